@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "isel/image.h"
+#include "jit/ir/module.h"
+
+namespace lockstep::isel {
+
+class Target;
+
+struct CompileOptions {
+  bool assembly = false;         ///< Fill in the image's text too.
+  bool showEncoding = false;     ///< Put each instruction's bytes beside its text.
+  bool checkAllocation = false;  ///< Run the register allocation checker.
+  /// Compile only these and what they use. If empty, every definition.
+  std::vector<ir::GlobalId> roots;
+  /// One of `passNames()`; `print` then receives each function after that pass.
+  std::string printAfter;
+  std::function<void(std::string_view)> print;
+};
+
+std::span<const std::string_view> passNames();
+
+/// Compiles a verified module. What cannot be compiled is listed in the image's refusals, as Unsupported
+/// or Internal errors, and the rest works.
+Image compile(const ir::Module& module, const Target& target, const CompileOptions& options = {});
+
+}  // namespace lockstep::isel

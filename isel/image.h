@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "jit/support/bits.h"
+#include "lockstep/error.h"
+
+namespace lockstep::isel {
+
+enum class SectionId : u8 { Text, ReadOnly, Data, Zeroed, Undefined };
+inline constexpr std::size_t kSectionCount = 4;
+
+/// As in ELF's RELA form: the addend is here, and the bytes at the place hold zero in its stead.
+struct Relocation {
+  u64 offset = 0;
+  u32 type = 0;  ///< The ELF relocation number of the image's machine.
+  u32 symbol = 0;
+  i64 addend = 0;
+};
+
+struct Section {
+  std::vector<u8> bytes;  ///< Empty for the zeroed section.
+  u64 size = 0;
+  u64 alignment = 1;
+  std::vector<Relocation> relocations;
+};
+
+/// What the loader of a GPU kernel must set up.
+struct KernelInfo {
+  u32 scalarRegisters = 0;
+  u32 vectorRegisters = 0;
+  u32 localBytes = 0;
+  u32 privateBytes = 0;
+  /// Pairs of a hardware register's address and its value, as in `.AMDGPU.config`.
+  std::vector<std::array<u32, 2>> config;
+};
+
+struct Symbol {
+  enum class Binding : u8 { Local, Global, Weak };
+
+  std::string name;
+  SectionId section = SectionId::Undefined;
+  Binding binding = Binding::Global;
+  bool isFunction = false;
+  u64 offset = 0;
+  u64 size = 0;
+  u32 kernel = kNone;  ///< An index into the image's `kernels`.
+};
+
+/// A definition that is not in the image, because it or something that it uses could not be compiled.
+struct Refusal {
+  std::string name;
+  Error error;
+};
+
+/// Relocatable code and data. Loading, simulating and writing ELF all start from here.
+struct Image {
+  Section& operator[](SectionId id) { return sections[static_cast<u8>(id)]; }
+  const Section& operator[](SectionId id) const { return sections[static_cast<u8>(id)]; }
+
+  std::array<Section, kSectionCount> sections;
+  std::vector<Symbol> symbols;
+  std::vector<KernelInfo> kernels;
+  std::vector<Refusal> refusals;
+  std::string assembly;  ///< The whole image as assembler text, if that was asked for.
+};
+
+}  // namespace lockstep::isel

@@ -1,0 +1,118 @@
+#include "jit/ir/data_layout.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace lockstep::ir {
+namespace {
+
+std::string_view takeUntil(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), head.size() + 1));
+  return head;
+}
+
+/// An empty field is 0.
+std::optional<u32> takeNumber(std::string_view& text) {
+  const std::string_view field = takeUntil(text, ':');
+  u32 number = 0;
+  const auto [end, error] = std::from_chars(field.begin(), field.end(), number);
+  if (!field.empty() && (error != std::errc() || end != field.end())) return std::nullopt;
+  return number;
+}
+
+}  // namespace
+
+std::optional<DataLayout> DataLayout::parse(std::string_view text) {
+  DataLayout layout;
+  layout.entries_ = {{'p', 0, 64, 8}, {'i', 8, 8, 1}, {'i', 16, 16, 2}, {'i', 32, 32, 4}, {'i', 64, 64, 4}};
+  while (!text.empty()) {
+    std::string_view field = takeUntil(text, '-');
+    if (field.empty()) return std::nullopt;
+    const char kind = field[0];
+    field.remove_prefix(1);
+    if (kind == 'e' || kind == 'E') layout.bigEndian_ = kind == 'E';
+    if (std::string_view("ifvp").find(kind) == std::string_view::npos) continue;
+    const std::optional<u32> key = takeNumber(field);
+    const std::optional<u32> bits = kind == 'p' ? takeNumber(field) : key;
+    const std::optional<u32> alignment = takeNumber(field);
+    if (!key || !bits || !alignment || *bits == 0 || !isPowerOfTwo(*alignment)) return std::nullopt;
+    layout.entries_.push_back({kind, *key, *bits, std::max(*alignment / 8, 1U)});
+  }
+  return layout;
+}
+
+const DataLayout::Entry* DataLayout::find(char kind, u32 key) const {
+  for (std::size_t i = entries_.size(); i-- > 0;) {
+    if (entries_[i].kind == kind && entries_[i].key == key) return &entries_[i];
+  }
+  return nullptr;
+}
+
+const DataLayout::Entry& DataLayout::pointerEntry(unsigned addressSpace) const {
+  const Entry* entry = find('p', addressSpace);
+  return entry ? *entry : *find('p', 0);
+}
+
+unsigned DataLayout::pointerBits(unsigned addressSpace) const { return pointerEntry(addressSpace).bits; }
+
+u64 DataLayout::alignment(Type type) const {
+  if (type.isVector() || type.isFloat()) {
+    const u32 bits = scalarBits(type) * type.lanes();
+    const Entry* entry = find(type.isVector() ? 'v' : 'f', bits);
+    return entry ? entry->alignment : std::bit_ceil(divideUp(bits, 8));
+  }
+  if (type.isPointer()) return pointerEntry(type.addressSpace()).alignment;
+
+  // An integer takes after the narrowest listed one that holds it, or else the widest.
+  u32 holding = kNone;
+  u32 widest = 0;
+  for (const Entry& entry : entries_) {
+    if (entry.kind != 'i') continue;
+    widest = std::max(widest, entry.key);
+    if (entry.key >= type.bits()) holding = std::min(holding, entry.key);
+  }
+  return find('i', std::min(holding, widest))->alignment;
+}
+
+TypeLayout::TypeLayout(const DataLayout& data, const TypeTable& types) : data_(&data), types_(&types) {
+  composites_.reserve(types.all().size());
+  for (const CompositeType& type : types.all()) {
+    Composite composite{.firstOffset = static_cast<u32>(offsets_.size())};
+    if (type.kind == Type::Kind::Array) {
+      const u64 stride = allocSize(type.members[0]);
+      composite.size = stride != 0 && type.count > kHugeSize / stride ? kHugeSize : stride * type.count;
+      composite.alignment = alignment(type.members[0]);
+    } else {
+      for (const Type field : type.members) {
+        const u64 fieldAlignment = type.packed ? 1 : alignment(field);
+        offsets_.push_back(alignUp(composite.size, fieldAlignment));
+        composite.size = std::min(offsets_.back() + allocSize(field), kHugeSize);
+        composite.alignment = std::max(composite.alignment, fieldAlignment);
+      }
+      composite.size = alignUp(composite.size, composite.alignment);
+    }
+    composites_.push_back(composite);
+  }
+}
+
+u64 TypeLayout::storeSize(Type type) const {
+  if (type.kind() >= Type::Kind::Array) return composites_[type.tableIndex()].size;
+  return divideUp(u64{data_->scalarBits(type)} * type.lanes(), 8);
+}
+
+u64 TypeLayout::allocSize(Type type) const {
+  if (type == kI8) return 1;
+  return alignUp(storeSize(type), alignment(type));
+}
+
+u64 TypeLayout::alignment(Type type) const {
+  return type.kind() >= Type::Kind::Array ? composites_[type.tableIndex()].alignment : data_->alignment(type);
+}
+
+u64 TypeLayout::memberOffset(Type aggregate, u64 index) const {
+  if (aggregate.kind() == Type::Kind::Array) return index * allocSize((*types_)[aggregate].members[0]);
+  return offsets_[composites_[aggregate.tableIndex()].firstOffset + index];
+}
+
+}  // namespace lockstep::ir

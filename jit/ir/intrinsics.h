@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "jit/ir/inst.h"
+
+namespace lockstep::ir {
+
+enum class Intrinsic : u8 {
+#define INTRINSIC(name, spelling, signature, traits) name,
+#include "jit/ir/intrinsics.def"
+#undef INTRINSIC
+};
+
+enum IntrinsicTrait : u8 { kHasEffect = 1, kDsp = 2 };
+
+struct IntrinsicInfo {
+  std::string_view spelling;  ///< Without `llvm.` and type suffixes.
+  std::string_view signature;
+  u8 traits;
+};
+
+const IntrinsicInfo& info(Intrinsic id);
+unsigned intrinsicCount();
+inline Intrinsic intrinsicOf(const Inst& inst) { return static_cast<Intrinsic>(inst.imm); }
+
+}  // namespace lockstep::ir

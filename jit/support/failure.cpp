@@ -1,0 +1,40 @@
+#include "jit/support/failure.h"
+
+#include <algorithm>
+
+#include "jit/support/strings.h"
+
+namespace lockstep {
+
+void unsupported(std::string what) { throw Failure{Error(Error::Kind::Unsupported, std::move(what))}; }
+void internalError(std::string what) { throw Failure{Error(Error::Kind::Internal, std::move(what))}; }
+
+Error located(Error error, std::string_view file, std::string_view text, std::size_t offset) {
+  const std::string_view before = text.substr(0, offset);
+  const std::size_t start = before.rfind('\n') + 1;
+  error.file = file;
+  error.line = 1 + std::ranges::count(before, '\n');
+  error.column = 1 + before.size() - start;
+  error.sourceLine = text.substr(start, text.find_first_of("\r\n", before.size()) - start);
+  return error;
+}
+
+std::string Error::toString() const {
+  std::string out = file;
+  if (line != 0) append(out, ':', line, ':', column);
+  append(out, out.empty() ? "" : ": ", "error: ", cause);
+  if (sourceLine.empty() || column == 0) return out;
+
+  // A generated line can be megabytes long, so show a window around the place.
+  constexpr std::size_t kContext = 120;
+  const std::size_t place = std::min<std::size_t>(column - 1, sourceLine.size());
+  const std::size_t first = place > kContext ? place - kContext : 0;
+  append(out, '\n', std::string_view(sourceLine).substr(first, 2 * kContext), '\n');
+  for (const char byte : std::string_view(sourceLine).substr(first, place - first)) {
+    const bool continuesCharacter = (byte & 0xc0) == 0x80;
+    if (!continuesCharacter) out += byte == '\t' ? '\t' : ' ';
+  }
+  return out + '^';
+}
+
+}  // namespace lockstep

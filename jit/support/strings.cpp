@@ -1,0 +1,22 @@
+#include "jit/support/strings.h"
+
+#include <array>
+#include <charconv>
+
+namespace lockstep {
+namespace {
+
+template <class T>
+void appendDigits(std::string& out, T number, int base) {
+  std::array<char, 24> digits{};
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number, base).ptr);
+}
+
+}  // namespace
+
+void appendPiece(std::string& out, std::string_view text) { out += text; }
+void appendPiece(std::string& out, Hex number) { appendDigits(out += "0x", number.value, 16); }
+void appendSigned(std::string& out, i64 number) { appendDigits(out, number, 10); }
+void appendUnsigned(std::string& out, u64 number) { appendDigits(out, number, 10); }
+
+}  // namespace lockstep

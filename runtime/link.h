@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "isel/image.h"
+
+namespace lockstep::isel {
+class Target;
+}
+
+namespace lockstep::runtime {
+
+using SectionAddresses = std::array<u64, isel::kSectionCount>;
+
+/// Lays the sections end to end from `base`, each at a multiple of `pageSize`. Returns the end.
+u64 placeSections(const isel::Image& image, u64 base, u64 pageSize, SectionAddresses& addresses);
+
+/// The address of each symbol. `resolve` is asked for the undefined ones.
+std::vector<u64> symbolAddresses(const isel::Image& image, const SectionAddresses& sections,
+                                 const std::function<u64(const isel::Symbol&)>& resolve);
+
+/// Copies the sections into `memory`, which is zeroed and will live at `base`, and applies the relocations.
+std::optional<Error> link(const isel::Image& image, const isel::Target& target,
+                          const SectionAddresses& sections, std::span<const u64> symbols, u64 base,
+                          std::span<u8> memory);
+
+}  // namespace lockstep::runtime

@@ -1,0 +1,5 @@
+lockstep_sources(sources .)
+if(sources)
+  add_executable(lockstep ${sources})
+  target_link_libraries(lockstep PRIVATE lockstep::sim)
+endif()
