@@ -1,0 +1,236 @@
+#include "jit/text/attribute_reader.h"
+
+#include <algorithm>
+
+#include "jit/support/strings.h"
+
+namespace lockstep::text {
+
+using namespace ir;
+
+namespace {
+
+constexpr unsigned kMaxAlignLog2 = 32;
+/// A branch is lopsided when one side outweighs the other by this factor.
+constexpr u64 kLopsided = 16;
+
+bool namesCallConv(std::string_view word) {
+  constexpr std::string_view kFamilies[] = {"amdgpu_", "ptx_",   "x86_", "aarch64_",
+                                            "riscv_",  "intel_", "hhvm"};
+  return word.ends_with("cc") || (word.size() > 2 && word.starts_with("cc") && isDigit(word[2])) ||
+         std::ranges::any_of(kFamilies, [&](std::string_view family) { return word.starts_with(family); });
+}
+
+}  // namespace
+
+void AttributeReader::refuse(std::string reason) {
+  if (refusal_.empty()) refusal_ = std::move(reason);
+}
+
+CallConv AttributeReader::readCallConv() {
+  if (lex_.at(Tok::CallConv)) return static_cast<CallConv>(lex_.take());
+  if (!lex_.at(Tok::Word) || !namesCallConv(lex_.token().text)) return CallConv::C;
+  std::string name(lex_.token().text);
+  lex_.advance();
+  if (name == "cc") append(name, lex_.unsignedInteger("a calling convention's number"));
+  lex_.skipParentheses();
+  if (name == "cc8") return CallConv::Fast;
+  if (name == "cc9") return CallConv::Cold;
+  if (name == "cc76" || name == "cc91") return CallConv::Kernel;
+  if (name != "cc0" && name != "cc75") refuse(cat("the calling convention ", name));
+  return CallConv::C;
+}
+
+u8 AttributeReader::readAlignment() {
+  const bool bracketed = lex_.accept(Tok::LParen);
+  const Place place = lex_.place();
+  const u64 bytes = lex_.unsignedInteger("an alignment");
+  if (bracketed) lex_.expect(Tok::RParen, "')'");
+  if (bytes == 0) return kNaturalAlign;
+  if (!isPowerOfTwo(bytes) || floorLog2(bytes) > kMaxAlignLog2) {
+    lex_.fail(place, cat("an alignment is a power of two up to 2^", kMaxAlignLog2, ", not ", bytes));
+  }
+  return floorLog2(bytes);
+}
+
+Attributes AttributeReader::readList(bool beforeType) {
+  Attributes attributes;
+  const Type writtenPointee = types_.pointee();
+  Type pointee;
+  u64 dereferenceable = 0;
+  std::string_view range;
+  while (mayBeAttribute(lex_.kind()) || lex_.at(Tok::String)) {
+    const Token word = lex_.token();
+    lex_.advance();
+    switch (word.kind) {
+      case Tok::Attribute: attributes.flags |= word.number; break;
+      case Tok::Align: attributes.alignLog2 = readAlignment(); break;
+      case Tok::PointeeAttribute:
+        attributes.flags |= word.number;
+        pointee = writtenPointee;
+        if (lex_.accept(Tok::LParen)) {
+          pointee = types_.readAny();
+          lex_.expect(Tok::RParen, "')'");
+        }
+        if (pointee.isVoid()) lex_.fail(word.place, cat('\'', word.text, "' needs a type"));
+        refuse(types_.refusal(pointee));
+        break;
+      case Tok::Dereferenceable:
+        lex_.expect(Tok::LParen, "'('");
+        dereferenceable = lex_.unsignedInteger("a number of bytes");
+        lex_.expect(Tok::RParen, "')'");
+        break;
+      case Tok::Range:
+        lex_.require(Tok::LParen, "'('");
+        range = lex_.skipGroup();
+        break;
+      case Tok::String:
+        if (lex_.accept(Tok::Equal)) lex_.expect(Tok::String, "a string");
+        break;
+      case Tok::RefusedAttribute: refuse(cat("the attribute ", word.text)); [[fallthrough]];
+      default:
+        if (beforeType && (lex_.at(Tok::Global) || lex_.at(Tok::Star))) {
+          lex_.fail(word.place, cat("expected a type, but found '", word.text, '\''));
+        }
+        lex_.skipParentheses();
+    }
+  }
+  if (!pointee.isVoid() || dereferenceable != 0 || !range.empty()) {
+    attributes.detail = internDetail(pointee, dereferenceable, range);
+  }
+  return attributes;
+}
+
+u32 AttributeReader::internDetail(Type pointee, u64 dereferenceable, std::string_view range) {
+  const std::tuple key(pointee, dereferenceable, range);
+  if (const auto known = details_.find(key); known != details_.end()) return known->second;
+  AttributeDetail detail{pointee, dereferenceable};
+  if (!range.empty()) {
+    const Place resume = lex_.place();
+    lex_.seek(range.data() + 1);
+    // An unsupported type is reported for the value that has it.
+    if (const Type type = types_.readAny(); type.kind() != Type::Kind::Opaque) {
+      lex_.require(Tok::Integer, "an integer");
+      detail.ranges.push_back(constants_.readConstant(type));
+      lex_.comma();
+      lex_.require(Tok::Integer, "an integer");
+      detail.ranges.push_back(constants_.readConstant(type));
+      lex_.require(Tok::RParen, "')'");
+    }
+    lex_.seek(resume);
+  }
+  module_.attributeDetails.push_back(std::move(detail));
+  return details_[key] = module_.attributeDetails.size() - 1;
+}
+
+bool AttributeReader::readForFunction(u8& flags, bool anywhere) {
+  const Tok kind = lex_.kind();
+  if (kind != Tok::String && !mayBeAttribute(kind)) return false;
+  if (kind == Tok::Word && !anywhere && lex_.startsLine()) return false;
+  if (kind == Tok::FunctionAttribute) flags |= lex_.token().number;
+  lex_.advance();
+  if (kind == Tok::Align) lex_.accept(Tok::Integer);
+  if (lex_.accept(Tok::Equal)) lex_.advance();
+  lex_.skipParentheses();
+  return true;
+}
+
+void AttributeReader::readGroup() {
+  lex_.advance();
+  lex_.require(Tok::AttributeGroup, "a group's number, such as '#0'");
+  u8& flags = groups_[lex_.take()];
+  lex_.expect(Tok::Equal, "'='");
+  lex_.expect(Tok::LBrace, "'{'");
+  while (readForFunction(flags, true)) continue;
+  lex_.expect(Tok::RBrace, "an attribute or '}'");
+}
+
+u8 AttributeReader::flagsOfGroup(u64 group) const {
+  const auto entry = groups_.find(group);
+  return entry == groups_.end() ? 0 : entry->second;
+}
+
+void AttributeReader::noteMetadata() {
+  const u64 number = lex_.take();
+  lex_.require(Tok::Equal, "'='");
+  const std::string_view line = lex_.restOfLine();
+  // Only tuples are ever read.
+  if (number != kNoNumber && !line.starts_with(" !DI")) {
+    nodesSorted_ = nodesSorted_ && (nodes_.empty() || nodes_.back().first < number);
+    nodes_.emplace_back(number, line.data());
+  }
+  // A node that closes a bracket just before a line that starts with `!` cannot go on.
+  const std::string_view after = lex_.text().substr(line.data() + line.size() - lex_.text().data());
+  if ((line.ends_with(')') || line.ends_with('}')) &&
+      (after.starts_with("\n!") || after.starts_with("\r\n!")) && line.find(';') == std::string_view::npos) {
+    return lex_.seek(after.data());
+  }
+  lex_.advance();
+  skipMetadata();
+}
+
+void AttributeReader::skipMetadata() {
+  if (lex_.atWord("distinct")) lex_.advance();
+  if (lex_.accept(Tok::Metadata)) return lex_.skipParentheses();
+  lex_.expect(Tok::Bang, "metadata");
+  if (lex_.accept(Tok::String)) return;
+  lex_.require(Tok::LBrace, "'{'");
+  lex_.skipGroup();
+}
+
+Place AttributeReader::takeNode() {
+  const Token token = lex_.token();
+  skipMetadata();
+  if (token.kind != Tok::Metadata) return token.place;
+  if (!std::exchange(nodesSorted_, true)) std::ranges::sort(nodes_);
+  const auto entry = std::ranges::lower_bound(nodes_, token.number, {}, &std::pair<u64, Place>::first);
+  return entry != nodes_.end() && entry->first == token.number ? entry->second : nullptr;
+}
+
+void AttributeReader::enterTuple(Place node) {
+  lex_.seek(node);
+  if (lex_.atWord("distinct")) lex_.advance();
+  lex_.expect(Tok::Bang, "'!{'");
+  lex_.expect(Tok::LBrace, "'{'");
+}
+
+u32 AttributeReader::readRanges() {
+  const Place use = lex_.place();
+  const Place node = takeNode();
+  if (!node) lex_.fail(use, "this metadata is not defined as a list of ranges");
+  u32& detail = rangeNodes_[node];
+  if (detail != 0) return detail;
+  const Place resume = lex_.place();
+  enterTuple(node);
+  std::vector<Value> bounds;
+  do {
+    const Type type = types_.read();
+    lex_.require(Tok::Integer, "an integer");
+    bounds.push_back(constants_.readConstant(type));
+  } while (lex_.accept(Tok::Comma));
+  lex_.require(Tok::RBrace, "'}'");
+  if (bounds.size() % 2 != 0) lex_.fail("the last range has no end");
+  lex_.seek(resume);
+  module_.attributeDetails.push_back({.ranges = std::move(bounds)});
+  return detail = module_.attributeDetails.size() - 1;
+}
+
+Likely AttributeReader::readBranchWeights() {
+  const Place node = takeNode();
+  if (!node) return Likely::Unknown;
+  const Place resume = lex_.place();
+  enterTuple(node);
+  std::array<u64, 2> weights{};
+  std::size_t count = 0;
+  if (lex_.accept(Tok::Bang) && lex_.at(Tok::String) && lex_.token().text == "branch_weights") {
+    for (; !lex_.at(Tok::RBrace) && !lex_.at(Tok::End) && count < 2; lex_.advance()) {
+      if (lex_.at(Tok::Integer)) weights[count++] = static_cast<u32>(lex_.token().number);
+    }
+  }
+  lex_.seek(resume);
+  if (count != 2 || weights[0] == weights[1]) return Likely::Unknown;
+  if (weights[0] >= weights[1] * kLopsided) return Likely::True;
+  return weights[1] >= weights[0] * kLopsided ? Likely::False : Likely::Unknown;
+}
+
+}  // namespace lockstep::text

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "jit/text/value_reader.h"
+
+namespace lockstep::text {
+
+/// Reads attributes, calling conventions and the little metadata that means something to Lockstep.
+class AttributeReader {
+ public:
+  /// `constants` reads into the module's own body.
+  AttributeReader(Lexer& lexer, TypeReader& types, ValueReader& constants, ir::Module& module)
+      : lex_(lexer), types_(types), constants_(constants), module_(module) {}
+
+  /// Those of a parameter or argument, just after its type.
+  ir::Attributes read() {
+    return mayBeAttribute(lex_.kind()) || lex_.at(Tok::String) ? readList(false) : ir::Attributes{};
+  }
+  /// Those before a result's type.
+  ir::Attributes readForResult() {
+    return mayBeAttribute(lex_.kind()) || lex_.at(Tok::String) ? readList(true) : ir::Attributes{};
+  }
+  ir::CallConv readCallConv();
+  /// The number after `align`.
+  u8 readAlignment();
+  /// Reads one attribute of a function or call, if one follows, and adds its `FunctionFlag`. A word that is
+  /// not known counts only within a line or if `anywhere`, so a misspelt statement is not taken for one.
+  bool readForFunction(u8& flags, bool anywhere);
+
+  /// At `attributes`.
+  void readGroup();
+  u8 flagsOfGroup(u64 group) const;
+
+  /// At a top-level `!name`: notes where the node is, and passes it.
+  void noteMetadata();
+  /// Passes a reference to metadata, or a node written in place.
+  void skipMetadata();
+  /// Each of these reads a reference or a node. The first gives an `Attributes::detail`.
+  u32 readRanges();
+  ir::Likely readBranchWeights();
+
+  /// Why the definition being read is unsupported, if an attribute made it so. Forgets the reason.
+  std::string takeRefusal() { return std::exchange(refusal_, {}); }
+  bool hasRefusal() const { return !refusal_.empty(); }
+  void refuse(std::string reason);
+
+ private:
+  ir::Attributes readList(bool beforeType);
+  u32 internDetail(ir::Type pointee, u64 dereferenceable, std::string_view range);
+  /// Passes a reference or a node, and gives the node's place; null if it is not defined.
+  Place takeNode();
+  void enterTuple(Place node);
+
+  Lexer& lex_;
+  TypeReader& types_;
+  ValueReader& constants_;
+  ir::Module& module_;
+  std::string refusal_;
+  std::map<u64, u8> groups_;
+  std::vector<std::pair<u64, Place>> nodes_;
+  bool nodesSorted_ = true;
+  std::map<std::tuple<ir::Type, u64, std::string_view>, u32> details_;
+  std::unordered_map<Place, u32> rangeNodes_;
+};
+
+}  // namespace lockstep::text

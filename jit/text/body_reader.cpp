@@ -1,0 +1,269 @@
+#include "jit/text/body_reader.h"
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "jit/text/keywords.h"
+
+namespace lockstep::text {
+
+using namespace ir;
+
+namespace {
+
+/// False only if the two are certainly different.
+bool mayBeSame(const Body& body, Value a, Value b) {
+  if (a == b) return true;
+  if (Locals::isStandIn(a) || Locals::isStandIn(b) || body[a].block != kNone || body[b].block != kNone) {
+    return false;
+  }
+  return body[a].op != Op::Const || body[b].op != Op::Const || body[a].constant() == body[b].constant();
+}
+
+}  // namespace
+
+void skipUseListOrder(Lexer& lexer) {
+  for (bool afterComma = false; !afterComma || !lexer.at(Tok::LBrace);) {
+    if (lexer.at(Tok::End)) lexer.expected("the order of uses");
+    afterComma = lexer.at(Tok::Comma);
+    if (isOpening(lexer.kind())) {
+      lexer.skipGroup();
+    } else {
+      lexer.advance();
+    }
+  }
+  lexer.skipGroup();
+}
+
+void BodyReader::read(Function& function, const BodySource& source, Verifier& verifier) {
+  scan(function, source);
+  scratch_.seal();
+  static_cast<Body&>(function) = scratch_;
+  for (std::size_t i = 0; i < function.params.size(); ++i) {
+    function.params[i].value = scratch_.params[i].value;
+  }
+  if (std::optional<Complaint> complaint = verifier.checkFunction(function)) {
+    lex_.fail(places_[index(complaint->value)], std::move(complaint->cause));
+  }
+}
+
+void BodyReader::scan(const Function& function, const BodySource& source) {
+  globals_.current = function.global;
+  scratch_.clear();
+  scratch_.params.clear();
+  locals_.reset(source.text.size() + source.parameters.size());
+  places_.assign(1, source.text.data());
+  builder_.setBlock(builder_.addBlock());
+  for (std::size_t i = 0; i < source.parameters.size(); ++i) {
+    const Type type = function.params[i].type;
+    locals_.defineValue(source.parameters[i], addParameter(scratch_, type), type);
+    places_.push_back(source.parameters[i].place);
+  }
+
+  lex_.seek(source.text.data() + 1);
+  if (lex_.at(Tok::RBrace)) lex_.fail("a function's body needs at least one block");
+  for (readBlock(); !lex_.at(Tok::RBrace) && !lex_.at(Tok::UseListOrder); readBlock()) {
+    builder_.setBlock(builder_.addBlock());
+  }
+  while (lex_.at(Tok::UseListOrder)) skipUseListOrder(lex_);
+  lex_.require(Tok::RBrace, "'}'");
+  locals_.resolve(scratch_);
+}
+
+void BodyReader::readBlock() {
+  locals_.defineBlock(lex_.at(Tok::Label) ? lex_.token() : Token{.place = lex_.place()},
+                      builder_.currentBlock());
+  lex_.accept(Tok::Label);
+  pastPhis_ = false;
+  while (readStatement()) continue;
+}
+
+bool BodyReader::readStatement() {
+  while (lex_.at(Tok::DebugRecord)) skipDebugRecord();
+  Token name{.place = lex_.place()};
+  if (lex_.at(Tok::Local)) {
+    name.number = lex_.token().number;
+    name.text = lex_.token().text;
+    lex_.advance();
+    lex_.expect(Tok::Equal, "'='");
+  }
+  if (!lex_.at(Tok::Phi)) {
+    pastPhis_ = true;
+  } else if (pastPhis_) {
+    lex_.fail("a phi must come before the other instructions of its block");
+  }
+
+  const u32 first = scratch_.insts.size();
+  const Place place = lex_.place();
+  const Value value = readInstruction();
+  if (lex_.at(Tok::Comma)) readAttachments(value);
+  locals_.noteUsers(first, scratch_);
+  for (std::size_t i = first; i < scratch_.insts.size(); ++i) places_.push_back(place);
+
+  const Inst& inst = scratch_[value];
+  if (!inst.type.isVoid()) {
+    locals_.defineValue(name, value, inst.type);
+  } else if (!name.text.empty()) {
+    lex_.fail(name.place, "this instruction gives no value, so it cannot have a name");
+  }
+  return !hasTrait(inst.op, kTerminator);
+}
+
+Value BodyReader::readInstruction() {
+  if (isExpression(lex_.kind())) return values_.readOperation();
+  switch (lex_.kind()) {
+    case Tok::Phi: return readPhi();
+    case Tok::Alloca: return readAlloca();
+    case Tok::Load: return readAccess(Op::Load);
+    case Tok::Store: return readAccess(Op::Store);
+    case Tok::AtomicRmw: return readAtomicUpdate(Op::AtomicRmw);
+    case Tok::CmpXchg: return readAtomicUpdate(Op::CmpXchg);
+    case Tok::Fence:
+      lex_.advance();
+      return builder_.append({.op = Op::Fence, .aux = static_cast<u8>(readOrdering())});
+    case Tok::VaArg: {
+      lex_.advance();
+      const Value list = values_.readTyped().value;
+      lex_.comma();
+      return builder_.unary(Op::VaArg, types_.read(), list);
+    }
+    case Tok::TailMarker:
+    case Tok::Call: return readCall();
+    case Tok::Br: return readBr();
+    case Tok::Switch: return readSwitch();
+    case Tok::IndirectBr: return readIndirectBr();
+    case Tok::Ret: return readRet();
+    case Tok::Unreachable: lex_.advance(); return builder_.unreachable();
+    case Tok::UnsupportedInstruction: unsupported(cat("the instruction ", lex_.token().text));
+    case Tok::Label:
+    case Tok::RBrace: lex_.fail("the block before this has no terminator, such as 'br' or 'ret'");
+    case Tok::Word: lex_.fail(cat("unknown instruction '", lex_.token().text, '\''));
+    default: lex_.expected("an instruction");
+  }
+}
+
+void BodyReader::skipDebugRecord() {
+  if (!lex_.token().text.starts_with("dbg_")) lex_.expected("an instruction");
+  // A record's last operand is its location, so a line that ends as `!12)` holds all of it.
+  const std::string_view line = lex_.restOfLine();
+  std::size_t digits = line.ends_with(')') ? line.size() - 1 : 0;
+  while (digits > 0 && isDigit(line[digits - 1])) --digits;
+  if (digits > 0 && line[digits - 1] == '!') return lex_.seek(line.data() + line.size());
+  lex_.advance();
+  lex_.require(Tok::LParen, "'('");
+  lex_.skipGroup();
+}
+
+void BodyReader::readAttachments(Value value) {
+  while (lex_.accept(Tok::Comma)) {
+    lex_.require(Tok::Metadata, "metadata after this comma");
+    const std::string_view name = lex_.token().text;
+    lex_.advance();
+    Inst& inst = scratch_[value];
+    if (inst.op == Op::CondBr && name == "prof") {
+      inst.aux = static_cast<u8>(attributes_.readBranchWeights());
+    } else if ((inst.op == Op::Load || inst.op == Op::Call || inst.op == Op::Intrinsic) &&
+               (name == "range" || (inst.op == Op::Load && (name == "noundef" || name == "nonnull")))) {
+      readValueAttachment(value, name);
+    } else {
+      attributes_.skipMetadata();
+    }
+  }
+}
+
+void BodyReader::readValueAttachment(Value value, std::string_view name) {
+  Inst& inst = scratch_[value];
+  if (!inst.has(kHasAttributes)) {
+    callAttributes_.assign(inst.op == Op::Load ? 1 : 1 + scratch_.arguments(inst).size(), {});
+    builder_.setAttributes(inst, callAttributes_);
+  }
+  Attributes& attributes = scratch_.attributeLists[index(inst.args[2])];
+  if (name == "range") {
+    attributes.detail = attributes_.readRanges();
+  } else {
+    attributes.flags |= name == "noundef" ? kNoUndef : kNonNull;
+    attributes_.skipMetadata();
+  }
+}
+
+Value BodyReader::readPhi() {
+  lex_.advance();
+  const u16 flags = values_.readFlags(kFastMath);
+  const Type type = types_.read();
+  operands_.clear();
+  labels_.clear();
+  for (bool more = lex_.at(Tok::LSquare); more; more = values_.acceptOperandComma()) {
+    const Place place = lex_.place();
+    lex_.expect(Tok::LSquare, "'['");
+    const Value value = values_.read(type);
+    lex_.comma();
+    const u32 label = locals_.readLabel();
+    lex_.expect(Tok::RSquare, "']'");
+    // The note may be left from another phi, and then fails this test.
+    u32& position = locals_.noteOn(label);
+    if (position >= labels_.size() || labels_[position] != label) {
+      position = labels_.size();
+      labels_.push_back(label);
+      operands_.push_back(value);
+    } else if (!mayBeSame(scratch_, operands_[position], value)) {
+      lex_.fail(place, "this phi has two different values for one block");
+    }
+  }
+  const Value phi = builder_.append({.op = Op::Phi, .flags = flags, .type = type});
+  builder_.setIncoming(phi, operands_, labels_);
+  return phi;
+}
+
+u32 BodyReader::readTarget() {
+  lex_.expect(Tok::LabelType, "'label'");
+  return locals_.readLabel();
+}
+
+Value BodyReader::readBr() {
+  lex_.advance();
+  if (lex_.at(Tok::LabelType)) return builder_.br(readTarget());
+  const Value condition = values_.readTyped().value;
+  lex_.comma();
+  const u32 ifTrue = readTarget();
+  lex_.comma();
+  return builder_.condBr(condition, ifTrue, readTarget());
+}
+
+Value BodyReader::readSwitch() {
+  lex_.advance();
+  operands_.assign(1, values_.readTyped().value);
+  lex_.comma();
+  labels_.assign(1, readTarget());
+  lex_.expect(Tok::LSquare, "'['");
+  while (!lex_.accept(Tok::RSquare)) {
+    operands_.push_back(values_.readConstant(types_.read()));
+    lex_.comma();
+    labels_.push_back(readTarget());
+  }
+  Inst inst{.op = Op::Switch};
+  builder_.setOperandList(inst, operands_);
+  return builder_.terminate(inst, labels_);
+}
+
+Value BodyReader::readIndirectBr() {
+  lex_.advance();
+  const Value address = values_.readTyped().value;
+  lex_.comma();
+  lex_.expect(Tok::LSquare, "'['");
+  labels_.clear();
+  for (bool more = !lex_.at(Tok::RSquare); more; more = lex_.accept(Tok::Comma)) {
+    labels_.push_back(readTarget());
+  }
+  lex_.expect(Tok::RSquare, "',' or ']'");
+  return builder_.terminate({.op = Op::IndirectBr, .args = {address}}, labels_);
+}
+
+Value BodyReader::readRet() {
+  lex_.advance();
+  const Type type = types_.readAny();
+  if (type.isVoid()) return builder_.ret();
+  types_.requireSupported(type);
+  const Value result = values_.read(type);
+  return builder_.ret({&result, 1});
+}
+
+}  // namespace lockstep::text

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "jit/ir/verifier.h"
+#include "jit/text/attribute_reader.h"
+#include "jit/text/intrinsic_names.h"
+
+namespace lockstep::text {
+
+/// Where a function's body is. With the module's outline, this is all that reading the body needs.
+struct BodySource {
+  std::string_view text;          ///< From brace to brace. Empty for a declaration.
+  std::vector<Token> parameters;  ///< Their names; an unnamed one has no text.
+};
+
+/// Reads functions' bodies, one at a time and in any order, once all globals are declared.
+class BodyReader {
+ public:
+  BodyReader(Lexer& lexer, TypeReader& types, AttributeReader& attributes, Globals& globals,
+             ir::Module& module)
+      : lex_(lexer),
+        types_(types),
+        attributes_(attributes),
+        globals_(globals),
+        module_(module),
+        locals_(lexer, module.types),
+        values_(lexer, types, globals, module, builder_, &locals_) {}
+
+  /// Gives `function` its verified body. Throws a `Failure` of kind Unsupported if it cannot have one.
+  void read(ir::Function& function, const BodySource& source, ir::Verifier& verifier);
+  /// Reads the body only so that `findBlock` can answer for it.
+  void scan(const ir::Function& function, const BodySource& source);
+  ir::BlockId findBlock(const Token& name) { return locals_.findBlock(name); }
+
+ private:
+  void readBlock();
+  /// Whether the block goes on.
+  bool readStatement();
+  /// kNoValue for a call that is dropped.
+  ir::Value readInstruction();
+  void readAttachments(ir::Value value);
+  void readValueAttachment(ir::Value value, std::string_view name);
+  void skipDebugRecord();
+
+  ir::Value readPhi();
+  u32 readTarget();
+  ir::Value readBr();
+  ir::Value readSwitch();
+  ir::Value readIndirectBr();
+  ir::Value readRet();
+
+  ir::Value readAlloca();
+  ir::Value readAccess(ir::Op op);
+  ir::Value readAtomicUpdate(ir::Op op);
+  u32 readAtomicOp();
+  ir::Ordering readOrdering();
+  u8 readOptionalAlignment();
+
+  ir::Value readCall();
+  void readArguments(const ir::Inst& call, bool dropsBundles);
+  void skipCallAttributes(bool dropsBundles);
+  ir::Value finishCall(ir::Inst& call);
+  ir::Value readIntrinsicCall(ir::Inst& call);
+  void upgradeArguments(ir::Intrinsic id, Place place);
+  void eraseArgument(std::size_t position);
+  ir::Value readAsm(const ir::Inst& call);
+
+  Lexer& lex_;
+  TypeReader& types_;
+  AttributeReader& attributes_;
+  Globals& globals_;
+  ir::Module& module_;
+
+  ir::Function scratch_;  // Keeps its memory from one function to the next.
+  ir::Builder builder_{scratch_};
+  Locals locals_;
+  ValueReader values_;
+  std::vector<Place> places_;  // Of each instruction in `scratch_`.
+  bool pastPhis_ = false;
+
+  std::vector<ir::Value> operands_;
+  std::vector<u32> labels_;
+  std::vector<ir::Type> argumentTypes_;
+  std::vector<ir::Attributes> callAttributes_;  // The result's, then each argument's.
+  FunctionShape shape_;
+  NameTable intrinsicNames_;
+  std::vector<IntrinsicMeaning> intrinsics_;
+};
+
+/// Passes a `uselistorder` directive.
+void skipUseListOrder(Lexer& lexer);
+
+}  // namespace lockstep::text

@@ -1,0 +1,238 @@
+// Calls, and what is written as one: intrinsics and inline assembly.
+
+#include <algorithm>
+#include <charconv>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "jit/text/body_reader.h"
+#include "jit/text/keywords.h"
+
+namespace lockstep::text {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::string_view kIntrinsicPrefix = "llvm.";
+
+struct AsmOutput {
+  u32 address = kNone;  // The argument that it is written through, if it is not a result.
+  u32 tied = kNone;     // The argument that it starts as.
+};
+
+/// Empty if the constraints do not describe `argumentCount` arguments.
+std::optional<std::vector<AsmOutput>> parseConstraints(std::string_view text, std::size_t argumentCount) {
+  std::vector<AsmOutput> outputs;
+  u32 argument = 0;
+  while (!text.empty()) {
+    std::string_view constraint = text.substr(0, text.find(','));
+    text.remove_prefix(std::min(text.size(), constraint.size() + 1));
+    if (constraint.starts_with('~')) continue;
+    if (constraint.starts_with('=')) {
+      outputs.push_back({.address = constraint.starts_with("=*") ? argument++ : kNone});
+      continue;
+    }
+    if (constraint.starts_with('%')) constraint.remove_prefix(1);
+    if (u32 output = 0; std::from_chars(constraint.begin(), constraint.end(), output).ec == std::errc()) {
+      if (output >= outputs.size()) return std::nullopt;
+      outputs[output].tied = argument;
+    }
+    ++argument;
+  }
+  if (argument != argumentCount) return std::nullopt;
+  return outputs;
+}
+
+}  // namespace
+
+Value BodyReader::readCall() {
+  Inst call{.op = Op::Call};
+  if (lex_.at(Tok::TailMarker)) call.flags = lex_.take();
+  lex_.expect(Tok::Call, "'call'");
+  call.flags |= values_.readFlags(kFastMath);
+  call.aux = static_cast<u8>(attributes_.readCallConv());
+  callAttributes_.assign(1, attributes_.readForResult());
+  Type calleeType = Type::pointer(types_.readAddressSpace());
+  shape_.present = shape_.variadic = false;
+  call.type = types_.readAny(&shape_);
+  operands_.clear();
+
+  if (lex_.at(Tok::Global) && lex_.token().text.starts_with(kIntrinsicPrefix)) return readIntrinsicCall(call);
+  types_.requireSupported(call.type);
+  if (lex_.at(Tok::Asm)) return readAsm(call);
+  if (lex_.at(Tok::Local) && locals_.definedType().isPointer()) calleeType = locals_.definedType();
+  operands_.push_back(values_.read(calleeType));
+  readArguments(call, false);
+  call.imm = shape_.present ? shape_.params.size() : argumentTypes_.size();
+  if (shape_.variadic) call.flags |= kVariadicCall;
+  return finishCall(call);
+}
+
+void BodyReader::readArguments(const Inst& call, bool dropsBundles) {
+  const Place start = lex_.place();
+  lex_.expect(Tok::LParen, "'('");
+  argumentTypes_.clear();
+  for (bool more = !lex_.at(Tok::RParen); more; more = lex_.accept(Tok::Comma)) {
+    if (lex_.at(Tok::Ellipsis) && call.has(kMustTailCall)) unsupported("forwarding variadic arguments");
+    const Place place = lex_.place();
+    const Type type = types_.read();
+    const std::size_t position = argumentTypes_.size();
+    if (shape_.present && position < shape_.params.size() && shape_.params[position] != type) {
+      lex_.fail(place,
+                cat("the call's type says that this argument is ", types_.spell(shape_.params[position])));
+    }
+    argumentTypes_.push_back(type);
+    callAttributes_.push_back(attributes_.read());
+    operands_.push_back(values_.read(type));
+  }
+  lex_.expect(Tok::RParen, "',' or ')'");
+  const std::size_t given = argumentTypes_.size();
+  if (shape_.present && (shape_.variadic ? given < shape_.params.size() : given != shape_.params.size())) {
+    lex_.fail(start,
+              cat("the call's type has ", shape_.params.size(), " parameters, but ", given, " are given"));
+  }
+  skipCallAttributes(dropsBundles);
+}
+
+void BodyReader::skipCallAttributes(bool dropsBundles) {
+  if (attributes_.hasRefusal()) unsupported(attributes_.takeRefusal());
+  u8 ignored = 0;
+  while (lex_.accept(Tok::AttributeGroup) || attributes_.readForFunction(ignored, false)) continue;
+  if (!lex_.at(Tok::LSquare)) return;
+  if (!dropsBundles) {
+    lex_.advance();
+    unsupported(cat("the operand bundle \"", lex_.string(), '"'));
+  }
+  lex_.skipGroup();
+}
+
+Value BodyReader::finishCall(Inst& call) {
+  builder_.setOperandList(call, operands_);
+  const auto saysSomething = [](const Attributes& attributes) {
+    return attributes.flags != 0 || attributes.alignLog2 != kNaturalAlign || attributes.detail != 0;
+  };
+  if (std::ranges::any_of(callAttributes_, saysSomething)) builder_.setAttributes(call, callAttributes_);
+  return builder_.append(call);
+}
+
+Value BodyReader::readIntrinsicCall(Inst& call) {
+  const Place place = lex_.place();
+  const std::string_view name = lex_.token().text;
+  const u32 known = intrinsicNames_.insert(name, intrinsics_.size());
+  if (known == intrinsics_.size()) {
+    intrinsics_.push_back(findIntrinsic(name.substr(kIntrinsicPrefix.size())));
+    if (name.starts_with("llvm.AMDGPU.")) globals_.hasUnmarkedKernels = true;
+  }
+  const IntrinsicMeaning meaning = intrinsics_[known];
+  using enum IntrinsicMeaning::Kind;
+  if (meaning.kind == Unsupported) unsupported(cat("the intrinsic ", name));
+  types_.requireSupported(call.type);
+  lex_.advance();
+  if (meaning.kind == Nothing) {
+    lex_.require(Tok::LParen, "'('");
+    lex_.skipGroup();
+    skipCallAttributes(true);
+    return call.type.isVoid() ? kNoValue : builder_.undef(call.type);
+  }
+
+  readArguments(call, meaning.kind == Identity || meaning.id == ir::Intrinsic::Assume);
+  if (meaning.kind == Identity) {
+    if (operands_.empty() || argumentTypes_[0] != call.type) {
+      lex_.fail(place, cat(name, " gives its first argument, so the two need one type"));
+    }
+    if (call.type.isAggregate()) unsupported(cat("the intrinsic ", name));
+    return builder_.unary(Op::Bitcast, call.type, operands_[0]);
+  }
+  for (unsigned i = 0; i < meaning.extraArguments && !operands_.empty(); ++i) {
+    eraseArgument(operands_.size() - 1);
+  }
+  upgradeArguments(meaning.id, place);
+  Inst inst{.op = Op::Intrinsic,
+            .flags = static_cast<u16>(call.flags & kFastMath),
+            .type = call.type,
+            .imm = static_cast<u32>(meaning.id)};
+  return finishCall(inst);
+}
+
+void BodyReader::eraseArgument(std::size_t position) {
+  operands_.erase(operands_.begin() + position);
+  callAttributes_.erase(callAttributes_.begin() + position + 1);
+}
+
+void BodyReader::upgradeArguments(Intrinsic id, Place place) {
+  switch (id) {
+    case Intrinsic::Memcpy:
+    case Intrinsic::Memmove:
+    case Intrinsic::Memset: {
+      // Until LLVM 7 the alignment was the fourth of five arguments.
+      if (operands_.size() != 5) return;
+      const Inst& alignment = scratch_[Locals::isStandIn(operands_[3]) ? kNoValue : operands_[3]];
+      const u64 bytes = std::max<u64>(static_cast<u32>(alignment.constant()), 1);
+      if (alignment.op != Op::Const || !isPowerOfTwo(bytes)) {
+        lex_.fail(place, "the fourth of five arguments is the alignment, a constant power of two");
+      }
+      callAttributes_[1].alignLog2 = floorLog2(bytes);
+      if (id != Intrinsic::Memset) callAttributes_[2].alignLog2 = floorLog2(bytes);
+      return eraseArgument(3);
+    }
+    case Intrinsic::LifetimeStart:
+    case Intrinsic::LifetimeEnd:
+      if (operands_.size() == 2) eraseArgument(0);
+      return;
+    case Intrinsic::ObjectSize:
+      while (operands_.size() == 2 || operands_.size() == 3) {
+        operands_.push_back(builder_.constant(kI1, 0));
+        callAttributes_.emplace_back();
+      }
+      return;
+    default: return;
+  }
+}
+
+Value BodyReader::readAsm(const Inst& call) {
+  Inst inst{.op = Op::Asm, .imm = kNone};
+  for (lex_.advance(); lex_.at(Tok::Word); lex_.advance()) {
+    if (lex_.atWord("sideeffect")) inst.flags = kVolatile;
+  }
+  if (lex_.string().find_first_not_of(" \t\r\n") != std::string::npos) {
+    unsupported("inline assembly with instructions");
+  }
+  lex_.comma();
+  const Place place = lex_.place();
+  const std::string constraints = lex_.string();
+  readArguments(call, false);
+  const auto outputs = parseConstraints(constraints, operands_.size());
+  if (!outputs) lex_.fail(place, "these constraints do not match the arguments");
+  const u64 resultCount = std::ranges::count(*outputs, kNone, &AsmOutput::address);
+  const bool several = call.type.kind() == Type::Kind::Struct;
+  if (resultCount != (several ? module_.types[call.type].count : call.type.isVoid() ? 0 : 1)) {
+    lex_.fail(place, "these constraints do not match the result");
+  }
+
+  builder_.setOperandList(inst, operands_);
+  Value result = several ? builder_.poison(call.type) : kNoValue;
+  if (resultCount == 0) builder_.append(inst);
+  u32 position = 0;
+  for (const AsmOutput& output : *outputs) {
+    if (output.address != kNone) {
+      if (output.tied != kNone) builder_.store(operands_[output.address], operands_[output.tied], 0);
+      continue;
+    }
+    const Type type = several ? module_.types[call.type].member(position) : call.type;
+    inst.imm = output.tied;
+    inst.type = output.tied == kNone ? type : argumentTypes_[output.tied];
+    if (position != 0) builder_.setOperandList(inst, operands_);
+    Value value = builder_.append(inst);
+    if (inst.type != type) {
+      if (!type.isInt() || !inst.type.isInt() || type.isVector() || inst.type.isVector()) {
+        unsupported("inline assembly that ties values of different types");
+      }
+      value = builder_.unary(type.bits() < inst.type.bits() ? Op::Trunc : Op::ZExt, type, value);
+    }
+    result = several ? builder_.insertValue(result, value, position++) : value;
+  }
+  return result;
+}
+
+}  // namespace lockstep::text

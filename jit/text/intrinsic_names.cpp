@@ -1,0 +1,96 @@
+#include "jit/text/intrinsic_names.h"
+
+namespace lockstep::text {
+namespace {
+
+using Kind = IntrinsicMeaning::Kind;
+using enum ir::Intrinsic;
+
+struct OtherSpelling {
+  std::string_view spelling;
+  ir::Intrinsic id;
+  u8 extraArguments = 0;
+};
+
+constexpr OtherSpelling kOtherSpellings[] = {
+    {"AMDGPU.bfe.i32", SBfe},
+    {"AMDGPU.bfe.u32", UBfe},
+    {"AMDGPU.brev", BitReverse},
+    {"AMDGPU.imax", SMax},
+    {"AMDGPU.imin", SMin},
+    {"AMDGPU.umax", UMax},
+    {"AMDGPU.umin", UMin},
+    {"AMDGPU.barrier.local", Barrier},
+    {"AMDGPU.barrier.global", Barrier},
+    {"r600.group.barrier", Barrier},
+    {"r600.read.tidig.x", WorkItemX},
+    {"r600.read.tidig.y", WorkItemY},
+    {"r600.read.tidig.z", WorkItemZ},
+    {"r600.read.tgid.x", WorkGroupX},
+    {"r600.read.tgid.y", WorkGroupY},
+    {"r600.read.tgid.z", WorkGroupZ},
+    {"memcpy.inline", Memcpy},
+    {"memset.inline", Memset},
+    {"expect.with.probability", Expect, 1},
+    {"debugtrap", Trap},
+    {"ubsantrap", Trap, 1},
+};
+
+constexpr std::string_view kHints[] = {"dbg.declare",
+                                       "dbg.value",
+                                       "dbg.label",
+                                       "dbg.addr",
+                                       "dbg.assign",
+                                       "donothing",
+                                       "sideeffect",
+                                       "pseudoprobe",
+                                       "fake.use",
+                                       "var.annotation",
+                                       "codeview.annotation",
+                                       "invariant.start",
+                                       "invariant.end",
+                                       "experimental.noalias.scope.decl"};
+
+constexpr std::string_view kIdentities[] = {"annotation",
+                                            "ptr.annotation",
+                                            "ssa.copy",
+                                            "launder.invariant.group",
+                                            "strip.invariant.group",
+                                            "invariant.group.barrier"};
+
+/// Whether `name` is `spelling` and perhaps type suffixes. `memcpy.element.unordered.atomic` is no `memcpy`.
+bool matches(std::string_view name, std::string_view spelling) {
+  if (!name.starts_with(spelling)) return false;
+  name.remove_prefix(spelling.size());
+  if (name.empty() || name == ".") return true;
+  if (name[0] != '.') return false;
+  if (name.starts_with(".s_") || name.starts_with(".sl_")) return true;
+  return name.substr(0, name.find('.', 1)).find_first_of("0123456789") != std::string_view::npos;
+}
+
+}  // namespace
+
+IntrinsicMeaning findIntrinsic(std::string_view name) {
+  if (name.starts_with("experimental.vector.reduce.")) name.remove_prefix(name.find('.') + 1);
+  for (const auto& [spelling, id, extraArguments] : kOtherSpellings) {
+    if (matches(name, spelling)) return {Kind::Intrinsic, id, extraArguments};
+  }
+  for (const std::string_view hint : kHints) {
+    if (matches(name, hint)) return {Kind::Nothing};
+  }
+  for (const std::string_view identity : kIdentities) {
+    if (matches(name, identity)) return {Kind::Identity};
+  }
+  IntrinsicMeaning best;
+  std::size_t longest = 0;
+  for (unsigned i = 0; i < ir::intrinsicCount(); ++i) {
+    const auto id = static_cast<ir::Intrinsic>(i);
+    const std::string_view spelling = info(id).spelling;
+    if (spelling.size() <= longest || !matches(name, spelling)) continue;
+    best = {Kind::Intrinsic, id};
+    longest = spelling.size();
+  }
+  return best;
+}
+
+}  // namespace lockstep::text

@@ -1,0 +1,412 @@
+// Reading takes two passes. The first makes the module's outline: it reads variables and signatures, and only
+// notes where types, metadata and function bodies are. The second reads the bodies, each on its own.
+
+#include "jit/text/reader.h"
+
+#include <algorithm>
+
+#include "jit/ir/data_layout.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "jit/text/body_reader.h"
+
+namespace lockstep::text {
+namespace {
+
+using namespace ir;
+
+/// Runs `read`, and gives the reason if it meets something unsupported.
+template <class Read>
+std::string refusalOf(const Read& read) {
+  try {
+    read();
+    return {};
+  } catch (Failure& failure) {
+    if (failure.error.kind != Error::Kind::Unsupported) throw;
+    return std::move(failure.error.cause);
+  }
+}
+
+class ModuleReader {
+ public:
+  ModuleReader(std::string_view text, Module& module) : module_(module), lex_(text, module.fileName) {}
+
+  void read() {
+    for (lex_.advance(); !lex_.at(Tok::End);) readStatement();
+    finishOutline();
+    for (Function& function : module_.functions) readBody(function);
+    resolveBlockAddresses();
+    if (globals_.hasUnmarkedKernels) markKernels();
+  }
+
+ private:
+  void readStatement();
+  void readTarget();
+  void skipAssignment();
+  /// Whether the linkage is written, and says that the definition is elsewhere.
+  bool readQualifiers(Global& global);
+  void add(Global global, const Token& name);
+  void readVariableOrAlias();
+  void readInitializer(Global& global);
+  void readVariableProperties(Global& global);
+  void readFunction();
+  void readParameters(Function& function, BodySource& source);
+  void readFunctionProperties(Global& global, u8& flags);
+  void finishOutline();
+  void readBody(Function& function);
+  void resolveBlockAddresses();
+  void markKernels();
+
+  Module& module_;
+  Lexer lex_;
+  Globals globals_;
+  TypeReader types_{lex_, module_};
+  Builder builder_{module_.constants};
+  ValueReader constants_{lex_, types_, globals_, module_, builder_, nullptr};
+  AttributeReader attributes_{lex_, types_, constants_, module_};
+  BodyReader bodies_{lex_, types_, attributes_, globals_, module_};
+  Verifier verifier_{module_};
+
+  std::vector<Place> globalPlaces_;
+  std::vector<std::size_t> constantEnds_;  // For each global, how many constants there were after it.
+  std::vector<BodySource> sources_;        // For each function.
+  std::vector<std::pair<u32, u64>> groupUses_;
+};
+
+void applyFlags(Function& function, u8 flags) {
+  function.noInline |= (flags & kNoInline) != 0;
+  function.alwaysInline |= (flags & kAlwaysInline) != 0;
+  function.returnsTwice |= (flags & kReturnsTwice) != 0;
+}
+
+void ModuleReader::readStatement() {
+  switch (lex_.kind()) {
+    case Tok::Define:
+    case Tok::Declare: return readFunction();
+    case Tok::Global: return readVariableOrAlias();
+    case Tok::Local: return types_.noteDefinition();
+    case Tok::Metadata: return attributes_.noteMetadata();
+    case Tok::Attributes: return attributes_.readGroup();
+    case Tok::Target: return readTarget();
+    case Tok::UseListOrder: return skipUseListOrder(lex_);
+    case Tok::SourceFilename:
+    case Tok::Comdat:
+    case Tok::Summary: return skipAssignment();
+    case Tok::Module:
+      lex_.advance();
+      lex_.expect(Tok::Asm, "'asm'");
+      return lex_.expect(Tok::String, "a string");
+    default: lex_.expected("a definition or declaration");
+  }
+}
+
+void ModuleReader::skipAssignment() {
+  const Tok kind = lex_.kind();
+  lex_.advance();
+  lex_.expect(Tok::Equal, "'='");
+  if (kind == Tok::SourceFilename) return lex_.expect(Tok::String, "a string");
+  if (kind == Tok::Comdat) {
+    if (!lex_.atWord("comdat")) lex_.expected("'comdat'");
+    lex_.advance();
+    return lex_.expect(Tok::Word, "a comdat's kind");
+  }
+  lex_.expect(Tok::Label, "a summary entry");
+  if (!lex_.accept(Tok::Integer)) lex_.skipParentheses();
+}
+
+void ModuleReader::readTarget() {
+  lex_.advance();
+  const bool isTriple = lex_.atWord("triple");
+  if (!isTriple && !lex_.atWord("datalayout")) lex_.expected("'triple' or 'datalayout'");
+  lex_.advance();
+  lex_.expect(Tok::Equal, "'='");
+  const Place place = lex_.place();
+  (isTriple ? module_.triple : module_.dataLayout) = lex_.string();
+  if (!isTriple && !DataLayout::parse(module_.dataLayout)) lex_.fail(place, "this data layout is malformed");
+}
+
+bool ModuleReader::readQualifiers(Global& global) {
+  bool elsewhere = false;
+  for (;;) {
+    if (lex_.at(Tok::Linkage)) {
+      global.linkage = static_cast<Linkage>(lex_.take());
+      elsewhere = global.linkage == Linkage::External || global.linkage == Linkage::ExternWeak;
+    } else if (lex_.accept(Tok::ThreadLocal)) {
+      global.threadLocal = true;
+      lex_.skipParentheses();
+    } else if (lex_.at(Tok::AddrSpace)) {
+      global.addressSpace = types_.readAddressSpace();
+    } else if (!lex_.accept(Tok::Qualifier)) {
+      return elsewhere;
+    }
+  }
+}
+
+void ModuleReader::add(Global global, const Token& name) {
+  const GlobalId id = module_.globals.size();
+  if (const GlobalId first = globals_.names.insert(name.text, id); first != id) {
+    lex_.fail(name.place, cat("'@", name.text, "' already appears on line ", module_.globals[first].line));
+  }
+  global.name = name.text;
+  module_.addGlobal(std::move(global));
+  globalPlaces_.push_back(name.place);
+  constantEnds_.push_back(module_.constants.insts.size());
+}
+
+void ModuleReader::readVariableOrAlias() {
+  const Token name = lex_.token();
+  Global global{.line = lex_.lineOf(name.place)};
+  lex_.advance();
+  lex_.expect(Tok::Equal, "'='");
+  global.defined = !readQualifiers(global);
+  if (lex_.at(Tok::Alias)) {
+    global.kind = Global::Kind::Alias;
+    global.defined = true;
+    if (lex_.atWord("ifunc")) global.unsupported = "ifunc";
+    lex_.advance();
+    FunctionShape ignored;
+    types_.readAny(&ignored);
+    lex_.comma();
+  } else {
+    lex_.require(Tok::Variable, "'global', 'constant' or 'alias'");
+    global.constant = lex_.take() != 0;
+    const Place place = lex_.place();
+    global.valueType = types_.readAny();
+    if (global.valueType.isVoid()) lex_.fail(place, "a variable cannot have type void");
+    global.unsupported = types_.refusal(global.valueType);
+  }
+  if (global.defined) readInitializer(global);
+  readVariableProperties(global);
+  add(std::move(global), name);
+}
+
+void ModuleReader::readInitializer(Global& global) {
+  globals_.current = module_.globals.size();
+  const bool isAlias = global.kind == Global::Kind::Alias;
+  // An alias of an expression leaves out the type.
+  const Type type = isAlias && !isExpression(lex_.kind()) ? types_.readAny() : global.valueType;
+  const Place start = lex_.place();
+  if (global.unsupported.empty()) {
+    global.unsupported = refusalOf([&] {
+      global.initializer =
+          type.isVoid() ? constants_.readConstantExpression() : constants_.readConstant(type);
+    });
+  }
+  if (!global.unsupported.empty()) {
+    lex_.seek(start);
+    constants_.skipConstant();
+  }
+  const Type pointer = type.isVoid() ? module_.constants.typeOf(global.initializer) : type;
+  if (isAlias && pointer.isPointer()) global.addressSpace = pointer.addressSpace();
+}
+
+void ModuleReader::readVariableProperties(Global& global) {
+  while (lex_.accept(Tok::Comma)) {
+    if (lex_.accept(Tok::Align)) {
+      global.alignLog2 = attributes_.readAlignment();
+    } else if (lex_.accept(Tok::Metadata)) {
+      attributes_.skipMetadata();
+    } else {
+      lex_.expect(Tok::Word, "a property such as 'align'");
+      if (!lex_.accept(Tok::String)) lex_.skipParentheses();
+    }
+  }
+  u8 ignored = 0;
+  while (lex_.accept(Tok::AttributeGroup) || attributes_.readForFunction(ignored, false)) continue;
+}
+
+void ModuleReader::readFunction() {
+  Global global{.kind = Global::Kind::Function,
+                .defined = lex_.at(Tok::Define),
+                .function = static_cast<u32>(module_.functions.size()),
+                .line = lex_.lineOf(lex_.place())};
+  Function function;
+  function.global = module_.globals.size();
+  lex_.advance();
+  while (lex_.accept(Tok::Metadata)) attributes_.skipMetadata();
+  readQualifiers(global);
+  function.callConv = attributes_.readCallConv();
+  function.resultAttributes = attributes_.readForResult();
+  function.resultType = types_.readAny();
+  attributes_.refuse(types_.refusal(function.resultType));
+  lex_.require(Tok::Global, "the function's name");
+  const Token name = lex_.token();
+  const bool isIntrinsic = name.text.starts_with("llvm.");
+  if (isIntrinsic && global.defined) lex_.fail("names that start with 'llvm.' are kept for intrinsics");
+  lex_.advance();
+
+  BodySource source;
+  readParameters(function, source);
+  const std::size_t groupUseCount = groupUses_.size();
+  u8 flags = 0;
+  readFunctionProperties(global, flags);
+  applyFlags(function, flags);
+  global.unsupported = attributes_.takeRefusal();
+  if (isIntrinsic) return groupUses_.resize(groupUseCount);
+  if (global.defined) {
+    lex_.require(Tok::LBrace, "'{'");
+    source.text = lex_.skipBody();
+  }
+  add(std::move(global), name);
+  module_.functions.push_back(std::move(function));
+  sources_.push_back(std::move(source));
+}
+
+void ModuleReader::readParameters(Function& function, BodySource& source) {
+  lex_.expect(Tok::LParen, "'('");
+  u64 nextNumber = 0;
+  for (bool more = !lex_.at(Tok::RParen); more; more = lex_.accept(Tok::Comma)) {
+    function.variadic = lex_.accept(Tok::Ellipsis);
+    if (function.variadic) break;
+    Token name{.number = nextNumber, .place = lex_.place()};
+    Parameter param{.type = types_.readAny()};
+    if (param.type.isVoid()) lex_.fail(name.place, "a parameter cannot have type void");
+    attributes_.refuse(types_.refusal(param.type));
+    param.attributes = attributes_.read();
+    if (lex_.at(Tok::Local)) {
+      name = lex_.token();
+      lex_.advance();
+    }
+    param.name = name.text.empty() ? cat(name.number) : std::string(name.text);
+    if (name.number != kNoNumber) nextNumber = name.number + 1;
+    function.params.push_back(std::move(param));
+    source.parameters.push_back(name);
+  }
+  lex_.expect(Tok::RParen, function.variadic ? "')'" : "',' or ')'");
+}
+
+void ModuleReader::readFunctionProperties(Global& global, u8& flags) {
+  for (;;) {
+    if (lex_.at(Tok::AttributeGroup)) {
+      groupUses_.emplace_back(global.function, lex_.take());
+    } else if (lex_.at(Tok::AddrSpace)) {
+      global.addressSpace = types_.readAddressSpace();
+    } else if (lex_.accept(Tok::Align)) {
+      global.alignLog2 = attributes_.readAlignment();
+    } else if (lex_.at(Tok::Personality) || lex_.at(Tok::PrefixData)) {
+      if (lex_.at(Tok::PrefixData)) attributes_.refuse(cat(lex_.token().text, " data"));
+      lex_.advance();
+      types_.readAny();
+      constants_.skipConstant();
+    } else if (global.defined && lex_.accept(Tok::Metadata)) {
+      attributes_.skipMetadata();
+    } else if (!attributes_.readForFunction(flags, global.defined)) {
+      return;
+    }
+  }
+}
+
+void ModuleReader::finishOutline() {
+  types_.readUnusedDefinitions();
+  for (const auto& [function, group] : groupUses_) {
+    applyFlags(module_.functions[function], attributes_.flagsOfGroup(group));
+  }
+  globals_.allDeclared = true;
+  globals_.used.resize(module_.globals.size());
+  for (const auto& [value, name] : globals_.earlyUses)
+    module_.constants[value].imm = globals_.use(name, lex_);
+
+  if (std::optional<Complaint> complaint = verifier_.checkConstants()) {
+    const std::size_t owner =
+        std::ranges::upper_bound(constantEnds_, index(complaint->value)) - constantEnds_.begin();
+    lex_.fail(owner < globalPlaces_.size() ? globalPlaces_[owner] : lex_.place(),
+              std::move(complaint->cause));
+  }
+  for (GlobalId id = 0; id < module_.globals.size(); ++id) {
+    if (std::optional<Complaint> complaint = verifier_.checkGlobal(id)) {
+      lex_.fail(globalPlaces_[id], std::move(complaint->cause));
+    }
+  }
+}
+
+void ModuleReader::readBody(Function& function) {
+  Global& global = module_.globals[function.global];
+  if (!global.defined || !global.unsupported.empty()) return;
+  global.unsupported = refusalOf([&] { bodies_.read(function, sources_[global.function], verifier_); });
+  attributes_.takeRefusal();
+}
+
+void ModuleReader::resolveBlockAddresses() {
+  std::vector<Globals::BlockAddressUse> uses = std::move(globals_.blockAddresses);
+  const auto instOf = [&](const Globals::BlockAddressUse& use) -> Inst& {
+    const u32 function = module_.globals[use.user].function;
+    return function == kNone ? module_.constants[use.value] : module_.functions[function][use.value];
+  };
+  std::erase_if(uses, [&](const auto& use) { return !module_.globals[use.user].unsupported.empty(); });
+  std::ranges::stable_sort(uses, {}, [&](const auto& use) { return instOf(use).imm; });
+
+  // Blocks' names are not kept, so each function that is named here is read once more.
+  GlobalId scanned = kNone;
+  std::vector<std::pair<GlobalId, GlobalId>> refused;
+  for (const Globals::BlockAddressUse& use : uses) {
+    Inst& inst = instOf(use);
+    const Global& target = module_.globals[inst.imm];
+    if (!target.unsupported.empty()) {
+      refused.emplace_back(use.user, inst.imm);
+      continue;
+    }
+    if (std::exchange(scanned, inst.imm) != inst.imm) {
+      bodies_.scan(module_.functions[target.function], sources_[target.function]);
+    }
+    const BlockId block = bodies_.findBlock(use.block);
+    if (block == kNone)
+      lex_.fail(use.block.place, cat("'@", target.name, "' has no block '%", use.block.text, '\''));
+    if (block == 0) lex_.fail(use.block.place, "the entry block has no address");
+    inst.setConstant(block);
+  }
+  for (const auto& [user, target] : refused) {
+    Global& global = module_.globals[user];
+    global.unsupported =
+        cat("the address of a block in @", module_.globals[target].name, ", which is unsupported");
+    global.initializer = kNoValue;
+    if (global.function == kNone) continue;
+    module_.functions[global.function].clear();
+    for (Parameter& param : module_.functions[global.function].params) param.value = kNoValue;
+  }
+}
+
+void ModuleReader::markKernels() {
+  for (Function& function : module_.functions) {
+    if (module_.globals[function.global].defined && !globals_.used[function.global] &&
+        function.resultType.isVoid() && function.callConv == CallConv::C && !function.variadic) {
+      function.callConv = CallConv::Kernel;
+    }
+  }
+}
+
+/// What to say of a file that is something other than textual IR; empty if it may be that.
+std::string_view nearMiss(std::string_view text) {
+  if (text.starts_with("BC\xc0\xde") || text.starts_with("\xde\xc0\x17\x0b")) {
+    return "this is LLVM bitcode, not text; convert it with llvm-dis";
+  }
+  if (text.starts_with("\177ELF")) return "this is an ELF file, not LLVM IR; use clang -S -emit-llvm";
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    return "this file is UTF-16; save it as UTF-8";
+  if (text.starts_with("#include")) return "this is C source, not LLVM IR; use clang -S -emit-llvm";
+  return {};
+}
+
+}  // namespace
+
+Result<Module> readModule(std::string_view text, std::string_view fileName) {
+  if (const std::string_view cause = nearMiss(text); !cause.empty()) {
+    return located({Error::Kind::BadInput, std::string(cause)}, fileName, "", 0);
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string terminated;
+  if (!text.ends_with('\n')) {
+    terminated = cat(text, '\n');
+    if (text.find('\n') == std::string_view::npos) std::ranges::replace(terminated, '\r', '\n');
+    text = terminated;
+  }
+  Module module;
+  module.fileName = fileName;
+  try {
+    ModuleReader(text, module).read();
+  } catch (Failure& failure) {
+    return std::move(failure.error);
+  }
+  return module;
+}
+
+}  // namespace lockstep::text
