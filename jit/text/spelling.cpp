@@ -1,0 +1,167 @@
+#include "jit/text/spelling.h"
+
+#include <algorithm>
+
+#include "jit/ir/intrinsics.h"
+#include "jit/support/strings.h"
+#include "jit/text/lexer.h"
+
+namespace lockstep::text {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::size_t kLongType = 80;
+
+std::string_view r600Spelling(Intrinsic id) {
+  switch (id) {
+    case Intrinsic::WorkItemX: return "r600.read.tidig.x";
+    case Intrinsic::WorkItemY: return "r600.read.tidig.y";
+    case Intrinsic::WorkItemZ: return "r600.read.tidig.z";
+    case Intrinsic::WorkGroupX: return "r600.read.tgid.x";
+    case Intrinsic::WorkGroupY: return "r600.read.tgid.y";
+    case Intrinsic::WorkGroupZ: return "r600.read.tgid.z";
+    case Intrinsic::Barrier: return "r600.group.barrier";
+    default: return info(id).spelling;
+  }
+}
+
+}  // namespace
+
+std::string quote(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string out = "\"";
+  for (const char byte : bytes) {
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+      out += byte;
+    } else {
+      append(out, '\\', kDigits[(byte >> 4) & 15], kDigits[byte & 15]);
+    }
+  }
+  return out + '"';
+}
+
+std::string spellName(char sigil, std::string_view name) {
+  const bool plain = !name.empty() && !isDigit(name[0]) && std::ranges::all_of(name, isNameCharacter);
+  return plain ? cat(sigil, name) : cat(sigil, quote(name));
+}
+
+std::string_view spell(Linkage linkage) {
+  constexpr std::string_view kNames[] = {
+      "", "internal ", "private ", "weak ", "extern_weak ", "available_externally ", "appending "};
+  return kNames[static_cast<u8>(linkage)];
+}
+
+std::string_view spell(CallConv callConv) {
+  constexpr std::string_view kNames[] = {"", "fastcc ", "coldcc ", "amdgpu_kernel "};
+  return kNames[static_cast<u8>(callConv)];
+}
+
+std::string spellFlags(const Inst& inst) {
+  const std::pair<InstFlag, const char*> kNames[] = {{kInBounds, " inbounds"},
+                                                     {kNuw, " nuw"},
+                                                     {kNsw, inst.op == Op::Gep ? " nusw" : " nsw"},
+                                                     {kExact, " exact"},
+                                                     {kDisjoint, " disjoint"},
+                                                     {kNonNeg, " nneg"},
+                                                     {kSameSign, " samesign"},
+                                                     {kVolatile, " volatile"},
+                                                     {kNoNans, " nnan"},
+                                                     {kNoInfs, " ninf"},
+                                                     {kNoSignedZeros, " nsz"},
+                                                     {kContract, " contract"},
+                                                     {kInexactMath, " reassoc arcp afn"}};
+  u16 flags = inst.flags;
+  if (inst.op == Op::Call) flags &= ~(kVariadicCall | kTailCall | kMustTailCall);
+  if (inst.op == Op::CmpXchg) flags &= ~kWeakExchange;
+  std::string out = inst.op == Op::CmpXchg && inst.has(kWeakExchange) ? " weak" : "";
+  for (const auto& [flag, name] : kNames) {
+    if ((flags & flag) != 0) out += name;
+  }
+  return out;
+}
+
+std::string spellAddressSpace(u32 space) { return space == 0 ? "" : cat(" addrspace(", space, ')'); }
+
+bool takesSize(const Inst& call) {
+  return call.op == Op::Intrinsic &&
+         (intrinsicOf(call) == Intrinsic::LifetimeStart || intrinsicOf(call) == Intrinsic::LifetimeEnd);
+}
+
+Speller::Speller(const Module& module, bool namesLongTypes)
+    : module_(module), namesLongTypes_(namesLongTypes), composites_(module.types.all().size()) {
+  for (const CompositeType& composite : module.types.all()) {
+    if (composite.kind == Type::Kind::Opaque) opaqueNames_.insert(composite.spelling);
+  }
+}
+
+std::string Speller::type(Type type) {
+  if (type.kind() < Type::Kind::Array || type.tableIndex() >= composites_.size()) return ir::spell(type);
+  if (!namesLongTypes_) return module_.types.spell(type);
+  std::string& known = composites_[type.tableIndex()];
+  if (known.empty()) known = spellComposite(type);
+  return known;
+}
+
+std::string Speller::spellComposite(Type composite) {
+  const CompositeType& parts = module_.types[composite];
+  if (parts.kind == Type::Kind::Array) return cat('[', parts.count, " x ", type(parts.members[0]), ']');
+  std::string name;
+  std::string definition = "opaque";
+  if (parts.kind == Type::Kind::Opaque) {
+    if (!parts.spelling.starts_with('%')) return parts.spelling;
+    name = spellName('%', std::string_view(parts.spelling).substr(1));
+  } else {
+    std::string fields;
+    for (const Type field : parts.members) append(fields, fields.empty() ? " " : ", ", type(field));
+    definition = cat(parts.packed ? "<{" : "{", fields, fields.empty() ? "" : " ", parts.packed ? "}>" : "}");
+    if (definition.size() <= kLongType) return definition;
+    do name = cat("%struct.", namedCount_++);
+    while (opaqueNames_.contains(name));
+  }
+  append(typeDefinitions_, name, " = type ", definition, '\n');
+  return name;
+}
+
+std::string Speller::suffix(Type type) const {
+  if (type.isVector()) return cat('v', type.lanes(), suffix(type.element()));
+  if (type.kind() < Type::Kind::Array)
+    return cat(type.isInt() ? 'i' : type.isFloat() ? 'f' : 'p', type.bits());
+  const CompositeType& parts = module_.types[type];
+  std::string members;
+  for (const Type member : parts.members) members += suffix(member);
+  return parts.kind == Type::Kind::Array ? cat('a', parts.count, members) : cat("sl_", members, 's');
+}
+
+std::string Speller::intrinsic(const Body& body, const Inst& call) {
+  const Intrinsic id = intrinsicOf(call);
+  const IntrinsicInfo& about = info(id);
+  const std::span<const Value> arguments = body.operands(call);
+  std::string name = cat("@llvm.", module_.triple.starts_with("r600") ? r600Spelling(id) : about.spelling);
+
+  bool sawOverloaded = false;
+  const auto addSuffix = [&](char letter, Type type) {
+    const bool repeats = letter == 'I' || letter == 'F' || letter == 'T';
+    if (repeats ? !sawOverloaded : std::string_view("JGPnp").find(letter) != std::string_view::npos) {
+      append(name, '.', suffix(type));
+    }
+    sawOverloaded = sawOverloaded || repeats;
+  };
+  if ((about.traits & kDsp) == 0 && id != Intrinsic::DspControl) {
+    if (id != Intrinsic::ThreadLocalAddress) addSuffix(about.signature[0], call.type);
+    for (std::size_t i = 0; i < arguments.size() && i + 2 < about.signature.size(); ++i) {
+      addSuffix(about.signature[i + 2], body.typeOf(arguments[i]));
+    }
+  }
+
+  if (declared_.insert(name).second) {
+    std::string params = takesSize(call) ? "i64" : "";
+    for (const Value argument : arguments)
+      append(params, params.empty() ? "" : ", ", type(body.typeOf(argument)));
+    append(declarations_, "declare ", type(call.type), ' ', name, '(', params, ")\n");
+  }
+  return name;
+}
+
+}  // namespace lockstep::text
