@@ -36,6 +36,7 @@ void skipUseListOrder(Lexer& lexer) {
 
 void BodyReader::read(Function& function, const BodySource& source, Verifier& verifier) {
   scan(function, source);
+  if (!laneSums_.empty()) dropUnusedLaneSums();
   scratch_.seal();
   static_cast<Body&>(function) = scratch_;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
@@ -50,6 +51,7 @@ void BodyReader::scan(const Function& function, const BodySource& source) {
   globals_.current = function.global;
   scratch_.clear();
   scratch_.params.clear();
+  laneSums_.clear();
   locals_.reset(source.text.size() + source.parameters.size());
   places_.assign(1, source.text.data());
   builder_.setBlock(builder_.addBlock());

@@ -62,6 +62,7 @@ class BodyReader {
   ir::Value readIntrinsicCall(ir::Inst& call);
   void upgradeArguments(ir::Intrinsic id, Place place);
   void eraseArgument(std::size_t position);
+  void dropUnusedLaneSums();
   ir::Value readAsm(const ir::Inst& call);
 
   Lexer& lex_;
@@ -76,6 +77,7 @@ class BodyReader {
   ValueReader values_;
   std::vector<Place> places_;  // Of each instruction in `scratch_`.
   bool pastPhis_ = false;
+  std::vector<ir::Value> laneSums_;
 
   std::vector<ir::Value> operands_;
   std::vector<u32> labels_;

@@ -16,6 +16,17 @@ namespace {
 
 constexpr std::string_view kIntrinsicPrefix = "llvm.";
 
+/// Whether this is a well-typed call to one of the DSP's lane-wise sums. Their instructions set an overflow
+/// flag, yet LLVM declares them free of effects: a call whose result is unused is not executed. The reader
+/// drops it, so that the reference and every target agree on DSPControl.
+bool isLaneSum(Intrinsic id, Type result, const std::vector<Type>& arguments) {
+  using enum Intrinsic;
+  const bool halves = id == MipsAddqPh || id == MipsAddqSPh || id == MipsSubqPh || id == MipsSubqSPh;
+  const bool bytes = id == MipsAdduQb || id == MipsAdduSQb || id == MipsSubuQb || id == MipsSubuSQb;
+  const Type type = halves ? Type::vector(kI16, 2) : Type::vector(kI8, 4);
+  return (halves || bytes) && result == type && arguments == std::vector{type, type};
+}
+
 struct AsmOutput {
   u32 address = kNone;  // The argument that it is written through, if it is not a result.
   u32 tied = kNone;     // The argument that it starts as.
@@ -152,7 +163,19 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
             .flags = static_cast<u16>(call.flags & kFastMath),
             .type = call.type,
             .imm = static_cast<u32>(meaning.id)};
-  return finishCall(inst);
+  const Value value = finishCall(inst);
+  if (isLaneSum(meaning.id, call.type, argumentTypes_)) laneSums_.push_back(value);
+  return value;
+}
+
+void BodyReader::dropUnusedLaneSums() {
+  std::vector<bool> used(scratch_.insts.size());
+  for (const Inst& inst : scratch_.insts) {
+    for (const Value operand : scratch_.operands(inst)) used[index(operand)] = true;
+  }
+  for (const Value sum : laneSums_) {
+    if (!used[index(sum)]) scratch_[sum] = {.op = Op::Poison, .type = scratch_.typeOf(sum)};
+  }
 }
 
 void BodyReader::eraseArgument(std::size_t position) {

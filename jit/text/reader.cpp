@@ -55,6 +55,8 @@ class ModuleReader {
   void finishOutline();
   void readBody(Function& function);
   void resolveBlockAddresses();
+  /// Makes a definition that was read unsupported after all.
+  void withdraw(GlobalId id, std::string reason);
   void markKernels();
 
   Module& module_;
@@ -337,12 +339,14 @@ void ModuleReader::resolveBlockAddresses() {
 
   // Blocks' names are not kept, so each function that is named here is read once more.
   GlobalId scanned = kNone;
-  std::vector<std::pair<GlobalId, GlobalId>> refused;
+  std::multimap<GlobalId, GlobalId> users;
+  std::vector<GlobalId> refused;
   for (const Globals::BlockAddressUse& use : uses) {
     Inst& inst = instOf(use);
     const Global& target = module_.globals[inst.imm];
+    users.emplace(inst.imm, use.user);
     if (!target.unsupported.empty()) {
-      refused.emplace_back(use.user, inst.imm);
+      refused.push_back(inst.imm);
       continue;
     }
     if (std::exchange(scanned, inst.imm) != inst.imm) {
@@ -354,15 +358,25 @@ void ModuleReader::resolveBlockAddresses() {
     if (block == 0) lex_.fail(use.block.place, "the entry block has no address");
     inst.setConstant(block);
   }
-  for (const auto& [user, target] : refused) {
-    Global& global = module_.globals[user];
-    global.unsupported =
-        cat("the address of a block in @", module_.globals[target].name, ", which is unsupported");
-    global.initializer = kNoValue;
-    if (global.function == kNone) continue;
-    module_.functions[global.function].clear();
-    for (Parameter& param : module_.functions[global.function].params) param.value = kNoValue;
+  while (!refused.empty()) {
+    const auto use = users.extract(refused.back());
+    if (!use) {
+      refused.pop_back();
+      continue;
+    }
+    withdraw(use.mapped(),
+             cat("the address of a block in @", module_.globals[use.key()].name, ", which is unsupported"));
+    refused.push_back(use.mapped());
   }
+}
+
+void ModuleReader::withdraw(GlobalId id, std::string reason) {
+  Global& global = module_.globals[id];
+  if (global.unsupported.empty()) global.unsupported = std::move(reason);
+  global.initializer = kNoValue;
+  if (global.function == kNone) return;
+  module_.functions[global.function].clear();
+  for (Parameter& param : module_.functions[global.function].params) param.value = kNoValue;
 }
 
 void ModuleReader::markKernels() {
