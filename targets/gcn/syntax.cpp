@@ -1,0 +1,157 @@
+#include "jit/support/strings.h"
+#include "targets/gcn/instruction.h"
+
+namespace lockstep::targets::gcn {
+namespace {
+
+constexpr std::string_view kFloatNames[] = {"0.5",  "-0.5", "1.0",  "-1.0",      "2.0",
+                                            "-2.0", "4.0",  "-4.0", "0.15915494"};
+constexpr std::string_view kPartNames[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3",
+                                           "WORD_0", "WORD_1", "DWORD"};
+constexpr std::string_view kUnusedNames[] = {"PAD", "SEXT", "PRESERVE"};
+
+class Printer {
+ public:
+  Printer(std::string& out, const Instruction& instruction, Generation generation, std::string_view symbol)
+      : out_(out),
+        inst_(instruction),
+        row_(rowOf(instruction.opcode)),
+        format_(row_.on(generation).format),
+        widths_(widthsOf(instruction, generation)),
+        generation_(generation),
+        symbol_(symbol) {}
+
+  void print() {
+    mnemonic();
+    if (format_ == Format::Mubuf) return buffer();
+    operand(inst_.result, widths_.result);
+    operand(inst_.maskResult, widths_.maskResult);
+    for (unsigned i = 0; i < inst_.sources.size(); ++i) source(i);
+    switch (format_) {
+      case Format::Sopk: next(Hex{inst_.offset}); break;
+      case Format::Sopp: control(); break;
+      case Format::Smem:
+        if (widths_.sources[kScalarOffset] == 0)
+          next(Hex{generation_ >= 3 ? inst_.offset : inst_.offset / 4});
+        break;
+      case Format::Ds: localOffsets(); break;
+      default: break;
+    }
+    flags();
+    if (inst_.encoding == Encoding::Sdwa) subDword();
+  }
+
+ private:
+  template <class... Pieces>
+  void next(const Pieces&... pieces) {
+    append(out_, first_ ? " " : ", ", pieces...);
+    first_ = false;
+  }
+
+  void mnemonic() {
+    out_ += row_.mnemonic;
+    if (row_.has(kRenamedU32) && generation_ >= 3) out_[out_.size() - 3] = 'u';
+    if (!isVectorAlu(format_) || format_ == Format::Vop3 || row_.has(kOneEncoding)) return;
+    out_ += inst_.encoding == Encoding::Native ? "_e32" : inst_.encoding == Encoding::Vop3 ? "_e64" : "_sdwa";
+  }
+
+  void name(Operand operand, unsigned width) {
+    const Operand flatScratch = generation_ == 2 ? 104 : generation_ == 3 ? 102 : kAbsent;
+    const Operand pair = operand & ~1;
+    if (pair == kVcc || pair == kExec || pair == flatScratch) {
+      append(out_, pair == kVcc ? "vcc" : pair == kExec ? "exec" : "flat_scratch");
+      if (width == 1) out_ += operand == pair ? "_lo" : "_hi";
+    } else if (operand == kM0) {
+      out_ += "m0";
+    } else if (isSgpr(operand) || isVgpr(operand)) {
+      const unsigned number = operand % kV0;
+      out_ += isVgpr(operand) ? 'v' : 's';
+      width == 1 ? append(out_, number) : append(out_, '[', number, ':', number + width - 1, ']');
+    } else if (operand == kLiteral) {
+      symbol_.empty() ? append(out_, Hex{inst_.literal}) : append(out_, symbol_);
+    } else if (operand <= inlineInteger(-16)) {
+      append(out_, static_cast<i64>(inlineValue(operand, 64, generation_).value_or(0)));
+    } else {
+      out_ += kFloatNames[operand - 240];
+    }
+  }
+
+  void operand(Operand operand, unsigned width) {
+    if (width == 0) return;
+    next();
+    name(operand, width);
+  }
+
+  void source(unsigned i) {
+    if (widths_.sources[i] == 0) return;
+    const bool extended = i < 2 && inst_.sdwa.signExtend[i];
+    const bool negated = i < 3 && inst_.negate[i];
+    const bool absolute = i < 3 && inst_.absolute[i];
+    next(extended ? "sext(" : "", negated ? "neg(" : "", absolute ? "|" : "");
+    name(inst_.sources[i], widths_.sources[i]);
+    append(out_, absolute ? "|" : "", negated ? ")" : "", extended ? ")" : "");
+  }
+
+  void control() {
+    if (row_.has(kBranch)) return symbol_.empty() ? next(static_cast<i16>(inst_.offset)) : next(symbol_);
+    if (!row_.has(kImmediate)) return;
+    const WaitCounts counts = WaitCounts::unpack(inst_.offset);
+    const WaitCounts most;
+    if (inst_.opcode != Opcode::s_waitcnt || counts.pack() != inst_.offset || counts == most)
+      return next(inst_.offset);
+    if (counts.vm != most.vm) append(out_, " vmcnt(", counts.vm, ')');
+    if (counts.exp != most.exp) append(out_, " expcnt(", counts.exp, ')');
+    if (counts.lgkm != most.lgkm) append(out_, " lgkmcnt(", counts.lgkm, ')');
+  }
+
+  void buffer() {
+    if (widths_.sources[kResource] == 0) return;
+    widths_.sources[kData] != 0 ? source(kData) : operand(inst_.result, widths_.result);
+    widths_.sources[kAddress] != 0 ? source(kAddress) : next("off");
+    source(kResource);
+    source(kScalarOffset);
+    append(out_, inst_.idxen ? " idxen" : "", inst_.offen ? " offen" : "", inst_.addr64 ? " addr64" : "");
+    offset(" offset:", inst_.offset);
+    flags();
+  }
+
+  void offset(std::string_view label, u32 value) {
+    if (value != 0) append(out_, label, value);
+  }
+
+  void localOffsets() {
+    if (!row_.has(kTwoOffsets)) return offset(" offset:", inst_.offset);
+    offset(" offset0:", inst_.offset & 255);
+    offset(" offset1:", inst_.offset >> 8);
+  }
+
+  void flags() {
+    append(out_, inst_.glc ? " glc" : "", inst_.slc ? " slc" : "", inst_.clamp ? " clamp" : "");
+  }
+
+  void subDword() {
+    const Sdwa& sdwa = inst_.sdwa;
+    if (format_ != Format::Vopc)
+      append(out_, " dst_sel:", kPartNames[sdwa.resultPart], " dst_unused:UNUSED_",
+             kUnusedNames[sdwa.unused]);
+    append(out_, " src0_sel:", kPartNames[sdwa.sourceParts[0]]);
+    if (format_ != Format::Vop1) append(out_, " src1_sel:", kPartNames[sdwa.sourceParts[1]]);
+  }
+
+  std::string& out_;
+  const Instruction& inst_;
+  const Row& row_;
+  Format format_;
+  Widths widths_;
+  Generation generation_;
+  std::string_view symbol_;
+  bool first_ = true;
+};
+
+}  // namespace
+
+void print(std::string& out, const Instruction& instruction, Generation generation, std::string_view symbol) {
+  Printer(out, instruction, generation, symbol).print();
+}
+
+}  // namespace lockstep::targets::gcn
