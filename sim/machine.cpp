@@ -1,10 +1,12 @@
 #include "sim/machine.h"
 
 #include "jit/support/strings.h"
+#include "sim/wave/gcn/gcn_machine.h"
 
 namespace lockstep::sim {
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
+  if (target.family == targets::Family::Gcn) return {wave::gcn::createMachine(target)};
   return Error(Error::Kind::Unsupported, cat("no machine runs ", target.name));
 }
 

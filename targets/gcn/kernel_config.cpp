@@ -1,0 +1,51 @@
+#include "targets/gcn/kernel_config.h"
+
+#include <algorithm>
+
+namespace lockstep::targets::gcn {
+namespace {
+
+constexpr u32 kResources1 = 0xb848;
+constexpr u32 kResources2 = 0xb84c;
+constexpr u32 kScratchSize = 0xb860;
+// Denormals kept in double precision only, DX10 clamping and IEEE mode.
+constexpr u32 kFloatMode = 0xc0 << 12 | 1 << 21 | 1 << 23;
+constexpr u32 kScratchUnit = 1024;
+
+u32 localUnit(u8 generation) { return generation == 1 ? 256 : 512; }
+
+}  // namespace
+
+KernelConfig KernelConfig::unpack(const Registers& registers, u8 generation) {
+  KernelConfig config;
+  for (const auto& [address, value] : registers) {
+    const auto field = [bits = value](unsigned shift, unsigned count) -> u32 {
+      return bits >> shift & lowMask(count);
+    };
+    if (address == kResources1) {
+      config.vgprs = 4 * (field(0, 6) + 1);
+      config.sgprs = 8 * (field(6, 4) + 1);
+    } else if (address == kResources2) {
+      config.scratch = field(0, 1) != 0;
+      config.userSgprs = field(1, 5);
+      for (unsigned axis = 0; axis < 3; ++axis) config.groupIds[axis] = field(7 + axis, 1) != 0;
+      config.groupSize = field(10, 1) != 0;
+      config.localIds = std::min(field(11, 2) + 1, 3U);
+      config.localBytes = field(15, 9) * localUnit(generation);
+    } else if (address == kScratchSize) {
+      config.scratchBytesPerWave = field(12, 13) * kScratchUnit;
+    }
+  }
+  return config;
+}
+
+KernelConfig::Registers KernelConfig::pack(u8 generation) const {
+  const u32 first = (std::max(vgprs, 1U) - 1) / 4 | (std::max(sgprs, 1U) - 1) / 8 << 6 | kFloatMode;
+  u32 second = u32{scratch} | userSgprs << 1 | u32{groupSize} << 10 | (localIds - 1) << 11 |
+               divideUp(localBytes, localUnit(generation)) << 15;
+  for (unsigned axis = 0; axis < 3; ++axis) second |= u32{groupIds[axis]} << (7 + axis);
+  const u32 third = divideUp(scratchBytesPerWave, kScratchUnit) << 12;
+  return {{kResources1, first}, {kResources2, second}, {kScratchSize, third}};
+}
+
+}  // namespace lockstep::targets::gcn

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "jit/support/bits.h"
+
+namespace lockstep::targets::gcn {
+
+/// The loader gives these two symbols the first words of the scratch buffer's descriptor.
+inline constexpr std::array<std::string_view, 2> kScratchSymbols{"SCRATCH_RSRC_DWORD0",
+                                                                 "SCRATCH_RSRC_DWORD1"};
+
+/// What the registers in `.AMDGPU.config` say of a kernel. A wave starts with these scalars, in order: the
+/// user's, the chosen group ids, the group's size, and its offset into the scratch buffer.
+struct KernelConfig {
+  using Registers = std::vector<std::array<u32, 2>>;
+
+  static KernelConfig unpack(const Registers& registers, u8 generation);
+  /// Rounds each amount up to the hardware's unit.
+  Registers pack(u8 generation) const;
+
+  u32 vgprs = 0;
+  u32 sgprs = 0;
+  u32 userSgprs = 0;
+  std::array<bool, 3> groupIds{};
+  bool groupSize = false;
+  bool scratch = false;
+  u32 localIds = 1;  ///< How many axes arrive, from v0.
+  u32 localBytes = 0;
+  u32 scratchBytesPerWave = 0;
+};
+
+}  // namespace lockstep::targets::gcn
