@@ -163,7 +163,7 @@ void AttributeReader::noteMetadata() {
   const std::string_view after = lex_.text().substr(line.data() + line.size() - lex_.text().data());
   if ((line.ends_with(')') || line.ends_with('}')) &&
       (after.starts_with("\n!") || after.starts_with("\r\n!")) && line.find(';') == std::string_view::npos) {
-    return lex_.seek(after.data());
+    return lex_.seek(line.data() + line.size());
   }
   lex_.advance();
   skipMetadata();

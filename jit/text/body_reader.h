@@ -62,6 +62,7 @@ class BodyReader {
   ir::Value readIntrinsicCall(ir::Inst& call);
   void upgradeArguments(ir::Intrinsic id, Place place);
   void eraseArgument(std::size_t position);
+  ir::Value loadRelative(ir::Type result, Place place);
   void dropUnusedLaneSums();
   ir::Value readAsm(const ir::Inst& call);
 

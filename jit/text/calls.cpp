@@ -148,6 +148,7 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   }
 
   readArguments(call, meaning.kind == Identity || meaning.id == ir::Intrinsic::Assume);
+  if (meaning.kind == LoadRelative) return loadRelative(call.type, place);
   if (meaning.kind == Identity) {
     if (operands_.empty() || argumentTypes_[0] != call.type) {
       lex_.fail(place, cat(name, " gives its first argument, so the two need one type"));
@@ -166,6 +167,13 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   const Value value = finishCall(inst);
   if (isLaneSum(meaning.id, call.type, argumentTypes_)) laneSums_.push_back(value);
   return value;
+}
+
+// clang turns a switch over strings into a table of 32-bit distances from the table's start.
+Value BodyReader::loadRelative(Type result, Place place) {
+  if (operands_.size() != 2) lex_.fail(place, "llvm.load.relative takes a pointer and an offset");
+  const Value distance = builder_.load(kI32, builder_.gep(result, kI8, operands_), 2);
+  return builder_.gep(result, kI8, std::array{operands_[0], distance});
 }
 
 void BodyReader::dropUnusedLaneSums() {

@@ -81,6 +81,7 @@ IntrinsicMeaning findIntrinsic(std::string_view name) {
   for (const std::string_view identity : kIdentities) {
     if (matches(name, identity)) return {Kind::Identity};
   }
+  if (matches(name, "load.relative")) return {Kind::LoadRelative};
   IntrinsicMeaning best;
   std::size_t longest = 0;
   for (unsigned i = 0; i < ir::intrinsicCount(); ++i) {

@@ -13,6 +13,7 @@ struct IntrinsicMeaning {
     Intrinsic,
     Nothing,   ///< A hint. Its result, if it has one, is undef.
     Identity,  ///< A hint that gives its first argument.
+    LoadRelative,
   };
 
   Kind kind = Kind::Unsupported;

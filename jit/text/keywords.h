@@ -7,13 +7,21 @@
 
 namespace lockstep::text {
 
+/// A word's first eight bytes, padded with zeros. With the length, they tell most words apart.
+constexpr u64 headOf(std::string_view word) {
+  std::array<char, 8> bytes{};
+  for (std::size_t i = 0; i < word.size() && i < bytes.size(); ++i) bytes[i] = word[i];
+  return std::bit_cast<u64>(bytes);
+}
+
 struct Keyword {
   constexpr Keyword() = default;
   template <class Meaning = int>
   constexpr Keyword(std::string_view spelling, Tok kind, Meaning meaning = 0)
-      : spelling(spelling), kind(kind), meaning(static_cast<u16>(meaning)) {}
+      : spelling(spelling), head(headOf(spelling)), kind(kind), meaning(static_cast<u16>(meaning)) {}
 
   std::string_view spelling;
+  u64 head = 0;
   Tok kind = Tok::Word;
   u16 meaning = 0;
 };
@@ -126,17 +134,14 @@ inline constexpr Keyword kKeywords[] = {
 
 inline constexpr unsigned kKeywordSlotBits = 11;
 
-constexpr u32 keywordHash(std::string_view word) {
-  const u32 key = word[0] | word[word.size() / 2] << 8 | word.back() << 16 | word.size() << 24;
-  return (key * 0x9e3779b1U) >> (32 - kKeywordSlotBits);
-}
+constexpr u32 keywordHash(u64 head) { return (head * 0x9e3779b97f4a7c15) >> (64 - kKeywordSlotBits); }
 
 /// Open addressing, without wrapping. 0 is an empty slot.
 inline constexpr auto kKeywordSlots = [] {
   static_assert(std::size(kKeywords) <= 256);
   std::array<u8, (1U << kKeywordSlotBits) + 8> slots{};
   for (u32 i = 1; i < std::size(kKeywords); ++i) {
-    u32 slot = keywordHash(kKeywords[i].spelling);
+    u32 slot = keywordHash(kKeywords[i].head);
     while (slots[slot] != 0) ++slot;
     slots[slot] = i;
   }

@@ -1,5 +1,9 @@
 #include "jit/text/lexer.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <charconv>
 
@@ -19,7 +23,7 @@ constexpr auto kInName = [] {
   return table;
 }();
 
-/// The token that a character starts. End stands for all that `rare` handles.
+/// The token that a character starts. End stands for blanks, and for all that `rare` handles.
 constexpr auto kStarts = [] {
   std::array<Tok, 256> table{};
   for (int c = 0; c < 128; ++c) {
@@ -41,6 +45,30 @@ Place endOfName(Place at) {
   return at;
 }
 
+/// Words differ in length, so a loop over their bytes mispredicts its exit. Where this many bytes can be
+/// read, they are examined at once.
+constexpr int kWindow = 16;
+
+Place endOfNameInWindow(Place start) {
+#ifdef __SSE2__
+  using Bytes = u8 __attribute__((vector_size(kWindow)));
+  Bytes bytes;
+  std::memcpy(&bytes, start, kWindow);
+  const auto inside =
+      ((bytes | 0x20) - 'a' < 26) | (bytes - '0' < 10) | (bytes - '-' < 2) | (bytes == '_') | (bytes == '$');
+  const int length = std::countr_one<u32>(_mm_movemask_epi8(std::bit_cast<__m128i>(inside)));
+  if (length < kWindow) return start + length;
+#endif
+  return endOfName(start);
+}
+
+u64 headInWindow(std::string_view word) {
+  if (std::endian::native != std::endian::little) return headOf(word);
+  u64 head = 0;
+  std::memcpy(&head, word.data(), sizeof head);
+  return head & ~u64{0} >> (64 - 8 * std::min(word.size(), sizeof head));
+}
+
 Place scanDigits(Place at, u64& number) {
   const Place start = at;
   u64 value = 0;
@@ -58,26 +86,45 @@ Lexer::Lexer(std::string_view text, std::string_view fileName)
       cursor_(text.data()),
       countedTo_(text.data()) {}
 
-void Lexer::advance() {
-  Place at = cursor_;
+Place Lexer::skipBlanks(Place at) const {
   for (;;) {
-    while (*at == ' ') ++at;
     if (*at == '\n') {
-      if (at + 1 == end_) break;
+      if (at + 1 == end_) return at;
       ++at;
-    } else if (*at == '\t' || *at == '\r') {
+    } else if (*at == ' ' || *at == '\t' || *at == '\r') {
       ++at;
     } else if (*at == ';' || (*at == '/' && at[1] == '*')) {
       at = afterStringOrComment(at);
     } else {
-      break;
+      return at;
     }
   }
-  token_.place = at;
+}
+
+void Lexer::advance() {
+  // Nearly every token follows one space, none, or a new line's indentation.
+  Place at = cursor_ + (*cursor_ == ' ' ? 1 : 0);
+  Tok kind = kStarts[static_cast<u8>(*at)];
+  if (kind == Tok::End) {
+    if (end_ - at > 3 && std::memcmp(at, "\n  ", 3) == 0) at += 3;
+    kind = kStarts[static_cast<u8>(*at)];
+    if (kind == Tok::End) return advanceSlowly(at);
+  }
+  start(kind, at);
+}
+
+[[gnu::noinline]] void Lexer::advanceSlowly(Place at) {
+  at = skipBlanks(at);
   const Tok kind = kStarts[static_cast<u8>(*at)];
+  if (kind != Tok::End) return start(kind, at);
+  token_.place = at;
+  rare(at);
+}
+
+[[gnu::always_inline]] inline void Lexer::start(Tok kind, Place at) {
+  token_.place = at;
   if (kind == Tok::Word) return word(at);
   if (kind == Tok::Local) return name(kind, at + 1);
-  if (kind == Tok::End) return rare(at);
   if (kind < Tok::Local) return finish(kind, at + 1);
   if (kind == Tok::Integer) return number(at);
   if (kind == Tok::Metadata && !inName(at[1]) && at[1] != '\\') return finish(Tok::Bang, at + 1);
@@ -90,16 +137,18 @@ void Lexer::word(Place start) {
     token_.text = {start, end};
     if (!inName(*end) && *end != ':') return finish(Tok::IntType, end);
   }
-  const Place end = endOfName(start + 1);
+  const bool hasRoom = end_ - start >= kWindow;
+  const Place end = hasRoom ? endOfNameInWindow(start) : endOfName(start);
   const std::string_view word(start, end);
   token_.text = word;
   if (*end == ':') {
     token_.number = kNoNumber;
     return finish(Tok::Label, end + 1);
   }
-  for (u32 slot = keywordHash(word); kKeywordSlots[slot] != 0; ++slot) {
+  const u64 head = hasRoom ? headInWindow(word) : headOf(word);
+  for (u32 slot = keywordHash(head); kKeywordSlots[slot] != 0; ++slot) {
     const Keyword& keyword = kKeywords[kKeywordSlots[slot]];
-    if (!sameName(keyword.spelling, word)) continue;
+    if (keyword.head != head || (word.size() >= sizeof head && !sameName(keyword.spelling, word))) continue;
     token_.number = keyword.meaning;
     return finish(keyword.kind, end);
   }
@@ -140,16 +189,18 @@ void Lexer::name(Tok kind, Place start) {
   Place end = scanDigits(start, token_.number);
   if (end == start || inName(*end)) {
     token_.number = kNoNumber;
-    end = endOfName(end);
+    end = end_ - end >= kWindow ? endOfNameInWindow(end) : endOfName(end);
     while (kind == Tok::Metadata && *end == '\\') end = endOfName(end + 1);
-    if (end == start) {
-      if (*start != '"') fail(cat("expected a name after '", start[-1], '\''));
-      finish(kind, quoted(start));
-      return unescapeName();
-    }
+    if (end == start) return quotedName(kind, start);
   }
   token_.text = {start, end};
   finish(kind, end);
+}
+
+[[gnu::noinline]] void Lexer::quotedName(Tok kind, Place start) {
+  if (*start != '"') fail(cat("expected a name after '", start[-1], '\''));
+  finish(kind, quoted(start));
+  unescapeName();
 }
 
 void Lexer::rare(Place start) {
@@ -212,7 +263,7 @@ char Lexer::peek() const {
 }
 
 bool Lexer::startsLine() const {
-  const std::string_view before(text_.data(), place());
+  const std::string_view before = text_.substr(0, place() - text_.data());
   const std::size_t last = before.find_last_not_of(" \t");
   return last == std::string_view::npos || before[last] == '\n';
 }

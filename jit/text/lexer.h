@@ -76,6 +76,10 @@ class Lexer {
     token_.kind = kind;
     cursor_ = end;
   }
+  Place skipBlanks(Place at) const;
+  void advanceSlowly(Place at);
+  void start(Tok kind, Place at);
+  void quotedName(Tok kind, Place start);
   void word(Place start);
   void number(Place start);
   void name(Tok kind, Place start);

@@ -257,6 +257,9 @@ void ModuleReader::readFunction() {
 void ModuleReader::readParameters(Function& function, BodySource& source) {
   lex_.expect(Tok::LParen, "'('");
   u64 nextNumber = 0;
+  constexpr std::size_t kUsualCount = 4;
+  function.params.reserve(kUsualCount);
+  source.parameters.reserve(kUsualCount);
   for (bool more = !lex_.at(Tok::RParen); more; more = lex_.accept(Tok::Comma)) {
     function.variadic = lex_.accept(Tok::Ellipsis);
     if (function.variadic) break;
@@ -335,7 +338,7 @@ void ModuleReader::resolveBlockAddresses() {
     return function == kNone ? module_.constants[use.value] : module_.functions[function][use.value];
   };
   std::erase_if(uses, [&](const auto& use) { return !module_.globals[use.user].unsupported.empty(); });
-  std::ranges::stable_sort(uses, {}, [&](const auto& use) { return instOf(use).imm; });
+  std::ranges::sort(uses, {}, [&](const auto& use) { return instOf(use).imm; });
 
   // Blocks' names are not kept, so each function that is named here is read once more.
   GlobalId scanned = kNone;

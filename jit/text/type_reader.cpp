@@ -249,7 +249,7 @@ void TypeReader::noteDefinition() {
 
 void TypeReader::findAllDefinitions() {
   foundAll_ = true;
-  for (lex_.seek(lex_.text().data()); !lex_.at(Tok::End);) {
+  for (lex_.seek(&lex_.text().front()); !lex_.at(Tok::End);) {
     const Token name = lex_.token();
     lex_.advance();
     if (name.kind != Tok::Local || !lex_.accept(Tok::Equal) || !lex_.at(Tok::Type)) continue;

@@ -157,6 +157,8 @@ TEST(Reader, UpgradesOldAndNewSpellings) {
       {"call i64 @llvm.objectsize.i64.p0i8(i8* %p, i1 true)", "(ptr %p, i1 true, i1 false, i1 false)"},
       {"call i1 @llvm.expect.with.probability.i1(i1 %c, i1 true, double 0.5)",
        "@llvm.expect.i1(i1 %c, i1 true)"},
+      {"call ptr @llvm.load.relative.i32(ptr %p, i32 %a)",
+       "load i32, ptr %0, align 4\n  %2 = getelementptr i8, ptr %p, i32 %1"},
       {"call void @llvm.ubsantrap(i8 3)", "@llvm.trap()"},
       {"call void @llvm.dbg.value(metadata i32 %a, metadata !1, metadata !DIExpression())",
        "b0:\n  ret void"},
