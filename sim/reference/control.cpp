@@ -1,0 +1,352 @@
+#include <utility>
+
+#include "jit/support/strings.h"
+#include "sim/reference/addresses.h"
+#include "sim/reference/arithmetic.h"
+#include "sim/reference/evaluator.h"
+
+namespace lockstep::reference {
+
+using ir::Inst;
+using ir::Op;
+using ir::Value;
+using Status = Execution::Status;
+
+namespace {
+
+constexpr u16 kAbiAttributes = ir::kZeroExt | ir::kSignExt | ir::kInReg | ir::kByVal | ir::kStructRet;
+
+bool callMatches(const ir::Body& body, const Inst& inst, const ir::Function& callee) {
+  const std::span<const Value> arguments = body.arguments(inst);
+  if (inst.type != callee.resultType || arguments.size() != callee.params.size() || callee.variadic) return false;
+  if (static_cast<ir::CallConv>(inst.aux) != callee.callConv) return false;
+  // A direct call inherits the callee's attributes.
+  const bool direct = body[body.operands(inst)[0]].op == Op::Global;
+  const auto agrees = [&](std::size_t position, const ir::Attributes& declared) {
+    const u16 given = inst.has(ir::kHasAttributes) ? body.attributes(inst)[position].flags & kAbiAttributes : 0;
+    const u16 expected = declared.flags & kAbiAttributes;
+    if (position == 0) return (given & ~expected) == 0;
+    return direct ? (given & ~expected & ir::kByVal) == 0 : (expected & ~given) == 0 && ((given ^ expected) & ir::kByVal) == 0;
+  };
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ir::Parameter& param = callee.params[i];
+    if (body.typeOf(arguments[i]) != param.type || !agrees(i + 1, param.attributes)) return false;
+  }
+  return agrees(0, callee.resultAttributes);
+}
+
+u64 workOf(const Inst& inst) {
+  if (!inst.type.isInt()) return 1;
+  const u64 words = divideUp(inst.type.bits(), 32);
+  const bool divides = inst.op >= Op::UDiv && inst.op <= Op::SRem;
+  return inst.type.lanes() * words * (divides ? inst.type.bits() : words);
+}
+
+}  // namespace
+
+Interpreter::Interpreter(const ir::Module& module, const ir::TypeLayout& layout)
+    : evaluator_(std::make_unique<Evaluator>(module, layout)) {}
+
+Interpreter::~Interpreter() = default;
+
+Execution Interpreter::run(const ir::Function& function, const Call& call, const Limits& limits) {
+  return evaluator_->run(function, call, limits);
+}
+
+Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout)
+    : module_(module),
+      layout_(layout),
+      memory_(layout.data(), [this](Object& object) { initialize(object); }),
+      functions_(module.functions.size()) {
+  for (const ir::CompositeType& type : module.types.all()) {
+    u64 lanes = 0;
+    for (const ir::Type member : type.members) lanes += laneCount(member);
+    if (type.kind == ir::Type::Kind::Array) lanes *= std::min(type.count, kMaxLanes + 1);
+    compositeLanes_.push_back(std::min(lanes, kMaxLanes + 1));
+  }
+  moduleConstants_.body = &module.constants;
+  moduleConstants_.constants.resize(module.constants.insts.size());
+  addGlobals();
+}
+
+Execution Evaluator::run(const ir::Function& function, const Call& call, const Limits& limits) {
+  limits_ = limits;
+  execution_ = {};
+  dsp_ = {};
+  depth_ = 0;
+  stackBytes_ = stackLanes_ = 0;
+  memory_.reset(firstBuffer_);
+  try {
+    codeOf(function);
+    enter(function, setUp(function, call));
+    execute();
+    collect(function, call);
+  } catch (Stop& stop) {
+    execution_.status = stop.status;
+    execution_.detail = std::move(stop.detail);
+    if (depth_ > 1) append(execution_.detail, " (in @", module_.nameOf(*frames_[depth_ - 1]->function), ')');
+  }
+  return std::move(execution_);
+}
+
+Evaluator::Code& Evaluator::codeOf(const ir::Function& function) {
+  const ir::Global& global = module_.globals[function.global];
+  Code& code = functions_[global.function];
+  if (code.body) return code;
+  if (!global.unsupported.empty()) notSupported(global.unsupported);
+  if (!function.hasBody()) notSupported(cat("the external function @", global.name));
+
+  code.slots.assign(1, 0);
+  code.startsDead.resize(function.insts.size());
+  for (const Inst& inst : function.insts) {
+    code.slots.push_back(code.slots.back() + (inst.block == kNone ? 0 : laneCount(inst.type)));
+    if (code.slots.back() > kMaxLanes) notSupported(cat("values of more than ", kMaxLanes, " elements"));
+    if (inst.op != Op::Intrinsic || intrinsicOf(inst) != ir::Intrinsic::LifetimeStart) continue;
+    Value marked = function.operands(inst).back();
+    // Unreachable code may define a value by itself, so the walk only goes backwards.
+    while (function[marked].op == Op::Bitcast || function[marked].op == Op::Gep) {
+      const Value base = function.operands(function[marked])[0];
+      if (base >= marked) break;
+      marked = base;
+    }
+    code.startsDead[ir::index(marked)] = true;
+  }
+  code.constants.resize(function.insts.size());
+  code.body = &function;
+  return code;
+}
+
+void Evaluator::spend(u64 steps) {
+  execution_.steps += steps;
+  execution_.work += steps;
+  if (execution_.steps > limits_.steps) throw Stop{Status::OverLimit, cat("no return within ", limits_.steps, " steps")};
+}
+
+void Evaluator::execute() {
+  while (depth_ != 0) {
+    Frame& frame = *frames_[depth_ - 1];
+    const ir::Function& function = *frame.function;
+    const Scope scope{frame.code, frame.lanes.data()};
+    const Value value = *frame.next++;
+    const Inst& inst = function[value];
+    const Lanes out = slotOf(scope, value);
+    const auto operand = [&](std::size_t i) { return valueOf(scope, function.operands(inst)[i]); };
+    const auto access = [&](ir::Type type, Memory::Access kind) {
+      if (static_cast<ir::Ordering>(inst.aux) != ir::Ordering::NotAtomic) notSupported(cat("atomic ", spelling(inst.op)));
+      return memory_.access(operand(0)[0], function.typeOf(inst.args[0]).addressSpace(), layout_.storeSize(type),
+                            alignmentOf(inst.alignLog2, type), kind);
+    };
+    spend(1 + out.size() / 4);
+    execution_.work += workOf(inst);
+
+    switch (inst.op) {
+      case Op::Param: break;
+      case Op::Alloca: {
+        const u64 count = std::min(definite(operand(0)[0], "an alloca's size").clamped(), kMaxObjectBytes + 1);
+        const u64 size = count * std::min(layout_.allocSize(inst.immType()), kMaxObjectBytes + 1);
+        out[0] = allocate(frame, size, alignmentOf(inst.alignLog2, inst.immType()), inst.type.addressSpace());
+        memory_[out[0].object].live = !frame.code->startsDead[ir::index(value)];
+        break;
+      }
+      case Op::Load:
+        decode(access(inst.type, Memory::Access::Read), inst.type, out);
+        applyResultAttributes(function, inst, out);
+        break;
+      case Op::Store: {
+        const ir::Type type = function.typeOf(inst.args[1]);
+        encode(operand(1), type, access(type, Memory::Access::Write));
+        break;
+      }
+      case Op::Call: call(frame, inst, out); break;
+      case Op::Intrinsic:
+        intrinsic(scope, inst, out);
+        applyResultAttributes(function, inst, out);
+        break;
+      case Op::Asm:
+        if (inst.imm != kNone && function.typeOf(function.operands(inst)[inst.imm]) == inst.type) {
+          std::ranges::copy(operand(inst.imm), out.begin());
+        } else {
+          evaluateLiteral(*frame.code, {.op = Op::Undef, .type = inst.type}, out);
+        }
+        break;
+      case Op::Br:
+      case Op::CondBr:
+      case Op::Switch:
+      case Op::IndirectBr: jump(frame, chooseSuccessor(frame, inst)); break;
+      case Op::Ret: leave(function.operands(inst).empty() ? ConstLanes() : operand(0)); break;
+      case Op::Unreachable: undefinedBehaviour("control reaches unreachable");
+      default: evaluate(scope, inst, out);
+    }
+  }
+}
+
+ir::BlockId Evaluator::chooseSuccessor(Frame& frame, const Inst& inst) {
+  const std::span<const ir::BlockId> successors = frame.function->successors(frame.block);
+  if (inst.op == Op::Br) return successors[0];
+  const Scope scope{frame.code, frame.lanes.data()};
+  const std::span<const Value> operands = frame.function->operands(inst);
+  const Lane& selector = valueOf(scope, operands[0])[0];
+  if (inst.op == Op::IndirectBr) {
+    for (const ir::BlockId target : successors) {
+      const auto label = labels_.find({frame.function->global, target});
+      if (label != labels_.end() && label->second == selector.object && selector.bits.isZero()) return target;
+    }
+    if (selector.object == kNoObject) definite(selector, "the target of indirectbr");
+    undefinedBehaviour("indirectbr to none of its destinations");
+  }
+  const Integer& condition = definite(selector, "a branch condition");
+  if (inst.op == Op::CondBr) return successors[condition.isZero() ? 1 : 0];
+  spend(operands.size() / 8);
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    if (valueOf(scope, operands[i])[0].bits == condition) return successors[i];
+  }
+  return successors[0];
+}
+
+void Evaluator::jump(Frame& frame, ir::BlockId target) {
+  const ir::Function& function = *frame.function;
+  const Scope scope{frame.code, frame.lanes.data()};
+  // Phis take their values all at once.
+  const Value* const first = function.instsOf(target).data();
+  incoming_.clear();
+  for (frame.next = first; function[*frame.next].op == Op::Phi; ++frame.next) {
+    const Inst& phi = function[*frame.next];
+    const std::span<const ir::BlockId> sources = function.incomingBlocks(phi);
+    const Value chosen = function.operands(phi)[std::ranges::find(sources, frame.block) - sources.begin()];
+    for (const Lane& lane : valueOf(scope, chosen)) incoming_.push_back(lane);
+  }
+  auto source = incoming_.begin();
+  for (const Value* phi = first; phi != frame.next; ++phi) {
+    for (Lane& lane : slotOf(scope, *phi)) lane = std::move(*source++);
+  }
+  frame.block = target;
+}
+
+std::vector<Lane> Evaluator::argumentsOf(Scope scope, const Inst& inst) {
+  const ir::Body& body = *scope.code->body;
+  std::vector<Lane> lanes;
+  lanes.reserve(body.arguments(inst).size());
+  std::size_t position = 0;
+  for (const Value argument : body.arguments(inst)) {
+    const ConstLanes given = valueOf(scope, argument);
+    lanes.insert(lanes.end(), given.begin(), given.end());
+    if (!inst.has(ir::kHasAttributes)) continue;
+    applyAttributes(body.attributes(inst)[++position], Lanes(lanes).last(given.size()), "a noundef argument");
+  }
+  return lanes;
+}
+
+void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
+  const ir::Function& caller = *frame.function;
+  const Scope scope{frame.code, frame.lanes.data()};
+  const Lane& target = valueOf(scope, caller.operands(inst)[0])[0];
+  if (target.object == kNoObject) definite(target, "a callee");
+  const ir::GlobalId id = target.object - 1;
+  if (id >= module_.globals.size() || module_.globals[id].kind != ir::Global::Kind::Function || !target.bits.isZero()) {
+    undefinedBehaviour("a call of something that is no function");
+  }
+  const ir::Function& callee = module_.functionOf(id);
+  const std::vector<Lane> arguments = argumentsOf(scope, inst);
+  if (!callee.hasBody() && module_.globals[id].unsupported.empty()) {
+    cRoutine(module_.globals[id].name, caller, inst, arguments, out);
+    return applyResultAttributes(caller, inst, out);
+  }
+  codeOf(callee);
+  if (inst.has(ir::kVariadicCall)) notSupported("a variadic call");
+  if (!callMatches(caller, inst, callee)) {
+    undefinedBehaviour(cat("a call of @", module_.globals[id].name, " does not match its signature"));
+  }
+  enter(callee, arguments);
+  if (!inst.has(ir::kTailCall) && !inst.has(ir::kMustTailCall)) return;
+  for (const ObjectId object : frame.objects) {
+    if (std::exchange(memory_[object].live, false)) frame.hidden.push_back(object);
+  }
+}
+
+void Evaluator::enter(const ir::Function& function, ConstLanes arguments) {
+  Code& code = codeOf(function);
+  stackLanes_ += code.slots.back();
+  if (depth_ >= limits_.depth || stackLanes_ > kMaxLanes) throw Stop{Status::OverLimit, cat("calls nest more than ", depth_, " deep")};
+  if (depth_ == frames_.size()) frames_.push_back(std::make_unique<Frame>());
+  Frame& frame = *frames_[depth_++];
+  frame.function = &function;
+  frame.code = &code;
+  frame.lanes.resize(code.slots.back());
+  frame.objects.clear();
+  frame.hidden.clear();
+  frame.block = 0;
+  frame.next = function.instsOf(0).data();
+
+  for (const ir::Parameter& param : function.params) {
+    const Lanes slot = slotOf({&code, frame.lanes.data()}, param.value);
+    std::ranges::copy(arguments.first(slot.size()), slot.begin());
+    arguments = arguments.subspan(slot.size());
+    applyAttributes(param.attributes, slot, "a noundef parameter");
+    if (!param.attributes.has(ir::kByVal)) continue;
+    const ir::Type pointee = module_.attributeDetails[param.attributes.detail].pointee;
+    const u64 size = layout_.allocSize(pointee);
+    const u64 alignment = alignmentOf(param.attributes.alignLog2, pointee);
+    const Lane copy = allocate(frame, size, alignment, param.type.addressSpace());
+    std::ranges::copy(memory_.access(slot[0], copy.space, size, alignment, Memory::Access::Read),
+                      memory_[copy.object].cells.begin());
+    slot[0] = copy;
+  }
+}
+
+void Evaluator::leave(ConstLanes result) {
+  Frame& frame = *frames_[depth_ - 1];
+  result_.assign(result.begin(), result.end());
+  applyAttributes(frame.function->resultAttributes, result_, "a noundef result");
+  for (const ObjectId id : frame.objects) {
+    Object& object = memory_[id];
+    stackBytes_ -= object.size;
+    object.live = false;
+    object.cells = std::vector<Cell>();
+  }
+  stackLanes_ -= frame.lanes.size();
+  if (--depth_ == 0) return;
+
+  Frame& caller = *frames_[depth_ - 1];
+  for (const ObjectId id : caller.hidden) memory_[id].live = true;
+  caller.hidden.clear();
+  const Value site = caller.next[-1];
+  const Lanes out = slotOf({caller.code, caller.lanes.data()}, site);
+  std::ranges::move(result_, out.begin());
+  applyResultAttributes(*caller.function, (*caller.function)[site], out);
+}
+
+void Evaluator::applyResultAttributes(const ir::Body& body, const Inst& inst, Lanes out) {
+  if (inst.has(ir::kHasAttributes)) applyAttributes(body.attributes(inst)[0], out, "a noundef value");
+}
+
+void Evaluator::applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role) {
+  const ir::AttributeDetail& detail = module_.attributeDetails[attributes.detail];
+  for (Lane& lane : lanes) {
+    const auto require = [&](const Lane& holds) {
+      if (!holds.isKnown() || holds.bits.isZero()) lane = Lane::poisonous(lane.width(), holds.doubt);
+    };
+    if (attributes.has(ir::kNonNull)) {
+      const Lane null(lane.bits.with(0));
+      require(lane.object == kNoObject ? compare(ir::Cond::Ne, 0, lane, null)
+                                       : compareAddresses(memory_, ir::Cond::Ne, 0, lane, null));
+    }
+    if (attributes.alignLog2 != ir::kNaturalAlign && attributes.alignLog2 != 0) {
+      const Lane lowBits = convert(Op::Trunc, 0, memory_.number(lane), attributes.alignLog2);
+      require(compare(ir::Cond::Eq, 0, lowBits, Lane(lowBits.bits.with(0))));
+    }
+    if (!detail.ranges.empty()) {
+      Lane inside = Lane::boolean(false);
+      for (std::size_t i = 0; i < detail.ranges.size(); i += 2) {
+        const Lane& first = constantOf(moduleConstants_, detail.ranges[i])[0];
+        const Lane& end = constantOf(moduleConstants_, detail.ranges[i + 1])[0];
+        const Lane distance = binary(Op::Sub, 0, memory_.number(lane), first);
+        inside = binary(Op::Or, 0, inside, compare(ir::Cond::Ult, 0, distance, Lane(end.bits - first.bits)));
+      }
+      require(inside);
+    }
+    if (attributes.has(ir::kNoUndef) && (lane.poison || lane.doubt == Doubt::Undef)) stopAtDoubt(lane, role);
+    if (detail.dereferenceable != 0) memory_.access(lane, lane.space, detail.dereferenceable, 1, Memory::Access::Read);
+  }
+}
+
+}  // namespace lockstep::reference

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <map>
+
+#include "sim/reference/dsp.h"
+#include "sim/reference/memory.h"
+
+namespace lockstep::reference {
+
+using Lanes = std::span<Lane>;
+using ConstLanes = std::span<const Lane>;
+
+/// The interpreter's state. Every value is a flat run of lanes, an aggregate's members one after another.
+///
+/// control.cpp has calls and branches, values.cpp constants and pure operations, storage.cpp memory, and
+/// routines.cpp the intrinsics and C routines.
+class Evaluator {
+ public:
+  Evaluator(const ir::Module& module, const ir::TypeLayout& layout);
+  Execution run(const ir::Function& function, const Call& call, const Limits& limits);
+
+ private:
+  /// What is worked out once for a body.
+  struct Code {
+    const ir::Body* body = nullptr;
+    std::vector<std::vector<Lane>> constants;  ///< By value; each is evaluated at its first use.
+    std::vector<u32> slots;                    ///< Where each value starts in a frame; then the end.
+    std::vector<bool> startsDead;              ///< Of allocas that have a `lifetime.start`.
+  };
+  struct Frame {
+    const ir::Function* function = nullptr;
+    Code* code = nullptr;
+    std::vector<Lane> lanes;
+    std::vector<ObjectId> objects;
+    std::vector<ObjectId> hidden;  ///< Those that the tail call in progress promised not to touch.
+    ir::BlockId block = 0;
+    const ir::Value* next = nullptr;
+  };
+  /// Where operands are found.
+  struct Scope {
+    Code* code;
+    Lane* lanes;
+  };
+
+  // control.cpp
+  Code& codeOf(const ir::Function& function);
+  void execute();
+  void jump(Frame& frame, ir::BlockId target);
+  ir::BlockId chooseSuccessor(Frame& frame, const ir::Inst& inst);
+  void call(Frame& frame, const ir::Inst& inst, Lanes out);
+  void enter(const ir::Function& function, ConstLanes arguments);
+  void leave(ConstLanes result);
+  std::vector<Lane> argumentsOf(Scope scope, const ir::Inst& inst);
+  void applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role);
+  void applyResultAttributes(const ir::Body& body, const ir::Inst& inst, Lanes out);
+  void spend(u64 steps);
+
+  // values.cpp
+  u64 laneCount(ir::Type type) const {
+    if (type.kind() >= ir::Type::Kind::Array) return compositeLanes_[type.tableIndex()];
+    return type.isVoid() ? 0 : type.lanes();
+  }
+  u64 firstLaneOf(ir::Type aggregate, u64 member) const;
+  ConstLanes valueOf(Scope scope, ir::Value value) {
+    if ((*scope.code->body)[value].block == kNone) return constantOf(*scope.code, value);
+    return slotOf(scope, value);
+  }
+  static Lanes slotOf(Scope scope, ir::Value value) {
+    const u32* slot = &scope.code->slots[ir::index(value)];
+    return {scope.lanes + slot[0], scope.lanes + slot[1]};
+  }
+  ConstLanes constantOf(Code& code, ir::Value value);
+  void evaluateLiteral(Code& code, const ir::Inst& inst, Lanes out);
+  Lane addressOfGlobal(ir::GlobalId id);
+  void evaluate(Scope scope, const ir::Inst& inst, Lanes out);
+  Lane evaluateLane(const ir::Inst& inst, const Lane& a, const Lane& b, const Lane& c);
+  void evaluateGep(Scope scope, const ir::Inst& inst, Lanes out);
+  void evaluateElementAccess(Scope scope, const ir::Inst& inst, Lanes out);
+  /// Calls `visit(type, offset)` for each scalar or vector in `type`.
+  template <class Visit>
+  void forEachPart(ir::Type type, u64 offset, const Visit& visit) const {
+    if (type.kind() == ir::Type::Kind::Opaque) notSupported(module_.types.spell(type));
+    if (laneCount(type) == 0) return;
+    if (!type.isAggregate()) return visit(type, offset);
+    const ir::CompositeType& composite = module_.types[type];
+    for (u64 i = 0; i < composite.count; ++i) {
+      forEachPart(composite.member(i), offset + layout_.memberOffset(type, i), visit);
+    }
+  }
+
+  // storage.cpp
+  void addGlobals();
+  void initialize(Object& object);
+  void writeConstant(ir::Value value, std::span<Cell> cells);
+  Lane allocate(Frame& frame, u64 size, u64 alignment, unsigned space);
+  u64 alignmentOf(u8 alignLog2, ir::Type type) const;
+  void decode(std::span<const Cell> cells, ir::Type type, Lanes out) const;
+  void encode(ConstLanes lanes, ir::Type type, std::span<Cell> cells) const;
+  std::vector<Cell> cellsOf(const Contents& contents);
+  Contents contentsOf(std::span<const Cell> cells) const;
+  std::vector<Lane> setUp(const ir::Function& function, const Call& call);
+  void collect(const ir::Function& function, const Call& call);
+
+  // routines.cpp
+  void intrinsic(Scope scope, const ir::Inst& inst, Lanes out);
+  void lanewiseIntrinsic(Scope scope, const ir::Inst& inst, ConstLanes in, Lanes out);
+  void dspIntrinsic(Scope scope, const ir::Inst& inst, ConstLanes in, Lanes out);
+  void markLifetime(const Lane& pointer, bool starts);
+  void copyBytes(ConstLanes in, unsigned toSpace, unsigned fromSpace, bool mayOverlap);
+  void setBytes(ConstLanes in, unsigned space);
+  Lane compareBytes(ConstLanes in, bool ordered);
+  void cRoutine(std::string_view name, const ir::Body& body, const ir::Inst& inst, ConstLanes in, Lanes out);
+
+  const ir::Module& module_;
+  const ir::TypeLayout& layout_;
+  Memory memory_;
+  std::vector<u64> compositeLanes_;
+  std::vector<Code> functions_;
+  Code moduleConstants_;
+  /// Global `i` is object `i + 1`. The labels follow them, and then the call's buffers.
+  std::map<std::pair<ir::GlobalId, ir::BlockId>, ObjectId> labels_;
+  ObjectId firstBuffer_ = 0;
+
+  std::vector<std::unique_ptr<Frame>> frames_;  // Kept between calls; `depth_` of them are in use.
+  u32 depth_ = 0;
+  u64 stackBytes_ = 0;
+  u64 stackLanes_ = 0;
+  std::vector<Lane> incoming_;
+  std::vector<Lane> result_;
+  DspControl dsp_;
+  Limits limits_;
+  Execution execution_;
+};
+
+/// No value or frame may have more lanes, and no object more bytes.
+inline constexpr u64 kMaxLanes = u64{1} << 22;
+inline constexpr u64 kMaxObjectBytes = u64{1} << 26;
+
+}  // namespace lockstep::reference

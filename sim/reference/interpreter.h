@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "jit/ir/data_layout.h"
+#include "jit/ir/module.h"
+
+namespace lockstep::reference {
+
+/// Memory that the caller can name, whatever its address.
+struct Place {
+  enum class Kind : u8 { Buffer, Global };
+  Kind kind = Kind::Buffer;
+  u32 index = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+/// The `size` bytes at `offset` hold the address of `place`, plus `displacement`.
+struct StoredAddress {
+  u64 offset = 0;
+  u32 size = 0;
+  Place place;
+  i64 displacement = 0;
+
+  bool operator==(const StoredAddress&) const = default;
+};
+
+/// A value or a buffer as it lies in memory. Addresses stay symbolic, and their bytes are zero.
+struct Contents {
+  std::vector<u8> bytes;
+  std::vector<u8> unspecified;  ///< For each byte, the bits that may be anything. Empty if there are none.
+  std::vector<StoredAddress> addresses;
+
+  bool operator==(const Contents&) const = default;
+};
+
+struct Buffer {
+  Contents contents;
+  u32 addressSpace = 0;
+  ir::Type element;  ///< How it is written as text.
+  bool isUnsigned = false;
+  std::string name;  ///< That of its parameter, with the `%`.
+};
+
+struct Call {
+  std::vector<Contents> arguments;
+  std::vector<Buffer> buffers;
+  u64 bufferAlignment = 16;
+};
+
+struct Limits {
+  u64 steps = ~u64{0};
+  u32 depth = 100'000;
+  u64 stackBytes = u64{8} << 20;
+};
+
+struct Execution {
+  enum class Status : u8 {
+    Returned,
+    Undefined,      ///< Undefined behaviour.
+    Indeterminate,  ///< The path taken depends on an address, or on a choice left to the compiler.
+    Trapped,        ///< By `llvm.trap`.
+    Unsupported,
+    OverLimit,
+  };
+  /// The worst that is true of any bit of a value.
+  enum class Certainty : u8 { Fixed, Unspecified, Undef, Poison };
+
+  Status status = Status::Returned;
+  std::string detail;  ///< Why it did not return.
+
+  Contents result;
+  std::vector<Contents> buffers;
+  std::vector<std::pair<ir::GlobalId, Contents>> writtenGlobals;
+  Certainty resultCertainty = Certainty::Fixed;
+  Certainty storedCertainty = Certainty::Fixed;  ///< Of what was written to buffers and globals.
+  bool anyResultFixed = false;
+  bool anyStoreFixed = false;
+  bool wroteBuffer = false;
+  bool usedWorkGroup = false;  ///< It asked for a work-item's id, or waited at a barrier.
+
+  u64 steps = 0;
+  u64 work = 0;  ///< Roughly how many word-sized operations the steps stand for.
+};
+
+/// Runs IR as it was read, and says which bits of the outcome LLVM's language reference fixes.
+/// The module and the layout must outlive it.
+class Interpreter {
+ public:
+  Interpreter(const ir::Module& module, const ir::TypeLayout& layout);
+  ~Interpreter();
+
+  /// Each call starts with the globals' initial values and a clear DSPControl.
+  Execution run(const ir::Function& function, const Call& call, const Limits& limits = {});
+
+ private:
+  std::unique_ptr<class Evaluator> evaluator_;
+};
+
+}  // namespace lockstep::reference

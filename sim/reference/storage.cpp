@@ -1,0 +1,188 @@
+#include "jit/support/strings.h"
+#include "sim/reference/evaluator.h"
+
+namespace lockstep::reference {
+
+using ir::Op;
+using ir::Type;
+using Certainty = Execution::Certainty;
+
+void Evaluator::addGlobals() {
+  for (u32 id = 0; id < module_.globals.size(); ++id) {
+    const ir::Global& global = module_.globals[id];
+    Object object{.kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
+    if (global.kind == ir::Global::Kind::Function && global.defined) {
+      object.kind = Object::Kind::Function;
+      object.size = 1;
+    } else if (global.kind == ir::Global::Kind::Variable && global.defined && global.unsupported.empty()) {
+      object.kind = Object::Kind::Variable;
+      object.readOnly = global.constant;
+      object.size = layout_.allocSize(global.valueType);
+      object.alignment = alignmentOf(global.alignLog2, global.valueType);
+    }
+    memory_.add(std::move(object));
+  }
+  const auto addLabels = [&](const ir::Body& body) {
+    for (const ir::Inst& inst : body.insts) {
+      if (inst.op != Op::BlockAddress || labels_.contains({inst.imm, inst.constant()})) continue;
+      labels_[{inst.imm, inst.constant()}] = memory_.add({.kind = Object::Kind::Function, .index = kNone});
+    }
+  };
+  addLabels(module_.constants);
+  for (const ir::Function& function : module_.functions) addLabels(function);
+  firstBuffer_ = memory_.count();
+}
+
+void Evaluator::initialize(Object& object) {
+  const ir::Global& global = module_.globals[object.index];
+  if (!global.unsupported.empty()) notSupported(global.unsupported);
+  if (object.kind == Object::Kind::External) notSupported(cat("the external variable @", global.name));
+  if (object.size > kMaxObjectBytes) notSupported(cat("a variable of more than ", kMaxObjectBytes, " bytes"));
+  std::vector<Cell> cells(object.size);
+  writeConstant(global.initializer, cells);
+  for (Cell& cell : cells) cell.written = false;
+  object.cells = std::move(cells);
+}
+
+void Evaluator::writeConstant(ir::Value value, std::span<Cell> cells) {
+  const ir::Body& body = module_.constants;
+  const ir::Inst& inst = body[value];
+  cells = cells.first(layout_.storeSize(inst.type));
+  if (inst.op == Op::Zero) {
+    std::ranges::fill(cells, Cell::of(0));
+  } else if (inst.op == Op::Undef || inst.op == Op::Poison) {
+    std::ranges::fill(cells, Cell{.poison = inst.op == Op::Poison});
+  } else if (inst.op == Op::Bytes) {
+    std::ranges::transform(body.bytes(inst), cells.begin(), Cell::of);
+  } else if (inst.op == Op::Aggregate && inst.type.isAggregate()) {
+    u64 member = 0;
+    for (const ir::Value part : body.operands(inst)) {
+      writeConstant(part, cells.subspan(layout_.memberOffset(inst.type, member++)));
+    }
+  } else {
+    encode(constantOf(moduleConstants_, value), inst.type, cells);
+  }
+}
+
+Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) {
+  stackBytes_ += size;
+  if (stackBytes_ > limits_.stackBytes) {
+    throw Stop{Execution::Status::OverLimit, cat("more than ", limits_.stackBytes, " bytes of stack")};
+  }
+  spend(size / 64);
+  frame.objects.push_back(memory_.add(
+      {.space = static_cast<u16>(space), .size = size, .alignment = alignment, .cells = std::vector<Cell>(size)}));
+  return Lane::address(frame.objects.back(), space, Integer(layout_.data().pointerBits(space), 0));
+}
+
+u64 Evaluator::alignmentOf(u8 alignLog2, Type type) const {
+  return alignLog2 == ir::kNaturalAlign ? layout_.alignment(type) : u64{1} << alignLog2;
+}
+
+void Evaluator::decode(std::span<const Cell> cells, Type type, Lanes out) const {
+  forEachPart(type, 0, [&](Type part, u64 offset) {
+    memory_.decode(cells.subspan(offset, layout_.storeSize(part)), part, out.first(part.lanes()));
+    out = out.subspan(part.lanes());
+  });
+}
+
+void Evaluator::encode(ConstLanes lanes, Type type, std::span<Cell> cells) const {
+  // Storing an aggregate leaves its padding undef.
+  if (type.isAggregate()) std::ranges::fill(cells, Cell{});
+  forEachPart(type, 0, [&](Type part, u64 offset) {
+    memory_.encode(lanes.first(part.lanes()), cells.subspan(offset, layout_.storeSize(part)));
+    lanes = lanes.subspan(part.lanes());
+  });
+}
+
+std::vector<Cell> Evaluator::cellsOf(const Contents& contents) {
+  std::vector<Cell> cells(contents.bytes.size());
+  std::ranges::transform(contents.bytes, cells.begin(), Cell::of);
+  for (const StoredAddress& address : contents.addresses) {
+    const bool isBuffer = address.place.kind == Place::Kind::Buffer;
+    const ObjectId buffer = firstBuffer_ + address.place.index;
+    Lane lane = isBuffer ? Lane::address(buffer, memory_[buffer].space, Integer(64, 0))
+                         : addressOfGlobal(address.place.index);
+    lane = Lane::address(lane.object, lane.space, Integer(address.size * 8, lane.bits.low() + address.displacement));
+    const std::span<Cell> target = std::span(cells).subspan(address.offset, address.size);
+    memory_.encode({&lane, 1}, target);
+    for (Cell& cell : target) cell.written = false;
+  }
+  return cells;
+}
+
+Contents Evaluator::contentsOf(std::span<const Cell> cells) const {
+  Contents contents{.bytes = std::vector<u8>(cells.size())};
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    const Cell& cell = cells[at];
+    if (cell.object != kNoObject && cell.parts <= cells.size() - at && holdsAddress(cells.subspan(at, cell.parts))) {
+      const Object& object = memory_[cell.object];
+      const bool isNamed = object.kind != Object::Kind::Stack && object.index != kNone;
+      if (isNamed && memory_.sharesAddresses(object, object.space, cell.space)) {
+        Lane lane;
+        memory_.decode(cells.subspan(at, cell.parts), Type::integer(cell.parts * 8), {&lane, 1});
+        const Place place{object.kind == Object::Kind::Buffer ? Place::Kind::Buffer : Place::Kind::Global, object.index};
+        contents.addresses.push_back({at, cell.parts, place, signExtend(lane.bits.low(), lane.width())});
+        at += cell.parts - 1;
+        continue;
+      }
+    }
+    const u8 open = cell.poison || cell.object != kNoObject ? 0xff : cell.unknown;
+    contents.bytes[at] = cell.value & ~open;
+    if (open == 0) continue;
+    contents.unspecified.resize(cells.size());
+    contents.unspecified[at] = open;
+  }
+  return contents;
+}
+
+std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& call) {
+  for (u32 i = 0; i < call.buffers.size(); ++i) {
+    const Buffer& buffer = call.buffers[i];
+    memory_.add({.kind = Object::Kind::Buffer,
+                 .space = static_cast<u16>(buffer.addressSpace),
+                 .index = i,
+                 .size = buffer.contents.bytes.size(),
+                 .alignment = call.bufferAlignment});
+  }
+  for (u32 i = 0; i < call.buffers.size(); ++i) memory_[firstBuffer_ + i].cells = cellsOf(call.buffers[i].contents);
+
+  std::vector<Lane> arguments;
+  for (std::size_t i = 0; i < function.params.size(); ++i) {
+    const Type type = function.params[i].type;
+    arguments.resize(arguments.size() + laneCount(type));
+    decode(cellsOf(call.arguments[i]), type, Lanes(arguments).last(laneCount(type)));
+  }
+  return arguments;
+}
+
+void Evaluator::collect(const ir::Function& function, const Call& call) {
+  const Type type = function.resultType;
+  std::vector<Cell> cells(type.isVoid() ? 0 : layout_.storeSize(type));
+  encode(result_, type, cells);
+  execution_.result = contentsOf(cells);
+  for (const Lane& lane : result_) {
+    const bool dangles = lane.object != kNoObject && memory_[lane.object].kind == Object::Kind::Stack;
+    const Certainty level = dangles ? Certainty::Unspecified : certainty(lane.poison, lane.doubt);
+    execution_.resultCertainty = std::max(execution_.resultCertainty, level);
+    execution_.anyResultFixed |= !dangles && !lane.poison && !(~lane.unknown).isZero();
+  }
+
+  for (u32 i = 0; i < call.buffers.size(); ++i) {
+    const Object& buffer = memory_[firstBuffer_ + i];
+    execution_.buffers.push_back(buffer.written ? contentsOf(buffer.cells) : call.buffers[i].contents);
+    execution_.wroteBuffer |= buffer.written;
+  }
+  for (const ObjectId id : memory_.written()) {
+    const Object& object = memory_[id];
+    if (object.kind == Object::Kind::Variable) execution_.writtenGlobals.emplace_back(object.index, contentsOf(object.cells));
+    for (const Cell& cell : object.cells) {
+      if (!cell.written) continue;
+      const Doubt doubt = cell.doubt == Doubt::Padding ? Doubt::None : cell.doubt;
+      execution_.storedCertainty = std::max(execution_.storedCertainty, certainty(cell.poison, doubt));
+      execution_.anyStoreFixed |= !cell.poison && cell.unknown != 0xff;
+    }
+  }
+}
+
+}  // namespace lockstep::reference
