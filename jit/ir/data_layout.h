@@ -24,12 +24,16 @@ class DataLayout {
   /// Of a scalar or vector, in bytes.
   u64 alignment(Type type) const;
 
+  bool operator==(const DataLayout&) const = default;
+
  private:
   struct Entry {
     char kind;  // i, f, v or p
     u32 key;    // The width, or a pointer's address space.
     u32 bits;
     u32 alignment;
+
+    bool operator==(const Entry&) const = default;
   };
   const Entry* find(char kind, u32 key) const;
   const Entry& pointerEntry(unsigned addressSpace) const;

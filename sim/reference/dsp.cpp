@@ -60,7 +60,7 @@ i128 roundedShift(i128 value, unsigned by) { return ((value * 2 >> by) + 1) >> 1
 /// One instruction on known operands.
 class Instruction {
  public:
-  Instruction(DspControl& control, const std::array<u64, 3>& operands)
+  Instruction(DspState& control, const std::array<u64, 3>& operands)
       : control_(control), a_(operands[0]), b_(operands[1]), c_(operands[2]) {}
 
   u64 run(ir::Intrinsic id);
@@ -156,7 +156,7 @@ class Instruction {
   u64 addWithCarry();
   u64 moveToAccumulator();
 
-  DspControl& control_;
+  DspState& control_;
   u64 a_, b_, c_;
 };
 
@@ -316,7 +316,7 @@ u64 Instruction::run(ir::Intrinsic id) {
 
 }  // namespace
 
-Lane runDsp(ir::Intrinsic id, std::span<const Lane> operands, unsigned width, DspControl& control) {
+Lane runDsp(ir::Intrinsic id, std::span<const Lane> operands, unsigned width, DspState& control) {
   std::array<u64, 3> values{};
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Lane& operand = operands[i];

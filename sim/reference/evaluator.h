@@ -127,7 +127,7 @@ class Evaluator {
   u64 stackLanes_ = 0;
   std::vector<Lane> incoming_;
   std::vector<Lane> result_;
-  DspControl dsp_;
+  DspState dsp_;
   Limits limits_;
   Execution execution_;
 };
