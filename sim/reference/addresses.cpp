@@ -19,11 +19,13 @@ bool lieApart(const Memory& memory, const Lane& a, const Lane& b) {
   const Object& first = memory[a.object];
   const Object& second = memory[b.object];
   return a.object != b.object && a.space == b.space && isSolid(a) && isSolid(b) &&
-         !(first.readOnly && second.readOnly && first.kind == second.kind && first.kind != Object::Kind::Buffer);
+         !(first.readOnly && second.readOnly && first.kind == second.kind &&
+           first.kind != Object::Kind::Buffer);
 }
 
 /// `address op number`, where that is again an address in the same object.
-std::optional<Lane> moved(const Memory& memory, Op op, u16 flags, const Lane& address, const Integer& number) {
+std::optional<Lane> moved(const Memory& memory, Op op, u16 flags, const Lane& address,
+                          const Integer& number) {
   const u64 alignment = memory[address.object].alignment;
   const bool staysInLowBits = ((op == Op::Or || op == Op::Xor) && number.clamped() < alignment) ||
                               (op == Op::And && (~number).clamped() < alignment);
@@ -33,7 +35,8 @@ std::optional<Lane> moved(const Memory& memory, Op op, u16 flags, const Lane& ad
   Lane result = Lane::address(address.object, address.space, offset.bits);
   // No object wraps around the address space, but one may lie across its signed middle.
   if ((flags & ir::kNsw) != 0) return {};
-  if ((flags & ir::kNuw) != 0 && !(memory.inBounds(address, true) && memory.inBounds(result, true))) return {};
+  if ((flags & ir::kNuw) != 0 && !(memory.inBounds(address, true) && memory.inBounds(result, true)))
+    return {};
   return result;
 }
 
@@ -98,7 +101,8 @@ Lane advance(const Memory& memory, const Lane& pointer, const Lane& index, u64 s
   const unsigned width = pointer.width();
   const bool inBounds = (flags & ir::kInBounds) != 0;
   const u16 wrapFlags = (flags & (ir::kNuw | ir::kNsw)) | (inBounds ? ir::kNsw : 0);
-  const Lane count = convert(index.width() > width ? Op::Trunc : Op::SExt, wrapFlags, memory.number(index), width);
+  const Lane count =
+      convert(index.width() > width ? Op::Trunc : Op::SExt, wrapFlags, memory.number(index), width);
   const Lane offset = binary(Op::Mul, wrapFlags, count, Lane(Integer(width, stride)));
   if (offset.isKnown() && offset.bits.isZero()) return pointer;
   if (!offset.isKnown() || pointer.object == kNoObject) {

@@ -106,7 +106,8 @@ Lane withUnknownBits(Op op, const Lane& a, const Lane& b, Doubt why) {
       }
       break;
     default:
-      if (isShift(op) && b.isKnown()) return {compute(op, a.bits, b.bits), compute(op, a.unknown, b.bits), why};
+      if (isShift(op) && b.isKnown())
+        return {compute(op, a.bits, b.bits), compute(op, a.unknown, b.bits), why};
   }
   return Lane::anything(width, why);
 }
@@ -151,7 +152,8 @@ Lane binary(Op op, u16 flags, const Lane& a, const Lane& b) {
 }
 
 Lane compare(Cond cond, u16 flags, const Lane& a, const Lane& b) {
-  const bool signsMayDiffer = (flags & ir::kSameSign) != 0 && ((a.bits ^ b.bits) | a.unknown | b.unknown).isNegative();
+  const bool signsMayDiffer =
+      (flags & ir::kSameSign) != 0 && ((a.bits ^ b.bits) | a.unknown | b.unknown).isNegative();
   if (a.poison || b.poison || signsMayDiffer) return Lane::poisonous(1, worse(a.doubt, b.doubt));
   switch (cond) {
     case Cond::Eq: return equal(a, b);

@@ -18,15 +18,18 @@ constexpr u16 kAbiAttributes = ir::kZeroExt | ir::kSignExt | ir::kInReg | ir::kB
 
 bool callMatches(const ir::Body& body, const Inst& inst, const ir::Function& callee) {
   const std::span<const Value> arguments = body.arguments(inst);
-  if (inst.type != callee.resultType || arguments.size() != callee.params.size() || callee.variadic) return false;
+  if (inst.type != callee.resultType || arguments.size() != callee.params.size() || callee.variadic)
+    return false;
   if (static_cast<ir::CallConv>(inst.aux) != callee.callConv) return false;
   // A direct call inherits the callee's attributes.
   const bool direct = body[body.operands(inst)[0]].op == Op::Global;
   const auto agrees = [&](std::size_t position, const ir::Attributes& declared) {
-    const u16 given = inst.has(ir::kHasAttributes) ? body.attributes(inst)[position].flags & kAbiAttributes : 0;
+    const u16 given =
+        inst.has(ir::kHasAttributes) ? body.attributes(inst)[position].flags & kAbiAttributes : 0;
     const u16 expected = declared.flags & kAbiAttributes;
     if (position == 0) return (given & ~expected) == 0;
-    return direct ? (given & ~expected & ir::kByVal) == 0 : (expected & ~given) == 0 && ((given ^ expected) & ir::kByVal) == 0;
+    return direct ? (given & ~expected & ir::kByVal) == 0
+                  : (expected & ~given) == 0 && ((given ^ expected) & ir::kByVal) == 0;
   };
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ir::Parameter& param = callee.params[i];
@@ -119,7 +122,8 @@ Evaluator::Code& Evaluator::codeOf(const ir::Function& function) {
 void Evaluator::spend(u64 steps) {
   execution_.steps += steps;
   execution_.work += steps;
-  if (execution_.steps > limits_.steps) throw Stop{Status::OverLimit, cat("no return within ", limits_.steps, " steps")};
+  if (execution_.steps > limits_.steps)
+    throw Stop{Status::OverLimit, cat("no return within ", limits_.steps, " steps")};
 }
 
 void Evaluator::execute() {
@@ -132,9 +136,10 @@ void Evaluator::execute() {
     const Lanes out = slotOf(scope, value);
     const auto operand = [&](std::size_t i) { return valueOf(scope, function.operands(inst)[i]); };
     const auto access = [&](ir::Type type, Memory::Access kind) {
-      if (static_cast<ir::Ordering>(inst.aux) != ir::Ordering::NotAtomic) notSupported(cat("atomic ", spelling(inst.op)));
-      return memory_.access(operand(0)[0], function.typeOf(inst.args[0]).addressSpace(), layout_.storeSize(type),
-                            alignmentOf(inst.alignLog2, type), kind);
+      if (static_cast<ir::Ordering>(inst.aux) != ir::Ordering::NotAtomic)
+        notSupported(cat("atomic ", spelling(inst.op)));
+      return memory_.access(operand(0)[0], function.typeOf(inst.args[0]).addressSpace(),
+                            layout_.storeSize(type), alignmentOf(inst.alignLog2, type), kind);
     };
     spend(1 + out.size() / 4);
     execution_.work += workOf(inst);
@@ -142,7 +147,8 @@ void Evaluator::execute() {
     switch (inst.op) {
       case Op::Param: break;
       case Op::Alloca: {
-        const u64 count = std::min(definite(operand(0)[0], "an alloca's size").clamped(), kMaxObjectBytes + 1);
+        const u64 count =
+            std::min(definite(operand(0)[0], "an alloca's size").clamped(), kMaxObjectBytes + 1);
         const u64 size = count * std::min(layout_.allocSize(inst.immType()), kMaxObjectBytes + 1);
         out[0] = allocate(frame, size, alignmentOf(inst.alignLog2, inst.immType()), inst.type.addressSpace());
         memory_[out[0].object].live = !frame.code->startsDead[ir::index(value)];
@@ -242,7 +248,8 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
   const Lane& target = valueOf(scope, caller.operands(inst)[0])[0];
   if (target.object == kNoObject) definite(target, "a callee");
   const ir::GlobalId id = target.object - 1;
-  if (id >= module_.globals.size() || module_.globals[id].kind != ir::Global::Kind::Function || !target.bits.isZero()) {
+  if (id >= module_.globals.size() || module_.globals[id].kind != ir::Global::Kind::Function ||
+      !target.bits.isZero()) {
     undefinedBehaviour("a call of something that is no function");
   }
   const ir::Function& callee = module_.functionOf(id);
@@ -266,7 +273,8 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
 void Evaluator::enter(const ir::Function& function, ConstLanes arguments) {
   Code& code = codeOf(function);
   stackLanes_ += code.slots.back();
-  if (depth_ >= limits_.depth || stackLanes_ > kMaxLanes) throw Stop{Status::OverLimit, cat("calls nest more than ", depth_, " deep")};
+  if (depth_ >= limits_.depth || stackLanes_ > kMaxLanes)
+    throw Stop{Status::OverLimit, cat("calls nest more than ", depth_, " deep")};
   if (depth_ == frames_.size()) frames_.push_back(std::make_unique<Frame>());
   Frame& frame = *frames_[depth_++];
   frame.function = &function;
@@ -345,7 +353,8 @@ void Evaluator::applyAttributes(const ir::Attributes& attributes, Lanes lanes, s
       require(inside);
     }
     if (attributes.has(ir::kNoUndef) && (lane.poison || lane.doubt == Doubt::Undef)) stopAtDoubt(lane, role);
-    if (detail.dereferenceable != 0) memory_.access(lane, lane.space, detail.dereferenceable, 1, Memory::Access::Read);
+    if (detail.dereferenceable != 0)
+      memory_.access(lane, lane.space, detail.dereferenceable, 1, Memory::Access::Read);
   }
 }
 

@@ -21,8 +21,8 @@ constexpr unsigned kFirstCondition = 24;
 constexpr u32 kConditions = 0xf << kFirstCondition;
 constexpr u32 kEveryField = kPos | kCount | kCarry | kFailedExtract | kOverflows | kConditions;
 
-/// Each accumulator has an overflow flag of its own, and the compiler chooses the accumulator.
-constexpr u32 kAccumulatorOverflow = 0xf << 16;
+/// Each accumulator has an overflow flag of its own. The intrinsics name none, and mean that of ac0.
+constexpr u32 kAccumulatorOverflow = 1 << 16;
 constexpr u32 kAddOverflow = 1 << 20;
 constexpr u32 kMultiplyOverflow = 1 << 21;
 constexpr u32 kShiftOverflow = 1 << 22;
@@ -81,13 +81,7 @@ class Instruction {
     control_.bits &= ~field;
     control_.unknown |= field;
   }
-  void raise(u32 flag) {
-    if (flag == kAccumulatorOverflow) {
-      control_.unknown |= flag & ~control_.bits;
-    } else {
-      write(flag, flag);
-    }
-  }
+  void raise(u32 flag) { write(flag, flag); }
   /// Raises `flag` if the value does not fit, and then wraps or saturates.
   i128 fit(i128 value, Format format, u32 flag, bool saturate = true) {
     const i128 nearest = std::clamp(value, format.least(), format.most());
@@ -99,31 +93,36 @@ class Instruction {
   u64 each(Format format, const Operation& operation) {
     u64 result = 0;
     for (unsigned i = 0; i < 32 / format.bits; ++i) {
-      result |= static_cast<u64>(operation(format.at(a_, i), format.at(b_, i), i) & lowMask(format.bits)) << (i * format.bits);
+      result |= static_cast<u64>(operation(format.at(a_, i), format.at(b_, i), i) & lowMask(format.bits))
+                << (i * format.bits);
     }
     return result;
   }
   u64 add(Format format, int sign, bool saturate) {
-    return each(format, [&](i128 a, i128 b, unsigned) { return fit(a + sign * b, format, kAddOverflow, saturate); });
+    return each(format,
+                [&](i128 a, i128 b, unsigned) { return fit(a + sign * b, format, kAddOverflow, saturate); });
   }
   u64 absolute(Format format) {
     return each(format, [&](i128 a, i128, unsigned) { return fit(a < 0 ? -a : a, format, kAddOverflow); });
   }
   u64 shiftLeft(Format format, bool saturate) {
     const i128 factor = i128{1} << (b_ % format.bits);
-    return each(format, [&](i128 a, i128, unsigned) { return fit(a * factor, format, kShiftOverflow, saturate); });
+    return each(format,
+                [&](i128 a, i128, unsigned) { return fit(a * factor, format, kShiftOverflow, saturate); });
   }
   u64 shiftRight(Format format, bool round) {
     const unsigned by = b_ % format.bits;
     return each(format, [&](i128 a, i128, unsigned) { return round ? roundedShift(a, by) : a >> by; });
   }
   u64 pick(Format format) {
-    return each(format, [&](i128 a, i128 b, unsigned i) { return read(1U << (kFirstCondition + i)) != 0 ? a : b; });
+    return each(format,
+                [&](i128 a, i128 b, unsigned i) { return read(1U << (kFirstCondition + i)) != 0 ? a : b; });
   }
   template <class Relation>
   u64 relate(Format format, const Relation& relation) {
     u64 outcomes = 0;
-    for (unsigned i = 0; i < 32 / format.bits; ++i) outcomes |= relation(format.at(a_, i), format.at(b_, i)) ? 1 << i : 0;
+    for (unsigned i = 0; i < 32 / format.bits; ++i)
+      outcomes |= relation(format.at(a_, i), format.at(b_, i)) ? 1 << i : 0;
     return outcomes;
   }
   template <class Relation>
@@ -140,7 +139,9 @@ class Instruction {
     });
   }
   /// The Q31 product of two Q15 halves, for an accumulator.
-  i128 product(unsigned half) { return fit(kHalf.at(b_, half) * kHalf.at(c_, half) * 2, kWord, kAccumulatorOverflow); }
+  i128 product(unsigned half) {
+    return fit(kHalf.at(b_, half) * kHalf.at(c_, half) * 2, kWord, kAccumulatorOverflow);
+  }
   i128 byteProducts(unsigned first) const {
     return kByte.at(b_, first) * kByte.at(c_, first) + kByte.at(b_, first + 1) * kByte.at(c_, first + 1);
   }
@@ -149,7 +150,9 @@ class Instruction {
     return fit(kLong.at(a_, 0) + sign * term, kLong, kAccumulatorOverflow);
   }
   /// Only bits 32 and 31 of the sum decide whether it saturates.
-  u64 accumulateSaturating(unsigned half) { return fit(signExtend(a_ + product(half), 33), kWord, kAccumulatorOverflow); }
+  u64 accumulateSaturating(unsigned half) {
+    return fit(signExtend(a_ + product(half), 33), kWord, kAccumulatorOverflow);
+  }
   u64 narrowToBytes();
   u64 extractWord(bool round, bool saturate);
   u64 extractAtPos(bool movePos);
@@ -228,7 +231,8 @@ u64 Instruction::run(ir::Intrinsic id) {
     case MipsAbsqSPh: return absolute(kHalf);
     case MipsAbsqSW: return absolute(kWord);
 
-    case MipsPrecrqQbPh: return (a_ & 0xff000000) | (a_ & 0xff00) << 8 | (b_ >> 16 & 0xff00) | (b_ >> 8 & 0xff);
+    case MipsPrecrqQbPh:
+      return (a_ & 0xff000000) | (a_ & 0xff00) << 8 | (b_ >> 16 & 0xff00) | (b_ >> 8 & 0xff);
     case MipsPrecrquSQbPh: return narrowToBytes();
     case MipsPrecrqPhW: return halves(a_ >> 16, b_ >> 16);
     case MipsPrecrqRsPhW:
@@ -263,7 +267,9 @@ u64 Instruction::run(ir::Intrinsic id) {
     case MipsShraRW: return shiftRight(kWord, true);
 
     case MipsMulqRsPh:
-      return each(kHalf, [&](i128 a, i128 b, unsigned) { return fit(roundedShift(a * b, 15), kHalf, kMultiplyOverflow); });
+      return each(kHalf, [&](i128 a, i128 b, unsigned) {
+        return fit(roundedShift(a * b, 15), kHalf, kMultiplyOverflow);
+      });
     case MipsMuleuSPhQbl: return scaleByBytes(2);
     case MipsMuleuSPhQbr: return scaleByBytes(0);
     case MipsMuleqSWPhl: return fit(kHalf.at(a_, 1) * kHalf.at(b_, 1) * 2, kWord, kMultiplyOverflow);

@@ -13,7 +13,9 @@ struct Integer::Wide {
 
 namespace {
 
-mpz_class toGmp(u128 value) { return mpz_class(static_cast<u64>(value >> 64)) << 64 | static_cast<u64>(value); }
+mpz_class toGmp(u128 value) {
+  return mpz_class(static_cast<u64>(value >> 64)) << 64 | static_cast<u64>(value);
+}
 
 }  // namespace
 
@@ -60,7 +62,9 @@ unsigned Integer::popcount() const {
   return std::popcount(low()) + std::popcount(static_cast<u64>(small_ >> 64));
 }
 
-std::string Integer::digits(int base) const { return (isWide() ? wide_->value : toGmp(small_)).get_str(base); }
+std::string Integer::digits(int base) const {
+  return (isWide() ? wide_->value : toGmp(small_)).get_str(base);
+}
 
 Integer Integer::sdiv(const Integer& b) const {
   const Integer quotient = magnitude().udiv(b.magnitude());

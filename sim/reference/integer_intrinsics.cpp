@@ -80,7 +80,8 @@ Integer compute(ir::Intrinsic id, const Integer& a, const Integer& b, unsigned w
     case SSubSat: return overflows(Op::Sub, true, a, b) ? signedLimit(width, a.isNegative()) : a - b;
     case UAddSat: return overflows(Op::Add, false, a, b) ? Integer::ones(width) : a + b;
     case USubSat: return a.ult(b) ? a.with(0) : a - b;
-    case SShlSat: return a.shl(b.low()).ashr(b.low()) == a ? a.shl(b.low()) : signedLimit(width, a.isNegative());
+    case SShlSat:
+      return a.shl(b.low()).ashr(b.low()) == a ? a.shl(b.low()) : signedLimit(width, a.isNegative());
     case UShlSat: return a.shl(b.low()).lshr(b.low()) == a ? a.shl(b.low()) : Integer::ones(width);
     case SAddOverflow:
     case SSubOverflow:
@@ -119,7 +120,9 @@ Lane integerIntrinsic(ir::Intrinsic id, std::span<const Lane> operands, unsigned
 }
 
 Lane reduceStep(ir::Intrinsic id, const Lane& a, const Lane& b) {
-  const auto choose = [&](ir::Intrinsic choice) { return integerIntrinsic(choice, std::array{a, b}, a.width()); };
+  const auto choose = [&](ir::Intrinsic choice) {
+    return integerIntrinsic(choice, std::array{a, b}, a.width());
+  };
   switch (id) {
     case ReduceAdd: return binary(Op::Add, 0, a, b);
     case ReduceMul: return binary(Op::Mul, 0, a, b);

@@ -49,7 +49,8 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
   const bool isGlobal = object.kind == Object::Kind::Variable || object.kind == Object::Kind::External;
   if (isGlobal && object.cells.empty()) initialize_(object);
   if (!object.live) undefinedBehaviour(cat(what, " touches a stack object outside its lifetime"));
-  if (!sharesAddresses(object, pointer.space, space)) undefinedBehaviour(cat(what, " uses the wrong address space"));
+  if (!sharesAddresses(object, pointer.space, space))
+    undefinedBehaviour(cat(what, " uses the wrong address space"));
 
   const u64 offset = pointer.bits.low();
   if (offset > object.size || size > object.size - offset) {
@@ -105,8 +106,12 @@ void Memory::encodeScalar(const Lane& lane, std::span<Cell> cells) const {
     for (unsigned i = first; i < std::min(size, first + 8); ++i, bits >>= 8, unknown >>= 8) {
       const unsigned at = data_->bigEndian() ? size - 1 - i : i;
       Cell& cell = cells[at];
-      cell = {.value = static_cast<u8>(bits), .unknown = static_cast<u8>(unknown), .poison = lane.poison,
-              .written = true, .space = lane.space, .object = lane.object};
+      cell = {.value = static_cast<u8>(bits),
+              .unknown = static_cast<u8>(unknown),
+              .poison = lane.poison,
+              .written = true,
+              .space = lane.space,
+              .object = lane.object};
       cell.doubt = cell.unknown != 0 || lane.poison ? lane.doubt : Doubt::None;
       cell.part = at;
       cell.parts = size;
@@ -117,7 +122,8 @@ void Memory::encodeScalar(const Lane& lane, std::span<Cell> cells) const {
 void Memory::decode(std::span<const Cell> cells, ir::Type type, std::span<Lane> lanes) const {
   const unsigned width = data_->scalarBits(type);
   if (width % 8 == 0) {
-    for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i] = decodeScalar(cells.subspan(i * width / 8, width / 8));
+    for (std::size_t i = 0; i < lanes.size(); ++i)
+      lanes[i] = decodeScalar(cells.subspan(i * width / 8, width / 8));
     return;
   }
   // The lanes are packed into one integer, whose top byte may have spare bits.
@@ -144,7 +150,8 @@ void Memory::decode(std::span<const Cell> cells, ir::Type type, std::span<Lane> 
 void Memory::encode(std::span<const Lane> lanes, std::span<Cell> cells) const {
   const unsigned width = lanes[0].width();
   if (width % 8 == 0) {
-    for (std::size_t i = 0; i < lanes.size(); ++i) encodeScalar(lanes[i], cells.subspan(i * width / 8, width / 8));
+    for (std::size_t i = 0; i < lanes.size(); ++i)
+      encodeScalar(lanes[i], cells.subspan(i * width / 8, width / 8));
     return;
   }
   std::vector<Lane> numbers;

@@ -35,7 +35,8 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case ThreadLocalAddress: std::copy_n(in.begin(), out.size(), out.begin()); break;
     case IsConstant: {
       const Op op = body[body.operands(inst)[0]].op;
-      out[0] = op == Op::Const || op == Op::WideConst ? Lane::boolean(true) : Lane::anything(1, Doubt::Choice);
+      out[0] =
+          op == Op::Const || op == Op::WideConst ? Lane::boolean(true) : Lane::anything(1, Doubt::Choice);
       break;
     }
     case ObjectSize: out[0] = Lane::anything(inst.type.bits(), Doubt::Choice); break;
@@ -65,7 +66,8 @@ void Evaluator::lanewiseIntrinsic(Scope scope, const Inst& inst, ConstLanes in, 
   const std::span<const ir::Value> arguments = body.operands(inst);
   const Op checked = checkedOperation(id);
   std::array<Lane, 3> operands;
-  if (arguments.empty() || arguments.size() > operands.size() || (checked == Op::None && !inst.type.isInt())) {
+  if (arguments.empty() || arguments.size() > operands.size() ||
+      (checked == Op::None && !inst.type.isInt())) {
     notSupported(cat("llvm.", info(id).spelling));
   }
   const unsigned lanes = body.typeOf(arguments[0]).lanes();
@@ -105,7 +107,8 @@ void Evaluator::dspIntrinsic(Scope scope, const Inst& inst, ConstLanes in, Lanes
     const Type type = body.typeOf(argument);
     std::array<Lane, 4> numbers;
     for (unsigned i = 0; i < type.lanes(); ++i) numbers[i] = memory_.number(in[i]);
-    regroup(ConstLanes(numbers).first(type.lanes()), {&registers.emplace_back(), 1}, type.totalBits(), bigEndian);
+    regroup(ConstLanes(numbers).first(type.lanes()), {&registers.emplace_back(), 1}, type.totalBits(),
+            bigEndian);
     in = in.subspan(type.lanes());
   }
   const Lane result = runDsp(id, registers, out.empty() ? 32 : inst.type.totalBits(), dsp_);
@@ -118,7 +121,8 @@ void Evaluator::markLifetime(const Lane& pointer, bool starts) {
   spend(object.size / 64);
   if (object.kind != Object::Kind::Stack || !pointer.bits.isZero() || object.cells.size() != object.size) {
     const Lane base = Lane::address(pointer.object, pointer.space, pointer.bits.with(0));
-    std::ranges::fill(memory_.access(base, pointer.space, object.size, 1, Access::Write), Cell{.poison = true});
+    std::ranges::fill(memory_.access(base, pointer.space, object.size, 1, Access::Write),
+                      Cell{.poison = true});
     return;
   }
   object.live = starts;
@@ -175,7 +179,8 @@ Lane Evaluator::compareBytes(ConstLanes in, bool ordered) {
   return Lane(Integer(32, 0));
 }
 
-void Evaluator::cRoutine(std::string_view name, const ir::Body& body, const Inst& inst, ConstLanes in, Lanes out) {
+void Evaluator::cRoutine(std::string_view name, const ir::Body& body, const Inst& inst, ConstLanes in,
+                         Lanes out) {
   const Type word = Type::integer(layout_.data().pointerBits());
   const auto is = [&](std::string_view routine, Type result, std::initializer_list<Type> params) {
     if (name != routine) return false;
@@ -202,7 +207,8 @@ void Evaluator::cRoutine(std::string_view name, const ir::Body& body, const Inst
     for (result = Lane(one.with(0));; result.bits = result.bits + one) {
       spend(1);
       Lane byte;
-      memory_.decode(memory_.access(advance(memory_, in[0], result, 1, 0), 0, 1, 1, Access::Read), ir::kI8, {&byte, 1});
+      memory_.decode(memory_.access(advance(memory_, in[0], result, 1, 0), 0, 1, 1, Access::Read), ir::kI8,
+                     {&byte, 1});
       if (definite(byte, "a string's byte").isZero()) break;
     }
   } else if (is("abs", kI32, {kI32}) || is("labs", word, {word}) || is("llabs", kI64, {kI64})) {

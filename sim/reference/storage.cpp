@@ -10,7 +10,8 @@ using Certainty = Execution::Certainty;
 void Evaluator::addGlobals() {
   for (u32 id = 0; id < module_.globals.size(); ++id) {
     const ir::Global& global = module_.globals[id];
-    Object object{.kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
+    Object object{
+        .kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
     if (global.kind == ir::Global::Kind::Function && global.defined) {
       object.kind = Object::Kind::Function;
       object.size = 1;
@@ -70,8 +71,10 @@ Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) 
     throw Stop{Execution::Status::OverLimit, cat("more than ", limits_.stackBytes, " bytes of stack")};
   }
   spend(size / 64);
-  frame.objects.push_back(memory_.add(
-      {.space = static_cast<u16>(space), .size = size, .alignment = alignment, .cells = std::vector<Cell>(size)}));
+  frame.objects.push_back(memory_.add({.space = static_cast<u16>(space),
+                                       .size = size,
+                                       .alignment = alignment,
+                                       .cells = std::vector<Cell>(size)}));
   return Lane::address(frame.objects.back(), space, Integer(layout_.data().pointerBits(space), 0));
 }
 
@@ -103,7 +106,8 @@ std::vector<Cell> Evaluator::cellsOf(const Contents& contents) {
     const ObjectId buffer = firstBuffer_ + address.place.index;
     Lane lane = isBuffer ? Lane::address(buffer, memory_[buffer].space, Integer(64, 0))
                          : addressOfGlobal(address.place.index);
-    lane = Lane::address(lane.object, lane.space, Integer(address.size * 8, lane.bits.low() + address.displacement));
+    lane = Lane::address(lane.object, lane.space,
+                         Integer(address.size * 8, lane.bits.low() + address.displacement));
     const std::span<Cell> target = std::span(cells).subspan(address.offset, address.size);
     memory_.encode({&lane, 1}, target);
     for (Cell& cell : target) cell.written = false;
@@ -115,13 +119,15 @@ Contents Evaluator::contentsOf(std::span<const Cell> cells) const {
   Contents contents{.bytes = std::vector<u8>(cells.size())};
   for (std::size_t at = 0; at < cells.size(); ++at) {
     const Cell& cell = cells[at];
-    if (cell.object != kNoObject && cell.parts <= cells.size() - at && holdsAddress(cells.subspan(at, cell.parts))) {
+    if (cell.object != kNoObject && cell.parts <= cells.size() - at &&
+        holdsAddress(cells.subspan(at, cell.parts))) {
       const Object& object = memory_[cell.object];
       const bool isNamed = object.kind != Object::Kind::Stack && object.index != kNone;
       if (isNamed && memory_.sharesAddresses(object, object.space, cell.space)) {
         Lane lane;
         memory_.decode(cells.subspan(at, cell.parts), Type::integer(cell.parts * 8), {&lane, 1});
-        const Place place{object.kind == Object::Kind::Buffer ? Place::Kind::Buffer : Place::Kind::Global, object.index};
+        const Place place{object.kind == Object::Kind::Buffer ? Place::Kind::Buffer : Place::Kind::Global,
+                          object.index};
         contents.addresses.push_back({at, cell.parts, place, signExtend(lane.bits.low(), lane.width())});
         at += cell.parts - 1;
         continue;
@@ -145,7 +151,8 @@ std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& cal
                  .size = buffer.contents.bytes.size(),
                  .alignment = call.bufferAlignment});
   }
-  for (u32 i = 0; i < call.buffers.size(); ++i) memory_[firstBuffer_ + i].cells = cellsOf(call.buffers[i].contents);
+  for (u32 i = 0; i < call.buffers.size(); ++i)
+    memory_[firstBuffer_ + i].cells = cellsOf(call.buffers[i].contents);
 
   std::vector<Lane> arguments;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
@@ -175,7 +182,8 @@ void Evaluator::collect(const ir::Function& function, const Call& call) {
   }
   for (const ObjectId id : memory_.written()) {
     const Object& object = memory_[id];
-    if (object.kind == Object::Kind::Variable) execution_.writtenGlobals.emplace_back(object.index, contentsOf(object.cells));
+    if (object.kind == Object::Kind::Variable)
+      execution_.writtenGlobals.emplace_back(object.index, contentsOf(object.cells));
     for (const Cell& cell : object.cells) {
       if (!cell.written) continue;
       const Doubt doubt = cell.doubt == Doubt::Padding ? Doubt::None : cell.doubt;

@@ -51,7 +51,8 @@ Lane Evaluator::addressOfGlobal(ir::GlobalId id) {
     if (!global.unsupported.empty()) notSupported(global.unsupported);
     return constantOf(moduleConstants_, global.initializer)[0];
   }
-  return Lane::address(id + 1, global.addressSpace, Integer(layout_.data().pointerBits(global.addressSpace), 0));
+  return Lane::address(id + 1, global.addressSpace,
+                       Integer(layout_.data().pointerBits(global.addressSpace), 0));
 }
 
 void Evaluator::evaluateLiteral(Code& code, const Inst& inst, Lanes out) {
@@ -63,16 +64,20 @@ void Evaluator::evaluateLiteral(Code& code, const Inst& inst, Lanes out) {
       std::ranges::fill(out, Lane(Integer::fromSigned(width, inst.constant())));
       break;
     }
-    case Op::WideConst: std::ranges::fill(out, Lane(Integer::fromWords(inst.type.bits(), body.words(inst)))); break;
+    case Op::WideConst:
+      std::ranges::fill(out, Lane(Integer::fromWords(inst.type.bits(), body.words(inst))));
+      break;
     case Op::Bytes:
       for (const char byte : body.bytes(inst)) *next++ = Lane(Integer(8, static_cast<u8>(byte)));
       break;
     case Op::Global: out[0] = addressOfGlobal(inst.imm); break;
     case Op::BlockAddress:
-      out[0] = Lane::address(labels_.at({inst.imm, inst.constant()}), 0, Integer(layout_.data().pointerBits(), 0));
+      out[0] =
+          Lane::address(labels_.at({inst.imm, inst.constant()}), 0, Integer(layout_.data().pointerBits(), 0));
       break;
     case Op::Aggregate:
-      for (const Value member : body.operands(inst)) next = std::ranges::copy(constantOf(code, member), next).out;
+      for (const Value member : body.operands(inst))
+        next = std::ranges::copy(constantOf(code, member), next).out;
       break;
     default:
       forEachPart(inst.type, 0, [&](Type part, u64) {
@@ -105,10 +110,12 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
     case Op::AShr:
     case Op::And:
     case Op::Or:
-      return hasAddress ? binaryOnAddresses(memory_, inst.op, inst.flags, a, b) : binary(inst.op, inst.flags, a, b);
+      return hasAddress ? binaryOnAddresses(memory_, inst.op, inst.flags, a, b)
+                        : binary(inst.op, inst.flags, a, b);
     case Op::ICmp:
       if (cancels) return compare(inst.cond(), 0, Lane(a.bits), Lane(a.bits));
-      return hasAddress ? compareAddresses(memory_, inst.cond(), inst.flags, a, b) : compare(inst.cond(), inst.flags, a, b);
+      return hasAddress ? compareAddresses(memory_, inst.cond(), inst.flags, a, b)
+                        : compare(inst.cond(), inst.flags, a, b);
     case Op::Select:
       if (a.isKnown()) return a.bits.isZero() ? c : b;
       if (a.poison) return Lane::poisonous(b.width(), a.doubt);
@@ -134,7 +141,8 @@ void Evaluator::evaluate(Scope scope, const Inst& inst, Lanes out) {
     const ConstLanes a = valueOf(scope, operands[0]);
     const ConstLanes b = operands.size() > 1 ? valueOf(scope, operands[1]) : a;
     const ConstLanes c = operands.size() > 2 ? valueOf(scope, operands[2]) : a;
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = evaluateLane(inst, laneAt(a, i), laneAt(b, i), laneAt(c, i));
+    for (std::size_t i = 0; i < out.size(); ++i)
+      out[i] = evaluateLane(inst, laneAt(a, i), laneAt(b, i), laneAt(c, i));
     return;
   }
   switch (inst.op) {
@@ -157,7 +165,9 @@ void Evaluator::evaluate(Scope scope, const Inst& inst, Lanes out) {
       const ConstLanes second = valueOf(scope, operands[1]);
       const i32 count = first.size();
       std::ranges::transform(body.shuffleMask(inst), out.begin(), [&](i32 pick) {
-        return pick < 0 ? Lane::poisonous(first[0].width()) : pick < count ? first[pick] : second[pick - count];
+        return pick < 0       ? Lane::poisonous(first[0].width())
+               : pick < count ? first[pick]
+                              : second[pick - count];
       });
       break;
     }
@@ -198,7 +208,8 @@ void Evaluator::evaluateGep(Scope scope, const Inst& inst, Lanes out) {
       const Lane& index = laneAt(valueOf(scope, operands[i]), lane);
       if (i > 1 && type.kind() == Type::Kind::Struct) {
         const u64 field = index.bits.low();
-        pointer = advance(memory_, pointer, Lane(Integer(64, 1)), layout_.memberOffset(type, field), inst.flags);
+        pointer =
+            advance(memory_, pointer, Lane(Integer(64, 1)), layout_.memberOffset(type, field), inst.flags);
         type = module_.types[type].members[field];
         continue;
       }
