@@ -1,0 +1,121 @@
+#include "sim/compare/check.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "jit/support/strings.h"
+#include "sim/compare/trial.h"
+#include "sim/compare/value_parser.h"
+
+namespace lockstep::compare {
+namespace {
+
+/// One file on the targets that share a data layout, and so the reference's results.
+struct Job {
+  u32 source;
+  ir::GlobalId only;
+  ir::DataLayout layout;
+  std::vector<u32> targets;
+};
+
+constexpr std::string_view kErrorTag = "error";
+
+std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& options) {
+  std::vector<Job> jobs;
+  for (u32 source = 0; source < sources.size(); ++source) {
+    const ir::Module& module = sources[source].module;
+    ir::GlobalId only = kNone;
+    if (!options.function.empty()) {
+      const Result<ir::GlobalId> found = findFunction(module, options.function);
+      if (!found) continue;
+      only = *found;
+    }
+    const std::size_t first = jobs.size();
+    for (u32 target = 0; target < options.targets.size(); ++target) {
+      const targets::TargetSpec* spec = options.targets[target];
+      ir::DataLayout layout = spec ? spec->dataLayout() : referenceLayout(module);
+      auto job = std::ranges::find(jobs.begin() + first, jobs.end(), layout, &Job::layout);
+      if (job == jobs.end()) job = jobs.insert(job, {source, only, std::move(layout), {}});
+      job->targets.push_back(target);
+    }
+  }
+  return jobs;
+}
+
+void work(const Source& source, const Job& job, const CheckOptions& options, const Worker& worker) {
+  const Setting setting(source.module, job.layout);
+  const Result<std::vector<Plan>> plans =
+      options.inputs == CheckOptions::Inputs::RunLines
+          ? planRunLines(setting, source.text, job.only)
+          : planInputs(setting, options.inputCount, options.seed, job.only);
+  if (!plans) {
+    const Error& error = plans.error();
+    return worker.send(
+        {std::string(kErrorTag), error.cause, cat(error.line), cat(error.column), error.sourceLine});
+  }
+  std::map<bool, Trial> trials;
+  for (const u32 target : job.targets) {
+    const auto report = [&](Verdict verdict) {
+      verdict.target = target;
+      worker.send(toMessage(verdict));
+    };
+    if (const targets::TargetSpec* spec = options.targets[target]) {
+      const Trial& trial =
+          trials.try_emplace(spec->isGpu(), setting, *plans, spec->isGpu(), options.fold).first->second;
+      trial.run(*spec, options.toolchain, report);
+      continue;
+    }
+    for (const Plan& plan : *plans) {
+      Verdict verdict = plan.reference;
+      verdict.function = plan.function;
+      verdict.repeatsAlone = true;
+      report(std::move(verdict));
+    }
+  }
+}
+
+}  // namespace
+
+Report check(std::span<const Source> sources, const CheckOptions& options) {
+  const std::vector<Job> jobs = divide(sources, options);
+  Report report;
+  std::map<std::size_t, Error> errors;
+  std::size_t done = 0;
+  runJobs({.count = jobs.size(),
+           .parallel = options.parallel,
+           .work = [&](std::size_t job,
+                       const Worker& worker) { work(sources[jobs[job].source], jobs[job], options, worker); },
+           .receive =
+               [&](std::size_t job, Message message) {
+                 if (message[0] != kErrorTag) {
+                   report.verdicts.emplace_back(verdictFrom(std::move(message))).source = jobs[job].source;
+                   return;
+                 }
+                 Error& error = errors.try_emplace(job, Error::Kind::BadInput, message[1]).first->second;
+                 error.line = std::stoul(message[2]);
+                 error.column = std::stoul(message[3]);
+                 error.sourceLine = message[4];
+               },
+           .end =
+               [&](std::size_t job, const Ending& ending) {
+                 if (ending.kind != Ending::Kind::Finished)
+                   errors.try_emplace(job, Error::Kind::Internal, "the reference crashed: " + ending.detail);
+                 if (options.progress) options.progress(++done, jobs.size());
+               }});
+
+  u32 previous = kNone;
+  for (auto& [job, error] : errors) {
+    if (jobs[job].source == previous) continue;
+    previous = jobs[job].source;
+    error.file = sources[previous].module.fileName;
+    report.errors.push_back(std::move(error));
+  }
+  std::ranges::sort(report.verdicts, {}, [&](const Verdict& verdict) {
+    return std::tuple(verdict.source, sources[verdict.source].module.globals[verdict.function].line,
+                      verdict.function, verdict.target);
+  });
+  return report;
+}
+
+}  // namespace lockstep::compare

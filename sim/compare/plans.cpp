@@ -1,0 +1,274 @@
+#include "sim/compare/plans.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/compare/inputs.h"
+#include "sim/compare/run_lines.h"
+#include "sim/compare/value_printer.h"
+
+namespace lockstep::compare {
+
+using reference::Execution;
+using Certainty = Execution::Certainty;
+using Status = Execution::Status;
+using Kind = Verdict::Kind;
+
+namespace {
+
+constexpr reference::Limits kRunLineLimits{.steps = 20'000'000};
+
+/// The reference has no addresses, so to be compared like a machine it is lent some.
+u64 lentAddress(Place place) {
+  return (place.kind == Place::Kind::Global ? 0x80000000 + place.index * 0x1000
+                                            : (place.index + 1) * kMaxBufferBytes);
+}
+
+std::string_view describe(Certainty certainty) {
+  if (certainty == Certainty::Poison) return "is poison";
+  return certainty == Certainty::Undef ? "is undef" : "depends on an address or an unspecified value";
+}
+
+/// The reference's verdict on one line, or the reason why the line is bad input.
+Result<Verdict> judgeLine(const Setting& setting, const ir::Function& function, const Case& line,
+                          Execution execution, const GlobalAddresses& globals) {
+  const auto undefined = [](std::string_view why) {
+    return Error(Error::Kind::BadInput, cat("this call is undefined: ", why));
+  };
+  switch (execution.status) {
+    case Status::Returned: break;
+    case Status::Undefined: return undefined(execution.detail);
+    case Status::Indeterminate: return Verdict{Kind::Skipped, execution.detail};
+    case Status::Unsupported: return Verdict{Kind::Unsupported, execution.detail};
+    case Status::Trapped: return failedCall(setting, function, line, Kind::Trap, execution.detail);
+    case Status::OverLimit: return failedCall(setting, function, line, Kind::Timeout, execution.detail);
+  }
+  Observation seen{std::move(execution.result), std::move(execution.buffers)};
+  for (u32 i = 0; i < seen.buffers.size(); ++i)
+    seen.bufferAddresses.push_back(lentAddress({Place::Kind::Buffer, i}));
+  std::optional<Difference> difference = findDifference(setting, function, line, seen, globals);
+  if (!difference) return Verdict{.compared = 1};
+  if (!difference->unspecified) return mismatch(setting, function, line, std::move(*difference));
+  const Certainty certainty =
+      difference->what.starts_with('%') ? execution.storedCertainty : execution.resultCertainty;
+  const std::string why = cat(difference->what, ' ', describe(certainty));
+  if (certainty >= Certainty::Undef) return undefined(why);
+  return Verdict{Kind::Skipped, why};
+}
+
+/// The first failure stands. Otherwise one line that was compared makes the function ok.
+void merge(Verdict& total, Verdict next) {
+  if (total.isFailure()) return;
+  const u32 compared = total.compared + next.compared;
+  if (next.isFailure() || total.compared == 0) total = std::move(next);
+  total.compared = compared;
+}
+
+u64 fingerprint(const Call& call) {
+  u64 hash = 0;
+  const auto mix = [&](const Contents& contents) {
+    const std::string_view bytes(reinterpret_cast<const char*>(contents.bytes.data()), contents.bytes.size());
+    hash = Random(hash ^ std::hash<std::string_view>()(bytes)).next();
+    for (const StoredAddress& address : contents.addresses) hash = Random(hash + address.place.index).next();
+  };
+  for (const Contents& argument : call.arguments) mix(argument);
+  for (const Buffer& buffer : call.buffers) mix(buffer.contents);
+  return hash;
+}
+
+Case caseOf(Call call, Execution execution) {
+  Case made{.call = std::move(call), .result = std::move(execution.result)};
+  made.learnFrom(execution);
+  for (u32 i = 0; i < execution.buffers.size(); ++i) {
+    const Buffer& given = made.call.buffers[i];
+    made.buffers.emplace_back(i, Buffer{std::move(execution.buffers[i]), given.addressSpace, given.element,
+                                        given.isUnsigned, given.name});
+  }
+  made.globals = std::move(execution.writtenGlobals);
+  return made;
+}
+
+/// Looks for inputs with a defined outcome. Cheap calls on small buffers come first, and dearer ones are
+/// tried only while few have been found.
+class Search {
+ public:
+  Search(const Setting& setting, reference::Interpreter& interpreter, const ir::Function& function,
+         u32 wanted, u64 seed)
+      : interpreter_(interpreter),
+        function_(function),
+        generator_(setting, function, seed, wanted),
+        wanted_(wanted) {}
+
+  Plan run() {
+    constexpr u64 kAttemptsPerInput = 16;
+    runRound({.scale = 1,
+              .steps = 4'000,
+              .budget = 8'000 * std::max<u64>(wanted_, 64),
+              .attempts = kAttemptsPerInput * wanted_ + 512});
+    if (needsMore()) runRound({.scale = 40, .steps = 100'000, .budget = 1'000'000, .attempts = 256});
+    if (needsMore()) runRound({.scale = 2'100, .steps = 2'000'000, .budget = 2'000'000, .attempts = 32});
+    while (cases_.size() < wanted_ && !partlyDefined_.empty()) {
+      cases_.push_back(std::move(partlyDefined_.back()));
+      partlyDefined_.pop_back();
+    }
+    Verdict verdict{.compared = static_cast<u32>(cases_.size())};
+    if (cases_.empty())
+      verdict =
+          obstacle_.kind == Kind::Unsupported
+              ? obstacle_
+              : Verdict{Kind::Skipped, cat("no input has a defined result; for one, ", obstacle_.detail)};
+    return {function_.global, std::move(cases_), std::move(verdict)};
+  }
+
+ private:
+  struct Round {
+    u64 scale;
+    u64 steps;
+    u64 budget;
+    u64 attempts;
+  };
+  /// What every machine's stack holds.
+  static constexpr u32 kDepth = 200;
+  static constexpr u64 kStackBytes = u64{256} << 10;
+
+  u64 found() const { return cases_.size() + partlyDefined_.size(); }
+  bool needsMore() const { return found() * 8 < wanted_ && lackedRoom_; }
+
+  void runRound(const Round& round) {
+    constexpr u64 kPatience = 512;
+    constexpr u64 kMaxRepeats = 64;
+    generator_.setScale(round.scale);
+    lackedRoom_ = false;
+    seen_ = kept_;
+    u64 spent = 0;
+    u64 repeats = 0;
+    for (u64 attempt = 0; attempt < round.attempts && spent < round.budget && cases_.size() < wanted_;
+         ++attempt) {
+      if (found() == 0 && attempt >= (obstacle_.kind == Kind::Unsupported ? kPatience / 4 : kPatience)) break;
+      if (cases_.empty() && partlyDefined_.size() >= wanted_ && attempt >= kPatience) break;
+      Call call = generator_.next();
+      for (const Buffer& buffer : call.buffers) spent += buffer.contents.bytes.size() / 8;
+      const u64 print = fingerprint(call);
+      if (!seen_.insert(print).second) {
+        if (++repeats > kMaxRepeats) break;
+        continue;
+      }
+      repeats = 0;
+      Execution execution = interpreter_.run(function_, call, {round.steps, kDepth, kStackBytes});
+      spent += execution.steps;
+      const u64 before = found();
+      generator_.report(consider(std::move(call), std::move(execution)));
+      if (found() != before) kept_.insert(print);
+    }
+  }
+
+  /// Keeps the call if it shows anything, and says whether all of its outcome is defined.
+  bool consider(Call call, Execution execution) {
+    if (execution.status != Status::Returned) {
+      lackedRoom_ |= execution.status == Status::OverLimit ||
+                     (execution.status == Status::Undefined && !call.buffers.empty());
+      note(execution.status == Status::Unsupported ? Kind::Unsupported : Kind::Skipped,
+           std::move(execution.detail));
+      return false;
+    }
+    if (!execution.result.bytes.empty() && !execution.anyResultFixed && !execution.anyStoreFixed) {
+      note(Kind::Skipped, cat("the result ", describe(execution.resultCertainty)));
+      return false;
+    }
+    const bool whole = std::max(execution.resultCertainty, execution.storedCertainty) != Certainty::Poison;
+    std::vector<Case>& list = whole ? cases_ : partlyDefined_;
+    if (list.size() < wanted_) list.push_back(caseOf(std::move(call), std::move(execution)));
+    return whole;
+  }
+
+  void note(Kind kind, std::string why) {
+    if (obstacle_.kind != Kind::Unsupported) obstacle_ = {kind, std::move(why)};
+  }
+
+  reference::Interpreter& interpreter_;
+  const ir::Function& function_;
+  InputGenerator generator_;
+  u64 wanted_;
+  std::vector<Case> cases_;
+  std::vector<Case> partlyDefined_;
+  std::unordered_set<u64> seen_;
+  std::unordered_set<u64> kept_;
+  Verdict obstacle_;
+  bool lackedRoom_ = false;
+};
+
+}  // namespace
+
+Verdict failedCall(const Setting& setting, const ir::Function& function, const Case& failed, Kind kind,
+                   std::string detail) {
+  return {.kind = kind,
+          .detail = std::move(detail),
+          .arguments = ValuePrinter(setting, failed.call).arguments(function),
+          .line = failed.line};
+}
+
+Verdict mismatch(const Setting& setting, const ir::Function& function, const Case& failed,
+                 Difference difference) {
+  Verdict verdict = failedCall(setting, function, failed, Kind::Mismatch, difference.what + " differs");
+  verdict.compared = 1;
+  verdict.expected = std::move(difference.expected);
+  verdict.actual = std::move(difference.actual);
+  return verdict;
+}
+
+Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view text, ir::GlobalId only) {
+  const ir::Module& module = setting.module;
+  Result<std::vector<RunLine>> lines = parseRunLines(setting, text);
+  if (!lines) return lines.error();
+  reference::Interpreter interpreter(module, setting.layout);
+  GlobalAddresses globals;
+  for (u32 id = 0; id < module.globals.size(); ++id)
+    globals.emplace_back(lentAddress({Place::Kind::Global, id}));
+
+  std::map<ir::GlobalId, Plan> plans;
+  for (RunLine& line : *lines) {
+    if (only != kNone && line.function != only) continue;
+    const ir::Function& function = module.functionOf(line.function);
+    Plan& plan = plans[line.function];
+    plan.function = line.function;
+    if (plan.reference.kind == Kind::Unsupported) continue;
+    Result<Verdict> verdict = Verdict{Kind::Unsupported, setting.obstacleTo(function)};
+    if (verdict->detail.empty()) {
+      Execution execution = interpreter.run(function, line.expected.call, kRunLineLimits);
+      line.expected.learnFrom(execution);
+      verdict = judgeLine(setting, function, line.expected, std::move(execution), globals);
+    }
+    if (!verdict) return located(verdict.error(), module.fileName, text, line.offset);
+    if (verdict->kind == Kind::Unsupported) {
+      // A line that cannot be checked must not pass for checked.
+      plan.cases.clear();
+      plan.reference = std::move(*verdict);
+      continue;
+    }
+    plan.cases.push_back(std::move(line.expected));
+    merge(plan.reference, std::move(*verdict));
+  }
+  std::vector<Plan> list;
+  list.reserve(plans.size());
+  for (auto& [id, plan] : plans) list.push_back(std::move(plan));
+  return list;
+}
+
+std::vector<Plan> planInputs(const Setting& setting, u32 count, u64 seed, ir::GlobalId only) {
+  reference::Interpreter interpreter(setting.module, setting.layout);
+  std::vector<Plan> plans;
+  for (const ir::Function& function : setting.module.functions) {
+    const ir::Global& global = setting.module.globals[function.global];
+    const bool isElsewhere = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
+    if (only == kNone ? isElsewhere : function.global != only) continue;
+    std::string obstacle = setting.obstacleTo(function);
+    plans.push_back(obstacle.empty() ? Search(setting, interpreter, function, count, seed).run()
+                                     : Plan{function.global, {}, {Kind::Unsupported, std::move(obstacle)}});
+  }
+  return plans;
+}
+
+}  // namespace lockstep::compare

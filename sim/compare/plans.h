@@ -1,0 +1,29 @@
+#pragma once
+
+#include "sim/compare/cases.h"
+#include "sim/compare/verdict.h"
+
+namespace lockstep::compare {
+
+/// The cases for one function under one data layout.
+struct Plan {
+  ir::GlobalId function = kNone;
+  std::vector<Case> cases;
+  /// The reference's own verdict. With no cases, it says why there are none.
+  Verdict reference;
+};
+
+/// One plan for each function that has `; run:` lines, or for `only`. A line whose call is undefined is an
+/// error.
+Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view text, ir::GlobalId only);
+
+/// One plan for each definition, or for `only`, with up to `count` inputs that have a defined outcome.
+std::vector<Plan> planInputs(const Setting& setting, u32 count, u64 seed, ir::GlobalId only);
+
+/// A verdict on this call, with its input spelled out.
+Verdict failedCall(const Setting& setting, const ir::Function& function, const Case& failed,
+                   Verdict::Kind kind, std::string detail);
+Verdict mismatch(const Setting& setting, const ir::Function& function, const Case& failed,
+                 Difference difference);
+
+}  // namespace lockstep::compare

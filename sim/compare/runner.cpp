@@ -1,0 +1,172 @@
+#include "sim/compare/runner.h"
+
+#include <algorithm>
+
+#include "jit/support/strings.h"
+
+namespace lockstep::compare {
+namespace {
+
+constexpr unsigned kLocalSpace = 3;
+constexpr unsigned kPrivateSpace = 5;
+/// So that a result that was never stored does not pass for zero.
+constexpr u8 kUnwritten = 0xa5;
+
+}  // namespace
+
+void appendGlobalsIn(const Call& call, std::vector<ir::GlobalId>& globals) {
+  const auto scan = [&](const Contents& contents) {
+    for (const StoredAddress& address : contents.addresses) {
+      const Place& place = address.place;
+      if (place.kind == Place::Kind::Global && std::ranges::find(globals, place.index) == globals.end())
+        globals.push_back(place.index);
+    }
+  };
+  for (const Contents& argument : call.arguments) scan(argument);
+  for (const Buffer& buffer : call.buffers) scan(buffer.contents);
+}
+
+Runner::Runner(const Setting& setting, const ir::Module& module, const targets::TargetSpec& target,
+               const isel::Image& image, sim::Machine& machine)
+    : setting_(setting), module_(module), target_(target), image_(image), machine_(machine) {
+  for (u32 i = 0; i < image.symbols.size(); ++i) {
+    if (image.symbols[i].section != isel::SectionId::Undefined) symbols_.emplace(image.symbols[i].name, i);
+  }
+}
+
+u32 Runner::symbolOf(ir::GlobalId id) const {
+  const ir::Global& global = module_.globals[id];
+  auto found = symbols_.find(global.name);
+  if (found == symbols_.end() && global.linkage == ir::Linkage::Private)
+    found = symbols_.find(".L" + global.name);
+  return found == symbols_.end() ? kNone : found->second;
+}
+
+std::optional<Error> Runner::refusalOf(ir::GlobalId id) const {
+  const std::string& name = module_.globals[id].name;
+  const auto refusal = std::ranges::find(image_.refusals, name, &isel::Refusal::name);
+  if (refusal != image_.refusals.end()) return refusal->error;
+  if (symbolOf(id) == kNone) return Error(Error::Kind::Internal, cat("the image lacks @", name));
+  return {};
+}
+
+std::optional<Error> Runner::load() {
+  if (std::optional<Error> error = machine_.load(image_)) return error;
+  needsLoad_ = false;
+  globals_.assign(setting_.module.globals.size(), std::nullopt);
+  for (ir::GlobalId id = 0; id < globals_.size(); ++id) {
+    const ir::Global& global = module_.globals[id];
+    const bool livesInLaunch =
+        target_.isGpu() && (global.addressSpace == kLocalSpace || global.addressSpace == kPrivateSpace);
+    const u32 symbol = symbolOf(id);
+    if (symbol != kNone && !global.threadLocal && !livesInLaunch) globals_[id] = machine_.addressOf(symbol);
+  }
+  return {};
+}
+
+Contents Runner::read(u64 address, u64 size, unsigned space) {
+  Contents contents{.bytes = std::vector<u8>(size)};
+  if (size != 0) machine_.read(address, contents.bytes, space);
+  return contents;
+}
+
+std::optional<Error> Runner::placeCall(const Call& call, const Thunk& thunk, std::span<u8> block,
+                                       Observation& observation) {
+  std::vector<ir::GlobalId> named;
+  appendGlobalsIn(call, named);
+  for (const ir::GlobalId id : named) {
+    if (!globals_[id])
+      return Error(Error::Kind::Unsupported,
+                   cat("the address of @", module_.globals[id].name, " as an argument"));
+  }
+  for (const Buffer& buffer : call.buffers) {
+    const Result<u64> address = machine_.allocate(std::max<u64>(buffer.contents.bytes.size(), 1),
+                                                  call.bufferAlignment, buffer.addressSpace);
+    if (!address) return address.error();
+    observation.bufferAddresses.push_back(*address);
+  }
+  const AddressMap addresses(setting_, call, observation.bufferAddresses, globals_);
+  for (std::size_t i = 0; i < call.buffers.size(); ++i) {
+    const Buffer& buffer = call.buffers[i];
+    if (buffer.contents.bytes.empty()) continue;
+    machine_.write(observation.bufferAddresses[i], addresses.numeric(buffer.contents).bytes,
+                   buffer.addressSpace);
+  }
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    std::ranges::copy(addresses.numeric(call.arguments[i]).bytes, block.begin() + thunk.offsets[i]);
+  }
+  return {};
+}
+
+Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thunk,
+                                 std::span<const Case* const> cases, std::chrono::milliseconds limit,
+                                 std::vector<Observation>& observations) {
+  if (std::optional<Error> error = needsLoad_ ? load() : std::nullopt) return *error;
+  machine_.release();
+  observations.assign(cases.size(), {});
+  const Case& first = *cases[0];
+  const unsigned space = thunk.kind == Thunk::Kind::Plain ? 0 : kGlobalSpace;
+  std::vector<u8> blocks(thunk.size * cases.size(), kUnwritten);
+  const Result<u64> base = machine_.allocate(blocks.size(), thunk.alignment, space);
+  if (!base) return base.error();
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    if (std::optional<Error> error =
+            placeCall(cases[i]->call, thunk, std::span(blocks).subspan(i * thunk.size), observations[i]))
+      return *error;
+  }
+
+  const u64 resultSize = function.resultType.isVoid() ? 0 : setting_.layout.storeSize(function.resultType);
+  u64 resultAddress = *base + thunk.resultOffset;
+  unsigned lanes = cases.size();
+  if (thunk.kind == Thunk::Kind::Uniform) {
+    lanes = first.writesMemory || first.needsOwnLaunch ? 1 : kWaveLanes;
+    if (!function.resultType.isVoid()) {
+      const u64 alignment = std::max(thunk.alignment, setting_.layout.alignment(function.resultType));
+      const std::vector<u8> unwritten(alignUp(resultSize + 1, alignment), kUnwritten);
+      const Result<u64> address = machine_.allocate(unwritten.size(), alignment, space);
+      if (!address) return address.error();
+      resultAddress = *address;
+      machine_.write(resultAddress, unwritten, space);
+      const Leaf slot = setting_.leafOf(ir::Type::pointer(space), thunk.resultOffset);
+      setting_.write(blocks, slot, Integer(slot.bits, resultAddress));
+    }
+  }
+  machine_.write(*base, blocks, space);
+
+  struct Saved {
+    ir::GlobalId id;
+    u64 address;
+    Contents contents;
+  };
+  std::vector<Saved> saved;
+  bool restorable = first.effectsKnown;
+  for (const ir::GlobalId id : first.writtenGlobals) {
+    const ir::Global& global = module_.globals[id];
+    const std::optional<u64>& address = globals_[id];
+    if (address)
+      saved.push_back(
+          {id, *address, read(*address, setting_.layout.allocSize(global.valueType), global.addressSpace)});
+    restorable = restorable && (address || (target_.isGpu() && global.addressSpace == kLocalSpace));
+  }
+
+  sim::Outcome outcome = machine_.call(symbolOf(thunk.id), *base, lanes, limit);
+  const bool returned = outcome.kind == sim::Outcome::Kind::Returned;
+  for (std::size_t i = 0; returned && i < cases.size(); ++i) {
+    Observation& observation = observations[i];
+    observation.result = read(resultAddress + i * thunk.size, resultSize, space);
+    for (std::size_t j = 0; j < observation.bufferAddresses.size(); ++j) {
+      const Buffer& buffer = cases[i]->call.buffers[j];
+      observation.buffers.push_back(
+          read(observation.bufferAddresses[j], buffer.contents.bytes.size(), buffer.addressSpace));
+    }
+  }
+  for (const auto& [id, address, contents] : saved) {
+    const unsigned home = module_.globals[id].addressSpace;
+    observations[0].globals.emplace_back(id, read(address, contents.bytes.size(), home));
+    machine_.write(address, contents.bytes, home);
+  }
+  if (!returned || !restorable) needsLoad_ = true;
+  return outcome;
+}
+
+}  // namespace lockstep::compare

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/compare/cases.h"
+#include "sim/compare/thunks.h"
+#include "sim/machine.h"
+
+namespace lockstep::compare {
+
+inline constexpr unsigned kWaveLanes = 64;
+
+/// Puts cases on a machine, calls their thunk, and reads back what they did.
+class Runner {
+ public:
+  /// `image` is the compiled `module`, which holds the thunks.
+  Runner(const Setting& setting, const ir::Module& module, const targets::TargetSpec& target,
+         const isel::Image& image, sim::Machine& machine);
+
+  /// Loads the image afresh.
+  std::optional<Error> load();
+  /// Has the next launch load it afresh.
+  void invalidate() { needsLoad_ = true; }
+  /// Why the image lacks this global, if it does.
+  std::optional<Error> refusalOf(ir::GlobalId id) const;
+
+  /// Runs the cases in one launch; only a per-lane thunk takes more than one. Each launch sees the globals'
+  /// first values.
+  Result<sim::Outcome> run(const ir::Function& function, const Thunk& thunk,
+                           std::span<const Case* const> cases, std::chrono::milliseconds limit,
+                           std::vector<Observation>& observations);
+  const GlobalAddresses& globals() const { return globals_; }
+
+ private:
+  u32 symbolOf(ir::GlobalId id) const;
+  std::optional<Error> placeCall(const Call& call, const Thunk& thunk, std::span<u8> block,
+                                 Observation& observation);
+  Contents read(u64 address, u64 size, unsigned space);
+
+  const Setting& setting_;
+  const ir::Module& module_;
+  const targets::TargetSpec& target_;
+  const isel::Image& image_;
+  sim::Machine& machine_;
+  std::unordered_map<std::string_view, u32> symbols_;
+  GlobalAddresses globals_;
+  bool needsLoad_ = true;
+};
+
+/// The globals whose addresses the call is given.
+void appendGlobalsIn(const Call& call, std::vector<ir::GlobalId>& globals);
+
+}  // namespace lockstep::compare

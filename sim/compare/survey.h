@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "sim/compare/leaves.h"
+
+namespace lockstep::compare {
+
+/// What a pointer must point to, judging by its uses.
+struct Shape {
+  i64 low = 0;  ///< The range that constant offsets reach.
+  i64 high = 0;
+  u64 stride = 0;  ///< The longest step of a variable index or of a loop.
+  bool walksBackwards = false;
+  std::map<i64, ir::Type> accesses;
+  std::map<i64, u32> pointees;        ///< The shapes of the pointers that are loaded from it.
+  std::vector<ir::GlobalId> callees;  ///< If it is called: the functions that would fit.
+};
+
+/// What a function and its callees say about good inputs. It is a guess; the reference is the judge.
+struct Survey {
+  std::vector<Shape> shapes;  ///< The first are the parameters', in order.
+  std::vector<Integer> constants;
+  bool allowsAliasing = true;
+};
+
+Survey survey(const Setting& setting, const ir::Function& function);
+
+}  // namespace lockstep::compare

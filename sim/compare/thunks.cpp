@@ -1,0 +1,153 @@
+#include "sim/compare/thunks.h"
+
+#include <algorithm>
+
+#include "jit/ir/builder.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::compare {
+
+using ir::Type;
+using ir::Value;
+
+namespace {
+
+constexpr i64 kEveryDspField = 63;
+
+bool isDsp(const ir::Inst& inst) {
+  return inst.op == ir::Op::Intrinsic && (info(intrinsicOf(inst)).traits & ir::kDsp) != 0;
+}
+
+}  // namespace
+
+ThunkModule::ThunkModule(const Setting& setting) : setting_(setting), module_(setting.module) {
+  for (const ir::Function& function : module_.functions)
+    usesDsp_ |= std::ranges::any_of(function.insts, isDsp);
+}
+
+bool ThunkModule::isFoldable(const ir::Function& function, const Call& call) {
+  const auto isTiedToItsBlocks = [](const ir::Inst& inst) {
+    return inst.op == ir::Op::IndirectBr || inst.op == ir::Op::BlockAddress;
+  };
+  return !function.variadic && std::ranges::none_of(function.insts, isTiedToItsBlocks) &&
+         std::ranges::any_of(call.arguments,
+                             [](const Contents& argument) { return argument.addresses.empty(); });
+}
+
+Thunk ThunkModule::add(const ir::Function& function, Thunk::Kind kind) {
+  return build(function.global, kind, nullptr, {});
+}
+
+Thunk ThunkModule::addFolded(const ir::Function& function, Thunk::Kind kind, const Call& call,
+                             const std::vector<bool>& folded) {
+  const auto [copy, isNew] = inlinedCopies_.try_emplace(function.global);
+  if (isNew) {
+    ir::Function inlined = function;
+    inlined.noInline = false;
+    inlined.alwaysInline = true;
+    copy->second =
+        addFunction(setting_.module.nameOf(function) + ".inlined", std::move(inlined), ir::Linkage::Internal);
+  }
+  return build(copy->second, kind, &call, folded);
+}
+
+ir::GlobalId ThunkModule::addFunction(std::string name, ir::Function function, ir::Linkage linkage) {
+  while (module_.find(name) != kNone) append(name, '.', module_.globals.size());
+  return module_.addFunction(std::move(name), std::move(function), linkage);
+}
+
+Thunk ThunkModule::layOut(const ir::Function& function, Thunk::Kind kind) const {
+  Thunk thunk{.kind = kind, .alignment = 16};
+  const auto place = [&](Type type) {
+    const u64 alignment = std::max<u64>(setting_.layout.alignment(type), 4);
+    const u64 offset = alignUp(thunk.size, alignment);
+    thunk.size = offset + setting_.layout.allocSize(type);
+    thunk.alignment = std::max(thunk.alignment, alignment);
+    return offset;
+  };
+  for (const ir::Parameter& param : function.params) thunk.offsets.push_back(place(param.type));
+  if (!function.resultType.isVoid())
+    thunk.resultOffset =
+        place(kind == Thunk::Kind::Uniform ? Type::pointer(kGlobalSpace) : function.resultType);
+  thunk.size = alignUp(std::max<u64>(thunk.size, 1), thunk.alignment);
+  return thunk;
+}
+
+Value ThunkModule::constant(ir::Body& body, const Contents& contents, Type type, u64 offset) const {
+  ir::Builder builder(body);
+  const auto scalar = [&](unsigned lane) {
+    const Integer bits = setting_.read(contents.bytes, setting_.leafOf(type, offset, lane));
+    if (type.isPointer()) return builder.constant(type.element(), static_cast<i64>(bits.low()));
+    std::vector<u64> words;
+    for (unsigned at = 0; at < bits.width(); at += 64) words.push_back(bits.lshr(at).low());
+    return builder.wideConstant(type.element(), words);
+  };
+  if (!type.isVector() && !type.isAggregate()) return scalar(0);
+  if (setting_.layout.storeSize(type) == 0) return builder.zero(type);
+  std::vector<Value> members(type.isVector() ? type.lanes() : module_.types[type].count);
+  for (u64 i = 0; i < members.size(); ++i) {
+    members[i] = type.isVector() ? scalar(i)
+                                 : constant(body, contents, module_.types[type].member(i),
+                                            offset + setting_.layout.memberOffset(type, i));
+  }
+  // The reader gives a splat the same short form.
+  const auto isFirst = [&](Value member) {
+    return body[member].op == ir::Op::Const && body[member].constant() == body[members[0]].constant();
+  };
+  if (type.isVector() && std::ranges::all_of(members, isFirst))
+    return builder.constant(type, body[members[0]].constant());
+  return builder.constantAggregate(type, members);
+}
+
+Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, const Call* call,
+                         const std::vector<bool>& folded) {
+  const ir::Function& function = module_.functionOf(callee);
+  Thunk thunk = layOut(function, kind);
+  ir::Function body;
+  body.callConv = kind == Thunk::Kind::Plain ? ir::CallConv::C : ir::CallConv::Kernel;
+  ir::Builder builder(body);
+  builder.setBlock(builder.addBlock());
+
+  const Type pointer = kind == Thunk::Kind::Plain ? ir::kPtr : Type::pointer(kGlobalSpace);
+  const ir::Attributes attributes{
+      .flags = static_cast<u16>(kind == Thunk::Kind::Uniform ? ir::kNoAlias | ir::kReadOnly : 0)};
+  Value block = addParameter(body, pointer, attributes, "block");
+  const auto word = [&](u64 value) { return builder.constant(ir::kI32, static_cast<i64>(value)); };
+  const auto advance = [&](Value bytes) {
+    return builder.gep(pointer, ir::kI8, std::array{block, bytes}, ir::kInBounds);
+  };
+  const auto slotAlignment = [&](Type type) {
+    return static_cast<u8>(floorLog2(std::max<u64>(setting_.layout.alignment(type), 4)));
+  };
+  const auto load = [&](Type type, u64 offset) {
+    return builder.load(type, advance(word(offset)), slotAlignment(type));
+  };
+  if (kind == Thunk::Kind::PerLane) {
+    const Value lane = builder.intrinsic(ir::Intrinsic::WorkItemX, ir::kI32, {});
+    block = advance(builder.binary(ir::Op::Mul, lane, word(thunk.size)));
+  }
+  if (usesDsp_)
+    builder.intrinsic(ir::Intrinsic::MipsWrdsp, ir::kVoid, std::array{word(0), word(kEveryDspField)});
+
+  std::vector<Value> arguments;
+  for (std::size_t i = 0; i < function.params.size(); ++i) {
+    const Type type = function.params[i].type;
+    const bool isConstant = call && folded[i] && call->arguments[i].addresses.empty();
+    arguments.push_back(isConstant ? constant(body, call->arguments[i], type, 0)
+                                   : load(type, thunk.offsets[i]));
+  }
+  const bool returns = !function.resultType.isVoid();
+  const Value destination = !returns                       ? ir::kNoValue
+                            : kind == Thunk::Kind::Uniform ? load(pointer, thunk.resultOffset)
+                                                           : advance(word(thunk.resultOffset));
+  const Value result = builder.call(function, arguments);
+  if (returns) builder.store(destination, result, slotAlignment(function.resultType));
+  builder.ret();
+  body.seal();
+
+  const std::string_view suffix = kind == Thunk::Kind::Uniform ? ".uniform" : ".thunk";
+  thunk.id = addFunction(cat(module_.globals[callee].name, suffix), std::move(body), ir::Linkage::External);
+  return thunk;
+}
+
+}  // namespace lockstep::compare

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "sim/compare/leaves.h"
+
+namespace lockstep::compare {
+
+/// A function that loads arguments from a block of memory, calls the function under test, and stores
+/// the result. The compiler under test compiles it too, so nothing here knows an ABI.
+struct Thunk {
+  enum class Kind : u8 {
+    Plain,    ///< `void (ptr)`, for a CPU.
+    PerLane,  ///< A kernel in which each lane has a block of its own.
+    Uniform,  ///< A kernel whose one block is never written; it ends with the address for the result.
+  };
+
+  Kind kind = Kind::Plain;
+  ir::GlobalId id = kNone;
+  std::vector<u64> offsets;  ///< Of each argument.
+  u64 resultOffset = 0;
+  u64 size = 0;
+  u64 alignment = 0;
+  u32 foldedCase = kNone;  ///< The one case that it can run, if it has arguments built in.
+};
+
+inline constexpr unsigned kGlobalSpace = 1;
+
+/// Adds thunks to a copy of a module.
+class ThunkModule {
+ public:
+  explicit ThunkModule(const Setting& setting);
+
+  Thunk add(const ir::Function& function, Thunk::Kind kind);
+  /// The function is inlined, with constants for those arguments of `call` that `folded` marks.
+  Thunk addFolded(const ir::Function& function, Thunk::Kind kind, const Call& call,
+                  const std::vector<bool>& folded);
+  /// Whether the function can be copied, and takes anything that could be a constant.
+  static bool isFoldable(const ir::Function& function, const Call& call);
+
+  const ir::Module& module() const { return module_; }
+
+ private:
+  Thunk build(ir::GlobalId callee, Thunk::Kind kind, const Call* call, const std::vector<bool>& folded);
+  Thunk layOut(const ir::Function& function, Thunk::Kind kind) const;
+  ir::Value constant(ir::Body& body, const Contents& contents, ir::Type type, u64 offset) const;
+  ir::GlobalId addFunction(std::string name, ir::Function function, ir::Linkage linkage);
+
+  const Setting& setting_;
+  ir::Module module_;
+  bool usesDsp_ = false;
+  std::map<ir::GlobalId, ir::GlobalId> inlinedCopies_;
+};
+
+}  // namespace lockstep::compare

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "sim/compare/plans.h"
+#include "sim/compare/thunks.h"
+#include "sim/compare/toolchain.h"
+#include "sim/compare/workers.h"
+
+namespace lockstep::compare {
+
+/// Plans with their thunks, ready to be tried on any CPU, or on any GPU, that has their data layout.
+class Trial {
+ public:
+  Trial(const Setting& setting, std::span<const Plan> plans, bool forGpu, bool fold);
+
+  /// Gives one verdict for each plan. The compiler and the code run in other processes.
+  void run(const targets::TargetSpec& target, const Toolchain& toolchain,
+           const std::function<void(Verdict)>& report) const;
+
+ private:
+  class Attempt;
+  void addFoldedThunks(const Plan& plan, bool forGpu, std::vector<Thunk>& thunks);
+  Verdict callFailed(u32 plan, u32 thunk, u32 input, Verdict::Kind kind, std::string detail) const;
+  void qualify(Verdict& verdict, const Thunk& thunk) const;
+
+  const Setting& setting_;
+  std::span<const Plan> plans_;
+  ThunkModule module_;
+  std::vector<std::vector<Thunk>> thunks_;  // For each plan.
+};
+
+Message toMessage(const Verdict& verdict);
+Verdict verdictFrom(Message message);
+/// How long the compiler may take over the module.
+std::chrono::milliseconds compileLimit(const ir::Module& module);
+
+}  // namespace lockstep::compare
