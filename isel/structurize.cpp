@@ -30,6 +30,9 @@ using namespace ir;
 /// Each level costs a saved execution mask. Deeper blocks follow their dominator instead of nesting in it.
 constexpr unsigned kMaxIfDepth = 12;
 
+/// What stands in the place of a removed instruction.
+constexpr Inst kDropped{.op = Op::Undef, .type = kI1};
+
 struct Goal {
   enum class Kind : u8 { Forward, NextIteration, Return };
   auto operator<=>(const Goal&) const = default;
@@ -62,7 +65,7 @@ class Structurizer {
       if (out_.insts[i].block == kNone) {
         copies_[i] = Value{i};
       } else {
-        out_.insts[i] = {};
+        out_.insts[i] = kDropped;
       }
     }
     out_.blocks.clear();
@@ -340,7 +343,7 @@ class Structurizer {
       std::ranges::for_each(out_.operands(out_[value]), mark);
     }
     for (u32 i = 1; i < out_.insts.size(); ++i) {
-      if (!used[i] && out_.insts[i].block != kNone) out_.insts[i] = {};
+      if (!used[i] && out_.insts[i].block != kNone) out_.insts[i] = kDropped;
     }
   }
 
