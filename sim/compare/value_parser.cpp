@@ -155,16 +155,17 @@ Buffer ValueParser::bufferLiteral(const std::string& name) {
   return buffer;
 }
 
-u32 ValueParser::bufferNamed(const std::string& name) {
+u32 ValueParser::bufferNamed(const std::string& name, std::size_t place) {
   const auto found = std::ranges::find(call_.buffers, name, &Buffer::name);
   if (found != call_.buffers.end()) return found - call_.buffers.begin();
   call_.buffers.push_back({.name = name});
-  firstMention_.push_back(position());
+  firstMention_.push_back(place);
   return call_.buffers.size() - 1;
 }
 
 u32 ValueParser::knownBuffer() {
-  const u32 buffer = bufferNamed('%' + name('%'));
+  const std::size_t place = position();
+  const u32 buffer = bufferNamed('%' + name('%'), place);
   if (!addsBuffers_) endArguments();
   return buffer;
 }
@@ -199,7 +200,7 @@ bool ValueParser::readAddress(const Leaf& leaf, Contents& out, const std::string
       buffer = bufferLiteral(name);
     }
     buffer.addressSpace = leaf.type.addressSpace();
-    address.place.index = bufferNamed(name);
+    address.place.index = bufferNamed(name, start);
     call_.buffers[address.place.index] = std::move(buffer);
   } else {
     return false;
@@ -257,8 +258,7 @@ void ValueParser::endArguments() {
   for (std::size_t i = 0; i < call_.buffers.size(); ++i) {
     const Buffer& buffer = call_.buffers[i];
     if (!buffer.element.isVoid()) continue;
-    throw SyntaxError{firstMention_[i] - std::min(firstMention_[i], buffer.name.size()),
-                      cat(buffer.name, " is not given a buffer in this call")};
+    throw SyntaxError{firstMention_[i], cat(buffer.name, " is not given a buffer in this call")};
   }
 }
 

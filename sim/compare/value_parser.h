@@ -43,7 +43,7 @@ class ValueParser {
   std::string_view peekWord();
   std::string name(char sigil);
   u64 count();
-  u32 bufferNamed(const std::string& name);
+  u32 bufferNamed(const std::string& name, std::size_t place);
   void read(ir::Type type, u64 offset, Contents& out, const std::string& name);
   void readLeaf(const Leaf& leaf, Contents& out, const std::string& name);
   bool readAddress(const Leaf& leaf, Contents& out, const std::string& name);

@@ -7,6 +7,19 @@ using ir::Op;
 using ir::Type;
 using Certainty = Execution::Certainty;
 
+namespace {
+
+std::size_t countAddressesOf(Place place, const Call& call) {
+  std::size_t count = 0;
+  for (const Contents& argument : call.arguments)
+    count += std::ranges::count(argument.addresses, place, &StoredAddress::place);
+  for (const Buffer& buffer : call.buffers)
+    count += std::ranges::count(buffer.contents.addresses, place, &StoredAddress::place);
+  return count;
+}
+
+}  // namespace
+
 void Evaluator::addGlobals() {
   for (u32 id = 0; id < module_.globals.size(); ++id) {
     const ir::Global& global = module_.globals[id];
@@ -159,6 +172,13 @@ std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& cal
     const Type type = function.params[i].type;
     arguments.resize(arguments.size() + laneCount(type));
     decode(cellsOf(call.arguments[i]), type, Lanes(arguments).last(laneCount(type)));
+    const ir::Attributes& attributes = function.params[i].attributes;
+    if (!attributes.has(ir::kReadOnly) || attributes.has(ir::kByVal)) continue;
+    // A buffer that something else points to may still be written that way.
+    for (const StoredAddress& address : call.arguments[i].addresses) {
+      if (address.place.kind == Place::Kind::Buffer && countAddressesOf(address.place, call) == 1)
+        memory_[firstBuffer_ + address.place.index].readOnly = true;
+    }
   }
   return arguments;
 }
