@@ -17,6 +17,8 @@ struct CompileOptions {
   bool checkAllocation = false;  ///< Run the register allocation checker.
   /// Compile only these and what they use. If empty, every definition.
   std::vector<ir::GlobalId> roots;
+  /// If given, what uses an external symbol that this denies is refused as BadInput.
+  std::function<bool(const std::string&)> isAvailable;
   /// One of `passNames()`; `print` then receives each function after that pass.
   std::string printAfter;
   std::function<void(std::string_view)> print;

@@ -51,6 +51,9 @@ struct Symbol {
 
 /// A definition that is not in the image, because it or something that it uses could not be compiled.
 struct Refusal {
+  /// The error, with a cause that names the definition.
+  Error describe() const;
+
   std::string name;
   Error error;
 };

@@ -21,9 +21,12 @@ u64 placeSections(const isel::Image& image, u64 base, u64 pageSize, SectionAddre
 std::vector<u64> symbolAddresses(const isel::Image& image, const SectionAddresses& sections,
                                  const std::function<u64(const isel::Symbol&)>& resolve);
 
+/// Gives the address that a relocation is to use for its symbol, such as a stub's.
+using Redirect = std::function<u64(const isel::Relocation&)>;
+
 /// Copies the sections into `memory`, which is zeroed and will live at `base`, and applies the relocations.
 std::optional<Error> link(const isel::Image& image, const isel::Target& target,
                           const SectionAddresses& sections, std::span<const u64> symbols, u64 base,
-                          std::span<u8> memory);
+                          std::span<u8> memory, const Redirect& redirect = {});
 
 }  // namespace lockstep::runtime

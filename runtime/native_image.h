@@ -17,6 +17,9 @@ class NativeImage {
   /// `resolve` does not know is listed in `unresolved()`, and calling it traps.
   static Result<NativeImage> load(const isel::Image& image, const Resolver& resolve);
 
+  /// Whether `load` supplies this routine itself.
+  static bool supplies(std::string_view name);
+
   void* addressOf(u32 symbol) const { return std::bit_cast<void*>(addresses_[symbol]); }
   const std::vector<u32>& unresolved() const { return unresolved_; }
 

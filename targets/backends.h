@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "isel/target.h"
+#include "lockstep/error.h"
 #include "targets/targets.h"
 
 namespace lockstep::targets {

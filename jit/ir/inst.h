@@ -46,6 +46,8 @@ inline constexpr std::size_t kOpCount = std::size(kOpInfo);
 
 constexpr const OpInfo& info(Op op) { return kOpInfo[static_cast<u8>(op)]; }
 constexpr bool hasTrait(Op op, unsigned traits) { return (info(op).traits & traits) != 0; }
+/// Whether Flag can take a second result from it.
+constexpr bool hasFlag(Op op) { return op >= Op::AddCarry && op < Op::Flag; }
 std::string_view spelling(Op op);
 
 /// Neighbours are each other's negation.
@@ -133,6 +135,7 @@ enum InstFlag : u16 {
   kTailCall = kNsw,
   kMustTailCall = kExact,
   kWeakExchange = kNuw,
+  kSignExtended = kNsw,
 };
 
 inline constexpr u8 kNaturalAlign = 0xff;
@@ -158,6 +161,7 @@ struct Inst {
     args[1] = static_cast<Value>(value >> 32);
   }
   Cond cond() const { return static_cast<Cond>(aux); }
+  i64 offset() const { return static_cast<i32>(imm); }
   Type immType() const { return Type::fromRaw(imm); }
   bool has(InstFlag flag) const { return (flags & flag) != 0; }
 };

@@ -1,0 +1,247 @@
+// Compiles the definitions that the roots reach, drops those that failed with all that use them, and lays the
+// rest end to end.
+#include "isel/compile.h"
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "isel/data.h"
+#include "isel/pipeline.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::isel {
+namespace {
+
+constexpr std::string_view kSectionDirectives[] = {"\t.text\n", "\t.section .rodata\n", "\t.data\n",
+                                                   "\t.section .bss\n"};
+
+struct Definition {
+  ir::GlobalId id;
+  std::optional<Emission> function;
+  Variable variable;
+  std::optional<Error> error;
+  std::vector<u32> users;
+};
+
+class ImageBuilder {
+ public:
+  ImageBuilder(const ir::Module& module, const Target& target, const CompileOptions& options)
+      : module_(module),
+        globals_(module),
+        target_(target),
+        options_(options),
+        pipeline_(globals_, target, options) {}
+
+  Image build() {
+    for (const ir::GlobalId root : options_.roots) require(root);
+    for (ir::GlobalId id = 0; options_.roots.empty() && id < module_.globals.size(); ++id) {
+      if (!module_.globals[id].name.starts_with("llvm.")) require(id);
+    }
+    for (u32 i = 0; i < definitions_.size(); ++i) define(i);
+    spreadErrors();
+
+    if (options_.assembly) image_.assembly = target_.format.preamble;
+    for (const Definition& definition : definitions_) {
+      if (definition.error) {
+        image_.refusals.push_back({globals_.symbolName(definition.id), *definition.error});
+      } else if (definition.function) {
+        placeFunction(*definition.function);
+      } else if (globals_[definition.id].kind == ir::Global::Kind::Variable) {
+        place(definition.id, definition.variable);
+      }
+    }
+    for (const Definition& definition : definitions_) {
+      if (!definition.error && globals_[definition.id].kind == ir::Global::Kind::Alias)
+        placeAlias(definition);
+    }
+    if (options_.assembly) image_.assembly += "\t.section .note.GNU-stack,\"\",@progbits\n";
+    return std::move(image_);
+  }
+
+ private:
+  /// The index of the definition of `id`, or kNone if the image will have none.
+  u32 require(ir::GlobalId id) {
+    if (id == Reference::kOwnPool || !globals_.isDefined(id)) return kNone;
+    const auto [entry, isNew] = indices_.try_emplace(globals_.canonical(id), definitions_.size());
+    if (isNew) definitions_.push_back({entry->first});
+    return entry->second;
+  }
+
+  void define(u32 position) {
+    Definition& definition = definitions_[position];
+    const ir::Global& global = globals_[definition.id];
+    try {
+      if (!global.unsupported.empty()) unsupported(global.unsupported);
+      if (global.kind == ir::Global::Kind::Function) {
+        Emission& emission = definition.function.emplace(Emission{
+            globals_, definition.id, options_.assembly, options_.showEncoding, target_.format.comment});
+        pipeline_.compile(definition.id, emission);
+        noteUses(position, emission.code);
+        noteUses(position, emission.pool);
+      } else {
+        definition.variable =
+            layOutVariable(globals_, definition.id, pipeline_.layoutFor(definition.id), target_.format);
+        noteUses(position, definition.variable.piece);
+      }
+    } catch (Failure& failure) {
+      definition.error = std::move(failure.error);
+      definition.error->file = module_.fileName;
+      definition.error->line = global.line;
+      definition.error->column = global.line != 0 ? 1 : 0;
+    }
+  }
+
+  void noteUses(u32 user, const Piece& piece) {
+    for (const Reference& reference : piece.references) {
+      if (const u32 used = require(reference.global); used != kNone) {
+        definitions_[used].users.push_back(user);
+      } else if (options_.isAvailable && reference.global != Reference::kOwnPool) {
+        const std::string name = globals_.symbolName(reference.global);
+        if (globals_[reference.global].linkage == ir::Linkage::ExternWeak || options_.isAvailable(name))
+          continue;
+        throw Failure{Error(Error::Kind::BadInput, cat("nothing defines @", name))};
+      }
+    }
+  }
+
+  void spreadErrors() {
+    std::vector<u32> work;
+    for (u32 i = 0; i < definitions_.size(); ++i) {
+      if (definitions_[i].error) work.push_back(i);
+    }
+    const std::size_t origins = work.size();
+    for (std::size_t next = 0; next < work.size(); ++next) {
+      const Definition& failed = definitions_[work[next]];
+      for (const u32 user : failed.users) {
+        std::optional<Error>& error = definitions_[user].error;
+        if (error) continue;
+        error = failed.error;
+        if (error && next < origins) append(error->cause, ", in @", globals_[failed.id].name);
+        work.push_back(user);
+      }
+    }
+  }
+
+  u32 symbolFor(ir::GlobalId id) {
+    const auto [entry, isNew] = symbols_.try_emplace(globals_.canonical(id), image_.symbols.size());
+    if (!isNew) return entry->second;
+    const ir::Global& global = globals_[entry->first];
+    const bool isWeak = global.linkage == ir::Linkage::Weak || global.linkage == ir::Linkage::ExternWeak;
+    const Symbol::Binding binding = global.isLocal() ? Symbol::Binding::Local
+                                    : isWeak         ? Symbol::Binding::Weak
+                                                     : Symbol::Binding::Global;
+    image_.symbols.push_back({.name = globals_.symbolName(entry->first),
+                              .binding = binding,
+                              .isFunction = global.kind == ir::Global::Kind::Function});
+    return entry->second;
+  }
+
+  /// Appends `piece` to a section as the symbol with this index. References to the own pool go to `pool`.
+  void appendPiece(u32 symbolIndex, SectionId id, const Piece& piece, u64 size, u32 pool = kNone) {
+    Section& section = image_[id];
+    const u64 start = alignUp(section.size, piece.alignment);
+    const std::vector<u8>& padding = target_.format.padding;
+    while (id != SectionId::Zeroed && section.bytes.size() < start) {
+      section.bytes.push_back(id == SectionId::Text ? padding[section.bytes.size() % padding.size()] : 0);
+    }
+    section.bytes.insert(section.bytes.end(), piece.bytes.begin(), piece.bytes.end());
+    section.size = start + size;
+    section.alignment = std::max(section.alignment, piece.alignment);
+    for (const Reference& reference : piece.references) {
+      const u32 symbol = reference.global == Reference::kOwnPool ? pool : symbolFor(reference.global);
+      section.relocations.push_back({start + reference.offset, reference.type, symbol, reference.addend});
+    }
+    Symbol& symbol = image_.symbols[symbolIndex];
+    symbol.section = id;
+    symbol.offset = start;
+    symbol.size = size;
+    if (options_.assembly)
+      append(image_.assembly, '\n', kSectionDirectives[static_cast<u8>(id)], "\t.p2align ",
+             floorLog2(piece.alignment), '\n');
+  }
+
+  void printBinding(const Symbol& symbol, const std::string& name) {
+    if (symbol.binding != Symbol::Binding::Local)
+      append(image_.assembly, symbol.binding == Symbol::Binding::Weak ? "\t.weak " : "\t.globl ", name, '\n');
+  }
+
+  void printSymbol(ir::GlobalId id, std::string_view content) {
+    const Symbol& symbol = image_.symbols[symbolFor(id)];
+    const std::string name = globals_.assemblyName(id);
+    printBinding(symbol, name);
+    append(image_.assembly, "\t.type ", name, symbol.isFunction ? ",@function\n" : ",@object\n", name, ":\n",
+           content);
+    append(image_.assembly, "\t.size ", name, ", .-", name, '\n');
+  }
+
+  void placeFunction(const Emission& function) {
+    u32 pool = kNone;
+    if (!function.pool.bytes.empty()) {
+      pool = image_.symbols.size();
+      image_.symbols.push_back(
+          {.name = function.spell({.kind = Operand::Kind::Pool}), .binding = Symbol::Binding::Local});
+      appendPiece(pool, function.pool.references.empty() ? SectionId::ReadOnly : SectionId::Data,
+                  function.pool, function.pool.bytes.size());
+      if (options_.assembly)
+        printData(image_.assembly += cat(image_.symbols[pool].name, ":\n"), function.pool, globals_,
+                  target_.format);
+    }
+    const u32 symbol = symbolFor(function.function);
+    appendPiece(symbol, SectionId::Text, function.code, function.code.bytes.size(), pool);
+    if (function.kernel) {
+      image_.symbols[symbol].kernel = image_.kernels.size();
+      image_.kernels.push_back(*function.kernel);
+    }
+    if (options_.assembly) printSymbol(function.function, function.text);
+  }
+
+  void place(ir::GlobalId id, const Variable& variable) {
+    appendPiece(symbolFor(id), variable.section, variable.piece, variable.size);
+    if (!options_.assembly) return;
+    std::string content = variable.section == SectionId::Zeroed ? cat("\t.zero ", variable.size, '\n') : "";
+    printData(content, variable.piece, globals_, target_.format);
+    printSymbol(id, content);
+  }
+
+  /// An alias was laid out like a pointer to its target.
+  void placeAlias(const Definition& alias) {
+    const Reference& reference = alias.variable.piece.references[0];
+    const Symbol target = image_.symbols[symbolFor(reference.global)];
+    Symbol& symbol = image_.symbols[symbolFor(alias.id)];
+    symbol.section = target.section;
+    symbol.offset = target.offset + reference.addend;
+    symbol.isFunction = target.isFunction;
+    if (!options_.assembly) return;
+    printBinding(symbol, globals_.assemblyName(alias.id));
+    append(image_.assembly, "\t.set ", globals_.assemblyName(alias.id), ", ",
+           globals_.assemblyName(reference.global), '+', reference.addend, '\n');
+  }
+
+  const ir::Module& module_;
+  Globals globals_;
+  const Target& target_;
+  const CompileOptions& options_;
+  Pipeline pipeline_;
+  std::deque<Definition> definitions_;
+  std::unordered_map<ir::GlobalId, u32> indices_;
+  std::unordered_map<ir::GlobalId, u32> symbols_;
+  Image image_;
+};
+
+}  // namespace
+
+Error Refusal::describe() const {
+  Error described = error;
+  described.cause = cat(
+      '@', name,
+      error.kind == Error::Kind::Unsupported ? " is unsupported: " : " cannot be compiled: ", error.cause);
+  return described;
+}
+
+Image compile(const ir::Module& module, const Target& target, const CompileOptions& options) {
+  return ImageBuilder(module, target, options).build();
+}
+
+}  // namespace lockstep::isel

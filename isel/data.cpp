@@ -1,0 +1,210 @@
+#include "isel/data.h"
+
+#include <algorithm>
+
+#include "jit/library/library.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::isel {
+namespace {
+
+using ir::Inst;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+class InitializerWriter {
+ public:
+  InitializerWriter(const ir::Module& module, ir::GlobalId firstGlobal, const ir::TypeLayout& layout,
+                    const ObjectFormat& format, Piece& piece)
+      : module_(module),
+        constants_(module.constants),
+        firstGlobal_(firstGlobal),
+        layout_(layout),
+        format_(format),
+        piece_(piece) {}
+
+  void write(Value value, u64 offset) {
+    const Inst& inst = constants_[value];
+    const Type type = inst.type;
+    if (inst.op == Op::Zero || inst.op == Op::Undef || inst.op == Op::Poison) return;
+    if (inst.op == Op::Bytes) {
+      std::ranges::copy(constants_.bytes(inst), piece_.bytes.begin() + offset);
+    } else if (type.isAggregate()) {
+      const std::span<const Value> members = constants_.operands(inst);
+      if (inst.op != Op::Aggregate) refuse(inst);
+      for (std::size_t i = 0; i < members.size(); ++i)
+        write(members[i], offset + layout_.memberOffset(type, i));
+    } else {
+      if (type.isVector() && inst.op != Op::Aggregate && inst.op != Op::Const) refuse(inst);
+      const unsigned bits = layout_.data().scalarBits(type);
+      for (unsigned lane = 0; lane < type.lanes(); ++lane) {
+        const unsigned place = layout_.data().bigEndian() ? type.lanes() - 1 - lane : lane;
+        writeScalar(inst.op == Op::Aggregate ? constants_.operands(inst)[lane] : value, offset,
+                    layout_.storeSize(type), place * bits, bits);
+      }
+    }
+  }
+
+ private:
+  /// A number, or a global's address plus a number.
+  struct Sum {
+    ir::GlobalId global = kNone;
+    u64 number = 0;
+  };
+
+  [[noreturn]] static void refuse(const Inst& inst) {
+    unsupported(cat(spelling(inst.op), " in an initializer"));
+  }
+
+  Sum evaluateGep(const Inst& inst) {
+    const std::span<const Value> operands = constants_.operands(inst);
+    Sum sum = evaluate(operands[0]);
+    Type indexed = inst.immType();
+    for (std::size_t i = 1; i < operands.size(); ++i) {
+      const Sum step = evaluate(operands[i]);
+      if (step.global != kNone) refuse(inst);
+      if (i > 1 && indexed.isAggregate()) {
+        sum.number += layout_.memberOffset(indexed, step.number);
+        indexed = module_.types[indexed].member(step.number);
+      } else {
+        if (i > 1) indexed = indexed.element();
+        sum.number += step.number * layout_.allocSize(indexed);
+      }
+    }
+    return sum;
+  }
+
+  Sum evaluate(Value value) {
+    const Inst& inst = constants_[value];
+    switch (inst.op) {
+      case Op::Undef:
+      case Op::Poison: return {};
+      case Op::Const: return {kNone, static_cast<u64>(inst.constant())};
+      case Op::Global: {
+        const ir::Global& global = module_.globals[inst.imm];
+        if (global.kind != ir::Global::Kind::Alias) return {firstGlobal_ + inst.imm};
+        if (++aliasDepth_ > ir::kMaxNesting) unsupported("a cycle of aliases");
+        const Sum target = evaluate(global.initializer);
+        --aliasDepth_;
+        return target;
+      }
+      case Op::Gep: return evaluateGep(inst);
+      case Op::Bitcast:
+      case Op::AddrSpaceCast:
+      case Op::PtrToInt:
+      case Op::IntToPtr:
+      case Op::Trunc:
+      case Op::ZExt:
+      case Op::SExt: {
+        const Type from = constants_.typeOf(inst.args[0]);
+        Sum sum = evaluate(inst.args[0]);
+        if (from.isVector() || layout_.data().scalarBits(inst.type) > 64) refuse(inst);
+        if (sum.global == kNone && inst.op != Op::SExt)
+          sum.number &= lowMask(layout_.data().scalarBits(from));
+        sum.number = signExtend(sum.number, layout_.data().scalarBits(inst.type));
+        return sum;
+      }
+      case Op::Add:
+      case Op::Sub:
+      case Op::Mul: {
+        const Sum a = evaluate(inst.args[0]);
+        const Sum b = evaluate(inst.args[1]);
+        if (inst.type.bits() > 64) refuse(inst);
+        if (inst.op == Op::Add && (a.global == kNone || b.global == kNone))
+          return {std::min(a.global, b.global), a.number + b.number};
+        if (inst.op == Op::Sub && (b.global == kNone || b.global == a.global))
+          return {b.global == kNone ? a.global : kNone, a.number - b.number};
+        if (inst.op == Op::Mul && a.global == kNone && b.global == kNone) return {kNone, a.number * b.number};
+        refuse(inst);
+      }
+      default: refuse(inst);
+    }
+  }
+
+  /// Fills `bits` bits from `firstBit` up, in the number that the `size` bytes at `offset` make.
+  void writeScalar(Value value, u64 offset, u64 size, u64 firstBit, unsigned bits) {
+    const Inst& inst = constants_[value];
+    const bool bigEndian = layout_.data().bigEndian();
+    const auto byteAt = [&](u64 bit) { return offset + (bigEndian ? size - 1 - bit / 8 : bit / 8); };
+    const Sum sum = inst.op == Op::WideConst ? Sum() : evaluate(value);
+    if (sum.global != kNone) {
+      if (bits != layout_.data().pointerBits() && bits != 32)
+        unsupported(cat("an address of ", bits, " bits in an initializer"));
+      piece_.references.push_back({byteAt(bigEndian ? firstBit + bits - 1 : firstBit),
+                                   bits == 64 ? format_.absolute64 : format_.absolute32, sum.global,
+                                   static_cast<i64>(sum.number)});
+      return;
+    }
+    const unsigned step = bits % 8 == 0 ? 8 : 1;
+    for (unsigned bit = 0; bit < bits; bit += step) {
+      const u64 rest = inst.op == Op::WideConst ? constants_.words(inst)[bit / 64] >> bit % 64
+                                                : static_cast<i64>(sum.number) >> std::min(bit, 63U);
+      piece_.bytes[byteAt(firstBit + bit)] |= (rest & lowMask(step)) << (firstBit + bit) % 8;
+    }
+  }
+
+  const ir::Module& module_;
+  const ir::Body& constants_;
+  ir::GlobalId firstGlobal_;
+  const ir::TypeLayout& layout_;
+  const ObjectFormat& format_;
+  Piece& piece_;
+  unsigned aliasDepth_ = 0;
+};
+
+}  // namespace
+
+Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeLayout& layout,
+                        const ObjectFormat& format) {
+  const ir::Global& global = globals[id];
+  if (global.threadLocal) unsupported("a thread-local variable");
+  const bool isAlias = global.kind == ir::Global::Kind::Alias;
+  const Type type = isAlias ? ir::kPtr : global.valueType;
+  Variable variable{.size = layout.allocSize(type)};
+  if (variable.size > kMaxVariableBytes)
+    unsupported(cat("a variable of more than ", kMaxVariableBytes, " bytes"));
+  Piece& piece = variable.piece;
+  // The compiler that wrote the IR may have had a stricter ABI in mind, so more alignment is the safe side.
+  piece.alignment = std::max(layout.alignment(type),
+                             global.alignLog2 == ir::kNaturalAlign ? 1 : u64{1} << global.alignLog2);
+
+  const ir::Module& module = globals.moduleOf(id);
+  const Op op = module.constants[global.initializer].op;
+  if (!isAlias && !global.constant && (op == Op::Zero || op == Op::Undef || op == Op::Poison)) {
+    variable.section = SectionId::Zeroed;
+    return variable;
+  }
+  piece.bytes.resize(variable.size);
+  InitializerWriter(module, id - library::indexOf(id), layout, format, piece).write(global.initializer, 0);
+  if (isAlias && piece.references.empty()) unsupported("an alias of a plain address");
+  std::ranges::sort(piece.references, {}, &Reference::offset);
+  // A dynamic linker writes addresses when it loads, so they stay out of the read-only section.
+  if (global.constant && piece.references.empty()) variable.section = SectionId::ReadOnly;
+  return variable;
+}
+
+void printData(std::string& text, const Piece& piece, const Globals& globals, const ObjectFormat& format) {
+  constexpr u64 kBytesPerLine = 16;
+  u64 offset = 0;
+  const auto printBytesUpTo = [&](u64 end) {
+    for (u64 column = 0; offset < end; ++offset, ++column) {
+      append(text, column % kBytesPerLine == 0 ? "\t.byte " : ",", piece.bytes[offset]);
+      if (column % kBytesPerLine == kBytesPerLine - 1 || offset + 1 == end) text += '\n';
+    }
+  };
+  for (const Reference& reference : piece.references) {
+    printBytesUpTo(reference.offset);
+    const unsigned size = reference.type == format.absolute32 ? 4 : 8;
+    const std::string address =
+        reference.block != kNone
+            ? blockLabel(reference.global, reference.block)
+            : cat(globals.assemblyName(reference.global), reference.addend < 0 ? "" : "+", reference.addend);
+    append(text, "\t.", size, "byte ", address, '\n');
+    offset += size;
+  }
+  printBytesUpTo(piece.bytes.size());
+}
+
+}  // namespace lockstep::isel

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "isel/allocate/allocator.h"
+#include "isel/compile.h"
+#include "isel/emission.h"
+#include "isel/target.h"
+#include "jit/opt/inliner.h"
+#include "jit/opt/lower.h"
+
+namespace lockstep::isel {
+
+/// Takes one function at a time from IR to bytes, reusing its memory. One thread uses it.
+class Pipeline {
+ public:
+  Pipeline(const Globals& globals, const Target& target, const CompileOptions& options);
+
+  /// Throws a Failure if the function cannot be compiled.
+  void compile(ir::GlobalId id, Emission& emission);
+  const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout(); }
+
+ private:
+  opt::Lowering& loweringFor(ir::GlobalId id, opt::Folder& folder);
+  const ir::Function* bodyToInline(ir::GlobalId id);
+  void inlineCalls();
+  void promoteSlots();
+  void keepDspControlInFrame();
+  template <class Pass>
+  void replay(Pass pass);
+  void dump(std::string_view pass) const;
+
+  const Globals& globals_;
+  const Target& target_;
+  const CompileOptions& options_;
+  std::unique_ptr<Generator> generator_;
+  opt::Folder folder_;
+  opt::Folder calleeFolder_;
+  std::map<std::pair<const opt::Folder*, ir::GlobalId>, opt::Lowering> lowerings_;
+  std::map<ir::GlobalId, ir::Function> callees_;
+  opt::Inliner inliner_;
+  Allocator allocator_;
+
+  ir::GlobalId id_ = kNone;
+  ir::Function function_;
+  ir::Function spare_;
+  unsigned needs_ = 0;
+  MachineFunction machine_;
+};
+
+}  // namespace lockstep::isel

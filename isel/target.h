@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "isel/registers.h"
+#include "jit/opt/traits.h"
+
+namespace lockstep::ir {
+struct Function;
+}
+namespace lockstep::opt {
+class Expander;
+class Folder;
+}  // namespace lockstep::opt
+
+namespace lockstep::isel {
+
+class Globals;
+struct Emission;
+struct MachineFunction;
+
+/// A target's passes, with whatever memory they reuse from one function to the next. One thread uses it.
+class Generator {
+ public:
+  virtual ~Generator() = default;
+
+  /// `Expansions`, or the target's refinement of it.
+  virtual opt::Expander& expander() = 0;
+  /// Turns a legal function into machine IR. It may first change `function`, as a GPU does to structure it.
+  virtual void select(ir::Function& function, opt::Folder& folder, MachineFunction& machine) = 0;
+  /// Takes an allocated function the rest of the way: frame, layout, encoding and text.
+  virtual void finish(MachineFunction& machine, Emission& emission) = 0;
+};
+
+/// What ELF and assembler text need to know.
+struct ObjectFormat {
+  u16 machine = 0;
+  u32 flags = 0;
+  bool is64Bit = false;
+  bool explicitAddends = true;  ///< RELA rather than REL.
+  /// The relocations that put an address into data.
+  u32 absolute32 = 0;
+  u32 absolute64 = 0;
+  u32 functionAlignment = 4;
+  std::vector<u8> padding = {0};  ///< Repeated between functions, as an assembler would.
+  std::string comment = "#";
+  std::string preamble;  ///< Directives that start a file.
+};
+
+/// An immutable description of a back end.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual std::unique_ptr<Generator> createGenerator(const Globals& globals) const = 0;
+  /// Patches `place`, which will live at `address`, to refer to `value` (the symbol plus the addend). False
+  /// if the type is unknown or the value out of its reach. Without explicit addends, an object file's
+  /// addend is stored by a call with `address` 0.
+  virtual bool relocate(u32 type, u8* place, u64 address, u64 value) const = 0;
+
+  opt::Traits traits;
+  RegisterFile registers;
+  ObjectFormat format;
+  std::string_view (*opcodeName)(u16) = nullptr;
+};
+
+}  // namespace lockstep::isel

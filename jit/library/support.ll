@@ -1,0 +1,93 @@
+; What compiled code needs beside itself.
+
+; From the host.
+declare ptr @memcpy(ptr, ptr, i64)
+declare ptr @memmove(ptr, ptr, i64)
+declare ptr @memset(ptr, i32, i64)
+declare ptr @lockstep_dsp_control()
+
+@dsp.control = internal global i32 0
+
+; Entry (m << n) >> (width - log2 width) holds n, for the de Bruijn multipliers m in isel/legalise/expand_bits.cpp.
+@cttz.i32 = internal constant [32 x i8] c"\00\01\1C\02\1D\0E\18\03\1E\16\14\0F\19\11\04\08\1F\1B\0D\17\15\13\10\07\1A\0C\12\06\0B\05\0A\09"
+@cttz.i64 = internal constant [64 x i8] c"\00\01\02\07\03\0D\08\13\04\19\0E\1C\09\22\14\28\05\11\1A\26\0F\2E\1D\30\0A\1F\23\36\15\32\29\39\3F\06\0C\12\18\1B\21\27\10\25\2D\2F\1E\35\31\38\3E\0B\17\20\24\2C\34\37\3D\16\2B\33\3C\2A\3B\3A"
+
+; The pure C routines, for targets that have no C library.
+
+define internal ptr @c.memcpy(ptr %to, ptr %from, i32 %size) {
+  call void @llvm.memcpy.p0.p0.i32(ptr %to, ptr %from, i32 %size, i1 false)
+  ret ptr %to
+}
+
+define internal ptr @c.memmove(ptr %to, ptr %from, i32 %size) {
+  call void @llvm.memmove.p0.p0.i32(ptr %to, ptr %from, i32 %size, i1 false)
+  ret ptr %to
+}
+
+define internal ptr @c.memset(ptr %to, i8 %byte, i32 %size) {
+  call void @llvm.memset.p0.i32(ptr %to, i8 %byte, i32 %size, i1 false)
+  ret ptr %to
+}
+
+define internal i32 @c.memcmp(ptr %left, ptr %right, i32 %size) {
+entry:
+  br label %test
+
+test:
+  %at = phi i32 [ 0, %entry ], [ %next, %compare ]
+  %ended = icmp eq i32 %at, %size
+  br i1 %ended, label %done, label %compare
+
+compare:
+  %left.at = getelementptr i8, ptr %left, i32 %at
+  %right.at = getelementptr i8, ptr %right, i32 %at
+  %left.byte = load i8, ptr %left.at
+  %right.byte = load i8, ptr %right.at
+  %left.value = zext i8 %left.byte to i32
+  %right.value = zext i8 %right.byte to i32
+  %difference = sub i32 %left.value, %right.value
+  %next = add i32 %at, 1
+  %same = icmp eq i32 %difference, 0
+  br i1 %same, label %test, label %done
+
+done:
+  %order = phi i32 [ 0, %test ], [ %difference, %compare ]
+  ret i32 %order
+}
+
+define internal i32 @c.bcmp(ptr %left, ptr %right, i32 %size) {
+  %order = call i32 @c.memcmp(ptr %left, ptr %right, i32 %size)
+  ret i32 %order
+}
+
+define internal i32 @c.strlen(ptr %text) {
+entry:
+  br label %scan
+
+scan:
+  %length = phi i32 [ 0, %entry ], [ %next, %scan ]
+  %at = getelementptr i8, ptr %text, i32 %length
+  %byte = load i8, ptr %at
+  %next = add i32 %length, 1
+  %ended = icmp eq i8 %byte, 0
+  br i1 %ended, label %done, label %scan
+
+done:
+  ret i32 %length
+}
+
+define internal i32 @c.abs(i32 %number) {
+  %magnitude = call i32 @llvm.abs.i32(i32 %number, i1 false)
+  ret i32 %magnitude
+}
+
+; A long has 32 or 64 bits. Arguments are extended by sign, so this serves both.
+define internal i64 @c.labs(i64 %number) {
+  %magnitude = call i64 @c.llabs(i64 %number)
+  ret i64 %magnitude
+}
+
+define internal i64 @c.llabs(i64 %number) {
+  %magnitude = call i64 @llvm.abs.i64(i64 %number, i1 false)
+  ret i64 %magnitude
+}

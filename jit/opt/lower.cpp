@@ -1,0 +1,240 @@
+#include "jit/opt/lower.h"
+
+#include <algorithm>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::opt {
+
+Type Lowering::lowered(Type type) const {
+  if (type.isInt() || type.isVoid()) return type;
+  if (type.isPointer()) return type.withIntBits(layout_.data().scalarBits(type));
+  unsupported(type.isFloat() ? cat("floating point (", ir::spell(type), ')')
+                             : cat("the type ", module_.types.spell(type)));
+}
+
+std::size_t Lowering::leafCount(Type type) const {
+  if (!type.isAggregate()) return type.isVoid() ? 0 : 1;
+  if (layout_.storeSize(type) == 0) return 0;
+  const ir::CompositeType& composite = module_.types[type];
+  std::size_t count = 0;
+  for (const Type member : composite.members) {
+    const u64 repeats =
+        type.kind() == Type::Kind::Array ? std::min<u64>(composite.count, kMaxAggregateParts + 1) : 1;
+    count += repeats * leafCount(member);
+    if (count > kMaxAggregateParts)
+      unsupported(cat("a value with more than ", kMaxAggregateParts, " scalars"));
+  }
+  return count;
+}
+
+void Lowering::appendLeaves(Type type, u64 offset, std::vector<Leaf>& leaves) const {
+  if (!type.isAggregate()) return leaves.push_back({lowered(type), offset});
+  if (layout_.storeSize(type) == 0) return;
+  const ir::CompositeType& composite = module_.types[type];
+  for (u64 i = 0; i < composite.count; ++i)
+    appendLeaves(composite.member(i), offset + layout_.memberOffset(type, i), leaves);
+}
+
+std::vector<Lowering::Leaf> Lowering::leavesOf(Type type) const {
+  std::vector<Leaf> leaves;
+  if (leafCount(type) != 0) appendLeaves(type, 0, leaves);
+  return leaves;
+}
+
+std::size_t Lowering::firstLeaf(Type aggregate, u32 member) const {
+  const ir::CompositeType& composite = module_.types[aggregate];
+  if (aggregate.kind() == Type::Kind::Array) return member * leafCount(composite.members[0]);
+  std::size_t first = 0;
+  for (u32 i = 0; i < member; ++i) first += leafCount(composite.members[i]);
+  return first;
+}
+
+void Lowering::splitType(Type type, std::vector<Type>& parts) {
+  if (!type.isAggregate()) return parts.push_back(lowered(type));
+  for (const Leaf& leaf : leavesOf(type)) parts.push_back(leaf.type);
+}
+
+void Lowering::lowerGlobal(Value value, const Inst& inst) {
+  // An alias of a whole global is that global, so that calls through it are direct.
+  ir::GlobalId id = inst.imm;
+  for (unsigned depth = 0; depth < ir::kMaxNesting; ++depth) {
+    const ir::Global& global = module_.globals[id];
+    if (global.kind != ir::Global::Kind::Alias || module_.constants[global.initializer].op != Op::Global)
+      break;
+    id = module_.constants[global.initializer].imm;
+  }
+  const ir::Global& global = module_.globals[id];
+  if (global.threadLocal) unsupported(cat("the thread-local variable @", global.name));
+  const u8 space = std::min(global.addressSpace, 255U);
+  define(value,
+         f_.keep({.op = Op::Global, .space = space, .type = lowered(inst.type), .imm = firstGlobal_ + id}));
+}
+
+void Lowering::lowerConstant(Value value, const Inst& inst) {
+  if (inst.op == Op::Const) return define(value, f_.constant(lowered(inst.type), inst.constant()));
+  if (inst.op == Op::WideConst)
+    return define(value, f_.wideConstant(lowered(inst.type), source().words(inst)));
+  Values made;
+  if (inst.op == Op::Aggregate) {
+    leafCount(inst.type);
+    for (const Value member : source().operands(inst)) appendParts(member, made);
+    if (inst.type.isVector()) made = {f_.vector(lowered(inst.type), made)};
+    return define(value, made);
+  }
+  for (const Leaf& leaf : leavesOf(inst.type)) {
+    if (inst.op == Op::Undef || inst.op == Op::Poison) {
+      made.push_back(f_.undef(leaf.type));
+    } else {
+      made.push_back(f_.constant(leaf.type, inst.op == Op::Bytes ? source().bytes(inst)[leaf.offset] : 0));
+    }
+  }
+  define(value, made);
+}
+
+Value Lowering::lowerGep(const Inst& inst) {
+  const Type type = lowered(inst.type);
+  const auto widened = [&](Value operand) {
+    const Value number = get(operand);
+    if (f_.typeOf(number).isVector()) return f_.resize(number, type, true);
+    return f_.splat(type, f_.resize(number, type.element(), true));
+  };
+  const std::span<const Value> operands = source().operands(inst);
+  Value address = widened(operands[0]);
+  // Constant terms are summed apart and added last, where a load or store can take them.
+  u64 offset = 0;
+  const auto peel = [&](Value& term, u64 scale) {
+    const Inst& sum = f_.def(term);
+    if (sum.op != Op::Add || !isSmallConstant(f_.def(sum.args[1]))) return;
+    offset += f_.def(sum.args[1]).constant() * scale;
+    term = sum.args[0];
+  };
+  peel(address, 1);
+  Type indexed = inst.immType();
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    if (i > 1 && indexed.kind() == Type::Kind::Struct) {
+      const u64 field = source()[operands[i]].constant();
+      offset += layout_.memberOffset(indexed, field);
+      indexed = module_.types[indexed].members[field];
+      continue;
+    }
+    if (i > 1) indexed = indexed.isVector() ? indexed.element() : module_.types[indexed].members[0];
+    const u64 stride = layout_.allocSize(indexed);
+    if (const Inst& step = source()[operands[i]]; step.op == Op::Const) {
+      offset += step.constant() * stride;
+    } else {
+      address = f_.add(address, f_.mul(widened(operands[i]), stride));
+    }
+  }
+  return offset == 0 ? address : f_.add(address, offset);
+}
+
+void Lowering::lowerOperation(Value value, const Inst& inst) {
+  Inst copy = translated(inst);
+  copy.type = lowered(inst.type);
+  copy.flags &= ir::kExact | ir::kDisjoint;
+  switch (inst.op) {
+    case Op::PtrToInt:
+    case Op::IntToPtr: return define(value, f_.resize(copy.args[0], copy.type));
+    case Op::AddrSpaceCast:
+      copy.imm = source().typeOf(inst.args[0]).addressSpace();
+      copy.space = std::min(inst.type.addressSpace(), 255U);
+      break;
+    case Op::ExtractElement:
+    case Op::InsertElement: {
+      Value& lane = copy.args[info(inst.op).operands - 1];
+      lane = f_.resize(lane, ir::kI32);
+      break;
+    }
+    case Op::Shuffle:
+      return define(value, f_.shuffle(copy.args[0], copy.args[1], source().shuffleMask(inst)));
+    default: break;
+  }
+  define(value, f_.emit(copy));
+}
+
+void Lowering::visit(Value value, const Inst& inst) {
+  switch (inst.op) {
+    case Op::Const:
+    case Op::WideConst:
+    case Op::Zero:
+    case Op::Undef:
+    case Op::Poison:
+    case Op::Bytes:
+    case Op::Aggregate: return lowerConstant(value, inst);
+    case Op::Global: return lowerGlobal(value, inst);
+    case Op::Param: return lowerParam(value, inst);
+    case Op::Call: return lowerCall(value, inst);
+    case Op::Ret: return lowerReturn(inst);
+    case Op::Intrinsic: return lowerIntrinsic(value, inst);
+    case Op::Switch: return lowerSwitch(inst);
+    case Op::Br:
+    case Op::CondBr:
+    case Op::Unreachable: return Rewriter::visit(value, inst);
+    case Op::BlockAddress:
+    case Op::IndirectBr:
+    case Op::AtomicRmw:
+    case Op::CmpXchg:
+    case Op::Fence:
+    case Op::VaArg: unsupported(std::string(spelling(inst.op)));
+    case Op::Alloca: {
+      const Inst& count = source()[inst.args[0]];
+      if (count.op != Op::Const || inst.block != 0) unsupported("dynamic alloca");
+      const u64 elements = count.constant() & lowMask(count.type.bits());
+      return define(value, newSlot(inst.immType(), elements, inst.alignLog2, inst.type.addressSpace()));
+    }
+    case Op::Load:
+    case Op::Store: {
+      if (inst.aux != 0) unsupported(cat("atomic ", spelling(inst.op)));
+      const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
+      const u8 alignLog2 =
+          inst.alignLog2 != ir::kNaturalAlign ? inst.alignLog2 : floorLog2(layout_.alignment(type));
+      const Access access = accessThrough(inst.args[0], alignLog2, inst.flags & ir::kVolatile);
+      return inst.op == Op::Load ? loadValue(value, type, access) : storeValue(inst.args[1], access);
+    }
+    case Op::ExtractValue: {
+      const Values whole = copyParts(inst.args[0]);
+      return define(value, std::span(whole).subspan(firstLeaf(source().typeOf(inst.args[0]), inst.imm),
+                                                    leafCount(inst.type)));
+    }
+    case Op::InsertValue: {
+      Values whole = copyParts(inst.args[0]);
+      std::ranges::copy(parts(inst.args[1]), whole.begin() + firstLeaf(inst.type, inst.imm));
+      return define(value, whole);
+    }
+    case Op::Asm: {
+      if (inst.type.isVoid()) return;
+      if (inst.imm == kNone) return lowerConstant(value, {.op = Op::Zero, .type = inst.type});
+      const Value input = get(source().operands(inst)[inst.imm]);
+      const bool sameSize = f_.typeOf(input).totalBits() == lowered(inst.type).totalBits();
+      return define(value,
+                    sameSize ? f_.bitcast(input, lowered(inst.type)) : f_.resize(input, lowered(inst.type)));
+    }
+    case Op::Select:
+    case Op::Freeze: {
+      if (!inst.type.isAggregate()) break;
+      Values made = copyParts(inst.args[inst.op == Op::Select ? 1 : 0]);
+      for (std::size_t i = 0; i < made.size(); ++i) {
+        const Value other = inst.op == Op::Select ? parts(inst.args[2])[i] : ir::kNoValue;
+        made[i] = inst.op == Op::Select ? f_.select(get(inst.args[0]), made[i], other)
+                                        : f_.unary(Op::Freeze, made[i]);
+      }
+      return define(value, made);
+    }
+    default: break;
+  }
+
+  // A constant expression is translated once, so whatever code it needs goes where every use can see it.
+  ir::Builder& builder = f_.builder();
+  const BlockId here = builder.currentBlock();
+  if (inst.block == kNone) builder.setBlock(0);
+  if (inst.op == Op::Gep) {
+    define(value, lowerGep(inst));
+  } else {
+    lowerOperation(value, inst);
+  }
+  builder.setBlock(here);
+}
+
+}  // namespace lockstep::opt

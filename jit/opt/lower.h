@@ -1,0 +1,86 @@
+#pragma once
+
+#include "jit/opt/rewriter.h"
+
+namespace lockstep::opt {
+
+/// The largest frame, and the most scalars in one array or struct value.
+inline constexpr u64 kMaxFrameBytes = u64{1} << 30;
+inline constexpr std::size_t kMaxAggregateParts = 65536;
+
+/// Turns the IR as read into lowered IR (see jit/ir/lowered_ops.def): addresses become arithmetic, arrays and
+/// structs their scalars, intrinsics operations or library calls, and switches branches or tables.
+class Lowering : public Rewriter {
+ public:
+  /// `firstGlobal` is added to the module's ids, which sets the library's modules apart.
+  Lowering(Folder& folder, const ir::Module& module, ir::GlobalId firstGlobal)
+      : Rewriter(folder),
+        module_(module),
+        layout_(folder.traits().layout, module.types),
+        firstGlobal_(firstGlobal) {}
+
+  const ir::TypeLayout& layout() const { return layout_; }
+
+ private:
+  /// A scalar or vector within an aggregate.
+  struct Leaf {
+    Type type;
+    u64 offset;
+  };
+
+  void splitType(Type type, std::vector<Type>& parts) override;
+  void visit(Value value, const Inst& inst) override;
+  void enterFunction() override;
+
+  Type lowered(Type type) const;
+  void appendLeaves(Type type, u64 offset, std::vector<Leaf>& leaves) const;
+  std::vector<Leaf> leavesOf(Type type) const;
+  std::size_t leafCount(Type type) const;
+  std::size_t firstLeaf(Type aggregate, u32 member) const;
+  void lowerConstant(Value value, const Inst& inst);
+  void lowerGlobal(Value value, const Inst& inst);
+  void lowerOperation(Value value, const Inst& inst);
+  Value lowerGep(const Inst& inst);
+
+  // lower_memory.cpp
+  Access accessThrough(Value pointer, u8 alignLog2, u16 flags);
+  Value newSlot(Type type, u64 count, u8 alignLog2, unsigned space);
+  Value loadLeaf(Type type, const Access& access);
+  void storeLeaf(Value value, const Access& access);
+  void loadValue(Value value, Type type, const Access& access);
+  void storeValue(Value value, const Access& access);
+  void lowerMemoryIntrinsic(const Inst& inst);
+  void transfer(ir::Intrinsic id, const Access& to, const Access& from, Value size);
+  void transferInLoop(ir::Intrinsic id, const Access& to, const Access& from, Value size);
+
+  // lower_calls.cpp
+  bool returnsInMemory(Type type) const;
+  u8 resultAlignLog2(Type type) const;
+  Type abiType(Type type, ir::Attributes attributes) const;
+  void appendAbiValues(Value value, ir::Attributes attributes, Values& out);
+  void lowerParam(Value value, const Inst& inst);
+  void lowerCall(Value value, const Inst& inst);
+  bool callsOwnRoutine(Value value, const Inst& call);
+  void lowerReturn(const Inst& inst);
+
+  // lower_intrinsics.cpp
+  void lowerIntrinsic(Value value, const Inst& inst);
+  void lowerOverflow(Value value, Op op, Value a, Value b);
+  Value lowerDsp(const Inst& inst, Values arguments);
+  Value dspControlAddress();
+
+  // lower_switch.cpp
+  struct CaseRange;
+  void lowerSwitch(const Inst& inst);
+  void dispatch(Value subject, std::span<const CaseRange> ranges, i64 least, i64 most);
+  void branchOrContinue(Value condition, BlockId target);
+
+  const ir::Module& module_;
+  ir::TypeLayout layout_;
+  ir::GlobalId firstGlobal_;
+  Value resultAddress_ = ir::kNoValue;
+  Values operands_;
+  std::vector<ir::Attributes> callAttributes_;
+};
+
+}  // namespace lockstep::opt

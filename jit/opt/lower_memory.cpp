@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include "jit/library/library.h"
+#include "jit/opt/lower.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::opt {
+namespace {
+
+/// The most loads or stores that a memcpy, memmove or memset of known size turns into.
+constexpr u64 kMaxInlineChunks = 8;
+
+/// The integer that stands in memory for a value that is not a whole number of bytes in each lane.
+Type paddedType(Type type) {
+  if (type.totalBits() > ir::kMaxIntegerBits) unsupported(cat("the type ", ir::spell(type), " in memory"));
+  return Type::integer(alignUp(type.totalBits(), 8));
+}
+
+}  // namespace
+
+Access Lowering::accessThrough(Value pointer, u8 alignLog2, u16 flags) {
+  return {get(pointer), 0, std::min<u8>(alignLog2, 16),
+          static_cast<u8>(std::min(source().typeOf(pointer).addressSpace(), 255U)), flags};
+}
+
+Value Lowering::newSlot(Type type, u64 count, u8 alignLog2, unsigned space) {
+  const u64 size = layout_.allocSize(type);
+  if (size != 0 && count > kMaxFrameBytes / size)
+    unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes"));
+  if (alignLog2 == ir::kNaturalAlign) alignLog2 = floorLog2(layout_.alignment(type));
+  const u8 stackAlignLog2 = f_.traits().stackAlignLog2;
+  if (alignLog2 <= stackAlignLog2) return f_.addSlot({size * count, alignLog2, static_cast<u8>(space)});
+  const u64 slack = (u64{1} << alignLog2) - (u64{1} << stackAlignLog2);
+  const Value slot = f_.addSlot({size * count + slack, stackAlignLog2, static_cast<u8>(space)});
+  return f_.bitAnd(f_.add(slot, slack), ~lowMask(alignLog2));
+}
+
+Value Lowering::loadLeaf(Type type, const Access& access) {
+  if (type.bits() % 8 == 0) return f_.load(type, access);
+  return f_.bitcast(f_.resize(f_.load(paddedType(type), access), Type::integer(type.totalBits())), type);
+}
+
+void Lowering::storeLeaf(Value value, const Access& access) {
+  const Type type = f_.typeOf(value);
+  if (type.bits() % 8 != 0) {
+    const Type padded = paddedType(type);
+    value = f_.resize(f_.bitcast(value, Type::integer(type.totalBits())), padded);
+  }
+  f_.store(value, access);
+}
+
+void Lowering::loadValue(Value value, Type type, const Access& access) {
+  if (!type.isAggregate()) return define(value, loadLeaf(lowered(type), access));
+  Values loaded;
+  for (const Leaf& leaf : leavesOf(type)) loaded.push_back(loadLeaf(leaf.type, access.plus(leaf.offset)));
+  define(value, loaded);
+}
+
+void Lowering::storeValue(Value value, const Access& access) {
+  if (!source().typeOf(value).isAggregate()) return storeLeaf(get(value), access);
+  const std::vector<Leaf> leaves = leavesOf(source().typeOf(value));
+  for (std::size_t i = 0; i < leaves.size(); ++i) storeLeaf(parts(value)[i], access.plus(leaves[i].offset));
+}
+
+void Lowering::lowerMemoryIntrinsic(const Inst& inst) {
+  const std::span<const Value> arguments = source().arguments(inst);
+  const u16 flags = f_.isZero(get(arguments[3])) ? 0 : ir::kVolatile;
+  const auto operand = [&](std::size_t i) {
+    const u8 alignLog2 = inst.has(ir::kHasAttributes) ? source().attributes(inst)[i + 1].alignLog2 : 0;
+    return accessThrough(arguments[i], alignLog2 == ir::kNaturalAlign ? 0 : alignLog2, flags);
+  };
+  const Access to = operand(0);
+  const Access from =
+      intrinsicOf(inst) == ir::Intrinsic::Memset ? Access{get(arguments[1]), 0, to.alignLog2} : operand(1);
+  transfer(intrinsicOf(inst), to, from, get(arguments[2]));
+}
+
+/// For memset, `from.address` is the byte.
+void Lowering::transfer(ir::Intrinsic id, const Access& to, const Access& from, Value size) {
+  const Traits& traits = f_.traits();
+  const bool isSet = id == ir::Intrinsic::Memset;
+  u64 chunk = std::max(traits.registerBits, traits.vectorBits) / 8;
+  if (const u8 alignLog2 = std::min(to.alignLog2, from.alignLog2); alignLog2 < traits.sufficientAlignLog2) {
+    chunk = std::min(chunk, u64{1} << alignLog2);
+  }
+  const u64 bytes = isSmallConstant(f_.def(size)) ? f_.facts(size).ones : ~u64{0};
+  if (bytes > kMaxInlineChunks * chunk) {
+    if (!traits.hasCLibrary) return transferInLoop(id, to, from, size);
+    f_.callRoutine(library::support(info(id).spelling), ir::kVoid,
+                   std::array{to.address, from.address, f_.resize(size, ir::kI64)});
+    return;
+  }
+
+  std::vector<std::pair<Value, u64>> pending;
+  for (u64 offset = 0; offset < bytes; offset += chunk) {
+    // Where alignment is no concern, one access that overlaps the last can finish the job.
+    if (const u64 rest = bytes - offset; rest < chunk) {
+      const bool overlaps = traits.sufficientAlignLog2 == 0 && offset != 0;
+      chunk = overlaps ? std::bit_ceil(rest) : std::bit_floor(rest);
+      offset = std::min(offset, bytes - chunk);
+    }
+    const Type type =
+        chunk * 8 > traits.registerBits ? Type::vector(ir::kI8, chunk) : Type::integer(chunk * 8);
+    const Value data = !isSet            ? f_.load(type, from.plus(offset))
+                       : type.isVector() ? f_.splat(type, from.address)
+                                         : f_.mul(f_.resize(from.address, type), ~u64{0} / 255);
+    if (id == ir::Intrinsic::Memmove) {
+      pending.emplace_back(data, offset);
+    } else {
+      f_.store(data, to.plus(offset));
+    }
+  }
+  for (const auto& [data, offset] : pending) f_.store(data, to.plus(offset));
+}
+
+void Lowering::transferInLoop(ir::Intrinsic id, const Access& to, const Access& from, Value size) {
+  ir::Builder& builder = f_.builder();
+  const u8 unitLog2 = std::min<int>({to.alignLog2, from.alignLog2, std::countr_one(f_.facts(size).zeros), 2});
+  const Type unit = Type::integer(8 << unitLog2);
+  const Value bytes = f_.resize(size, ir::kI32);
+  Value first = f_.constant(ir::kI32, 0);
+  Value end = bytes;
+  Value step = f_.constant(ir::kI32, 1 << unitLog2);
+  if (id == ir::Intrinsic::Memmove && f_.typeOf(to.address) == f_.typeOf(from.address)) {
+    const Value backwards = f_.icmp(Cond::Ugt, to.address, from.address);
+    first = f_.select(backwards, f_.sub(bytes, step), first);
+    end = f_.select(backwards, f_.neg(step), end);
+    step = f_.select(backwards, f_.neg(step), step);
+  }
+  Value data =
+      id == ir::Intrinsic::Memset ? f_.mul(f_.resize(from.address, unit), ~u64{0} / 255) : ir::kNoValue;
+
+  const BlockId before = builder.currentBlock();
+  const BlockId loop = builder.addBlock();
+  const BlockId after = builder.addBlock();
+  builder.condBr(f_.icmp(Cond::Ne, bytes, 0), loop, after);
+  builder.setBlock(loop);
+  const Value offset = f_.phi(ir::kI32);
+  const auto advanced = [&](Access access) {
+    access.address = f_.add(access.address, f_.resize(offset, f_.typeOf(access.address)));
+    access.alignLog2 = unitLog2;
+    return access;
+  };
+  if (data == ir::kNoValue) data = f_.load(unit, advanced(from));
+  f_.store(data, advanced(to));
+  const Value next = f_.add(offset, step);
+  builder.condBr(f_.icmp(Cond::Ne, next, end), loop, after);
+  builder.setIncoming(offset, std::array{first, next}, std::array{before, loop});
+  builder.setBlock(after);
+}
+
+}  // namespace lockstep::opt

@@ -1,0 +1,115 @@
+// A switch becomes a binary search over its ranges of cases, with a table wherever they lie close together.
+#include <algorithm>
+#include <tuple>
+
+#include "jit/opt/lower.h"
+
+namespace lockstep::opt {
+namespace {
+
+constexpr std::size_t kMinTableRanges = 4;
+constexpr u64 kMaxEntriesPerRange = 10;
+constexpr std::size_t kMaxChainedRanges = 3;
+
+}  // namespace
+
+struct Lowering::CaseRange {
+  i64 first;
+  i64 last;
+  BlockId target;
+};
+
+void Lowering::branchOrContinue(Value condition, BlockId target) {
+  ir::Builder& builder = f_.builder();
+  const BlockId next = builder.addBlock();
+  builder.condBr(condition, edgeTo(target), next);
+  builder.setBlock(next);
+}
+
+/// `subject` is known to lie between `least` and `most`.
+void Lowering::dispatch(Value subject, std::span<const CaseRange> ranges, i64 least, i64 most) {
+  ir::Builder& builder = f_.builder();
+  const BlockId otherwise = successors()[0];
+  const auto spanOf = [](i64 first, i64 last) { return static_cast<u64>(last) - first; };
+  if (ranges.size() <= kMaxChainedRanges) {
+    for (const auto& [first, last, target] : ranges) {
+      if (first <= least && last >= most) {
+        builder.br(edgeTo(target));
+        return;
+      }
+      branchOrContinue(first == last ? f_.icmp(Cond::Eq, subject, first)
+                                     : f_.icmp(Cond::Ule, f_.sub(subject, first), spanOf(first, last)),
+                       target);
+    }
+    builder.br(edgeTo(otherwise));
+    return;
+  }
+
+  // Starting a table at zero saves the subtraction.
+  const i64 first = ranges.front().first > 0 && ranges.front().first < 4 ? 0 : ranges.front().first;
+  const u64 span = spanOf(first, ranges.back().last);
+  if (f_.traits().keeps(Op::JumpTable, ir::kVoid) && ranges.size() >= kMinTableRanges &&
+      span < kMaxEntriesPerRange * ranges.size()) {
+    const Value position = f_.sub(subject, first);
+    if (least < first || most > ranges.back().last)
+      branchOrContinue(f_.icmp(Cond::Ugt, position, span), otherwise);
+    std::vector<BlockId> table;
+    for (const CaseRange& range : ranges) {
+      if (table.size() < spanOf(first, range.first))
+        table.resize(spanOf(first, range.first), edgeTo(otherwise));
+      table.resize(spanOf(first, range.last) + 1, edgeTo(range.target));
+    }
+    builder.terminate({.op = Op::JumpTable, .args = {f_.resize(position, f_.traits().registerType())}},
+                      table);
+    return;
+  }
+
+  const std::size_t half = ranges.size() / 2;
+  const i64 pivot = ranges[half].first;
+  const BlockId below = builder.addBlock();
+  const BlockId above = builder.addBlock();
+  builder.condBr(f_.icmp(Cond::Slt, subject, pivot), below, above);
+  builder.setBlock(below);
+  dispatch(subject, ranges.first(half), least, pivot - 1);
+  builder.setBlock(above);
+  dispatch(subject, ranges.subspan(half), pivot, most);
+}
+
+void Lowering::lowerSwitch(const Inst& inst) {
+  const std::span<const Value> operands = source().operands(inst);
+  const std::span<const BlockId> targets = successors();
+  const Value subject = get(operands[0]);
+  const unsigned bits = f_.bitsOf(subject);
+  if (bits > 64) {
+    for (std::size_t i = 1; i < operands.size(); ++i)
+      branchOrContinue(f_.icmp(Cond::Eq, subject, get(operands[i])), targets[i]);
+    f_.builder().br(edgeTo(targets[0]));
+    return;
+  }
+
+  std::vector<CaseRange> cases;
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    const i64 number = source()[operands[i]].constant();
+    if (equalsConstant(f_.def(subject), number)) return jumpTo(targets[i]);
+    if (targets[i] != targets[0]) cases.push_back({number, number, targets[i]});
+  }
+  if (cases.empty() || f_.isConstant(subject)) return jumpTo(targets[0]);
+  std::ranges::sort(cases, {}, &CaseRange::first);
+  std::vector<CaseRange> ranges{cases[0]};
+  for (const CaseRange& next : std::span(cases).subspan(1)) {
+    if (ranges.back().target == next.target && ranges.back().last + 1 == next.first) {
+      ranges.back().last = next.last;
+    } else {
+      ranges.push_back(next);
+    }
+  }
+
+  i64 most = static_cast<i64>(lowMask(bits - 1));
+  i64 least = -most - 1;
+  if (f_.isNonNegative(subject)) std::tie(least, most) = std::pair(0, f_.facts(subject).maximum(bits));
+  if (source()[source().instsOf(targets[0])[0]].op == Op::Unreachable)
+    std::tie(least, most) = std::pair(ranges.front().first, ranges.back().last);
+  dispatch(subject, ranges, least, most);
+}
+
+}  // namespace lockstep::opt
