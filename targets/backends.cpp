@@ -1,10 +1,13 @@
 #include "targets/backends.h"
 
 #include "jit/support/strings.h"
+#include "targets/x86/target.h"
 
 namespace lockstep::targets {
 
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
+  if (spec.family == Family::X86) return x86::createTarget(spec);
+
   return Error(Error::Kind::Unsupported, cat("no back end compiles for ", spec.name));
 }
 

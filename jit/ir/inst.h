@@ -136,6 +136,7 @@ enum InstFlag : u16 {
   kMustTailCall = kExact,
   kWeakExchange = kNuw,
   kSignExtended = kNsw,
+  kExternal = kNuw,
 };
 
 inline constexpr u8 kNaturalAlign = 0xff;

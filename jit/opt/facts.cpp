@@ -115,6 +115,14 @@ Facts meet(const Facts& a, const Facts& b) {
   return {a.zeros & b.zeros, a.ones & b.ones, std::min(a.signBits, b.signBits)};
 }
 
+ir::Value splatSource(const ir::Body& body, ir::Value vector) {
+  const ir::Inst& inst = body[vector];
+  if (inst.op != Op::Shuffle || std::ranges::max(body.shuffleMask(inst)) != 0) return ir::kNoValue;
+  const ir::Inst& source = body[inst.args[0]];
+  return source.op == Op::InsertElement && equalsConstant(body[source.args[2]], 0) ? source.args[1]
+                                                                                   : ir::kNoValue;
+}
+
 Facts deriveFacts(const ir::Body& body, const ir::Inst& inst, const Facts* known) {
   const unsigned bits = inst.type.bits();
   if (!inst.type.isInt() || bits > 64) return {};

@@ -21,6 +21,9 @@ Facts meet(const Facts& a, const Facts& b);
 /// `known` holds the facts of the body's earlier values.
 Facts deriveFacts(const ir::Body& body, const ir::Inst& inst, const Facts* known);
 
+/// The scalar that a shuffle puts in every lane of `vector`, if that is evident.
+ir::Value splatSource(const ir::Body& body, ir::Value vector);
+
 /// An integer constant, or a splat of one, whose type has at most 64 bits.
 inline bool isSmallConstant(const ir::Inst& inst) {
   return inst.op == ir::Op::Const && inst.type.bits() <= 64;

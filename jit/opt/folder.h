@@ -90,8 +90,6 @@ class Folder {
   bool isZero(Value value) const { return equalsConstant(def(value), 0); }
   /// Whether `fill` evidently holds the sign of `value` in every bit.
   bool isSignFillOf(Value fill, Value value) const;
-  /// The scalar in every lane of `vector`, if that is evident.
-  Value splatSource(Value vector) const;
 
   Value emit(Inst inst);
   Flagged emitFlagged(Inst inst);

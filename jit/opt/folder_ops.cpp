@@ -72,13 +72,6 @@ Value Folder::splat(Type type, Value scalar) {
   return shuffle(first, first, std::vector<i32>(type.lanes()));
 }
 
-Value Folder::splatSource(Value vector) const {
-  const Inst& inst = def(vector);
-  if (inst.op != Op::Shuffle || std::ranges::max(body().shuffleMask(inst)) != 0) return ir::kNoValue;
-  const Inst& source = def(inst.args[0]);
-  return source.op == Op::InsertElement && isZero(source.args[2]) ? source.args[1] : ir::kNoValue;
-}
-
 Value Folder::binary(Op op, Term a, Term b) {
   const Value left = valueOf(a, b);
   const Value right = valueOf(b, a);

@@ -67,9 +67,13 @@ void Lowering::lowerGlobal(Value value, const Inst& inst) {
   }
   const ir::Global& global = module_.globals[id];
   if (global.threadLocal) unsupported(cat("the thread-local variable @", global.name));
+  const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
   const u8 space = std::min(global.addressSpace, 255U);
-  define(value,
-         f_.keep({.op = Op::Global, .space = space, .type = lowered(inst.type), .imm = firstGlobal_ + id}));
+  define(value, f_.keep({.op = Op::Global,
+                         .space = space,
+                         .flags = static_cast<u16>(isExternal ? ir::kExternal : 0),
+                         .type = lowered(inst.type),
+                         .imm = firstGlobal_ + id}));
 }
 
 void Lowering::lowerConstant(Value value, const Inst& inst) {

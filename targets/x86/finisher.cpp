@@ -1,0 +1,256 @@
+#include "targets/x86/finisher.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "isel/block_graph.h"
+
+namespace lockstep::targets::x86 {
+namespace {
+
+using Argument = Instruction::Argument;
+using Kind = Operand::Kind;
+
+Argument registerArgument(PhysReg reg, u8 size) {
+  return {.kind = Argument::Kind::Register, .size = size, .reg = reg};
+}
+Argument immediate(i64 value) { return {.value = value}; }
+
+u8 sizeFor(char letter, Details details) {
+  switch (letter) {
+    case 't': return details.secondSize;
+    case 'b': return 1;
+    case 'w': return 2;
+    case 'd': return 4;
+    case 'q': return 8;
+    case 'x': return 16;
+    default: return details.size;
+  }
+}
+
+/// Whether the condition codes matter to the instructions that follow.
+bool readsFlags(std::span<const MachineInst> rest) {
+  for (const MachineInst& inst : rest) {
+    if (inst.opcode >= isel::kFirstTargetOpcode && rowOf(inst.opcode).has(kReadsFlags | kWritesFlags))
+      return rowOf(inst.opcode).has(kReadsFlags);
+  }
+  return false;
+}
+
+}  // namespace
+
+void Finisher::run(MachineFunction& function, isel::Emission& emission) {
+  function_ = &function;
+  emission_ = &emission;
+  encoder_.restart();
+  bodies_.clear();
+  lines_.clear();
+  planFrame();
+  const std::vector<u32> order = isel::layOutBlocks(function);
+  for (std::size_t i = 0; i < order.size(); ++i)
+    putBlock(order[i], i + 1 < order.size() ? order[i + 1] : kNone);
+  sizeJumps();
+  joinBodies();
+}
+
+// From the top: the return address, the saved registers, the slots, and the arguments of calls.
+void Finisher::planFrame() {
+  saved_.clear();
+  for (PhysReg reg = Rbx; reg < Rsp; ++reg) {
+    if (function_->usedRegisters.has(reg)) saved_.push_back(reg);
+  }
+  isel::FrameLayout frame(*function_, function_->outgoingBytes);
+  const u64 pushed = 8 * (saved_.size() + 1);
+  frameBytes_ = alignUp(frame.end + pushed, function_->hasCalls || frame.alignment > 8 ? 16 : 8) - pushed;
+  slotOffsets_ = std::move(frame.offsets);
+  usesYmm_ = hasAvx_ && std::ranges::count(function_->vregs, kYmm, &isel::VRegInfo::regClass) != 0;
+}
+
+void Finisher::adjustStack(Opcode opcode) {
+  if (frameBytes_ != 0) put(opcode, 8, {registerArgument(Rsp, 8), immediate(frameBytes_)});
+}
+
+void Finisher::put(const Instruction& instruction) {
+  const u32 field = encoder_.encode(instruction);
+  if (field != kNone) {
+    const u32 type = instruction.count == 0   ? R_X86_64_PLT32
+                     : instruction.throughGot ? R_X86_64_GOTPCREL
+                                              : R_X86_64_PC32;
+    emission_->refer(field, type, instruction.symbol, static_cast<i64>(field) - encoder_.size());
+  }
+  if (emission_->wantsText)
+    lines_.push_back(
+        {print(instruction, field != kNone ? emission_->spell(instruction.symbol) : ""), encoder_.size()});
+}
+
+void Finisher::put(Opcode opcode, u8 size, std::initializer_list<Argument> arguments) {
+  Instruction instruction{opcode, {size}, hasAvx_ && rowOf(opcode).has(kHasVexForm)};
+  for (const Argument& argument : arguments) instruction.add(argument);
+  put(instruction);
+}
+
+Argument Finisher::slotArgument(u32 slot, i64 offset, u8 size) const {
+  return {.kind = Argument::Kind::Memory,
+          .size = size,
+          .reg = Rsp,
+          .value = static_cast<i64>(slotOffsets_[slot]) + offset};
+}
+
+Argument Finisher::memoryArgument(std::span<const Operand> parts, u8 size, Instruction& instruction) const {
+  const Operand& base = parts[1];
+  Argument argument{Argument::Kind::Memory, size,          static_cast<u8>(parts[0].id), base.reg,
+                    parts[2].reg,           parts[0].value};
+  if (base.is(Kind::Slot) || base.is(Kind::Incoming)) {
+    argument.reg = Rsp;
+    argument.value +=
+        base.value + (base.is(Kind::Slot) ? slotOffsets_[base.id] : frameBytes_ + 8 * (saved_.size() + 1));
+  } else if (base.is(Kind::Global) || base.is(Kind::Pool)) {
+    instruction.symbol = base;
+    instruction.symbol.value += argument.value;
+    instruction.throughGot = base.is(Kind::Global) && !emission_->globals.isDefined(base.id);
+  }
+  return argument;
+}
+
+Instruction Finisher::resolve(const MachineInst& inst) const {
+  const Row& row = rowOf(inst.opcode);
+  Instruction instruction{static_cast<Opcode>(inst.opcode), detailsOf(inst), hasAvx_ && row.has(kHasVexForm)};
+  std::span<const Operand> operands = function_->operandsOf(inst);
+  for (const char* letter = row.operands; *letter != 0; ++letter) {
+    const Operand& operand = operands[0];
+    const u8 size = sizeFor(*letter == '-' ? row.operands[0] : *letter, instruction.details);
+    if (operand.is(Kind::None)) {
+      instruction.add(memoryArgument(operands, size, instruction));
+      operands = operands.subspan(2);
+    } else if (operand.is(Kind::Spilled)) {
+      instruction.add(slotArgument(operand.value, 0, size));
+    } else if (operand.is(Kind::Imm)) {
+      instruction.add(immediate(operand.value));
+    } else if (operand.is(Kind::Global)) {
+      instruction.symbol = operand;
+    } else if (*letter != '-' || instruction.usesVex) {
+      instruction.add(registerArgument(operand.reg, size));
+    }
+    operands = operands.subspan(1);
+  }
+  return instruction;
+}
+
+void Finisher::putCommon(const MachineInst& inst) {
+  if (inst.opcode != isel::kMove && inst.opcode != isel::kSpill && inst.opcode != isel::kReload) return;
+  const u8 size = 8 << inst.aux;
+  const auto argument = [&](const Operand& operand) {
+    return operand.is(Kind::Slot) ? slotArgument(operand.id, 0, size) : registerArgument(operand.reg, size);
+  };
+  const std::span<const Operand> operands = function_->operandsOf(inst);
+  put(inst.aux == kGeneral         ? Mov
+      : inst.opcode == isel::kMove ? Movaps
+                                   : Movups,
+      size, {argument(operands[0]), argument(operands[1])});
+}
+
+void Finisher::putVectorConstant(const MachineInst& inst) {
+  const std::span<const Operand> operands = function_->operandsOf(inst);
+  const u8 size = detailsOf(inst).size;
+  if (operands[1].is(Kind::Pool)) {
+    Instruction load{Movaps, {size}, hasAvx_};
+    load.add(registerArgument(operands[0].reg, size));
+    load.add(memoryArgument(std::array{Operand(), operands[1], Operand()}, size, load));
+    return put(load);
+  }
+  const bool isZero = operands[1].value == 0;
+  const Argument reg = registerArgument(operands[0].reg, isZero ? 16 : size);
+  if (hasAvx_) return put(isZero ? Pxor : Pcmpeqd, size, {reg, reg, reg});
+  put(isZero ? Pxor : Pcmpeqd, size, {reg, reg});
+}
+
+/// The operands are a temporary, the index, and the blocks.
+void Finisher::putJumpTable(const MachineInst& inst) {
+  const std::span<const Operand> operands = function_->operandsOf(inst);
+  isel::Piece& pool = emission_->pool;
+  pool.alignment = std::max<u64>(pool.alignment, 8);
+  const u64 table = alignUp(pool.bytes.size(), 8);
+  pool.bytes.resize(table + 8 * (operands.size() - 2));
+  for (std::size_t i = 2; i < operands.size(); ++i)
+    pool.references.push_back({table + 8 * (i - 2), R_X86_64_64, emission_->function, 0, operands[i].id});
+
+  Instruction address{Lea};
+  address.add(registerArgument(operands[0].reg, 8));
+  address.add(memoryArgument(std::array{memoryHeader(table, 0), Operand{Kind::Pool}, Operand()}, 8, address));
+  put(address);
+  put(JumpThrough, 8, {{Argument::Kind::Memory, 8, 3, operands[0].reg, operands[1].reg}});
+}
+
+void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> rest) {
+  const std::span<const Operand> operands = function_->operandsOf(inst);
+  const Details details = detailsOf(inst);
+  if ((inst.opcode == Call || inst.opcode == Ret) && usesYmm_ && !details.hasYmmOperands)
+    put(Vzeroupper, 0, {});
+  switch (inst.opcode) {
+    case Branch: return;
+    case VectorConstant: return putVectorConstant(inst);
+    case JumpThrough: return putJumpTable(inst);
+    case Recast:
+      if (operands[0].reg != operands[1].reg)
+        put(Movaps, 16, {registerArgument(operands[0].reg, 16), registerArgument(operands[1].reg, 16)});
+      return;
+    case Ret:
+      adjustStack(Add);
+      for (std::size_t i = saved_.size(); i-- > 0;) put(Pop, 8, {registerArgument(saved_[i], 8)});
+      break;
+    case Mov:
+      if (operands[1].is(Kind::Imm) && operands[1].value == 0 && !readsFlags(rest)) {
+        return put(Xor, 4, {registerArgument(operands[0].reg, 4), registerArgument(operands[0].reg, 4)});
+      }
+      break;
+    case Sum:
+      if (operands[0].reg == operands[1].reg) break;
+      if (operands[2].is(Kind::Spilled)) {
+        put(Mov, 8, {registerArgument(operands[0].reg, 8), registerArgument(operands[1].reg, 8)});
+        break;
+      }
+      return put(Lea, details.size,
+                 {registerArgument(operands[0].reg, details.size),
+                  {Argument::Kind::Memory, 0, 0, operands[1].reg, operands[2].reg,
+                   operands[2].is(Kind::Imm) ? operands[2].value : 0}});
+    default: break;
+  }
+  put(resolve(inst));
+}
+
+void Finisher::putBlock(u32 block, u32 next) {
+  Body body{block, encoder_.size(), 0, static_cast<u32>(lines_.size()),
+            static_cast<u32>(emission_->code.references.size())};
+  if (block == 0) {
+    for (const PhysReg reg : saved_) put(Push, 8, {registerArgument(reg, 8)});
+    adjustStack(Sub);
+  }
+  const std::span<const MachineInst> insts = function_->instsOf(block);
+  for (std::size_t i = 0; i < insts.size(); ++i) {
+    if (insts[i].opcode < isel::kFirstTargetOpcode) {
+      putCommon(insts[i]);
+    } else {
+      putInst(insts[i], insts.subspan(i + 1));
+    }
+  }
+  body.end = encoder_.size();
+
+  const std::span<const Operand> targets = function_->operandsOf(insts.back());
+  if (insts.back().opcode == isel::kJump) body.otherwise.target = targets[0].id;
+  if (insts.back().opcode == Branch) {
+    const auto frequencyTo = [&](u32 target) {
+      return std::ranges::find(function_->edgesOf(block), target, &isel::MachineEdge::target)->frequency;
+    };
+    // With two jumps, the likelier target gets the first.
+    const bool inverts = targets[0].id == next ||
+                         (targets[1].id != next && frequencyTo(targets[1].id) > frequencyTo(targets[0].id));
+    body.condition = inverts ? negated(detailsOf(insts.back()).condition) : detailsOf(insts.back()).condition;
+    body.taken.target = targets[inverts ? 1 : 0].id;
+    body.otherwise.target = targets[inverts ? 0 : 1].id;
+  }
+  if (body.otherwise.target == next) body.otherwise.target = kNone;
+  bodies_.push_back(body);
+}
+
+}  // namespace lockstep::targets::x86

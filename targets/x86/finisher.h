@@ -1,0 +1,69 @@
+#pragma once
+
+#include "isel/emission.h"
+#include "targets/x86/encoder.h"
+
+namespace lockstep::targets::x86 {
+
+/// Takes an allocated function to bytes: the frame, each block's body, then the jumps between them.
+class Finisher {
+ public:
+  explicit Finisher(bool hasAvx) : hasAvx_(hasAvx) {}
+  void run(MachineFunction& function, isel::Emission& emission);
+
+ private:
+  using Argument = Instruction::Argument;
+
+  struct Jump {
+    u32 target = kNone;
+    bool isShort = true;
+  };
+  /// A block's bytes in the encoder, and the jumps that follow them.
+  struct Body {
+    u32 block;
+    u32 start;
+    u32 end;
+    u32 firstLine;
+    u32 firstReference;
+    bool aligned = false;
+    Condition condition = Condition::O;
+    Jump taken;
+    Jump otherwise;
+  };
+  struct Line {
+    std::string text;
+    u32 end;
+  };
+
+  // finisher.cpp
+  void planFrame();
+  void adjustStack(Opcode opcode);
+  void put(const Instruction& instruction);
+  void put(Opcode opcode, u8 size, std::initializer_list<Argument> arguments);
+  Argument slotArgument(u32 slot, i64 offset, u8 size) const;
+  Argument memoryArgument(std::span<const Operand> parts, u8 size, Instruction& instruction) const;
+  Instruction resolve(const MachineInst& inst) const;
+  void putCommon(const MachineInst& inst);
+  void putVectorConstant(const MachineInst& inst);
+  void putJumpTable(const MachineInst& inst);
+  void putInst(const MachineInst& inst, std::span<const MachineInst> rest);
+  void putBlock(u32 block, u32 next);
+
+  // jumps.cpp
+  void sizeJumps();
+  void joinBodies();
+
+  bool hasAvx_;
+  Encoder encoder_;
+  MachineFunction* function_ = nullptr;
+  isel::Emission* emission_ = nullptr;
+  std::vector<u64> slotOffsets_;
+  std::vector<PhysReg> saved_;
+  u64 frameBytes_ = 0;
+  bool usesYmm_ = false;
+  std::vector<Body> bodies_;
+  std::vector<Line> lines_;
+  std::vector<u32> addresses_;
+};
+
+}  // namespace lockstep::targets::x86

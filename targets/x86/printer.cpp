@@ -1,0 +1,72 @@
+#include "jit/support/strings.h"
+#include "targets/x86/instructions.h"
+
+namespace lockstep::targets::x86 {
+namespace {
+
+using Argument = Instruction::Argument;
+
+char suffix(unsigned size) { return "bwlq"[floorLog2(size)]; }
+
+std::string registerName(PhysReg reg, unsigned size) {
+  const unsigned number = hardwareNumber(reg);
+  if (reg >= Xmm0) return cat(size == 32 ? "%ymm" : "%xmm", number);
+  if (number >= 8) return cat("%r", number, std::array{"b", "w", "d", ""}[floorLog2(size)]);
+  const std::string_view word = std::string_view("axcxdxbxspbpsidi").substr(2 * number, 2);
+  if (size == 1) return cat('%', number < 4 ? word.substr(0, 1) : word, 'l');
+  return cat('%', size == 8 ? "r" : size == 4 ? "e" : "", word);
+}
+
+std::string mnemonic(const Instruction& instruction) {
+  const Details details = instruction.details;
+  switch (instruction.opcode) {
+    case Cdq: return "cltd";
+    case Cqo: return "cqto";
+    case Set: return cat("set", spelling(details.condition));
+    case Cmov: return cat("cmov", spelling(details.condition), suffix(details.size));
+    case Movzx: return cat("movz", suffix(details.secondSize), suffix(details.size));
+    case Movsx:
+    case Movsxd: return cat("movs", suffix(details.secondSize), suffix(details.size));
+    default: break;
+  }
+  const Row& row = rowOf(instruction.opcode);
+  std::string name = cat(instruction.usesVex ? "v" : "", row.name);
+  for (char& letter : name) letter |= 0x20;
+  return row.has(kVector | kNoSuffix) ? name : name + suffix(details.size);
+}
+
+std::string memory(const Argument& argument, std::string_view symbol, bool throughGot) {
+  if (argument.reg == isel::kNoReg && argument.index == isel::kNoReg)
+    return cat(symbol, throughGot ? "@GOTPCREL" : "", "(%rip)");
+  std::string text = argument.value != 0 ? cat(argument.value, '(') : "(";
+  if (argument.reg != isel::kNoReg) text += registerName(argument.reg, 8);
+  if (argument.index != isel::kNoReg)
+    append(text, ',', registerName(argument.index, 8), ',', 1 << argument.scaleLog2);
+  return text + ')';
+}
+
+}  // namespace
+
+std::string_view spelling(Condition condition) {
+  return std::array{
+      "o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"}[static_cast<u8>(
+      condition)];
+}
+
+std::string print(const Instruction& instruction, std::string_view symbol) {
+  std::string text = mnemonic(instruction);
+  const bool isTransfer = instruction.opcode == Call || instruction.opcode == JumpThrough;
+  if (isTransfer && instruction.count == 0) return cat(text, ' ', symbol, "@PLT");
+  for (unsigned i = instruction.count; i-- > 0;) {
+    const Argument& argument = instruction.arguments[i];
+    append(text, i + 1 == instruction.count ? " " : ", ", isTransfer ? "*" : "");
+    switch (argument.kind) {
+      case Argument::Kind::Register: text += registerName(argument.reg, argument.size); break;
+      case Argument::Kind::Immediate: append(text, '$', argument.value); break;
+      case Argument::Kind::Memory: text += memory(argument, symbol, instruction.throughGot); break;
+    }
+  }
+  return text;
+}
+
+}  // namespace lockstep::targets::x86

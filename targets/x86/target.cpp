@@ -1,0 +1,110 @@
+#include "targets/x86/target.h"
+
+#include <elf.h>
+
+#include "jit/support/bytes.h"
+#include "targets/x86/expansions.h"
+#include "targets/x86/finisher.h"
+#include "targets/x86/selector.h"
+
+namespace lockstep::targets::x86 {
+namespace {
+
+class Generator final : public isel::Generator {
+ public:
+  Generator(const TargetSpec& spec, const isel::Globals& globals)
+      : expansions_(spec.has(kAvx2)), selector_(spec, globals), finisher_(spec.has(kAvx2)) {}
+
+  opt::Expander& expander() override { return expansions_; }
+  void select(ir::Function& function, opt::Folder& /*folder*/, MachineFunction& machine) override {
+    selector_.run(function, machine);
+  }
+  void finish(MachineFunction& machine, isel::Emission& emission) override {
+    finisher_.run(machine, emission);
+  }
+
+ private:
+  Expansions expansions_;
+  Selector selector_;
+  Finisher finisher_;
+};
+
+opt::Traits traitsOf(const TargetSpec& spec) {
+  using namespace opt;
+  Traits traits{.layout = spec.dataLayout(),
+                .narrowestBits = 8,
+                .registerBits = 64,
+                .vectorBits = spec.has(kAvx2) ? 256U : 128U,
+                .resultRegisters = 3,
+                .vectorResultRegisters = 4,
+                .minOffset = -(1 << 29),
+                .maxOffset = 1 << 29,
+                .sufficientAlignLog2 = 0,
+                .stackAlignLog2 = 4,
+                .hasCLibrary = true,
+                .hasPrefetch = true,
+                .dspControl = DspControl::HostThread};
+  isel::keepBasicOperations(traits, kIntClass);
+  traits.keep({Op::JumpTable}, kVoidClass);
+  traits.keep({Op::AddCarry, Op::SubBorrow, Op::SAddOverflow, Op::SSubOverflow, Op::Bitcast}, kIntClass);
+  traits.keep({Op::UDiv, Op::SDiv, Op::URem, Op::SRem, Op::Ctlz, Op::Cttz, Op::Bswap, Op::Fshl, Op::Fshr,
+               Op::SMulOverflow, Op::UMulOverflow},
+              kI32Class | kI64Class);
+  traits.keep({Op::MulHiS, Op::MulHiU}, kI64Class);
+  if (spec.has(kPopcnt)) traits.keep({Op::Ctpop}, kI32Class | kI64Class);
+
+  traits.keep({Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Select, Op::Freeze, Op::ZExt, Op::SExt,
+               Op::Bitcast, Op::Load, Op::Store, Op::ExtractElement, Op::InsertElement, Op::SignBits},
+              kVecClass);
+  traits.keep({Op::SMin, Op::SMax, Op::UMin, Op::UMax, Op::Abs}, kV8Class | kV16Class | kV32Class);
+  traits.keep({Op::SAddSat, Op::UAddSat, Op::SSubSat, Op::USubSat}, kV8Class | kV16Class);
+  traits.keep({Op::Mul}, kV16Class | kV32Class);
+  traits.keep({Op::MulHiS, Op::MulHiU}, kV16Class);
+  traits.keep({Op::MulHalves}, kV64Class);
+  return traits;
+}
+
+class Target final : public isel::Target {
+ public:
+  explicit Target(const TargetSpec& spec) : spec_(spec) {
+    traits = traitsOf(spec);
+    const isel::RegSet vectors = isel::RegSet::range(Xmm0, 16);
+    registers.classes = {{.units = isel::RegSet::range(0, Rsp), .spillBytes = 8},
+                         {.units = vectors, .bank = 1, .spillBytes = 16}};
+    if (spec.has(kAvx2)) registers.classes.push_back({.units = vectors, .bank = 1, .spillBytes = 32});
+    registers.clobbers[isel::kCallClobbers] = isel::RegSet::range(0, Rbx) | vectors;
+    format = {.machine = EM_X86_64,
+              .is64Bit = true,
+              .absolute32 = R_X86_64_32,
+              .absolute64 = R_X86_64_64,
+              .functionAlignment = 16,
+              .padding = {0xcc}};
+    opcodeName = [](u16 opcode) { return rowOf(opcode).name; };
+  }
+
+  std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
+    return std::make_unique<Generator>(spec_, globals);
+  }
+
+  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
+    switch (type) {
+      case R_X86_64_64: storeNumber(place, value, 8, false); return true;
+      case R_X86_64_32: storeNumber(place, value, 4, false); return fitsUnsigned(value, 32);
+      case R_X86_64_PC32:
+      case R_X86_64_PLT32:
+      case R_X86_64_GOTPCREL:
+        storeNumber(place, value - address, 4, false);
+        return fitsSigned(value - address, 32);
+      default: return false;
+    }
+  }
+
+ private:
+  TargetSpec spec_;
+};
+
+}  // namespace
+
+std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) { return std::make_unique<Target>(spec); }
+
+}  // namespace lockstep::targets::x86
