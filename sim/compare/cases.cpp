@@ -98,8 +98,10 @@ std::optional<StoredAddress> AddressMap::identify(const Leaf& leaf, u64 address)
     if (address - base > size || (best && best->displacement <= displacement)) return;
     best = StoredAddress{leaf.offset, leaf.size, place, displacement};
   };
-  for (u32 i = 0; i < buffers_.size(); ++i)
-    consider({Place::Kind::Buffer, i}, buffers_[i], call_.buffers[i].contents.bytes.size());
+  for (u32 i = 0; i < buffers_.size(); ++i) {
+    if (const std::optional<u64>& base = buffers_[i])
+      consider({Place::Kind::Buffer, i}, *base, call_.buffers[i].contents.bytes.size());
+  }
   for (u32 i = 0; i < globals_.size(); ++i) {
     const Type type = setting_.module.globals[i].valueType;
     if (const std::optional<u64>& base = globals_[i])
@@ -120,7 +122,7 @@ Contents AddressMap::symbolic(Contents contents, Type type, bool repeats) const 
 
 std::optional<Difference> findDifference(const Setting& setting, const ir::Function& function,
                                          const Case& expected, const Observation& actual,
-                                         const GlobalAddresses& globals) {
+                                         const Addresses& globals) {
   const AddressMap addresses(setting, expected.call, actual.bufferAddresses, globals);
   std::optional<Difference> difference;
   const auto check = [&](std::string_view what, const Contents& wanted, const Contents& found, Type type,

@@ -25,22 +25,21 @@ struct Case {
   u64 work = 0;
 };
 
+/// The address of each buffer or global, where it has one that can be known.
+using Addresses = std::vector<std::optional<u64>>;
+
 /// What came of a case. The addresses are those of the place where it ran.
 struct Observation {
   Contents result;
   std::vector<Contents> buffers;
   std::vector<std::pair<ir::GlobalId, Contents>> globals;
-  std::vector<u64> bufferAddresses;
+  Addresses bufferAddresses;
 };
-
-/// The address of each global, where it has one that can be known.
-using GlobalAddresses = std::vector<std::optional<u64>>;
 
 /// Converts between symbolic addresses and numbers, for one call in one place.
 class AddressMap {
  public:
-  AddressMap(const Setting& setting, const Call& call, std::span<const u64> buffers,
-             const GlobalAddresses& globals)
+  AddressMap(const Setting& setting, const Call& call, const Addresses& buffers, const Addresses& globals)
       : setting_(setting), call_(call), buffers_(buffers), globals_(globals) {}
 
   /// An address that cannot be known becomes unspecified.
@@ -53,8 +52,8 @@ class AddressMap {
 
   const Setting& setting_;
   const Call& call_;
-  std::span<const u64> buffers_;
-  const GlobalAddresses& globals_;
+  const Addresses& buffers_;
+  const Addresses& globals_;
 };
 
 struct Difference {
@@ -66,6 +65,6 @@ struct Difference {
 
 std::optional<Difference> findDifference(const Setting& setting, const ir::Function& function,
                                          const Case& expected, const Observation& actual,
-                                         const GlobalAddresses& globals);
+                                         const Addresses& globals);
 
 }  // namespace lockstep::compare

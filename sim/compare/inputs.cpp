@@ -69,7 +69,7 @@ void InputGenerator::chooseRecipes() {
   const u32 earlier = random_.below(later);
   const Type type = function_.params[later].type;
   recipes_[later] = recipes_[earlier];
-  if (survey_.allowsAliasing && type.isPointer() && !type.isVector() &&
+  if (survey_.allowsAliasing && type.isPointer() && !type.isVector() && type.addressSpace() <= kLocalSpace &&
       type == function_.params[earlier].type && random_.oneIn(2)) {
     recipes_[later].aliasOf = earlier;
   }

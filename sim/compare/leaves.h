@@ -54,6 +54,10 @@ class Setting {
 /// The layout in which `-t ref` runs: the module's own, or else that of x86-64.
 ir::DataLayout referenceLayout(const ir::Module& module);
 
+inline constexpr unsigned kGlobalSpace = 1;
+inline constexpr unsigned kLocalSpace = 3;
+inline constexpr unsigned kPrivateSpace = 5;
+
 inline constexpr u64 kMaxBufferBytes = u64{16} << 20;
 inline constexpr u64 kMaxValueBytes = u64{1} << 20;
 

@@ -37,7 +37,7 @@ Integer packedLimits(Random& random, unsigned width) {
 Integer Numbers::notable(u64 position, unsigned width) const {
   if (position < kLimitCount) return limit(position, width);
   position -= kLimitCount;
-  const Integer constant = constants_[position % constants_.size()].sext(width);
+  Integer constant = constants_[position % constants_.size()].sext(width);
   switch (position / constants_.size()) {
     case 0: return constant;
     case 1: return constant - constant.with(1);

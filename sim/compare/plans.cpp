@@ -34,7 +34,7 @@ std::string_view describe(Certainty certainty) {
 
 /// The reference's verdict on one line, or the reason why the line is bad input.
 Result<Verdict> judgeLine(const Setting& setting, const ir::Function& function, const Case& line,
-                          Execution execution, const GlobalAddresses& globals) {
+                          Execution execution, const Addresses& globals) {
   const auto undefined = [](std::string_view why) {
     return Error(Error::Kind::BadInput, cat("this call is undefined: ", why));
   };
@@ -48,7 +48,7 @@ Result<Verdict> judgeLine(const Setting& setting, const ir::Function& function, 
   }
   Observation seen{std::move(execution.result), std::move(execution.buffers)};
   for (u32 i = 0; i < seen.buffers.size(); ++i)
-    seen.bufferAddresses.push_back(lentAddress({Place::Kind::Buffer, i}));
+    seen.bufferAddresses.emplace_back(lentAddress({Place::Kind::Buffer, i}));
   std::optional<Difference> difference = findDifference(setting, function, line, seen, globals);
   if (!difference) return Verdict{.compared = 1};
   if (!difference->unspecified) return mismatch(setting, function, line, std::move(*difference));
@@ -224,7 +224,7 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
   Result<std::vector<RunLine>> lines = parseRunLines(setting, text);
   if (!lines) return lines.error();
   reference::Interpreter interpreter(module, setting.layout);
-  GlobalAddresses globals;
+  Addresses globals;
   for (u32 id = 0; id < module.globals.size(); ++id)
     globals.emplace_back(lentAddress({Place::Kind::Global, id}));
 

@@ -7,8 +7,6 @@
 namespace lockstep::compare {
 namespace {
 
-constexpr unsigned kLocalSpace = 3;
-constexpr unsigned kPrivateSpace = 5;
 /// So that a result that was never stored does not pass for zero.
 constexpr u8 kUnwritten = 0xa5;
 
@@ -71,7 +69,7 @@ Contents Runner::read(u64 address, u64 size, unsigned space) {
 }
 
 std::optional<Error> Runner::placeCall(const Call& call, const Thunk& thunk, std::span<u8> block,
-                                       Observation& observation) {
+                                       Observation& observation, std::vector<Storage>& storage) {
   std::vector<ir::GlobalId> named;
   appendGlobalsIn(call, named);
   for (const ir::GlobalId id : named) {
@@ -79,23 +77,40 @@ std::optional<Error> Runner::placeCall(const Call& call, const Thunk& thunk, std
       return Error(Error::Kind::Unsupported,
                    cat("the address of @", module_.globals[id].name, " as an argument"));
   }
-  for (const Buffer& buffer : call.buffers) {
-    const Result<u64> address = machine_.allocate(std::max<u64>(buffer.contents.bytes.size(), 1),
-                                                  call.bufferAlignment, buffer.addressSpace);
+  std::vector<u64> stagedSizes(call.buffers.size());
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    if (thunk.staging[i].size != 0)
+      stagedSizes[call.arguments[i].addresses[0].place.index] = thunk.staging[i].size;
+  }
+  for (std::size_t i = 0; i < call.buffers.size(); ++i) {
+    const bool isStaged = stagedSizes[i] != 0;
+    const unsigned space = isStaged ? kGlobalSpace : call.buffers[i].addressSpace;
+    const u64 size = std::max<u64>({call.buffers[i].contents.bytes.size(), stagedSizes[i], 1});
+    const Result<u64> address = machine_.allocate(size, call.bufferAlignment, space);
     if (!address) return address.error();
-    observation.bufferAddresses.push_back(*address);
+    storage.push_back({*address, space});
+    observation.bufferAddresses.push_back(isStaged ? std::nullopt : std::optional(*address));
   }
   const AddressMap addresses(setting_, call, observation.bufferAddresses, globals_);
   for (std::size_t i = 0; i < call.buffers.size(); ++i) {
-    const Buffer& buffer = call.buffers[i];
-    if (buffer.contents.bytes.empty()) continue;
-    machine_.write(observation.bufferAddresses[i], addresses.numeric(buffer.contents).bytes,
-                   buffer.addressSpace);
+    const Contents& contents = call.buffers[i].contents;
+    if (!contents.bytes.empty())
+      machine_.write(storage[i].address, addresses.numeric(contents).bytes, storage[i].space);
   }
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    std::ranges::copy(addresses.numeric(call.arguments[i]).bytes, block.begin() + thunk.offsets[i]);
+    const Contents& argument = call.arguments[i];
+    if (thunk.staging[i].size == 0) {
+      std::ranges::copy(addresses.numeric(argument).bytes, block.begin() + thunk.offsets[i]);
+    } else {
+      writeGlobalPointer(block, thunk.offsets[i], storage[argument.addresses[0].place.index].address);
+    }
   }
   return {};
+}
+
+void Runner::writeGlobalPointer(std::span<u8> block, u64 offset, u64 address) const {
+  const Leaf slot = setting_.leafOf(ir::Type::pointer(kGlobalSpace), offset);
+  setting_.write(block, slot, Integer(slot.bits, address));
 }
 
 Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thunk,
@@ -109,9 +124,10 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
   std::vector<u8> blocks(thunk.size * cases.size(), kUnwritten);
   const Result<u64> base = machine_.allocate(blocks.size(), thunk.alignment, space);
   if (!base) return base.error();
+  std::vector<std::vector<Storage>> storage(cases.size());
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (std::optional<Error> error =
-            placeCall(cases[i]->call, thunk, std::span(blocks).subspan(i * thunk.size), observations[i]))
+    if (std::optional<Error> error = placeCall(
+            cases[i]->call, thunk, std::span(blocks).subspan(i * thunk.size), observations[i], storage[i]))
       return *error;
   }
 
@@ -127,8 +143,7 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
       if (!address) return address.error();
       resultAddress = *address;
       machine_.write(resultAddress, unwritten, space);
-      const Leaf slot = setting_.leafOf(ir::Type::pointer(space), thunk.resultOffset);
-      setting_.write(blocks, slot, Integer(slot.bits, resultAddress));
+      writeGlobalPointer(blocks, thunk.resultOffset, resultAddress);
     }
   }
   machine_.write(*base, blocks, space);
@@ -157,7 +172,7 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
     for (std::size_t j = 0; j < observation.bufferAddresses.size(); ++j) {
       const Buffer& buffer = cases[i]->call.buffers[j];
       observation.buffers.push_back(
-          read(observation.bufferAddresses[j], buffer.contents.bytes.size(), buffer.addressSpace));
+          read(storage[i][j].address, buffer.contents.bytes.size(), storage[i][j].space));
     }
   }
   for (const auto& [id, address, contents] : saved) {

@@ -29,12 +29,19 @@ class Runner {
   Result<sim::Outcome> run(const ir::Function& function, const Thunk& thunk,
                            std::span<const Case* const> cases, std::chrono::milliseconds limit,
                            std::vector<Observation>& observations);
-  const GlobalAddresses& globals() const { return globals_; }
+  const Addresses& globals() const { return globals_; }
 
  private:
+  /// Where the machine keeps a buffer.
+  struct Storage {
+    u64 address;
+    unsigned space;
+  };
+
   u32 symbolOf(ir::GlobalId id) const;
   std::optional<Error> placeCall(const Call& call, const Thunk& thunk, std::span<u8> block,
-                                 Observation& observation);
+                                 Observation& observation, std::vector<Storage>& storage);
+  void writeGlobalPointer(std::span<u8> block, u64 offset, u64 address) const;
   Contents read(u64 address, u64 size, unsigned space);
 
   const Setting& setting_;
@@ -43,7 +50,7 @@ class Runner {
   const isel::Image& image_;
   sim::Machine& machine_;
   std::unordered_map<std::string_view, u32> symbols_;
-  GlobalAddresses globals_;
+  Addresses globals_;
   bool needsLoad_ = true;
 };
 

@@ -54,8 +54,10 @@ CallResult failed(const Error& error) {
 CallResult execute(const Setting& setting, const ir::Function& function, const Call& call,
                    const targets::TargetSpec& target, const Toolchain& toolchain, milliseconds limit,
                    const Worker& worker) {
+  const Case only{.call = call};
   ThunkModule thunks(setting);
-  const Thunk thunk = thunks.add(function, target.isGpu() ? Thunk::Kind::PerLane : Thunk::Kind::Plain);
+  const Thunk thunk =
+      thunks.add(function, target.isGpu() ? Thunk::Kind::PerLane : Thunk::Kind::Plain, {&only, 1});
   std::vector<ir::GlobalId> roots{thunk.id};
   appendGlobalsIn(call, roots);
   worker.mark({kCompiling}, compileLimit(thunks.module()));
@@ -66,7 +68,6 @@ CallResult execute(const Setting& setting, const ir::Function& function, const C
   Runner runner(setting, thunks.module(), target, *image, **machine);
   if (const std::optional<Error> refusal = runner.refusalOf(thunk.id)) return failed(*refusal);
 
-  const Case only{.call = call};
   std::vector<Observation> observations;
   worker.mark({kRunning}, 2 * limit);
   const Result<sim::Outcome> outcome = runner.run(function, thunk, std::array{&only}, limit, observations);

@@ -18,6 +18,21 @@ bool isDsp(const ir::Inst& inst) {
   return inst.op == ir::Op::Intrinsic && (info(intrinsicOf(inst)).traits & ir::kDsp) != 0;
 }
 
+/// Possible where the argument has a buffer to itself in each case, and points to the same place in it.
+Staging stagingOf(std::size_t argument, std::span<const Case> cases) {
+  Staging staging;
+  for (const Case& each : cases) {
+    const std::vector<StoredAddress>& addresses = each.call.arguments[argument].addresses;
+    if (addresses.empty() || addresses[0].place.kind != Place::Kind::Buffer ||
+        each.call.countAddressesOf(addresses[0].place) != 1)
+      return {};
+    if (staging.size != 0 && staging.displacement != addresses[0].displacement) return {};
+    const u64 size = each.call.buffers[addresses[0].place.index].contents.bytes.size();
+    staging = {std::max(staging.size, alignUp(size + 1, 4)), addresses[0].displacement};
+  }
+  return staging;
+}
+
 }  // namespace
 
 ThunkModule::ThunkModule(const Setting& setting) : setting_(setting), module_(setting.module) {
@@ -34,11 +49,11 @@ bool ThunkModule::isFoldable(const ir::Function& function, const Call& call) {
                              [](const Contents& argument) { return argument.addresses.empty(); });
 }
 
-Thunk ThunkModule::add(const ir::Function& function, Thunk::Kind kind) {
-  return build(function.global, kind, nullptr, {});
+Thunk ThunkModule::add(const ir::Function& function, Thunk::Kind kind, std::span<const Case> cases) {
+  return build(function.global, kind, cases, std::vector<bool>(function.params.size()));
 }
 
-Thunk ThunkModule::addFolded(const ir::Function& function, Thunk::Kind kind, const Call& call,
+Thunk ThunkModule::addFolded(const ir::Function& function, Thunk::Kind kind, const Case& only,
                              const std::vector<bool>& folded) {
   const auto [copy, isNew] = inlinedCopies_.try_emplace(function.global);
   if (isNew) {
@@ -48,7 +63,7 @@ Thunk ThunkModule::addFolded(const ir::Function& function, Thunk::Kind kind, con
     copy->second =
         addFunction(setting_.module.nameOf(function) + ".inlined", std::move(inlined), ir::Linkage::Internal);
   }
-  return build(copy->second, kind, &call, folded);
+  return build(copy->second, kind, {&only, 1}, folded);
 }
 
 ir::GlobalId ThunkModule::addFunction(std::string name, ir::Function function, ir::Linkage linkage) {
@@ -56,7 +71,7 @@ ir::GlobalId ThunkModule::addFunction(std::string name, ir::Function function, i
   return module_.addFunction(std::move(name), std::move(function), linkage);
 }
 
-Thunk ThunkModule::layOut(const ir::Function& function, Thunk::Kind kind) const {
+Thunk ThunkModule::layOut(const ir::Function& function, Thunk::Kind kind, std::span<const Case> cases) const {
   Thunk thunk{.kind = kind, .alignment = 16};
   const auto place = [&](Type type) {
     const u64 alignment = std::max<u64>(setting_.layout.alignment(type), 4);
@@ -65,7 +80,12 @@ Thunk ThunkModule::layOut(const ir::Function& function, Thunk::Kind kind) const 
     thunk.alignment = std::max(thunk.alignment, alignment);
     return offset;
   };
-  for (const ir::Parameter& param : function.params) thunk.offsets.push_back(place(param.type));
+  for (std::size_t i = 0; i < function.params.size(); ++i) {
+    const Type type = function.params[i].type;
+    const bool isPrivate = kind != Thunk::Kind::Plain && type == Type::pointer(kPrivateSpace);
+    thunk.staging.push_back(isPrivate ? stagingOf(i, cases) : Staging());
+    thunk.offsets.push_back(place(thunk.staging[i].size != 0 ? Type::pointer(kGlobalSpace) : type));
+  }
   if (!function.resultType.isVoid())
     thunk.resultOffset =
         place(kind == Thunk::Kind::Uniform ? Type::pointer(kGlobalSpace) : function.resultType);
@@ -99,10 +119,10 @@ Value ThunkModule::constant(ir::Body& body, const Contents& contents, Type type,
   return builder.constantAggregate(type, members);
 }
 
-Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, const Call* call,
+Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const Case> cases,
                          const std::vector<bool>& folded) {
   const ir::Function& function = module_.functionOf(callee);
-  Thunk thunk = layOut(function, kind);
+  Thunk thunk = layOut(function, kind, cases);
   ir::Function body;
   body.callConv = kind == Thunk::Kind::Plain ? ir::CallConv::C : ir::CallConv::Kernel;
   ir::Builder builder(body);
@@ -129,12 +149,24 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, const Call* call
   if (usesDsp_)
     builder.intrinsic(ir::Intrinsic::MipsWrdsp, ir::kVoid, std::array{word(0), word(kEveryDspField)});
 
+  const auto copy = [&](Value to, Value from, Value size) {
+    builder.intrinsic(ir::Intrinsic::Memcpy, ir::kVoid, std::array{to, from, size, builder.zero(ir::kI1)});
+  };
   std::vector<Value> arguments;
+  std::vector<std::array<Value, 3>> copiesBack;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
     const Type type = function.params[i].type;
-    const bool isConstant = call && folded[i] && call->arguments[i].addresses.empty();
-    arguments.push_back(isConstant ? constant(body, call->arguments[i], type, 0)
-                                   : load(type, thunk.offsets[i]));
+    if (const auto [size, displacement] = thunk.staging[i]; size != 0) {
+      const Value outside = load(pointer, thunk.offsets[i]);
+      const Value inside = builder.allocate(ir::kI8, word(size), floorLog2(setting_.bufferAlignment), type);
+      copy(inside, outside, word(size));
+      copiesBack.push_back({outside, inside, word(size)});
+      arguments.push_back(builder.gep(type, ir::kI8, std::array{inside, word(displacement)}));
+    } else if (folded[i] && cases[0].call.arguments[i].addresses.empty()) {
+      arguments.push_back(constant(body, cases[0].call.arguments[i], type, 0));
+    } else {
+      arguments.push_back(load(type, thunk.offsets[i]));
+    }
   }
   const bool returns = !function.resultType.isVoid();
   const Value destination = !returns                       ? ir::kNoValue
@@ -142,6 +174,7 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, const Call* call
                                                            : advance(word(thunk.resultOffset));
   const Value result = builder.call(function, arguments);
   if (returns) builder.store(destination, result, slotAlignment(function.resultType));
+  for (const auto& [to, from, size] : copiesBack) copy(to, from, size);
   builder.ret();
   body.seal();
 

@@ -2,9 +2,16 @@
 
 #include <map>
 
-#include "sim/compare/leaves.h"
+#include "sim/compare/cases.h"
 
 namespace lockstep::compare {
+
+/// A GPU's private memory exists only within a launch. So a buffer there is passed in global memory, and
+/// the thunk copies it in and out.
+struct Staging {
+  u64 size = 0;  ///< 0 for an argument that is not staged.
+  i64 displacement = 0;
+};
 
 /// A function that loads arguments from a block of memory, calls the function under test, and stores
 /// the result. The compiler under test compiles it too, so nothing here knows an ABI.
@@ -18,22 +25,21 @@ struct Thunk {
   Kind kind = Kind::Plain;
   ir::GlobalId id = kNone;
   std::vector<u64> offsets;  ///< Of each argument.
+  std::vector<Staging> staging;
   u64 resultOffset = 0;
   u64 size = 0;
   u64 alignment = 0;
   u32 foldedCase = kNone;  ///< The one case that it can run, if it has arguments built in.
 };
 
-inline constexpr unsigned kGlobalSpace = 1;
-
 /// Adds thunks to a copy of a module.
 class ThunkModule {
  public:
   explicit ThunkModule(const Setting& setting);
 
-  Thunk add(const ir::Function& function, Thunk::Kind kind);
-  /// The function is inlined, with constants for those arguments of `call` that `folded` marks.
-  Thunk addFolded(const ir::Function& function, Thunk::Kind kind, const Call& call,
+  Thunk add(const ir::Function& function, Thunk::Kind kind, std::span<const Case> cases);
+  /// The function is inlined, with constants for the arguments that `folded` marks.
+  Thunk addFolded(const ir::Function& function, Thunk::Kind kind, const Case& only,
                   const std::vector<bool>& folded);
   /// Whether the function can be copied, and takes anything that could be a constant.
   static bool isFoldable(const ir::Function& function, const Call& call);
@@ -41,8 +47,9 @@ class ThunkModule {
   const ir::Module& module() const { return module_; }
 
  private:
-  Thunk build(ir::GlobalId callee, Thunk::Kind kind, const Call* call, const std::vector<bool>& folded);
-  Thunk layOut(const ir::Function& function, Thunk::Kind kind) const;
+  Thunk build(ir::GlobalId callee, Thunk::Kind kind, std::span<const Case> cases,
+              const std::vector<bool>& folded);
+  Thunk layOut(const ir::Function& function, Thunk::Kind kind, std::span<const Case> cases) const;
   ir::Value constant(ir::Body& body, const Contents& contents, ir::Type type, u64 offset) const;
   ir::GlobalId addFunction(std::string name, ir::Function function, ir::Linkage linkage);
 

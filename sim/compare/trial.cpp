@@ -221,8 +221,8 @@ Trial::Trial(const Setting& setting, std::span<const Plan> plans, bool forGpu, b
     std::vector<Thunk>& thunks = thunks_.emplace_back();
     if (plan.reference.kind == Kind::Unsupported) continue;
     const ir::Function& function = setting.module.functionOf(plan.function);
-    thunks.push_back(module_.add(function, forGpu ? Thunk::Kind::PerLane : Thunk::Kind::Plain));
-    if (forGpu) thunks.push_back(module_.add(function, Thunk::Kind::Uniform));
+    thunks.push_back(module_.add(function, forGpu ? Thunk::Kind::PerLane : Thunk::Kind::Plain, plan.cases));
+    if (forGpu) thunks.push_back(module_.add(function, Thunk::Kind::Uniform, plan.cases));
     if (fold) addFoldedThunks(plan, forGpu, thunks);
   }
 }
@@ -243,7 +243,7 @@ void Trial::addFoldedThunks(const Plan& plan, bool forGpu, std::vector<Thunk>& t
     const Thunk::Kind kind = !forGpu      ? Thunk::Kind::Plain
                              : i % 2 == 0 ? Thunk::Kind::Uniform
                                           : Thunk::Kind::PerLane;
-    thunks.push_back(module_.addFolded(function, kind, call, folded));
+    thunks.push_back(module_.addFolded(function, kind, plan.cases[input], folded));
     thunks.back().foldedCase = input;
   }
 }

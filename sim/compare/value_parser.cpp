@@ -15,8 +15,6 @@ using ir::Type;
 
 namespace {
 
-constexpr unsigned kLocalSpace = 3;
-
 bool isNameCharacter(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
          std::string_view("_.$-").find(c) != std::string_view::npos;

@@ -46,6 +46,9 @@ struct Buffer {
 };
 
 struct Call {
+  /// How many pointers, among the arguments and in the buffers, lead to `place`.
+  std::size_t countAddressesOf(Place place) const;
+
   std::vector<Contents> arguments;
   std::vector<Buffer> buffers;
   u64 bufferAlignment = 16;

@@ -7,18 +7,14 @@ using ir::Op;
 using ir::Type;
 using Certainty = Execution::Certainty;
 
-namespace {
-
-std::size_t countAddressesOf(Place place, const Call& call) {
+std::size_t Call::countAddressesOf(Place place) const {
   std::size_t count = 0;
-  for (const Contents& argument : call.arguments)
+  for (const Contents& argument : arguments)
     count += std::ranges::count(argument.addresses, place, &StoredAddress::place);
-  for (const Buffer& buffer : call.buffers)
+  for (const Buffer& buffer : buffers)
     count += std::ranges::count(buffer.contents.addresses, place, &StoredAddress::place);
   return count;
 }
-
-}  // namespace
 
 void Evaluator::addGlobals() {
   for (u32 id = 0; id < module_.globals.size(); ++id) {
@@ -176,7 +172,7 @@ std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& cal
     if (!attributes.has(ir::kReadOnly) || attributes.has(ir::kByVal)) continue;
     // A buffer that something else points to may still be written that way.
     for (const StoredAddress& address : call.arguments[i].addresses) {
-      if (address.place.kind == Place::Kind::Buffer && countAddressesOf(address.place, call) == 1)
+      if (address.place.kind == Place::Kind::Buffer && call.countAddressesOf(address.place) == 1)
         memory_[firstBuffer_ + address.place.index].readOnly = true;
     }
   }

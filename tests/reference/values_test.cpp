@@ -4,10 +4,12 @@
 #include <set>
 
 #include "jit/support/strings.h"
+#include "jit/text/printer.h"
 #include "jit/text/reader.h"
 #include "sim/compare/floats.h"
 #include "sim/compare/numbers.h"
 #include "sim/compare/plans.h"
+#include "sim/compare/thunks.h"
 #include "sim/compare/value_parser.h"
 #include "sim/compare/value_printer.h"
 
@@ -182,6 +184,24 @@ TEST(Inputs, AreFoundForFussyFunctionsAndCanBeTypedBackIn) {
       ASSERT_EQ(again->arguments.back().bytes, each.call.arguments.back().bytes);
     }
   }
+}
+
+TEST(Thunks, AreValidIr) {
+  const Fixture fixture(
+      "define {i1, <3 x i7>} @f(ptr addrspace(5) %p, [2 x {i200, ptr}] %a, <2 x float> %b, {} %c, <4 x i1> "
+      "%d) {\n"
+      "store i16 1, ptr addrspace(5) %p\nret {i1, <3 x i7>} zeroinitializer }",
+      "e-p5:32:32");
+  const Plan plan = fixture.invent();
+  ThunkModule thunks(fixture.setting);
+  for (const Thunk::Kind kind : {Thunk::Kind::Plain, Thunk::Kind::PerLane, Thunk::Kind::Uniform}) {
+    EXPECT_EQ(thunks.add(fixture.function, kind, plan.cases).staging[0].size != 0,
+              kind != Thunk::Kind::Plain);
+    for (const Case& each : std::span(plan.cases).first(20))
+      thunks.addFolded(fixture.function, kind, each, std::vector<bool>(5, true));
+  }
+  const Result<ir::Module> again = text::readModule(text::printModule(thunks.module()), "thunks.ll");
+  EXPECT_TRUE(again) << again.error().toString();
 }
 
 TEST(Inputs, SayWhyThereAreNone) {

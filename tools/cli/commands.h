@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jit/support/bits.h"
+
+/// Each command returns its exit status, or throws `Failure` for bad usage and bad input.
+namespace lockstep::cli {
+
+inline constexpr int kExitOk = 0;
+inline constexpr int kExitFinding = 1;
+inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitNothingCompared = 3;
+
+struct RunArguments {
+  std::string file;
+  std::string target = "host";
+  std::string function;
+  std::vector<std::string> words;
+  double timeout = -1;  ///< In seconds; negative for the default.
+  bool json = false;
+};
+int run(const RunArguments& arguments);
+
+struct CheckArguments {
+  std::vector<std::string> paths;
+  std::vector<std::string> targets;
+  std::string function;
+  std::string junit;
+  unsigned jobs = 1;
+  bool json = false;
+  bool strict = false;
+  std::string program;  ///< As the user spelled it, for the commands that repeat a failure.
+};
+int test(const CheckArguments& arguments);
+
+struct DiffArguments : CheckArguments {
+  u32 inputs = 256;
+  u64 seed = 0;
+  bool fold = false;
+};
+int diff(const DiffArguments& arguments);
+
+struct CompileArguments {
+  std::string file;
+  std::string target = "host";
+  std::string output;
+  std::string printAfter;
+  bool assembly = false;
+  bool object = false;
+};
+int compile(const CompileArguments& arguments);
+
+struct LlcArguments {
+  std::string file = "-";
+  std::string triple;
+  std::string arch;
+  std::string cpu;
+  std::vector<std::string> attributes;
+  std::string fileType = "asm";
+  std::string output;
+  bool showEncoding = false;
+  bool verify = false;
+};
+int llc(const LlcArguments& arguments);
+
+int listTargets(bool json);
+
+}  // namespace lockstep::cli

@@ -1,0 +1,57 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "jit/support/strings.h"
+#include "runtime/elf_writer.h"
+#include "targets/backends.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/emit.h"
+#include "tools/cli/io.h"
+
+namespace lockstep::cli {
+
+int emit(const ir::Module& module, const targets::TargetSpec& target, const isel::CompileOptions& options,
+         const std::string& output) {
+  const std::unique_ptr<isel::Target> backend = orFail(targets::createBackend(target));
+  const isel::Image image = isel::compile(module, *backend, options);
+  for (const isel::Refusal& refusal : image.refusals) {
+    const ir::GlobalId id = module.find(refusal.name);
+    const bool isFault = refusal.error.kind == Error::Kind::Internal;
+    Error error(
+        refusal.error.kind,
+        cat('@', refusal.name, isFault ? " failed to compile: " : " is unsupported: ", refusal.error.cause));
+    error.file = module.fileName;
+    error.line = id == kNone ? 0 : module.globals[id].line;
+    error.column = 1;
+    printError(error);
+  }
+  if (!output.empty() && options.assembly) {
+    writeOutput(output, image.assembly);
+  } else if (!output.empty()) {
+    const std::vector<u8> bytes = runtime::writeElf(image, *backend);
+    writeOutput(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+  return image.refusals.empty() ? kExitOk : kExitFinding;
+}
+
+int compile(const CompileArguments& arguments) {
+  const targets::TargetSpec* target = targetNamed(arguments.target);
+  if (!target) badUsage("ref is an interpreter, and has no code to write");
+  const std::vector<std::string> passes(isel::passNames().begin(), isel::passNames().end());
+  if (!arguments.printAfter.empty() && std::ranges::find(passes, arguments.printAfter) == passes.end()) {
+    badUsage(cat("there is no pass '", arguments.printAfter, "'; the passes are ", joined(passes, ", ")));
+  }
+  const bool object = arguments.object || (!arguments.assembly && arguments.output.ends_with(".o"));
+  std::string output = arguments.output;
+  if (output.empty())
+    output =
+        object && arguments.file != "-" ? std::filesystem::path(arguments.file).stem().string() + ".o" : "-";
+  protectInput(arguments.file, output);
+  return emit(orFail(readSource(arguments.file)).module, *target,
+              {.assembly = !object,
+               .printAfter = arguments.printAfter,
+               .print = [](std::string_view text) { printError(text); }},
+              output);
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,180 @@
+#include "tools/cli/io.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "jit/support/strings.h"
+#include "jit/text/reader.h"
+#include "sim/compare/value_parser.h"
+
+namespace lockstep::cli {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+Error fileError(const std::string& path, std::string_view action, std::string_view reason) {
+  Error error(Error::Kind::System, cat("cannot ", action, ": ", reason));
+  error.file = path;
+  return error;
+}
+
+/// False, with `errno` set, if anything is lost.
+bool writeFile(const std::string& path, const char* mode, std::string_view bytes) {
+  std::FILE* file = std::fopen(path.c_str(), mode);
+  if (!file) return false;
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  return std::fclose(file) == 0 && written;
+}
+
+[[noreturn]] void unknownTarget(const std::string& name, std::vector<std::string> known) {
+  known.insert(known.end(), {"ref", "host"});
+  for (const targets::TargetSpec& target : targets::all()) known.emplace_back(target.name);
+  const std::string hint = compare::suggestion(name, known);
+  badUsage(cat("there is no target '", name, '\'', hint.empty() ? "; 'lockstep targets' lists them" : hint));
+}
+
+}  // namespace
+
+void badUsage(std::string cause) { throw Failure{Error(Error::Kind::BadInput, std::move(cause))}; }
+
+void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void flushOutput() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Failure{fileError("<stdout>", "write", std::strerror(errno))};
+}
+
+void printError(std::string_view text) {
+  std::fflush(stdout);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void printError(const Error& error) {
+  printError(cat(error.file.empty() ? "lockstep: " : "", error.toString(), '\n'));
+}
+
+std::string displayName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
+
+Result<std::string> readText(const std::string& path) {
+  std::FILE* file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
+  if (!file) return fileError(path, "read", std::strerror(errno));
+  std::string text;
+  std::error_code ignored;
+  if (const std::uintmax_t size = fs::file_size(path, ignored); !ignored) text.reserve(size);
+  std::array<char, 65536> chunk;
+  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file))
+    text.append(chunk.data(), count);
+  const int fault = std::ferror(file) != 0 ? errno : 0;
+  if (file != stdin) std::fclose(file);
+  if (fault != 0) return fileError(displayName(path), "read", std::strerror(fault));
+  return text;
+}
+
+Result<compare::Source> readSource(const std::string& path) {
+  Result<std::string> text = readText(path);
+  if (!text) return text.error();
+  Result<ir::Module> module = text::readModule(*text, displayName(path));
+  if (!module) return module.error();
+  return compare::Source{std::move(*text), std::move(*module)};
+}
+
+std::vector<std::string> expandFolders(std::span<const std::string> paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (path == "-" || !fs::is_directory(path, ignored)) {
+      files.push_back(path);
+      continue;
+    }
+    const std::size_t first = files.size();
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      const bool isHidden = entry.path().filename().string().starts_with('.');
+      if (entry.path().extension() == ".ll" && !isHidden && !entry.is_directory(ignored))
+        files.push_back(entry.path());
+    }
+    if (files.size() == first) throw Failure{fileError(path, "check this folder", "it holds no .ll file")};
+    std::sort(files.begin() + first, files.end());
+  }
+  return files;
+}
+
+void writeOutput(const std::string& path, std::string_view bytes) {
+  if (path == "-") return print(bytes);
+  std::error_code ignored;
+  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+    // A device or a pipe cannot be replaced.
+    if (!writeFile(path, "wb", bytes)) throw Failure{fileError(path, "write", std::strerror(errno))};
+    return;
+  }
+  const std::string destination = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path).string() : path;
+  const std::string temporary = cat(destination, ".tmp", getpid());
+  if (writeFile(temporary, "wbx", bytes) && std::rename(temporary.c_str(), destination.c_str()) == 0) return;
+  const Error error = fileError(path, "write", std::strerror(errno));
+  if (errno != EEXIST) fs::remove(temporary, ignored);
+  throw Failure{error};
+}
+
+void protectInput(const std::string& input, const std::string& output) {
+  std::error_code ignored;
+  if (input != "-" && output != "-" && fs::is_regular_file(input, ignored) &&
+      fs::equivalent(input, output, ignored)) {
+    badUsage(cat("the output would replace the input, ", input));
+  }
+}
+
+const targets::TargetSpec* targetNamed(const std::string& name) {
+  const targets::TargetSpec* target = targets::find(name);
+  if (target || name == "ref") return target;
+  if (name == "all" || name == "cpu" || name == "gpu" || name.find(',') != std::string::npos) {
+    badUsage(cat("this command takes one target, not '", name, '\''));
+  }
+  unknownTarget(name, {});
+}
+
+std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string> names) {
+  if (names.empty()) return targetsNamed(std::array{std::string("all")});
+  std::vector<const targets::TargetSpec*> list;
+  const auto add = [&](const targets::TargetSpec* target) {
+    if (std::ranges::find(list, target) == list.end()) list.push_back(target);
+  };
+  for (const std::string& name : names) {
+    if (name == "all" || name == "cpu" || name == "gpu") {
+      for (const targets::TargetSpec& target : targets::all()) {
+        if (name == "all" || target.isGpu() == (name == "gpu")) add(&target);
+      }
+    } else if (name == "ref" || targets::find(name)) {
+      add(targets::find(name));
+    } else {
+      unknownTarget(name, {"all", "cpu", "gpu"});
+    }
+  }
+  return list;
+}
+
+std::string_view nameOf(const targets::TargetSpec* target) { return target ? target->name : "ref"; }
+
+std::string joined(std::span<const std::string> words, std::string_view separator) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i) append(text, i == 0 ? "" : separator, words[i]);
+  return text;
+}
+
+std::string shellCommand(std::span<const std::string> words) {
+  const auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+./,:@%").find(c) != std::string_view::npos;
+  };
+  std::vector<std::string> quoted;
+  for (const std::string& word : words) {
+    std::string text = "'";
+    for (const char c : word) text += c == '\'' ? "'\\''" : std::string(1, c);
+    quoted.push_back(!word.empty() && std::ranges::all_of(word, isPlain) ? word : text + '\'');
+  }
+  return joined(quoted, " ");
+}
+
+}  // namespace lockstep::cli

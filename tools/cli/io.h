@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "jit/support/failure.h"
+#include "sim/compare/check.h"
+
+namespace lockstep::cli {
+
+[[noreturn]] void badUsage(std::string cause);
+
+template <class T>
+T orFail(Result<T> result) {
+  if (!result) throw Failure{result.error()};
+  return *std::move(result);
+}
+
+void print(std::string_view text);
+/// Fails if standard output has lost anything.
+void flushOutput();
+void printError(std::string_view text);
+void printError(const Error& error);
+
+/// The name that messages give for a path; `-` is standard input.
+std::string displayName(const std::string& path);
+Result<std::string> readText(const std::string& path);
+Result<compare::Source> readSource(const std::string& path);
+/// Replaces each folder by the `.ll` files below it, in order of name.
+std::vector<std::string> expandFolders(std::span<const std::string> paths);
+/// The file appears whole or not at all. `-` is standard output.
+void writeOutput(const std::string& path, std::string_view bytes);
+/// Fails if writing `output` would destroy `input`.
+void protectInput(const std::string& input, const std::string& output);
+
+/// A target by name, or null for `ref`.
+const targets::TargetSpec* targetNamed(const std::string& name);
+/// Also takes the groups; no names means `all`.
+std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string> names);
+std::string_view nameOf(const targets::TargetSpec* target);
+
+std::string joined(std::span<const std::string> words, std::string_view separator);
+/// The words as one command for a POSIX shell.
+std::string shellCommand(std::span<const std::string> words);
+
+}  // namespace lockstep::cli

@@ -1,0 +1,69 @@
+#include "tools/cli/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "tools/cli/io.h"
+
+namespace lockstep::cli {
+
+using compare::Verdict;
+using Json = nlohmann::ordered_json;
+
+namespace {
+
+std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// With a space after each separator, as the manual shows it.
+std::string line(const Json& object) {
+  std::vector<std::string> fields;
+  for (const auto& [key, value] : object.items()) fields.push_back(dump(key) + ": " + dump(value));
+  return '{' + joined(fields, ", ") + "}\n";
+}
+
+}  // namespace
+
+std::string jsonLine(const Findings& findings, const Verdict& verdict) {
+  Json object;
+  object["file"] = findings.fileOf(verdict);
+  object["function"] = findings.functionOf(verdict).name;
+  object["target"] = findings.targetOf(verdict);
+  object["verdict"] = spelling(verdict.kind);
+  object["compared"] = verdict.compared;
+  if (verdict.kind != Verdict::Kind::Ok) object["detail"] = verdict.detail;
+  if (verdict.line != 0) object["line"] = verdict.line;
+  if (verdict.hasInput()) {
+    object["input"] = joined(verdict.arguments, ", ");
+    object["arguments"] = verdict.arguments;
+  }
+  if (verdict.kind == Verdict::Kind::Mismatch) {
+    object["expected"] = verdict.expected;
+    object["actual"] = verdict.actual;
+  }
+  if (verdict.isFailure()) object["repeat"] = findings.repeatCommand(verdict);
+  return line(object);
+}
+
+std::string jsonLine(const compare::CallResult& result) {
+  Json object;
+  object["verdict"] = spelling(result.kind);
+  if (result.kind != Verdict::Kind::Ok) {
+    object["detail"] = result.detail;
+    return line(object);
+  }
+  if (!result.result.empty()) object["result"] = result.result;
+  object["buffers"] = Json::object();
+  for (const auto& [name, contents] : result.changedBuffers) object["buffers"][name] = contents;
+  return line(object);
+}
+
+std::string jsonLine(std::string_view target, std::string_view group, std::string_view description) {
+  Json object;
+  object["name"] = target;
+  if (!group.empty()) object["group"] = group;
+  object["description"] = description;
+  return line(object);
+}
+
+std::string validUtf8(const std::string& text) { return Json::parse(dump(text)).get<std::string>(); }
+
+}  // namespace lockstep::cli

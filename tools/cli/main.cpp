@@ -1,0 +1,195 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <thread>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/compare/value_parser.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/io.h"
+
+namespace lockstep::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// CLI11 wants two dashes before a long name, and llc takes one.
+Words withDoubleDashes(const Words& words) {
+  Words result;
+  for (const std::string& word : words) {
+    if (word.starts_with("-o=") || word.starts_with("-O=")) {
+      result.insert(result.end(), {word.substr(0, 2), word.substr(3)});
+    } else {
+      const bool isLong = word.size() > 2 && word[0] == '-' && word[1] != '-' && word[1] != 'O';
+      result.push_back(isLong ? '-' + word : word);
+    }
+  }
+  return result;
+}
+
+class CommandLine {
+ public:
+  explicit CommandLine(const std::string& program) {
+    app_.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
+    app_.require_subcommand(1);
+    app_.footer("Exit status: 0 nothing wrong, 1 a finding, 2 bad usage or input, 3 nothing compared.");
+    test_.program = diff_.program = program;
+    addRun();
+    addCheck("test", "Check '; run:' lines on each target", test_)->callback([this] {
+      status_ = test(test_);
+    });
+    addDiff();
+    addCompile();
+    addLlc();
+    CLI::App* targets = app_.add_subcommand("targets", "List the targets");
+    targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
+    targets->callback([this] { status_ = listTargets(targetsAsJson_); });
+  }
+
+  int execute(Words words) {
+    if (words.empty()) {
+      printError(app_.help());
+      return kExitBadInput;
+    }
+    checkCommandName(words[0]);
+    if (words[0] == "llc") words = withDoubleDashes(words);
+    if (const auto mark = std::ranges::find(words, "--"); words[0] == "run" && mark != words.end()) {
+      afterMark_.assign(mark + 1, words.end());
+      words.erase(mark, words.end());
+    }
+    std::ranges::reverse(words);
+    try {
+      app_.parse(words);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      badUsage(cat(error.what(), " (see --help)"));
+    }
+    return status_;
+  }
+
+ private:
+  void checkCommandName(const std::string& word) {
+    Words names;
+    for (const CLI::App* command : app_.get_subcommands([](const CLI::App*) { return true; }))
+      names.push_back(command->get_name());
+    if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+    badUsage(cat("there is no command '", word, '\'', compare::suggestion(word, names)));
+  }
+
+  void addRun() {
+    CLI::App* command = app_.add_subcommand("run", "Run main, or call one function and print its result");
+    command->add_option("FILE", run_.file, "LLVM IR, or - for standard input")->required();
+    command->add_option("-t,--target", run_.target, "Where to run: a target, or ref")->capture_default_str();
+    command->add_option("-f,--function", run_.function,
+                        "Call this function with the remaining words as values");
+    command
+        ->add_option("--timeout", run_.timeout,
+                     "Seconds to allow; 0 is no limit (default: 10 with -f, else 0)")
+        ->check(CLI::Range(0.0, 1e6));
+    command->add_flag("--json", run_.json, "Print the outcome as one JSON object")->needs("-f");
+    command->footer("The remaining words are the arguments. Put -- before them if one looks like a flag.");
+    // As an option's values, CLI11 would take `[1, 2]` apart.
+    command->allow_extras();
+    command->callback([this, command] {
+      run_.words = command->remaining();
+      for (const std::string& word : run_.words) {
+        const bool isFlag = word.size() > 1 && word[0] == '-' &&
+                            (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
+        if (isFlag && word != "-inf" && word != "-nan")
+          badUsage(cat("run has no flag ", word, "; put -- before arguments that look like flags"));
+      }
+      run_.words.insert(run_.words.end(), afterMark_.begin(), afterMark_.end());
+      status_ = run(run_);
+    });
+  }
+
+  CLI::App* addCheck(const std::string& name, const std::string& description, CheckArguments& arguments) {
+    CLI::App* command = app_.add_subcommand(name, description);
+    arguments.jobs = std::max(std::thread::hardware_concurrency(), 1U);
+    command->add_option("PATH", arguments.paths, "Files, folders of .ll files, or - for standard input")
+        ->required();
+    command
+        ->add_option("-t,--targets", arguments.targets,
+                     "Targets and groups, separated by commas (default: all)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command->add_option("-f,--function", arguments.function, "Check only this function");
+    command->add_option("-j,--jobs", arguments.jobs, "How many workers run at once (default: all cores)")
+        ->check(CLI::Range(1, 512));
+    command->add_flag("--strict", arguments.strict, "Also fail on unsupported and skipped");
+    command->add_flag("--json", arguments.json, "Print one JSON object for each function on each target");
+    command->add_option("--junit", arguments.junit, "Also write a JUnit report to this file");
+    return command;
+  }
+
+  void addDiff() {
+    CLI::App* command = addCheck("diff", "Compare each target with the reference on invented inputs", diff_);
+    command->add_option("--inputs", diff_.inputs, "How many inputs for each function")
+        ->check(CLI::Range(1, 1'000'000))
+        ->capture_default_str();
+    command->add_option("--seed", diff_.seed, "Selects other inputs")->capture_default_str();
+    command->add_flag("--fold", diff_.fold, "Also compile each function with inputs put in as constants");
+    command->callback([this] { status_ = diff(diff_); });
+  }
+
+  void addCompile() {
+    CLI::App* command = app_.add_subcommand("compile", "Write assembly or an ELF object");
+    command->add_option("FILE", compile_.file, "LLVM IR, or - for standard input")->required();
+    command->add_option("-t,--target", compile_.target, "The target")->capture_default_str();
+    command->add_flag("-S", compile_.assembly, "Write assembly (the default, unless the output ends in .o)");
+    command->add_flag("-c", compile_.object, "Write an object")->excludes("-S");
+    command->add_option("-o,--output", compile_.output,
+                        "The output (default: standard output, or NAME.o with -c)");
+    command->add_option("--print-after", compile_.printAfter,
+                        "Print each function to standard error after this pass");
+    command->callback([this] { status_ = compile(compile_); });
+  }
+
+  void addLlc() {
+    CLI::App* command = app_.add_subcommand("llc", "Compile with llc's flags, which take one dash or two");
+    command->add_option("FILE", llc_.file, "LLVM IR (default: standard input)");
+    command->add_option("--mtriple", llc_.triple, "The target triple (default: the module's, or x86-64)");
+    command->add_option("--march", llc_.arch, "The architecture, in place of the triple's");
+    command->add_option("--mcpu", llc_.cpu, "The processor");
+    command->add_option("--mattr", llc_.attributes, "Features to add (+) or remove (-)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command->add_option("-O", "Any level gives the same optimised code")
+        ->check(CLI::IsMember({"0", "1", "2", "3"}));
+    command->add_option("--filetype", llc_.fileType, "What to write")
+        ->check(CLI::IsMember({"asm", "obj", "null"}));
+    command->add_option("-o", llc_.output, "The output (default: beside the input, or standard output)");
+    command->add_flag("--show-mc-encoding", llc_.showEncoding,
+                      "Put each instruction's bytes beside its text");
+    command->add_flag("--verify-machineinstrs", llc_.verify, "Check the register allocation");
+    command->callback([this] { status_ = llc(llc_); });
+  }
+
+  CLI::App app_{"Compiles LLVM IR in memory, and runs it on x86-64, SPARC, MIPS, GCN and R600.", "lockstep"};
+  RunArguments run_;
+  Words afterMark_;
+  CheckArguments test_;
+  DiffArguments diff_;
+  CompileArguments compile_;
+  LlcArguments llc_;
+  bool targetsAsJson_ = false;
+  int status_ = kExitOk;
+};
+
+}  // namespace
+}  // namespace lockstep::cli
+
+int main(int argc, char** argv) {
+  using namespace lockstep;
+  try {
+    const int status = cli::CommandLine(argv[0]).execute({argv + 1, argv + argc});
+    cli::flushOutput();
+    return status;
+  } catch (const Failure& failure) {
+    cli::printError(failure.error);
+  } catch (const std::exception& exception) {
+    cli::printError(Error(Error::Kind::System, exception.what()));
+  }
+  return cli::kExitBadInput;
+}
