@@ -1,11 +1,13 @@
 #include "sim/machine.h"
 
 #include "jit/support/strings.h"
+#include "sim/native/native_machine.h"
 #include "sim/wave/gcn/gcn_machine.h"
 
 namespace lockstep::sim {
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
+  if (target.family == targets::Family::X86) return openNativeMachine(target, HostAccess::PureRoutines);
   if (target.family == targets::Family::Gcn) return {wave::gcn::createMachine(target)};
   return Error(Error::Kind::Unsupported, cat("no machine runs ", target.name));
 }
