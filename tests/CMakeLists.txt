@@ -19,3 +19,8 @@ foreach(folder ${tests})
   target_link_libraries(${folder}_tests PRIVATE test_support)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endforeach()
+
+lockstep_sources(sources bench)
+add_executable(lockstep_bench ${sources})
+target_compile_options(lockstep_bench PRIVATE -O2)
+target_link_libraries(lockstep_bench PRIVATE test_support)
