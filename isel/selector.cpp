@@ -133,6 +133,8 @@ void Selector::selectBlock(u32 number) {
     constantHome_ = home;
     closeChunk();
   }
+  selectBlockStart(block.source);
+  closeChunk();
   if (number == 0) {
     selectEntry();
     closeChunk();

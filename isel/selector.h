@@ -28,6 +28,8 @@ class Selector {
   /// Emits a kEntry for the parameters in registers, then the loads of the others. Defines each that
   /// `isWanted`.
   virtual void selectEntry() = 0;
+  /// Emits what comes before the block's own instructions.
+  virtual void selectBlockStart(ir::BlockId /*block*/) {}
   virtual u8 classOf(Value value) = 0;
   /// Emits the one instruction whose first operand defines `reg` as `constant`, and which uses no register.
   virtual void materialize(VReg reg, const Inst& constant) = 0;

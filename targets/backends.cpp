@@ -1,6 +1,7 @@
 #include "targets/backends.h"
 
 #include "jit/support/strings.h"
+#include "targets/gcn/target.h"
 #include "targets/x86/target.h"
 
 namespace lockstep::targets {
@@ -8,6 +9,7 @@ namespace lockstep::targets {
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
   if (spec.family == Family::X86) return x86::createTarget(spec);
 
+  if (spec.family == Family::Gcn) return gcn::createTarget(spec);
   return Error(Error::Kind::Unsupported, cat("no back end compiles for ", spec.name));
 }
 

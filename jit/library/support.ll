@@ -6,6 +6,10 @@ declare ptr @memmove(ptr, ptr, i64)
 declare ptr @memset(ptr, i32, i64)
 declare ptr @lockstep_dsp_control()
 
+; What a GCN kernel's loader defines.
+@SCRATCH_RSRC_DWORD0 = external global i8
+@SCRATCH_RSRC_DWORD1 = external global i8
+
 @dsp.control = internal global i32 0
 
 ; Entry (m << n) >> (width - log2 width) holds n, for the de Bruijn multipliers m in isel/legalise/expand_bits.cpp.

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "jit/support/strings.h"
+#include "runtime/link.h"
+#include "targets/backends.h"
 
 namespace lockstep::sim::wave {
 namespace {
@@ -40,7 +42,7 @@ std::optional<Error> WaveMachine::load(const isel::Image& image) {
   symbols_ = image.symbols;
   kernels_ = image.kernels;
 
-  std::array<u64, isel::kSectionCount> sections{};
+  runtime::SectionAddresses sections{};
   for (std::size_t i = 0; i < sections.size(); ++i) {
     const isel::Section& section = image.sections[i];
     const bool writable = static_cast<isel::SectionId>(i) >= isel::SectionId::Data;
@@ -53,16 +55,17 @@ std::optional<Error> WaveMachine::load(const isel::Image& image) {
   textSize_ = image.sections[0].size;
   beginLoad(image);
 
-  addresses_.clear();
-  for (const isel::Symbol& symbol : symbols_) {
-    const bool undefined = symbol.section == isel::SectionId::Undefined;
-    addresses_.push_back(undefined ? resolve(symbol)
-                                   : sections[static_cast<u8>(symbol.section)] + symbol.offset);
-  }
-  for (std::size_t i = 0; i < sections.size(); ++i) {
-    if (!image.sections[i].relocations.empty()) return Error(Error::Kind::Unsupported, "relocations");
-    write(sections[i], image.sections[i].bytes, 0);
-  }
+  addresses_ =
+      runtime::symbolAddresses(image, sections, [&](const isel::Symbol& symbol) { return resolve(symbol); });
+  const Result<std::unique_ptr<isel::Target>> backend = targets::createBackend(target_);
+  if (!backend) return backend.error();
+  std::vector<u8> linked(sections.back() - textAddress_);
+  if (std::optional<Error> error =
+          runtime::link(image, **backend, sections, addresses_, textAddress_, linked))
+    return error;
+  for (std::size_t i = 0; i < sections.size(); ++i)
+    write(sections[i], std::span(linked).subspan(sections[i] - textAddress_, image.sections[i].bytes.size()),
+          0);
 
   // The kernels' own local memory comes first. It is never empty, so that no allocation is at null.
   u32 localBytes = 1;

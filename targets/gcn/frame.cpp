@@ -1,0 +1,222 @@
+#include "targets/gcn/frame.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "jit/library/library.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "targets/gcn/kernel_config.h"
+
+namespace lockstep::targets::gcn {
+namespace {
+
+using enum Opcode;
+
+constexpr u32 kWaveSize = 64;
+constexpr u32 kMaxFrameBytes = 131056;  // What the configuration can ask for.
+constexpr Operand kAllOnes = inlineInteger(-1);
+
+// A plain function's scalars. The allocator's units go to the free ones first.
+constexpr Operand kFirstFreeSgpr = 4;
+constexpr Operand kOwnDescriptor = 24;
+constexpr Operand kOwnTemporary = 28;
+constexpr Operand kReturnAddress = 30;
+constexpr Operand kStackPointer = 32;
+constexpr Operand kFirstKeptSgpr = 36;
+
+bool isKeptVgpr(u32 number) { return number >= 40 && number / 8 % 2 == 1; }
+
+bool holdsScalars(const ir::StackSlot& slot) {
+  return slot.space >= isel::kSpillSpace && slot.space != isel::kSpillSpace + kVgpr;
+}
+
+}  // namespace
+
+Frame::Frame(const isel::MachineFunction& machine, const FunctionInfo& info, Code& code)
+    : info_(info), code_(code), places_(machine.slots.size()) {
+  countRegisters(machine);
+  usesScratch_ = info.usesPrivatePointers || !std::ranges::all_of(machine.slots, holdsScalars);
+  if (info.isKernel) {
+    descriptor_ = alignUp(std::max(sgprCount_, 8U), 4);  // Above all that a wave starts with.
+    code.temporary = descriptor_ + (usesScratch_ ? 4 : 0);
+    sgprCount_ = code.temporary + 2;
+  } else {
+    descriptor_ = info.contiguousFrames ? kOwnDescriptor : 0;
+    code.temporary = kOwnTemporary;
+    for (Operand sgpr = kFirstKeptSgpr; sgpr < sgprCount_; ++sgpr) keptSgprs_.push_back(sgpr);
+  }
+  if (usesScratch_ && info.hasFrameRegister()) frameVgpr_ = kV0 + vgprCount_++;
+  placeScalarSlots(machine);
+  // Lanes are written whatever the execution mask, so their registers are kept for the caller's other lanes.
+  for (u32 number = 0; !info.isKernel && number < vgprCount_; ++number) {
+    if (isKeptVgpr(number) || kV0 + number >= firstLaneVgpr_) keptVgprs_.push_back(kV0 + number);
+  }
+  placeMemorySlots(machine);
+}
+
+Operand Frame::registerOf(isel::PhysReg unit) const {
+  if (info_.isKernel || unit >= kAllocatableSgprs) return unit;
+  const Operand free = kFirstFreeSgpr + unit;
+  return free < kOwnDescriptor ? free : free - kOwnDescriptor + kFirstKeptSgpr;
+}
+
+void Frame::countRegisters(const isel::MachineFunction& machine) {
+  vgprCount_ = info_.localIds;
+  machine.usedRegisters.forEach([&](isel::PhysReg unit) {
+    u32& count = isVgpr(unit) ? vgprCount_ : sgprCount_;
+    count = std::max<u32>(count, registerOf(unit) % kV0 + 1);
+  });
+}
+
+void Frame::placeScalarSlots(const isel::MachineFunction& machine) {
+  u32 lanes = keptSgprs_.size();
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    if (holdsScalars(machine.slots[i])) places_[i] = std::exchange(lanes, lanes + machine.slots[i].size / 4);
+  }
+  firstLaneVgpr_ = kV0 + vgprCount_;
+  vgprCount_ += divideUp(lanes, kWaveSize);
+  if (kV0 + vgprCount_ > kOperandCount)
+    unsupported("more spilled scalars than the vector registers can hold");
+}
+
+void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
+  isel::MachineFunction inMemory;
+  inMemory.slots = machine.slots;
+  for (ir::StackSlot& slot : inMemory.slots) {
+    if (holdsScalars(slot)) slot = {};
+  }
+  // No slot is at offset 0, which is the null pointer.
+  const isel::FrameLayout layout(inMemory, 4);
+  if (layout.end > kMaxFrameBytes) unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes on GCN"));
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    if (!holdsScalars(machine.slots[i])) places_[i] = layout.offsets[i];
+  }
+  frameBytes_ = usesScratch_ ? alignUp(layout.end, kStackAlignment) : 0;
+  stackBytes_ = alignUp(info_.incomingBytes + 4 * keptVgprs_.size(), kStackAlignment);
+}
+
+isel::KernelInfo Frame::kernelInfo() const {
+  // The count includes vcc. A fault in tonga's start-up makes it need exactly 96.
+  const u32 sgprs = code_.generation >= 3 ? 96 : sgprCount_ + 2;
+  const KernelConfig config{.vgprs = vgprCount_,
+                            .sgprs = sgprs,
+                            .userSgprs = kUserSgprs,
+                            .groupIds = info_.groupIds,
+                            .scratch = usesScratch_,
+                            .localIds = info_.localIds,
+                            .localBytes = info_.localBytes,
+                            .scratchBytesPerWave = kWaveSize * frameBytes_};
+  return {sgprs, vgprCount_, info_.localBytes, frameBytes_, config.pack(code_.generation)};
+}
+
+void Frame::enter() {
+  if (!info_.isKernel) {
+    code_.add(s_waitcnt).offset = 0;
+    transferKeptVgprs(false);
+    for (u32 lane = 0; lane < keptSgprs_.size(); ++lane) moveLane(keptSgprs_[lane], lane, false);
+  }
+  if (info_.usesLocalMemory) code_.add(s_mov_b32, {kM0, kAllOnes});
+  if (!usesScratch_) return;
+  if (info_.isKernel || info_.contiguousFrames) describeScratch();
+  if (info_.contiguousFrames) {
+    code_.add(v_mbcnt_lo_u32_b32, {frameVgpr_, kAllOnes, kZero});
+    code_.add(v_mbcnt_hi_u32_b32, {frameVgpr_, kAllOnes, frameVgpr_});
+    code_.add(v_mul_u32_u24, {frameVgpr_, code_.number(frameBytes_), frameVgpr_});
+  } else if (!info_.isKernel) {
+    code_.add(v_lshrrev_b32, {frameVgpr_, inlineInteger(6), kStackPointer});
+    if (stackBytes_ != 0) code_.add(v_add_i32, {frameVgpr_, kVcc, code_.number(stackBytes_), frameVgpr_});
+  }
+}
+
+void Frame::describeScratch() {
+  const Operand low = descriptor_;
+  const Operand high = descriptor_ + 1;
+  if (info_.isKernel) {
+    for (unsigned word = 0; word < 2; ++word) {
+      code_.add(s_mov_b32, {static_cast<Operand>(low + word), kLiteral}).literal = 0;
+      code_.lines.back().global = library::support(kScratchSymbols[word]);
+    }
+    code_.add(s_add_u32,
+              {low, low, static_cast<Operand>(kUserSgprs + std::ranges::count(info_.groupIds, true))});
+    code_.add(s_addc_u32, {high, high, kZero});
+  } else {
+    code_.add(s_add_u32, {low, kStackPointer, code_.number(kWaveSize * stackBytes_)});
+    code_.add(s_add_u32, {low, low, 0});
+    code_.add(s_addc_u32, {high, 1, kZero});
+  }
+  // Swizzled: elements of four bytes, 64 lanes to a row, and the lane added to the index.
+  constexpr u32 kSwizzledFormat = 1 << 19 | 3 << 21 | 1 << 23;
+  const u32 swizzled = kSwizzledFormat | (code_.generation < 3 ? kPlainBufferFormat : 0);
+  if (info_.contiguousFrames) code_.add(s_and_b32, {high, high, code_.number(0xffff)});
+  code_.add(s_mov_b32, {static_cast<Operand>(low + 2), kAllOnes});
+  code_.add(s_mov_b32, {static_cast<Operand>(low + 3),
+                        code_.number(info_.contiguousFrames ? kPlainBufferFormat : swizzled)});
+}
+
+void Frame::leave() {
+  if (info_.isKernel) {
+    code_.add(s_endpgm);
+    return;
+  }
+  for (u32 lane = 0; lane < keptSgprs_.size(); ++lane) moveLane(keptSgprs_[lane], lane, true);
+  transferKeptVgprs(true);
+  code_.add(s_setpc_b64, {kReturnAddress});
+}
+
+void Frame::transferKeptVgprs(bool isLoad) {
+  if (keptVgprs_.empty()) return;
+  code_.add(s_or_saveexec_b64, {kVcc, kAllOnes});
+  for (u32 i = 0; i < keptVgprs_.size(); ++i) accessStack(keptVgprs_[i], info_.incomingBytes + 4 * i, isLoad);
+  code_.add(s_mov_b64, {kExec, kVcc});
+}
+
+void Frame::accessStack(Operand vgpr, u32 offset, bool isLoad) {
+  const u32 far = offset & ~kMaxBufferOffset;
+  if (far != 0) code_.add(s_add_u32, {code_.temporary, kStackPointer, code_.number(kWaveSize * far)});
+  code_.add({.opcode = isLoad ? buffer_load_dword : buffer_store_dword,
+             .result = isLoad ? vgpr : kAbsent,
+             .sources = {kAbsent, isLoad ? kAbsent : vgpr, 0, far != 0 ? code_.temporary : kStackPointer},
+             .offset = offset - far});
+}
+
+void Frame::moveLane(Operand sgpr, u32 lane, bool isRead) {
+  const Operand vgpr = firstLaneVgpr_ + lane / kWaveSize;
+  const Operand which = inlineInteger(lane % kWaveSize);
+  isRead ? code_.add(v_readlane_b32, {sgpr, vgpr, which}) : code_.add(v_writelane_b32, {vgpr, sgpr, which});
+}
+
+void Frame::spill(u32 slot, Operand reg, unsigned width, bool isReload) {
+  if (isVgpr(reg)) {
+    access(isReload ? Instruction{buffer_load_dword, reg}
+                    : Instruction{buffer_store_dword, kAbsent, {kAbsent, reg}},
+           {.kind = MachineOperand::Kind::Slot, .id = slot});
+    return;
+  }
+  for (unsigned i = 0; i < width; ++i) moveLane(reg + i, places_[slot] + i, isReload);
+}
+
+void Frame::access(Instruction inst, const MachineOperand& slot) {
+  const u32 offset = places_[slot.id] + slot.value;
+  const u32 far = offset & ~kMaxBufferOffset;
+  if (far != 0)
+    code_.add(s_mov_b32, {code_.temporary, code_.number(info_.contiguousFrames ? far : kWaveSize * far)});
+  inst.sources[kAddress] = frameVgpr_;
+  inst.sources[kResource] = descriptor_;
+  inst.sources[kScalarOffset] = far != 0 ? code_.temporary : kZero;
+  inst.offen = frameVgpr_ != kAbsent;
+  inst.offset = offset - far;
+  code_.add(inst);
+}
+
+void Frame::slotAddress(Operand result, const MachineOperand& slot) {
+  Operand offset = code_.number(places_[slot.id] + slot.value);
+  if (frameVgpr_ == kAbsent) {
+    code_.add(isVgpr(result) ? v_mov_b32 : s_mov_b32, {result, offset});
+    return;
+  }
+  if (offset == kLiteral) code_.add(s_mov_b32, {offset = code_.temporary, kLiteral});
+  code_.add(v_add_i32, {result, code_.temporary, offset, frameVgpr_});
+}
+
+}  // namespace lockstep::targets::gcn

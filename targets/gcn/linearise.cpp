@@ -1,0 +1,198 @@
+// The allocator saw one control-flow graph, and it is right for both units: each lane follows a path through
+// it, and so does the wave, which skips a region only when all its lanes do. So on an edge out of a divergent
+// branch, the vector moves run for the lanes that take the edge, and the scalar moves when the wave does.
+
+#include <algorithm>
+
+#include "targets/gcn/frame.h"
+
+namespace lockstep::targets::gcn {
+namespace {
+
+using enum Opcode;
+using isel::MachineInst;
+using Kind = MachineOperand::Kind;
+using Insts = std::vector<MachineInst>;
+
+class Lineariser {
+ public:
+  Lineariser(const isel::MachineFunction& machine, const FunctionInfo& info, Code& code)
+      : machine_(machine), code_(code), frame_(machine, info, code) {}
+
+  const Frame& frame() const { return frame_; }
+
+  void run() {
+    code_.labelCount = machine_.blocks.size();
+    frame_.enter();
+    Insts insts;
+    for (u32 block = 0; block < machine_.blocks.size() && machine_.blocks[block].source != kNone; ++block) {
+      code_.label(block);
+      insts.insert(insts.end(), machine_.instsOf(block).begin(), machine_.instsOf(block).end());
+      // What the allocator put before the mask is restored is meant for all the lanes.
+      if (const auto restore = std::ranges::find(insts, kRestoreExec, &MachineInst::opcode);
+          restore != insts.end())
+        std::stable_partition(insts.begin(), restore + 1,
+                              [&](const MachineInst& inst) { return !isVectorMove(inst); });
+      const MachineInst last = insts.back();
+      insts.pop_back();
+      addAll(insts);
+      insts = leaveBlock(block, last);
+    }
+    for (const auto& [label, edge] : detours_) {
+      code_.label(label);
+      addAll(edge.moves);
+      code_.branch(s_branch, edge.target);
+    }
+  }
+
+ private:
+  struct Edge {
+    u32 target;
+    Insts moves;
+  };
+
+  /// For an instruction of the allocator's.
+  bool isVectorMove(const MachineInst& inst) const {
+    return std::ranges::any_of(machine_.operandsOf(inst),
+                               [](const MachineOperand& operand) { return isVgpr(operand.reg); });
+  }
+
+  Edge edgeTo(const MachineOperand& block) const {
+    if (machine_.blocks[block.id].source != kNone) return {block.id};
+    Edge edge{machine_.edgesOf(block.id)[0].target};
+    for (const MachineInst& inst : machine_.instsOf(block.id)) {
+      if (inst.opcode >= isel::kMove) edge.moves.push_back(inst);
+    }
+    return edge;
+  }
+
+  /// Returns the moves with which the next block must start.
+  Insts leaveBlock(u32 block, const MachineInst& terminator) {
+    if (terminator.opcode == kReturn) frame_.leave();
+    if (terminator.opcode == kReturn || terminator.opcode == isel::kJump) return {};
+    const std::span<const MachineOperand> operands = machine_.operandsOf(terminator);
+    const bool isDivergent = terminator.opcode == kBranchOnMask;
+    Edge taken = edgeTo(operands.last(2)[0]);
+    Edge other = edgeTo(operands.last(2)[1]);
+    const Opcode whenTrue = isDivergent ? s_cbranch_execnz : s_cbranch_scc1;
+    const Opcode whenFalse = isDivergent ? s_cbranch_execz : s_cbranch_scc0;
+
+    if (taken.target <= block) {
+      if (isDivergent) code_.add(s_and_b64, {kExec, kExec, operandOf(operands[0])});
+      if (!taken.moves.empty()) code_.branch(whenFalse, other.target);
+      addAll(taken.moves);
+      code_.branch(taken.moves.empty() ? whenTrue : s_branch, taken.target);
+      return std::move(other.moves);
+    }
+    if (isDivergent) narrowExec(operandOf(operands[0]), other.moves);
+    if (other.moves.empty()) {
+      code_.branch(whenFalse, other.target);
+    } else {
+      code_.branch(whenFalse, code_.labelCount);
+      detours_.emplace_back(code_.labelCount++, std::move(other));
+    }
+    return std::move(taken.moves);
+  }
+
+  /// Enters a divergent if. The vector moves among `skipping` are done here, and removed.
+  void narrowExec(Operand mask, Insts& skipping) {
+    const auto vectorMoves =
+        std::ranges::stable_partition(skipping, [&](const MachineInst& inst) { return !isVectorMove(inst); });
+    if (!vectorMoves.empty()) {
+      code_.add(s_and_b64, {kVcc, kExec, mask});
+      code_.add(s_xor_b64, {kExec, kExec, kVcc});
+      addAll(vectorMoves);
+      code_.add(s_mov_b64, {kExec, kVcc});
+      skipping.erase(vectorMoves.begin(), vectorMoves.end());
+    } else if (Instruction& save = code_.lines.back().inst;
+               save.opcode == s_mov_b64 && save.sources[0] == kExec) {
+      save.opcode = s_and_saveexec_b64;
+      save.sources[0] = mask;
+    } else {
+      code_.add(s_and_b64, {kExec, kExec, mask});
+    }
+  }
+
+  Operand operandOf(const MachineOperand& operand) {
+    switch (operand.kind) {
+      case Kind::Reg: return frame_.registerOf(operand.reg);
+      case Kind::Phys:
+        return (operand.reg & ~3) == kScratchDescriptor ? frame_.descriptor() + operand.reg % 4
+                                                        : frame_.registerOf(operand.reg);
+      case Kind::Imm: return code_.number(operand.value);
+      case Kind::Global: code_.pendingLiteral = operand.value; return kLiteral;
+      default: return kAbsent;
+    }
+  }
+
+  void addAll(std::span<const MachineInst> insts) {
+    for (const MachineInst& inst : insts) add(inst, machine_.operandsOf(inst));
+  }
+
+  void add(const MachineInst& inst, std::span<const MachineOperand> operands) {
+    const unsigned width = inst.aux == kDescriptor ? 4 : inst.aux == kMask ? 2 : 1;
+    switch (inst.opcode) {
+      case isel::kEntry:
+      case isel::kUndef: return;
+      case isel::kMove: return move(operandOf(operands[0]), operandOf(operands[1]), width);
+      case isel::kSpill: return frame_.spill(operands[0].id, operandOf(operands[1]), width, false);
+      case isel::kReload: return frame_.spill(operands[1].id, operandOf(operands[0]), width, true);
+      case kRestoreExec: return move(kExec, operandOf(operands[0]), 2);
+      case kSlotAddress: return frame_.slotAddress(operandOf(operands[0]), operands[1]);
+      case kLoadIncoming: return frame_.accessStack(operandOf(operands[0]), operands[1].value, true);
+      case kFlatDescriptor: {
+        const Operand first = operandOf(operands[0]);
+        move(first, kZero, 2);
+        move(first + 2, kZero, 1);
+        return move(first + 3, code_.number(kPlainBufferFormat), 1);
+      }
+      default: return addInstruction(inst, operands);
+    }
+  }
+
+  void move(Operand to, Operand from, unsigned width) {
+    code_.add(isVgpr(to) ? v_mov_b32 : width == 1 ? s_mov_b32 : s_mov_b64, {to, from});
+    if (width > 2) move(to + 2, from + 2, 2);
+  }
+
+  void addInstruction(const MachineInst& machineInst, std::span<const MachineOperand> operands) {
+    Instruction inst{.opcode = static_cast<Opcode>(machineInst.opcode - kFirstInstruction),
+                     .offen = (machineInst.aux & kAuxOffen) != 0,
+                     .addr64 = (machineInst.aux & kAuxAddr64) != 0};
+    const Row& row = rowOf(inst.opcode);
+    const MachineOperand* place = nullptr;
+    Operand* source = inst.sources.data();
+    for (const MachineOperand& operand : operands) {
+      if (operand.has(isel::kNext)) continue;
+      if (operand.is(Kind::Slot) || operand.is(Kind::Global)) place = &operand;
+      Operand& field = row.result != 0 && inst.result == kAbsent      ? inst.result
+                       : row.writesMask && inst.maskResult == kAbsent ? inst.maskResult
+                                                                      : *source++;
+      field = operandOf(operand);
+    }
+    if (place != nullptr && place->is(Kind::Slot)) return frame_.access(inst, *place);
+    if (place == nullptr) inst.offset = machineInst.aux & kAuxValue;
+    code_.add(inst);
+    if (place == nullptr) return;
+    code_.lines.back().global = place->id;
+    code_.lines.back().relocation = machineInst.aux;
+  }
+
+  const isel::MachineFunction& machine_;
+  Code& code_;
+  Frame frame_;
+  std::vector<std::pair<u32, Edge>> detours_;  // Skip edges with moves, and their labels.
+};
+
+}  // namespace
+
+Code linearise(const isel::MachineFunction& machine, const FunctionInfo& info, Generation generation,
+               isel::Emission& emission) {
+  Code code{generation};
+  Lineariser lineariser(machine, info, code);
+  lineariser.run();
+  if (info.isKernel) emission.kernel = lineariser.frame().kernelInfo();
+  return code;
+}
+
+}  // namespace lockstep::targets::gcn

@@ -1,0 +1,121 @@
+#include "targets/gcn/target.h"
+
+#include <cstring>
+
+#include "isel/kernel_arguments.h"
+#include "targets/gcn/code.h"
+#include "targets/gcn/generic_pointers.h"
+#include "targets/gcn/selector.h"
+
+namespace lockstep::targets::gcn {
+namespace {
+
+constexpr u32 kFirstArgumentByte = 36;
+constexpr u32 kKernelAlignment = 256;
+
+class Generator final : public isel::Generator {
+ public:
+  Generator(const isel::Globals& globals, const ir::DataLayout& layout, Generation generation)
+      : globals_(globals), generation_(generation), selector_(globals, layout, generation) {}
+
+  opt::Expander& expander() override { return expansions_; }
+
+  void select(ir::Function& function, opt::Folder& folder, isel::MachineFunction& machine) override {
+    if (function.callConv == ir::CallConv::Kernel) {
+      std::swap(function, spare_);
+      isel::loadKernelArguments(folder, globals_, kFirstArgumentByte, spare_, function);
+    }
+    if (makesLocalPointersGeneric(function)) {
+      std::swap(function, spare_);
+      dispatchGenericAccesses(folder, spare_, function);
+    }
+    info_ = selector_.selectFunction(function, machine);
+  }
+
+  void finish(isel::MachineFunction& machine, isel::Emission& emission) override {
+    if (info_.isKernel) emission.code.alignment = kKernelAlignment;
+    Code code = linearise(machine, info_, generation_, emission);
+    insertWaits(code);
+    assemble(code, emission);
+  }
+
+ private:
+  const isel::Globals& globals_;
+  Generation generation_;
+  Expansions expansions_;
+  Selector selector_;
+  ir::Function spare_;
+  FunctionInfo info_;
+};
+
+std::string_view nameOf(u16 opcode) {
+  constexpr std::string_view kPseudoNames[] = {"branch.scc",   "branch.mask",     "restore.exec", "return",
+                                               "slot.address", "flat.descriptor", "load.incoming"};
+  if (opcode < kFirstInstruction) return kPseudoNames[opcode - isel::kFirstTargetOpcode];
+  return rows()[opcode - kFirstInstruction].mnemonic;
+}
+
+class Target final : public isel::Target {
+ public:
+  explicit Target(const TargetSpec& spec) : generation_(spec.generation) {
+    traits.layout = spec.dataLayout();
+    traits.resultRegisters = kResultVgprs;
+    traits.maxOffset = kMaxBufferOffset;
+    traits.sufficientAlignLog2 = 2;
+    traits.stackAlignLog2 = floorLog2(kStackAlignment);
+    traits.hasCalls = false;
+    traits.isGpu = true;
+    traits.dspControl = opt::DspControl::Local;
+    using enum Op;
+    isel::keepBasicOperations(traits, opt::kI32Class);
+    traits.keep({SMin, SMax, UMin, UMax, Abs, Ctpop, Ctlz, Cttz, Bswap, BitReverse, Fshl, Fshr, MulHiS,
+                 MulHiU, SBfe, UBfe, UDiv, AddCarry, SubBorrow},
+                opt::kI32Class);
+    if (generation_ >= 2) traits.keep({MulAddS, MulAddU}, opt::kI64Class);
+
+    const isel::RegSet scalars = isel::RegSet::range(0, kAllocatableSgprs);
+    registers.classes = {{.units = scalars, .groupAlign = 4},
+                         {.units = scalars, .width = 2, .spillBytes = 8},
+                         {.units = scalars, .width = 4, .spillBytes = 16},
+                         {.units = isel::RegSet::range(kV0, kAllocatableVgprs), .bank = 1}};
+
+    constexpr std::array<u32, kGenerations> kElfProcessors{0x20, 0x23, 0x29};
+    format = {.machine = 224,
+              .flags = kElfProcessors[generation_ - 1],
+              .is64Bit = true,
+              .explicitAddends = false,
+              .absolute32 = kAbs32,
+              .absolute64 = kAbs64,
+              .padding = {0x00, 0x00, 0x80, 0xbf},
+              .comment = ";"};
+    opcodeName = nameOf;
+  }
+
+  std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
+    return std::make_unique<Generator>(globals, traits.layout, generation_);
+  }
+
+  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
+    if (type == kRel32 || type == kRel64 || type == kRel32Low || type == kRel32High) value -= address;
+    switch (type) {
+      case kAbs32High:
+      case kRel32High: value >>= 32; [[fallthrough]];
+      case kAbs32:
+      case kAbs32Low:
+      case kRel32:
+      case kRel32Low: std::memcpy(place, &value, 4); return true;
+      case kAbs64:
+      case kRel64: std::memcpy(place, &value, 8); return true;
+      default: return false;
+    }
+  }
+
+ private:
+  Generation generation_;
+};
+
+}  // namespace
+
+std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) { return std::make_unique<Target>(spec); }
+
+}  // namespace lockstep::targets::gcn

@@ -1,0 +1,130 @@
+// Memory results arrive late, and the hardware does not interlock on them. Each register remembers what it
+// waits for, and the first instruction to touch it gets the weakest s_waitcnt that suffices. Nothing stays
+// outstanding across a branch or a label, so one pass in code order is enough.
+
+#include <algorithm>
+#include <bitset>
+#include <utility>
+
+#include "targets/gcn/code.h"
+
+namespace lockstep::targets::gcn {
+namespace {
+
+using enum Opcode;
+
+/// The instructions that must pass between a vector instruction's write of a scalar register and a memory
+/// instruction's read of it. Of such writes, only lane reads ever feed an address.
+constexpr u32 kScalarWriteDelay = 5;
+
+class WaitInserter {
+ public:
+  explicit WaitInserter(Code& code) : code_(code) {}
+
+  void run() {
+    std::vector<Line> lines = std::move(code_.lines);
+    code_.lines.clear();
+    std::vector<bool> isTarget(code_.labelCount);
+    for (const Line& line : lines) {
+      if (line.target != kNone) isTarget[line.target] = true;
+    }
+    for (const Line& line : lines) {
+      if (line.isLabel() ? isTarget[line.label] : line.target != kNone || line.inst.opcode == s_setpc_b64) {
+        settle();
+      } else if (!line.isLabel()) {
+        prepareFor(line.inst);
+        note(line.inst);
+      }
+      code_.lines.push_back(line);
+    }
+  }
+
+ private:
+  template <class Visit>
+  void forEachRegister(const Instruction& inst, Visit visit) const {
+    const Widths widths = widthsOf(inst, code_.generation);
+    for (unsigned i = 0; i < widths.result; ++i) visit(inst.result + i, true);
+    for (unsigned i = 0; i < widths.maskResult; ++i) visit(inst.maskResult + i, true);
+    for (unsigned source = 0; source < inst.sources.size(); ++source) {
+      for (unsigned i = 0; i < widths.sources[source]; ++i) visit(inst.sources[source] + i, false);
+    }
+  }
+
+  Format formatOf(const Instruction& inst) const { return rowOf(inst.opcode).on(code_.generation).format; }
+
+  /// Buffer accesses return in order, so later ones may stay outstanding. Flat ones do not.
+  void needLoad(WaitCounts& counts, u32 load) const {
+    if (load > completed_)
+      counts.vm = std::min({counts.vm, lastFlat_ > completed_ ? 0 : issued_ - load, WaitCounts().vm - 1});
+  }
+
+  void prepareFor(const Instruction& inst) {
+    WaitCounts counts;
+    u32 ready = 0;
+    const bool isMemory = formatOf(inst) == Format::Smem || isVectorMemory(formatOf(inst));
+    forEachRegister(inst, [&](unsigned reg, bool isWritten) {
+      needLoad(counts, loadedBy_[reg]);
+      if (awaitsLgkm_[reg]) counts.lgkm = 0;
+      if (isWritten && beingStored_[reg]) counts.exp = 0;
+      if (isMemory && !isWritten) ready = std::max(ready, readyAt_[reg]);
+    });
+    if (inst.opcode == s_barrier) counts = {.vm = 0, .lgkm = 0};
+    wait(counts, ready);
+  }
+
+  void settle() {
+    WaitCounts counts;
+    needLoad(counts, lastLoad_);
+    if (awaitsLgkm_.any()) counts.lgkm = 0;
+    if (beingStored_.any()) counts.exp = 0;
+    wait(counts, allReadyAt_);
+  }
+
+  void wait(WaitCounts counts, u32 ready) {
+    if (counts != WaitCounts()) {
+      code_.add(s_waitcnt).offset = counts.pack();
+      if (counts.vm != WaitCounts().vm) completed_ = issued_ - counts.vm;
+      if (counts.lgkm == 0) awaitsLgkm_.reset();
+      if (counts.exp == 0) beingStored_.reset();
+      ++time_;
+    }
+    if (ready > time_) code_.add(s_nop).offset = ready - std::exchange(time_, ready) - 1;
+  }
+
+  void note(const Instruction& inst) {
+    ++time_;
+    const Format format = formatOf(inst);
+    const bool counted = format == Format::Mubuf || format == Format::Flat;
+    if (counted) ++issued_;
+    if (format == Format::Flat) lastFlat_ = issued_;
+    if (inst.opcode == v_readlane_b32) allReadyAt_ = readyAt_[inst.result] = time_ + kScalarWriteDelay;
+    if (format != Format::Smem && !isVectorMemory(format)) return;
+    const Widths widths = widthsOf(inst, code_.generation);
+    for (unsigned i = 0; i < widths.result; ++i) {
+      if (counted) lastLoad_ = loadedBy_[inst.result + i] = issued_;
+      if (format != Format::Mubuf) awaitsLgkm_.set(inst.result + i);
+    }
+    // GCN 1 reads a store's data some time after it has issued the store.
+    for (unsigned i = 0; counted && code_.generation == 1 && i < widths.sources[kData]; ++i)
+      beingStored_.set(inst.sources[kData] + i);
+  }
+
+  Code& code_;
+  // Vector memory instructions are numbered from 1.
+  u32 issued_ = 0;
+  u32 completed_ = 0;
+  u32 lastLoad_ = 0;
+  u32 lastFlat_ = 0;
+  std::array<u32, kOperandCount> loadedBy_{};
+  std::bitset<kOperandCount> awaitsLgkm_;
+  std::bitset<kOperandCount> beingStored_;
+  u32 time_ = 0;
+  u32 allReadyAt_ = 0;
+  std::array<u32, kOperandCount> readyAt_{};
+};
+
+}  // namespace
+
+void insertWaits(Code& code) { WaitInserter(code).run(); }
+
+}  // namespace lockstep::targets::gcn
