@@ -64,6 +64,7 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   while ((needs_ & opt::kNeedsVectors) != 0) {
     replay(splitVectors);
     inlineCalls();  // A lane's division may have become a call.
+    promoteSlots();
   }
   if ((needs_ & opt::kNeedsIntegers) != 0) replay(splitIntegers);
   dump("legalise");

@@ -228,16 +228,24 @@ Value Folder::store(Value value, const Access& access, unsigned memoryBits) {
 Value Folder::callRoutine(ir::GlobalId routine, Type result, std::span<const Value> arguments) {
   const ir::Function& callee = library::functionOf(routine);
   const auto lowered = [&](Type type) { return type.isPointer() ? traits_.addressType() : type; };
+  const Type returned = lowered(callee.resultType);
   std::vector<Value> operands{global(routine, traits_.addressType())};
+  std::vector<ir::Attributes> attributes(1);
+  Access memory{ir::kNoValue, 0, traits_.stackAlignLog2};
+  if (divideUp(returned.bits(), traits_.registerBits) > traits_.resultRegisters) {
+    memory.address = operands.emplace_back(addSlot({returned.bits() / 8, memory.alignLog2}));
+    attributes.push_back({ir::kStructRet});
+  }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Type type = callee.params[i].type;
     operands.push_back(resize(arguments[i], lowered(type), !type.isPointer()));
   }
-  keepList({.op = Op::Call, .imm = static_cast<u32>(arguments.size())}, operands,
-           std::vector<ir::Attributes>(operands.size()));
-  if (callee.resultType.isVoid()) return ir::kNoValue;
-  const Value returned = keep({.op = Op::CallResult, .type = lowered(callee.resultType)});
-  return result.isVoid() ? ir::kNoValue : resize(returned, result);
+  attributes.resize(operands.size());
+  keepList({.op = Op::Call, .imm = static_cast<u32>(operands.size() - 1)}, operands, attributes);
+  if (returned.isVoid() || result.isVoid()) return ir::kNoValue;
+  return resize(memory.address != ir::kNoValue ? load(returned, memory)
+                                               : keep({.op = Op::CallResult, .type = returned}),
+                result);
 }
 
 }  // namespace lockstep::opt
