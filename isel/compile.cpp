@@ -171,8 +171,10 @@ class ImageBuilder {
     const Symbol& symbol = image_.symbols[symbolFor(id)];
     const std::string name = globals_.assemblyName(id);
     printBinding(symbol, name);
-    append(image_.assembly, "\t.type ", name, symbol.isFunction ? ",@function\n" : ",@object\n", name, ":\n",
-           content);
+    append(image_.assembly, "\t.type ", name, symbol.isFunction ? ",@function\n" : ",@object\n", name, ":");
+    // As llc does, since tests of its output look for a function by this comment.
+    if (symbol.isFunction) append(image_.assembly, '\t', target_.format.comment, " @", name);
+    append(image_.assembly, '\n', content);
     append(image_.assembly, "\t.size ", name, ", .-", name, '\n');
   }
 

@@ -200,7 +200,12 @@ PhysReg Allocator::takeRegister(VReg value, PhysReg fallback) {
   }
   if (const PhysReg hint = hintFor(value, keptByCalls); hint != kNoReg) return hint;
   if (isAvailable(fallback, regClass) && (!keptByCalls || keptByCalls_.has(fallback))) return fallback;
-  if (const PhysReg free = findFree(state(value).regClass, keptByCalls); free != kNoReg) return free;
+  const PhysReg shun = live_.lives[index(value)].shun;
+  const bool shuns = shun != kNoReg && !promised_.has(shun);
+  if (shuns) promised_.add(shun);
+  const PhysReg free = findFree(state(value).regClass, keptByCalls);
+  if (shuns) promised_.remove(shun);
+  if (free != kNoReg) return free;
 
   PhysReg victim = kNoReg;
   float furthest = -1;

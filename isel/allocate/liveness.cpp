@@ -96,10 +96,12 @@ void Liveness::scanBlock(MachineFunction& function, const RegisterFile& register
   std::array<u32, kMaxBanks> pressure{};
   std::array<u32, kMaxBanks> peak{};
   u32 calls = 0;
+  u32 wishes = 0;  // Definitions with a hint, of which the latest seen is `wish`.
+  PhysReg wish = kNoReg;
   // Each returns whether the value's state changed.
   const auto revive = [&](u32 id) {
     if (marks_[id].block == number) return false;
-    marks_[id] = {number, calls};
+    marks_[id] = {number, calls, wishes};
     const RegClass& regClass = registers.classes[function.vregs[id].regClass];
     peak[regClass.bank] = std::max(peak[regClass.bank], pressure[regClass.bank] += regClass.width);
     return true;
@@ -108,6 +110,8 @@ void Liveness::scanBlock(MachineFunction& function, const RegisterFile& register
     if (marks_[id].block != number) return false;
     lives[id].callCost += block.frequency * static_cast<float>(calls - marks_[id].callsSeen);
     marks_[id].block = kNone;
+    if (marks_[id].wishesSeen != wishes) lives[id].shun = wish;
+    if (lives[id].hint != kNoReg) ++wishes, wish = lives[id].hint;
     const RegClass& regClass = registers.classes[function.vregs[id].regClass];
     pressure[regClass.bank] -= regClass.width;
     return true;

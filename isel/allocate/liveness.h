@@ -38,6 +38,7 @@ class Liveness {
     VReg partner = kNoVReg;  ///< A later value that would like the same register.
     u32 groupUse = kNone;    ///< An operand where it is part of a group.
     PhysReg hint = kNoReg;
+    PhysReg shun = kNoReg;  ///< The hint of a value that is defined while this one lives.
   };
   struct LoopLoad {
     std::array<u32, kMaxBanks> pressure{};  ///< The most units in use at once.
@@ -62,6 +63,7 @@ class Liveness {
   struct Mark {
     u32 block = kNone;  // Where the backward scan has it live.
     u32 callsSeen = 0;
+    u32 wishesSeen = 0;
   };
   std::vector<Mark> marks_;
   std::vector<std::pair<u32, VReg>> pairs_;

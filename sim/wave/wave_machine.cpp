@@ -30,6 +30,7 @@ Error outOfMemory(u64 size) {
 
 WaveMachine::WaveMachine(const targets::TargetSpec& target, unsigned pointerBytes, u32 localBytes)
     : target_(target),
+      layout_(target.dataLayout()),
       pointerBytes_(pointerBytes),
       global_(globalSpace(pointerBytes)),
       local_("local", 0, localBytes, 0) {}
@@ -85,6 +86,8 @@ Memory& WaveMachine::memoryOf(unsigned addressSpace) {
 Result<u64> WaveMachine::allocate(u64 size, u64 alignment, unsigned addressSpace) {
   if (addressSpace == kPrivateSpace)
     return Error(Error::Kind::Unsupported, "a buffer in private memory cannot come from the host");
+  if (addressSpace != kLocalSpace && layout_.pointerBits(addressSpace) < 8 * pointerBytes_)
+    return Error(Error::Kind::Unsupported, cat("address space ", addressSpace));
   if (const std::optional<u64> address = memoryOf(addressSpace).allocate(size, alignment)) return *address;
   return outOfMemory(size);
 }

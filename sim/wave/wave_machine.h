@@ -87,6 +87,7 @@ class WaveMachine : public Machine {
   std::string describePlace(u64 address) const;
 
   const targets::TargetSpec& target_;
+  ir::DataLayout layout_;
   unsigned pointerBytes_;
   Memory global_;
   Memory local_;

@@ -59,7 +59,11 @@ VReg Selector::alu(Opcode onScalars, Opcode onVectors, Source a) {
 }
 
 VReg Selector::alu(Opcode onScalars, Opcode onVectors, Source a, Source b) {
-  return isDivergent(root()) ? vector(onVectors, {b, a}) : scalar(onScalars, {a, b});
+  return isDivergent(root()) ? vector(onVectors, {a, b}) : scalar(onScalars, {a, b});
+}
+
+VReg Selector::shift(Opcode onScalars, Opcode reversed, Value a, Value amount) {
+  return isDivergent(root()) ? vector(reversed, {amount, a}) : scalar(onScalars, {a, amount});
 }
 
 VReg Selector::field(Value source, unsigned offset, unsigned width, bool isSigned) {

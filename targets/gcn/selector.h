@@ -65,8 +65,8 @@ class Selector final : public isel::Selector {
   // select.cpp: arithmetic.
   void result(VReg reg) { define(root(), reg); }
   VReg alu(Opcode onScalars, Opcode onVectors, Source a);
-  /// The vector instruction takes its operands in reverse.
   VReg alu(Opcode onScalars, Opcode onVectors, Source a, Source b);
+  VReg shift(Opcode onScalars, Opcode reversed, Value a, Value amount);
   VReg field(Value source, unsigned offset, unsigned width, bool isSigned);
   VReg scalarFunnel(Value high, Value low, Value amount, bool isLeft);
   VReg divide(Value dividend, Value divisor);
