@@ -111,7 +111,8 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
     result.alignLog2 = resultAlignLog2(inst.type);
     result.address = newSlot(inst.type, 1, result.alignLog2, 0);
     operands_.push_back(result.address);
-    callAttributes_.push_back({ir::kStructRet});
+    callAttributes_.push_back(
+        {.flags = ir::kStructRet, .detail = static_cast<u32>(layout_.allocSize(inst.type))});
   }
   Inst call{.op = Op::Call, .aux = inst.aux, .flags = static_cast<u16>(inst.flags & ir::kVariadicCall)};
   call.imm = operands_.size() - 1;
@@ -120,6 +121,10 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
     const ir::Attributes attributes = attributesOf(i + 1);
     appendAbiValues(arguments[i], attributes, operands_);
     callAttributes_.resize(operands_.size(), loweredAttributes(attributes));
+    if (attributes.has(ir::kStructRet)) {
+      const Type pointee = module_.attributeDetails[attributes.detail].pointee;
+      callAttributes_.back().detail = pointee.isVoid() ? 0 : layout_.allocSize(pointee);
+    }
     if (attributes.has(ir::kByVal)) {
       if (known && !known->defined) unsupported(cat("byval in a call of the external @", known->name));
       const Type pointee = module_.attributeDetails[attributes.detail].pointee;

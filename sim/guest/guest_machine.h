@@ -1,0 +1,90 @@
+#pragma once
+
+#include "isel/target.h"
+#include "runtime/link.h"
+#include "sim/machine.h"
+
+/// What the two engines for SPARC and MIPS share.
+namespace lockstep::sim::guest {
+
+// The guest's memory, in ascending order. The stack comes first, so that nothing lies below it to run into.
+inline constexpr u64 kPageBytes = 0x10000;
+inline constexpr u64 kMissingSymbols = 0x100000;  ///< Never mapped.
+inline constexpr u64 kStackGuard = 0x200000;      ///< Never mapped.
+inline constexpr u64 kStack = 0x400000;
+inline constexpr u64 kStackEnd = 0x4400000;
+inline constexpr u64 kStubs = 0x4500000;  ///< The engine's own code.
+inline constexpr u64 kRoutines = kStubs + 0x1000;
+inline constexpr u64 kImage = kStubs + kPageBytes;
+inline constexpr u64 kHeap = 0x30000000;
+inline constexpr u64 kHeapEnd = 0x3f000000;
+
+struct Fault {
+  enum class Kind : u8 { BadAddress, Misaligned, IllegalInstruction, DivisionByZero, Trap, Timeout };
+
+  Kind kind;
+  u64 pc = 0;       ///< Somewhere in the function.
+  u64 address = 0;  ///< Of a BadAddress.
+};
+
+/// A Machine whose memory is one host mapping, in which a guest address is an offset.
+class GuestMachine : public Machine {
+ public:
+  GuestMachine(const GuestMachine&) = delete;
+  GuestMachine& operator=(const GuestMachine&) = delete;
+  ~GuestMachine() override;
+
+  std::optional<Error> load(const isel::Image& image) override;
+  u64 addressOf(u32 symbol) const override { return addresses_[symbol]; }
+  Result<u64> allocate(u64 size, u64 alignment, unsigned addressSpace) override;
+  void release() override { heapTop_ = kHeap; }
+  void write(u64 address, std::span<const u8> bytes, unsigned addressSpace) override;
+  void read(u64 address, std::span<u8> bytes, unsigned addressSpace) override;
+
+  const targets::TargetSpec& spec() const { return spec_; }
+  const isel::Target& target() const { return *target_; }
+  unsigned wordBytes() const { return target_->traits.registerBits / 8; }
+  u8* at(u64 address) const { return memory_ + address; }
+  u64 get(u64 address, unsigned size) const;
+  void put(u64 address, u64 value, unsigned size) const;
+  u64 initialStackPointer() const;
+
+ protected:
+  /// The memory is private, or else that of `file`. Throws a Failure if it cannot be had.
+  explicit GuestMachine(const targets::TargetSpec& spec, int file = -1);
+
+  /// The image is about to go.
+  virtual void detach() = 0;
+  /// The image is in memory.
+  virtual std::optional<Error> attach() = 0;
+
+  u64 startOf(isel::SectionId section) const { return sections_[static_cast<u8>(section)]; }
+  u64 textEnd() const { return textEnd_; }
+  u64 imageEnd() const { return imageEnd_; }
+  Outcome report(const Fault& fault) const;
+
+ private:
+  struct Extent {
+    std::string name;
+    u64 size;
+  };
+
+  u64 resolve(const isel::Symbol& symbol);
+  void linkRoutines();
+  const std::string* nameAt(u64 address) const;
+
+  targets::TargetSpec spec_;
+  std::unique_ptr<isel::Target> target_;
+  bool isShared_;
+  u8* memory_ = nullptr;
+  u64 heapTop_ = kHeap;
+  u64 textEnd_ = kImage;
+  u64 imageEnd_ = kImage;
+  u64 nextMissing_ = kMissingSymbols;
+  runtime::SectionAddresses sections_{};
+  std::vector<u64> addresses_;  // By symbol.
+  std::vector<Extent> extents_;
+  std::vector<std::pair<std::string, u64>> routines_;
+};
+
+}  // namespace lockstep::sim::guest

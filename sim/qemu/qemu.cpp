@@ -1,0 +1,149 @@
+#include "sim/qemu/qemu.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/guest/sparc_traps.h"
+#include "sim/qemu/process.h"
+#include "sim/qemu/server.h"
+#include "targets/sparc/sparc.h"
+
+namespace lockstep::sim::qemu {
+namespace {
+
+using namespace guest;
+using Clock = std::chrono::steady_clock;
+
+enum Signal : u8 { kIllegal = 4, kBreakpoint = 5, kArithmetic = 8, kBus = 10 };
+
+constexpr u64 kSignalInfoBytes = 128;
+constexpr u64 kMipsContextPc = 32;
+
+std::vector<std::string> commandFor(const targets::TargetSpec& spec) {
+  if (spec.family == targets::Family::Mips)
+    return {spec.has(targets::kBigEndianMips) ? "qemu-mips" : "qemu-mipsel", "-cpu", "74Kf"};
+  return {spec.has(targets::kSparc64)        ? "qemu-sparc64"
+          : targets::sparc::isVersion9(spec) ? "qemu-sparc32plus"
+                                             : "qemu-sparc"};
+}
+
+/// A base, so that the file is there before the machine maps it.
+struct SharedMemory {
+  SharedMemory() {
+    if (ftruncate(file.descriptor(), kHeapEnd) != 0) internalError("cannot make a file for a guest's memory");
+  }
+
+  File file = temporaryFile();
+};
+
+class QemuMachine : SharedMemory, public GuestMachine {
+ public:
+  explicit QemuMachine(const targets::TargetSpec& spec) : GuestMachine(spec, file.descriptor()) {}
+
+  Outcome call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::milliseconds limit) override {
+    if (std::optional<Error> error = process_ ? std::nullopt : attach())
+      return {Outcome::Kind::Trap, error->cause};
+    put(kEntry, addressOf(symbol), wordBytes());
+    put(kArgument, argument, wordBytes());
+    Outcome outcome = converse(
+        *process_, Clock::now() + std::min<std::chrono::milliseconds>(limit, std::chrono::years(100)));
+    if (outcome.kind != Outcome::Kind::Returned) detach();
+    return outcome;
+  }
+
+ private:
+  void detach() override { process_.reset(); }
+
+  std::optional<Error> attach() override {
+    const u64 data = startOf(isel::SectionId::Data);
+    writeServer(*this, data, imageEnd());
+    try {
+      process_ = std::make_unique<Process>(commandFor(spec()), makeExecutable(*this, data), file);
+    } catch (Failure& failure) {
+      return std::move(failure.error);
+    }
+    return std::nullopt;
+  }
+
+  Outcome converse(Process& process, Clock::time_point deadline) {
+    for (;;) {
+      process.send();
+      if (!process.waitUntil(deadline)) return report({Fault::Kind::Timeout});
+      const std::optional<u8> reply = process.receive();
+      if (!reply) return explainEnd(process.complaint());
+      if (*reply == kReturned) return {};
+      if (!emulateLzcnt()) return report(signalledFault());
+    }
+  }
+
+  /// Some SPARC traps end QEMU instead of raising a signal.
+  Outcome explainEnd(const std::string& complaint) const {
+    unsigned type = 0;
+    unsigned long long pc = 0;
+    if (std::sscanf(complaint.c_str(), "Unhandled trap: %x pc: %llx", &type, &pc) != 2) {
+      return {Outcome::Kind::Trap, cat("QEMU ended: ", complaint.substr(0, complaint.find('\n')))};
+    }
+    return report({kindOfSparcTrap(type, targets::sparc::isVersion9(spec())), pc});
+  }
+
+  u64 handlerArgument(unsigned position) const {
+    return get(kHandlerArguments + position * wordBytes(), wordBytes());
+  }
+  /// Where a signal's frame is. It lies in the mailbox's page, unless the guest has overwritten this.
+  u64 frameAddress(unsigned position) const {
+    return std::clamp(handlerArgument(position), kEntry, kEntry + kPageBytes);
+  }
+
+  // SPARC's saved registers follow the signal's information. npc comes after pc.
+  u64 sparcPcPlace() const { return frameAddress(1) + kSignalInfoBytes + (wordBytes() == 8 ? 136 : 4); }
+  u64 sparcRegisterPlace(unsigned number) const {
+    if (number >= 16) return kWindow + (number - 16) * wordBytes();
+    return frameAddress(1) + kSignalInfoBytes + (wordBytes() == 8 ? 0 : 16) + number * wordBytes();
+  }
+
+  bool emulateLzcnt() const {
+    if (!spec().has(targets::kVis3) || handlerArgument(0) != kIllegal) return false;
+    const unsigned size = wordBytes();
+    const u64 pc = get(sparcPcPlace(), size);
+    const std::optional<Lzcnt> lzcnt = pc < textEnd() ? Lzcnt::decode(get(pc, 4)) : std::nullopt;
+    if (!lzcnt) return false;
+    const u64 source = lzcnt->source != 0 ? get(sparcRegisterPlace(lzcnt->source), size) : 0;
+    put(sparcRegisterPlace(lzcnt->result), std::countl_zero(source), size);
+    const u64 next = get(sparcPcPlace() + size, size);
+    put(sparcPcPlace(), next, size);
+    put(sparcPcPlace() + size, next + 4, size);
+    return true;
+  }
+
+  Fault signalledFault() const {
+    const bool isSparc = spec().family == targets::Family::Sparc;
+    const u64 pc =
+        isSparc ? get(sparcPcPlace(), wordBytes()) : get(frameAddress(2) + kMipsContextPc, 8) & lowMask(32);
+    switch (handlerArgument(0)) {
+      case kIllegal: return {Fault::Kind::IllegalInstruction, pc};
+      case kBreakpoint: return {Fault::Kind::Trap, pc};
+      case kArithmetic: return {Fault::Kind::DivisionByZero, pc};
+      case kBus: return {Fault::Kind::Misaligned, pc};
+      default:
+        return {Fault::Kind::BadAddress, pc, get(frameAddress(1) + alignUp(12, wordBytes()), wordBytes())};
+    }
+  }
+
+  std::unique_ptr<Process> process_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
+  try {
+    return {std::make_unique<QemuMachine>(target)};
+  } catch (Failure& failure) {
+    return std::move(failure.error);
+  }
+}
+
+}  // namespace lockstep::sim::qemu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/machine.h"
+
+namespace lockstep::sim::qemu {
+
+/// A SPARC or MIPS processor in a qemu-user process, which is started anew for each image and after each
+/// fault.
+Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target);
+
+}  // namespace lockstep::sim::qemu

@@ -1,0 +1,106 @@
+#include "targets/mips/mips.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "jit/support/strings.h"
+#include "targets/mips/instructions.h"
+
+namespace lockstep::targets::mips {
+namespace {
+
+using namespace isel;
+
+constexpr u32 kO32Flag = 0x1000;
+
+class MipsExpansions : public Expansions {
+  Value expand(Folder& f, const Inst& inst) override {
+    const bool isRotation = (inst.op == Op::Fshl || inst.op == Op::Fshr) && inst.args[0] == inst.args[1];
+    return isRotation && inst.type == ir::kI32 ? ir::kNoValue : Expansions::expand(f, inst);
+  }
+};
+
+class MipsGenerator : public Generator {
+ public:
+  MipsGenerator(const Target& target, bool hasDsp)
+      : selector_(createSelector(hasDsp)), finisher_(createFinisher(target)) {}
+
+  opt::Expander& expander() override { return expansions_; }
+  void select(ir::Function& function, Folder& /*folder*/, MachineFunction& machine) override {
+    selector_->run(function, machine);
+  }
+
+  void finish(MachineFunction& machine, Emission& emission) override {
+    finisher_->run(machine, emission);
+    // A linker finds the rest of a high half's addend in the next low half.
+    std::ranges::sort(emission.code.references, {},
+                      [](const Reference& r) { return std::tuple(r.global, r.addend, r.type, r.offset); });
+  }
+
+ private:
+  MipsExpansions expansions_;
+  std::unique_ptr<Selector> selector_;
+  std::unique_ptr<risc::Finisher> finisher_;
+};
+
+class MipsTarget : public Target {
+ public:
+  explicit MipsTarget(const TargetSpec& spec) : hasDsp_(spec.has(kDsp)) {
+    traits.layout = spec.dataLayout();
+    traits.resultRegisters = 4;
+    traits.minOffset = -0x8000;
+    traits.maxOffset = 0x7fff;
+    traits.sufficientAlignLog2 = 2;
+    traits.dspControl = hasDsp_ ? opt::DspControl::Hardware : opt::DspControl::Global;
+    keepBasicOperations(traits, opt::kI32Class);
+    traits.keep({Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::MulHiS, Op::MulHiU, Op::Ctlz, Op::Bswap},
+                opt::kI32Class);
+    traits.keep({Op::MulAddS, Op::MulAddU}, opt::kI64Class);
+    traits.keep({Op::JumpTable}, opt::kVoidClass);
+
+    // $1 and $24 are the finisher's own.
+    const RegSet general = RegSet::range(kV0, kT8 - kV0) | RegSet::of({kT9, kFp});
+    const RegSet accumulators = RegSet::range(kAc0, hasDsp_ ? 4 : 1);
+    registers.classes = {{.units = general}, {.units = accumulators, .bank = 1, .spillBytes = 8}};
+    registers.clobbers = {{}, (general - kCalleeSaved) | accumulators, RegSet::of({kAc0})};
+    opcodeName = [](u16 opcode) { return instructions().nameOf(opcode); };
+
+    format.machine = EM_MIPS;
+    format.flags = EF_MIPS_ARCH_32R2 | kO32Flag | EF_MIPS_NOREORDER | EF_MIPS_CPIC;
+    format.explicitAddends = false;
+    format.absolute32 = R_MIPS_32;
+    format.preamble = cat("\t.set mips32r2\n",
+                          spec.has(kDspR2) ? "\t.set dspr2\n"
+                          : hasDsp_        ? "\t.set dsp\n"
+                                           : "",
+                          "\t.set noreorder\n\t.set nomacro\n\t.set noat\n");
+  }
+
+  std::unique_ptr<Generator> createGenerator(const Globals& /*globals*/) const override {
+    return std::make_unique<MipsGenerator>(*this, hasDsp_);
+  }
+
+  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
+    const auto patch = [&](u64 field, unsigned bits) {
+      risc::patchWord(place, field, bits, traits.layout.bigEndian());
+    };
+    switch (type) {
+      case R_MIPS_32: patch(value, 32); return true;
+      case R_MIPS_HI16: patch((value + 0x8000) >> 16, 16); return true;
+      case R_MIPS_LO16: patch(value, 16); return true;
+      case R_MIPS_26: patch(value >> 2, 26); return (address + 4) >> 28 == value >> 28;
+      default: return false;
+    }
+  }
+
+ private:
+  bool hasDsp_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> createTarget(const TargetSpec& spec) { return std::make_unique<MipsTarget>(spec); }
+
+}  // namespace lockstep::targets::mips

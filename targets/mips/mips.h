@@ -1,0 +1,14 @@
+#pragma once
+
+#include "isel/risc/finisher.h"
+#include "isel/selector.h"
+#include "targets/targets.h"
+
+namespace lockstep::targets::mips {
+
+std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec);
+
+std::unique_ptr<isel::Selector> createSelector(bool hasDsp);
+std::unique_ptr<isel::risc::Finisher> createFinisher(const isel::Target& target);
+
+}  // namespace lockstep::targets::mips
