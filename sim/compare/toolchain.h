@@ -18,5 +18,7 @@ struct Toolchain {
 
 /// Lockstep's back end, with its allocation checker on, and Lockstep's machines.
 Toolchain ownToolchain();
+/// The same for x86-64 alone, where the code may use every symbol of this process.
+Toolchain processToolchain();
 
 }  // namespace lockstep::compare

@@ -109,6 +109,10 @@ class NativeMachine final : public Machine {
 
 }  // namespace
 
+bool processOffers(const std::string& name) {
+  return runtime::NativeImage::supplies(name) || dlsym(RTLD_DEFAULT, name.c_str()) != nullptr;
+}
+
 Result<std::unique_ptr<Machine>> openNativeMachine(const targets::TargetSpec& target, HostAccess access) {
   if ((target.features & ~targets::host().features) != 0 || !__builtin_cpu_supports("sse4.1")) {
     return Error(Error::Kind::Unsupported, cat("this processor cannot run ", target.name));

@@ -18,9 +18,9 @@ bool lieApart(const Memory& memory, const Lane& a, const Lane& b) {
   };
   const Object& first = memory[a.object];
   const Object& second = memory[b.object];
-  return a.object != b.object && a.space == b.space && isSolid(a) && isSolid(b) &&
-         !(first.readOnly && second.readOnly && first.kind == second.kind &&
-           first.kind != Object::Kind::Buffer);
+  const bool mayMerge =
+      first.kind == second.kind && first.kind != Object::Kind::Buffer && first.readOnly && second.readOnly;
+  return a.object != b.object && a.space == b.space && isSolid(a) && isSolid(b) && !mayMerge;
 }
 
 /// `address op number`, where that is again an address in the same object.

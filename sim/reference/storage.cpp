@@ -23,6 +23,7 @@ void Evaluator::addGlobals() {
         .kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
     if (global.kind == ir::Global::Kind::Function && global.defined) {
       object.kind = Object::Kind::Function;
+      object.readOnly = true;
       object.size = 1;
     } else if (global.kind == ir::Global::Kind::Variable && global.defined && global.unsupported.empty()) {
       object.kind = Object::Kind::Variable;

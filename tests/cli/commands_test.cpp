@@ -73,6 +73,13 @@ TEST(Run, AloneReachesTheCLibrary) {
   }
 }
 
+TEST(Run, NamesAMissingSymbol) {
+  const std::string text =
+      "declare void @nowhere()\ndefine void @main() {\n call void @nowhere()\n ret void\n}";
+  EXPECT_THAT(lockstep({"run", "-"}, text).err, HasSubstr("nowhere"));
+  EXPECT_THAT(lockstep({"run", "-", "-f", "main"}, text).err, HasSubstr("nowhere"));
+}
+
 TEST(Run, FaultsExitWithOne) {
   const std::string text =
       "define i32 @load(ptr %p) {\n %r = load i32, ptr %p\n ret i32 %r\n}\n"

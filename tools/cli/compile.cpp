@@ -16,10 +16,7 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
   const isel::Image image = isel::compile(module, *backend, options);
   for (const isel::Refusal& refusal : image.refusals) {
     const ir::GlobalId id = module.find(refusal.name);
-    const bool isFault = refusal.error.kind == Error::Kind::Internal;
-    Error error(
-        refusal.error.kind,
-        cat('@', refusal.name, isFault ? " failed to compile: " : " is unsupported: ", refusal.error.cause));
+    Error error = refusal.describe();
     error.file = module.fileName;
     error.line = id == kNone ? 0 : module.globals[id].line;
     error.column = 1;

@@ -7,7 +7,6 @@
 #include "lockstep/jit.h"
 #include "sim/compare/value_parser.h"
 #include "sim/compare/workers.h"
-#include "sim/native/native_machine.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
 
@@ -115,22 +114,13 @@ std::vector<std::string> mainValues(const ir::Function& function, const RunArgum
   return values;
 }
 
-compare::Toolchain toolchainWithLibc() {
-  compare::Toolchain toolchain = compare::ownToolchain();
-  toolchain.open = [](const targets::TargetSpec& target) {
-    return target.family == targets::Family::X86
-               ? sim::openNativeMachine(target, sim::HostAccess::WholeProcess)
-               : sim::openMachine(target);
-  };
-  return toolchain;
-}
-
 }  // namespace
 
 int run(const RunArguments& arguments) {
   const targets::TargetSpec* target = targetNamed(arguments.target);
   const bool runsMain = arguments.function.empty();
-  if (runsMain && target && target->family == targets::Family::X86) return runNativeMain(arguments);
+  const bool isNative = target && target->family == targets::Family::X86;
+  if (runsMain && isNative) return runNativeMain(arguments);
 
   const ir::Module module = orFail(readSource(arguments.file)).module;
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
@@ -142,7 +132,8 @@ int run(const RunArguments& arguments) {
   if (outcome.detail.empty()) {
     const compare::Call call =
         orFail(parseCall(setting, function, runsMain ? mainValues(function, arguments) : arguments.words));
-    outcome = callOnce(setting, function, call, target, toolchainWithLibc(), limitOf(arguments));
+    outcome = callOnce(setting, function, call, target,
+                       isNative ? compare::processToolchain() : compare::ownToolchain(), limitOf(arguments));
   }
   if (arguments.json) print(jsonLine(outcome));
   if (outcome.kind != Verdict::Kind::Ok)
