@@ -93,11 +93,11 @@ TEST(Reference, FindsUndefinedBehaviour) {
            "%r = load i32, ptr @h, align 8",
            "store i32 1, ptr @c\n%r = add i32 0, 0",
            "%p = alloca i32\n%r = load i32, ptr %p, !noundef !{}",
-           "%p = alloca i32\ncall void @llvm.lifetime.start.p0(i64 4, ptr %p)\ncall void "
-           "@llvm.lifetime.end.p0(i64 4, ptr %p)\n"
-           "store i32 1, ptr %p\n%r = add i32 0, 0",
-           "call void @llvm.memcpy.p0.p0.i64(ptr @g, ptr getelementptr (i8, ptr @g, i32 4), i64 8, i1 "
-           "false)\n%r = add i32 0, 0",
+           ("%p = alloca i32\ncall void @llvm.lifetime.start.p0(i64 4, ptr %p)\ncall void "
+            "@llvm.lifetime.end.p0(i64 4, ptr %p)\n"
+            "store i32 1, ptr %p\n%r = add i32 0, 0"),
+           ("call void @llvm.memcpy.p0.p0.i64(ptr @g, ptr getelementptr (i8, ptr @g, i32 4), i64 8, i1 "
+            "false)\n%r = add i32 0, 0"),
            "call void @llvm.assume(i1 false)\n%r = add i32 0, 0",
            "br i1 undef, label %a, label %a\na:\n%r = add i32 0, 0",
            "%r = call i32 @g()",
