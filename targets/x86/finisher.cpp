@@ -134,6 +134,12 @@ Instruction Finisher::resolve(const MachineInst& inst) const {
     }
     operands = operands.subspan(1);
   }
+  // The short VEX prefix reaches a high register only as the first source.
+  auto& [result, first, second, unused] = instruction.arguments;
+  if (instruction.usesVex && row.has(kCommutative) && second.kind == Argument::Kind::Register &&
+      hardwareNumber(second.reg) >= 8 && hardwareNumber(first.reg) < 8) {
+    std::swap(first, second);
+  }
   return instruction;
 }
 

@@ -149,9 +149,9 @@ class Generator {
   Named operand(Type type) { return below(3) == 0 ? constant(type) : variable(type); }
 
   Named condition(Type shape) {
-    const Type compared = shape.isVector()
-                              ? shape.withIntBits(below(2) == 0 ? shape.bits() : anyType().bits())
-                              : anyType().element();
+    const Type compared =
+        shape.isVector() ? shape.withIntBits(below(2) == 0 ? shape.bits() : std::min(anyType().bits(), 100U))
+                         : anyType().element();
     const Named left = variable(compared);
     return compare(pick({"eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"}), left,
                    operand(compared));

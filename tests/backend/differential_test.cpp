@@ -1,0 +1,139 @@
+// Generated functions on every target, against the reference interpreter.
+#include <gtest/gtest.h>
+
+#include "jit/support/strings.h"
+#include "jit/text/reader.h"
+#include "sim/compare/check.h"
+#include "tests/support/random_flow.h"
+#include "tests/support/random_function.h"
+
+namespace lockstep::compare {
+namespace {
+
+/// `body` with each `T` replaced by `type`.
+std::string instantiate(std::string_view body, const std::string& type) {
+  std::string text;
+  for (const char c : body) c == 'T' ? text += type : text += c;
+  return text;
+}
+
+/// One function for each operation on `type`.
+std::string operationsOn(const std::string& type) {
+  std::string text;
+  int count = 0;
+  const auto add = [&](const std::string& lines) {
+    text += instantiate(
+        cat("define T @f", count++, ".", type, "(T %a, T %b, T %c) {\n", lines, "\n  ret T %r\n}\n"), type);
+  };
+  for (const char* op : {"add", "sub", "mul", "udiv", "sdiv", "urem", "srem"})
+    add(cat("%r = ", op, " T %a, %b"));
+  for (const char* op : {"shl", "lshr", "ashr"})
+    add(cat("%n = urem T %b, ", type.substr(1), "\n%r = ", op, " T %a, %n"));
+  for (const char* cond : {"eq", "ult", "sle"})
+    add(cat("%k = icmp ", cond, " T %a, %b\n%r = select i1 %k, T %c, T %a"));
+  for (const char* name : {"ctpop", "bitreverse"}) add(cat("%r = call T @llvm.", name, ".T(T %a)"));
+  for (const char* name : {"ctlz", "cttz", "abs"}) add(cat("%r = call T @llvm.", name, ".T(T %a, i1 false)"));
+  for (const char* name : {"fshl", "fshr"}) add(cat("%r = call T @llvm.", name, ".T(T %a, T %b, T %c)"));
+  for (const char* name :
+       {"smin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "sshl.sat", "ushl.sat", "scmp"}) {
+    add(cat("%r = call T @llvm.", name, ".T(T %a, T %b)"));
+  }
+  for (const char* name : {"sadd", "uadd", "ssub", "usub", "smul", "umul"}) {
+    add(cat("%p = call { T, i1 } @llvm.", name,
+            ".with.overflow.T(T %a, T %b)\n%v = extractvalue { T, i1 } %p, 0\n",
+            "%k = extractvalue { T, i1 } %p, 1\n%r = select i1 %k, T %c, T %v"));
+  }
+  return text;
+}
+
+class OnTarget : public testing::TestWithParam<targets::TargetSpec> {
+ protected:
+  static void expectAgreement(const std::string& text, u32 inputs, bool fold = false, bool maySkip = false) {
+    Result<ir::Module> module = text::readModule(text, "generated.ll");
+    ASSERT_TRUE(module) << module.error().toString();
+    const Source source{text, *std::move(module)};
+    CheckOptions options;
+    options.targets = {&GetParam()};
+    options.inputCount = inputs;
+    options.fold = fold;
+    const Report report = check({&source, 1}, options);
+    EXPECT_TRUE(report.errors.empty());
+    std::size_t compared = 0;
+    for (const Verdict& verdict : report.verdicts) {
+      compared += verdict.compared;
+      if (maySkip && verdict.kind == Verdict::Kind::Skipped) continue;
+      EXPECT_EQ(verdict.kind, Verdict::Kind::Ok) << verdict.function << ": " << verdict.detail;
+    }
+    EXPECT_GT(compared, 0);
+  }
+
+  void SetUp() override {
+    if (GetParam().family == targets::Family::X86 && (GetParam().features & ~targets::host().features) != 0)
+      GTEST_SKIP() << "this processor lacks AVX2";
+  }
+};
+
+TEST_P(OnTarget, EveryOperationAtEveryKindOfWidth) {
+  std::string text;
+  for (const int bits : {3, 8, 16, 24, 32, 33, 64, 65, 128, 200}) text += operationsOn(cat('i', bits));
+  expectAgreement(text, 48, true);
+}
+
+TEST_P(OnTarget, TheWidestInteger) {
+  expectAgreement(instantiate(R"(
+    define T @mix(T %a, T %b, i12 %n) {
+      %sum = add T %a, %b
+      %count = zext i12 %n to T
+      %shifted = ashr T %sum, %count
+      %product = mul T %shifted, 1000003
+      %zeros = call T @llvm.ctlz.T(T %b, i1 false)
+      %r = sub T %product, %zeros
+      ret T %r
+    }
+    define T @divide(T %a, T %b) {
+      %r = srem T %a, %b
+      ret T %r
+    })",
+                              "i4096"),
+                  4);
+}
+
+TEST_P(OnTarget, DivisionByConstants) {
+  std::string text;
+  int count = 0;
+  for (const char* type : {"i8", "i32", "i64"}) {
+    for (const char* op : {"udiv", "sdiv", "srem", "sdiv exact"}) {
+      for (const int divisor : {2, 3, 7, 14, 64, 100, -2, -7, -128}) {
+        text += instantiate(
+            cat("define T @f", count++, "(T %a) {\n%r = ", op, " T %a, ", divisor, "\nret T %r\n}\n"), type);
+      }
+    }
+  }
+  expectAgreement(text, 64);
+}
+
+TEST_P(OnTarget, RandomFunctions) {
+  std::string text;
+  for (u64 seed = 0; seed < 60; ++seed) text += test::randomFunction(cat('f', seed), seed);
+  expectAgreement(text, 16);
+}
+
+TEST_P(OnTarget, RandomControlFlow) {
+  std::string text;
+  for (unsigned seed = 0; seed < 30; ++seed) text += test::randomFlow(seed, 4 + seed % 12);
+  expectAgreement(text, 16, true, true);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, OnTarget, testing::ValuesIn(targets::all().begin(), targets::all().end()),
+                         [](const auto& parameter) {
+                           std::string name(parameter.param.name);
+                           for (char& c : name) c = std::isalnum(c) != 0 ? c : '_';
+                           return name;
+                         });
+
+}  // namespace
+}  // namespace lockstep::compare
+
+namespace lockstep::targets {
+void PrintTo(const TargetSpec& spec, std::ostream* out) { *out << spec.name; }
+}  // namespace lockstep::targets
