@@ -197,6 +197,13 @@ class ImageBuilder {
       image_.kernels.push_back(*function.kernel);
     }
     if (options_.assembly) printSymbol(function.function, function.text);
+    if (options_.assembly && function.kernel) printConfig(*function.kernel);
+  }
+
+  void printConfig(const KernelInfo& kernel) {
+    image_.assembly += "\t.section .AMDGPU.config,\"\",@progbits\n";
+    for (const auto& [address, value] : kernel.config)
+      append(image_.assembly, "\t.long ", Hex{address}, ", ", Hex{value}, '\n');
   }
 
   void place(ir::GlobalId id, const Variable& variable) {

@@ -7,6 +7,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "targets/gcn/kernel_config.h"
+#include "targets/gcn/spill_slots.h"
 
 namespace lockstep::targets::gcn {
 namespace {
@@ -34,7 +35,7 @@ bool holdsScalars(const ir::StackSlot& slot) {
 }  // namespace
 
 Frame::Frame(const isel::MachineFunction& machine, const FunctionInfo& info, Code& code)
-    : info_(info), code_(code), places_(machine.slots.size()) {
+    : info_(info), code_(code), hosts_(shareSpillSlots(machine)), places_(machine.slots.size()) {
   countRegisters(machine);
   usesScratch_ = info.usesPrivatePointers || !std::ranges::all_of(machine.slots, holdsScalars);
   if (info.isKernel) {
@@ -72,7 +73,8 @@ void Frame::countRegisters(const isel::MachineFunction& machine) {
 void Frame::placeScalarSlots(const isel::MachineFunction& machine) {
   u32 lanes = keptSgprs_.size();
   for (std::size_t i = 0; i < places_.size(); ++i) {
-    if (holdsScalars(machine.slots[i])) places_[i] = std::exchange(lanes, lanes + machine.slots[i].size / 4);
+    if (hosts_[i] == i && holdsScalars(machine.slots[i]))
+      places_[i] = std::exchange(lanes, lanes + machine.slots[i].size / 4);
   }
   firstLaneVgpr_ = kV0 + vgprCount_;
   vgprCount_ += divideUp(lanes, kWaveSize);
@@ -83,8 +85,8 @@ void Frame::placeScalarSlots(const isel::MachineFunction& machine) {
 void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
   isel::MachineFunction inMemory;
   inMemory.slots = machine.slots;
-  for (ir::StackSlot& slot : inMemory.slots) {
-    if (holdsScalars(slot)) slot = {};
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    if (hosts_[i] != i || holdsScalars(machine.slots[i])) inMemory.slots[i] = {};
   }
   // No slot is at offset 0, which is the null pointer.
   const isel::FrameLayout layout(inMemory, 4);
@@ -193,11 +195,11 @@ void Frame::spill(u32 slot, Operand reg, unsigned width, bool isReload) {
            {.kind = MachineOperand::Kind::Slot, .id = slot});
     return;
   }
-  for (unsigned i = 0; i < width; ++i) moveLane(reg + i, places_[slot] + i, isReload);
+  for (unsigned i = 0; i < width; ++i) moveLane(reg + i, places_[hosts_[slot]] + i, isReload);
 }
 
 void Frame::access(Instruction inst, const MachineOperand& slot) {
-  const u32 offset = places_[slot.id] + slot.value;
+  const u32 offset = places_[hosts_[slot.id]] + slot.value;
   const u32 far = offset & ~kMaxBufferOffset;
   if (far != 0)
     code_.add(s_mov_b32, {code_.temporary, code_.number(info_.contiguousFrames ? far : kWaveSize * far)});
@@ -210,7 +212,7 @@ void Frame::access(Instruction inst, const MachineOperand& slot) {
 }
 
 void Frame::slotAddress(Operand result, const MachineOperand& slot) {
-  Operand offset = code_.number(places_[slot.id] + slot.value);
+  Operand offset = code_.number(places_[hosts_[slot.id]] + slot.value);
   if (frameVgpr_ == kAbsent) {
     code_.add(isVgpr(result) ? v_mov_b32 : s_mov_b32, {result, offset});
     return;

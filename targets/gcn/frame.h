@@ -43,7 +43,8 @@ class Frame {
   Operand descriptor_ = 0;
   Operand frameVgpr_ = kAbsent;
   Operand firstLaneVgpr_ = kAbsent;
-  std::vector<u32> places_;  // By slot: a lane, or an offset in the frame.
+  std::vector<u32> hosts_;   // By slot: the one whose place it has.
+  std::vector<u32> places_;  // By host: a lane, or an offset in the frame.
   std::vector<Operand> keptSgprs_;
   std::vector<Operand> keptVgprs_;
   bool usesScratch_ = false;

@@ -99,7 +99,9 @@ class Target final : public isel::Target {
     if (type == kRel32 || type == kRel64 || type == kRel32Low || type == kRel32High) value -= address;
     switch (type) {
       case kAbs32High:
-      case kRel32High: value >>= 32; [[fallthrough]];
+      case kRel32High:
+        if (address != 0) value >>= 32;  // An object file holds the addend whole.
+        [[fallthrough]];
       case kAbs32:
       case kAbs32Low:
       case kRel32:

@@ -50,9 +50,14 @@ class GcnCompiler : public testing::TestWithParam<const char*> {
   /// Returns how many functions had inputs to compare.
   unsigned expectNoDifference(const std::string& text, u32 inputs) const {
     const compare::Source source = read(text);
+    compare::CheckOptions options{.targets = {&spec_}, .inputCount = inputs};
+    options.toolchain.compile = [&](const ir::Module& module, const TargetSpec&,
+                                    std::vector<ir::GlobalId> roots) {
+      return isel::compile(module, *backend_, {.checkAllocation = true, .roots = std::move(roots)});
+    };
     unsigned compared = 0;
-    for (const compare::Verdict& verdict :
-         compare::check({&source, 1}, {.targets = {&spec_}, .inputCount = inputs}).verdicts) {
+    const compare::Report report = compare::check({&source, 1}, options);
+    for (const compare::Verdict& verdict : report.verdicts) {
       if (verdict.kind == compare::Verdict::Kind::Skipped) continue;
       EXPECT_EQ(spelling(verdict.kind), "ok")
           << source.module.globals[verdict.function].name << ": " << verdict.detail;
@@ -61,9 +66,9 @@ class GcnCompiler : public testing::TestWithParam<const char*> {
     return compared;
   }
 
-  std::string textOf(const std::string& object) const {
-    test::runProgram({"llvm-objcopy-19", "--dump-section=.text=" + dir_.path("text"), object});
-    return test::readFile(dir_.path("text"));
+  std::string sectionOf(const std::string& object, std::string_view name) const {
+    test::runProgram({"llvm-objcopy-19", cat("--dump-section=", name, "=", dir_.path("section")), object});
+    return test::readFile(dir_.path("section"));
   }
 
   std::string assembled(const std::string& assembly) const {
@@ -73,7 +78,7 @@ class GcnCompiler : public testing::TestWithParam<const char*> {
                                assembly)
                   .err,
               "");
-    return textOf(object);
+    return object;
   }
 
   /// Launches the image's first kernel with a buffer of `words`, and then `arguments`.
@@ -103,12 +108,21 @@ TEST_P(GcnCompiler, KeepsLanesApartInRandomControlFlow) {
   EXPECT_GT(expectNoDifference(randomFlows(40), 64), 25);
 }
 
+// With so few registers, nearly every edge carries moves, spills and reloads of both units.
+TEST_P(GcnCompiler, KeepsLanesApartWhenRegistersAreScarce) {
+  for (isel::RegClass& regClass : backend_->registers.classes)
+    regClass.units = regClass.bank == 0 ? isel::RegSet::range(0, 12) : isel::RegSet::range(kV0, 5);
+  EXPECT_GT(expectNoDifference(randomFlows(40), 64), 25);
+}
+
 TEST_P(GcnCompiler, TextAssemblesToTheObjectsBytes) {
   const isel::Image image = compile(programs() + randomFlows(10));
   const std::vector<u8> object = runtime::writeElf(image, *backend_);
-  const std::string ours = textOf(dir_.write("ours.o", std::string(object.begin(), object.end())));
-  EXPECT_GT(ours.size(), 1 << 17);
-  EXPECT_TRUE(assembled(image.assembly) == ours);
+  const std::string ours = dir_.write("ours.o", std::string(object.begin(), object.end()));
+  const std::string theirs = assembled(image.assembly);
+  EXPECT_GT(sectionOf(ours, ".text").size(), 1 << 17);
+  for (const char* name : {".text", ".AMDGPU.config"})
+    EXPECT_TRUE(sectionOf(ours, name) == sectionOf(theirs, name)) << name;
 }
 
 TEST_P(GcnCompiler, FindsKernelArgumentsWhereTheAbiPutsThem) {
@@ -177,8 +191,10 @@ define i32 @callee(<64 x i32> %v, i1 %flip) {
   ret i32 %r
 })");
   const std::string object = dir_.path("caller.o");
+  // For a call, llc wants more scalar registers than tonga has. fiji has the same instructions.
+  const std::string_view processor = spec_.generation == 3 ? "fiji" : GetParam();
   ASSERT_EQ(test::runProgram(
-                {"llc-19", "-mtriple=amdgcn--", cat("-mcpu=", GetParam()), "-filetype=obj", "-o", object}, R"(
+                {"llc-19", "-mtriple=amdgcn--", cat("-mcpu=", processor), "-filetype=obj", "-o", object}, R"(
 declare hidden i32 @callee(<64 x i32>, i1)
 define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
@@ -197,7 +213,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
             "");
 
   isel::Section& text = image[SectionId::Text];
-  const std::string caller = textOf(object);
+  const std::string caller = sectionOf(object, ".text");
   image.symbols.push_back({.name = "k", .section = SectionId::Text, .offset = text.size, .kernel = 0});
   for (const std::string_view name : kScratchSymbols) image.symbols.push_back({std::string(name)});
   std::istringstream lines(test::runProgram({"llvm-readelf-19", "-r", object}).out);

@@ -13,7 +13,10 @@ define i32 @constant_memory(i32 %i) {
   %far = load i16, ptr addrspace(4) %q, align 4
   %a = sext i16 %near to i32
   %b = zext i16 %far to i32
-  %r = sub i32 %a, %b
+  %last = load volatile i16, ptr addrspace(4) getelementptr (i16, ptr addrspace(4) @table, i32 7)
+  %c = zext i16 %last to i32
+  %d = sub i32 %a, %b
+  %r = mul i32 %c, %d
   ret i32 %r
 }
 

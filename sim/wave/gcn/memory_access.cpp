@@ -1,5 +1,4 @@
-// A memory instruction is an address mode and an access. A mode gives the bytes of each dword in each lane,
-// or null where a buffer's range check drops the access.
+// A memory instruction is an address mode and an access. A mode gives the place of each dword in each lane.
 
 #include <algorithm>
 #include <cstring>
@@ -43,7 +42,17 @@ class Buffer {
     addsLane_ = (words[3] >> 23 & 1) != 0;
   }
 
-  Place at(unsigned lane, u32 within, unsigned size) const {
+  /// Where the lanes' dwords start, if they lie side by side as a spilled register's do.
+  std::optional<u64> rowAddress() const {
+    const bool interleaves =
+        swizzled_ && addsLane_ && stride_ == 0 && elementLog2_ == 2 && u32{1} << indexStrideLog2_ == kLanes;
+    if (!interleaves || inst_.sources[kAddress] != isa::kAbsent ||
+        u64{inst_.offset} + scalarOffset_ >= records_)
+      return std::nullopt;
+    return aligned(base_ + swizzle(0, inst_.offset), 4);
+  }
+
+  [[gnu::always_inline]] Place at(unsigned lane, u32 within, unsigned size) const {
     const Operand vgpr = inst_.sources[kAddress];
     u64 offset = inst_.offset + within;
     if (inst_.addr64) {
@@ -139,6 +148,24 @@ void store(State& state, const Instruction& inst) {
         std::memcpy(place.port->write(place.address, sizeof(T)), &state.vgpr(data)[lane], sizeof(T));
     }
   });
+}
+
+void loadBufferDword(State& state, const Instruction& inst) {
+  const std::optional<u64> address = Buffer(state, inst).rowAddress();
+  if (!address || state.exec() == 0) return load<Buffer, u32>(state, inst);
+  Row row;
+  std::memcpy(&row, state.global.read(*address, sizeof(Row)), sizeof(Row));
+  writeLanes(state.vgpr(inst.result), row, state.exec());
+}
+
+void storeBufferDword(State& state, const Instruction& inst) {
+  const std::optional<u64> address = Buffer(state, inst).rowAddress();
+  if (!address || state.exec() == 0) return store<Buffer, u32>(state, inst);
+  u8* bytes = state.global.write(*address, sizeof(Row));
+  Row row;
+  std::memcpy(&row, bytes, sizeof(Row));
+  writeLanes(row, state.vgpr(inst.sources[kData]), state.exec());
+  std::memcpy(bytes, &row, sizeof(Row));
 }
 
 enum class Update : u8 { Swap, CompareSwap, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor, Inc, Dec };
@@ -242,13 +269,11 @@ Handler memoryHandler(Opcode opcode) {
     GLOBAL(load_sbyte, load, i8);
     GLOBAL(load_ushort, load, u16);
     GLOBAL(load_sshort, load, i16);
-    GLOBAL(load_dword, load, u32);
     GLOBAL(load_dwordx2, load, u32, 2);
     GLOBAL(load_dwordx3, load, u32, 3);
     GLOBAL(load_dwordx4, load, u32, 4);
     GLOBAL(store_byte, store, u8);
     GLOBAL(store_short, store, u16);
-    GLOBAL(store_dword, store, u32);
     GLOBAL(store_dwordx2, store, u32, 2);
     GLOBAL(store_dwordx3, store, u32, 3);
     GLOBAL(store_dwordx4, store, u32, 4);
@@ -265,6 +290,10 @@ Handler memoryHandler(Opcode opcode) {
     ATOMIC(xor, xor, b, Xor);
     ATOMIC(inc, inc, u, Inc);
     ATOMIC(dec, dec, u, Dec);
+    case buffer_load_dword: return Vectorised<loadBufferDword>::best();
+    case buffer_store_dword: return Vectorised<storeBufferDword>::best();
+    case flat_load_dword: return load<Flat, u32>;
+    case flat_store_dword: return store<Flat, u32>;
     case ds_wrxchg_rtn_b32: return atomic<Local, u32, Update::Swap>;
     case ds_wrxchg_rtn_b64: return atomic<Local, u64, Update::Swap>;
     case ds_read_u8: return load<Local, u8>;
