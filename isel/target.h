@@ -41,6 +41,8 @@ struct ObjectFormat {
   /// The relocations that put an address into data.
   u32 absolute32 = 0;
   u32 absolute64 = 0;
+  /// The relocation of a call, if an assembler leaves none for a local callee.
+  u32 relativeCall = 0;
   u32 functionAlignment = 4;
   std::vector<u8> padding = {0};  ///< Repeated between functions, as an assembler would.
   std::string comment = "#";

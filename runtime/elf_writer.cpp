@@ -68,7 +68,7 @@ class ElfWriter {
     sections_.push_back({name, type, flags, image_[id].alignment, image_[id].bytes, image_[id].size});
   }
 
-  void putSymbol(Bytes& out, const Symbol& symbol) {
+  void putSymbol(Bytes& out, const Symbol& symbol, bool isSection = false) {
     const bool isDefined = symbol.section != SectionId::Undefined;
     const unsigned binding = symbol.binding == Symbol::Binding::Local  ? STB_LOCAL
                              : symbol.binding == Symbol::Binding::Weak ? STB_WEAK
@@ -77,9 +77,13 @@ class ElfWriter {
       putWord(out, symbol.offset);
       putWord(out, symbol.size);
     };
+    const unsigned type = isSection           ? STT_SECTION
+                          : !isDefined        ? STT_NOTYPE
+                          : symbol.isFunction ? STT_FUNC
+                                              : STT_OBJECT;
     put(out, addString(symbol.name), 4);
     if (!format_.is64Bit) putExtent();
-    put(out, binding << 4 | (!isDefined ? STT_NOTYPE : symbol.isFunction ? STT_FUNC : STT_OBJECT), 1);
+    put(out, binding << 4 | type, 1);
     put(out, STV_DEFAULT, 1);
     put(out, isDefined ? 1 + static_cast<u8>(symbol.section) : SHN_UNDEF, 2);
     if (format_.is64Bit) putExtent();
@@ -89,6 +93,9 @@ class ElfWriter {
     OutputSection table{".symtab", SHT_SYMTAB, 0, wordSize()};
     table.entrySize = format_.is64Bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
     table.bytes.resize(table.entrySize);
+    for (u8 i = 0; i < isel::kSectionCount && !format_.explicitAddends; ++i) {
+      putSymbol(table.bytes, {.section = SectionId{i}, .binding = Symbol::Binding::Local}, true);
+    }
     numbers_.resize(image_.symbols.size());
     for (const bool locals : {true, false}) {
       for (std::size_t i = 0; i < image_.symbols.size(); ++i) {
@@ -111,13 +118,23 @@ class ElfWriter {
     table.info = 1 + content;
     table.entrySize = wordSize() * (hasAddends ? 3 : 2);
     for (const isel::Relocation& relocation : relocations) {
+      // So that the bytes are those that an assembler would make, local symbols are treated as it does.
+      const Symbol& symbol = image_.symbols[relocation.symbol];
+      const bool isLocal = symbol.binding == Symbol::Binding::Local;
+      u8* place = &sections_[1 + content].bytes[relocation.offset];
+      if (isLocal && relocation.type == format_.relativeCall &&
+          symbol.section == static_cast<SectionId>(content)) {
+        target_.relocate(relocation.type, place, relocation.offset, symbol.offset + relocation.addend);
+        continue;
+      }
+      const u64 number =
+          isLocal && !hasAddends ? 1 + static_cast<u8>(symbol.section) : numbers_[relocation.symbol];
       putWord(table.bytes, relocation.offset);
-      putWord(table.bytes, u64{numbers_[relocation.symbol]} << (format_.is64Bit ? 32 : 8) | relocation.type);
+      putWord(table.bytes, number << (format_.is64Bit ? 32 : 8) | relocation.type);
       if (hasAddends) {
         putWord(table.bytes, relocation.addend);
       } else {
-        target_.relocate(relocation.type, &sections_[1 + content].bytes[relocation.offset], 0,
-                         relocation.addend);
+        target_.relocate(relocation.type, place, 0, relocation.addend + (isLocal ? symbol.offset : 0));
       }
     }
     sections_.push_back(std::move(table));

@@ -187,7 +187,7 @@ enum AttributeFlag : u16 {
 struct Attributes {
   u16 flags = 0;
   u8 alignLog2 = kNaturalAlign;
-  /// An index into the module's `attributeDetails`, where 0 is empty. Once lowered: the size of a byval.
+  /// An index into the module's `attributeDetails`, where 0 is empty. Once lowered: the size of an sret.
   u32 detail = 0;
 
   bool has(AttributeFlag flag) const { return (flags & flag) != 0; }

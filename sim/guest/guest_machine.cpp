@@ -144,12 +144,13 @@ Outcome GuestMachine::report(const Fault& fault) const {
   constexpr std::string_view kNames[] = {
       "bad address", "misaligned access", "illegal instruction", "division by zero", "trap", "out of time"};
   std::string detail(kNames[static_cast<u8>(fault.kind)]);
-  if (fault.kind == Fault::Kind::BadAddress) {
-    const std::string* missing = fault.address < kStackGuard ? nameAt(fault.address) : nullptr;
-    const bool isOverflow = fault.address >= kStackGuard && fault.address < kStack;
+  if (fault.address) {
+    const u64 address = *fault.address;
+    const std::string* missing = address < kStackGuard ? nameAt(address) : nullptr;
+    const bool isOverflow = address >= kStackGuard && address < kStack;
     detail = missing      ? cat("use of the undefined @", *missing)
              : isOverflow ? "stack overflow"
-                          : cat(detail, ' ', Hex{fault.address});
+                          : cat(detail, ' ', Hex{address});
   }
   if (const std::string* function = fault.pc >= kImage ? nameAt(fault.pc) : nullptr)
     append(detail, " in @", *function);

@@ -23,8 +23,8 @@ struct Fault {
   enum class Kind : u8 { BadAddress, Misaligned, IllegalInstruction, DivisionByZero, Trap, Timeout };
 
   Kind kind;
-  u64 pc = 0;       ///< Somewhere in the function.
-  u64 address = 0;  ///< Of a BadAddress.
+  u64 pc = 0;                  ///< Somewhere in the function.
+  std::optional<u64> address;  ///< Of a BadAddress, if the engine tells.
 };
 
 /// A Machine whose memory is one host mapping, in which a guest address is an offset.

@@ -21,7 +21,9 @@ namespace {
 
 constexpr int kExecutableFile = kMemoryFile + 1;
 
-[[noreturn]] void systemFailed() { internalError(cat("cannot prepare QEMU: ", std::strerror(errno))); }
+[[noreturn]] void systemFailed() {
+  throw Failure{Error(Error::Kind::System, cat("cannot prepare QEMU: ", std::strerror(errno)))};
+}
 
 }  // namespace
 
@@ -60,8 +62,8 @@ Process::Process(std::vector<std::string> command, std::span<const u8> executabl
   const int error = posix_spawnp(&id_, words[0], &actions, nullptr, words.data(), &words.back());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
-    throw Failure{Error(Error::Kind::BadInput, cat("cannot start ", command[0],
-                                                   " (from the package qemu-user): ", std::strerror(error)))};
+    throw Failure{Error(Error::Kind::System, cat("cannot start ", command[0],
+                                                 " (from the package qemu-user): ", std::strerror(error)))};
 }
 
 Process::~Process() {

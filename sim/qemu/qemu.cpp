@@ -119,13 +119,17 @@ class QemuMachine : SharedMemory, public GuestMachine {
     return true;
   }
 
+  /// A `teq` with code 7, for which Linux raises SIGFPE but QEMU does not.
+  bool isMipsDivisionCheck(u64 pc) const { return pc < textEnd() && (get(pc, 4) & 0xfc00ffff) == 0x1f4; }
+
   Fault signalledFault() const {
     const bool isSparc = spec().family == targets::Family::Sparc;
     const u64 pc =
         isSparc ? get(sparcPcPlace(), wordBytes()) : get(frameAddress(2) + kMipsContextPc, 8) & lowMask(32);
     switch (handlerArgument(0)) {
       case kIllegal: return {Fault::Kind::IllegalInstruction, pc};
-      case kBreakpoint: return {Fault::Kind::Trap, pc};
+      case kBreakpoint:
+        return {isMipsDivisionCheck(pc) ? Fault::Kind::DivisionByZero : Fault::Kind::Trap, pc};
       case kArithmetic: return {Fault::Kind::DivisionByZero, pc};
       case kBus: return {Fault::Kind::Misaligned, pc};
       default:

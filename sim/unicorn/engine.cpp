@@ -73,7 +73,7 @@ void Engine::finish() {
   uc_emu_stop(engine());
 }
 
-void Engine::fail(Fault::Kind kind, u64 address) {
+void Engine::fail(Fault::Kind kind, std::optional<u64> address) {
   if (!fault_) fault_ = {kind, lastBlock_, address};
   uc_emu_stop(engine());
 }

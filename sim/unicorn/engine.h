@@ -30,7 +30,7 @@ class Engine : public guest::GuestMachine {
   /// Runs until `finish` or `fail`, or until Unicorn stops by itself.
   std::optional<guest::Fault> run(u64 start);
   void finish();
-  void fail(guest::Fault::Kind kind, u64 address = 0);
+  void fail(guest::Fault::Kind kind, std::optional<u64> address = std::nullopt);
 
  private:
   struct Range {

@@ -62,6 +62,7 @@ class SparcTarget : public Target {
     format.flags = format.machine == EM_SPARC32PLUS ? EF_SPARC_32PLUS : 0;
     format.absolute32 = R_SPARC_UA32;
     format.absolute64 = R_SPARC_UA64;
+    format.relativeCall = R_SPARC_WDISP30;
     format.comment = "!";
     if (is64Bit) format.preamble = "\t.register %g2, #scratch\n\t.register %g3, #scratch\n";
   }
