@@ -45,7 +45,7 @@ Frame::Frame(const isel::MachineFunction& machine, const FunctionInfo& info, Cod
   } else {
     descriptor_ = info.contiguousFrames ? kOwnDescriptor : 0;
     code.temporary = kOwnTemporary;
-    for (Operand sgpr = kFirstKeptSgpr; sgpr < sgprCount_; ++sgpr) keptSgprs_.push_back(sgpr);
+    for (u32 sgpr = kFirstKeptSgpr; sgpr < sgprCount_; ++sgpr) keptSgprs_.push_back(sgpr);
   }
   if (usesScratch_ && info.hasFrameRegister()) frameVgpr_ = kV0 + vgprCount_++;
   placeScalarSlots(machine);

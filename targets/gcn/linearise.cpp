@@ -3,6 +3,7 @@
 // branch, the vector moves run for the lanes that take the edge, and the scalar moves when the wave does.
 
 #include <algorithm>
+#include <utility>
 
 #include "targets/gcn/frame.h"
 
@@ -27,12 +28,12 @@ class Lineariser {
     Insts insts;
     for (u32 block = 0; block < machine_.blocks.size() && machine_.blocks[block].source != kNone; ++block) {
       code_.label(block);
-      insts.insert(insts.end(), machine_.instsOf(block).begin(), machine_.instsOf(block).end());
-      // What the allocator put before the mask is restored is meant for all the lanes.
-      if (const auto restore = std::ranges::find(insts, kRestoreExec, &MachineInst::opcode);
-          restore != insts.end())
-        std::stable_partition(insts.begin(), restore + 1,
-                              [&](const MachineInst& inst) { return !isVectorMove(inst); });
+      for (const MachineInst& inst : machine_.instsOf(block)) {
+        // What the allocator put before the mask is restored is meant for all the lanes.
+        const Insts deferred = inst.opcode == kRestoreExec ? takeVectorMoves(insts) : Insts();
+        insts.push_back(inst);
+        insts.insert(insts.end(), deferred.begin(), deferred.end());
+      }
       const MachineInst last = insts.back();
       insts.pop_back();
       addAll(insts);
@@ -55,6 +56,13 @@ class Lineariser {
   bool isVectorMove(const MachineInst& inst) const {
     return std::ranges::any_of(machine_.operandsOf(inst),
                                [](const MachineOperand& operand) { return isVgpr(operand.reg); });
+  }
+
+  Insts takeVectorMoves(Insts& moves) const {
+    Insts taken;
+    for (const MachineInst& move : std::exchange(moves, {}))
+      (isVectorMove(move) ? taken : moves).push_back(move);
+    return taken;
   }
 
   Edge edgeTo(const MachineOperand& block) const {
@@ -96,14 +104,12 @@ class Lineariser {
 
   /// Enters a divergent if. The vector moves among `skipping` are done here, and removed.
   void narrowExec(Operand mask, Insts& skipping) {
-    const auto vectorMoves =
-        std::ranges::stable_partition(skipping, [&](const MachineInst& inst) { return !isVectorMove(inst); });
+    const Insts vectorMoves = takeVectorMoves(skipping);
     if (!vectorMoves.empty()) {
       code_.add(s_and_b64, {kVcc, kExec, mask});
       code_.add(s_xor_b64, {kExec, kExec, kVcc});
       addAll(vectorMoves);
       code_.add(s_mov_b64, {kExec, kVcc});
-      skipping.erase(vectorMoves.begin(), vectorMoves.end());
     } else if (Instruction& save = code_.lines.back().inst;
                save.opcode == s_mov_b64 && save.sources[0] == kExec) {
       save.opcode = s_and_saveexec_b64;

@@ -44,7 +44,7 @@ enum RelocationType : u8 {
   kRel32High = 11
 };
 
-enum Pseudo : u16 {
+enum Pseudo : u8 {
   kBranchOnScc = isel::kFirstTargetOpcode,  ///< true block, false block
   kBranchOnMask,                            ///< The same, after the mask of the lanes that take the first.
   kRestoreExec,                             ///< mask. It starts the block after a divergent region.

@@ -28,8 +28,11 @@ FunctionInfo Selector::selectFunction(ir::Function& function, isel::MachineFunct
       default: return false;
     }
   };
-  if (rewriteMaskPhis(function, structure_, uniformity_.emplace(function, structure_, needsVectorUnit)))
-    uniformity_.emplace(function, structure_, needsVectorUnit);
+  const auto analyse = [&] {
+    uniformity_ = std::make_unique<isel::Uniformity>(function, structure_, needsVectorUnit);
+  };
+  analyse();
+  if (rewriteMaskPhis(function, structure_, *uniformity_)) analyse();
 
   savedExecs_.assign(structure_.regions.size(), isel::kNoVReg);
   localIds_ = groupIds_ = {};

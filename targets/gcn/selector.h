@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <unordered_map>
 
 #include "isel/emission.h"
@@ -103,7 +103,7 @@ class Selector final : public isel::Selector {
   Generation generation_;
   FunctionInfo info_;
   isel::Structure structure_;
-  std::optional<isel::Uniformity> uniformity_;
+  std::unique_ptr<isel::Uniformity> uniformity_;
   std::vector<VReg> savedExecs_;  // By region.
   std::array<VReg, 3> localIds_{};
   std::array<VReg, 3> groupIds_{};

@@ -50,7 +50,7 @@ std::vector<u32> shareSpillSlots(const isel::MachineFunction& machine) {
   if (hosts.empty()) return hosts;
   const std::vector<Span> spans = spansOf(machine);
   std::vector<u32> order = hosts;
-  std::ranges::stable_sort(order, {}, [&](u32 slot) { return spans[slot].first; });
+  std::ranges::sort(order, {}, [&](u32 slot) { return std::pair(spans[slot].first, slot); });
 
   std::map<u8, std::multimap<u32, u32>> takenUntil;  // For each register class.
   for (const u32 slot : order) {

@@ -1,6 +1,7 @@
 ; What is particular to GCN's back end. Each function is held against the reference on all generations.
 
-@table = addrspace(4) constant [8 x i16] [i16 3, i16 -1, i16 4, i16 -1, i16 5, i16 -9, i16 2, i16 6], align 4
+@first = addrspace(4) constant i32 1
+@table = internal addrspace(4) constant [8 x i16] [i16 3, i16 -1, i16 4, i16 -1, i16 5, i16 -9, i16 2, i16 6], align 4
 @cursor = addrspace(1) global ptr addrspace(4) getelementptr (i16, ptr addrspace(4) @table, i32 2)
 @shared = addrspace(3) global [4 x i32] undef
 

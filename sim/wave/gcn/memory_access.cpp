@@ -126,13 +126,13 @@ template <class Mode, class T, unsigned kCount = 1>
 void load(State& state, const Instruction& inst) {
   const Mode mode{state, inst};
   forEachLane(state.exec(), [&](unsigned lane) {
-    std::array<T, kCount> values{};  // The result may replace the address.
+    std::array<u32, kCount> bits{};  // The result may replace the address.
     for (unsigned i = 0; i < kCount; ++i) {
       const Place place = mode.at(lane, 4 * i, sizeof(T));
-      if (place.port != nullptr)
-        std::memcpy(&values[i], place.port->read(place.address, sizeof(T)), sizeof(T));
+      if (place.port != nullptr) std::memcpy(&bits[i], place.port->read(place.address, sizeof(T)), sizeof(T));
     }
-    for (unsigned i = 0; i < kCount; ++i) state.vgpr(inst.result + i)[lane] = static_cast<u32>(values[i]);
+    for (unsigned i = 0; i < kCount; ++i)
+      state.vgpr(inst.result + i)[lane] = std::is_signed_v<T> ? signExtend(bits[i], 8 * sizeof(T)) : bits[i];
   });
 }
 

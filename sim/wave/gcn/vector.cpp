@@ -93,6 +93,11 @@ void compare(State& state, const Instruction& inst) {
   state.setPair(inst.maskResult, holds & state.exec());
 }
 
+template <class T, class Compare>
+Handler compareWords() {
+  return Vectorised<compare<T, Compare>>::best();
+}
+
 void select(State& state, const Instruction& inst) {
   const Source<u32> a(state, inst.sources[0]);
   const Source<u32> b(state, inst.sources[1]);
@@ -225,8 +230,8 @@ Handler clampedHandler(Opcode opcode) {
 #define COMPARE(name, Compare) \
   case v_cmp_##name##_i16: return compare<i16, Compare>; \
   case v_cmp_##name##_u16: return compare<u16, Compare>; \
-  case v_cmp_##name##_i32: return Vectorised<compare<i32, Compare>>::best(); \
-  case v_cmp_##name##_u32: return Vectorised<compare<u32, Compare>>::best(); \
+  case v_cmp_##name##_i32: return compareWords<i32, Compare>(); \
+  case v_cmp_##name##_u32: return compareWords<u32, Compare>(); \
   case v_cmp_##name##_i64: return compare<i64, Compare>; \
   case v_cmp_##name##_u64: return compare<u64, Compare>
 // clang-format on
