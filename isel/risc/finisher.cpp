@@ -55,10 +55,10 @@ void Finisher::lower(const MachineInst& inst, std::span<const Operand> operands)
     default: break;
   }
   const Row& row = set_[inst.opcode];
-  if (row.effects.has(Effects::kAccess)) return access(inst.opcode, operands[0], {operands[1], operands[2]});
   // An updated register is there twice, as the result and as a source.
-  const Word word = code_.make(
-      inst.opcode, operands.subspan(row.count != 0 && row.storage[0].field->form == Field::Update ? 1 : 0));
+  if (row.count != 0 && row.storage[0].field->form == Field::Update) operands = operands.subspan(1);
+  if (row.effects.has(Effects::kAccess)) return access(inst.opcode, operands[0], {operands[1], operands[2]});
+  const Word word = code_.make(inst.opcode, operands);
   if (word.effects.has(Effects::kHasSlot)) return branch(word, operands.back());
   code_.add(word);
 }

@@ -78,17 +78,18 @@ unsigned RowSelector::accessBits(const Inst& access) const {
   return access.op == Op::Store ? typeOf(access.args[1]).bits() : access.type.bits();
 }
 
-std::array<RowSelector::Term, 2> RowSelector::addressOf(u16 opcode, const Inst& access) {
+std::array<RowSelector::Term, 2> RowSelector::addressOf(u16 opcode, const Inst& access, i64 further) {
+  const i64 offset = access.offset() + further;
   const Inst& base = def(access.args[0]);
-  if (base.op == Op::Slot) return {addressOperand(base, access.offset()), 0};
+  if (base.op == Op::Slot) return {addressOperand(base, offset), 0};
   if (base.op == Op::Global) {
-    const Operand address = addressOperand(base, access.offset());
+    const Operand address = addressOperand(base, offset);
     return {useOf(constantReg(set_.high, address, 0)), address};
   }
   const bool takesIndex = set_[opcode].places().back().field->form == Field::SourceOrSigned;
-  if (takesIndex && access.offset() == 0 && base.op == Op::Add && base.block == access.block)
+  if (takesIndex && offset == 0 && base.op == Op::Add && base.block == access.block)
     return {base.args[0], base.args[1]};
-  return {access.args[0], access.offset()};
+  return {access.args[0], offset};
 }
 
 Operand RowSelector::load(u16 opcode, Value access) {

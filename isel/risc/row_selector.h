@@ -68,6 +68,8 @@ class RowSelector : public Selector {
 
   /// The width in memory of a load or store.
   unsigned accessBits(const Inst& access) const;
+  /// The base and the offset for this row, so many bytes `further` than a load or store says.
+  std::array<Term, 2> addressOf(u16 opcode, const Inst& access, i64 further = 0);
   Operand load(u16 opcode, Value access);
   Operand store(u16 opcode, Value value);
   /// The compare behind a condition, if the root had better repeat it than ask for its register.
@@ -82,7 +84,6 @@ class RowSelector : public Selector {
   Operand makeRow(u16 opcode, std::span<const Term> terms);
   Operand operandFor(const Term& term, const Row::Place& place);
   VReg inRegister(const Term& term);
-  std::array<Term, 2> addressOf(u16 opcode, const Inst& access);
   bool isApart(std::size_t position, ir::Attributes attributes) const;
   u32 nextWord(u32& count, ir::Attributes attributes) const;
   const CallRegisters& ownRegisters() const {

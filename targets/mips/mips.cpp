@@ -15,17 +15,20 @@ using namespace isel;
 
 constexpr u32 kO32Flag = 0x1000;
 
+/// Leaves rotations and misaligned words to the selector.
 class MipsExpansions : public Expansions {
   Value expand(Folder& f, const Inst& inst) override {
     const bool isRotation = (inst.op == Op::Fshl || inst.op == Op::Fshr) && inst.args[0] == inst.args[1];
-    return isRotation && inst.type == ir::kI32 ? ir::kNoValue : Expansions::expand(f, inst);
+    const bool isWhole = (inst.op == Op::Load || inst.op == Op::Store) && inst.memoryBits == 0;
+    const Type type = inst.op == Op::Store ? f.typeOf(inst.args[1]) : inst.type;
+    return (isRotation || isWhole) && type == ir::kI32 ? ir::kNoValue : Expansions::expand(f, inst);
   }
 };
 
 class MipsGenerator : public Generator {
  public:
-  MipsGenerator(const Target& target, bool hasDsp)
-      : selector_(createSelector(hasDsp)), finisher_(createFinisher(target)) {}
+  MipsGenerator(const Target& target, const TargetSpec& spec)
+      : selector_(createSelector(spec)), finisher_(createFinisher(target)) {}
 
   opt::Expander& expander() override { return expansions_; }
   void select(ir::Function& function, Folder& /*folder*/, MachineFunction& machine) override {
@@ -47,13 +50,14 @@ class MipsGenerator : public Generator {
 
 class MipsTarget : public Target {
  public:
-  explicit MipsTarget(const TargetSpec& spec) : hasDsp_(spec.has(kDsp)) {
+  explicit MipsTarget(const TargetSpec& spec) : spec_(spec) {
+    const bool hasDsp = spec.has(kDsp);
     traits.layout = spec.dataLayout();
     traits.resultRegisters = 4;
     traits.minOffset = -0x8000;
     traits.maxOffset = 0x7fff;
     traits.sufficientAlignLog2 = 2;
-    traits.dspControl = hasDsp_ ? opt::DspControl::Hardware : opt::DspControl::Global;
+    traits.dspControl = hasDsp ? opt::DspControl::Hardware : opt::DspControl::Global;
     keepBasicOperations(traits, opt::kI32Class);
     traits.keep({Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::MulHiS, Op::MulHiU, Op::Ctlz, Op::Bswap},
                 opt::kI32Class);
@@ -62,7 +66,7 @@ class MipsTarget : public Target {
 
     // $1 and $24 are the finisher's own.
     const RegSet general = RegSet::range(kV0, kT8 - kV0) | RegSet::of({kT9, kFp});
-    const RegSet accumulators = RegSet::range(kAc0, hasDsp_ ? 4 : 1);
+    const RegSet accumulators = RegSet::range(kAc0, hasDsp ? 4 : 1);
     registers.classes = {{.units = general}, {.units = accumulators, .bank = 1, .spillBytes = 8}};
     registers.clobbers = {{}, (general - kCalleeSaved) | accumulators, RegSet::of({kAc0})};
     opcodeName = [](u16 opcode) { return instructions().nameOf(opcode); };
@@ -73,13 +77,13 @@ class MipsTarget : public Target {
     format.absolute32 = R_MIPS_32;
     format.preamble = cat("\t.set mips32r2\n",
                           spec.has(kDspR2) ? "\t.set dspr2\n"
-                          : hasDsp_        ? "\t.set dsp\n"
+                          : hasDsp         ? "\t.set dsp\n"
                                            : "",
                           "\t.set noreorder\n\t.set nomacro\n\t.set noat\n");
   }
 
   std::unique_ptr<Generator> createGenerator(const Globals& /*globals*/) const override {
-    return std::make_unique<MipsGenerator>(*this, hasDsp_);
+    return std::make_unique<MipsGenerator>(*this, spec_);
   }
 
   bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
@@ -96,7 +100,7 @@ class MipsTarget : public Target {
   }
 
  private:
-  bool hasDsp_;
+  TargetSpec spec_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace lockstep::targets::mips {
 
 std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec);
 
-std::unique_ptr<isel::Selector> createSelector(bool hasDsp);
+std::unique_ptr<isel::Selector> createSelector(const TargetSpec& spec);
 std::unique_ptr<isel::risc::Finisher> createFinisher(const isel::Target& target);
 
 }  // namespace lockstep::targets::mips

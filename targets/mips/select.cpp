@@ -30,7 +30,10 @@ unsigned onesIn(u64 number) { return std::popcount(number); }
 
 class MipsSelector : public risc::RowSelector {
  public:
-  explicit MipsSelector(bool hasDsp) : RowSelector(instructions(), kO32), hasDsp_(hasDsp) {}
+  explicit MipsSelector(const TargetSpec& spec)
+      : RowSelector(instructions(), kO32),
+        hasDsp_(spec.has(kDsp)),
+        topByte_(spec.has(kBigEndianMips) ? 0 : 3) {}
 
  private:
   /// A condition as a register that is not zero, or else is zero, when it holds.
@@ -63,6 +66,21 @@ class MipsSelector : public risc::RowSelector {
       operand.flags &= ~kTied;
       operand = operand.fixedTo(kAc0);
     }
+  }
+
+  bool isMisaligned(Value access) const { return accessBits(def(access)) == 32 && def(access).alignLog2 < 2; }
+
+  Operand loadMisaligned(const Inst& access) {
+    const auto [base, offset] = addressOf(Lwl, access, topByte_);
+    const auto [otherBase, otherOffset] = addressOf(Lwr, access, 3 - topByte_);
+    return make(Lwr, make(Lwl, base, offset), otherBase, otherOffset);
+  }
+
+  Operand storeMisaligned(const Inst& access, Value value) {
+    const auto [base, offset] = addressOf(Swl, access, topByte_);
+    const auto [otherBase, otherOffset] = addressOf(Swr, access, 3 - topByte_);
+    make(Swl, value, base, offset);
+    return make(Swr, value, otherBase, otherOffset);
   }
 
   Operand divide(Opcode opcode, Value x, Value y) {
@@ -119,10 +137,13 @@ class MipsSelector : public risc::RowSelector {
   }
 
   bool hasDsp_;
+  i64 topByte_;  // The offset of a word's most significant byte.
 };
 
 }  // namespace
 
-std::unique_ptr<Selector> createSelector(bool hasDsp) { return std::make_unique<MipsSelector>(hasDsp); }
+std::unique_ptr<Selector> createSelector(const TargetSpec& spec) {
+  return std::make_unique<MipsSelector>(spec);
+}
 
 }  // namespace lockstep::targets::mips

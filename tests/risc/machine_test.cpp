@@ -81,7 +81,7 @@ class Guest : public testing::TestWithParam<std::tuple<std::string, std::string>
   u64 buffer_ = 0;
 };
 
-TEST_P(Guest, GivesTheExpectedAnswers) { expectAllOk(programs() + longLoop(), Inputs::RunLines, 18); }
+TEST_P(Guest, GivesTheExpectedAnswers) { expectAllOk(programs() + longLoop(), Inputs::RunLines, 19); }
 
 TEST_P(Guest, AgreesWithTheReferenceOnRandomFunctions) {
   std::string text;

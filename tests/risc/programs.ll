@@ -159,6 +159,18 @@ define void @constants(ptr %out) {
   ret void
 }
 
+; The words read the same in either byte order.
+; run: @misaligned(i8[9, 1, 2, 2, 1, 9, 9, 9, 9, 9, 9, 9]) == 0x01020201, %p == i8[9, 1, 2, 2, 1, 9, 1, 2, 2, 1, 9, 9]
+define i32 @misaligned(ptr %p) {
+  %from = getelementptr i8, ptr %p, i32 1
+  %to = getelementptr i8, ptr %p, i32 6
+  %word = load i32, ptr %from, align 1
+  store volatile i32 %word, ptr getelementptr (i8, ptr @large, i32 32766), align 2
+  %again = load volatile i32, ptr getelementptr (i8, ptr @large, i32 32766), align 2
+  store i32 %again, ptr %to, align 1
+  ret i32 %word
+}
+
 ; The upper half of the register must not count.
 ; run: @narrowed(0x7fffffff00000010, 0xffffffff00000003) == 7
 ; run: @narrowed(0x00000001fffffff0, 2) == 0x7ffffff4
