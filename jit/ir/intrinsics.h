@@ -6,13 +6,13 @@
 
 namespace lockstep::ir {
 
-enum class Intrinsic : u8 {
+enum class Intrinsic : u16 {
 #define INTRINSIC(name, spelling, signature, traits) name,
 #include "jit/ir/intrinsics.def"
 #undef INTRINSIC
 };
 
-enum IntrinsicTrait : u8 { kHasEffect = 1, kDsp = 2 };
+enum IntrinsicTrait : u8 { kHasEffect = 1, kDsp = 2, kFloat = 4, kFromLibm = 8, kX86 = 16 };
 
 struct IntrinsicInfo {
   std::string_view spelling;  ///< Without `llvm.` and type suffixes.

@@ -22,7 +22,12 @@ unsigned immediateArguments(Intrinsic id) {
     case Intrinsic::Ctlz:
     case Intrinsic::Cttz:
     case Intrinsic::Abs:
+    case Intrinsic::IsFPClass:
+    case Intrinsic::MaskedLoad:
+    case Intrinsic::MaskedGather:
     case Intrinsic::MipsWrdsp: return 0b10;
+    case Intrinsic::MaskedStore:
+    case Intrinsic::MaskedScatter: return 0b100;
     case Intrinsic::Memcpy:
     case Intrinsic::Memmove:
     case Intrinsic::Memset: return 0b1000;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -211,6 +212,18 @@ void BodyReader::upgradeArguments(Intrinsic id, Place place) {
     case Intrinsic::LifetimeEnd:
       if (operands_.size() == 2) eraseArgument(0);
       return;
+    case Intrinsic::MaskedLoad:
+    case Intrinsic::MaskedGather:
+    case Intrinsic::MaskedStore:
+    case Intrinsic::MaskedScatter: {
+      if (operands_.size() != 3) return;
+      const std::size_t pointer = id == Intrinsic::MaskedLoad || id == Intrinsic::MaskedGather ? 0 : 1;
+      const u8 alignLog2 = std::exchange(callAttributes_[pointer + 1].alignLog2, kNaturalAlign);
+      operands_.insert(operands_.begin() + pointer + 1,
+                       builder_.constant(kI32, alignLog2 == kNaturalAlign ? 1 : i64{1} << alignLog2));
+      callAttributes_.emplace(callAttributes_.begin() + pointer + 2);
+      return;
+    }
     case Intrinsic::ObjectSize:
       while (operands_.size() == 2 || operands_.size() == 3) {
         operands_.push_back(builder_.constant(kI1, 0));
