@@ -123,7 +123,7 @@ struct Row {
 };
 
 /// The opcodes between the common ones and a target's rows.
-enum PseudoOpcode : u16 {
+enum PseudoOpcode : u8 {
   kConstant = kFirstTargetOpcode,  ///< Defines its operand as a number or an address.
   kCall,                           ///< The callee, then fixed registers. aux: see kReturn.
   kReturn,     ///< Fixed registers. aux: 1 plus the size of a structure that is returned apart, or 0.

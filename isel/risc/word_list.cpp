@@ -38,7 +38,9 @@ void WordList::add(const Word& branch, Word slot) {
 
 Word WordList::takeForSlot(Effects between) {
   const auto first = words_.end() - std::min(words_.size(), kSearchWindow);
-  for (auto word = words_.end(); word != first && !isFence(*--word);) {
+  for (auto word = words_.end(); word != first;) {
+    --word;
+    if (isFence(*word)) break;
     if (commute(word->effects, between)) {
       const Word taken = *word;
       words_.erase(word);

@@ -44,7 +44,7 @@ Process::Process(std::vector<std::string> command, std::span<const u8> executabl
     systemFailed();
   int ends[2] = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-  socket_.emplace(ends[0]);
+  socket_ = std::make_unique<File>(ends[0]);
   const File theirs(ends[1]);
 
   posix_spawn_file_actions_t actions;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -49,7 +50,7 @@ class Process {
 
  private:
   File log_ = temporaryFile();
-  std::optional<File> socket_;
+  std::unique_ptr<File> socket_;
   pid_t id_ = 0;
 };
 

@@ -7,7 +7,7 @@ namespace {
 using namespace guest;
 using namespace targets::mips;
 
-enum Interrupt : u32 {
+enum Interrupt : u8 {
   kMisalignedLoad = 12,
   kMisalignedStore = 13,
   kSystemCall = 17,

@@ -17,7 +17,7 @@ using namespace targets::sparc;
 using isel::imm;
 using isel::phys;
 
-enum SoftwareTrap : u32 { kReturned = 0x10, kCountZeros = 0x11 };
+enum SoftwareTrap : u8 { kReturned = 0x10, kCountZeros = 0x11 };
 
 /// A write of a number to a privileged or ancillary register.
 constexpr u32 writeSpecial(u32 operation, u32 reg, u32 number) {

@@ -5,7 +5,7 @@
 namespace lockstep::targets::mips {
 
 /// A general register's unit is its number.
-enum Register : isel::PhysReg {
+enum Register : u8 {
   kAt = 1,
   kV0 = 2,
   kA0 = 4,
@@ -24,7 +24,7 @@ inline constexpr isel::RegSet kCalleeSaved = isel::RegSet::range(kS0, 8) | isel:
 /// The set of clobbers that holds only ac0.
 inline constexpr u8 kAc0Clobbers = 2;
 
-enum Opcode : u16 {
+enum Opcode : u8 {
   kBeforeRows = isel::risc::kFirstRow - 1,
 #define ROW(name, syntax, bits, effects) name,
 #include "targets/mips/instructions.def"

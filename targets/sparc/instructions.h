@@ -5,7 +5,7 @@
 namespace lockstep::targets::sparc {
 
 /// A register's unit is its number.
-enum Register : isel::PhysReg {
+enum Register : u8 {
   kG1 = 1,
   kG2 = 2,
   kO0 = 8,
@@ -36,7 +36,7 @@ inline constexpr u8 kNotCondition = 8;
 enum RegisterCondition : u8 { kIsZero = 1, kNotPositive = 2, kNegative = 3 };
 inline constexpr u8 kNotRegisterCondition = 4;
 
-enum Opcode : u16 {
+enum Opcode : u8 {
   kBeforeRows = isel::risc::kFirstRow - 1,
 #define ROW(name, syntax, bits, effects) name,
 #include "targets/sparc/instructions.def"

@@ -49,7 +49,8 @@ void expectRowsAgree(const isel::risc::InstructionSet& set, const std::string& t
                      const std::string& preamble) {
   std::vector<std::pair<std::string, u32>> samples;
   std::string text = preamble;
-  for (u16 opcode = isel::risc::kFirstRow; opcode < isel::risc::kFirstRow + set.rows.size(); ++opcode) {
+  for (std::size_t opcode = isel::risc::kFirstRow; opcode < isel::risc::kFirstRow + set.rows.size();
+       ++opcode) {
     const Row& row = set[opcode];
     for (unsigned round = 0; round < 32; ++round) {
       std::vector<Operand> operands(row.count);
