@@ -1,8 +1,8 @@
 #include "targets/backends.h"
 
-#include "jit/support/strings.h"
 #include "targets/gcn/target.h"
 #include "targets/mips/mips.h"
+#include "targets/r600/target.h"
 #include "targets/sparc/sparc.h"
 #include "targets/x86/target.h"
 
@@ -14,7 +14,7 @@ Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
   if (spec.family == Family::Mips) return mips::createTarget(spec);
 
   if (spec.family == Family::Gcn) return gcn::createTarget(spec);
-  return Error(Error::Kind::Unsupported, cat("no back end compiles for ", spec.name));
+  return r600::createTarget(spec);
 }
 
 }  // namespace lockstep::targets

@@ -13,6 +13,9 @@ inline constexpr unsigned kLanes = 64;
 using Mask = u64;
 inline constexpr Mask kAllLanes = ~Mask{0};
 
+/// What registers hold at the start, so that code which relies on zeros goes wrong here as in hardware.
+inline constexpr u32 kJunk = 0xbadc0de5;
+
 /// One 32-bit register of a wave.
 struct alignas(64) Row : std::array<u32, kLanes> {};
 

@@ -12,8 +12,6 @@ class Expansions final : public isel::Expansions {
   ir::Value expand(opt::Folder& f, const ir::Inst& inst) override;
 };
 
-bool makesLocalPointersGeneric(const ir::Function& function);
-
 /// Has each access through a generic pointer test whether that points into local memory.
 void dispatchGenericAccesses(opt::Folder& folder, const ir::Function& from, ir::Function& to);
 

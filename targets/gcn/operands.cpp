@@ -54,7 +54,7 @@ MachineOperand Selector::operandOf(const Source& source) {
   if (source.value == ir::kNoValue) return source.operand;
   const Inst& inst = def(source.value);
   if (inst.op == Op::Undef) return isel::imm(0);
-  if (inst.op == Op::Global) return isel::imm(localAddress(inst));
+  if (inst.op == Op::Global) return isel::imm(locals_.addressOf(inst));
   if (inst.op != Op::Const) return isel::useOf(reg(source.value));
   return isel::imm(inst.type == ir::kI1 ? -(inst.constant() & 1) : inst.constant());
 }
@@ -65,7 +65,7 @@ void Selector::materialize(VReg reg, const Inst& constant) {
     return;
   }
   const Opcode move = classOf(reg) == kVgpr ? v_mov_b32 : classOf(reg) == kMask ? s_mov_b64 : s_mov_b32;
-  const i64 number = constant.op == Op::Global ? localAddress(constant) : constant.constant();
+  const i64 number = constant.op == Op::Global ? locals_.addressOf(constant) : constant.constant();
   emit(machineOpcode(move), {isel::defOf(reg), isel::imm(move == s_mov_b64 ? -(number & 1) : number)});
 }
 

@@ -36,8 +36,9 @@ FunctionInfo Selector::selectFunction(ir::Function& function, isel::MachineFunct
 
   savedExecs_.assign(structure_.regions.size(), isel::kNoVReg);
   localIds_ = groupIds_ = {};
-  localAddresses_.clear();
+  locals_.reset(info_.isKernel);
   run(function, machine);
+  info_.localBytes = locals_.size();
   return info_;
 }
 

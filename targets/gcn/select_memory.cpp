@@ -12,8 +12,6 @@ using isel::defOf;
 using isel::phys;
 using isel::useOf;
 
-constexpr u32 kMaxLocalBytes = 32768;
-
 struct AccessOpcodes {
   Opcode buffer;
   Opcode flat;
@@ -57,31 +55,6 @@ void Selector::findFrameKind(const ir::Function& function) {
 bool Selector::isScalarLoad(const Inst& inst) {
   return inst.space == kConstantSpace && inst.alignLog2 >= 2 && inst.offset() % 4 == 0 &&
          !inst.has(ir::kVolatile);
-}
-
-u32 Selector::localAddress(const Inst& global) {
-  const ir::Global& variable = globals_[global.imm];
-  if (global.space != kLocalSpace) unsupported(cat('@', variable.name, " in address space ", global.space));
-  const auto [entry, isNew] = localAddresses_.try_emplace(global.imm);
-  if (isNew) {
-    const ir::Module& module = globals_.moduleOf(global.imm);
-    const Op contents = module.constants[variable.initializer].op;
-    if (!info_.isKernel || variable.kind != ir::Global::Kind::Variable)
-      unsupported(cat("the local memory @", variable.name, " outside a kernel"));
-    if (contents != Op::Undef && contents != Op::Poison)
-      unsupported(cat("the local memory @", variable.name,
-                      variable.defined ? " with an initial value" : " without a size"));
-    const ir::TypeLayout layout(layout_, module.types);
-    const bool isNatural = variable.alignLog2 == ir::kNaturalAlign;
-    const u64 start = alignUp(
-        info_.localBytes, isNatural ? layout.alignment(variable.valueType) : u64{1} << variable.alignLog2);
-    const u64 end = start + layout.allocSize(variable.valueType);
-    const u32 limit = generation_ == 1 ? kMaxLocalBytes : 2 * kMaxLocalBytes;
-    if (end > limit) unsupported(cat("more than ", limit, " bytes of local memory"));
-    entry->second = start;
-    info_.localBytes = end;
-  }
-  return entry->second + global.constant();
 }
 
 /// One word of a 64-bit value. `regClass` is only a wish.

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <unordered_map>
 
 #include "isel/emission.h"
+#include "isel/local_memory.h"
 #include "isel/selector.h"
 #include "isel/uniformity.h"
 #include "targets/gcn/machine_code.h"
@@ -21,7 +21,9 @@ using isel::VReg;
 class Selector final : public isel::Selector {
  public:
   Selector(const isel::Globals& globals, const ir::DataLayout& layout, Generation generation)
-      : globals_(globals), layout_(layout), generation_(generation) {}
+      : globals_(globals),
+        generation_(generation),
+        locals_(globals, layout, generation == 1 ? 32768 : 65536) {}
 
   /// Structures `function`, and selects it.
   FunctionInfo selectFunction(ir::Function& function, isel::MachineFunction& machine);
@@ -82,7 +84,6 @@ class Selector final : public isel::Selector {
   // select_memory.cpp
   void findFrameKind(const ir::Function& function);
   static bool isScalarLoad(const Inst& inst);
-  u32 localAddress(const Inst& global);
   MachineOperand half(Value pair, unsigned which, u8 regClass);
   VReg toPrivate(Value low);
   void loadScalars(Operands results, Source low, Source high, u32 offset);
@@ -99,7 +100,6 @@ class Selector final : public isel::Selector {
   void enterFunction();
 
   const isel::Globals& globals_;
-  const ir::DataLayout& layout_;
   Generation generation_;
   FunctionInfo info_;
   isel::Structure structure_;
@@ -107,7 +107,7 @@ class Selector final : public isel::Selector {
   std::vector<VReg> savedExecs_;  // By region.
   std::array<VReg, 3> localIds_{};
   std::array<VReg, 3> groupIds_{};
-  std::unordered_map<ir::GlobalId, u32> localAddresses_;
+  isel::LocalLayout locals_;
 };
 
 }  // namespace lockstep::targets::gcn

@@ -25,7 +25,7 @@ class Generator final : public isel::Generator {
       std::swap(function, spare_);
       isel::loadKernelArguments(folder, globals_, kFirstArgumentByte, spare_, function);
     }
-    if (makesLocalPointersGeneric(function)) {
+    if (isel::makesLocalPointersGeneric(function)) {
       std::swap(function, spare_);
       dispatchGenericAccesses(folder, spare_, function);
     }

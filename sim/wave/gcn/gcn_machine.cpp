@@ -11,8 +11,6 @@ namespace {
 
 constexpr u32 kLocalBytes = 65536;
 constexpr u32 kSwizzleEnable = u32{1} << 31;
-/// What registers hold at the start, so that code which relies on zeros goes wrong here as in hardware.
-constexpr u32 kJunk = 0xbadc0de5;
 
 /// The instruction that starts at one word of the text.
 struct Step {
