@@ -1,4 +1,5 @@
 #include <charconv>
+#include <cmath>
 
 #include "jit/support/strings.h"
 #include "targets/r600/instruction.h"
@@ -94,11 +95,14 @@ void print(std::string& out, const Fetch& inst) {
 }
 
 void printLiteral(std::string& out, u32 bits) {
+  const auto number = std::bit_cast<float>(bits);
   std::array<char, 16> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), std::bit_cast<float>(bits),
-                                  std::chars_format::scientific, 6)
-                        .ptr;
-  append(out, static_cast<i32>(bits), '(', std::string_view(digits.data(), end), ')');
+  std::string_view text(
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), number, std::chars_format::scientific, 6).ptr);
+  if (std::isnan(number)) text = "nan";
+  if (std::isinf(number)) text = number < 0 ? "-INF" : "INF";
+  append(out, static_cast<i32>(bits), '(', text, ')');
 }
 
 }  // namespace lockstep::targets::r600

@@ -6,7 +6,7 @@
 #include "jit/support/strings.h"
 #include "sim/wave/gcn/gcn_machine.h"
 #include "targets/gcn/kernel_config.h"
-#include "tests/gcn/integer_routines.h"
+#include "tests/support/integer_routines.h"
 #include "tests/support/programs.h"
 
 namespace lockstep::sim::wave::gcn {
@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 using testing::HasSubstr;
 
 constexpr std::string_view kKernels = R"(
-#include "tests/gcn/integer_routines.h"
+#include "tests/support/integer_routines.h"
 #define GLOBAL __attribute__((address_space(1)))
 #define KERNEL extern "C" __attribute__((amdgpu_kernel)) void
 #define ITEM __builtin_amdgcn_workitem_id_x()

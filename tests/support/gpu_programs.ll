@@ -1,4 +1,4 @@
-; What is particular to GCN's back end. Each function is held against the reference on all generations.
+; What is particular to the GPUs' back ends. Each function is held against the reference on all of them.
 
 @first = addrspace(4) constant i32 1
 @table = internal addrspace(4) constant [8 x i16] [i16 3, i16 -1, i16 4, i16 -1, i16 5, i16 -9, i16 2, i16 6], align 4

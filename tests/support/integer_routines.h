@@ -55,3 +55,18 @@ inline Long narrowParts(Long a, Long b) {
   }
   return sum + static_cast<long long>(static_cast<int>(a)) * static_cast<int>(b);
 }
+
+inline Long privateTable(Long a, Long b) {
+  volatile Word table[8];  // llc would make a vector of it, and miscompile that for R600.
+  for (volatile Word& entry : table) entry = 0;
+  for (Word i = 0; i < (b & 15); ++i) table[a >> 3 * i & 7] = table[i % 8] + i + 1;
+  return table[a >> 61];
+}
+
+inline Long choices(Long a, Long b) {
+  const Word x = a, y = b;
+  const int p = a >> 32, q = b >> 32;
+  Word mixed = (x < y ? x : y) + 3 * (x > y ? x : y) + (x & 0xffffff) * (y & 0xffffff);
+  mixed ^= (p > 0 ? x : y) + (q >= 0 ? mixed : 7) + (p >= q ? 0 : y);
+  return mixed;
+}

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "isel/compile.h"
+#include "jit/support/strings.h"
+#include "jit/text/reader.h"
+#include "sim/compare/check.h"
+#include "sim/wave/wave_machine.h"
+#include "targets/backends.h"
+#include "tests/support/programs.h"
+#include "tests/support/random_flow.h"
+
+namespace lockstep::test {
+
+/// Compiles for the GPU that the parameter names, and runs the code.
+class GpuTest : public testing::TestWithParam<const char*> {
+ protected:
+  static compare::Source read(const std::string& text) {
+    Result<ir::Module> module = text::readModule(text, "test.ll");
+    if (!module) throw std::runtime_error(module.error().toString());
+    return {text, *std::move(module)};
+  }
+
+  static std::string programs() { return readFile(LOCKSTEP_SOURCE_DIR "/tests/support/gpu_programs.ll"); }
+
+  static std::string randomFlows(unsigned count) {
+    std::string text;
+    for (unsigned seed = 0; seed < count; ++seed) text += randomFlow(seed, 3 + seed % 30);
+    return text;
+  }
+
+  isel::Image compile(const std::string& text) const {
+    isel::Image image =
+        isel::compile(read(text).module, *backend_, {.assembly = true, .checkAllocation = true});
+    for (const isel::Refusal& refusal : image.refusals)
+      ADD_FAILURE() << refusal.name << ": " << refusal.error.cause;
+    return image;
+  }
+
+  /// Returns how many functions had inputs to compare.
+  unsigned expectNoDifference(const std::string& text, u32 inputs) const {
+    const compare::Source source = read(text);
+    compare::CheckOptions options{.targets = {&spec_}, .inputCount = inputs};
+    options.toolchain.compile = [&](const ir::Module& module, const targets::TargetSpec&,
+                                    std::vector<ir::GlobalId> roots) {
+      return isel::compile(module, *backend_, {.checkAllocation = true, .roots = std::move(roots)});
+    };
+    unsigned compared = 0;
+    const compare::Report report = compare::check({&source, 1}, options);
+    for (const compare::Verdict& verdict : report.verdicts) {
+      if (verdict.kind == compare::Verdict::Kind::Skipped) continue;
+      EXPECT_EQ(spelling(verdict.kind), "ok")
+          << source.module.globals[verdict.function].name << ": " << verdict.detail;
+      ++compared;
+    }
+    return compared;
+  }
+
+  std::string sectionOf(const std::string& object, std::string_view name) const {
+    runProgram({"llvm-objcopy-19", cat("--dump-section=", name, "=", dir_.path("section")), object});
+    return readFile(dir_.path("section"));
+  }
+
+  /// Launches the image's first kernel with a buffer of `words`, and `arguments` from byte 8.
+  std::vector<u32> launch(const isel::Image& image, sim::wave::Launch what, std::size_t words,
+                          const std::vector<u8>& arguments = {}) const {
+    const std::unique_ptr<sim::Machine> machine = *sim::openMachine(spec_);
+    EXPECT_FALSE(machine->load(image));
+    std::vector<u32> out(words);
+    const u64 address = *machine->allocate(4 * words, 4, 1);
+    what.symbol = std::ranges::find(image.symbols, 0, &isel::Symbol::kernel) - image.symbols.begin();
+    what.arguments.resize(8);
+    std::memcpy(what.arguments.data(), &address, 8);
+    what.arguments.insert(what.arguments.end(), arguments.begin(), arguments.end());
+    EXPECT_EQ(dynamic_cast<sim::wave::WaveMachine&>(*machine).launch(what, std::chrono::seconds(20)).detail,
+              "");
+    machine->read(address, {reinterpret_cast<u8*>(out.data()), 4 * words}, 1);
+    return out;
+  }
+
+  const targets::TargetSpec& spec_ = *targets::find(GetParam());
+  std::unique_ptr<isel::Target> backend_ = *targets::createBackend(spec_);
+  TempDir dir_;
+};
+
+}  // namespace lockstep::test
