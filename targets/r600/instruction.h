@@ -77,7 +77,7 @@ inline constexpr unsigned kMaxClauseWords = 128;
 inline constexpr unsigned kMaxClauseFetches = 16;
 
 /// What a source can select, besides the registers below `kGprs`.
-enum Select : u16 {
+enum Select : u8 {
   kCache0 = 128,  ///< The 32 constants of the clause's first lock.
   kCache1 = 160,
   kCacheEnd = 192,

@@ -29,7 +29,7 @@ inline constexpr u32 kCachedArgumentBytes = 512;
 inline constexpr u32 kAbs32 = 6;
 
 /// A source is a register, a number, a global, a slot's offset in the frame, or a cached argument (Incoming).
-enum MachineOpcode : u16 {
+enum MachineOpcode : u8 {
   kLoad = isel::kFirstTargetOpcode,  ///< result, register or Slot, offset, Buffer; aux: a FetchOp
   kStore,                            ///< address or Slot, data
   kStoreField,                       ///< address, data, its first bit in the word, its mask
