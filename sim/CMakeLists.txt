@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(unicorn REQUIRED IMPORTED_TARGET unicorn)
-pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmp gmpxx)
+pkg_check_modules(gmp REQUIRED IMPORTED_TARGET mpfr gmp gmpxx)
 
 lockstep_sources(sources .)
 add_library(lockstep_sim STATIC ${sources})

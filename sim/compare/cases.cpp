@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "sim/compare/floats.h"
 #include "sim/compare/value_printer.h"
+#include "sim/reference/ieee.h"
 
 namespace lockstep::compare {
 
 using ir::Type;
+using reference::ieee::isNan;
 
 namespace {
 
@@ -31,22 +32,25 @@ std::optional<Difference> differ(const Setting& setting, const Call& call, const
   if (wanted == found && found.unspecified.empty()) return {};
   Contents expected = addresses.numeric(wanted);
   Contents actual = addresses.numeric(found);
-  bool unspecified = false;
   // Where the expectation is silent, it takes on what was found.
   for (std::size_t i = 0; i < expected.bytes.size(); ++i) {
     const u8 open = openBits(expected, i);
     expected.bytes[i] = (expected.bytes[i] & ~open) | (actual.bytes[i] & open);
-    unspecified |= (openBits(actual, i) & ~open) != 0;
+    if (!actual.unspecified.empty()) actual.unspecified[i] &= ~open;
   }
   expected.unspecified.clear();
-  if (expected.bytes == actual.bytes && !unspecified) return {};
+  const auto isOpen = [&] { return std::ranges::any_of(actual.unspecified, std::identity()); };
+  if (expected.bytes == actual.bytes && !isOpen()) return {};
 
   const bool repeats = like != nullptr;
   visitLeaves(setting, type, repeats, expected.bytes.size(), [&](const Leaf& leaf) {
     if (!leaf.type.isFloat()) return;
     const Integer got = setting.read(actual.bytes, leaf);
-    if (isNan(got) && isNan(setting.read(expected.bytes, leaf))) setting.write(expected.bytes, leaf, got);
+    if (!isNan(got) || !isNan(setting.read(expected.bytes, leaf))) return;
+    setting.write(expected.bytes, leaf, got);
+    if (!actual.unspecified.empty()) setting.write(actual.unspecified, leaf, got.with(0));
   });
+  const bool unspecified = isOpen();
   if (expected.bytes == actual.bytes && !unspecified) return {};
 
   ValuePrinter printer(setting, call);
@@ -71,7 +75,7 @@ void Case::learnFrom(const reference::Execution& execution) {
   if (!effectsKnown) return;
   for (const auto& [id, contents] : execution.writtenGlobals) writtenGlobals.push_back(id);
   writesMemory = execution.wroteBuffer || !writtenGlobals.empty();
-  needsOwnLaunch = execution.usedWorkGroup || !writtenGlobals.empty();
+  needsOwnLaunch = execution.noticesOtherLanes || !writtenGlobals.empty();
 }
 
 Contents AddressMap::numeric(Contents contents) const {

@@ -8,40 +8,14 @@
 #include <cmath>
 
 #include "jit/support/strings.h"
+#include "sim/reference/ieee.h"
 
 namespace lockstep::compare {
 
 using reference::Integer;
+using reference::ieee::Format;
 
 namespace {
-
-struct Format {
-  explicit Format(unsigned width)
-      : width(width),
-        exponentBits(width == 16   ? 5
-                     : width == 32 ? 8
-                     : width == 64 ? 11
-                                   : 15),
-        storedBits(width - 1 - exponentBits),
-        fractionBits(width == 80 ? storedBits - 1 : storedBits),
-        bias(static_cast<i64>(lowMask(exponentBits - 1))) {}
-
-  u64 topExponent() const { return lowMask(exponentBits); }
-  u64 exponentOf(const Integer& bits) const { return bits.lshr(storedBits).low() & topExponent(); }
-  Integer fractionOf(const Integer& bits) const { return bits.zext(fractionBits).zext(width); }
-  /// x86_fp80 alone stores its leading bit.
-  Integer pack(u64 exponent, const Integer& fraction) const {
-    const Integer leading(width, storedBits != fractionBits && exponent != 0 ? 1 : 0);
-    return Integer(width, exponent).shl(storedBits) | leading.shl(fractionBits) | fractionOf(fraction);
-  }
-  Integer infinity() const { return pack(topExponent(), Integer(width, 0)); }
-
-  unsigned width;
-  unsigned exponentBits;
-  unsigned storedBits;
-  unsigned fractionBits;
-  i64 bias;
-};
 
 mpq_class timesPowerOfTwo(const mpq_class& value, i64 power) {
   return power < 0 ? mpq_class(value >> -power) : mpq_class(value << power);
@@ -66,7 +40,7 @@ Integer nearest(const mpq_class& value, const Format& format) {
 
 std::optional<Integer> parseMagnitude(std::string_view text, const Format& format) {
   if (text == "inf") return format.infinity();
-  if (text == "nan") return quietNan(format.width);
+  if (text == "nan") return format.quietNan();
   const bool hex = text.starts_with("0x") || text.starts_with("0X");
   if (hex) text.remove_prefix(2);
   const std::size_t marker = text.find_first_of(hex ? "pP" : "eE");
@@ -102,16 +76,6 @@ std::string shortest(Number number) {
 
 }  // namespace
 
-bool isNan(const Integer& bits) {
-  const Format format(bits.width());
-  return format.exponentOf(bits) == format.topExponent() && !format.fractionOf(bits).isZero();
-}
-
-Integer quietNan(unsigned width) {
-  const Format format(width);
-  return format.pack(format.topExponent(), Integer(width, 1).shl(format.fractionBits - 1));
-}
-
 std::optional<Integer> parseFloat(std::string_view text, unsigned width) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
@@ -120,18 +84,16 @@ std::optional<Integer> parseFloat(std::string_view text, unsigned width) {
 }
 
 std::string printFloat(const Integer& bits) {
-  if (isNan(bits)) return "nan";
+  if (reference::ieee::isNan(bits)) return "nan";
   const Format format(bits.width());
   const std::string_view sign = bits.isNegative() ? "-" : "";
-  const u64 biased = format.exponentOf(bits);
-  if (biased == format.topExponent()) return cat(sign, "inf");
+  if (format.exponentOf(bits) == format.topExponent()) return cat(sign, "inf");
   if (format.width == 32) return shortest(std::bit_cast<float>(static_cast<u32>(bits.low())));
   if (format.width == 64) return shortest(std::bit_cast<double>(bits.low()));
 
-  const Integer significand =
-      format.fractionOf(bits) | bits.with(biased != 0 ? 1 : 0).shl(format.fractionBits);
+  const Integer significand = format.significandOf(bits);
   if (significand.isZero()) return cat(sign, "0.0");
-  const i64 exponent = std::max<i64>(biased, 1) - format.bias - format.fractionBits;
+  const i64 exponent = format.scaleOf(bits);
   if (format.width == 16)
     return cat(sign, shortest(std::ldexp(static_cast<float>(significand.low()), exponent)));
   const unsigned zeros = significand.trailingZeros();

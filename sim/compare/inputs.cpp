@@ -4,7 +4,6 @@
 #include <set>
 
 #include "jit/support/strings.h"
-#include "sim/compare/floats.h"
 
 namespace lockstep::compare {
 
@@ -24,6 +23,7 @@ InputGenerator::InputGenerator(const Setting& setting, const ir::Function& funct
       function_(function),
       survey_(survey(setting, function)),
       numbers_(survey_.constants),
+      floats_(survey_.floatConstants),
       random_(seed) {
   // A function's inputs do not depend on which others are checked.
   for (const char c : setting.module.nameOf(function)) random_ = Random(random_.next() ^ static_cast<u8>(c));
@@ -112,12 +112,14 @@ Call InputGenerator::next() {
 
 Integer InputGenerator::number(Grower& grower, const Leaf& leaf) const {
   const Recipe& recipe = grower.recipe;
-  Integer value = recipe.notable != kNone ? numbers_.notable(recipe.notable, leaf.bits)
-                                          : numbers_.draw(grower.random, recipe.style, leaf.bits);
-  if (!leaf.type.isFloat()) return value;
-  // The value syntax has one NaN, and no x86_fp80 whose leading bit contradicts its exponent.
-  if (isNan(value)) return quietNan(leaf.bits);
-  return leaf.bits == 80 ? parseFloat(printFloat(value), leaf.bits).value_or(value) : value;
+  if (leaf.type.isFloat()) {
+    return recipe.notable < Numbers::kLimitCount ? FloatNumbers::limit(recipe.notable, leaf.bits)
+                                                 : floats_.draw(grower.random, recipe.style, leaf.bits);
+  }
+  if (recipe.notable != kNone) return numbers_.notable(recipe.notable, leaf.bits);
+  if (survey_.convertsToFloat && recipe.style == Style::Any && grower.random.oneIn(3))
+    return FloatNumbers::hardToConvert(grower.random, leaf.bits);
+  return numbers_.draw(grower.random, recipe.style, leaf.bits);
 }
 
 Type InputGenerator::elementOf(const Shape& shape) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/compare/numbers.h"
+#include "sim/compare/float_numbers.h"
 #include "sim/compare/survey.h"
 
 namespace lockstep::compare {
@@ -45,6 +45,7 @@ class InputGenerator {
   const ir::Function& function_;
   Survey survey_;
   Numbers numbers_;
+  FloatNumbers floats_;
   Random random_;
   u64 scale_ = 1;
   u64 enumerable_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/intrinsics.h"
 #include "jit/support/strings.h"
 #include "targets/targets.h"
 
@@ -30,6 +31,10 @@ u64 strictestAlignment(const ir::Module& module, const ir::TypeLayout& layout) {
     for (const ir::Inst& inst : function.insts) {
       if (inst.op == ir::Op::Load) note(inst.alignLog2, inst.type);
       if (inst.op == ir::Op::Store) note(inst.alignLog2, function.typeOf(inst.args[1]));
+      const bool isMasked = inst.op == ir::Op::Intrinsic && (intrinsicOf(inst) == ir::Intrinsic::MaskedLoad ||
+                                                             intrinsicOf(inst) == ir::Intrinsic::MaskedStore);
+      if (isMasked)
+        note(ir::kNaturalAlign, inst.type.isVoid() ? function.typeOf(function.operands(inst)[0]) : inst.type);
     }
   }
   return std::min(alignment, kMost);

@@ -13,12 +13,6 @@ Integer limit(u64 which, unsigned width) {
   return which == 3 ? Integer::signBit(width) : ~Integer::signBit(width);
 }
 
-Integer uniform(Random& random, unsigned width) {
-  Integer value(width, random.next());
-  for (unsigned filled = 64; filled < width; filled += 64) value = value.shl(64) | value.with(random.next());
-  return value;
-}
-
 /// Limits side by side, for carries between words and for elements packed in a register.
 Integer packedLimits(Random& random, unsigned width) {
   const unsigned piece = 8U << random.below(std::clamp(floorLog2(width), 4U, 7U) - 3);
@@ -33,6 +27,12 @@ Integer packedLimits(Random& random, unsigned width) {
 }
 
 }  // namespace
+
+Integer uniform(Random& random, unsigned width) {
+  Integer value(width, random.next());
+  for (unsigned filled = 64; filled < width; filled += 64) value = value.shl(64) | value.with(random.next());
+  return value;
+}
 
 Integer Numbers::notable(u64 position, unsigned width) const {
   if (position < kLimitCount) return limit(position, width);

@@ -24,6 +24,8 @@ class Random {
   u64 state_;
 };
 
+reference::Integer uniform(Random& random, unsigned width);
+
 /// The kinds of number that an argument draws from. All but the first make defined calls more likely.
 enum class Style : u8 {
   Any,

@@ -77,19 +77,21 @@ class Surveyor {
         survey_.allowsAliasing = false;
       }
       for (const Inst& inst : function.insts) {
-        if (inst.op == Op::Const && inst.type.isInt())
-          addConstant(Integer::fromSigned(inst.type.bits(), inst.constant()));
-        if (inst.op == Op::WideConst) addConstant(Integer::fromWords(inst.type.bits(), function.words(inst)));
+        std::vector<Integer>& list = inst.type.isFloat() ? survey_.floatConstants : survey_.constants;
+        if (inst.op == Op::Const && !inst.type.isPointer())
+          addConstant(list, Integer::fromSigned(inst.type.bits(), inst.constant()));
+        if (inst.op == Op::WideConst)
+          addConstant(list, Integer::fromWords(inst.type.bits(), function.words(inst)));
+        survey_.convertsToFloat |= inst.op == Op::SIToFP || inst.op == Op::UIToFP;
         const ir::Function* callee = inst.op == Op::Call ? directCallee(module_, function, inst) : nullptr;
         if (callee && seen.insert(callee).second) functions.push_back(callee);
       }
     }
   }
 
-  void addConstant(const Integer& value) {
+  static void addConstant(std::vector<Integer>& list, const Integer& value) {
     const auto same = [&](const Integer& other) { return other.width() == value.width() && other == value; };
-    if (survey_.constants.size() < kMaxConstants && std::ranges::none_of(survey_.constants, same))
-      survey_.constants.push_back(value);
+    if (list.size() < kMaxConstants && std::ranges::none_of(list, same)) list.push_back(value);
   }
 
   const std::vector<std::vector<Value>>& usersIn(const ir::Function& function) {
@@ -141,6 +143,8 @@ class Surveyor {
       case Op::Select:
       case Op::Freeze:
       case Op::Asm:
+      case Op::InsertElement:
+      case Op::Shuffle:
       case Op::ExtractElement: reach(pointer.as(user)); break;
       case Op::Add: {
         const Inst& amount = function[inst.args[1]];
@@ -167,7 +171,7 @@ class Surveyor {
       case Op::AtomicRmw:
       case Op::CmpXchg: access(pointer, function.typeOf(inst.args[1])); break;
       case Op::Call: followCall(pointer, user); break;
-      case Op::Intrinsic: followRoutine(pointer, user); break;
+      case Op::Intrinsic: followIntrinsic(pointer, user); break;
       default: break;
     }
   }
@@ -231,6 +235,18 @@ class Surveyor {
       reach({callee, param.value, pointer.shape, pointer.offset, pointer.indirection});
     }
     if (call.type.isPointer()) reach(pointer.as(site));
+  }
+
+  void followIntrinsic(const Pointer& pointer, Value site) {
+    const Inst& inst = (*pointer.function)[site];
+    const auto stored = [&] { return pointer.function->typeOf(pointer.function->operands(inst)[0]); };
+    switch (intrinsicOf(inst)) {
+      case ir::Intrinsic::MaskedLoad: return access(pointer, inst.type);
+      case ir::Intrinsic::MaskedStore: return access(pointer, stored());
+      case ir::Intrinsic::MaskedGather: return access(pointer, inst.type.element());
+      case ir::Intrinsic::MaskedScatter: return access(pointer, stored().element());
+      default: followRoutine(pointer, site);
+    }
   }
 
   /// The routines that take a length have it third; the others get room for an index.

@@ -21,6 +21,8 @@ struct Shape {
 struct Survey {
   std::vector<Shape> shapes;  ///< The first are the parameters', in order.
   std::vector<Integer> constants;
+  std::vector<Integer> floatConstants;
+  bool convertsToFloat = false;
   bool allowsAliasing = true;
 };
 

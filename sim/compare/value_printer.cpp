@@ -5,6 +5,7 @@
 
 #include "jit/support/strings.h"
 #include "sim/compare/floats.h"
+#include "sim/reference/ieee.h"
 
 namespace lockstep::compare {
 
@@ -52,9 +53,10 @@ std::string ValuePrinter::leaf(const Contents& contents, const Leaf& leaf, bool 
     if (stored.offset < leaf.offset + leaf.size && leaf.offset < stored.offset + stored.size)
       return std::string(unspecified);
   }
-  if (!contents.unspecified.empty() && !setting_.read(contents.unspecified, leaf).isZero())
-    return std::string(unspecified);
   const Integer bits = setting_.read(contents.bytes, leaf);
+  const bool isNan = leaf.type.isFloat() && reference::ieee::isNan(bits);
+  if (!isNan && !contents.unspecified.empty() && !setting_.read(contents.unspecified, leaf).isZero())
+    return std::string(unspecified);
   if (leaf.type.isFloat()) return printFloat(bits);
   if (leaf.type.isPointer()) return bits.isZero() ? "null" : "0x" + bits.digits(16);
   if (leaf.bits == 1) return bits.isZero() ? "false" : "true";

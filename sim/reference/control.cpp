@@ -18,8 +18,8 @@ constexpr u16 kAbiAttributes = ir::kZeroExt | ir::kSignExt | ir::kInReg | ir::kB
 
 bool callMatches(const ir::Body& body, const Inst& inst, const ir::Function& callee) {
   const std::span<const Value> arguments = body.arguments(inst);
-  if (inst.type != callee.resultType || arguments.size() != callee.params.size() || callee.variadic)
-    return false;
+  const std::size_t fixed = inst.has(ir::kVariadicCall) ? inst.imm : arguments.size();
+  if (inst.type != callee.resultType || fixed != callee.params.size()) return false;
   if (static_cast<ir::CallConv>(inst.aux) != callee.callConv) return false;
   // A direct call inherits the callee's attributes.
   const bool direct = body[body.operands(inst)[0]].op == Op::Global;
@@ -31,14 +31,31 @@ bool callMatches(const ir::Body& body, const Inst& inst, const ir::Function& cal
     return direct ? (given & ~expected & ir::kByVal) == 0
                   : (expected & ~given) == 0 && ((given ^ expected) & ir::kByVal) == 0;
   };
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
+  for (std::size_t i = 0; i < fixed; ++i) {
     const ir::Parameter& param = callee.params[i];
     if (body.typeOf(arguments[i]) != param.type || !agrees(i + 1, param.attributes)) return false;
   }
   return agrees(0, callee.resultAttributes);
 }
 
+/// Whether the callee of a musttail call can take over its caller's frame with no check lost.
+bool canReplace(const ir::Function& caller, const Inst& inst, const ir::Function& callee) {
+  const auto isImplied = [&](const ir::Attributes& attributes) {
+    const ir::Attributes& checked = callee.resultAttributes;
+    return (attributes.flags & ~checked.flags) == 0 &&
+           (attributes.detail == 0 || attributes.detail == checked.detail) &&
+           (attributes.alignLog2 == ir::kNaturalAlign || attributes.alignLog2 == checked.alignLog2);
+  };
+  const auto isCopied = [](const ir::Parameter& param) { return param.attributes.has(ir::kByVal); };
+  return (inst.flags & kValueFlags) == 0 && isImplied(caller.resultAttributes) &&
+         (!inst.has(ir::kHasAttributes) || isImplied(caller.attributes(inst)[0])) &&
+         std::ranges::none_of(callee.params, isCopied);
+}
+
 u64 workOf(const Inst& inst) {
+  // In software, a remainder takes a step for each power of two between its operands.
+  if (inst.type.isFloat())
+    return u64{inst.type.totalBits()} * (inst.op == Op::FRem ? inst.type.bits() * 16 : 1);
   if (!inst.type.isInt()) return 1;
   const u64 words = divideUp(inst.type.bits(), 32);
   const bool divides = inst.op >= Op::UDiv && inst.op <= Op::SRem;
@@ -76,6 +93,7 @@ Execution Evaluator::run(const ir::Function& function, const Call& call, const L
   limits_ = limits;
   execution_ = {};
   dsp_ = {};
+  floats_ = {};
   depth_ = 0;
   stackBytes_ = stackLanes_ = 0;
   memory_.reset(firstBuffer_);
@@ -136,8 +154,7 @@ void Evaluator::execute() {
     const Lanes out = slotOf(scope, value);
     const auto operand = [&](std::size_t i) { return valueOf(scope, function.operands(inst)[i]); };
     const auto access = [&](ir::Type type, Memory::Access kind) {
-      if (static_cast<ir::Ordering>(inst.aux) != ir::Ordering::NotAtomic)
-        notSupported(cat("atomic ", spelling(inst.op)));
+      execution_.noticesOtherLanes |= static_cast<ir::Ordering>(inst.aux) != ir::Ordering::NotAtomic;
       return memory_.access(operand(0)[0], function.typeOf(inst.args[0]).addressSpace(),
                             layout_.storeSize(type), alignmentOf(inst.alignLog2, type), kind);
     };
@@ -156,6 +173,7 @@ void Evaluator::execute() {
       }
       case Op::Load:
         decode(access(inst.type, Memory::Access::Read), inst.type, out);
+        rejectListFields(out);
         applyResultAttributes(function, inst, out);
         break;
       case Op::Store: {
@@ -163,6 +181,10 @@ void Evaluator::execute() {
         encode(operand(1), type, access(type, Memory::Access::Write));
         break;
       }
+      case Op::AtomicRmw:
+      case Op::CmpXchg: readModifyWrite(scope, inst, out); [[fallthrough]];
+      case Op::Fence: execution_.noticesOtherLanes = true; break;
+      case Op::VaArg: nextArgument(operand(0)[0], inst.type, out); break;
       case Op::Call: call(frame, inst, out); break;
       case Op::Intrinsic:
         intrinsic(scope, inst, out);
@@ -219,7 +241,7 @@ void Evaluator::jump(Frame& frame, ir::BlockId target) {
     const Inst& phi = function[*frame.next];
     const std::span<const ir::BlockId> sources = function.incomingBlocks(phi);
     const Value chosen = function.operands(phi)[std::ranges::find(sources, frame.block) - sources.begin()];
-    for (const Lane& lane : valueOf(scope, chosen)) incoming_.push_back(lane);
+    for (const Lane& lane : valueOf(scope, chosen)) incoming_.push_back(underFastMath(phi.flags, lane));
   }
   auto source = incoming_.begin();
   for (const Value* phi = first; phi != frame.next; ++phi) {
@@ -236,6 +258,9 @@ std::vector<Lane> Evaluator::argumentsOf(Scope scope, const Inst& inst) {
   for (const Value argument : body.arguments(inst)) {
     const ConstLanes given = valueOf(scope, argument);
     lanes.insert(lanes.end(), given.begin(), given.end());
+    if (inst.op == Op::Call && body.typeOf(argument).isFloat()) {
+      for (Lane& lane : Lanes(lanes).last(given.size())) lane = underFastMath(inst.flags, lane);
+    }
     if (!inst.has(ir::kHasAttributes)) continue;
     applyAttributes(body.attributes(inst)[++position], Lanes(lanes).last(given.size()), "a noundef argument");
   }
@@ -259,18 +284,24 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
     return applyResultAttributes(caller, inst, out);
   }
   codeOf(callee);
-  if (inst.has(ir::kVariadicCall)) notSupported("a variadic call");
+  if (inst.has(ir::kVariadicCall) != callee.variadic)
+    notSupported(cat("a call that disagrees with @", module_.globals[id].name, " on being variadic"));
   if (!callMatches(caller, inst, callee)) {
     undefinedBehaviour(cat("a call of @", module_.globals[id].name, " does not match its signature"));
   }
-  enter(callee, arguments);
+  std::vector<Argument> variadic;
+  if (callee.variadic) variadic = variadicArguments(frame, inst, arguments);
+  const bool replaces = inst.has(ir::kMustTailCall) && canReplace(caller, inst, callee);
+  if (replaces) popFrame();
+  enter(callee, arguments, std::move(variadic));
+  if (replaces) return;
   if (!inst.has(ir::kTailCall) && !inst.has(ir::kMustTailCall)) return;
   for (const ObjectId object : frame.objects) {
     if (std::exchange(memory_[object].live, false)) frame.hidden.push_back(object);
   }
 }
 
-void Evaluator::enter(const ir::Function& function, ConstLanes arguments) {
+void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::vector<Argument> variadic) {
   Code& code = codeOf(function);
   stackLanes_ += code.slots.back();
   if (depth_ >= limits_.depth || stackLanes_ > kMaxLanes)
@@ -284,6 +315,8 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments) {
   frame.hidden.clear();
   frame.block = 0;
   frame.next = function.instsOf(0).data();
+  frame.variadic = std::move(variadic);
+  if (function.variadic) frame.objects.push_back(memory_.add({.holdsArguments = true, .index = depth_ - 1}));
 
   for (const ir::Parameter& param : function.params) {
     const Lanes slot = slotOf({&code, frame.lanes.data()}, param.value);
@@ -301,18 +334,18 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments) {
   }
 }
 
+void Evaluator::popFrame() {
+  Frame& frame = *frames_[--depth_];
+  release(frame, 0);
+  stackLanes_ -= frame.lanes.size();
+}
+
 void Evaluator::leave(ConstLanes result) {
-  Frame& frame = *frames_[depth_ - 1];
+  const Frame& frame = *frames_[depth_ - 1];
   result_.assign(result.begin(), result.end());
   applyAttributes(frame.function->resultAttributes, result_, "a noundef result");
-  for (const ObjectId id : frame.objects) {
-    Object& object = memory_[id];
-    stackBytes_ -= object.size;
-    object.live = false;
-    object.cells = std::vector<Cell>();
-  }
-  stackLanes_ -= frame.lanes.size();
-  if (--depth_ == 0) return;
+  popFrame();
+  if (depth_ == 0) return;
 
   Frame& caller = *frames_[depth_ - 1];
   for (const ObjectId id : caller.hidden) memory_[id].live = true;
@@ -324,6 +357,9 @@ void Evaluator::leave(ConstLanes result) {
 }
 
 void Evaluator::applyResultAttributes(const ir::Body& body, const Inst& inst, Lanes out) {
+  if (inst.op == Op::Call && (inst.flags & kValueFlags) != 0) {
+    for (Lane& lane : out) lane = underFastMath(inst.flags, memory_.number(lane));
+  }
   if (inst.has(ir::kHasAttributes)) applyAttributes(body.attributes(inst)[0], out, "a noundef value");
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/reference/dsp.h"
+#include "sim/reference/float_unit.h"
 #include "sim/reference/memory.h"
 
 namespace lockstep::reference {
@@ -12,8 +13,9 @@ using ConstLanes = std::span<const Lane>;
 
 /// The interpreter's state. Every value is a flat run of lanes, an aggregate's members one after another.
 ///
-/// control.cpp has calls and branches, values.cpp constants and pure operations, storage.cpp memory, and
-/// routines.cpp the intrinsics and C routines.
+/// control.cpp has calls and branches, values.cpp constants and pure operations, storage.cpp memory,
+/// accesses.cpp its atomic and masked uses, variadics.cpp va_list, and routines.cpp the intrinsics and C
+/// routines.
 class Evaluator {
  public:
   Evaluator(const ir::Module& module, const ir::TypeLayout& layout);
@@ -27,11 +29,17 @@ class Evaluator {
     std::vector<u32> slots;                    ///< Where each value starts in a frame; then the end.
     std::vector<bool> startsDead;              ///< Of allocas that have a `lifetime.start`.
   };
+  struct Argument {
+    ir::Type type;
+    std::vector<Lane> lanes;
+  };
   struct Frame {
     const ir::Function* function = nullptr;
     Code* code = nullptr;
     std::vector<Lane> lanes;
-    std::vector<ObjectId> objects;
+    std::vector<Argument> variadic;
+    std::vector<ObjectId>
+        objects;  ///< Oldest first. A variadic function starts with the one for its arguments.
     std::vector<ObjectId> hidden;  ///< Those that the tail call in progress promised not to touch.
     ir::BlockId block = 0;
     const ir::Value* next = nullptr;
@@ -48,8 +56,9 @@ class Evaluator {
   void jump(Frame& frame, ir::BlockId target);
   ir::BlockId chooseSuccessor(Frame& frame, const ir::Inst& inst);
   void call(Frame& frame, const ir::Inst& inst, Lanes out);
-  void enter(const ir::Function& function, ConstLanes arguments);
+  void enter(const ir::Function& function, ConstLanes arguments, std::vector<Argument> variadic = {});
   void leave(ConstLanes result);
+  void popFrame();
   std::vector<Lane> argumentsOf(Scope scope, const ir::Inst& inst);
   void applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role);
   void applyResultAttributes(const ir::Body& body, const ir::Inst& inst, Lanes out);
@@ -74,6 +83,7 @@ class Evaluator {
   Lane addressOfGlobal(ir::GlobalId id);
   void evaluate(Scope scope, const ir::Inst& inst, Lanes out);
   Lane evaluateLane(const ir::Inst& inst, const Lane& a, const Lane& b, const Lane& c);
+  Lane choose(const Lane& condition, const Lane& ifTrue, const Lane& ifFalse) const;
   void evaluateGep(Scope scope, const ir::Inst& inst, Lanes out);
   void evaluateElementAccess(Scope scope, const ir::Inst& inst, Lanes out);
   /// Calls `visit(type, offset)` for each scalar or vector in `type`.
@@ -93,6 +103,9 @@ class Evaluator {
   void initialize(Object& object);
   void writeConstant(ir::Value value, std::span<Cell> cells);
   Lane allocate(Frame& frame, u64 size, u64 alignment, unsigned space);
+  /// Ends the life of all but the first `kept` of the frame's objects.
+  void release(Frame& frame, std::size_t kept);
+  void restoreStack(const Lane& saved);
   u64 alignmentOf(u8 alignLog2, ir::Type type) const;
   void decode(std::span<const Cell> cells, ir::Type type, Lanes out) const;
   void encode(ConstLanes lanes, ir::Type type, std::span<Cell> cells) const;
@@ -100,6 +113,20 @@ class Evaluator {
   Contents contentsOf(std::span<const Cell> cells) const;
   std::vector<Lane> setUp(const ir::Function& function, const Call& call);
   void collect(const ir::Function& function, const Call& call);
+
+  // accesses.cpp
+  void readModifyWrite(Scope scope, const ir::Inst& inst, Lanes out);
+  Lane modified(ir::AtomicOp op, ir::Type type, const Lane& old, const Lane& given);
+  void maskedAccess(Scope scope, const ir::Inst& inst, Lanes out);
+
+  // variadics.cpp
+  std::vector<Argument> variadicArguments(const Frame& frame, const ir::Inst& call, ConstLanes lanes) const;
+  void listIntrinsic(ir::Intrinsic id, ConstLanes in);
+  void nextArgument(const Lane& pointer, ir::Type type, Lanes out);
+  void rejectListFields(ConstLanes loaded) const;
+  std::span<Cell> listAt(const Lane& pointer, Memory::Access kind);
+  Lane readList(const Lane& pointer);
+  void writeList(const Lane& pointer, const Lane& cursor);
 
   // routines.cpp
   void intrinsic(Scope scope, const ir::Inst& inst, Lanes out);
@@ -128,6 +155,7 @@ class Evaluator {
   std::vector<Lane> incoming_;
   std::vector<Lane> result_;
   DspState dsp_;
+  FloatUnit floats_;
   Limits limits_;
   Execution execution_;
 };

@@ -83,7 +83,7 @@ struct Execution {
   bool anyResultFixed = false;
   bool anyStoreFixed = false;
   bool wroteBuffer = false;
-  bool usedWorkGroup = false;  ///< It asked for a work-item's id, or waited at a barrier.
+  bool noticesOtherLanes = false;  ///< It used a work-item's id, a barrier or an atomic operation.
 
   u64 steps = 0;
   u64 work = 0;  ///< Roughly how many word-sized operations the steps stand for.

@@ -30,8 +30,9 @@ struct Object {
   bool live = true;
   bool readOnly = false;
   bool written = false;
+  bool holdsArguments = false;  ///< It stands for the variadic arguments of a frame.
   u16 space = 0;
-  u32 index = 0;  ///< Of the global or the buffer.
+  u32 index = 0;  ///< Of the global, the buffer or that frame.
   u64 size = 0;
   u64 alignment = 1;
   std::vector<Cell> cells;  ///< A variable's are filled at its first use.

@@ -2,6 +2,7 @@
 #include "sim/reference/addresses.h"
 #include "sim/reference/arithmetic.h"
 #include "sim/reference/evaluator.h"
+#include "sim/reference/x86.h"
 
 namespace lockstep::reference {
 
@@ -17,9 +18,25 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
   const std::vector<Lane> in = argumentsOf(scope, inst);
   const auto spaceOf = [&](std::size_t i) { return body.typeOf(body.operands(inst)[i]).addressSpace(); };
   if ((info(id).traits & ir::kDsp) != 0) return dspIntrinsic(scope, inst, in, out);
+  const auto numbers = [&] {
+    std::vector<Lane> lanes;
+    lanes.reserve(in.size());
+    for (const Lane& lane : in) lanes.push_back(memory_.number(lane));
+    return lanes;
+  };
+  if ((info(id).traits & ir::kX86) != 0) {
+    const std::vector<Lane> lanes = numbers();
+    const unsigned count = body.typeOf(body.operands(inst)[0]).lanes();
+    return runX86(id, ConstLanes(lanes).first(count), ConstLanes(lanes).subspan(count), out,
+                  inst.type.bits());
+  }
   if (id >= ReduceAdd && id <= ReduceUMax) {
     out[0] = memory_.number(in[0]);
     for (const Lane& lane : ConstLanes(in).subspan(1)) out[0] = reduceStep(id, out[0], memory_.number(lane));
+    return;
+  }
+  if (id >= ReduceFAdd && id <= ReduceFMaximum) {
+    out[0] = floats_.reduce(id, inst.flags, numbers());
     return;
   }
   switch (id) {
@@ -47,6 +64,15 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
                                            : binaryOnAddresses(memory_, Op::And, 0, in[i], mask);
       }
       break;
+    case VaStart:
+    case VaCopy:
+    case VaEnd: listIntrinsic(id, in); break;
+    case StackSave: out[0] = allocate(*frames_[depth_ - 1], 0, 1, inst.type.addressSpace()); break;
+    case StackRestore: restoreStack(in[0]); break;
+    case MaskedLoad:
+    case MaskedStore:
+    case MaskedGather:
+    case MaskedScatter: maskedAccess(scope, inst, out); break;
     case Prefetch: break;
     case Trap: throw Stop{Execution::Status::Trapped, "llvm.trap is called"};
     case WorkItemX:
@@ -55,7 +81,7 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case WorkGroupX:
     case WorkGroupY:
     case WorkGroupZ: out[0] = Lane(Integer(32, 0)); [[fallthrough]];
-    case Barrier: execution_.usedWorkGroup = true; break;
+    case Barrier: execution_.noticesOtherLanes = true; break;
     default: lanewiseIntrinsic(scope, inst, in, out);
   }
 }
@@ -65,9 +91,10 @@ void Evaluator::lanewiseIntrinsic(Scope scope, const Inst& inst, ConstLanes in, 
   const ir::Intrinsic id = intrinsicOf(inst);
   const std::span<const ir::Value> arguments = body.operands(inst);
   const Op checked = checkedOperation(id);
+  const bool isFloat = (info(id).traits & (ir::kFloat | ir::kFromLibm)) != 0;
   std::array<Lane, 3> operands;
   if (arguments.empty() || arguments.size() > operands.size() ||
-      (checked == Op::None && !inst.type.isInt())) {
+      (checked == Op::None && !isFloat && !inst.type.isInt())) {
     notSupported(cat("llvm.", info(id).spelling));
   }
   const unsigned lanes = body.typeOf(arguments[0]).lanes();
@@ -79,7 +106,9 @@ void Evaluator::lanewiseIntrinsic(Scope scope, const Inst& inst, ConstLanes in, 
       first += type.lanes();
     }
     const ConstLanes given = ConstLanes(operands).first(arguments.size());
-    if (checked == Op::None) {
+    if (isFloat) {
+      out[lane] = floats_.intrinsic(id, inst.flags, given, inst.type.bits());
+    } else if (checked == Op::None) {
       out[lane] = integerIntrinsic(id, given, inst.type.bits());
     } else {
       out[lane] = binary(checked, 0, given[0], given[1]);

@@ -7,6 +7,13 @@ using ir::Op;
 using ir::Type;
 using Certainty = Execution::Certainty;
 
+namespace {
+
+/// A dynamic alloca moves the stack pointer by a whole number of its own alignment.
+u64 footprint(u64 size, u64 alignment) { return alignUp(size, std::max<u64>(alignment, 16)); }
+
+}  // namespace
+
 std::size_t Call::countAddressesOf(Place place) const {
   std::size_t count = 0;
   for (const Contents& argument : arguments)
@@ -76,7 +83,7 @@ void Evaluator::writeConstant(ir::Value value, std::span<Cell> cells) {
 }
 
 Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) {
-  stackBytes_ += size;
+  stackBytes_ += footprint(size, alignment);
   if (stackBytes_ > limits_.stackBytes) {
     throw Stop{Execution::Status::OverLimit, cat("more than ", limits_.stackBytes, " bytes of stack")};
   }
@@ -86,6 +93,24 @@ Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) 
                                        .alignment = alignment,
                                        .cells = std::vector<Cell>(size)}));
   return Lane::address(frame.objects.back(), space, Integer(layout_.data().pointerBits(space), 0));
+}
+
+void Evaluator::release(Frame& frame, std::size_t kept) {
+  for (; frame.objects.size() > kept; frame.objects.pop_back()) {
+    Object& object = memory_[frame.objects.back()];
+    stackBytes_ -= footprint(object.size, object.alignment);
+    object.live = false;
+    object.cells = std::vector<Cell>();
+  }
+}
+
+/// What stacksave gives is an empty object, which marks a place among the frame's.
+void Evaluator::restoreStack(const Lane& saved) {
+  Frame& frame = *frames_[depth_ - 1];
+  const auto mark = std::find(frame.objects.rbegin(), frame.objects.rend(), saved.object);
+  if (mark == frame.objects.rend() || memory_[saved.object].size != 0 || !saved.bits.isZero())
+    undefinedBehaviour("stackrestore of something that stacksave did not give in this call");
+  release(frame, frame.objects.rend() - mark);
 }
 
 u64 Evaluator::alignmentOf(u8 alignLog2, Type type) const {

@@ -90,6 +90,12 @@ void Evaluator::evaluateLiteral(Code& code, const Inst& inst, Lanes out) {
   }
 }
 
+Lane Evaluator::choose(const Lane& condition, const Lane& ifTrue, const Lane& ifFalse) const {
+  if (condition.isKnown()) return condition.bits.isZero() ? ifFalse : ifTrue;
+  if (condition.poison) return Lane::poisonous(ifTrue.width(), condition.doubt);
+  return either(memory_.number(ifTrue), memory_.number(ifFalse), memory_.number(condition).doubt);
+}
+
 Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, const Lane& c) {
   const bool hasAddress = a.object != kNoObject || b.object != kNoObject;
   // Unknown bits that are not undef are the same at each use of one value.
@@ -116,10 +122,30 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
       if (cancels) return compare(inst.cond(), 0, Lane(a.bits), Lane(a.bits));
       return hasAddress ? compareAddresses(memory_, inst.cond(), inst.flags, a, b)
                         : compare(inst.cond(), inst.flags, a, b);
-    case Op::Select:
-      if (a.isKnown()) return a.bits.isZero() ? c : b;
-      if (a.poison) return Lane::poisonous(b.width(), a.doubt);
-      return either(memory_.number(b), memory_.number(c), memory_.number(a).doubt);
+    case Op::Select: {
+      // Versions of LLVM differ on whether the flags also speak of the operand that is not chosen.
+      Lane chosen = underFastMath(inst.flags, choose(a, b, c));
+      const auto breaksPromise = [&](const Lane& arm) {
+        return !arm.poison && underFastMath(inst.flags, arm).poison;
+      };
+      const bool isOpen =
+          (inst.flags & kValueFlags) != 0 && !chosen.poison && (breaksPromise(b) || breaksPromise(c));
+      if (isOpen) return Lane::poisonous(b.width(), Doubt::Choice);
+      return chosen;
+    }
+    case Op::FNeg:
+    case Op::FAdd:
+    case Op::FSub:
+    case Op::FMul:
+    case Op::FDiv:
+    case Op::FRem:
+    case Op::FCmp:
+    case Op::FPTrunc:
+    case Op::FPExt:
+    case Op::FPToUI:
+    case Op::FPToSI:
+    case Op::UIToFP:
+    case Op::SIToFP: return floats_.instruction(inst, memory_.number(a), memory_.number(b));
     case Op::Freeze: return frozen(a);
     case Op::Trunc:
       if (hasAddress && inst.flags == 0) return resizeAddress(memory_, a, inst.type.bits());
@@ -137,7 +163,6 @@ void Evaluator::evaluate(Scope scope, const Inst& inst, Lanes out) {
   const ir::Body& body = *scope.code->body;
   const std::span<const Value> operands = body.operands(inst);
   if (hasTrait(inst.op, ir::kLanewise)) {
-    if ((inst.flags & (ir::kNoNans | ir::kNoInfs | ir::kNoSignedZeros)) != 0) notSupported("fast-math flags");
     const ConstLanes a = valueOf(scope, operands[0]);
     const ConstLanes b = operands.size() > 1 ? valueOf(scope, operands[1]) : a;
     const ConstLanes c = operands.size() > 2 ? valueOf(scope, operands[2]) : a;

@@ -259,10 +259,105 @@ TEST(Reference, CRoutines) {
   EXPECT_THAT(outcome(length, {"i8[1, 2]"}), StartsWith("UB"));
 }
 
-TEST(Reference, NamesWhatItLacks) {
-  EXPECT_EQ(value("float", "%r = fadd float 1.0, 2.0"), "unsupported: the instruction fadd");
-  EXPECT_EQ(value("i32", "%r = load atomic i32, ptr @h seq_cst, align 4"), "unsupported: atomic load");
-  EXPECT_EQ(value("float", "%r = bitcast i32 1069547520 to float"), "1.5");
+TEST(Reference, FloatsFixOnlyWhatTheLanguageDoes) {
+  // 1 + 2^-12, whose square needs 25 bits.
+  const std::string x = "float 0x3FF0010000000000";
+  const std::string square = cat("%p = fmul contract ", x, ", 0x3FF0010000000000\n");
+  const std::string signalling = "float 0x7FF4000000000000";
+  const std::string nan = "%n = fdiv float 0.0, 0.0\n";
+  const std::array<std::string, 3> rows[] = {
+      {"float", nan + "%r = fadd float %n, 1.0", "nan"},
+      {"i1", nan + "%r = fcmp uno float %n, 1.0", "true"},
+      {"i32", nan + "%r = bitcast float %n to i32", "unspecified"},
+      {"float", nan + "%r = call float @llvm.copysign.f32(float 1.0, float %n)", "unspecified"},
+      {"i32", "%n = fneg " + signalling + "\n%r = bitcast float %n to i32", "-6291456"},
+      {"float", nan + "%r = call float @llvm.minnum.f32(float 1.0, float %n)", "1.0"},
+      {"float", "%r = call float @llvm.minnum.f32(float 1.0, " + signalling + ")", "unspecified"},
+      {"float", "%r = call float @llvm.minimumnum.f32(float 1.0, " + signalling + ")", "1.0"},
+      {"float", "%r = call float @llvm.maxnum.f32(float 0.0, float -0.0)", "unspecified"},
+      {"fp128",
+       "%z = fpext float 0.0 to fp128\n%m = fneg fp128 %z\n%r = call fp128 @llvm.minimum.f128(fp128 %z, "
+       "fp128 %m)",
+       "-0.0"},
+      {"float", "%r = fdiv nnan float 0.0, 0.0", "poison"},
+      {"float", "%r = fdiv ninf float 1.0, 0.0", "poison"},
+      {"float", "%r = fdiv nsz float 1.0, 0.0", "unspecified"},
+      {"float", "%z = fsub nsz float 1.0, 1.0\n%r = fadd float %z, 2.0", "2.0"},
+      {"float", "%r = select nsz i1 true, float 0.0, float 1.0", "unspecified"},
+      {"i8", "%r = fptosi float 128.0 to i8", "poison"},
+      {"i8", "%r = fptosi float -128.5 to i8", "-128"},
+      {"i8", "%r = fptoui float -0.5 to i8", "0"},
+      {"float", cat("%r = call float @llvm.fmuladd.f32(", x, ", ", x, ", float -1.0)"), "unspecified"},
+      {"float", cat("%r = call float @llvm.fma.f32(", x, ", ", x, ", float -1.0)"), "0.00048834085"},
+      {"float", "%r = call float @llvm.fmuladd.f32(float 2.0, float 3.0, float 1.0)", "7.0"},
+      {"float", square + "%r = fsub float %p, 1.0", "0.00048828125"},
+      {"float", square + "%r = fsub contract float %p, 1.0", "unspecified"},
+      {"float", square + "%r = fadd contract float %p, 1024.0", "1025.0005"},
+      {"float",
+       square + "store float %p, ptr @h\n%q = load float, ptr @h\n%m = fneg float %q\n%r = fadd contract "
+                "float 1.0, %m",
+       "unspecified"},
+      {"float", "%r = fadd fast float 1.0, 2.0", "3.0"},
+      {"float", "%s = fadd reassoc float 1.0, 2.0\n%r = fadd reassoc float %s, 4.0", "unspecified"},
+      {"float", "%r = fdiv arcp float 1.0, 3.0", "unspecified"},
+      {"float",
+       "%r = call reassoc float @llvm.vector.reduce.fadd.v2f32(float 1.0, <2 x float> <float 2.0, float "
+       "3.0>)",
+       "6.0"},
+      {"float",
+       "%r = call reassoc float @llvm.vector.reduce.fadd.v2f32(float 1.0, <2 x float> <float "
+       "0x4330000000000000, float 0xC330000000000000>)",
+       "unspecified"},
+      {"float", "%r = call float @llvm.powi.f32.i32(float 3.0, i32 20)", "unspecified"},
+      {"float", "%r = call float @llvm.sin.f32(float 1.0)", "unspecified"},
+      {"x86_fp80", "%r = fadd x86_fp80 0xK3FFF0000000000000001, 0xK3FFF8000000000000000", "unspecified"},
+      // 1 + 2^-10 plus a little under half an ulp, which rounding to float first would make a tie.
+      {"half", "%r = call half @llvm.fma.f16(half 0xH3C01, half 0xH0FFE, half 0xH3C01)", "1.0009766"},
+  };
+  for (const auto& [type, body, result] : rows) EXPECT_EQ(value(type, body), result) << body;
+}
+
+TEST(Reference, AWeakExchangeMayFail) {
+  const auto exchange = [](std::string_view how, int expected) {
+    return value("{i32, i1}",
+                 cat("%r = cmpxchg ", how, " ptr @h, i32 ", expected, ", i32 1 seq_cst seq_cst"));
+  };
+  EXPECT_EQ(exchange("", 9), "{9, true}");
+  EXPECT_EQ(exchange("weak", 9), "{9, unspecified}");
+  EXPECT_EQ(exchange("weak", 8), "{9, false}");
+}
+
+TEST(Reference, AVaListIsOpaque) {
+  const auto inCallee = [](std::string_view body) {
+    return outcome(cat("define i32 @v(...) { %ap = alloca [3 x i64]\ncall void @llvm.va_start.p0(ptr %ap)\n",
+                       body,
+                       "\nret i32 %r }\ndefine i32 @f() { %r = call i32 (...) @v(i32 7)\nret i32 %r }"));
+  };
+  EXPECT_EQ(inCallee("%r = va_arg ptr %ap, i32"), "7");
+  EXPECT_THAT(inCallee("%a = va_arg ptr %ap, i32\n%r = va_arg ptr %ap, i32"), StartsWith("UB"));
+  EXPECT_EQ(inCallee("%r = load i32, ptr %ap"), "unspecified");
+  for (const std::string_view body :
+       {"%p = load ptr, ptr %ap\n%r = load i32, ptr %p", "store i32 8, ptr %ap\n%r = va_arg ptr %ap, i32",
+        "%a = va_arg ptr %ap, float\n%r = bitcast float %a to i32"}) {
+    EXPECT_THAT(inCallee(body), StartsWith("indeterminate")) << body;
+  }
+}
+
+TEST(Reference, StackRestoreEndsLaterAllocas) {
+  const std::string start =
+      "%a = alloca i8\nstore i8 1, ptr %a\n%s = call ptr @llvm.stacksave.p0()\n%b = alloca i8\n"
+      "call void @llvm.stackrestore.p0(ptr %s)\n";
+  EXPECT_EQ(value("i8", start + "%r = load i8, ptr %a"), "1");
+  EXPECT_THAT(value("i8", start + "%r = load i8, ptr %b"), HasSubstr("lifetime"));
+}
+
+TEST(Reference, MaskedLanesTouchNothing) {
+  const auto load = [](std::string_view mask) {
+    return value("<2 x i32>", cat("%r = call <2 x i32> @llvm.masked.load.v2i32.p0(ptr @h, i32 4, <2 x i1> ",
+                                  mask, ", <2 x i32> <i32 5, i32 6>)"));
+  };
+  EXPECT_EQ(load("<i1 1, i1 0>"), "<9, 6>");
+  EXPECT_THAT(load("<i1 0, i1 1>"), StartsWith("UB"));
 }
 
 TEST(Reference, DspControlCarriesBetweenInstructions) {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sim/compare/numbers.h"
+
+namespace lockstep::compare {
+
+/// Floating-point numbers that tend to find faults, as their bits. Each can be written in the value syntax,
+/// which has one NaN and no x86_fp80 whose leading bit contradicts its exponent.
+class FloatNumbers {
+ public:
+  /// The function's own constants, in any format.
+  explicit FloatNumbers(std::vector<reference::Integer> constants) : constants_(std::move(constants)) {}
+
+  /// The zeros, one, infinity and NaN come first.
+  static reference::Integer limit(u64 which, unsigned width);
+  reference::Integer draw(Random& random, Style style, unsigned width) const;
+  /// An integer at or beside the middle between two numbers of some format.
+  static reference::Integer hardToConvert(Random& random, unsigned width);
+
+ private:
+  reference::Integer drawMagnitude(Random& random, unsigned width) const;
+
+  std::vector<reference::Integer> constants_;
+};
+
+}  // namespace lockstep::compare

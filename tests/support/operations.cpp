@@ -1,0 +1,119 @@
+#include "tests/support/operations.h"
+
+#include "jit/ir/intrinsics.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::test {
+
+using ir::Type;
+
+namespace {
+
+std::string suffix(Type type) {
+  return cat(type.isVector() ? cat('v', type.lanes()) : "", type.isFloat() ? 'f' : 'i', type.bits());
+}
+
+std::string parameterList(const std::vector<Type>& params) {
+  std::string list;
+  for (std::size_t i = 0; i < params.size(); ++i)
+    append(list, i == 0 ? "" : ", ", spell(params[i]), " %a", i);
+  return list;
+}
+
+Operation define(const std::string& name, Type result, const std::vector<Type>& params,
+                 const std::string& body) {
+  return {name, cat("define ", spell(result), " @", name, '(', parameterList(params), ") {\n  %r = ", body,
+                    "\n  ret ", spell(result), " %r\n}\n")};
+}
+
+Operation call(const std::string& name, Type result, const std::vector<Type>& params,
+               const std::string& last = {}) {
+  return define(last.empty() ? name : cat(name, '.', last), result, params,
+                cat("call ", spell(result), " @llvm.", name, '(', parameterList(params),
+                    last.empty() ? "" : ", i32 ", last, ')'));
+}
+
+}  // namespace
+
+std::vector<Operation> floatOperations(unsigned width, unsigned lanes) {
+  const Type scalar = Type::floating(width);
+  const Type type = lanes == 0 ? scalar : Type::vector(scalar, lanes);
+  const std::string own = '.' + suffix(type);
+  const std::string pair = cat(' ', spell(type), " %a0, %a1");
+  std::vector<Operation> all;
+  const auto cast = [&](std::string_view op, Type from, Type to) {
+    all.push_back(define(cat(op, '.', suffix(from), '.', suffix(to)), to, {from},
+                         cat(op, ' ', spell(from), " %a0 to ", spell(to))));
+  };
+
+  all.push_back(define("fneg" + own, type, {type}, cat("fneg ", spell(type), " %a0")));
+  for (const char* op : {"fadd", "fsub", "fmul", "fdiv", "frem"})
+    all.push_back(define(op + own, type, {type, type}, op + pair));
+  for (u8 cond = 0; cond <= static_cast<u8>(ir::FloatCond::True); ++cond) {
+    const std::string_view name = spelling(ir::FloatCond{cond});
+    all.push_back(
+        define(cat("fcmp.", name, own), type.withIntBits(1), {type, type}, cat("fcmp ", name, pair)));
+  }
+  for (const unsigned other : {16, 32, 64, 80, 128}) {
+    if (other != width)
+      cast(other < width ? "fptrunc" : "fpext", type, type.withElement(Type::floating(other)));
+  }
+  for (const unsigned bits : {1, 8, 16, 32, 47, 64, 128, 200}) {
+    const Type integer = type.withIntBits(bits);
+    if (lanes != 0 && bits > 64) continue;
+    for (const char* op : {"fptosi", "fptoui"}) {
+      cast(op, type, integer);
+      all.push_back(call(cat(op, ".sat.", suffix(integer), own), integer, {type}));
+    }
+    for (const char* op : {"sitofp", "uitofp"}) cast(op, integer, type);
+  }
+
+  for (const char* name :
+       {"fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "canonicalize"})
+    all.push_back(call(name + own, type, {type}));
+  for (const char* name : {"copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"})
+    all.push_back(call(name + own, type, {type, type}));
+  for (const char* name : {"fma", "fmuladd"}) all.push_back(call(name + own, type, {type, type, type}));
+  for (const char* name : {"lround", "llround", "lrint", "llrint"})
+    all.push_back(call(cat(name, '.', suffix(type.withIntBits(64)), own), type.withIntBits(64), {type}));
+  for (const unsigned mask : {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 3, 96, 144, 264, 504, 516, 1020})
+    all.push_back(call("is.fpclass" + own, type.withIntBits(1), {type}, cat(mask)));
+  if (lanes == 0) return all;
+
+  for (const char* name : {"fadd", "fmul"})
+    all.push_back(call(cat("vector.reduce.", name, own), scalar, {scalar, type}));
+  for (const char* name : {"fmin", "fmax", "fminimum", "fmaximum"})
+    all.push_back(call(cat("vector.reduce.", name, own), scalar, {type}));
+  return all;
+}
+
+std::vector<Operation> x86Operations() {
+  std::vector<Operation> all;
+  for (unsigned id = 0; id < ir::intrinsicCount(); ++id) {
+    const ir::IntrinsicInfo& intrinsic = info(static_cast<ir::Intrinsic>(id));
+    if ((intrinsic.traits & ir::kX86) == 0) continue;
+    const std::string name(intrinsic.spelling);
+    const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+    const auto vector = [&](unsigned bits) {
+      return Type::vector(Type::integer(bits), (has("avx2") ? 256 : 128) / bits);
+    };
+    const auto binary = [&](unsigned from, unsigned to) {
+      all.push_back(call(name, vector(to), {vector(from), vector(from)}));
+    };
+    const unsigned bits = has(".b") ? 8 : has(".d") ? 32 : has(".q") ? 64 : 16;
+    if (has("pmovmskb")) {
+      all.push_back(call(name, ir::kI32, {vector(8)}));
+    } else if (intrinsic.signature == "I:Iw") {
+      all.push_back(call(name, vector(bits), {vector(bits), ir::kI32}));
+      for (const unsigned by : {0U, 5U, bits - 1, bits, 256U})
+        all.push_back(call(name, vector(bits), {vector(bits)}, cat(by)));
+    } else if (has("pack")) {
+      binary(has("dw") ? 32 : 16, has("dw") ? 16 : 8);
+    } else {
+      binary(bits, has("pmadd") ? 32 : has("psad") ? 64 : bits);
+    }
+  }
+  return all;
+}
+
+}  // namespace lockstep::test
