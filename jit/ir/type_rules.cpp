@@ -401,6 +401,7 @@ bool TypeRules::fitsLetter(char letter, Type type, Type overloaded) const {
     case 'm': return type == overloaded.withElement(kI1);
     case 'o': return isPair(type, overloaded, overloaded.withElement(kI1));
     case 'J': return type.isInt() && sameShape(type, overloaded);
+    case 'K': return type.isInt() && type.isVector() && type.totalBits() == overloaded.totalBits();
     case 'G': return type.isFloat() && sameShape(type, overloaded);
     case 'P': return type.isPointer();
     default: return false;

@@ -290,7 +290,7 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
     undefinedBehaviour(cat("a call of @", module_.globals[id].name, " does not match its signature"));
   }
   std::vector<Argument> variadic;
-  if (callee.variadic) variadic = variadicArguments(frame, inst, arguments);
+  if (callee.variadic) variadic = variadicArguments(caller, inst, arguments);
   const bool replaces = inst.has(ir::kMustTailCall) && canReplace(caller, inst, callee);
   if (replaces) popFrame();
   enter(callee, arguments, std::move(variadic));

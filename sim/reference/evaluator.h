@@ -120,7 +120,8 @@ class Evaluator {
   void maskedAccess(Scope scope, const ir::Inst& inst, Lanes out);
 
   // variadics.cpp
-  std::vector<Argument> variadicArguments(const Frame& frame, const ir::Inst& call, ConstLanes lanes) const;
+  std::vector<Argument> variadicArguments(const ir::Body& caller, const ir::Inst& call,
+                                          ConstLanes lanes) const;
   void listIntrinsic(ir::Intrinsic id, ConstLanes in);
   void nextArgument(const Lane& pointer, ir::Type type, Lanes out);
   void rejectListFields(ConstLanes loaded) const;

@@ -68,10 +68,8 @@ void Evaluator::nextArgument(const Lane& pointer, ir::Type type, Lanes out) {
   writeList(pointer, cursor);
 }
 
-std::vector<Evaluator::Argument> Evaluator::variadicArguments(const Frame& frame, const ir::Inst& call,
+std::vector<Evaluator::Argument> Evaluator::variadicArguments(const ir::Body& caller, const ir::Inst& call,
                                                               ConstLanes lanes) const {
-  if (call.has(ir::kMustTailCall)) return frame.variadic;
-  const ir::Function& caller = *frame.function;
   std::vector<Argument> arguments;
   std::size_t position = 0;
   for (const ir::Value value : caller.arguments(call)) {

@@ -74,8 +74,10 @@ std::vector<Operation> floatOperations(unsigned width, unsigned lanes) {
   for (const char* name : {"copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"})
     all.push_back(call(name + own, type, {type, type}));
   for (const char* name : {"fma", "fmuladd"}) all.push_back(call(name + own, type, {type, type, type}));
-  for (const char* name : {"lround", "llround", "lrint", "llrint"})
+  for (const std::string_view name : {"lround", "llround", "lrint", "llrint"}) {
+    if (lanes != 0 && name.ends_with("round")) continue;
     all.push_back(call(cat(name, '.', suffix(type.withIntBits(64)), own), type.withIntBits(64), {type}));
+  }
   for (const unsigned mask : {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 3, 96, 144, 264, 504, 516, 1020})
     all.push_back(call("is.fpclass" + own, type.withIntBits(1), {type}, cat(mask)));
   if (lanes == 0) return all;
