@@ -82,7 +82,7 @@ class ImageBuilder {
         noteUses(position, emission.pool);
       } else {
         definition.variable =
-            layOutVariable(globals_, definition.id, pipeline_.layoutFor(definition.id), target_.format);
+            layOutVariable(globals_, definition.id, pipeline_.layoutFor(definition.id), target_);
         noteUses(position, definition.variable.piece);
       }
     } catch (Failure& failure) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/library/library.h"
+#include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -90,6 +91,7 @@ class InitializerWriter {
         --aliasDepth_;
         return target;
       }
+      case Op::BlockAddress: return {kNone, static_cast<u64>(inst.constant() + 1)};
       case Op::Gep: return evaluateGep(inst);
       case Op::Bitcast:
       case Op::AddrSpaceCast:
@@ -154,12 +156,25 @@ class InitializerWriter {
   unsigned aliasDepth_ = 0;
 };
 
+/// Puts in front what __emutls_get_address takes: the size, the alignment, a word of its own, and the address
+/// of the bytes that each thread's copy starts with.
+void addControlBlock(Variable& variable, ir::GlobalId id, const ObjectFormat& format) {
+  constexpr u64 kSize = 32;
+  Piece& piece = variable.piece;
+  piece.bytes.insert(piece.bytes.begin(), kSize, 0);
+  storeNumber(&piece.bytes[0], variable.size, 8, false);
+  storeNumber(&piece.bytes[8], piece.alignment, 8, false);
+  for (Reference& reference : piece.references) reference.offset += kSize;
+  piece.references.insert(piece.references.begin(), {kSize - 8, format.absolute64, id, kSize});
+  piece.alignment = 8;
+  variable.size += kSize;
+}
+
 }  // namespace
 
 Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeLayout& layout,
-                        const ObjectFormat& format) {
+                        const Target& target) {
   const ir::Global& global = globals[id];
-  if (global.threadLocal) unsupported("a thread-local variable");
   const bool isAlias = global.kind == ir::Global::Kind::Alias;
   const Type type = isAlias ? ir::kPtr : global.valueType;
   Variable variable{.size = layout.allocSize(type)};
@@ -170,16 +185,20 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
   piece.alignment = std::max(layout.alignment(type),
                              global.alignLog2 == ir::kNaturalAlign ? 1 : u64{1} << global.alignLog2);
 
+  const bool isEmulated = global.threadLocal && !isAlias && target.traits.hasCLibrary;
   const ir::Module& module = globals.moduleOf(id);
   const Op op = module.constants[global.initializer].op;
-  if (!isAlias && !global.constant && (op == Op::Zero || op == Op::Undef || op == Op::Poison)) {
+  if (!isAlias && !isEmulated && !global.constant &&
+      (op == Op::Zero || op == Op::Undef || op == Op::Poison)) {
     variable.section = SectionId::Zeroed;
     return variable;
   }
   piece.bytes.resize(variable.size);
-  InitializerWriter(module, id - library::indexOf(id), layout, format, piece).write(global.initializer, 0);
+  InitializerWriter(module, id - library::indexOf(id), layout, target.format, piece)
+      .write(global.initializer, 0);
   if (isAlias && piece.references.empty()) unsupported("an alias of a plain address");
   std::ranges::sort(piece.references, {}, &Reference::offset);
+  if (isEmulated) addControlBlock(variable, id, target.format);
   // A dynamic linker writes addresses when it loads, so they stay out of the read-only section.
   if (global.constant && piece.references.empty()) variable.section = SectionId::ReadOnly;
   return variable;

@@ -17,7 +17,7 @@ struct Variable {
 /// The bytes of a variable's initializer, or for an alias, a pointer to its target. Throws a Failure if they
 /// cannot be known before run time.
 Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeLayout& layout,
-                        const ObjectFormat& format);
+                        const Target& target);
 
 /// Data directives for `piece`.
 void printData(std::string& text, const Piece& piece, const Globals& globals, const ObjectFormat& format);

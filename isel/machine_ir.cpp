@@ -61,6 +61,7 @@ void MachineFunction::clear() {
   poolAlignment = 1;
   outgoingBytes = 0;
   hasCalls = false;
+  framePointer = kNoReg;
   usedRegisters = {};
 }
 

@@ -68,7 +68,7 @@ inline Operand imm(i64 value) { return {.kind = Operand::Kind::Imm, .value = val
 inline Operand blockOperand(u32 block) { return {.kind = Operand::Kind::Block, .id = block}; }
 
 /// The opcodes that every target has. Those of the allocator have the register class in `aux`.
-enum CommonOpcode : u16 {
+enum CommonOpcode : u8 {
   kEntry,   ///< Defines the parameters that come in registers. It has no code.
   kUndef,   ///< Defines its operand as anything. It has no code.
   kJump,    ///< block
@@ -169,7 +169,8 @@ struct MachineFunction {
   u32 poolAlignment = 1;
   u32 outgoingBytes = 0;  ///< The most that a call passes on the stack.
   bool hasCalls = false;
-  RegSet usedRegisters;  ///< Set by the allocator.
+  PhysReg framePointer = kNoReg;  ///< If the selector sets one, the allocator leaves it alone.
+  RegSet usedRegisters;           ///< Set by the allocator.
 };
 
 /// Where each stack slot lies, counted upwards from `start`. Small slots come first, to keep offsets short.

@@ -18,6 +18,16 @@ constexpr std::string_view kPassNames[] = {"lower", "optimise", "legalise", "sel
 /// A slot's address may have been kept in another slot, so promotion takes a few rounds.
 constexpr int kPromotionRounds = 3;
 
+bool needsOwnFrame(const ir::Function& function, const opt::Traits& traits) {
+  const auto isCopied = [&](const ir::Parameter& param) {
+    return traits.passesByValOnStack && param.attributes.has(ir::kByVal);
+  };
+  const auto growsStack = [&](const Inst& inst) {
+    return inst.op == Op::Alloca && (inst.block != 0 || function[inst.args[0]].op != Op::Const);
+  };
+  return std::ranges::any_of(function.params, isCopied) || std::ranges::any_of(function.insts, growsStack);
+}
+
 /// Replaces the global that holds DSPControl by a stack slot that starts at zero.
 class DspControlInFrame : public opt::Rewriter {
  public:
@@ -100,6 +110,7 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
                         callee.callConv == ir::CallConv::Kernel;
   if (target_.traits.hasCalls && (!isWanted || !global.unsupported.empty())) return nullptr;
   if (!global.unsupported.empty()) unsupported(cat(global.unsupported, ", in @", global.name));
+  if (target_.traits.hasCalls && needsOwnFrame(callee, target_.traits)) return nullptr;
   if (const auto known = callees_.find(id); known != callees_.end()) return &known->second;
   ir::Function lowered;
   loweringFor(id, calleeFolder_).run(callee, lowered);

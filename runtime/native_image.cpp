@@ -1,15 +1,21 @@
 // A host symbol may lie at any distance, so each gets a pointer and a jump through it, in front of the code.
 #include "runtime/native_image.h"
 
+#include <dlfcn.h>
 #include <elf.h>
+#include <gnu/lib-names.h>
 #include <sys/mman.h>
 
 #include <cstring>
 #include <system_error>
 
+#include "jit/library/library.h"
 #include "jit/support/strings.h"
 #include "runtime/link.h"
 #include "targets/backends.h"
+
+// From the compiler's own runtime library.
+void* emulatedThreadLocal(void* control) asm("__emutls_get_address");
 
 namespace lockstep::runtime {
 namespace {
@@ -30,7 +36,11 @@ void* ownRoutine(std::string_view name) {
   if (name == "memcpy") return reinterpret_cast<void*>(&std::memcpy);
   if (name == "memmove") return reinterpret_cast<void*>(&std::memmove);
   if (name == "memset") return reinterpret_cast<void*>(&std::memset);
-  return name == "lockstep_dsp_control" ? reinterpret_cast<void*>(&dspControl) : nullptr;
+  if (name == "lockstep_dsp_control") return reinterpret_cast<void*>(&dspControl);
+  if (name == "__emutls_get_address") return reinterpret_cast<void*>(&emulatedThreadLocal);
+  if (library::maths(name, 64) == kNone) return nullptr;
+  static void* const maths = dlopen(LIBM_SO, RTLD_LAZY);
+  return maths != nullptr ? dlsym(maths, std::string(name).c_str()) : nullptr;
 }
 
 Error systemError(std::string_view action) {

@@ -11,7 +11,8 @@ import sys
 from collections.abc import Iterator
 
 IR = pathlib.Path(__file__).resolve().parent.parent / "jit/ir"
-TYPE_CLASSES = {"i1", "i8", "i16", "i32", "i64", "v8", "v16", "v32", "v64", "int", "vec"}
+TYPE_CLASSES = {"i1", "i8", "i16", "i32", "i64", "v8", "v16", "v32", "v64", "int", "vec",
+                "f32", "f64", "vf32", "vf64", "float", "fvec"}
 TOKEN = re.compile(r"-?\d\w*|[\w.]+|\S")
 
 

@@ -20,19 +20,27 @@ bool isConstrained(const MachineInst& inst, std::span<const Operand> operands) {
 
 }  // namespace
 
-Allocator::Allocator(const RegisterFile& registers) : registers_(registers) {
-  for (const RegClass& regClass : registers.classes) {
-    allUnits_ = allUnits_ | regClass.units;
+Allocator::Allocator(const RegisterFile& registers) : allRegisters_(registers) { reserve(kNoReg); }
+
+void Allocator::reserve(PhysReg reg) {
+  reserved_ = reg;
+  registers_ = allRegisters_;
+  classWords_.clear();
+  RegSet allUnits;
+  for (RegClass& regClass : registers_.classes) {
+    if (reg != kNoReg) regClass.units.remove(reg);
+    allUnits = allUnits | regClass.units;
     std::pair<u8, u8> words{kMaxUnits / 64, 0};
     regClass.units.forEach(
         [&](PhysReg unit) { words = {std::min<u8>(words.first, unit / 64), unit / 64 + 1}; });
     classWords_.push_back(words);
   }
-  keptByCalls_ = allUnits_ - registers.clobbers[kCallClobbers];
+  keptByCalls_ = allUnits - registers_.clobbers[kCallClobbers];
 }
 
 void Allocator::run(MachineFunction& function) {
   function_ = &function;
+  if (function.framePointer != reserved_) reserve(function.framePointer);
   live_.compute(function, registers_);
   states_.resize(function.vregs.size());
   for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = {.regClass = function.vregs[i].regClass};

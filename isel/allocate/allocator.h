@@ -75,6 +75,7 @@ class Allocator {
   std::span<const Held> held(Range range) const { return {held_.data() + range.first, range.count}; }
 
   // allocator.cpp: registers and single instructions.
+  void reserve(PhysReg reg);
   void occupy(VReg value, PhysReg reg);
   void release(VReg value);
   void evict(VReg value);
@@ -115,8 +116,9 @@ class Allocator {
   void emitTransfer(Place to, Place from, VReg value);
   void emitParallelMoves(const RegSet& busy);
 
-  const RegisterFile& registers_;
-  RegSet allUnits_;
+  const RegisterFile& allRegisters_;
+  RegisterFile registers_;  // Without `reserved_`.
+  PhysReg reserved_ = kNoReg;
   RegSet keptByCalls_;
   std::vector<std::pair<u8, u8>> classWords_;  // The words of a RegSet in which each class has units.
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/library/library.h"
+#include "jit/opt/floats.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -100,6 +101,32 @@ Value expandSaturating(Folder& f, const Inst& inst) {
   return f.select(wrapped.flag, f.bitXor(sign, f.signedMaximum(inst.type)), wrapped.value);
 }
 
+/// By the signed conversion of the same width.
+Value expandUnsignedConversion(Folder& f, const Inst& inst) {
+  const Value a = inst.args[0];
+  if (inst.op == Op::FPToUI) {
+    // A number that the signed conversion cannot hold gives the sign bit alone.
+    opt::Floats floats(f, f.typeOf(a));
+    const Value direct = f.cast(Op::FPToSI, inst.type, a);
+    const Value excess =
+        f.cast(Op::FPToSI, inst.type,
+               f.binary(Op::FSub, a, floats.powerOfTwo(static_cast<int>(inst.type.bits()) - 1)));
+    return f.bitOr(direct, f.bitAnd(excess, f.signFill(direct)));
+  }
+  const Value isLarge = f.icmp(Cond::Slt, a, 0);
+  const Value choice =
+      inst.type.isVector() ? f.resize(isLarge, inst.type.withIntBits(inst.type.bits()), true) : isLarge;
+  if (f.bitsOf(a) < inst.type.bits()) {
+    const Value wrapped = f.cast(Op::SIToFP, inst.type, a);
+    return f.binary(Op::FAdd, wrapped,
+                    f.select(choice, opt::Floats(f, inst.type).powerOfTwo(static_cast<int>(f.bitsOf(a))), 0));
+  }
+  // Halving keeps the lowest bit, so that the rounding is the same.
+  const Value half = f.lshr(a, 1);
+  const Value converted = f.cast(Op::SIToFP, inst.type, f.select(isLarge, f.bitOr(half, f.bitAnd(a, 1)), a));
+  return f.select(choice, f.binary(Op::FAdd, converted, converted), converted);
+}
+
 /// Splits a scalar access that is misaligned, or not a power of two in size, in two.
 Value splitAccess(Folder& f, const Inst& inst) {
   const Type type = inst.op == Op::Load ? inst.type : f.typeOf(inst.args[1]);
@@ -181,9 +208,10 @@ Type widerType(const opt::Traits& traits, Op op, Type type) {
 
 Value Expansions::expand(Folder& f, const Inst& inst) {
   const auto [a, b, c] = inst.args;
-  const bool goesByOperand = inst.op == Op::ICmp || inst.op == Op::ExtractElement || inst.op == Op::Reduce ||
-                             inst.op == Op::SignBits;
+  const bool goesByOperand = inst.op == Op::ICmp || inst.op == Op::FCmp || inst.op == Op::ExtractElement ||
+                             inst.op == Op::Reduce || inst.op == Op::SignBits;
   const Type type = inst.op == Op::Store ? f.typeOf(b) : goesByOperand ? f.typeOf(a) : inst.type;
+  if (inst.op == Op::VaArg) unsupported(cat("va_arg of ", ir::spell(type)));
   if (inst.op == Op::AddrSpaceCast) return f.resize(a, type);
   if (type.bits() == 1 && hasTrait(inst.op, ir::kLanewise)) return expandBoolean(f, inst, type);
   if (hasIllegalVector(f, inst)) return ir::kNoValue;
@@ -203,6 +231,8 @@ Value Expansions::expand(Folder& f, const Inst& inst) {
     case Op::UAddSat:
     case Op::SSubSat:
     case Op::USubSat: return expandSaturating(f, inst);
+    case Op::UIToFP:
+    case Op::FPToUI: return expandUnsignedConversion(f, inst);
     case Op::MulHiS:
     case Op::MulHiU: return expandMulHi(f, inst);
     case Op::Ctpop:

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "isel/legalise/expand.h"
 
@@ -40,20 +41,26 @@ Values regroup(Folder& f, const Values& lanes, Type element) {
   const unsigned from = f.bitsOf(lanes[0]);
   const unsigned to = element.bits();
   const bool bigEndian = f.traits().layout.bigEndian();
-  Values grouped(lanes.size() * from / to, f.constant(element, 0));
+  const Type integer = Type::integer(to);
+  Values grouped(lanes.size() * from / to, f.constant(integer, 0));
   // Both lists are walked from the least significant end, one overlap at a time.
   for (unsigned bit = 0; bit < lanes.size() * from; bit += std::min(from - bit % from, to - bit % to)) {
-    const Value source = lanes[bigEndian ? lanes.size() - 1 - bit / from : bit / from];
+    const Value source =
+        f.bitcast(lanes[bigEndian ? lanes.size() - 1 - bit / from : bit / from], Type::integer(from));
     Value& target = grouped[bigEndian ? grouped.size() - 1 - bit / to : bit / to];
-    target = f.bitOr(target, f.shl(f.resize(f.lshr(source, bit % from), element), bit % to));
+    target = f.bitOr(target, f.shl(f.resize(f.lshr(source, bit % from), integer), bit % to));
   }
+  for (Value& lane : grouped) lane = f.bitcast(lane, element);
   return grouped;
 }
 
 Value applyToLane(Folder& f, Inst inst, const std::array<Value, 3>& operands) {
   inst.type = inst.type.element();
   inst.args = operands;
-  if (inst.op == Op::ICmp) return f.resize(f.icmp(inst.cond(), operands[0], operands[1]), inst.type, true);
+  if (inst.op == Op::ICmp || inst.op == Op::FCmp) {
+    const Type lane = std::exchange(inst.type, ir::kI1);
+    return f.resize(f.emit(inst), lane, true);
+  }
   if (inst.op == Op::Select) inst.args[0] = f.icmp(Cond::Ne, operands[0], 0);
   return f.emit(inst);
 }
@@ -70,7 +77,9 @@ Value expandOnLanes(Folder& f, const Inst& inst) {
     }
     case Op::Select:
       if (!f.typeOf(a).isVector())
-        return f.select(f.splat(inst.type, f.resize(a, inst.type.element(), true)), b, c);
+        return f.select(f.splat(inst.type.withIntBits(inst.type.bits()),
+                                f.resize(a, Type::integer(inst.type.bits()), true)),
+                        b, c);
       break;
     default: break;
   }

@@ -83,6 +83,11 @@ class MaskWidener : public opt::Rewriter {
     if (inst.block == kNone) return constantMask(inst);
     switch (inst.op) {
       case Op::ICmp: return f_.icmp(inst.cond(), get(a), get(b));
+      case Op::FCmp: {
+        Inst compare = translated(inst);
+        compare.type = inst.type.withIntBits(f_.bitsOf(compare.args[0]));
+        return f_.emit(compare);
+      }
       case Op::SExt: return maskAs(a, inst.type);
       case Op::ZExt: return f_.bitAnd(maskAs(a, inst.type), 1);
       case Op::Freeze: return f_.signFill(f_.unary(Op::Freeze, get(a)));

@@ -137,6 +137,7 @@ enum InstFlag : u16 {
   kWeakExchange = kNuw,
   kSignExtended = kNsw,
   kExternal = kNuw,
+  kOnX87Stack = kNuw,
 };
 
 inline constexpr u8 kNaturalAlign = 0xff;

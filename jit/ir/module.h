@@ -34,6 +34,7 @@ struct Function : Body {
   bool noInline = false;
   bool alwaysInline = false;
   bool returnsTwice = false;
+  bool callsSetjmp = false;  ///< Lowered only: calls something that returns twice.
   std::vector<StackSlot> slots;
 };
 

@@ -1,7 +1,10 @@
 #include "jit/library/library.h"
 
+#include <algorithm>
 #include <mutex>
 
+#include "jit/ir/intrinsics.h"
+#include "jit/library/float_format.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
@@ -18,19 +21,78 @@ constexpr std::string_view kDspText =
 constexpr std::string_view kDivideText =
 #include "jit/library/divide.ll.inc"
     ;
+constexpr std::string_view kFloatText =
+#include "jit/library/float.ll.inc"
+    ;
 
-constexpr unsigned kSupport = 1;
-constexpr unsigned kDsp = 2;
-constexpr unsigned kFirstDivision = 3;
+constexpr std::array kFloatWidths = {16U, 32U, 64U, 80U, 128U};
+/// The iW of float.ll for each: even, and never the width of a type that it is cast to.
+constexpr std::array kWorkingWidths = {64, 64, 120, 160, 256};
 constexpr unsigned kNarrowestDivision = 32;
-constexpr unsigned kModuleCount = kFirstDivision + 1 + floorLog2(ir::kMaxIntegerBits / kNarrowestDivision);
+
+enum ModuleNumber : u8 {
+  kSupport = 1,
+  kDsp,
+  kMaths,
+  kFirstFloat,
+  kFirstDivision = kFirstFloat + kFloatWidths.size(),
+  kModuleCount = kFirstDivision + 1 + floorLog2(ir::kMaxIntegerBits / kNarrowestDivision),
+};
+
+std::string instantiate(std::string_view pattern,
+                        std::initializer_list<std::pair<std::string_view, std::string>> meanings) {
+  std::string text;
+  while (!pattern.empty()) {
+    const auto* found = std::ranges::find_if(
+        meanings, [&](const auto& meaning) { return pattern.starts_with(meaning.first); });
+    text += found != meanings.end() ? found->second : pattern.substr(0, 1);
+    pattern.remove_prefix(found != meanings.end() ? found->first.size() : 1);
+  }
+  return text;
+}
+
+std::string floatText(unsigned position) {
+  const FloatFormat format = FloatFormat::of(kFloatWidths[position]);
+  const int width = kWorkingWidths[position];
+  const int point = static_cast<int>(format.precision) - 1;
+  return instantiate(kFloatText, {{"iN", cat('i', format.bits)},
+                                  {"fN", cat('f', format.bits)},
+                                  {"iW", cat('i', width)},
+                                  {"$WIDTH", cat(width)},
+                                  {"$TOP", cat(width - 1)},
+                                  {"$SIGN", cat(format.bits - 1)},
+                                  {"$POINT", cat(point)},
+                                  {"$FIELD", cat(format.fieldBits())},
+                                  {"$MAX", cat(format.maxField())},
+                                  {"$UNBIAS", cat(-format.bias() - point)},
+                                  {"$REBIAS", cat(format.bias() + width - 1)},
+                                  {"$SPARE", cat(width - point - 3)}});
+}
+
+std::string mathsName(std::string_view name, unsigned bits) {
+  return cat(name, bits == 32 ? "f" : bits == 80 ? "l" : bits == 128 ? "f128" : "");
+}
+
+/// Only the names matter: a call says what it passes.
+std::string mathsText() {
+  std::vector<std::string_view> names = {"fmod", "fma"};
+  for (unsigned i = 0; i < ir::intrinsicCount(); ++i) {
+    const ir::IntrinsicInfo& intrinsic = info(static_cast<ir::Intrinsic>(i));
+    if ((intrinsic.traits & ir::kFromLibm) != 0) names.push_back(intrinsic.spelling);
+  }
+  std::string text;
+  for (const std::string_view name : names) {
+    for (const unsigned bits : std::span(kFloatWidths).subspan(1))
+      append(text, "declare void @", mathsName(name, bits), "()\n");
+  }
+  return text;
+}
 
 std::string textOf(unsigned number) {
-  if (number < kFirstDivision) return std::string(number == kSupport ? kSupportText : kDspText);
-  const std::string width = cat('i', kNarrowestDivision << (number - kFirstDivision));
-  std::string text(kDivideText);
-  for (std::size_t at = 0; (at = text.find("iN", at)) != std::string::npos;) text.replace(at, 2, width);
-  return text;
+  if (number >= kFirstDivision)
+    return instantiate(kDivideText, {{"iN", cat('i', kNarrowestDivision << (number - kFirstDivision))}});
+  if (number >= kFirstFloat) return floatText(number - kFirstFloat);
+  return number == kMaths ? mathsText() : std::string(number == kSupport ? kSupportText : kDspText);
 }
 
 ir::GlobalId find(unsigned number, std::string_view name) {
@@ -56,6 +118,12 @@ const ir::Module& moduleOf(ir::GlobalId id) {
 ir::GlobalId support(std::string_view name) { return find(kSupport, name); }
 ir::GlobalId dsp(std::string_view name) { return find(kDsp, name); }
 bool isDsp(ir::GlobalId id) { return id >> kModuleShift == kDsp; }
+ir::GlobalId maths(std::string_view name, unsigned bits) { return find(kMaths, mathsName(name, bits)); }
+
+ir::GlobalId softFloat(std::string_view name, unsigned bits) {
+  return find(kFirstFloat + (std::ranges::find(kFloatWidths, bits) - kFloatWidths.begin()),
+              cat(name, ".f", bits));
+}
 
 ir::GlobalId division(bool wantsRemainder, unsigned bits) {
   return find(kFirstDivision + floorLog2(bits / kNarrowestDivision),

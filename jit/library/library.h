@@ -20,6 +20,10 @@ ir::GlobalId support(std::string_view name);
 /// The portable meaning of a DSP intrinsic, by its spelling.
 ir::GlobalId dsp(std::string_view name);
 bool isDsp(ir::GlobalId id);
+/// The C library's function of this name for floats of so many bits, or kNone.
+ir::GlobalId maths(std::string_view name, unsigned bits);
+/// A routine of float.ll for the format with so many bits, or kNone.
+ir::GlobalId softFloat(std::string_view name, unsigned bits);
 /// `udiv` or `urem` for integers of `bits`, a power of two from 32 up.
 ir::GlobalId division(bool wantsRemainder, unsigned bits);
 

@@ -5,6 +5,7 @@ declare ptr @memcpy(ptr, ptr, i64)
 declare ptr @memmove(ptr, ptr, i64)
 declare ptr @memset(ptr, i32, i64)
 declare ptr @lockstep_dsp_control()
+declare ptr @__emutls_get_address(ptr)
 
 ; What a GCN kernel's loader defines.
 @SCRATCH_RSRC_DWORD0 = external global i8

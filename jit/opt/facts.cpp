@@ -95,6 +95,7 @@ Facts derive(const ir::Body& body, const ir::Inst& inst, const Facts* known) {
     case Op::Ctpop:
     case Op::Ctlz:
     case Op::Cttz: return atMost(bits);
+    case Op::FCmp:
     case Op::ICmp: return {.signBits = static_cast<u16>(bits)};
     case Op::SignBits: return atMost(lowMask(body.typeOf(inst.args[0]).lanes()));
     case Op::ExtractElement: return body[inst.args[1]].op == Op::Const ? of(0) : Facts();

@@ -25,6 +25,7 @@ void Folder::start(ir::Function& function, std::size_t sizeHint) {
   function.clear();
   function.params.clear();
   function.slots.clear();
+  function.callsSetjmp = false;
   function_ = &function;
   builder_ = ir::Builder(function);
   builder_.setBlock(builder_.addBlock());
@@ -148,6 +149,7 @@ bool Folder::isKept(const Inst& inst) const {
       if (def(body().operands(inst).back()).op != Op::Const) return false;
       [[fallthrough]];
     case Op::ICmp:
+    case Op::FCmp:
     case Op::Reduce:
     case Op::SignBits: key = typeOf(inst.args[0]); break;
     case Op::Pair:

@@ -36,6 +36,7 @@ class FoldRules {
   u64 bitsIn(u64 number) const { return number & lowMask(bits); }
   unsigned activeBits(Value value) const { return std::bit_width(f_.facts(value).maximum(bits)); }
   bool isMask(Value value) const { return f_.signBits(value) == f_.bitsOf(value); }
+  bool isScalarInt() const { return type.isInt() && !type.isVector(); }
   bool isBoolean(Value value) const { return f_.bitsOf(value) == 1; }
   bool isNonZero(Value value) const { return f_.facts(value).ones != 0; }
   bool keeps(Op op) const { return f_.traits().keeps(op, type); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/library/library.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -10,8 +11,8 @@ namespace lockstep::opt {
 Type Lowering::lowered(Type type) const {
   if (type.isInt() || type.isVoid()) return type;
   if (type.isPointer()) return type.withIntBits(layout_.data().scalarBits(type));
-  unsupported(type.isFloat() ? cat("floating point (", ir::spell(type), ')')
-                             : cat("the type ", module_.types.spell(type)));
+  if (type.isFloat()) return f_.traits().hasFloat(type.bits()) ? type : type.withIntBits(type.bits());
+  unsupported(cat("the type ", module_.types.spell(type)));
 }
 
 std::size_t Lowering::leafCount(Type type) const {
@@ -30,7 +31,7 @@ std::size_t Lowering::leafCount(Type type) const {
 }
 
 void Lowering::appendLeaves(Type type, u64 offset, std::vector<Leaf>& leaves) const {
-  if (!type.isAggregate()) return leaves.push_back({lowered(type), offset});
+  if (!type.isAggregate()) return leaves.push_back({lowered(type), offset, type});
   if (layout_.storeSize(type) == 0) return;
   const ir::CompositeType& composite = module_.types[type];
   for (u64 i = 0; i < composite.count; ++i)
@@ -66,14 +67,20 @@ void Lowering::lowerGlobal(Value value, const Inst& inst) {
     id = module_.constants[global.initializer].imm;
   }
   const ir::Global& global = module_.globals[id];
-  if (global.threadLocal) unsupported(cat("the thread-local variable @", global.name));
   const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
   const u8 space = std::min(global.addressSpace, 255U);
-  define(value, f_.keep({.op = Op::Global,
-                         .space = space,
-                         .flags = static_cast<u16>(isExternal ? ir::kExternal : 0),
-                         .type = lowered(inst.type),
-                         .imm = firstGlobal_ + id}));
+  Value address = f_.keep({.op = Op::Global,
+                           .space = space,
+                           .flags = static_cast<u16>(isExternal ? ir::kExternal : 0),
+                           .type = lowered(inst.type),
+                           .imm = firstGlobal_ + id});
+  if (global.threadLocal && (isExternal || f_.traits().isGpu))
+    unsupported(cat("the thread-local variable @", global.name));
+  // A guest without a C library has one thread.
+  if (global.threadLocal && f_.traits().hasCLibrary) {
+    address = f_.callRoutine(library::support("__emutls_get_address"), f_.typeOf(address), {&address, 1});
+  }
+  define(value, address);
 }
 
 void Lowering::lowerConstant(Value value, const Inst& inst) {
@@ -135,6 +142,7 @@ Value Lowering::lowerGep(const Inst& inst) {
 }
 
 void Lowering::lowerOperation(Value value, const Inst& inst) {
+  if (inst.op == Op::VaArg && inst.type.isAggregate()) unsupported("va_arg of an aggregate");
   Inst copy = translated(inst);
   copy.type = lowered(inst.type);
   copy.flags &= ir::kExact | ir::kDisjoint;
@@ -167,7 +175,6 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Poison:
     case Op::Bytes:
     case Op::Aggregate: return lowerConstant(value, inst);
-    case Op::Global: return lowerGlobal(value, inst);
     case Op::Param: return lowerParam(value, inst);
     case Op::Call: return lowerCall(value, inst);
     case Op::Ret: return lowerReturn(inst);
@@ -176,21 +183,15 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Br:
     case Op::CondBr:
     case Op::Unreachable: return Rewriter::visit(value, inst);
-    case Op::BlockAddress:
-    case Op::IndirectBr:
+    case Op::BlockAddress: return define(value, f_.constant(lowered(inst.type), inst.constant() + 1));
+    case Op::IndirectBr: return lowerIndirectBranch(inst);
     case Op::AtomicRmw:
     case Op::CmpXchg:
-    case Op::Fence:
-    case Op::VaArg: unsupported(std::string(spelling(inst.op)));
-    case Op::Alloca: {
-      const Inst& count = source()[inst.args[0]];
-      if (count.op != Op::Const || inst.block != 0) unsupported("dynamic alloca");
-      const u64 elements = count.constant() & lowMask(count.type.bits());
-      return define(value, newSlot(inst.immType(), elements, inst.alignLog2, inst.type.addressSpace()));
-    }
+    case Op::Fence: return lowerAtomic(value, inst);
+    case Op::Alloca: return define(value, lowerAlloca(inst));
     case Op::Load:
     case Op::Store: {
-      if (inst.aux != 0) unsupported(cat("atomic ", spelling(inst.op)));
+      if (inst.aux != 0) return lowerAtomic(value, inst);
       const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
       const u8 alignLog2 =
           inst.alignLog2 != ir::kNaturalAlign ? inst.alignLog2 : floorLog2(layout_.alignment(type));
@@ -233,8 +234,13 @@ void Lowering::visit(Value value, const Inst& inst) {
   ir::Builder& builder = f_.builder();
   const BlockId here = builder.currentBlock();
   if (inst.block == kNone) builder.setBlock(0);
-  if (inst.op == Op::Gep) {
+  if (inst.op == Op::Global) {
+    lowerGlobal(value, inst);
+  } else if (inst.op == Op::Gep) {
     define(value, lowerGep(inst));
+  } else if ((inst.op >= Op::FNeg && inst.op <= Op::FRem) || inst.op == Op::FCmp ||
+             (inst.op >= Op::FPTrunc && inst.op <= Op::SIToFP)) {
+    define(value, lowerFloatOperation(inst));
   } else {
     lowerOperation(value, inst);
   }

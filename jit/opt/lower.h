@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "jit/opt/rewriter.h"
 
 namespace lockstep::opt {
@@ -26,6 +28,7 @@ class Lowering : public Rewriter {
   struct Leaf {
     Type type;
     u64 offset;
+    Type original;
   };
 
   void splitType(Type type, std::vector<Type>& parts) override;
@@ -49,6 +52,8 @@ class Lowering : public Rewriter {
   void storeLeaf(Value value, const Access& access);
   void loadValue(Value value, Type type, const Access& access);
   void storeValue(Value value, const Access& access);
+  Value lowerAlloca(const Inst& inst);
+  Value lowerMasked(const Inst& inst, const Values& arguments);
   void lowerMemoryIntrinsic(const Inst& inst);
   void transfer(ir::Intrinsic id, const Access& to, const Access& from, Value size);
   void transferInLoop(ir::Intrinsic id, const Access& to, const Access& from, Value size);
@@ -56,8 +61,14 @@ class Lowering : public Rewriter {
   // lower_calls.cpp
   bool returnsInMemory(Type type) const;
   u8 resultAlignLog2(Type type) const;
-  Type abiType(Type type, ir::Attributes attributes) const;
-  void appendAbiValues(Value value, ir::Attributes attributes, Values& out);
+  bool isX87(Type type) const;
+  Type abiType(Type original, ir::Attributes attributes) const;
+  ir::Attributes abiAttributes(Type original, ir::Attributes attributes) const;
+  Value toAbiType(Value part, Type original, ir::Attributes attributes);
+  Value fromAbiType(Value piece, Type original);
+  void appendArgument(Value part, Type original, ir::Attributes attributes);
+  Value receiveResult(Type original, ir::Attributes attributes);
+  Value copyArgument(Value pointer, ir::Attributes attributes);
   void lowerParam(Value value, const Inst& inst);
   void lowerCall(Value value, const Inst& inst);
   bool callsOwnRoutine(Value value, const Inst& call);
@@ -69,9 +80,20 @@ class Lowering : public Rewriter {
   Value lowerDsp(const Inst& inst, Values arguments);
   Value dspControlAddress();
 
+  // lower_floats.cpp
+  Value lowerFloatOperation(const Inst& inst);
+  Value lowerFloatIntrinsic(const Inst& inst, const Values& arguments);
+  Value lowerFloatReduction(const Inst& inst, const Values& arguments);
+  Value raiseToPower(Type type, Value base, Value power);
+  Value callMaths(std::string_view name, Type type, const Values& arguments);
+
+  void lowerAtomic(Value value, const Inst& inst);
+  Value lowerX86Intrinsic(const Inst& inst, const Values& arguments);
+
   // lower_switch.cpp
   struct CaseRange;
   void lowerSwitch(const Inst& inst);
+  void lowerIndirectBranch(const Inst& inst);
   void dispatch(Value subject, std::span<const CaseRange> ranges, i64 least, i64 most);
   void branchOrContinue(Value condition, BlockId target);
 
@@ -79,6 +101,7 @@ class Lowering : public Rewriter {
   ir::TypeLayout layout_;
   ir::GlobalId firstGlobal_;
   Value resultAddress_ = ir::kNoValue;
+  std::optional<Values> tailResults_;  // From a musttail call until its return.
   Values operands_;
   std::vector<ir::Attributes> callAttributes_;
 };

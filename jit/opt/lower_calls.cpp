@@ -8,12 +8,11 @@
 namespace lockstep::opt {
 namespace {
 
+constexpr Type kX87 = Type::floating(80);
+constexpr u32 kX87Bytes = 16;
+
 bool isExtended(ir::Attributes attributes) {
   return attributes.has(ir::kZeroExt) || attributes.has(ir::kSignExt);
-}
-
-ir::Attributes loweredAttributes(ir::Attributes attributes) {
-  return {attributes.flags, attributes.alignLog2};
 }
 
 }  // namespace
@@ -23,36 +22,75 @@ bool Lowering::returnsInMemory(Type type) const {
   if (type.isVoid() || type.isPointer() ? !type.isVector() : traits.isLegal(type)) return false;
   u64 registers = 0;
   u64 vectorRegisters = 0;
+  u64 x87Registers = 0;
   for (const Leaf& leaf : leavesOf(type)) {
-    const Type stored = leaf.type.withIntBits(std::max(leaf.type.bits(), leaf.type.bits() == 1 ? 8U : 0U));
-    if (stored.isVector() && traits.isLegal(stored.withLanes(2)) && stored.lanes() > 1 &&
-        isPowerOfTwo(stored.lanes())) {
+    const Type passed = abiType(leaf.original, {});
+    const Type stored = passed.bits() == 1 ? passed.withIntBits(8) : passed;
+    if (isX87(leaf.original)) {
+      ++x87Registers;
+    } else if (stored.isVector() && traits.isLegal(stored.withLanes(2)) && stored.lanes() > 1 &&
+               isPowerOfTwo(stored.lanes())) {
       vectorRegisters += divideUp(stored.totalBits(), traits.vectorBits);
     } else {
-      registers += stored.lanes() * divideUp(stored.bits(), traits.registerBits);
+      (stored.isFloat() ? vectorRegisters : registers) +=
+          stored.lanes() * divideUp(stored.bits(), traits.registerBits);
     }
   }
-  return registers > traits.resultRegisters || vectorRegisters > traits.vectorResultRegisters;
+  return registers > traits.resultRegisters || vectorRegisters > traits.vectorResultRegisters ||
+         x87Registers > 2;
 }
 
 u8 Lowering::resultAlignLog2(Type type) const {
   return std::min<u8>(floorLog2(layout_.alignment(type)), f_.traits().stackAlignLog2);
 }
 
-Type Lowering::abiType(Type type, ir::Attributes attributes) const {
+bool Lowering::isX87(Type type) const { return type == kX87 && f_.traits().hasX86FloatAbi; }
+
+/// The type in which a scalar or vector of the IR travels.
+Type Lowering::abiType(Type original, ir::Attributes attributes) const {
+  const Traits& traits = f_.traits();
+  const Type type = lowered(original);
   if (type.isVector()) return type;
-  if (isExtended(attributes)) return Type::integer(std::max(type.bits(), f_.traits().extendedBits));
-  return type == ir::kI1 ? Type::integer(f_.traits().narrowestBits) : type;
+  if (original.isFloat() && traits.hasX86FloatAbi && type.isInt()) {
+    return type.bits() == 16   ? ir::kF32
+           : type.bits() == 80 ? traits.addressType()
+                               : Type::vector(ir::kI64, 2);
+  }
+  if (isExtended(attributes) && type.isInt())
+    return Type::integer(std::max(type.bits(), traits.extendedBits));
+  return type == ir::kI1 ? Type::integer(traits.narrowestBits) : type;
 }
 
-void Lowering::appendAbiValues(Value value, ir::Attributes attributes, Values& out) {
-  for (const Value part : parts(value)) {
-    out.push_back(f_.resize(part, abiType(f_.typeOf(part), attributes), attributes.has(ir::kSignExt)));
-  }
+/// An x86_fp80 travels by the address of a copy.
+Value Lowering::toAbiType(Value part, Type original, ir::Attributes attributes) {
+  const Type type = abiType(original, attributes);
+  if (type == f_.typeOf(part)) return part;
+  if (!isX87(original))
+    return f_.bitcast(f_.resize(part, Type::integer(type.totalBits()), attributes.has(ir::kSignExt)), type);
+  const Value copy = f_.addSlot({kX87Bytes, 4});
+  f_.store(part, {copy, 0, 4});
+  return copy;
+}
+
+Value Lowering::fromAbiType(Value piece, Type original) {
+  const Type type = lowered(original);
+  if (type == f_.typeOf(piece)) return piece;
+  return isX87(original) ? f_.load(type, {piece, 0, 4})
+                         : f_.resize(f_.bitcast(piece, Type::integer(f_.typeOf(piece).totalBits())), type);
+}
+
+ir::Attributes Lowering::abiAttributes(Type original, ir::Attributes attributes) const {
+  if (isX87(original)) return {ir::kByVal, 4, kX87Bytes};
+  const Type pointee = module_.attributeDetails[attributes.detail].pointee;
+  attributes.detail = pointee.isVoid() ? 0 : std::min(layout_.allocSize(pointee), kMaxFrameBytes);
+  if (attributes.alignLog2 == ir::kNaturalAlign && !pointee.isVoid())
+    attributes.alignLog2 = floorLog2(layout_.alignment(pointee));
+  return attributes;
 }
 
 void Lowering::enterFunction() {
   resultAddress_ = ir::kNoValue;
+  tailResults_.reset();
   if (returnsInMemory(source().resultType))
     resultAddress_ = f_.parameter({.type = f_.traits().addressType()}, {ir::kStructRet});
 }
@@ -61,18 +99,16 @@ void Lowering::lowerParam(Value value, const Inst& inst) {
   const ir::Attributes attributes = source().params[inst.imm].attributes;
   const auto receive = [&](Type type) {
     Inst param{.type = abiType(type, attributes)};
-    if (isExtended(attributes) && param.type != type) {
+    if (isExtended(attributes) && type.isInt() && param.type != type) {
       param.memoryBits = type.bits();
       param.flags = attributes.has(ir::kSignExt) ? ir::kSignExtended : 0;
     }
-    return f_.resize(f_.parameter(param, loweredAttributes(attributes)), type);
+    return fromAbiType(f_.parameter(param, abiAttributes(type, attributes)), type);
   };
-  if (inst.type.isAggregate()) {
-    Values received;
-    for (const Leaf& leaf : leavesOf(inst.type)) received.push_back(receive(leaf.type));
-    return define(value, received);
-  }
-  define(value, receive(lowered(inst.type)));
+  if (!inst.type.isAggregate()) return define(value, receive(inst.type));
+  Values received;
+  for (const Leaf& leaf : leavesOf(inst.type)) received.push_back(receive(leaf.original));
+  define(value, received);
 }
 
 /// Without a C library, the pure C routines come from Lockstep's own.
@@ -82,7 +118,7 @@ bool Lowering::callsOwnRoutine(Value value, const Inst& call) {
   const ir::GlobalId routine = library::support(cat("c.", module_.globals[callee.imm].name));
   if (routine == kNone || library::functionOf(routine).params.size() != source().arguments(call).size())
     return false;
-  const auto isScalar = [](Type type) { return !type.isAggregate() && !type.isVector(); };
+  const auto isScalar = [](Type type) { return !type.isAggregate() && !type.isVector() && !type.isFloat(); };
   Values arguments;
   for (const Value argument : source().arguments(call)) {
     if (!isScalar(source().typeOf(argument)) || !isScalar(call.type)) return false;
@@ -92,72 +128,105 @@ bool Lowering::callsOwnRoutine(Value value, const Inst& call) {
   return true;
 }
 
+/// Adds to `operands_` and `callAttributes_`.
+void Lowering::appendArgument(Value part, Type original, ir::Attributes attributes) {
+  operands_.push_back(toAbiType(part, original, attributes));
+  callAttributes_.push_back(abiAttributes(original, attributes));
+}
+
+Value Lowering::receiveResult(Type original, ir::Attributes attributes) {
+  const Value piece = f_.keep({.op = Op::CallResult,
+                               .flags = static_cast<u16>(isX87(original) ? ir::kOnX87Stack : 0),
+                               .type = abiType(original, attributes)});
+  if (tailResults_) tailResults_->push_back(piece);
+  return fromAbiType(piece, original);
+}
+
+/// Where the ABI does not copy a byval argument, the caller does.
+Value Lowering::copyArgument(Value pointer, ir::Attributes attributes) {
+  const Type pointee = module_.attributeDetails[attributes.detail].pointee;
+  const u8 alignLog2 = abiAttributes(ir::kPtr, attributes).alignLog2;
+  const Access from = accessThrough(pointer, attributes.alignLog2 != ir::kNaturalAlign ? alignLog2 : 0, 0);
+  const Value copy = newSlot(pointee, 1, alignLog2, from.space);
+  transfer(ir::Intrinsic::Memcpy, {copy, 0, alignLog2, from.space}, from,
+           f_.constant(ir::kI32, layout_.allocSize(pointee)));
+  return copy;
+}
+
 void Lowering::lowerCall(Value value, const Inst& inst) {
-  if (inst.has(ir::kMustTailCall)) unsupported("musttail");
   if (callsOwnRoutine(value, inst)) return;
   const auto attributesOf = [&](std::size_t i) {
     return inst.has(ir::kHasAttributes) ? source().attributes(inst)[i] : ir::Attributes();
   };
   const Inst& callee = source()[source().operands(inst)[0]];
-  const ir::Global* known = callee.op == Op::Global ? &module_.globals[callee.imm] : nullptr;
-  if (known && known->function != kNone && module_.functions[known->function].returnsTwice) {
-    unsupported(cat('@', known->name, ", which returns twice"));
+  if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone &&
+      module_.functionOf(callee.imm).returnsTwice) {
+    f_.function().callsSetjmp = true;
   }
+  const bool mustBeTail = inst.has(ir::kMustTailCall);
+  if (mustBeTail && !f_.traits().hasTailCalls) unsupported("musttail");
 
+  // Lowering an argument can emit a call, so all are lowered before the lists are begun.
+  const std::span<const Value> arguments = source().arguments(inst);
+  for (const Value argument : arguments) parts(argument);
   operands_.assign(1, get(source().operands(inst)[0]));
   callAttributes_.assign(1, {});
   Access result{ir::kNoValue};
   if (returnsInMemory(inst.type)) {
     result.alignLog2 = resultAlignLog2(inst.type);
-    result.address = newSlot(inst.type, 1, result.alignLog2, 0);
+    result.address = mustBeTail ? resultAddress_ : newSlot(inst.type, 1, result.alignLog2, 0);
     operands_.push_back(result.address);
     callAttributes_.push_back(
         {.flags = ir::kStructRet, .detail = static_cast<u32>(layout_.allocSize(inst.type))});
   }
-  Inst call{.op = Op::Call, .aux = inst.aux, .flags = static_cast<u16>(inst.flags & ir::kVariadicCall)};
+  Inst call{.op = Op::Call,
+            .aux = inst.aux,
+            .flags = static_cast<u16>(inst.flags & (ir::kVariadicCall | ir::kTailCall | ir::kMustTailCall))};
+  if (result.address != ir::kNoValue) call.flags &= ~ir::kTailCall;
   call.imm = operands_.size() - 1;
-  const std::span<const Value> arguments = source().arguments(inst);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ir::Attributes attributes = attributesOf(i + 1);
-    appendAbiValues(arguments[i], attributes, operands_);
-    callAttributes_.resize(operands_.size(), loweredAttributes(attributes));
-    if (attributes.has(ir::kStructRet)) {
-      const Type pointee = module_.attributeDetails[attributes.detail].pointee;
-      callAttributes_.back().detail = pointee.isVoid() ? 0 : layout_.allocSize(pointee);
-    }
-    if (attributes.has(ir::kByVal)) {
-      if (known && !known->defined) unsupported(cat("byval in a call of the external @", known->name));
-      const Type pointee = module_.attributeDetails[attributes.detail].pointee;
-      const u8 alignLog2 = attributes.alignLog2 != ir::kNaturalAlign ? attributes.alignLog2
-                                                                     : floorLog2(layout_.alignment(pointee));
-      const Access from =
-          accessThrough(arguments[i], attributes.alignLog2 != ir::kNaturalAlign ? alignLog2 : 0, 0);
-      operands_.back() = newSlot(pointee, 1, alignLog2, from.space);
-      transfer(ir::Intrinsic::Memcpy, {operands_.back(), 0, alignLog2, from.space}, from,
-               f_.constant(ir::kI32, layout_.allocSize(pointee)));
+    const Type type = source().typeOf(arguments[i]);
+    if (type.isAggregate()) {
+      const std::vector<Leaf> leaves = leavesOf(type);
+      for (std::size_t k = 0; k < leaves.size(); ++k)
+        appendArgument(parts(arguments[i])[k], leaves[k].original, attributes);
+    } else {
+      const bool copies = attributes.has(ir::kByVal) && !f_.traits().passesByValOnStack;
+      appendArgument(copies ? copyArgument(arguments[i], attributes) : get(arguments[i]), type, attributes);
     }
     if (i < inst.imm) call.imm = operands_.size() - 1;
   }
   f_.keepList(call, operands_, callAttributes_);
 
+  if (mustBeTail) tailResults_.emplace();
   if (result.address != ir::kNoValue) return loadValue(value, inst.type, result);
-  const auto receive = [&](Type type) {
-    return f_.resize(f_.keep({.op = Op::CallResult, .type = abiType(type, attributesOf(0))}), type);
-  };
   if (inst.type.isVoid()) return;
-  if (!inst.type.isAggregate()) return define(value, receive(lowered(inst.type)));
+  if (!inst.type.isAggregate()) return define(value, receiveResult(inst.type, attributesOf(0)));
   Values received;
-  for (const Leaf& leaf : leavesOf(inst.type)) received.push_back(receive(leaf.type));
+  for (const Leaf& leaf : leavesOf(inst.type))
+    received.push_back(receiveResult(leaf.original, attributesOf(0)));
   define(value, received);
 }
 
 void Lowering::lowerReturn(const Inst& inst) {
   operands_.clear();
-  for (const Value result : source().operands(inst)) {
-    if (resultAddress_ == ir::kNoValue) {
-      appendAbiValues(result, source().resultAttributes, operands_);
+  if (tailResults_) {
+    operands_ = *tailResults_;
+    tailResults_.reset();
+  } else if (const std::span<const Value> results = source().operands(inst); !results.empty()) {
+    const Type type = source().resultType;
+    if (resultAddress_ != ir::kNoValue) {
+      storeValue(results[0], {resultAddress_, 0, resultAlignLog2(type)});
+    } else if (type.isAggregate() || isX87(type)) {
+      for (const Leaf& leaf : leavesOf(type)) {
+        const Value piece = toAbiType(parts(results[0])[operands_.size()], leaf.original, {});
+        operands_.push_back(isX87(leaf.original)
+                                ? f_.keep({.op = Op::X87, .type = f_.typeOf(piece), .args = {piece}})
+                                : piece);
+      }
     } else {
-      storeValue(result, {resultAddress_, 0, resultAlignLog2(source().resultType)});
+      operands_.push_back(toAbiType(get(results[0]), type, source().resultAttributes));
     }
   }
   f_.builder().ret(operands_);

@@ -102,6 +102,7 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
   switch (id) {
     case Intrinsic::LifetimeStart:
     case Intrinsic::LifetimeEnd:
+    case Intrinsic::VaEnd:
     case Intrinsic::Assume: return;
     case Intrinsic::Memcpy:
     case Intrinsic::Memmove:
@@ -115,6 +116,9 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
   Values arguments;
   for (const Value argument : source().arguments(inst)) arguments.push_back(get(argument));
   if ((info(id).traits & ir::kDsp) != 0) return define(value, lowerDsp(inst, arguments));
+  if ((info(id).traits & (ir::kFloat | ir::kFromLibm)) != 0)
+    return define(value, lowerFloatIntrinsic(inst, arguments));
+  if ((info(id).traits & ir::kX86) != 0) return define(value, lowerX86Intrinsic(inst, arguments));
   const Op op = operationOf(id);
   if (hasFlag(op)) return lowerOverflow(value, op, arguments[0], arguments[1]);
   const Type type = lowered(inst.type);
@@ -144,6 +148,26 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
     case Intrinsic::ObjectSize: return define(value, f_.constant(type, f_.isZero(arguments[1]) ? -1 : 0));
     case Intrinsic::PtrMask:
       return define(value, f_.bitAnd(arguments[0], f_.resize(arguments[1], type, true)));
+    case Intrinsic::MaskedLoad:
+    case Intrinsic::MaskedStore:
+    case Intrinsic::MaskedGather:
+    case Intrinsic::MaskedScatter: return define(value, lowerMasked(inst, arguments));
+    // Where the stack cannot grow, there is nothing to give back.
+    case Intrinsic::StackSave:
+      return define(value, f_.traits().keeps(Op::StackAlloc, type)
+                               ? f_.keep({.op = Op::StackSave, .type = type})
+                               : f_.constant(type, 0));
+    case Intrinsic::StackRestore:
+      if (f_.traits().keeps(Op::StackAlloc, f_.typeOf(arguments[0])))
+        f_.keep({.op = Op::StackRestore, .args = {arguments[0]}});
+      return;
+    case Intrinsic::VaStart:
+    case Intrinsic::VaCopy:
+      if (f_.traits().vaListBytes == 0) unsupported("a variadic function");
+      if (id == Intrinsic::VaStart)
+        return define(value, f_.keep({.op = Op::VaStart, .args = {arguments[0]}}));
+      return transfer(Intrinsic::Memcpy, {arguments[0], 0, 2}, {arguments[1], 0, 2},
+                      f_.constant(ir::kI32, f_.traits().vaListBytes));
     case Intrinsic::Prefetch:
       if (f_.traits().hasPrefetch) keepForTarget();
       return;

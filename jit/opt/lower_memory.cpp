@@ -36,6 +36,50 @@ Value Lowering::newSlot(Type type, u64 count, u8 alignLog2, unsigned space) {
   return f_.bitAnd(f_.add(slot, slack), ~lowMask(alignLog2));
 }
 
+Value Lowering::lowerAlloca(const Inst& inst) {
+  const Value count = get(inst.args[0]);
+  if (isSmallConstant(f_.def(count)) && !mayRepeat())
+    return newSlot(inst.immType(), f_.facts(count).ones, inst.alignLog2, inst.type.addressSpace());
+  const Type address = lowered(inst.type);
+  if (!f_.traits().keeps(Op::StackAlloc, address)) unsupported("dynamic alloca");
+  const u64 natural = u64{1} << f_.traits().stackAlignLog2;
+  const u64 alignment =
+      std::max(natural, inst.alignLog2 != ir::kNaturalAlign ? u64{1} << inst.alignLog2
+                                                            : layout_.alignment(inst.immType()));
+  const Value bytes = f_.mul(f_.resize(count, address), layout_.allocSize(inst.immType()));
+  const Value start = f_.keep(
+      {.op = Op::StackAlloc, .type = address, .args = {f_.bitAnd(f_.add(bytes, alignment - 1), -natural)}});
+  return alignment == natural ? start : f_.bitAnd(f_.add(start, alignment - natural), -alignment);
+}
+
+/// Without branches: a lane that is off goes to a spare slot instead.
+Value Lowering::lowerMasked(const Inst& inst, const Values& arguments) {
+  const bool loads = !inst.type.isVoid();
+  const std::size_t first = loads ? 0 : 1;
+  const Value data = arguments[loads ? 3 : 0];
+  const Type type = f_.typeOf(data);
+  const u64 alignment = std::max<u64>(f_.facts(arguments[first + 1]).ones, 1);
+  const Access start = accessThrough(source().arguments(inst)[first], floorLog2(alignment), 0);
+  const bool isScattered = f_.typeOf(start.address).isVector();
+  if (!type.isVector() || type.bits() % 8 != 0 || (start.space != 0 && f_.traits().isGpu) ||
+      (isScattered && f_.typeOf(start.address).lanes() != type.lanes())) {
+    unsupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " on ", ir::spell(type)));
+  }
+  const u64 size = type.bits() / 8;
+  const u8 alignLog2 =
+      std::min({start.alignLog2, static_cast<u8>(std::countr_zero(size)), f_.traits().stackAlignLog2});
+  const Value spare = f_.addSlot({size, alignLog2});
+  Values lanes(type.lanes());
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    const Value isOn = f_.extract(arguments[first + 2], lane);
+    const Value address = isScattered ? f_.extract(start.address, lane) : f_.add(start.address, lane * size);
+    const Access access{f_.select(isOn, address, spare), 0, alignLog2};
+    const Value given = f_.extract(data, lane);
+    lanes[lane] = loads ? f_.select(isOn, f_.load(type.element(), access), given) : f_.store(given, access);
+  }
+  return loads ? f_.vector(type, lanes) : ir::kNoValue;
+}
+
 Value Lowering::loadLeaf(Type type, const Access& access) {
   if (type.bits() % 8 == 0) return f_.load(type, access);
   return f_.bitcast(f_.resize(f_.load(paddedType(type), access), Type::integer(type.totalBits())), type);

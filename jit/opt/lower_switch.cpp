@@ -75,6 +75,24 @@ void Lowering::dispatch(Value subject, std::span<const CaseRange> ranges, i64 le
   dispatch(subject, ranges.subspan(half), pivot, most);
 }
 
+void Lowering::lowerIndirectBranch(const Inst& inst) {
+  const Value number = f_.resize(get(inst.args[0]), f_.traits().registerType());
+  std::vector<BlockId> targets(successors().begin(), successors().end());
+  std::ranges::sort(targets);
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  if (targets.empty()) {
+    f_.builder().unreachable();
+  } else if (f_.traits().keeps(Op::JumpTable, ir::kVoid)) {
+    std::vector<BlockId> table;
+    for (const BlockId target : targets) table.resize(target + 2, edgeTo(target));
+    f_.builder().terminate({.op = Op::JumpTable, .args = {number}}, table);
+  } else {
+    std::vector<CaseRange> ranges;
+    for (const BlockId target : targets) ranges.push_back({target + 1, target + 1, target});
+    dispatch(number, ranges, ranges.front().first, ranges.back().last);
+  }
+}
+
 void Lowering::lowerSwitch(const Inst& inst) {
   const std::span<const Value> operands = source().operands(inst);
   const std::span<const BlockId> targets = successors();

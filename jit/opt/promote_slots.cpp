@@ -189,6 +189,9 @@ class Promoter {
 
 }  // namespace
 
-bool promoteSlots(ir::Function& function) { return !function.slots.empty() && Promoter(function).run(); }
+bool promoteSlots(
+    ir::Function& function) {  // After a longjmp, a variable must hold what was last stored in it.
+  return !function.slots.empty() && !function.callsSetjmp && Promoter(function).run();
+}
 
 }  // namespace lockstep::opt

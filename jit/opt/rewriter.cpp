@@ -14,6 +14,7 @@ unsigned Rewriter::run(const ir::Function& from, ir::Function& to) {
   to.global = from.global;
   to.callConv = from.callConv;
   to.variadic = from.variadic;
+  to.callsSetjmp = from.callsSetjmp;
   isInline_ = false;
   replay(from);
   to.seal();
@@ -106,6 +107,13 @@ void Rewriter::replayBlock(BlockId block) {
       visit(value, inst);
     }
   }
+}
+
+bool Rewriter::mayRepeat() const {
+  const u32 here = cfg_.position(current_);
+  return std::ranges::any_of(cfg_.order().subspan(1, here), [&](BlockId top) {
+    return cfg_.position(cfg_.predecessors(top).back()) >= here;
+  });
 }
 
 BlockId Rewriter::edgeTo(BlockId target) {
@@ -241,6 +249,7 @@ void Rewriter::visitParam(Value value, const Inst& inst) {
 
 void Rewriter::visitCall(const Inst& inst) {
   Inst call = inst;
+  if (isInline_) call.flags &= ~(ir::kTailCall | ir::kMustTailCall);
   scratch_.clear();
   attributes_.assign(1, {});
   // A target without calls has inlined them all by the time that an address could be split.
@@ -313,7 +322,15 @@ void Rewriter::visit(Value value, const Inst& inst) {
       return define(value, f_.shuffle(shuffle.args[0], shuffle.args[1], source_->shuffleMask(inst)));
     }
     case Op::Flag: return define(value, mapped(inst.args[0]).flag);
-    case Op::Trap: return define(value, f_.keep(inst));
+    case Op::Trap:
+    case Op::Fence:
+    case Op::AtomicRmw:
+    case Op::CmpXchg:
+    case Op::StackAlloc:
+    case Op::StackSave:
+    case Op::StackRestore:
+    case Op::VaStart:
+    case Op::X87: return define(value, f_.keep(translated(inst)));
     default:
       if (!hasFlag(inst.op)) return define(value, f_.emit(translated(inst)));
       const Flagged made = f_.emitFlagged(translated(inst));

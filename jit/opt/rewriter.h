@@ -53,6 +53,8 @@ class Rewriter {
   /// `inst` with each operand replaced by its only part. Not for list operations.
   Inst translated(const Inst& inst);
 
+  /// Whether the block being replayed could be part of a cycle.
+  bool mayRepeat() const;
   /// The new block for the source's `target`, noting an edge to it from the folder's current block.
   BlockId edgeTo(BlockId target);
   void jumpTo(BlockId target);

@@ -19,6 +19,12 @@ enum TypeClass : u16 {
   kV32Class = 1 << 8,
   kV64Class = 1 << 9,
   kVoidClass = 1 << 10,
+  kF32Class = 1 << 11,
+  kF64Class = 1 << 12,
+  kVf32Class = 1 << 13,
+  kVf64Class = 1 << 14,
+  kFloatClass = kF32Class | kF64Class,
+  kFvecClass = kVf32Class | kVf64Class,
   kIntClass = kI8Class | kI16Class | kI32Class | kI64Class,
   kVecClass = kV8Class | kV16Class | kV32Class | kV64Class,
 };
@@ -26,6 +32,7 @@ enum TypeClass : u16 {
 /// 0 for a type that no target has registers for.
 constexpr unsigned classOf(ir::Type type) {
   const unsigned bits = type.bits();
+  if (type.isFloat() && (bits == 32 || bits == 64)) return bits << (type.isVector() ? 8 : 6);
   if (!type.isInt()) return type.isVoid() ? kVoidClass : 0;
   if (bits < 8 || bits > 64 || !isPowerOfTwo(bits)) return type == ir::kI1 ? kI1Class : 0;
   return type.isVector() ? bits << 3 : bits >> 2;
@@ -47,6 +54,9 @@ struct Traits {
     for (const ir::Op op : ops) kept[static_cast<u8>(op)] |= classes;
   }
   bool keeps(ir::Op op, ir::Type type) const { return (kept[static_cast<u8>(op)] & classOf(type)) != 0; }
+
+  /// Whether the target has registers for this format. Any other is computed in software.
+  bool hasFloat(unsigned bits) const { return keeps(ir::Op::FAdd, ir::Type::floating(bits)); }
 
   /// Whether values of the type live in one register.
   bool isLegal(ir::Type type) const {
@@ -76,6 +86,12 @@ struct Traits {
   /// A variable that needs more than the stack has is aligned within a larger slot.
   u8 stackAlignLog2 = 3;
   bool hasCalls = true;
+  bool hasTailCalls = false;
+  /// The target copies a byval argument itself. Its `detail` is the size.
+  bool passesByValOnStack = false;
+  /// half and fp128 travel in vector registers, and x86_fp80 on the stacks.
+  bool hasX86FloatAbi = false;
+  unsigned vaListBytes = 0;
   bool hasCLibrary = false;
   bool hasPrefetch = false;
   bool isGpu = false;

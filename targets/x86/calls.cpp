@@ -13,6 +13,13 @@ using isel::useOf;
 constexpr std::array kArgumentRegisters = {Rdi, Rsi, Rdx, Rcx, R8, R9};
 constexpr std::array kResultRegisters = {Rax, Rdx, Rcx};
 constexpr unsigned kVectorArguments = 8;
+constexpr unsigned kSavedIntegerBytes = 8 * kArgumentRegisters.size();
+constexpr unsigned kX87Size = 10;
+/// A larger byval argument is copied by `rep movsb`.
+constexpr u32 kMaxUnrolledCopy = 256;
+
+bool travelsInXmm(Type type) { return type.isVector() || type.isFloat(); }
+Operand incoming(u32 offset) { return {.kind = Operand::Kind::Incoming, .value = offset}; }
 
 struct Location {
   PhysReg reg = isel::kNoReg;
@@ -21,58 +28,156 @@ struct Location {
 
 class ArgumentPlacer {
  public:
-  /// `startsPair` says that this is the lower half of a 128-bit integer, which is not split between the
-  /// registers and the stack.
-  Location place(Type type, bool startsPair) {
-    if (type.isVector() && vectors_ < kVectorArguments) return {static_cast<PhysReg>(Xmm0 + vectors_++)};
+  Location place(Type type, ir::Attributes attributes) {
+    if (attributes.has(ir::kByVal))
+      return onStack(alignUp(attributes.detail, 8), attributes.alignLog2 > 3 ? 1 << attributes.alignLog2 : 8);
+    if (travelsInXmm(type)) {
+      const u32 size = type.isVector() ? std::max(type.totalBits() / 8, 16U) : 8;
+      return vectors < kVectorArguments ? Location{static_cast<PhysReg>(Xmm0 + vectors++)}
+                                        : onStack(size, size);
+    }
+    // A 128-bit integer is not split between the registers and the stack.
+    const bool startsPair = attributes.has(ir::kFirstPiece);
     const bool spills =
-        std::exchange(pairSpills_, startsPair && integers_ + 2 > kArgumentRegisters.size()) || pairSpills_;
-    if (!type.isVector() && !spills && integers_ < kArgumentRegisters.size())
-      return {kArgumentRegisters[integers_++]};
-    const u32 size = type.isVector() ? std::max(type.totalBits() / 8, 16U) : 8;
-    const u32 offset = alignUp(bytes_, startsPair ? 16 : size);
-    bytes_ = offset + size;
+        std::exchange(pairSpills_, startsPair && integers + 2 > kArgumentRegisters.size()) || pairSpills_;
+    return !spills && integers < kArgumentRegisters.size() ? Location{kArgumentRegisters[integers++]}
+                                                           : onStack(8, startsPair ? 16 : 8);
+  }
+
+  unsigned integers = 0;
+  unsigned vectors = 0;
+  u32 stackBytes = 0;
+
+ private:
+  Location onStack(u32 size, u32 alignment) {
+    const u32 offset = alignUp(stackBytes, alignment);
+    stackBytes = offset + size;
     return {.offset = offset};
   }
 
-  u32 stackBytes() const { return bytes_; }
-  unsigned vectorCount() const { return vectors_; }
-
- private:
-  unsigned integers_ = 0;
-  unsigned vectors_ = 0;
-  u32 bytes_ = 0;
   bool pairSpills_ = false;
 };
+
+ArgumentPlacer afterParameters(const ir::Function& function) {
+  ArgumentPlacer placer;
+  for (const ir::Parameter& param : function.params) placer.place(param.type, param.attributes);
+  return placer;
+}
+
+bool returnsThroughMemory(const ir::Function& function) {
+  return !function.params.empty() && function.params[0].attributes.has(ir::kStructRet);
+}
 
 }  // namespace
 
 void Selector::selectEntry() {
   ArgumentPlacer placer;
-  std::vector<Operand> arriving;
-  std::vector<std::pair<Value, u32>> onStack;
+  std::vector<std::pair<const ir::Parameter*, u32>> onStack;
+  passed_.clear();
   for (const ir::Parameter& param : body().params) {
-    const Location location = placer.place(param.type, param.attributes.has(ir::kFirstPiece));
+    const Location location = placer.place(param.type, param.attributes);
     if (!isWanted(param.value)) continue;
     if (location.reg != isel::kNoReg) {
-      arriving.push_back(defOf(reg(param.value)).fixedTo(location.reg));
+      passed_.push_back(defOf(reg(param.value)).fixedTo(location.reg));
     } else {
-      onStack.emplace_back(param.value, location.offset);
+      onStack.emplace_back(&param, location.offset);
     }
   }
-  emitList(isel::kEntry, arriving);
-  for (const auto& [value, offset] : onStack) {
-    const Type type = typeOf(value);
-    define(value, make({type.isVector() ? Movups : Mov, operationSize(type)},
-                       Address{{.kind = Operand::Kind::Incoming, .value = offset}}));
+  emitList(isel::kEntry, passed_);
+
+  // Nothing has been given a register yet, so the unnamed arguments are still in theirs.
+  if (const Operand area = std::exchange(registerSaveArea_, {}); area.is(Operand::Kind::Slot)) {
+    for (unsigned i = placer.integers; i < kArgumentRegisters.size(); ++i)
+      make({Store, 8}, Address{area, {}, 0, 8 * i}, isel::phys(kArgumentRegisters[i]));
+    for (unsigned i = placer.vectors; i < kVectorArguments; ++i)
+      make({StoreVector, 16}, Address{area, {}, 0, kSavedIntegerBytes + 16 * i}, isel::phys(Xmm0 + i));
   }
+  for (const auto& [param, offset] : onStack) {
+    const Type type = param->type;
+    const Opcode opcode = param->attributes.has(ir::kByVal) ? Lea
+                          : type.isVector()                 ? Movups
+                          : type.isFloat()                  ? byType(Movss, param->value)
+                                                            : Mov;
+    define(param->value, make({opcode, operationSize(type)}, Address{incoming(offset)}));
+  }
+  tailCalls_.clear();
+}
+
+Operand Selector::newSlot(u64 size) {
+  machine().slots.push_back({size, 4});
+  return {.kind = Operand::Kind::Slot, .id = static_cast<u32>(machine().slots.size() - 1)};
+}
+
+VReg Selector::startArguments(Value list) {
+  if (!registerSaveArea_.is(Operand::Kind::Slot))
+    registerSaveArea_ = newSlot(kSavedIntegerBytes + 16 * kVectorArguments);
+  const ArgumentPlacer named = afterParameters(body());
+  make({Store, 4}, addressOf(list, 0), 8 * named.integers);
+  make({Store, 4}, addressOf(list, 4), kSavedIntegerBytes + 16 * named.vectors);
+  make({Store, 8}, addressOf(list, 8), make({Lea, 8}, Address{incoming(named.stackBytes)}));
+  return make({Store, 8}, addressOf(list, 16), make({Lea, 8}, Address{registerSaveArea_}));
+}
+
+void Selector::copyBytes(Address to, Value from, u32 size) {
+  if (size > kMaxUnrolledCopy) {
+    const auto clobbered = [&](Register place) { return defOf(newReg(kGeneral)).fixedTo(place); };
+    emit(CopyString, {clobbered(Rdi), clobbered(Rsi), clobbered(Rcx), useOf(make({Lea, 8}, to)).fixedTo(Rdi),
+                      useOf(reg(from)).fixedTo(Rsi),
+                      useOf(constantReg(Mov, isel::imm(size), kGeneral, Details{4}.packed())).fixedTo(Rcx)});
+    return;
+  }
+  // Words, since that is how the source was most likely just written.
+  for (u32 offset = 0, chunk = 8; offset < size; offset += chunk, to.displacement += chunk) {
+    chunk = std::min(chunk, std::bit_floor(size - offset));
+    make({Store, chunk}, to, make({Mov, chunk}, addressOf(from, offset)));
+  }
+}
+
+/// Stores the arguments that go on the stack, from `area` on. Leaves the callee and the others in
+/// `operands_`.
+Details Selector::passArguments(const Inst& inst, Operand area) {
+  const std::span<const Value> arguments = body().arguments(inst);
+  ArgumentPlacer placer;
+  Details details;
+  passed_.clear();
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Type type = typeOf(arguments[i]);
+    const ir::Attributes attributes = body().attributes(inst)[i + 1];
+    const Location location = placer.place(type, attributes);
+    const Address place{area, {}, 0, location.offset};
+    if (location.reg != isel::kNoReg) {
+      passed_.push_back(useOf(reg(arguments[i])).fixedTo(location.reg));
+      details.hasYmmOperands = details.hasYmmOperands || classFor(type) == kYmm;
+    } else if (attributes.has(ir::kByVal)) {
+      copyBytes(place, arguments[i], attributes.detail);
+    } else {
+      make({type.isVector()  ? StoreVector
+            : type.isFloat() ? byType(StoreFloat, arguments[i])
+                             : Store,
+            operationSize(type)},
+           place, arguments[i]);
+    }
+  }
+  if (area.is(Operand::Kind::Phys))
+    machine().outgoingBytes = std::max<u32>(machine().outgoingBytes, alignUp(placer.stackBytes, 16));
+  if (inst.has(ir::kVariadicCall))
+    passed_.push_back(
+        useOf(constantReg(Mov, isel::imm(placer.vectors), kGeneral, Details{4}.packed())).fixedTo(Rax));
+
+  const Value callee = body().operands(inst)[0];
+  const bool isDirect = def(callee).op == Op::Global && def(callee).constant() == 0;
+  operands_.assign(1, isDirect ? addressOperand(def(callee)) : useOf(reg(callee)));
+  operands_.insert(operands_.end(), passed_.begin(), passed_.end());
+  return details;
 }
 
 void Selector::appendResults(std::span<const Value> values, bool defines, Details& details) {
   unsigned integers = 0;
   unsigned vectors = 0;
   for (const Value value : values) {
-    const PhysReg place = typeOf(value).isVector() ? Xmm0 + vectors++ : PhysReg{kResultRegisters[integers++]};
+    if (defines ? def(value).has(ir::kOnX87Stack) : def(value).op == Op::X87) continue;
+    const PhysReg place =
+        travelsInXmm(typeOf(value)) ? Xmm0 + vectors++ : PhysReg{kResultRegisters[integers++]};
     if (!defines) details.hasYmmOperands = details.hasYmmOperands || classOf(value) == kYmm;
     if (!defines || isWanted(value))
       operands_.push_back((defines ? defOf(reg(value)) : useOf(reg(value))).fixedTo(place));
@@ -80,43 +185,57 @@ void Selector::appendResults(std::span<const Value> values, bool defines, Detail
 }
 
 VReg Selector::call(const Inst& inst) {
-  const std::span<const Value> arguments = body().arguments(inst);
-  ArgumentPlacer placer;
-  Details details;
-  passed_.clear();
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Type type = typeOf(arguments[i]);
-    const Location location = placer.place(type, body().attributes(inst)[i + 1].has(ir::kFirstPiece));
-    if (location.reg != isel::kNoReg) {
-      passed_.push_back(useOf(reg(arguments[i])).fixedTo(location.reg));
-      details.hasYmmOperands = details.hasYmmOperands || classFor(type) == kYmm;
-    } else {
-      make({type.isVector() ? StoreVector : Store, operationSize(type)},
-           Address{isel::phys(Rsp), {}, 0, location.offset}, arguments[i]);
-    }
-  }
-  machine().outgoingBytes = std::max(machine().outgoingBytes, placer.stackBytes());
-  if (inst.has(ir::kVariadicCall))
-    passed_.push_back(
-        useOf(constantReg(Mov, isel::imm(placer.vectorCount()), kGeneral, Details{4}.packed())).fixedTo(Rax));
-
-  const Value callee = body().operands(inst)[0];
-  const bool isDirect = def(callee).op == Op::Global && def(callee).constant() == 0;
-  operands_.assign(1, isDirect ? addressOperand(def(callee)) : useOf(reg(callee)).with(isel::kMaySpill));
-  operands_.insert(operands_.end(), passed_.begin(), passed_.end());
-  appendResults(callResults(), true, details);
+  if (!tailCalls_.empty() && tailCalls_.back() == root()) return isel::kNoVReg;
+  Details details = passArguments(inst, isel::phys(Rsp));
+  if (operands_[0].isUse()) operands_[0].flags |= isel::kMaySpill;
+  const std::vector<Value> results = callResults();
+  appendResults(results, true, details);
   emitList(Call, operands_, details.packed()).clobbers = isel::kCallClobbers;
+  for (const Value result : results) {
+    if (!def(result).has(ir::kOnX87Stack)) continue;
+    const Address copy{newSlot(16)};
+    make({Fstp, kX87Size}, copy);
+    define(result, make({Lea, 8}, copy));
+  }
   return isel::kNoVReg;
 }
 
+/// The call just before `ret`, if it can jump instead.
+Value Selector::tailCallBefore(const Inst& ret) const {
+  const std::span<const Value> block = body().instsOf(ret.block);
+  std::vector<Value> results;
+  for (std::size_t i = block.size() - 1; i-- > 0;) {
+    const Inst& inst = def(block[i]);
+    if (inst.op == Op::CallResult) results.insert(results.begin(), block[i]);
+    if (inst.op == Op::CallResult || useCount(block[i]) == 0) continue;
+    if (inst.op != Op::Call || !std::ranges::equal(results, body().operands(ret))) break;
+    if (inst.has(ir::kMustTailCall)) return block[i];
+    if (!inst.has(ir::kTailCall) || body().callsSetjmp || returnsThroughMemory(body())) break;
+    ArgumentPlacer placer;
+    for (std::size_t k = 0; k < body().arguments(inst).size(); ++k)
+      placer.place(typeOf(body().arguments(inst)[k]), body().attributes(inst)[k + 1]);
+    return placer.stackBytes == 0 ? block[i] : ir::kNoValue;
+  }
+  return ir::kNoValue;
+}
+
 VReg Selector::ret(const Inst& inst) {
+  if (const Value call = tailCallBefore(inst); call != ir::kNoValue) {
+    tailCalls_.push_back(call);
+    const Details details = passArguments(def(call), incoming(0));
+    if (operands_[0].isUse()) operands_[0] = operands_[0].fixedTo(R11);
+    emitList(TailJump, operands_, details.packed());
+    return isel::kNoVReg;
+  }
+  const std::span<const Value> results = body().operands(inst);
+  for (std::size_t i = results.size(); i-- > 0;) {
+    if (def(results[i]).op == Op::X87) make({Fld, kX87Size}, addressOf(def(results[i]).args[0]));
+  }
   Details details;
   operands_.clear();
-  appendResults(body().operands(inst), false, details);
-  // A function that returns through memory hands the address back.
-  const std::vector<ir::Parameter>& params = body().params;
-  if (operands_.empty() && !params.empty() && params[0].attributes.has(ir::kStructRet))
-    appendResults({&params[0].value, 1}, false, details);
+  appendResults(results, false, details);
+  if (results.empty() && returnsThroughMemory(body()))
+    appendResults({&body().params[0].value, 1}, false, details);
   emitList(Ret, operands_, details.packed());
   return isel::kNoVReg;
 }

@@ -80,7 +80,12 @@ std::span<const u8> Encoder::bytes() const { return {state_->assembler.bufferDat
 u32 Encoder::encode(const Instruction& instruction) {
   ax::Assembler& assembler = state_->assembler;
   const u32 start = size();
-  if ((instruction.opcode == Call || instruction.opcode == JumpThrough) && instruction.count == 0) {
+  if (instruction.opcode == CopyString) {
+    assembler.rep().movsb();
+    return kNone;
+  }
+  if (rowOf(instruction.opcode).has(kLocked)) assembler.lock();
+  if (isTransfer(instruction.opcode) && instruction.count == 0) {
     assembler.db(instruction.opcode == Call ? 0xe8 : 0xe9);
     assembler.dd(0);
     return start + 1;

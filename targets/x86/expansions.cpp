@@ -35,6 +35,33 @@ Value multiplyBytes(Folder& f, Value a, Value b) {
   return f.bitcast(f.bitOr(even, f.mul(upper, f.bitAnd(right, 0xff00))), f.typeOf(a));
 }
 
+/// SSE has no predicate for `one` or `ueq`.
+Value compareFloatVectors(Folder& f, Inst inst) {
+  const auto cond = static_cast<ir::FloatCond>(inst.aux);
+  if (cond != ir::FloatCond::One && cond != ir::FloatCond::Ueq) return f.keep(inst);
+  const auto with = [&](ir::FloatCond part) {
+    inst.aux = static_cast<u8>(part);
+    return f.keep(inst);
+  };
+  const Value equal = with(ir::FloatCond::Oeq);
+  const Value either = f.bitOr(equal, with(ir::FloatCond::Uno));
+  return cond == ir::FloatCond::Ueq ? either : f.bitNot(either);
+}
+
+/// A va_list holds the offsets of the next integer and vector register, the next stack argument, and where
+/// the registers were saved.
+Value nextArgument(Folder& f, const Inst& inst) {
+  const bool isFloat = inst.type.isFloat();
+  const opt::Access list{inst.args[0], 0, 3};
+  const Value offset = f.load(ir::kI32, list.plus(isFloat ? 4 : 0));
+  const Value stacked = f.load(ir::kI64, list.plus(8));
+  const Value saved = f.load(ir::kI64, list.plus(16));
+  const Value inRegister = f.icmp(Cond::Ult, offset, isFloat ? 176 : 48);
+  f.store(f.select(inRegister, f.add(offset, isFloat ? 16 : 8), offset), list.plus(isFloat ? 4 : 0));
+  f.store(f.select(inRegister, stacked, f.add(stacked, 8)), list.plus(8));
+  return f.load(inst.type, {f.select(inRegister, f.add(saved, f.resize(offset, ir::kI64)), stacked), 0, 3});
+}
+
 }  // namespace
 
 Value Expansions::expandCompare(Folder& f, Inst inst) const {
@@ -72,12 +99,19 @@ Value Expansions::expandShift(Folder& f, const Inst& inst) const {
 }
 
 Value Expansions::expand(Folder& f, const Inst& inst) {
+  if (inst.op == Op::VaArg && f.traits().isLegal(inst.type) && !inst.type.isVector() && inst.type != ir::kI1)
+    return nextArgument(f, inst);
+  if (inst.op == Op::SIToFP || inst.op == Op::FPToSI) {
+    const Type integer = inst.op == Op::SIToFP ? f.typeOf(inst.args[0]) : inst.type;
+    if (!integer.isVector() || integer.bits() == 32) return f.keep(inst);
+  }
   Value made = ir::kNoValue;
   if (inst.type.isVector() && f.traits().isLegal(inst.type) && f.traits().isLegal(f.typeOf(inst.args[0]))) {
     const auto [a, b, unused] = inst.args;
     switch (inst.op) {
       case Op::Trunc: return truncate(f, inst);
       case Op::Mul: return inst.type.bits() == 8 ? multiplyBytes(f, a, b) : multiplyQuads(f, a, b);
+      case Op::FCmp: return compareFloatVectors(f, inst);
       case Op::ICmp: made = expandCompare(f, inst); break;
       case Op::Shl:
       case Op::LShr:

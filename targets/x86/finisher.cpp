@@ -57,12 +57,15 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
 // From the top: the return address, the saved registers, the slots, and the arguments of calls.
 void Finisher::planFrame() {
   saved_.clear();
+  frameBase_ = function_->framePointer != isel::kNoReg ? function_->framePointer : PhysReg{Rsp};
   for (PhysReg reg = Rbx; reg < Rsp; ++reg) {
-    if (function_->usedRegisters.has(reg)) saved_.push_back(reg);
+    if (function_->usedRegisters.has(reg) || reg == frameBase_) saved_.push_back(reg);
   }
   isel::FrameLayout frame(*function_, function_->outgoingBytes);
   const u64 pushed = 8 * (saved_.size() + 1);
-  frameBytes_ = alignUp(frame.end + pushed, function_->hasCalls || frame.alignment > 8 ? 16 : 8) - pushed;
+  frameBytes_ =
+      alignUp(frame.end + pushed, function_->hasCalls || frame.alignment > 8 || frameBase_ != Rsp ? 16 : 8) -
+      pushed;
   slotOffsets_ = std::move(frame.offsets);
   usesYmm_ = hasAvx_ && std::ranges::count(function_->vregs, kYmm, &isel::VRegInfo::regClass) != 0;
 }
@@ -93,7 +96,7 @@ void Finisher::put(Opcode opcode, u8 size, std::initializer_list<Argument> argum
 Argument Finisher::slotArgument(u32 slot, i64 offset, u8 size) const {
   return {.kind = Argument::Kind::Memory,
           .size = size,
-          .reg = Rsp,
+          .reg = frameBase_,
           .value = static_cast<i64>(slotOffsets_[slot]) + offset};
 }
 
@@ -102,7 +105,7 @@ Argument Finisher::memoryArgument(std::span<const Operand> parts, u8 size, Instr
   Argument argument{Argument::Kind::Memory, size,          static_cast<u8>(parts[0].id), base.reg,
                     parts[2].reg,           parts[0].value};
   if (base.is(Kind::Slot) || base.is(Kind::Incoming)) {
-    argument.reg = Rsp;
+    argument.reg = frameBase_;
     argument.value +=
         base.value + (base.is(Kind::Slot) ? slotOffsets_[base.id] : frameBytes_ + 8 * (saved_.size() + 1));
   } else if (base.is(Kind::Global) || base.is(Kind::Pool)) {
@@ -136,8 +139,9 @@ Instruction Finisher::resolve(const MachineInst& inst) const {
   }
   // The short VEX prefix reaches a high register only as the first source.
   auto& [result, first, second, unused] = instruction.arguments;
-  if (instruction.usesVex && row.has(kCommutative) && second.kind == Argument::Kind::Register &&
-      hardwareNumber(second.reg) >= 8 && hardwareNumber(first.reg) < 8) {
+  if (instruction.usesVex && row.has(kCommutative) && instruction.details.size >= 16 &&
+      second.kind == Argument::Kind::Register && hardwareNumber(second.reg) >= 8 &&
+      hardwareNumber(first.reg) < 8) {
     std::swap(first, second);
   }
   return instruction;
@@ -191,7 +195,8 @@ void Finisher::putJumpTable(const MachineInst& inst) {
 void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> rest) {
   const std::span<const Operand> operands = function_->operandsOf(inst);
   const Details details = detailsOf(inst);
-  if ((inst.opcode == Call || inst.opcode == Ret) && usesYmm_ && !details.hasYmmOperands)
+  if ((inst.opcode == Call || inst.opcode == Ret || inst.opcode == TailJump) && usesYmm_ &&
+      !details.hasYmmOperands)
     put(Vzeroupper, 0, {});
   switch (inst.opcode) {
     case Branch: return;
@@ -201,7 +206,15 @@ void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> res
       if (operands[0].reg != operands[1].reg)
         put(Movaps, 16, {registerArgument(operands[0].reg, 16), registerArgument(operands[1].reg, 16)});
       return;
+    case GrowStack:
+      // The arguments of calls stay at the bottom.
+      put(Sub, 8, {registerArgument(Rsp, 8), registerArgument(operands[1].reg, 8)});
+      return put(Lea, 8,
+                 {registerArgument(operands[0].reg, 8),
+                  {.kind = Argument::Kind::Memory, .reg = Rsp, .value = function_->outgoingBytes}});
+    case TailJump:
     case Ret:
+      if (frameBase_ != Rsp) put(Mov, 8, {registerArgument(Rsp, 8), registerArgument(frameBase_, 8)});
       adjustStack(Add);
       for (std::size_t i = saved_.size(); i-- > 0;) put(Pop, 8, {registerArgument(saved_[i], 8)});
       break;
@@ -231,6 +244,7 @@ void Finisher::putBlock(u32 block, u32 next) {
   if (block == 0) {
     for (const PhysReg reg : saved_) put(Push, 8, {registerArgument(reg, 8)});
     adjustStack(Sub);
+    if (frameBase_ != Rsp) put(Mov, 8, {registerArgument(frameBase_, 8), registerArgument(Rsp, 8)});
   }
   const std::span<const MachineInst> insts = function_->instsOf(block);
   for (std::size_t i = 0; i < insts.size(); ++i) {

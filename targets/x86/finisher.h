@@ -60,6 +60,7 @@ class Finisher {
   std::vector<u64> slotOffsets_;
   std::vector<PhysReg> saved_;
   u64 frameBytes_ = 0;
+  PhysReg frameBase_ = Rsp;  // Holds what the stack pointer is after the prologue.
   bool usesYmm_ = false;
   std::vector<Body> bodies_;
   std::vector<Line> lines_;

@@ -62,6 +62,7 @@ enum Property : u16 {
   kHasVexForm = 1 << 11,
   kScalarResult = 1 << 12,
   kHalfResult = 1 << 13,
+  kLocked = 1 << 14,
 
   kInPlace = kDefines | kTies,
   kArithmetic = kInPlace | kTakesMemory | kTakesImmediate | kWritesFlags,
@@ -73,7 +74,7 @@ enum Property : u16 {
 #define ROW(name, operands, properties) AS(name, name, operands, properties)
 #define SSE(name, operands, properties) SSE_AS(name, name, operands, properties)
 
-enum Opcode : u8 {
+enum Opcode : u16 {
   kLastCommonOpcode = isel::kFirstTargetOpcode - 1,
 #define AS(name, base, operands, properties) name,
 #define SSE_AS AS
@@ -137,6 +138,10 @@ struct Instruction {
   Operand symbol;  ///< The Global or Pool that rip reaches, or that a call names.
   bool throughGot = false;
 };
+
+constexpr bool isTransfer(Opcode opcode) {
+  return opcode == Call || opcode == JumpThrough || opcode == TailJump;
+}
 
 /// AT&T syntax.
 std::string print(const Instruction& instruction, std::string_view symbol);

@@ -21,6 +21,9 @@ std::string mnemonic(const Instruction& instruction) {
   const Details details = instruction.details;
   switch (instruction.opcode) {
     case Cdq: return "cltd";
+    case Fld: return "fldt";
+    case Fstp: return "fstpt";
+    case CopyString: return "rep movsb";
     case Cqo: return "cqto";
     case Set: return cat("set", spelling(details.condition));
     case Cmov: return cat("cmov", spelling(details.condition), suffix(details.size));
@@ -30,7 +33,7 @@ std::string mnemonic(const Instruction& instruction) {
     default: break;
   }
   const Row& row = rowOf(instruction.opcode);
-  std::string name = cat(instruction.usesVex ? "v" : "", row.name);
+  std::string name = cat(row.has(kLocked) ? "lock " : instruction.usesVex ? "v" : "", row.name);
   for (char& letter : name) letter |= 0x20;
   return row.has(kVector | kNoSuffix) ? name : name + suffix(details.size);
 }
@@ -55,11 +58,11 @@ std::string_view spelling(Condition condition) {
 
 std::string print(const Instruction& instruction, std::string_view symbol) {
   std::string text = mnemonic(instruction);
-  const bool isTransfer = instruction.opcode == Call || instruction.opcode == JumpThrough;
-  if (isTransfer && instruction.count == 0) return cat(text, ' ', symbol, "@PLT");
+  if (isTransfer(instruction.opcode) && instruction.count == 0)
+    return cat(instruction.opcode == Call ? "callq " : "jmp ", symbol, "@PLT");
   for (unsigned i = instruction.count; i-- > 0;) {
     const Argument& argument = instruction.arguments[i];
-    append(text, i + 1 == instruction.count ? " " : ", ", isTransfer ? "*" : "");
+    append(text, i + 1 == instruction.count ? " " : ", ", isTransfer(instruction.opcode) ? "*" : "");
     switch (argument.kind) {
       case Argument::Kind::Register: text += registerName(argument.reg, argument.size); break;
       case Argument::Kind::Immediate: append(text, '$', argument.value); break;

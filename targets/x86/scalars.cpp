@@ -100,6 +100,7 @@ Condition Selector::compare(const Inst& inst) {
 Condition Selector::conditionOf(Value boolean) {
   const Inst& inst = def(boolean);
   if (inst.op == Op::ICmp) return compare(inst);
+  if (inst.op == Op::FCmp) return compareFloats(inst);
   if (inst.op == Op::Flag && directlyPrecedes(inst.args[0])) {
     reg(inst.args[0]);
     return flagOf(def(inst.args[0]).op);
@@ -167,6 +168,32 @@ VReg Selector::divide(Opcode opcode, const Inst& inst, Register wanted) {
   if (const Inst& before = def(previous()); before.op == twin && before.args == inst.args)
     define(previous(), wanted == Rax ? remainder : quotient);
   return wanted == Rax ? quotient : remainder;
+}
+
+VReg Selector::update(const Inst& inst) {
+  const VReg old = newReg(kGeneral);
+  operands_ = {defOf(old).tiedTo(4)};
+  appendAddress(operands_, addressOf(inst.args[0]));
+  operands_.push_back(useOf(reg(inst.args[1])));
+  const Opcode opcode = static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg ? Xchg : Xadd;
+  emitList(opcode, operands_, exact(opcode).details.packed());
+  return old;
+}
+
+VReg Selector::compareAndExchange(const Inst& inst) {
+  const VReg found = newReg(kGeneral);
+  operands_ = {defOf(found).fixedTo(Rax), useOf(reg(inst.args[1])).fixedTo(Rax)};
+  appendAddress(operands_, addressOf(inst.args[0]));
+  operands_.push_back(useOf(reg(inst.args[2])));
+  emitList(Cmpxchg, operands_, exact(Cmpxchg).details.packed());
+  return found;
+}
+
+VReg Selector::growStack(Value bytes) {
+  machine().framePointer = Rbp;
+  const VReg start = newReg(kGeneral);
+  emit(GrowStack, {defOf(start), useOf(reg(bytes))});
+  return start;
 }
 
 VReg Selector::branch(Value condition) {

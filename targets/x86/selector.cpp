@@ -10,18 +10,17 @@ using isel::imm;
 using isel::useOf;
 
 void Selector::select(const Inst& inst) {
-  const auto isVector = [&](unsigned i) {
-    return info(inst.op).operands != ir::kList && typeOf(inst.args[i]).isVector();
-  };
-  if (inst.type.isVector() || isVector(0) || isVector(1)) return selectVector(inst);
-  selectScalar(inst);
+  if (info(inst.op).operands == ir::kList) return selectScalar(inst);
+  const std::array types = {inst.type, typeOf(inst.args[0]), typeOf(inst.args[1])};
+  if (std::ranges::any_of(types, &Type::isFloat)) return selectFloat(inst);
+  std::ranges::any_of(types, &Type::isVector) ? selectVector(inst) : selectScalar(inst);
 }
 
 void Selector::materialize(VReg reg, const Inst& constant) {
-  if (constant.type.isVector()) {
+  if (classFor(constant.type) != kGeneral) {
     const bool isPlain = opt::equalsConstant(constant, 0) || opt::equalsConstant(constant, -1);
     emit(VectorConstant, {defOf(reg), isPlain ? imm(constant.constant()) : poolConstant(constant)},
-         Details{static_cast<u8>(operationSize(constant.type))}.packed());
+         Details{static_cast<u8>(registerSize(constant.type))}.packed());
   } else if (constant.op == Op::Const) {
     const u64 bits = constant.constant() & lowMask(constant.type.bits());
     emit(Mov, {defOf(reg), imm(bits)}, Details{static_cast<u8>(fitsUnsigned(bits, 32) ? 4 : 8)}.packed());
@@ -38,7 +37,8 @@ void Selector::result(VReg reg) {
 }
 
 bool Selector::isImmediate(Value value) const {
-  return def(value).op == Op::Const && !typeOf(value).isVector() && fitsSigned(def(value).constant(), 32);
+  return def(value).op == Op::Const && classFor(typeOf(value)) == kGeneral &&
+         fitsSigned(def(value).constant(), 32);
 }
 
 bool Selector::isFoldableLoad(Value value, unsigned size) const {
@@ -63,8 +63,9 @@ void Selector::appendSource(Form form, const Source& source, bool takesMemory) {
   if (takesMemory) {
     const unsigned size = form.details.secondSize != 0 ? form.details.secondSize : form.details.size;
     if (isFoldableLoad(source.value, size)) return appendAddress(operands_, accessed(inst));
-    const bool isPooled = inst.op == Op::Aggregate || (inst.op == Op::Const && inst.type.isVector() &&
-                                                       inst.constant() != 0 && inst.constant() != -1);
+    const bool isPooled =
+        inst.op == Op::Aggregate || (inst.op == Op::Const && classFor(inst.type) != kGeneral &&
+                                     inst.constant() != 0 && inst.constant() != -1);
     if (isPooled && !inHotLoop()) return appendAddress(operands_, {poolConstant(inst)});
   }
   operands_.push_back(useOf(reg(source.value)).with(takesMemory ? isel::kMaySpill : 0));

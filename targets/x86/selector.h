@@ -53,9 +53,12 @@ class Selector final : public isel::Selector {
   void select(const Inst& inst) override;
   u8 classOf(Value value) override { return classFor(typeOf(value)); }
   void materialize(VReg reg, const Inst& constant) override;
-  static u8 classFor(Type type) { return !type.isVector() ? kGeneral : type.totalBits() > 128 ? kYmm : kXmm; }
+  static u8 classFor(Type type) {
+    return !type.isVector() && !type.isFloat() ? kGeneral : type.totalBits() > 128 ? kYmm : kXmm;
+  }
   static unsigned bytesOf(Type type) { return divideUp(type.totalBits(), 8); }
   static unsigned operationSize(Type type) { return std::max(bytesOf(type), type.isVector() ? 16U : 4U); }
+  static unsigned registerSize(Type type) { return std::max(bytesOf(type), 16U); }
   static void appendAddress(std::vector<Operand>& operands, const Address& address);
   bool isImmediate(Value value) const;
   bool isFoldableLoad(Value value, unsigned size) const;
@@ -90,6 +93,9 @@ class Selector final : public isel::Selector {
   VReg withCarry(Opcode opcode, const Inst& inst);
   VReg multiplyWide(Opcode opcode, const Inst& inst);
   VReg divide(Opcode opcode, const Inst& inst, Register wanted);
+  VReg update(const Inst& inst);
+  VReg compareAndExchange(const Inst& inst);
+  VReg growStack(Value bytes);
   VReg branch(Value condition);
   VReg jumpTable(Value position);
 
@@ -104,8 +110,18 @@ class Selector final : public isel::Selector {
   VReg half(VReg vector, unsigned which);
   VReg extractLane(Value vector, unsigned lane);
   VReg insertLane(Value vector, Value element, unsigned lane);
-  VReg blend(Value mask, Value ifTrue, Value ifFalse);
+  VReg blend(VReg mask, Value ifTrue, Value ifFalse);
   VReg signBits(Value vector);
+
+  // floats.cpp
+  void selectFloat(const Inst& inst);
+  Opcode byType(Opcode first, Value like = ir::kNoValue) const;
+  VReg zeroVector();
+  VReg withSignMask(Opcode opcode, Value value, int adjustment);
+  VReg compareIntoMask(const Inst& compare);
+  Condition compareFloats(const Inst& compare);
+  VReg maskOf(Value boolean);
+  VReg extractFloat(Value vector, unsigned lane);
 
   // shuffles.cpp
   using Bytes = std::array<i8, 16>;
@@ -117,6 +133,11 @@ class Selector final : public isel::Selector {
 
   // calls.cpp
   void selectEntry() override;
+  Operand newSlot(u64 size);
+  VReg startArguments(Value list);
+  void copyBytes(Address to, Value from, u32 size);
+  Details passArguments(const Inst& inst, Operand area);
+  Value tailCallBefore(const Inst& ret) const;
   VReg call(const Inst& inst);
   VReg ret(const Inst& inst);
   void appendResults(std::span<const Value> values, bool defines, Details& details);
@@ -126,6 +147,8 @@ class Selector final : public isel::Selector {
   const isel::Globals& globals_;
   std::vector<Operand> operands_;
   std::vector<Operand> passed_;
+  std::vector<Value> tailCalls_;  // Selected with their returns.
+  Operand registerSaveArea_;
 };
 
 }  // namespace lockstep::targets::x86

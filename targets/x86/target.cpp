@@ -41,11 +41,16 @@ opt::Traits traitsOf(const TargetSpec& spec) {
                 .maxOffset = 1 << 29,
                 .sufficientAlignLog2 = 0,
                 .stackAlignLog2 = 4,
+                .hasTailCalls = true,
+                .passesByValOnStack = true,
+                .hasX86FloatAbi = true,
+                .vaListBytes = 24,
                 .hasCLibrary = true,
                 .hasPrefetch = true,
                 .dspControl = DspControl::HostThread};
   isel::keepBasicOperations(traits, kIntClass);
   traits.keep({Op::JumpTable}, kVoidClass);
+  traits.keep({Op::AtomicRmw, Op::CmpXchg, Op::StackAlloc}, kIntClass);
   traits.keep({Op::AddCarry, Op::SubBorrow, Op::SAddOverflow, Op::SSubOverflow, Op::Bitcast}, kIntClass);
   traits.keep({Op::UDiv, Op::SDiv, Op::URem, Op::SRem, Op::Ctlz, Op::Cttz, Op::Bswap, Op::Fshl, Op::Fshr,
                Op::SMulOverflow, Op::UMulOverflow},
@@ -61,6 +66,15 @@ opt::Traits traitsOf(const TargetSpec& spec) {
   traits.keep({Op::Mul}, kV16Class | kV32Class);
   traits.keep({Op::MulHiS, Op::MulHiU}, kV16Class);
   traits.keep({Op::MulHalves}, kV64Class);
+  traits.keep({Op::Average, Op::PackS, Op::PackU, Op::SumProducts, Op::SumDistances, Op::LookUpBytes},
+              kVecClass);
+
+  traits.keep({Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FNeg, Op::FAbs, Op::FSqrt, Op::FRound, Op::FPExt,
+               Op::FPTrunc, Op::Select, Op::Freeze, Op::Bitcast, Op::Load, Op::Store},
+              kFloatClass | kFvecClass);
+  traits.keep({Op::FCmp}, kFloatClass);
+  traits.keep({Op::ExtractElement, Op::InsertElement}, kFvecClass);
+  if (spec.has(kFma)) traits.keep({Op::Fma}, kFloatClass | kFvecClass);
   return traits;
 }
 

@@ -17,7 +17,7 @@ Operand Selector::poolConstant(const Inst& constant) {
     const Inst& number = constant.op == Op::Const ? constant : def(body().operands(constant)[lane]);
     storeNumber(&bytes[lane * laneBytes], number.constant(), laneBytes, false);
   }
-  const unsigned size = operationSize(constant.type);
+  const unsigned size = registerSize(constant.type);
   return machine().addToPool(std::span(bytes).first(size), size);
 }
 
@@ -75,16 +75,26 @@ VReg Selector::extractLane(Value vector, unsigned lane) {
 VReg Selector::insertLane(Value vector, Value element, unsigned lane) {
   const Type type = typeOf(vector);
   const unsigned bits = type.bits();
-  if (lane == 0 && def(vector).op == Op::Undef) return make(bits == 64 ? Movq : Movd, element);
+  if (lane == 0 && def(vector).op == Op::Undef) {
+    return !type.isFloat()          ? make(bits == 64 ? Movq : Movd, element)
+           : classFor(type) == kYmm ? make(Recast, element)
+                                    : reg(element);
+  }
   const unsigned which = lane * bits / 128;
-  const VReg changed = make({static_cast<Opcode>(Pinsrb + floorLog2(bits / 8)), 16}, half(reg(vector), which),
-                            element, lane % (128 / bits));
+  const VReg old = half(reg(vector), which);
+  lane %= 128 / bits;
+  const VReg changed = !type.isFloat()
+                           ? make({static_cast<Opcode>(Pinsrb + floorLog2(bits / 8)), 16}, old, element, lane)
+                       : bits == 32 ? make({Insertps, 16}, old, element, lane << 4)
+                       : lane == 0  ? make({Pblendw, 16}, old, reg(element), 0x0f)
+                                    : make({Punpcklqdq, 16}, old, reg(element));
   return classFor(type) == kYmm ? make(Vinserti128, reg(vector), changed, which) : changed;
 }
 
-VReg Selector::blend(Value mask, Value ifTrue, Value ifFalse) {
-  const Operand control = isel::useOf(reg(mask));
-  return make(Pblendvb, ifFalse, ifTrue, hasAvx ? control : control.fixedTo(Xmm0));
+VReg Selector::blend(VReg mask, Value ifTrue, Value ifFalse) {
+  const Operand control = isel::useOf(mask);
+  return make({Pblendvb, registerSize(typeOf(ifTrue))}, ifFalse, ifTrue,
+              hasAvx ? control : control.fixedTo(Xmm0));
 }
 
 VReg Selector::signBits(Value vector) {
