@@ -17,11 +17,12 @@ using ir::Value;
 
 class InitializerWriter {
  public:
-  InitializerWriter(const ir::Module& module, ir::GlobalId firstGlobal, const ir::TypeLayout& layout,
+  InitializerWriter(const ir::Module& module, ir::GlobalId id, const ir::TypeLayout& layout,
                     const ObjectFormat& format, Piece& piece)
       : module_(module),
         constants_(module.constants),
-        firstGlobal_(firstGlobal),
+        id_(id),
+        firstGlobal_(id - library::indexOf(id)),
         layout_(layout),
         format_(format),
         piece_(piece) {}
@@ -53,6 +54,7 @@ class InitializerWriter {
   struct Sum {
     ir::GlobalId global = kNone;
     u64 number = 0;
+    bool isRelative = false;  // Less the address of the variable being written.
   };
 
   [[noreturn]] static void refuse(const Inst& inst) {
@@ -113,11 +115,13 @@ class InitializerWriter {
       case Op::Mul: {
         const Sum a = evaluate(inst.args[0]);
         const Sum b = evaluate(inst.args[1]);
-        if (inst.type.bits() > 64) refuse(inst);
+        if (inst.type.bits() > 64 || a.isRelative || b.isRelative) refuse(inst);
         if (inst.op == Op::Add && (a.global == kNone || b.global == kNone))
           return {std::min(a.global, b.global), a.number + b.number};
         if (inst.op == Op::Sub && (b.global == kNone || b.global == a.global))
           return {b.global == kNone ? a.global : kNone, a.number - b.number};
+        if (inst.op == Op::Sub && b.global == id_ && a.global != kNone)
+          return {a.global, a.number - b.number, true};
         if (inst.op == Op::Mul && a.global == kNone && b.global == kNone) return {kNone, a.number * b.number};
         refuse(inst);
       }
@@ -131,6 +135,12 @@ class InitializerWriter {
     const bool bigEndian = layout_.data().bigEndian();
     const auto byteAt = [&](u64 bit) { return offset + (bigEndian ? size - 1 - bit / 8 : bit / 8); };
     const Sum sum = inst.op == Op::WideConst ? Sum() : evaluate(value);
+    if (sum.isRelative) {
+      if (bits != 32 || format_.relative32 == 0) unsupported("a difference of addresses in an initializer");
+      piece_.references.push_back(
+          {offset, format_.relative32, sum.global, static_cast<i64>(sum.number + offset)});
+      return;
+    }
     if (sum.global != kNone) {
       if (bits != layout_.data().pointerBits() && bits != 32)
         unsupported(cat("an address of ", bits, " bits in an initializer"));
@@ -149,6 +159,7 @@ class InitializerWriter {
 
   const ir::Module& module_;
   const ir::Body& constants_;
+  ir::GlobalId id_;
   ir::GlobalId firstGlobal_;
   const ir::TypeLayout& layout_;
   const ObjectFormat& format_;
@@ -194,8 +205,7 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
     return variable;
   }
   piece.bytes.resize(variable.size);
-  InitializerWriter(module, id - library::indexOf(id), layout, target.format, piece)
-      .write(global.initializer, 0);
+  InitializerWriter(module, id, layout, target.format, piece).write(global.initializer, 0);
   if (isAlias && piece.references.empty()) unsupported("an alias of a plain address");
   std::ranges::sort(piece.references, {}, &Reference::offset);
   if (isEmulated) addControlBlock(variable, id, target.format);
@@ -215,12 +225,12 @@ void printData(std::string& text, const Piece& piece, const Globals& globals, co
   };
   for (const Reference& reference : piece.references) {
     printBytesUpTo(reference.offset);
-    const unsigned size = reference.type == format.absolute32 ? 4 : 8;
+    const unsigned size = reference.type == format.absolute64 ? 8 : 4;
     const std::string address =
         reference.block != kNone
             ? blockLabel(reference.global, reference.block)
             : cat(globals.assemblyName(reference.global), reference.addend < 0 ? "" : "+", reference.addend);
-    append(text, "\t.", size, "byte ", address, '\n');
+    append(text, "\t.", size, "byte ", address, reference.type == format.relative32 ? "-.\n" : "\n");
     offset += size;
   }
   printBytesUpTo(piece.bytes.size());

@@ -40,6 +40,7 @@ struct ObjectFormat {
   bool explicitAddends = true;  ///< RELA rather than REL.
   /// The relocations that put an address into data.
   u32 absolute32 = 0;
+  u32 relative32 = 0;  ///< The distance from the place itself, if the target has that.
   u32 absolute64 = 0;
   /// The relocation of a call, if an assembler leaves none for a local callee.
   u32 relativeCall = 0;

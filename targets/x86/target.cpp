@@ -90,6 +90,7 @@ class Target final : public isel::Target {
     format = {.machine = EM_X86_64,
               .is64Bit = true,
               .absolute32 = R_X86_64_32,
+              .relative32 = R_X86_64_PC32,
               .absolute64 = R_X86_64_64,
               .functionAlignment = 16,
               .padding = {0xcc}};
