@@ -20,8 +20,16 @@ foreach(folder ${tests})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endforeach()
 
-lockstep_sources(sources bench)
+file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(lockstep_bench ${sources})
 target_compile_options(lockstep_bench PRIVATE -O2)
 target_link_libraries(lockstep_bench PRIVATE test_support)
+add_dependencies(lockstep_bench lockstep)
 add_dependencies(cli_tests lockstep)
+
+# The benchmark's peer is the only program that links LLVM, and is built only on request.
+set(llvm /usr/lib/llvm-19)
+add_executable(lljit_peer EXCLUDE_FROM_ALL bench/lljit/main.cpp)
+target_include_directories(lljit_peer SYSTEM PRIVATE ${llvm}/include)
+target_link_directories(lljit_peer PRIVATE ${llvm}/lib)
+target_link_libraries(lljit_peer PRIVATE LLVM-19)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,9 +28,18 @@ ProgramResult runProgram(const std::vector<std::string>& words, const std::strin
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), words[0]);
   int status = 0;
-  waitpid(child, &status, 0);
+  rusage usage{};
+  wait4(child, &status, 0, &usage);
+  const auto seconds = [](timeval time) { return time.tv_sec + 1e-6 * time.tv_usec; };
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), readFile(folder.path("out")),
-          readFile(folder.path("err"))};
+          readFile(folder.path("err")), seconds(usage.ru_utime) + seconds(usage.ru_stime),
+          1024.0 * usage.ru_maxrss};
+}
+
+std::string outputOf(const std::vector<std::string>& words) {
+  ProgramResult result = runProgram(words);
+  if (result.status != 0) throw std::runtime_error(words[0] + " failed: " + result.err);
+  return std::move(result.out);
 }
 
 std::string readFile(const std::filesystem::path& path) {

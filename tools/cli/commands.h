@@ -18,6 +18,8 @@ struct RunArguments {
   std::string target = "host";
   std::string function;
   std::vector<std::string> words;
+  std::vector<std::string> libraries;
+  unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
   bool json = false;
 };
@@ -47,6 +49,7 @@ struct CompileArguments {
   std::string target = "host";
   std::string output;
   std::string printAfter;
+  unsigned jobs = 1;
   bool assembly = false;
   bool object = false;
 };

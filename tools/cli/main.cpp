@@ -13,6 +13,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+constexpr const char* kFileHelp = "LLVM IR (.ll or .bc), C (.c), or - for standard input";
+
 /// CLI11 wants two dashes before a long name, and llc takes one.
 Words withDoubleDashes(const Words& words) {
   Words result;
@@ -77,9 +79,14 @@ class CommandLine {
     badUsage(cat("there is no command '", word, '\'', compare::suggestion(word, names)));
   }
 
+  static void addJobs(CLI::App* command, unsigned& jobs, const std::string& description) {
+    jobs = std::max(std::thread::hardware_concurrency(), 1U);
+    command->add_option("-j,--jobs", jobs, description + " (default: all cores)")->check(CLI::Range(1, 512));
+  }
+
   void addRun() {
     CLI::App* command = app_.add_subcommand("run", "Run main, or call one function and print its result");
-    command->add_option("FILE", run_.file, "LLVM IR, or - for standard input")->required();
+    command->add_option("FILE", run_.file, kFileHelp)->required();
     command->add_option("-t,--target", run_.target, "Where to run: a target, or ref")->capture_default_str();
     command->add_option("-f,--function", run_.function,
                         "Call this function with the remaining words as values");
@@ -87,6 +94,9 @@ class CommandLine {
         ->add_option("--timeout", run_.timeout,
                      "Seconds to allow; 0 is no limit (default: 10 with -f, else 0)")
         ->check(CLI::Range(0.0, 1e6));
+    command->add_option("--load", run_.libraries, "Also offer this shared library's symbols (x86-64 only)")
+        ->allow_extra_args(false);
+    addJobs(command, run_.jobs, "How many threads compile");
     command->add_flag("--json", run_.json, "Print the outcome as one JSON object")->needs("-f");
     command->footer("The remaining words are the arguments. Put -- before them if one looks like a flag.");
     // As an option's values, CLI11 would take `[1, 2]` apart.
@@ -106,7 +116,6 @@ class CommandLine {
 
   CLI::App* addCheck(const std::string& name, const std::string& description, CheckArguments& arguments) {
     CLI::App* command = app_.add_subcommand(name, description);
-    arguments.jobs = std::max(std::thread::hardware_concurrency(), 1U);
     command->add_option("PATH", arguments.paths, "Files, folders of .ll files, or - for standard input")
         ->required();
     command
@@ -115,8 +124,7 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false);
     command->add_option("-f,--function", arguments.function, "Check only this function");
-    command->add_option("-j,--jobs", arguments.jobs, "How many workers run at once (default: all cores)")
-        ->check(CLI::Range(1, 512));
+    addJobs(command, arguments.jobs, "How many workers run at once");
     command->add_flag("--strict", arguments.strict, "Also fail on unsupported and skipped");
     command->add_flag("--json", arguments.json, "Print one JSON object for each function on each target");
     command->add_option("--junit", arguments.junit, "Also write a JUnit report to this file");
@@ -135,7 +143,7 @@ class CommandLine {
 
   void addCompile() {
     CLI::App* command = app_.add_subcommand("compile", "Write assembly or an ELF object");
-    command->add_option("FILE", compile_.file, "LLVM IR, or - for standard input")->required();
+    command->add_option("FILE", compile_.file, kFileHelp)->required();
     command->add_option("-t,--target", compile_.target, "The target")->capture_default_str();
     command->add_flag("-S", compile_.assembly, "Write assembly (the default, unless the output ends in .o)");
     command->add_flag("-c", compile_.object, "Write an object")->excludes("-S");
@@ -143,6 +151,7 @@ class CommandLine {
                         "The output (default: standard output, or NAME.o with -c)");
     command->add_option("--print-after", compile_.printAfter,
                         "Print each function to standard error after this pass");
+    addJobs(command, compile_.jobs, "How many threads compile");
     command->callback([this] { status_ = compile(compile_); });
   }
 

@@ -1,0 +1,64 @@
+// lljit_peer FILE COUNT: compiles @score so many times in one LLJIT, with the code generator at -O2 and no IR
+// passes. Prints the least seconds from text to callable, and the result of one call.
+#include <llvm-c/Core.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Target.h>
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+namespace {
+
+void check(bool failed, const char* message) {
+  if (!failed) return;
+  std::fprintf(stderr, "%s\n", message);
+  std::exit(1);
+}
+
+void check(LLVMErrorRef error) {
+  if (error) check(true, LLVMGetErrorMessage(error));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  check(argc != 3, "usage: lljit_peer FILE COUNT");
+  char* message = nullptr;
+  LLVMMemoryBufferRef file = nullptr;
+  check(LLVMCreateMemoryBufferWithContentsOfFile(argv[1], &file, &message) != 0, "cannot read the file");
+  LLVMInitializeNativeTarget();
+  LLVMInitializeNativeAsmPrinter();
+  LLVMOrcLLJITRef jit = nullptr;
+  check(LLVMOrcCreateLLJIT(&jit, nullptr));  // For the host, at the default level, which is -O2.
+
+  double least = HUGE_VAL;
+  long answer = 0;
+  for (int round = std::atoi(argv[2]); round > 0; --round) {
+    const auto start = std::chrono::steady_clock::now();
+    LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
+    LLVMMemoryBufferRef text =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(LLVMGetBufferStart(file), LLVMGetBufferSize(file), "");
+    LLVMModuleRef module = nullptr;
+    check(LLVMParseIRInContext(LLVMOrcThreadSafeContextGetContext(context), text, &module, &message) != 0,
+          "cannot parse the file");
+    LLVMOrcResourceTrackerRef tracker =
+        LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit));
+    check(LLVMOrcLLJITAddLLVMIRModuleWithRT(jit, tracker, LLVMOrcCreateNewThreadSafeModule(module, context)));
+    LLVMOrcExecutorAddress address = 0;
+    check(LLVMOrcLLJITLookup(jit, &address, "score"));
+    least = std::min(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+
+    const int values[] = {5, -3, 900, 41};
+    answer = std::bit_cast<long (*)(const int*, long, int)>(address)(values, 4, 100);
+    check(LLVMOrcResourceTrackerRemove(tracker));
+    LLVMOrcReleaseResourceTracker(tracker);
+    LLVMOrcDisposeThreadSafeContext(context);
+  }
+  std::printf("%.9f %ld\n", least, answer);
+  check(LLVMOrcDisposeLLJIT(jit));
+}

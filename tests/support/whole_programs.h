@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace lockstep::test {
+
+inline constexpr const char* kProgramFolder = LOCKSTEP_SOURCE_DIR "/tests/programs/";
+inline constexpr const char* kLockstep = LOCKSTEP_BINARY_DIR "/lockstep";
+
+/// A C program of tests/programs.
+struct WholeProgram {
+  std::string source() const { return std::string(kProgramFolder) + name + ".c"; }
+
+  /// `command`, and then the program's arguments.
+  std::vector<std::string> withArguments(std::vector<std::string> command, int size) const {
+    command.push_back(std::to_string(size));
+    if (!takesScripts) return command;
+    for (const char* script : {"numbers.js", "objects.js", "strings.js"})
+      command.push_back(std::string(kProgramFolder) + script);
+    return command;
+  }
+
+  const char* name;
+  int benchmarkSize;  ///< For a run of about 0.1 s.
+  bool takesScripts = false;
+};
+
+inline constexpr WholeProgram kDuktape{"javascript", 5, true};
+inline constexpr std::array<WholeProgram, 9> kWholePrograms{{{"sort", 40},
+                                                             {"hash_tables", 50},
+                                                             {"matrix", 200},
+                                                             {"nbody", 150},
+                                                             {"interpreter", 70},
+                                                             {"compress", 25},
+                                                             {"images", 12},
+                                                             {"hashes", 350},
+                                                             kDuktape}};
+
+}  // namespace lockstep::test
