@@ -4,6 +4,8 @@
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/compare/check.h"
+#include "tests/support/operations.h"
+#include "tests/support/programs.h"
 #include "tests/support/random_flow.h"
 #include "tests/support/random_function.h"
 
@@ -49,26 +51,41 @@ std::string operationsOn(const std::string& type) {
 class OnTarget : public testing::TestWithParam<targets::TargetSpec> {
  protected:
   static void expectAgreement(const std::string& text, u32 inputs, bool fold = false, bool maySkip = false) {
+    CheckOptions options;
+    options.inputCount = inputs;
+    options.fold = fold;
+    expectOk(text, std::move(options), maySkip);
+  }
+
+  /// The `; run:` lines of a file in tests/programs.
+  static void expectRunLines(std::string_view name) {
+    CheckOptions options;
+    options.inputs = CheckOptions::Inputs::RunLines;
+    expectOk(test::readFile(cat(LOCKSTEP_SOURCE_DIR "/tests/programs/", name)), std::move(options), false);
+  }
+
+  static void expectOk(const std::string& text, CheckOptions options, bool maySkip) {
     Result<ir::Module> module = text::readModule(text, "generated.ll");
     ASSERT_TRUE(module) << module.error().toString();
     const Source source{text, *std::move(module)};
-    CheckOptions options;
     options.targets = {&GetParam()};
-    options.inputCount = inputs;
-    options.fold = fold;
     const Report report = check({&source, 1}, options);
     EXPECT_TRUE(report.errors.empty());
     std::size_t compared = 0;
     for (const Verdict& verdict : report.verdicts) {
       compared += verdict.compared;
       if (maySkip && verdict.kind == Verdict::Kind::Skipped) continue;
-      EXPECT_EQ(verdict.kind, Verdict::Kind::Ok) << verdict.function << ": " << verdict.detail;
+      EXPECT_EQ(verdict.kind, Verdict::Kind::Ok)
+          << source.module.globals[verdict.function].name << testing::PrintToString(verdict.arguments) << ": "
+          << verdict.detail << ' ' << verdict.expected << ' ' << verdict.actual;
     }
     EXPECT_GT(compared, 0);
   }
 
+  static bool isX86() { return GetParam().family == targets::Family::X86; }
+
   void SetUp() override {
-    if (GetParam().family == targets::Family::X86 && (GetParam().features & ~targets::host().features) != 0)
+    if (isX86() && (GetParam().features & ~targets::host().features) != 0)
       GTEST_SKIP() << "this processor lacks AVX2";
   }
 };
@@ -122,6 +139,57 @@ TEST_P(OnTarget, RandomControlFlow) {
   std::string text;
   for (unsigned seed = 0; seed < 30; ++seed) text += test::randomFlow(seed, 4 + seed % 12);
   expectAgreement(text, 16, true, true);
+}
+
+TEST_P(OnTarget, EveryFloatOperation) {
+  // Elsewhere all floats are in software, so one target of each kind will do.
+  constexpr std::array kSamples = {"mipsel", "sparcv9", "tonga", "redwood"};
+  if (!isX86() && std::ranges::find(kSamples, GetParam().name) == kSamples.end())
+    GTEST_SKIP() << "a like target is tested";
+  std::string text;
+  const auto add = [&](unsigned width, unsigned lanes) {
+    for (const auto& [name, definition] : test::floatOperations(width, lanes)) text += definition;
+  };
+  for (const unsigned width : {16, 32, 64, 80, 128}) {
+    add(width, 0);
+    if (isX86()) add(width, width == 32 ? 8 : width == 64 ? 4 : 2);
+  }
+  add(32, 3);
+  if (isX86()) add(64, 2);
+  expectAgreement(text, isX86() ? 96 : 16, isX86());
+}
+
+TEST_P(OnTarget, EveryAtomicUpdate) {
+  if (GetParam().isGpu()) GTEST_SKIP() << "atomic operations are for the CPUs";
+  std::string text;
+  for (u8 op = 0; op <= static_cast<u8>(ir::AtomicOp::UDecWrap); ++op) {
+    const std::string_view name = spelling(ir::AtomicOp{op});
+    const std::vector<std::string> types = name.starts_with('f')
+                                               ? std::vector<std::string>{"half", "float", "double"}
+                                               : std::vector<std::string>{"i8", "i16", "i32", "i64"};
+    for (const std::string& type : types) {
+      text += instantiate(cat("define T @", name, ".T(ptr %p, T %v) {\n%r = atomicrmw ", name,
+                              " ptr %p, T %v seq_cst\nret T %r\n}\n"),
+                          type);
+    }
+  }
+  expectAgreement(text, 32, true);
+  expectRunLines("atomics.ll");
+}
+
+TEST_P(OnTarget, TheX86Intrinsics) {
+  if (!isX86()) GTEST_SKIP() << "they are for x86-64";
+  std::string text;
+  for (const auto& [name, definition] : test::x86Operations()) text += definition;
+  expectAgreement(text, 64, true);
+}
+
+TEST_P(OnTarget, TheRestOfTheLanguage) {
+  expectRunLines("floats.ll");
+  expectRunLines("masked.ll");
+  if (!GetParam().isGpu()) expectRunLines("labels.ll");
+  if (!isX86()) return;
+  for (const char* name : {"variadics.ll", "frames.ll", "thread_locals.ll"}) expectRunLines(name);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, OnTarget, testing::ValuesIn(targets::all().begin(), targets::all().end()),
