@@ -37,8 +37,8 @@ Integer nearby(Random& random, const Integer& number) {
 
 /// Short fractions give exact results and ties, and runs of ones give long carries.
 Integer fraction(Random& random, const Format& format) {
-  const Integer bits = uniform(random, format.width);
-  const Integer high = Integer::ones(format.width).shl(random.below(format.fractionBits + 1));
+  Integer bits = uniform(random, format.width);
+  Integer high = Integer::ones(format.width).shl(random.below(format.fractionBits + 1));
   switch (random.below(6)) {
     case 0: return bits & high;
     case 1: return high;
@@ -66,7 +66,7 @@ i64 exponent(Random& random, const Format& format) {
 
 Integer FloatNumbers::limit(u64 which, unsigned width) {
   const Format format(width);
-  const Integer zero(width, 0);
+  Integer zero(width, 0);
   switch (which) {
     case 0: return zero;
     case 1: return format.pack(format.bias, zero);

@@ -149,7 +149,7 @@ std::optional<Integer> toInteger(const Integer& a, Rounding rounding, bool isSig
   if (significand.activeBits() + scale > width) return {};
   const Integer magnitude =
       scale < 0 ? significand.lshr(-scale).zext(width) : significand.zext(width).shl(scale);
-  const Integer value = whole.isNegative() ? -magnitude : magnitude;
+  Integer value = whole.isNegative() ? -magnitude : magnitude;
   if ((isSigned && value.isNegative()) != whole.isNegative()) return {};
   return value;
 }

@@ -1,6 +1,8 @@
 // Generated functions on every target, against the reference interpreter.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/compare/check.h"
