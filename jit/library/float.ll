@@ -117,7 +117,8 @@ define internal iN @pack.fN(i1 %negative, i32 %exponent, iW %digits) {
   ret iN %packed
 }
 
-define internal iN @make.fN(i1 %negative, i32 %exponent, i128 %significand) {
+define internal iN @make.fN(i32 %sign, i32 %exponent, i128 %significand) {
+  %negative = icmp ne i32 %sign, 0
   %count = call i128 @llvm.ctlz.i128(i128 %significand, i1 false)
   %zeros = trunc i128 %count to i32
   %limited = and i128 %count, 127

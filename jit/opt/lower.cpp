@@ -142,13 +142,17 @@ Value Lowering::lowerGep(const Inst& inst) {
 }
 
 void Lowering::lowerOperation(Value value, const Inst& inst) {
-  if (inst.op == Op::VaArg && inst.type.isAggregate()) unsupported("va_arg of an aggregate");
+  if (inst.op == Op::VaArg && (inst.type.isAggregate() || isX87(inst.type)))
+    unsupported(cat("va_arg of ", module_.types.spell(inst.type)));
   Inst copy = translated(inst);
   copy.type = lowered(inst.type);
   copy.flags &= ir::kExact | ir::kDisjoint;
   switch (inst.op) {
     case Op::PtrToInt:
     case Op::IntToPtr: return define(value, f_.resize(copy.args[0], copy.type));
+    case Op::VaArg:
+      copy.type = abiType(inst.type, {});
+      return define(value, fromAbiType(f_.emit(copy), inst.type));
     case Op::AddrSpaceCast:
       copy.imm = source().typeOf(inst.args[0]).addressSpace();
       copy.space = std::min(inst.type.addressSpace(), 255U);

@@ -51,15 +51,17 @@ Value compareFloatVectors(Folder& f, Inst inst) {
 /// A va_list holds the offsets of the next integer and vector register, the next stack argument, and where
 /// the registers were saved.
 Value nextArgument(Folder& f, const Inst& inst) {
-  const bool isFloat = inst.type.isFloat();
+  const bool isVector = inst.type.isVector();
+  const bool isSse = isVector || inst.type.isFloat();
   const opt::Access list{inst.args[0], 0, 3};
-  const Value offset = f.load(ir::kI32, list.plus(isFloat ? 4 : 0));
+  const Value offset = f.load(ir::kI32, list.plus(isSse ? 4 : 0));
   const Value stacked = f.load(ir::kI64, list.plus(8));
+  const Value slot = isVector ? f.bitAnd(f.add(stacked, 15), -16) : stacked;
   const Value saved = f.load(ir::kI64, list.plus(16));
-  const Value inRegister = f.icmp(Cond::Ult, offset, isFloat ? 176 : 48);
-  f.store(f.select(inRegister, f.add(offset, isFloat ? 16 : 8), offset), list.plus(isFloat ? 4 : 0));
-  f.store(f.select(inRegister, stacked, f.add(stacked, 8)), list.plus(8));
-  return f.load(inst.type, {f.select(inRegister, f.add(saved, f.resize(offset, ir::kI64)), stacked), 0, 3});
+  const Value inRegister = f.icmp(Cond::Ult, offset, isSse ? 176 : 48);
+  f.store(f.select(inRegister, f.add(offset, isSse ? 16 : 8), offset), list.plus(isSse ? 4 : 0));
+  f.store(f.select(inRegister, stacked, f.add(slot, isVector ? 16 : 8)), list.plus(8));
+  return f.load(inst.type, {f.select(inRegister, f.add(saved, f.resize(offset, ir::kI64)), slot), 0, 3});
 }
 
 }  // namespace
@@ -99,8 +101,10 @@ Value Expansions::expandShift(Folder& f, const Inst& inst) const {
 }
 
 Value Expansions::expand(Folder& f, const Inst& inst) {
-  if (inst.op == Op::VaArg && f.traits().isLegal(inst.type) && !inst.type.isVector() && inst.type != ir::kI1)
+  if (inst.op == Op::VaArg && f.traits().isLegal(inst.type) && inst.type.bits() != 1 &&
+      (!inst.type.isVector() || inst.type.totalBits() == 128)) {
     return nextArgument(f, inst);
+  }
   if (inst.op == Op::SIToFP || inst.op == Op::FPToSI) {
     const Type integer = inst.op == Op::SIToFP ? f.typeOf(inst.args[0]) : inst.type;
     if (!integer.isVector() || integer.bits() == 32) return f.keep(inst);

@@ -68,7 +68,7 @@ define { i16, i1 } @compare_exchange(ptr %p, i16 %expected, i16 %v) {
   ret { i16, i1 } %r
 }
 
-@slot = global ptr null
+@slot = global ptr null, align 8
 
 ; run: @claim(i8[0]) == true
 define i1 @claim(ptr %owner) {

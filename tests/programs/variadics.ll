@@ -63,3 +63,26 @@ define i64 @pointer_and_vector(ptr %p, i64 %wide, <2 x i64> %pair) {
   %r = call i64 (i32, ...) @mixed(i32 0, ptr %p, i64 %wide, <2 x i64> %pair)
   ret i64 %r
 }
+
+; The named arguments take all vector registers but two, and the half on the stack leaves a gap before the fp128.
+define internal fp128 @add_formats(double %a, double %b, double %c, double %d, double %e, double %f, ...) {
+  %list = alloca [3 x i64], align 16
+  call void @llvm.va_start.p0(ptr %list)
+  %h1 = va_arg ptr %list, half
+  %q1 = va_arg ptr %list, fp128
+  %h2 = va_arg ptr %list, half
+  %q2 = va_arg ptr %list, fp128
+  call void @llvm.va_end.p0(ptr %list)
+  %halves = fadd half %h1, %h2
+  %wide = fpext half %halves to fp128
+  %quads = fadd fp128 %q1, %q2
+  %r = fadd fp128 %wide, %quads
+  ret fp128 %r
+}
+
+; run: @other_formats(1, 20, 300, 4000) == 4321
+define fp128 @other_formats(half %h1, fp128 %q1, half %h2, fp128 %q2) {
+  %r = call fp128 (double, double, double, double, double, double, ...) @add_formats(double 0.0, double 0.0,
+      double 0.0, double 0.0, double 0.0, double 0.0, half %h1, fp128 %q1, half %h2, fp128 %q2)
+  ret fp128 %r
+}
