@@ -34,6 +34,8 @@ struct Function : Body {
   bool noInline = false;
   bool alwaysInline = false;
   bool returnsTwice = false;
+  /// Written for a processor without FMA. `fmuladd` then rounds twice, as it does in the author's own build.
+  bool lacksFma = false;
   bool callsSetjmp = false;  ///< Lowered only: calls something that returns twice.
   std::vector<StackSlot> slots;
 };

@@ -120,8 +120,8 @@ Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
     case Intrinsic::MinimumNum:
     case Intrinsic::MaximumNum: return floats.extreme(a, b, id == Intrinsic::MinimumNum, false, true);
     case Intrinsic::FMulAdd:
-      return fuses ? floats.operate(Op::Fma, operands)
-                   : floats.operate(Op::FAdd, {floats.operate(Op::FMul, {a, b}), c});
+      return fuses && !source().lacksFma ? floats.operate(Op::Fma, operands)
+                                         : floats.operate(Op::FAdd, {floats.operate(Op::FMul, {a, b}), c});
     case Intrinsic::Fma:
       if (fuses) return floats.operate(Op::Fma, operands);
       return floats.isNative() && f_.traits().hasCLibrary ? callMaths("fma", type, arguments)

@@ -128,9 +128,15 @@ bool AttributeReader::readForFunction(u8& flags, bool anywhere) {
   if (kind != Tok::String && !mayBeAttribute(kind)) return false;
   if (kind == Tok::Word && !anywhere && lex_.startsLine()) return false;
   if (kind == Tok::FunctionAttribute) flags |= lex_.token().number;
+  const bool isFeatures = kind == Tok::String && lex_.token().text == "target-features";
   lex_.advance();
   if (kind == Tok::Align) lex_.accept(Tok::Integer);
-  if (lex_.accept(Tok::Equal)) lex_.advance();
+  if (lex_.accept(Tok::Equal)) {
+    // clang spells out every feature of an x86 processor.
+    const auto has = [&](std::string_view name) { return lex_.token().text.find(name) != std::string::npos; };
+    if (isFeatures && has("+sse2") && !has("+fma")) flags |= kLacksFma;
+    lex_.advance();
+  }
   lex_.skipParentheses();
   return true;
 }

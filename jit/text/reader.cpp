@@ -78,6 +78,7 @@ class ModuleReader {
 void applyFlags(Function& function, u8 flags) {
   function.noInline |= (flags & kNoInline) != 0;
   function.alwaysInline |= (flags & kAlwaysInline) != 0;
+  function.lacksFma |= (flags & kLacksFma) != 0;
   function.returnsTwice |= (flags & kReturnsTwice) != 0;
 }
 
