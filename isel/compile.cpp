@@ -1,13 +1,17 @@
 // Compiles the definitions that the roots reach, drops those that failed with all that use them, and lays the
-// rest end to end.
+// rest end to end. Threads only fill in definitions, each on its own; whatever has an order happens on the
+// calling thread, so the image is the same for any number of them.
 #include "isel/compile.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
+#include <future>
 #include <unordered_map>
 
 #include "isel/data.h"
 #include "isel/pipeline.h"
+#include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -16,6 +20,9 @@ namespace {
 
 constexpr std::string_view kSectionDirectives[] = {"\t.text\n", "\t.section .rodata\n", "\t.data\n",
                                                    "\t.section .bss\n"};
+
+/// About a millisecond of work, which repays starting a thread.
+constexpr std::size_t kInstructionsPerThread = 1000;
 
 struct Definition {
   ir::GlobalId id;
@@ -37,17 +44,26 @@ class ImageBuilder {
   Image build() {
     for (const ir::GlobalId root : options_.roots) require(root);
     for (ir::GlobalId id = 0; options_.roots.empty() && id < module_.globals.size(); ++id) {
-      if (!module_.globals[id].name.starts_with("llvm.")) require(id);
+      if (!module_.globals[id].name.starts_with("llvm.") || hooksOf(id)) require(id);
     }
-    for (u32 i = 0; i < definitions_.size(); ++i) define(i);
+    for (u32 first = 0; first < definitions_.size();) {
+      const u32 end = definitions_.size();
+      defineAll(first, end);
+      for (; first < end; ++first) noteUses(first);
+    }
     spreadErrors();
 
     if (options_.assembly) image_.assembly = target_.format.preamble;
-    for (const Definition& definition : definitions_) {
+    for (Definition& definition : definitions_) {
       if (definition.error) {
+        if (leavesGap(definition.id))
+          image_.symbols[symbolFor(definition.id)].refusal = image_.refusals.size();
         image_.refusals.push_back({globals_.symbolName(definition.id), *definition.error});
       } else if (definition.function) {
         placeFunction(*definition.function);
+        definition.function.reset();
+      } else if (Hooks* hooks = hooksOf(definition.id)) {
+        placeHooks(definition, *hooks);
       } else if (globals_[definition.id].kind == ir::Global::Kind::Variable) {
         place(definition.id, definition.variable);
       }
@@ -69,41 +85,95 @@ class ImageBuilder {
     return entry->second;
   }
 
-  void define(u32 position) {
-    Definition& definition = definitions_[position];
+  Hooks* hooksOf(ir::GlobalId id) {
+    for (Hooks* hooks : {&image_.constructors, &image_.destructors}) {
+      if (globals_[id].name == hooks->global) return hooks;
+    }
+    return nullptr;
+  }
+
+  /// Whether the users of `id` are kept if it is missing.
+  bool leavesGap(ir::GlobalId id) const {
+    return options_.keepsCallers && globals_[id].kind == ir::Global::Kind::Function;
+  }
+
+  std::size_t sizeOf(const Definition* definition) const {
+    const bool isFunction = globals_[definition->id].kind == ir::Global::Kind::Function;
+    return isFunction ? globals_.functionOf(definition->id).insts.size() : 0;
+  }
+
+  void defineAll(u32 first, u32 end) {
+    std::vector<Definition*> queue;
+    std::size_t total = 0;
+    for (u32 i = first; i < end; ++i) total += sizeOf(queue.emplace_back(&definitions_[i]));
+    const std::size_t threads = std::min<std::size_t>(
+        {options_.printAfter.empty() ? options_.threads : 1, queue.size(), total / kInstructionsPerThread});
+    // The largest go first, so that the threads finish together.
+    if (threads > 1) std::ranges::sort(queue, std::greater(), [&](const Definition* d) { return sizeOf(d); });
+
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](Pipeline* pipeline) {
+      for (std::size_t i = next++; i < queue.size(); i = next++) define(*queue[i], *pipeline);
+    };
+    std::vector<std::future<void>> running;
+    for (std::size_t i = 0; i + 1 < threads; ++i) {
+      if (i == others_.size()) others_.push_back(std::make_unique<Pipeline>(globals_, target_, options_));
+      // Deferred if the system refuses a thread; the queue is then empty when its turn comes.
+      running.push_back(std::async(std::launch::async | std::launch::deferred, work, others_[i].get()));
+    }
+    work(&pipeline_);
+    for (std::future<void>& thread : running) thread.get();
+  }
+
+  void define(Definition& definition, Pipeline& pipeline) const {
     const ir::Global& global = globals_[definition.id];
     try {
       if (!global.unsupported.empty()) unsupported(global.unsupported);
       if (global.kind == ir::Global::Kind::Function) {
-        Emission& emission = definition.function.emplace(Emission{
-            globals_, definition.id, options_.assembly, options_.showEncoding, target_.format.comment});
-        pipeline_.compile(definition.id, emission);
-        noteUses(position, emission.code);
-        noteUses(position, emission.pool);
+        pipeline.compile(definition.id, definition.function.emplace(
+                                            Emission{globals_, definition.id, options_.assembly,
+                                                     options_.showEncoding, target_.format.comment}));
       } else {
         definition.variable =
-            layOutVariable(globals_, definition.id, pipeline_.layoutFor(definition.id), target_);
-        noteUses(position, definition.variable.piece);
+            layOutVariable(globals_, definition.id, pipeline.layoutFor(definition.id), target_);
       }
     } catch (Failure& failure) {
-      definition.error = std::move(failure.error);
-      definition.error->file = module_.fileName;
-      definition.error->line = global.line;
-      definition.error->column = global.line != 0 ? 1 : 0;
+      refuse(definition, std::move(failure.error));
     }
+  }
+
+  void refuse(Definition& definition, Error error) const {
+    error.file = module_.fileName;
+    error.line = globals_[definition.id].line;
+    error.column = error.line != 0 ? 1 : 0;
+    definition.error = std::move(error);
+  }
+
+  void noteUses(u32 user) {
+    const Definition& definition = definitions_[user];
+    if (!definition.function) return noteUses(user, definition.variable.piece);
+    noteUses(user, definition.function->code);
+    noteUses(user, definition.function->pool);
   }
 
   void noteUses(u32 user, const Piece& piece) {
     for (const Reference& reference : piece.references) {
+      if (definitions_[user].error) return;
       if (const u32 used = require(reference.global); used != kNone) {
         definitions_[used].users.push_back(user);
-      } else if (options_.isAvailable && reference.global != Reference::kOwnPool) {
-        const std::string name = globals_.symbolName(reference.global);
-        if (globals_[reference.global].linkage == ir::Linkage::ExternWeak || options_.isAvailable(name))
-          continue;
-        throw Failure{Error(Error::Kind::BadInput, cat("nothing defines @", name))};
+      } else if (reference.global != Reference::kOwnPool && !mayImport(reference.global)) {
+        refuse(definitions_[user],
+               {Error::Kind::BadInput, cat("nothing defines @", globals_.symbolName(reference.global))});
       }
     }
+  }
+
+  bool mayImport(ir::GlobalId id) {
+    if (!options_.isAvailable || globals_[id].linkage == ir::Linkage::ExternWeak || leavesGap(id))
+      return true;
+    const auto [entry, isNew] = available_.try_emplace(id);
+    if (isNew) entry->second = options_.isAvailable(globals_.symbolName(id));
+    return entry->second;
   }
 
   void spreadErrors() {
@@ -116,7 +186,8 @@ class ImageBuilder {
       const Definition& failed = definitions_[work[next]];
       for (const u32 user : failed.users) {
         std::optional<Error>& error = definitions_[user].error;
-        if (error) continue;
+        const bool isAlias = globals_[definitions_[user].id].kind == ir::Global::Kind::Alias;
+        if (error || (leavesGap(failed.id) && !isAlias)) continue;
         error = failed.error;
         if (error && next < origins) append(error->cause, ", in @", globals_[failed.id].name);
         work.push_back(user);
@@ -214,6 +285,25 @@ class ImageBuilder {
     printSymbol(id, content);
   }
 
+  /// Each element of the list is a priority, a function and perhaps more.
+  void placeHooks(const Definition& list, Hooks& hooks) {
+    const ir::Type type = globals_[list.id].valueType;
+    const Piece& piece = list.variable.piece;
+    if (!type.isAggregate() || piece.references.empty()) return;
+    const u64 stride = pipeline_.layoutFor(list.id).allocSize(module_.types[type].member(0));
+    const unsigned word = target_.format.is64Bit ? 8 : 4;
+    for (const Reference& reference : piece.references) {
+      if (stride == 0 || reference.offset % stride != word) continue;
+      const u32 priority =
+          loadNumber(&piece.bytes[reference.offset - word], 4, target_.traits.layout.bigEndian());
+      hooks.entries.push_back({priority, symbolFor(reference.global)});
+      if (!options_.assembly) continue;
+      append(image_.assembly, "\n\t.section ", hooks.section(priority), ",\"aw\"\n\t.p2align ",
+             floorLog2(word), "\n\t.", word, "byte ", globals_.assemblyName(reference.global), '\n');
+    }
+    std::ranges::stable_sort(hooks.entries, {}, &Hooks::Entry::priority);
+  }
+
   /// An alias was laid out like a pointer to its target.
   void placeAlias(const Definition& alias) {
     const Reference& reference = alias.variable.piece.references[0];
@@ -233,6 +323,8 @@ class ImageBuilder {
   const Target& target_;
   const CompileOptions& options_;
   Pipeline pipeline_;
+  std::vector<std::unique_ptr<Pipeline>> others_;  // One for each further thread.
+  std::unordered_map<ir::GlobalId, bool> available_;
   std::deque<Definition> definitions_;
   std::unordered_map<ir::GlobalId, u32> indices_;
   std::unordered_map<ir::GlobalId, u32> symbols_;
@@ -240,6 +332,10 @@ class ImageBuilder {
 };
 
 }  // namespace
+
+std::string Hooks::section(u32 priority) const {
+  return priority == kDefaultPriority ? std::string(sectionStem) : cat(sectionStem, '.', priority);
+}
 
 Error Refusal::describe() const {
   Error described = error;

@@ -15,10 +15,15 @@ struct CompileOptions {
   bool assembly = false;         ///< Fill in the image's text too.
   bool showEncoding = false;     ///< Put each instruction's bytes beside its text.
   bool checkAllocation = false;  ///< Run the register allocation checker.
-  /// Compile only these and what they use. If empty, every definition.
+  /// Compile only these and what they use. If empty, every definition. The lists of constructors and
+  /// destructors count as definitions.
   std::vector<ir::GlobalId> roots;
   /// If given, what uses an external symbol that this denies is refused as BadInput.
   std::function<bool(const std::string&)> isAvailable;
+  /// A function that is refused or unavailable becomes an undefined symbol, and its users are kept.
+  bool keepsCallers = false;
+  /// The most threads to use. The image does not depend on it.
+  unsigned threads = 1;
   /// One of `passNames()`; `print` then receives each function after that pass.
   std::string printAfter;
   std::function<void(std::string_view)> print;

@@ -46,7 +46,8 @@ struct Symbol {
   bool isFunction = false;
   u64 offset = 0;
   u64 size = 0;
-  u32 kernel = kNone;  ///< An index into the image's `kernels`.
+  u32 kernel = kNone;   ///< An index into the image's `kernels`.
+  u32 refusal = kNone;  ///< If it is undefined because it was refused: an index into the image's `refusals`.
 };
 
 /// A definition that is not in the image, because it or something that it uses could not be compiled.
@@ -58,6 +59,23 @@ struct Refusal {
   Error error;
 };
 
+/// The functions to call before `main`, or after it.
+struct Hooks {
+  static constexpr u32 kDefaultPriority = 65535;
+
+  struct Entry {
+    u32 priority = kDefaultPriority;
+    u32 symbol = 0;
+  };
+
+  /// The ELF section for the entries of this priority.
+  std::string section(u32 priority) const;
+
+  std::string_view global;  ///< The IR's list.
+  std::string_view sectionStem;
+  std::vector<Entry> entries;  ///< By rising priority. Constructors run forwards, and destructors backwards.
+};
+
 /// Relocatable code and data. Loading, simulating and writing ELF all start from here.
 struct Image {
   Section& operator[](SectionId id) { return sections[static_cast<u8>(id)]; }
@@ -67,6 +85,8 @@ struct Image {
   std::vector<Symbol> symbols;
   std::vector<KernelInfo> kernels;
   std::vector<Refusal> refusals;
+  Hooks constructors{"llvm.global_ctors", ".init_array"};
+  Hooks destructors{"llvm.global_dtors", ".fini_array"};
   std::string assembly;  ///< The whole image as assembler text, if that was asked for.
 };
 

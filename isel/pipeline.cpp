@@ -1,6 +1,7 @@
 #include "isel/pipeline.h"
 
 #include <algorithm>
+#include <set>
 
 #include "isel/allocate/checker.h"
 #include "isel/legalise/legalise.h"
@@ -118,13 +119,16 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
 }
 
 void Pipeline::inlineCalls() {
+  std::set<const ir::Function*> inlined;
   for (std::size_t depth = 0; (needs_ & opt::kHasCalls) != 0; ++depth) {
-    const auto isInlined = [&](const Inst& inst) {
-      return inst.op == Op::Call && inliner_.calleeOf(function_, inst);
-    };
+    bool hasWork = false;
+    for (const Inst& inst : function_.insts) {
+      const ir::Function* body = inst.op == Op::Call ? inliner_.calleeOf(function_, inst) : nullptr;
+      if (body) inlined.insert(body);
+      hasWork |= body != nullptr;
+    }
     // Calls that nest deeper than there are callees must be recursive.
-    const bool hasWork = std::ranges::any_of(function_.insts, isInlined);
-    const bool isRecursive = hasWork && depth > callees_.size();
+    const bool isRecursive = hasWork && depth > inlined.size();
     if (hasWork && !isRecursive) {
       replay([&](Folder&, const ir::Function& from, ir::Function& to) { return inliner_.run(from, to); });
       continue;

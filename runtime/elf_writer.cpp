@@ -39,7 +39,9 @@ class ElfWriter {
     addContent(".data", SectionId::Data, SHF_ALLOC | SHF_WRITE);
     addContent(".bss", SectionId::Zeroed, SHF_ALLOC | SHF_WRITE);
     addSymbols();
-    for (u32 i = 0; i < isel::kSectionCount; ++i) addRelocations(i);
+    for (u32 i = 0; i < isel::kSectionCount; ++i) addRelocations(i, image_.sections[i].relocations);
+    addHooks(image_.constructors, SHT_INIT_ARRAY);
+    addHooks(image_.destructors, SHT_FINI_ARRAY);
     addKernelConfig();
     sections_.push_back({".note.GNU-stack", SHT_PROGBITS});
     sections_.push_back({".strtab", SHT_STRTAB});
@@ -108,8 +110,8 @@ class ElfWriter {
     sections_.push_back(std::move(table));
   }
 
-  void addRelocations(u32 content) {
-    const std::vector<isel::Relocation>& relocations = image_.sections[content].relocations;
+  /// `content` counts the sections after the null one.
+  void addRelocations(u32 content, const std::vector<isel::Relocation>& relocations) {
     if (relocations.empty()) return;
     const bool hasAddends = format_.explicitAddends;
     OutputSection table{cat(hasAddends ? ".rela" : ".rel", sections_[1 + content].name),
@@ -138,6 +140,19 @@ class ElfWriter {
       }
     }
     sections_.push_back(std::move(table));
+  }
+
+  void addHooks(const isel::Hooks& hooks, u32 type) {
+    const u32 absolute = format_.is64Bit ? format_.absolute64 : format_.absolute32;
+    for (auto entry = hooks.entries.begin(); entry != hooks.entries.end();) {
+      const u32 priority = entry->priority;
+      std::vector<isel::Relocation> relocations;
+      for (; entry != hooks.entries.end() && entry->priority == priority; ++entry)
+        relocations.push_back({relocations.size() * wordSize(), absolute, entry->symbol});
+      sections_.push_back({hooks.section(priority), type, SHF_ALLOC | SHF_WRITE, wordSize(),
+                           Bytes(relocations.size() * wordSize())});
+      addRelocations(sections_.size() - 2, relocations);
+    }
   }
 
   void addKernelConfig() {

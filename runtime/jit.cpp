@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <map>
+#include <thread>
 
-#include "isel/compile.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
-#include "runtime/native_image.h"
-#include "targets/backends.h"
+#include "runtime/host.h"
 
 namespace lockstep {
 
@@ -17,6 +17,7 @@ struct Options::State {
   std::string target = "host";
   std::map<std::string, void*> symbols;
   bool useProcessSymbols = false;
+  unsigned threads = 1;
 };
 
 Options::Options() : state_(std::make_unique<State>()) {}
@@ -45,6 +46,11 @@ Options& Options::define(std::string name, void* address) {
 
 Options& Options::useProcessSymbols(bool enabled) {
   state_->useProcessSymbols = enabled;
+  return *this;
+}
+
+Options& Options::threads(unsigned count) {
+  state_->threads = count != 0 ? count : std::max(std::thread::hardware_concurrency(), 1U);
   return *this;
 }
 
@@ -91,31 +97,20 @@ Module::~Module() = default;
 
 Result<Module> Module::compile(std::string_view text, const Options& options) {
   const Options::State& settings = *options.state_;
-  const targets::TargetSpec* spec = targets::find(settings.target);
-  if (spec == nullptr || spec->family != targets::Family::X86 ||
-      (spec->features & ~targets::host().features) != 0) {
-    return Error(Error::Kind::BadInput,
-                 cat("this process cannot run code for the target '", settings.target, '\''));
-  }
   const Result<ir::Module> module = text::readModule(text, settings.fileName);
   if (!module) return module.error();
-  const Result<std::unique_ptr<isel::Target>> target = targets::createBackend(*spec);
-  if (!target) return target.error();
 
   const auto resolve = [&](const std::string& name) {
     const auto offered = settings.symbols.find(name);
     if (offered != settings.symbols.end()) return offered->second;
     return settings.useProcessSymbols ? dlsym(RTLD_DEFAULT, name.c_str()) : nullptr;
   };
-  isel::CompileOptions how;
-  how.isAvailable = [&](const std::string& name) {
-    return resolve(name) != nullptr || runtime::NativeImage::supplies(name);
-  };
-  const isel::Image image = isel::compile(*module, **target, how);
-  Result<runtime::NativeImage> loaded = runtime::NativeImage::load(image, resolve);
+  Result<runtime::LoadedModule> loaded = runtime::compileAndLoad(
+      *module, {settings.target, resolve, settings.useProcessSymbols}, {.threads = settings.threads});
   if (!loaded) return loaded.error();
 
-  auto state = std::make_unique<State>(State{*std::move(loaded)});
+  const isel::Image& image = loaded->image;
+  auto state = std::make_unique<State>(State{std::move(loaded->native)});
   for (u32 i = 0; i < image.symbols.size(); ++i) {
     const ir::GlobalId id = module->find(image.symbols[i].name);
     if (id == kNone || image.symbols[i].section == isel::SectionId::Undefined) continue;
@@ -126,6 +121,8 @@ Result<Module> Module::compile(std::string_view text, const Options& options) {
   }
   for (const isel::Refusal& refusal : image.refusals)
     state->exports.emplace(refusal.name, Export{refusal.describe()});
+  std::array<char*, 1> noArguments{};
+  state->image.start(0, noArguments.data());
   return Module(std::move(state));
 }
 

@@ -1,15 +1,18 @@
 // A host symbol may lie at any distance, so each gets a pointer and a jump through it, in front of the code.
 #include "runtime/native_image.h"
 
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <elf.h>
 #include <gnu/lib-names.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <system_error>
 
 #include "jit/library/library.h"
+#include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/link.h"
 #include "targets/backends.h"
@@ -17,15 +20,47 @@
 // From the compiler's own runtime library.
 void* emulatedThreadLocal(void* control) asm("__emutls_get_address");
 
+// What glibc's at_quick_exit and pthread_atfork call.
+int registerQuickExit(void (*handler)(void*), void* image) asm("__cxa_at_quick_exit");
+int registerFork(void (*before)(), void (*inParent)(), void (*inChild)(),
+                 void* image) asm("__register_atfork");
+
 namespace lockstep::runtime {
 namespace {
 
 constexpr u64 kPageSize = 4096;
 
 struct Import {
-  std::array<u8, 8> jump = {0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc};  // jmp *2(%rip)
-  u64 address = 0;
+  /// Jumps on to `target`.
+  static Import of(u64 target) { return {{0xff, 0x25, 18, 0, 0, 0}, target}; }  // jmp *18(%rip)
+
+  /// Becomes a function of its own, which calls `routine` with `context` as the fourth argument.
+  void bind(void* routine, void* context) {
+    code = {0x48, 0xb9, 0, 0, 0, 0, 0, 0, 0, 0,  // movabs $context, %rcx
+            0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0,  // movabs $routine, %rax
+            0xff, 0xe0};                         // jmp *%rax
+    storeNumber(&code[2], std::bit_cast<u64>(context), 8, false);
+    storeNumber(&code[12], std::bit_cast<u64>(routine), 8, false);
+    address = std::bit_cast<u64>(this);
+  }
+
+  std::array<u8, 24> code;
+  u64 address;
 };
+
+void enterTrap(u64, u64, u64, const std::function<void()>* trap) { (*trap)(); }
+
+int atExit(void (*handler)(void*), u64, u64, void* image) {
+  return abi::__cxa_atexit(handler, nullptr, image);
+}
+int atQuickExit(void (*handler)(void*), u64, u64, void* image) { return registerQuickExit(handler, image); }
+
+/// Each takes the image as its fourth argument, so that its handlers are forgotten with it.
+void* registrar(std::string_view name) {
+  if (name == "atexit") return reinterpret_cast<void*>(&atExit);
+  if (name == "at_quick_exit") return reinterpret_cast<void*>(&atQuickExit);
+  return name == "pthread_atfork" ? reinterpret_cast<void*>(&registerFork) : nullptr;
+}
 
 u32* dspControl() {
   static thread_local u32 control = 0;
@@ -50,11 +85,25 @@ Error systemError(std::string_view action) {
 
 }  // namespace
 
-void NativeImage::Unmap::operator()(u8* start) const { munmap(start, size); }
+void NativeImage::Unload::operator()(u8* start) const {
+  if (hasExitHandlers) abi::__cxa_finalize(start);
+  munmap(start, size);
+}
 
 bool NativeImage::supplies(std::string_view name) { return ownRoutine(name) != nullptr; }
 
-Result<NativeImage> NativeImage::load(const isel::Image& image, const Resolver& resolve) {
+bool NativeImage::suppliesForCLibrary(std::string_view name) {
+  return name == "__dso_handle" || registrar(name) != nullptr;
+}
+
+void NativeImage::start(int argc, char** argv) const {
+  for (const u64 destructor : destructors_)
+    abi::__cxa_atexit(std::bit_cast<void (*)(void*)>(destructor), nullptr, mapping_.get());
+  for (const u64 constructor : constructors_)
+    std::bit_cast<void (*)(int, char**, char**)>(constructor)(argc, argv, environ);
+}
+
+Result<NativeImage> NativeImage::load(const isel::Image& image, const Resolver& resolve, const Trap& trap) {
   std::vector<u32> importOf(image.symbols.size(), kNone);
   u32 importCount = 0;
   u64 alignment = kPageSize;
@@ -68,20 +117,33 @@ Result<NativeImage> NativeImage::load(const isel::Image& image, const Resolver& 
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return systemError("map");
   NativeImage loaded;
-  loaded.mapping_ = {static_cast<u8*>(start), Unmap{size}};
+  loaded.mapping_ = {static_cast<u8*>(start), Unload{size, !image.destructors.entries.empty()}};
   const u64 base = alignUp(std::bit_cast<u64>(start), alignment);
   for (u64& address : sections) address += base;
 
   auto* imports = std::bit_cast<Import*>(base);
   loaded.addresses_ = symbolAddresses(image, sections, [&](const isel::Symbol& symbol) {
-    const u32 number = &symbol - image.symbols.data();
-    void* address = resolve ? resolve(symbol.name) : nullptr;
-    if (address == nullptr) address = ownRoutine(symbol.name);
-    if (address == nullptr && symbol.binding != isel::Symbol::Binding::Weak)
-      loaded.unresolved_.push_back(number);
-    imports[importOf[number]] = {.address = std::bit_cast<u64>(address)};
-    return std::bit_cast<u64>(address);
+    const bool isRefused = symbol.refusal != kNone;
+    void* address = resolve && !isRefused ? resolve(symbol.name) : nullptr;
+    if (address == nullptr && !isRefused) address = ownRoutine(symbol.name);
+    Import& import = imports[importOf[&symbol - image.symbols.data()]] =
+        Import::of(std::bit_cast<u64>(address));
+    if (!isRefused && suppliesForCLibrary(symbol.name) && address == nullptr) {
+      loaded.mapping_.get_deleter().hasExitHandlers = true;
+      import.address = std::bit_cast<u64>(start);
+      if (void* routine = registrar(symbol.name)) import.bind(routine, start);
+    } else if (trap && address == nullptr && (isRefused || symbol.binding != isel::Symbol::Binding::Weak)) {
+      const Error error = isRefused ? image.refusals[symbol.refusal].describe()
+                                    : Error(Error::Kind::BadInput, cat("nothing defines @", symbol.name));
+      import.bind(reinterpret_cast<void*>(&enterTrap),
+                  &loaded.traps_.emplace_front([trap, error] { trap(error); }));
+    }
+    return import.address;
   });
+  for (const isel::Hooks::Entry& entry : image.constructors.entries)
+    loaded.constructors_.push_back(loaded.addresses_[entry.symbol]);
+  for (const isel::Hooks::Entry& entry : image.destructors.entries)
+    loaded.destructors_.push_back(loaded.addresses_[entry.symbol]);
   const auto redirect = [&](const isel::Relocation& relocation) {
     const u32 import = importOf[relocation.symbol];
     if (import != kNone && relocation.type == R_X86_64_PLT32) return std::bit_cast<u64>(&imports[import]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <forward_list>
 #include <functional>
 #include <memory>
 
@@ -12,26 +13,37 @@ class NativeImage {
  public:
   /// Gives the address of a symbol that the image leaves undefined, or null.
   using Resolver = std::function<void*(const std::string& name)>;
+  /// Is told why the function that was called does not exist, and does not return.
+  using Trap = std::function<void(const Error&)>;
 
-  /// The routines that compiled code needs on its own account are always supplied. Any other symbol that
-  /// `resolve` does not know is listed in `unresolved()`, and calling it traps.
-  static Result<NativeImage> load(const isel::Image& image, const Resolver& resolve);
+  /// A symbol that was refused, or that nobody supplies, is null. If it is not weak and there is a `trap`, it
+  /// leads there instead.
+  static Result<NativeImage> load(const isel::Image& image, const Resolver& resolve, const Trap& trap = {});
 
-  /// Whether `load` supplies this routine itself.
+  /// Whether compiled code may need this routine on its own account. `load` supplies those.
   static bool supplies(std::string_view name);
+  /// Whether this is a part of the C library that is linked into each program, such as `atexit`, so that no
+  /// process exports it. `load` supplies those too.
+  static bool suppliesForCLibrary(std::string_view name);
 
   void* addressOf(u32 symbol) const { return std::bit_cast<void*>(addresses_[symbol]); }
-  const std::vector<u32>& unresolved() const { return unresolved_; }
+
+  /// Runs the constructors. The destructors, and before them whatever the code gives to `atexit`, then run
+  /// when the image is destroyed or the process exits.
+  void start(int argc, char** argv) const;
 
  private:
-  struct Unmap {
+  struct Unload {
     std::size_t size;
+    bool hasExitHandlers;
     void operator()(u8* start) const;
   };
 
-  std::unique_ptr<u8, Unmap> mapping_;
+  std::forward_list<std::function<void()>> traps_;
   std::vector<u64> addresses_;
-  std::vector<u32> unresolved_;
+  std::vector<u64> constructors_;
+  std::vector<u64> destructors_;
+  std::unique_ptr<u8, Unload> mapping_;  ///< Its address is also the image's `__dso_handle`.
 };
 
 }  // namespace lockstep::runtime

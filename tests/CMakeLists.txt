@@ -26,6 +26,7 @@ target_compile_options(lockstep_bench PRIVATE -O2)
 target_link_libraries(lockstep_bench PRIVATE test_support)
 add_dependencies(lockstep_bench lockstep)
 add_dependencies(cli_tests lockstep)
+add_dependencies(whole_tests lockstep)
 
 # The benchmark's peer is the only program that links LLVM, and is built only on request.
 set(llvm /usr/lib/llvm-19)

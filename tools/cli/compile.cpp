@@ -19,7 +19,7 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
     Error error = refusal.describe();
     error.file = module.fileName;
     error.line = id == kNone ? 0 : module.globals[id].line;
-    error.column = 1;
+    error.column = error.line != 0 ? 1 : 0;
     printError(error);
   }
   if (!output.empty() && options.assembly) {
@@ -46,6 +46,7 @@ int compile(const CompileArguments& arguments) {
   protectInput(arguments.file, output);
   return emit(orFail(readSource(arguments.file)).module, *target,
               {.assembly = !object,
+               .threads = arguments.jobs,
                .printAfter = arguments.printAfter,
                .print = [](std::string_view text) { printError(text); }},
               output);

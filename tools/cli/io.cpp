@@ -10,18 +10,13 @@
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/compare/value_parser.h"
+#include "tools/cli/front_end.h"
 
 namespace lockstep::cli {
 
 namespace fs = std::filesystem;
 
 namespace {
-
-Error fileError(const std::string& path, std::string_view action, std::string_view reason) {
-  Error error(Error::Kind::System, cat("cannot ", action, ": ", reason));
-  error.file = path;
-  return error;
-}
 
 /// False, with `errno` set, if anything is lost.
 bool writeFile(const std::string& path, const char* mode, std::string_view bytes) {
@@ -42,6 +37,12 @@ bool writeFile(const std::string& path, const char* mode, std::string_view bytes
 
 void badUsage(std::string cause) { throw Failure{Error(Error::Kind::BadInput, std::move(cause))}; }
 
+Error fileError(const std::string& path, std::string_view action, std::string_view reason) {
+  Error error(Error::Kind::System, cat("cannot ", action, ": ", reason));
+  error.file = path;
+  return error;
+}
+
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
 void flushOutput() {
@@ -60,8 +61,7 @@ void printError(const Error& error) {
 
 std::string displayName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
-Result<std::string> readText(const std::string& path) {
-  std::FILE* file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
+Result<std::string> readAndClose(std::FILE* file, const std::string& path) {
   if (!file) return fileError(path, "read", std::strerror(errno));
   std::string text;
   std::error_code ignored;
@@ -76,10 +76,20 @@ Result<std::string> readText(const std::string& path) {
 }
 
 Result<compare::Source> readSource(const std::string& path) {
-  Result<std::string> text = readText(path);
+  Result<std::string> text = needsFrontEnd(path)
+                                 ? runFrontEnd(path)
+                                 : readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
   if (!text) return text.error();
   Result<ir::Module> module = text::readModule(*text, displayName(path));
-  if (!module) return module.error();
+  if (!module) {
+    Error error = module.error();
+    if (needsFrontEnd(path)) error.file += " (as IR)";
+    return error;
+  }
+  // Lines of text that the user never sees would only mislead.
+  if (needsFrontEnd(path)) {
+    for (ir::Global& global : module->globals) global.line = 0;
+  }
   return compare::Source{std::move(*text), std::move(*module)};
 }
 

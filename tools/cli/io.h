@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <span>
 
 #include "jit/support/failure.h"
@@ -23,7 +24,10 @@ void printError(const Error& error);
 
 /// The name that messages give for a path; `-` is standard input.
 std::string displayName(const std::string& path);
-Result<std::string> readText(const std::string& path);
+Error fileError(const std::string& path, std::string_view action, std::string_view reason);
+/// The rest of `file`, which is null if it could not be opened. Standard input stays open.
+Result<std::string> readAndClose(std::FILE* file, const std::string& path);
+/// Reads IR, or C or bitcode through its front end.
 Result<compare::Source> readSource(const std::string& path);
 /// Replaces each folder by the `.ll` files below it, in order of name.
 std::vector<std::string> expandFolders(std::span<const std::string> paths);

@@ -139,7 +139,7 @@ TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& module
 std::string defaultOutput(const LlcArguments& arguments) {
   std::string_view stem = arguments.file;
   if (stem == "-") return "-";
-  if (stem.ends_with(".ll")) stem.remove_suffix(3);
+  if (stem.ends_with(".ll") || stem.ends_with(".bc")) stem.remove_suffix(3);
   return cat(stem, arguments.fileType == "obj" ? ".o" : ".s");
 }
 

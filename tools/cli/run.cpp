@@ -1,10 +1,14 @@
+#include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 
 #include "jit/support/strings.h"
-#include "lockstep/jit.h"
+#include "runtime/host.h"
 #include "sim/compare/value_parser.h"
 #include "sim/compare/workers.h"
 #include "tools/cli/io.h"
@@ -46,46 +50,83 @@ Error inFile(Error error, const RunArguments& arguments) {
   return error;
 }
 
-[[noreturn]] void badMain() {
+void checkMain(const ir::Function& function) {
+  const std::size_t count = function.params.size();
+  bool fits = count != 1 && count <= 3 && (function.resultType == ir::kI32 || function.resultType.isVoid());
+  for (std::size_t i = 0; i < count; ++i) {
+    const ir::Type type = function.params[i].type;
+    fits = fits && type == (i == 0 ? ir::kI32 : ir::kPtr);
+  }
+  if (fits) return;
   badUsage(
       "main must take (), (i32, ptr) or (i32, ptr, ptr), and return i32 or nothing; -f calls any function");
 }
 
-template <class Returned>
-bool mainReturns(const Module& module) {
-  return module.function<Returned()>("main") || module.function<Returned(int, char**)>("main") ||
-         module.function<Returned(int, char**, char**)>("main");
+/// Loads the libraries for the whole process, and gives their handles.
+std::vector<void*> loadLibraries(const RunArguments& arguments) {
+  std::vector<void*> handles;
+  for (const std::string& name : arguments.libraries) {
+    // dlopen looks for a bare name everywhere but here.
+    const bool isHere = name.find('/') == std::string::npos && access(name.c_str(), F_OK) == 0;
+    handles.push_back(dlopen(cat(isHere ? "./" : "", name).c_str(), RTLD_NOW | RTLD_GLOBAL));
+    if (!handles.back()) badUsage(cat("cannot load a library: ", dlerror()));
+  }
+  return handles;
 }
 
-int runNativeMain(const RunArguments& arguments) {
-  const Options options =
-      Options().fileName(displayName(arguments.file)).target(arguments.target).useProcessSymbols();
-  const Module module = orFail(Module::compile(orFail(readText(arguments.file)), options));
-  const Result<void*> address = module.address("main");
-  if (!address && address.error().kind == Error::Kind::BadInput)
-    throw Failure{inFile(address.error(), arguments)};
-  if (!address) {
-    const bool isFault = address.error().kind == Error::Kind::Internal;
-    return reportFailure(arguments, "main",
-                         isFault ? Verdict::Kind::CompileError : Verdict::Kind::Unsupported,
-                         address.error().cause);
+int reportRefusal(const RunArguments& arguments, const Error& error) {
+  if (error.kind == Error::Kind::BadInput || error.kind == Error::Kind::System) {
+    printError(inFile(error, arguments));
+    return kExitBadInput;
   }
-  const bool hasStatus = mainReturns<int>(module);
-  if (!hasStatus && !mainReturns<void>(module)) badMain();
+  const bool isFault = error.kind == Error::Kind::Internal;
+  return reportFailure(arguments, "main", isFault ? Verdict::Kind::CompileError : Verdict::Kind::Unsupported,
+                       error.cause);
+}
 
+/// Runs in the program's own process, so that the libraries start there too.
+[[noreturn]] void beProgram(const RunArguments& arguments, const ir::Module& module, ir::GlobalId mainId,
+                            const compare::Worker& worker) {
+  const auto stop = [&](const Error& error) {
+    std::fflush(nullptr);
+    _exit(reportRefusal(arguments, error));
+  };
+  std::vector<void*> libraries;
+  try {
+    libraries = loadLibraries(arguments);
+  } catch (const Failure& failure) {
+    stop(failure.error);
+  }
+  libraries.push_back(RTLD_DEFAULT);
+  const auto resolve = [&](const std::string& name) -> void* {
+    for (void* library : libraries) {
+      if (void* address = dlsym(library, name.c_str())) return address;
+    }
+    return nullptr;
+  };
+  const Result<runtime::LoadedModule> loaded =
+      runtime::compileAndLoad(module, {arguments.target, resolve, true, stop}, {.threads = arguments.jobs});
+  if (!loaded) stop(loaded.error());
+  const std::vector<isel::Symbol>& symbols = loaded->image.symbols;
+  const auto main = std::ranges::find(symbols, "main", &isel::Symbol::name);
+  if (main == symbols.end()) stop(Error(Error::Kind::BadInput, "the module does not define @main"));
+
+  std::vector<std::string> words = argvOf(arguments);
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  const int argc = static_cast<int>(words.size());
+  program_invocation_name = program_invocation_short_name = argv[0];
+  if (arguments.timeout > 0) worker.mark({}, limitOf(arguments));
+  loaded->native.start(argc, argv.data());
+  // In the System V ABI, a function ignores the arguments that it does not take.
+  const int status = reinterpret_cast<int (*)(int, char**, char**)>(
+      loaded->native.addressOf(main - symbols.begin()))(argc, argv.data(), environ);
+  std::exit(module.functionOf(mainId).resultType.isVoid() ? 0 : status);
+}
+
+int runNativeMain(const RunArguments& arguments, const ir::Module& module, ir::GlobalId mainId) {
   const compare::Ending ending = compare::runIsolated(
-      [&](const compare::Worker& worker) {
-        std::vector<std::string> words = argvOf(arguments);
-        std::vector<char*> argv;
-        argv.reserve(words.size() + 1);
-        for (std::string& word : words) argv.push_back(word.data());
-        argv.push_back(nullptr);
-        if (arguments.timeout > 0) worker.mark({}, limitOf(arguments));
-        // In the System V ABI, a function ignores the arguments that it does not take.
-        const int status = reinterpret_cast<int (*)(int, char**, char**)>(*address)(
-            static_cast<int>(words.size()), argv.data(), environ);
-        std::exit(hasStatus ? status : 0);
-      },
+      [&](const compare::Worker& worker) { beProgram(arguments, module, mainId, worker); },
       [](const compare::Message&) {});
   if (ending.exitStatus) return *ending.exitStatus;
   if (ending.kind == compare::Ending::Kind::TimedOut)
@@ -103,14 +144,7 @@ std::vector<std::string> mainValues(const ir::Function& function, const RunArgum
     argv += "0], ";
   }
   std::vector<std::string> values{cat(words.size()), argv + "null]", "ptr[null]"};
-  const std::size_t count = function.params.size();
-  if (count == 1 || count > values.size() ||
-      (function.resultType != ir::kI32 && !function.resultType.isVoid()))
-    badMain();
-  for (std::size_t i = 0; i < count; ++i) {
-    if (function.params[i].type != (i == 0 ? ir::kI32 : ir::kPtr)) badMain();
-  }
-  values.resize(count);
+  values.resize(function.params.size());
   return values;
 }
 
@@ -120,12 +154,15 @@ int run(const RunArguments& arguments) {
   const targets::TargetSpec* target = targetNamed(arguments.target);
   const bool runsMain = arguments.function.empty();
   const bool isNative = target && target->family == targets::Family::X86;
-  if (runsMain && isNative) return runNativeMain(arguments);
+  if (!isNative && !arguments.libraries.empty()) badUsage("--load needs an x86-64 target");
 
   const ir::Module module = orFail(readSource(arguments.file)).module;
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throw Failure{inFile(id.error(), arguments)};
   const ir::Function& function = module.functionOf(*id);
+  if (runsMain) checkMain(function);
+  if (runsMain && isNative) return runNativeMain(arguments, module, *id);
+  loadLibraries(arguments);
   const compare::Setting setting(module, target ? target->dataLayout() : compare::referenceLayout(module));
 
   compare::CallResult outcome{Verdict::Kind::Unsupported, setting.obstacleTo(function)};

@@ -25,6 +25,8 @@ class Options {
   Options& define(std::string name, void* address);
   /// Also offers every symbol that the process exports. Off by default.
   Options& useProcessSymbols(bool enabled = true);
+  /// The most threads that compile a large module; 0 is one for each core. The default is 1.
+  Options& threads(unsigned count);
 
  private:
   friend class Module;
@@ -65,11 +67,11 @@ struct SignatureCodes<Returned(Parameters...)> {
 
 }  // namespace detail
 
-/// Compiled code and its data. Both live until the module is destroyed.
+/// Compiled code and its data. Both live until the module is destroyed, which runs its destructors.
 class Module {
  public:
-  /// Compiles LLVM IR text for this process. A function that needs something unsupported does not fail
-  /// the module; looking that function up gives the reason.
+  /// Compiles LLVM IR text for this process, and runs its constructors. A function that needs something
+  /// unsupported does not fail the module; looking that function up gives the reason.
   static Result<Module> compile(std::string_view text, const Options& options = {});
 
   Module(Module&& other) noexcept;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "isel/compile.h"
+#include "runtime/native_image.h"
+
+namespace lockstep::runtime {
+
+/// What this process offers to the code.
+struct Host {
+  std::string target;
+  NativeImage::Resolver resolve;
+  bool offersCLibrary = false;
+  /// If given, a function that is missing fails only when it is called.
+  NativeImage::Trap trap;
+};
+
+struct LoadedModule {
+  isel::Image image;
+  NativeImage native;
+};
+
+/// Compiles the module and maps it into this process, but does not start it. Fails if its constructors or
+/// destructors are refused, since the rest may depend on them.
+Result<LoadedModule> compileAndLoad(const ir::Module& module, const Host& host, isel::CompileOptions options);
+
+}  // namespace lockstep::runtime
