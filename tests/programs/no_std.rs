@@ -28,6 +28,10 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
     unsafe { exit(101) }
 }
 
+/// The precompiled `core` names this, though nothing unwinds.
+#[no_mangle]
+extern "C" fn rust_eh_personality() {}
+
 struct Random(u128);
 
 impl Iterator for Random {

@@ -1,0 +1,135 @@
+#!/usr/bin/env python3
+"""Checks that whole programs print under `lockstep run` what their compiler's own build prints.
+
+The programs of tests/programs are tried with every compiler and every set of flags, and each Csmith program
+with one such pair. What the compilers make is kept in build/programs, so a second run is quick.
+"""
+import argparse
+import concurrent.futures
+import dataclasses
+import itertools
+import os
+import pathlib
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+SOURCES = ROOT / "tests/programs"
+KEPT = ROOT / "build/programs"
+CLANGS = ["clang-14", "clang-19", "clang-22"]
+C_FLAGS = {"O0": ["-O0"], "O2": ["-O2"], "v3": ["-O2", "-march=x86-64-v3"], "debug": ["-O2", "-g"]}
+RUST_FLAGS = {"O0": [], "O2": ["-O"], "v3": ["-O", "-Ctarget-cpu=x86-64-v3"], "debug": ["-O", "-g"]}
+# Csmith's programs end within milliseconds or practically never.
+CSMITH_SECONDS = 1
+SECONDS = 60
+
+Word = str | pathlib.Path
+
+
+def run(words: Sequence[Word], seconds: float | None = None) -> str:
+    return subprocess.run(words, cwd=KEPT, check=True, capture_output=True, text=True, errors="replace",
+                          timeout=seconds).stdout
+
+
+@dataclasses.dataclass
+class Case:
+    source: pathlib.Path
+    compiler: str
+    flags: str
+    seed: int | None = None
+
+    def path(self, suffix: str) -> pathlib.Path:
+        return KEPT / f"{self.source.stem}-{self.compiler}-{self.flags}{suffix}"
+
+    def arguments(self) -> list[Word]:
+        return [] if self.seed is not None else ["2", *sorted(SOURCES.glob("*.js"))]
+
+    def build(self) -> None:
+        """Writes the IR, and the program that the compiler makes of that IR."""
+        text, program = self.path(".ll"), self.path(".native")
+        if self.compiler == "rustc":
+            run(["rustc", "--edition=2021", "-Cpanic=abort", "-Clto=fat", "-Ccodegen-units=1",
+                 *RUST_FLAGS[self.flags], f"--emit=llvm-ir={text},link={program}", self.source])
+            return
+        clang = [self.compiler, *C_FLAGS[self.flags], "-w"]
+        run([*clang, "-I/usr/include/csmith", "-S", "-emit-llvm", self.source, "-o", text])
+        run([*clang, "-Xclang", "-disable-llvm-passes", text, "-lm", "-o", program])
+
+    def expected(self) -> str:
+        """What the native program prints; nothing for a Csmith program that does not finish."""
+        output = self.path(".out")
+        if self.seed is not None and not self.source.exists():
+            self.source.write_text(run(["csmith", "--seed", str(self.seed)]))
+        inputs = [self.source] if self.seed is not None else [self.source, *SOURCES.glob("*.[hj]*")]
+        if not output.exists() or any(file.stat().st_mtime > output.stat().st_mtime for file in inputs):
+            self.build()
+            seconds = SECONDS if self.seed is None else CSMITH_SECONDS
+            try:
+                output.write_text(run([self.path(".native"), *self.arguments()], seconds))
+            except subprocess.TimeoutExpired:
+                if self.seed is None:
+                    raise
+                output.write_text("")
+            self.path(".native").unlink()
+        return output.read_text()
+
+    def check(self) -> str:
+        """Gives ok, skipped or failed, and prints the command that shows a failure."""
+        expected = self.expected()
+        if not expected:
+            return "skipped"
+        for target in ["host"] if self.flags == "v3" else ["host", "x86-64+sse4.1"]:
+            words = [ROOT / "build/lockstep", "run", self.path(".ll"), "-t", target, "--", *self.arguments()]
+            try:
+                fault = "" if run(words, SECONDS) == expected else f"differs from {self.path('.out')}"
+            except subprocess.CalledProcessError as error:
+                fault = f"status {error.returncode}: {error.stderr.strip()[:300]}"
+            except subprocess.TimeoutExpired:
+                fault = "does not finish"
+            if fault:
+                print(f"{shlex.join(map(str, words))}\n  {fault}", flush=True)
+                return "failed"
+        return "ok"
+
+
+def own_cases() -> list[Case]:
+    programs = [file for file in sorted(SOURCES.glob("*.c")) if "int main(" in file.read_text()]
+    return [*(Case(*choice) for choice in itertools.product(programs, CLANGS, C_FLAGS)),
+            *(Case(file, "rustc", flags) for file in SOURCES.glob("*.rs") for flags in RUST_FLAGS)]
+
+
+def csmith_cases() -> Iterator[Case]:
+    for seed, (flags, clang) in enumerate(itertools.cycle(itertools.product(C_FLAGS, CLANGS)), 1):
+        yield Case(KEPT / f"csmith{seed}.c", clang, flags, seed)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the cases whose names hold all of these, such as "
+                        "sort, csmith, clang-14 or O0")
+    parser.add_argument("--csmith", type=int, default=500, help="how many Csmith programs must finish")
+    parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
+    arguments = parser.parse_args()
+    KEPT.mkdir(parents=True, exist_ok=True)
+
+    def is_chosen(case: Case) -> bool:
+        return all(word in case.path("").name for word in arguments.words)
+
+    with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
+        verdicts = list(pool.map(Case.check, filter(is_chosen, own_cases())))
+        generated, wanted = csmith_cases(), arguments.csmith
+        while wanted > 0:
+            batch = list(pool.map(Case.check, filter(is_chosen, itertools.islice(generated, wanted))))
+            verdicts += batch
+            wanted = batch.count("skipped")
+    print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in ["ok", "failed", "skipped"]))
+    return 0 if "ok" in verdicts and "failed" not in verdicts else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except subprocess.CalledProcessError as failure:
+        sys.exit(f"{failure}\n{failure.stderr}")
