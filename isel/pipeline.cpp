@@ -5,6 +5,7 @@
 
 #include "isel/allocate/checker.h"
 #include "isel/legalise/legalise.h"
+#include "isel/schedule.h"
 #include "jit/library/library.h"
 #include "jit/opt/promote_slots.h"
 #include "jit/support/failure.h"
@@ -78,6 +79,7 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
     promoteSlots();
   }
   if ((needs_ & opt::kNeedsIntegers) != 0) replay(splitIntegers);
+  if (!target_.traits.isGpu) sinkSteps(function_);
   dump("legalise");
 
   generator_->select(function_, folder_, machine_);

@@ -102,6 +102,7 @@ class Allocator {
   Liveness::Source likeliestSource(u32 block) const;
   void gatherCandidates(u32 block, Liveness::Source source);
   void keepCommonValues(u32 block);
+  void lookAheadToHeader(u32 block);
   void chooseLoopValues(u32 loop);
   void enterBlock(u32 block);
   void resolveEdge(u32 block, u32 edge);

@@ -76,6 +76,20 @@ void Allocator::keepCommonValues(u32 block) {
   std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.value == kNoVReg; });
 }
 
+/// A join that goes straight round its loop takes the header's registers, so that each path moves things
+/// once.
+void Allocator::lookAheadToHeader(u32 block) {
+  const std::span<const MachineEdge> edges = function_->edgesOf(block);
+  if (edges.size() != 1 || edges[0].target > block) return;
+  const std::span<const Held> wanted = held(blocks_[edges[0].target].entry);
+  for (Candidate& candidate : candidates_) {
+    const bool isParam = live_.lives[index(candidate.value)].block == block;
+    const auto found = std::ranges::find(
+        wanted, isParam ? live_.lives[index(candidate.value)].partner : candidate.value, &Held::value);
+    if (found != wanted.end()) candidate.reg = found->reg;
+  }
+}
+
 /// Keeps the values that the loop uses most, and others only in registers that it will never need.
 void Allocator::chooseLoopValues(u32 number) {
   const Loop& loop = function_->loops[number];
@@ -137,6 +151,7 @@ void Allocator::enterBlock(u32 block) {
     chooseLoopValues(loop);
   } else if (live_.predecessors[block].size() > 1) {
     keepCommonValues(block);
+    lookAheadToHeader(block);
   }
 
   // First those that can stay where they are, then the rest.

@@ -184,8 +184,8 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Ret: return lowerReturn(inst);
     case Op::Intrinsic: return lowerIntrinsic(value, inst);
     case Op::Switch: return lowerSwitch(inst);
+    case Op::CondBr: return lowerBranch(value, inst);
     case Op::Br:
-    case Op::CondBr:
     case Op::Unreachable: return Rewriter::visit(value, inst);
     case Op::BlockAddress: return define(value, f_.constant(lowered(inst.type), inst.constant() + 1));
     case Op::IndirectBr: return lowerIndirectBranch(inst);

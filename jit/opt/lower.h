@@ -71,8 +71,11 @@ class Lowering : public Rewriter {
   Value copyArgument(Value pointer, ir::Attributes attributes);
   void lowerParam(Value value, const Inst& inst);
   void lowerCall(Value value, const Inst& inst);
-  bool callsOwnRoutine(Value value, const Inst& call);
   void lowerReturn(const Inst& inst);
+
+  // lower_c_calls.cpp
+  bool replacesCall(Value value, const Inst& call);
+  Value squareRoot(Value callee, Value argument);
 
   // lower_intrinsics.cpp
   void lowerIntrinsic(Value value, const Inst& inst);
@@ -93,6 +96,8 @@ class Lowering : public Rewriter {
   // lower_switch.cpp
   struct CaseRange;
   void lowerSwitch(const Inst& inst);
+  void lowerBranch(Value value, const Inst& inst);
+  std::optional<std::array<Value, 2>> splitCondition(Value condition, Op logic) const;
   void lowerIndirectBranch(const Inst& inst);
   void dispatch(Value subject, std::span<const CaseRange> ranges, i64 least, i64 most);
   void branchOrContinue(Value condition, BlockId target);

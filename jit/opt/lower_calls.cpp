@@ -1,9 +1,7 @@
 #include <algorithm>
 
-#include "jit/library/library.h"
 #include "jit/opt/lower.h"
 #include "jit/support/failure.h"
-#include "jit/support/strings.h"
 
 namespace lockstep::opt {
 namespace {
@@ -111,23 +109,6 @@ void Lowering::lowerParam(Value value, const Inst& inst) {
   define(value, received);
 }
 
-/// Without a C library, the pure C routines come from Lockstep's own.
-bool Lowering::callsOwnRoutine(Value value, const Inst& call) {
-  const Inst& callee = source()[source().operands(call)[0]];
-  if (f_.traits().hasCLibrary || callee.op != Op::Global || module_.globals[callee.imm].defined) return false;
-  const ir::GlobalId routine = library::support(cat("c.", module_.globals[callee.imm].name));
-  if (routine == kNone || library::functionOf(routine).params.size() != source().arguments(call).size())
-    return false;
-  const auto isScalar = [](Type type) { return !type.isAggregate() && !type.isVector() && !type.isFloat(); };
-  Values arguments;
-  for (const Value argument : source().arguments(call)) {
-    if (!isScalar(source().typeOf(argument)) || !isScalar(call.type)) return false;
-    arguments.push_back(get(argument));
-  }
-  define(value, f_.callRoutine(routine, lowered(call.type), arguments));
-  return true;
-}
-
 /// Adds to `operands_` and `callAttributes_`.
 void Lowering::appendArgument(Value part, Type original, ir::Attributes attributes) {
   operands_.push_back(toAbiType(part, original, attributes));
@@ -154,7 +135,7 @@ Value Lowering::copyArgument(Value pointer, ir::Attributes attributes) {
 }
 
 void Lowering::lowerCall(Value value, const Inst& inst) {
-  if (callsOwnRoutine(value, inst)) return;
+  if (replacesCall(value, inst)) return;
   const auto attributesOf = [&](std::size_t i) {
     return inst.has(ir::kHasAttributes) ? source().attributes(inst)[i] : ir::Attributes();
   };

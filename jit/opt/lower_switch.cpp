@@ -75,6 +75,42 @@ void Lowering::dispatch(Value subject, std::span<const CaseRange> ranges, i64 le
   dispatch(subject, ranges.subspan(half), pivot, most);
 }
 
+/// The two sides of an `and` or `or` that nothing else uses, written as such or as a select.
+std::optional<std::array<Value, 2>> Lowering::splitCondition(Value condition, Op logic) const {
+  const Inst& inst = source()[condition];
+  if (useCount(condition) != 1 || inst.block == kNone) return std::nullopt;
+  const bool isAnd = logic == Op::And;
+  const bool isSelect =
+      inst.op == Op::Select && equalsConstant(source()[inst.args[isAnd ? 2 : 1]], isAnd ? 0 : -1);
+  if (inst.op != logic && !isSelect) return std::nullopt;
+  return std::array{inst.args[0], inst.args[isSelect && !isAnd ? 2 : 1]};
+}
+
+/// On a CPU, two branches cost less than turning two compares into numbers and combining them.
+void Lowering::lowerBranch(Value value, const Inst& inst) {
+  const std::span<const BlockId> targets = successors();
+  const Op logic = splitCondition(inst.args[0], Op::And) ? Op::And : Op::Or;
+  Values tests;
+  Value rest = inst.args[0];
+  while (const auto sides = splitCondition(rest, logic)) {
+    tests.push_back(get((*sides)[1]));
+    rest = (*sides)[0];
+  }
+  if (tests.empty() || f_.traits().isGpu || targets[0] == targets[1]) return Rewriter::visit(value, inst);
+  tests.push_back(get(rest));
+  if (std::ranges::any_of(tests, [&](Value test) { return f_.def(test).block == kNone; }))
+    return Rewriter::visit(value, inst);
+
+  ir::Builder& builder = f_.builder();
+  for (std::size_t i = tests.size(); i-- > 0;) {
+    const BlockId next = i == 0 ? edgeTo(targets[logic == Op::And ? 0 : 1]) : builder.addBlock();
+    const BlockId settled = edgeTo(targets[logic == Op::And ? 1 : 0]);
+    builder.condBr(tests[i], logic == Op::And ? next : settled, logic == Op::And ? settled : next,
+                   static_cast<ir::Likely>(inst.aux));
+    if (i != 0) builder.setBlock(next);
+  }
+}
+
 void Lowering::lowerIndirectBranch(const Inst& inst) {
   const Value number = f_.resize(get(inst.args[0]), f_.traits().registerType());
   std::vector<BlockId> targets(successors().begin(), successors().end());

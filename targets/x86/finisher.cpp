@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "isel/block_graph.h"
+#include "targets/x86/dispatch.h"
+#include "targets/x86/flags.h"
 
 namespace lockstep::targets::x86 {
 namespace {
@@ -29,15 +31,6 @@ u8 sizeFor(char letter, Details details) {
   }
 }
 
-/// Whether the condition codes matter to the instructions that follow.
-bool readsFlags(std::span<const MachineInst> rest) {
-  for (const MachineInst& inst : rest) {
-    if (inst.opcode >= isel::kFirstTargetOpcode && rowOf(inst.opcode).has(kReadsFlags | kWritesFlags))
-      return rowOf(inst.opcode).has(kReadsFlags);
-  }
-  return false;
-}
-
 }  // namespace
 
 void Finisher::run(MachineFunction& function, isel::Emission& emission) {
@@ -46,7 +39,10 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   encoder_.restart();
   bodies_.clear();
   lines_.clear();
+  tables_.clear();
   planFrame();
+  dropRepeatedCompares(function);
+  copyDispatch(function);
   const std::vector<u32> order = isel::layOutBlocks(function);
   for (std::size_t i = 0; i < order.size(); ++i)
     putBlock(order[i], i + 1 < order.size() ? order[i + 1] : kNone);
@@ -180,9 +176,10 @@ void Finisher::putJumpTable(const MachineInst& inst) {
   const std::span<const Operand> operands = function_->operandsOf(inst);
   isel::Piece& pool = emission_->pool;
   pool.alignment = std::max<u64>(pool.alignment, 8);
-  const u64 table = alignUp(pool.bytes.size(), 8);
-  pool.bytes.resize(table + 8 * (operands.size() - 2));
-  for (std::size_t i = 2; i < operands.size(); ++i)
+  const auto [entry, isNew] = tables_.try_emplace(inst.firstOperand, alignUp(pool.bytes.size(), 8));
+  const u64 table = entry->second;
+  if (isNew) pool.bytes.resize(table + 8 * (operands.size() - 2));
+  for (std::size_t i = 2; isNew && i < operands.size(); ++i)
     pool.references.push_back({table + 8 * (i - 2), R_X86_64_64, emission_->function, 0, operands[i].id});
 
   Instruction address{Lea};
@@ -238,6 +235,16 @@ void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> res
   put(resolve(inst));
 }
 
+void Finisher::putAll(std::span<const MachineInst> insts) {
+  for (std::size_t i = 0; i < insts.size(); ++i) {
+    if (insts[i].opcode < isel::kFirstTargetOpcode) {
+      putCommon(insts[i]);
+    } else {
+      putInst(insts[i], insts.subspan(i + 1));
+    }
+  }
+}
+
 void Finisher::putBlock(u32 block, u32 next) {
   Body body{block, encoder_.size(), 0, static_cast<u32>(lines_.size()),
             static_cast<u32>(emission_->code.references.size())};
@@ -247,13 +254,7 @@ void Finisher::putBlock(u32 block, u32 next) {
     if (frameBase_ != Rsp) put(Mov, 8, {registerArgument(frameBase_, 8), registerArgument(Rsp, 8)});
   }
   const std::span<const MachineInst> insts = function_->instsOf(block);
-  for (std::size_t i = 0; i < insts.size(); ++i) {
-    if (insts[i].opcode < isel::kFirstTargetOpcode) {
-      putCommon(insts[i]);
-    } else {
-      putInst(insts[i], insts.subspan(i + 1));
-    }
-  }
+  putAll(insts);
   body.end = encoder_.size();
 
   const std::span<const Operand> targets = function_->operandsOf(insts.back());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "isel/emission.h"
 #include "targets/x86/encoder.h"
 
@@ -47,6 +49,7 @@ class Finisher {
   void putVectorConstant(const MachineInst& inst);
   void putJumpTable(const MachineInst& inst);
   void putInst(const MachineInst& inst, std::span<const MachineInst> rest);
+  void putAll(std::span<const MachineInst> insts);
   void putBlock(u32 block, u32 next);
 
   // jumps.cpp
@@ -65,6 +68,7 @@ class Finisher {
   std::vector<Body> bodies_;
   std::vector<Line> lines_;
   std::vector<u32> addresses_;
+  std::map<u32, u64> tables_;  // By the jump's first operand: where its table is in the pool.
 };
 
 }  // namespace lockstep::targets::x86

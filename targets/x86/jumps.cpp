@@ -13,16 +13,16 @@ constexpr int kMaxRounds = 12;
 
 void Finisher::sizeJumps() {
   addresses_.assign(function_->blocks.size(), kNone);
-  // The target of a hot backward jump is aligned.
-  for (u32 position = 0; position < bodies_.size(); ++position) {
-    addresses_[bodies_[position].block] = position;
-    for (const Jump& jump : {bodies_[position].taken, bodies_[position].otherwise}) {
-      if (jump.target == kNone || addresses_[jump.target] == kNone) continue;
-      const isel::MachineBlock& top = function_->blocks[jump.target];
-      const float frequency = function_->blocks[bodies_[position].block].frequency;
-      if (top.frequency >= 1 && 2 * frequency >= top.frequency && (top.loop != kNone || top.source == kNone))
-        bodies_[addresses_[jump.target]].aligned = true;
-    }
+  // The first block of each loop that is likely to run is aligned.
+  std::vector<bool> begun(function_->loops.size());
+  for (Body& body : bodies_) {
+    const isel::MachineBlock& block = function_->blocks[body.block];
+    const u32 loop =
+        block.source != kNone ? block.loop : function_->blocks[function_->edgesOf(body.block)[0].target].loop;
+    if (loop == kNone || begun[loop] || block.frequency < 1 ||
+        4 * block.frequency < function_->blocks[function_->loops[loop].header].frequency)
+      continue;
+    begun[loop] = body.aligned = true;
   }
 
   const auto walk = [&](auto visitBlock, auto visitJump) {

@@ -23,13 +23,14 @@ void Selector::selectScalar(const Inst& inst) {
   noRule(inst);
 }
 
-/// Whether the code for this i32 writes its register with a 32-bit operation.
+/// Whether the code for this value leaves zeros in the rest of its register.
 bool Selector::clearsUpperHalf(Value value) const {
   const Inst& inst = def(value);
   const bool computes =
       (inst.op >= Op::Add && inst.op <= Op::Xor) || (inst.op >= Op::Ctpop && inst.op <= Op::Bswap);
-  return inst.type == ir::kI32 && (computes || inst.op == Op::Load || inst.op == Op::Select ||
-                                   inst.op == Op::ZExt || inst.op == Op::SExt);
+  if (inst.op == Op::Load) return inst.type == ir::kI32 || inst.memoryBits == 0;
+  return inst.type == ir::kI32 &&
+         (computes || inst.op == Op::Select || inst.op == Op::ZExt || inst.op == Op::SExt);
 }
 
 bool Selector::modifiesInPlace(const Inst& store, Value load) const {
