@@ -161,6 +161,12 @@ TEST_P(OnTarget, EveryFloatOperation) {
   expectAgreement(text, isX86() ? 96 : 16, isX86());
 }
 
+TEST_P(OnTarget, RandomFloatFunctions) {
+  std::string text;
+  for (unsigned seed = 0; seed < (isX86() ? 200 : 4); ++seed) text += test::randomFloatFunction(seed);
+  expectAgreement(text, 24, isX86(), true);
+}
+
 TEST_P(OnTarget, EveryAtomicUpdate) {
   if (GetParam().isGpu()) GTEST_SKIP() << "atomic operations are for the CPUs";
   std::string text;

@@ -27,10 +27,11 @@ std::string wrapperOf(const ir::Module& module, const ir::Function& function) {
              " %r, ptr %out, align 1\nret void }\n");
 }
 
-void expectAgreement(std::string text, const std::string& features) {
+void expectAgreement(std::string text, const std::string& features, bool optimise = false) {
   const Result<ir::Module> module = text::readModule(text, "operations.ll");
   ASSERT_TRUE(module) << module.error().toString();
   for (const ir::Function& function : module->functions) text += wrapperOf(*module, function);
+  if (optimise) text = test::runProgram({"opt-19", "-O2", "-S"}, text).out;
   const test::TempDir folder;
   const std::string object = folder.path("operations.o");
   const std::string path = folder.path("operations.so");
@@ -44,12 +45,14 @@ void expectAgreement(std::string text, const std::string& features) {
   ASSERT_NE(library, nullptr) << dlerror();
 
   const Setting setting(*module, referenceLayout(*module));
-  for (const Plan& plan : planInputs(setting, 400, 1, kNone)) {
+  std::size_t compared = 0;
+  for (const Plan& plan : planInputs(setting, optimise ? 100 : 400, 1, kNone)) {
     const ir::Function& function = module->functionOf(plan.function);
     const std::string& name = module->nameOf(function);
     const auto wrapper = std::bit_cast<void (*)(u8*, const u8*, const u8*, const u8*)>(
         dlsym(library, ("wrap." + name).c_str()));
-    EXPECT_FALSE(plan.cases.empty()) << name;
+    EXPECT_TRUE(optimise || !plan.cases.empty()) << name;
+    compared += plan.cases.size();
     for (const Case& each : plan.cases) {
       const std::vector<Contents>& in = each.call.arguments;
       Observation seen{.result = setting.blank(function.resultType)};
@@ -63,6 +66,7 @@ void expectAgreement(std::string text, const std::string& features) {
       break;
     }
   }
+  EXPECT_GT(compared, 10 * module->functions.size());
   dlclose(library);
 }
 
@@ -83,6 +87,19 @@ TEST(Hardware, AgreesOnEveryFloatOperation) {
   for (const auto& [name, definition] : test::floatOperations(32, 4))
     text += isBeyondLlc(name) ? "" : definition;
   expectAgreement(text, "-mattr=+sse4.1");
+}
+
+/// LLVM takes the liberties that the flags give it, and none may pass for a fault.
+TEST(Hardware, OptimisedFastMathRaisesNoAlarm) {
+  if (!__builtin_cpu_supports("fma")) GTEST_SKIP() << "this processor lacks FMA";
+  std::string text;
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    // LLVM 19 spreads flags to instructions that lack them, which its language reference forbids.
+    const std::string function = test::randomFloatFunction(seed, false);
+    // It also turns such a comparison and a select into a maximum, and loses the sign of a zero.
+    if (function.find("fcmp nnan") == std::string::npos) text += function;
+  }
+  expectAgreement(text, "-mattr=+fma", true);
 }
 
 TEST(Hardware, AgreesOnTheX86Intrinsics) {

@@ -2,6 +2,7 @@
 
 #include "jit/ir/intrinsics.h"
 #include "jit/support/strings.h"
+#include "sim/compare/numbers.h"
 
 namespace lockstep::test {
 
@@ -87,6 +88,62 @@ std::vector<Operation> floatOperations(unsigned width, unsigned lanes) {
   for (const char* name : {"fmin", "fmax", "fminimum", "fmaximum"})
     all.push_back(call(cat("vector.reduce.", name, own), scalar, {type}));
   return all;
+}
+
+std::string randomFloatFunction(unsigned seed, bool mixesFlags) {
+  compare::Random random(seed);
+  const auto pick = [&](std::initializer_list<const char*> words) {
+    return words.begin()[random.below(words.size())];
+  };
+  const Type scalar = random.oneIn(2) ? ir::kF32 : ir::kF64;
+  const Type type = random.oneIn(2) ? scalar : Type::vector(scalar, 2 + random.below(7));
+  const std::string name = spell(type);
+  const char* favourite = pick({"", "", "contract", "contract", "nsz", "nnan ninf", "reassoc nsz", "fast"});
+  std::string text = cat("define ", name, " @chain", seed, '(', parameterList({type, type, type}), ") {\n");
+  const unsigned end = 5 + random.below(6);
+  for (unsigned i = 3; i < end; ++i) {
+    const char* flags = random.oneIn(4) && mixesFlags ? "" : favourite;
+    const std::string last = cat(name, " %a", i - 1);
+    const auto any = [&] {
+      if (!random.oneIn(4)) return cat("%a", random.below(i));
+      const char* number = pick({"0.0", "-0.0", "1.0", "-1.0", "2.0", "0.5", "3.0"});
+      return type.isVector() ? cat("splat (", spell(scalar), ' ', number, ')') : number;
+    };
+    const std::string second = any();
+    const std::string third = any();
+    const auto define = [&](const auto&... parts) { append(text, "  %a", i, " = ", parts..., '\n'); };
+    const auto intrinsic = [&](const char* id, const std::string& more) {
+      define("call ", flags, ' ', name, " @llvm.", id, '.', suffix(type), '(', last, more, ')');
+    };
+    const auto roundTrip = [&](const char* there, Type other, const char* back) {
+      append(text, "  %t", i, " = ", there, ' ', last, " to ", spell(other), '\n');
+      define(back, ' ', spell(other), " %t", i, " to ", name);
+    };
+    switch (random.below(12)) {
+      case 0: define("fneg ", flags, ' ', last); break;
+      case 1: intrinsic(pick({"fabs", "sqrt", "floor", "rint", "round"}), ""); break;
+      case 2: intrinsic(pick({"copysign", "minnum", "maxnum"}), cat(", ", name, ' ', second)); break;
+      case 3:
+        intrinsic(pick({"fma", "fmuladd"}), cat(", ", name, ' ', second, ", ", name, ' ', third));
+        break;
+      case 4:
+        append(text, "  %t", i, " = fcmp ", flags, ' ',
+               spelling(static_cast<ir::FloatCond>(1 + random.below(14))), ' ', last, ", ", second, '\n');
+        define("select ", flags, ' ', spell(type.withIntBits(1)), " %t", i, ", ", last, ", ", name, ' ',
+               random.oneIn(2) ? second : third);
+        break;
+      case 5:
+        if (scalar == ir::kF64 && random.oneIn(2)) {
+          roundTrip("fptrunc", type.withElement(ir::kF32), "fpext");
+        } else {
+          roundTrip("fptosi", type.withIntBits(32), pick({"sitofp", "uitofp"}));
+        }
+        break;
+      default:
+        define(pick({"fadd", "fadd", "fsub", "fmul", "fmul", "fdiv"}), ' ', flags, ' ', last, ", ", second);
+    }
+  }
+  return cat(text, "  ret ", name, " %a", end - 1, "\n}\n");
 }
 
 std::vector<Operation> x86Operations() {
