@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/library/library.h"
+#include "jit/opt/evaluate.h"
 #include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -31,6 +32,7 @@ class InitializerWriter {
     const Inst& inst = constants_[value];
     const Type type = inst.type;
     if (inst.op == Op::Zero || inst.op == Op::Undef || inst.op == Op::Poison) return;
+    if (inst.op == Op::Bitcast) return write(inst.args[0], offset);
     if (inst.op == Op::Bytes) {
       std::ranges::copy(constants_.bytes(inst), piece_.bytes.begin() + offset);
     } else if (type.isAggregate()) {
@@ -95,38 +97,61 @@ class InitializerWriter {
       }
       case Op::BlockAddress: return {kNone, static_cast<u64>(inst.constant() + 1)};
       case Op::Gep: return evaluateGep(inst);
+      case Op::Select: return evaluate(inst.args[evaluate(inst.args[0]).number != 0 ? 1 : 2]);
       case Op::Bitcast:
       case Op::AddrSpaceCast:
       case Op::PtrToInt:
       case Op::IntToPtr:
       case Op::Trunc:
       case Op::ZExt:
-      case Op::SExt: {
-        const Type from = constants_.typeOf(inst.args[0]);
-        Sum sum = evaluate(inst.args[0]);
-        if (from.isVector() || layout_.data().scalarBits(inst.type) > 64) refuse(inst);
-        if (sum.global == kNone && inst.op != Op::SExt)
-          sum.number &= lowMask(layout_.data().scalarBits(from));
-        sum.number = signExtend(sum.number, layout_.data().scalarBits(inst.type));
-        return sum;
-      }
-      case Op::Add:
-      case Op::Sub:
-      case Op::Mul: {
-        const Sum a = evaluate(inst.args[0]);
-        const Sum b = evaluate(inst.args[1]);
-        if (inst.type.bits() > 64 || a.isRelative || b.isRelative) refuse(inst);
-        if (inst.op == Op::Add && (a.global == kNone || b.global == kNone))
-          return {std::min(a.global, b.global), a.number + b.number};
-        if (inst.op == Op::Sub && (b.global == kNone || b.global == a.global))
-          return {b.global == kNone ? a.global : kNone, a.number - b.number};
-        if (inst.op == Op::Sub && b.global == id_ && a.global != kNone)
-          return {a.global, a.number - b.number, true};
-        if (inst.op == Op::Mul && a.global == kNone && b.global == kNone) return {kNone, a.number * b.number};
-        refuse(inst);
-      }
-      default: refuse(inst);
+      case Op::SExt: return evaluateCast(inst);
+      default:
+        if (info(inst.op).operands != 2 || inst.type.isVector()) refuse(inst);
+        return evaluateBinary(inst);
     }
+  }
+
+  Sum evaluateCast(const Inst& inst) {
+    const Type from = constants_.typeOf(inst.args[0]);
+    if (from.isVector()) refuse(inst);
+    const unsigned fromBits = layout_.data().scalarBits(from);
+    const unsigned bits = layout_.data().scalarBits(inst.type);
+    Sum sum = evaluate(inst.args[0]);
+    if (sum.global == kNone && inst.op != Op::SExt) sum.number &= lowMask(fromBits);
+    const bool losesTop = inst.op != Op::SExt && static_cast<i64>(sum.number) < 0;
+    if (sum.global != kNone ? bits < 32 || bits > 64 : bits > 64 && losesTop) refuse(inst);
+    sum.number = signExtend(sum.number, bits);
+    return sum;
+  }
+
+  Sum evaluateBinary(const Inst& inst) {
+    const Sum a = evaluate(inst.args[0]);
+    const Sum b = evaluate(inst.args[1]);
+    const unsigned bits = layout_.data().scalarBits(constants_.typeOf(inst.args[0]));
+    if (bits > 64 || a.isRelative || b.isRelative) refuse(inst);
+    const bool isEquality = inst.op == Op::ICmp && ir::isEquality(inst.cond());
+    // A common base drops out of a difference.
+    if (a.global == b.global && (a.global == kNone || inst.op == Op::Sub || isEquality)) {
+      const std::optional<i64> number =
+          opt::evaluate(inst, bits, {signExtend(a.number, bits), signExtend(b.number, bits)});
+      if (!number) refuse(inst);
+      return {kNone, static_cast<u64>(signExtend(*number, inst.type.bits()))};
+    }
+    if (inst.op == Op::Add && (a.global == kNone || b.global == kNone))
+      return {std::min(a.global, b.global), a.number + b.number};
+    if (inst.op == Op::Sub && b.global == kNone) return {a.global, a.number - b.number};
+    if (inst.op == Op::Sub && b.global == id_ && a.global != kNone)
+      return {a.global, a.number - b.number, true};
+    if (isEquality && isDistinct(a) && isDistinct(b))
+      return {kNone, inst.cond() == ir::Cond::Ne ? ~u64{0} : 0};
+    refuse(inst);
+  }
+
+  /// Null, or the start of something that is sure to exist.
+  bool isDistinct(const Sum& address) const {
+    return address.number == 0 &&
+           (address.global == kNone ||
+            module_.globals[address.global - firstGlobal_].linkage != ir::Linkage::ExternWeak);
   }
 
   /// Fills `bits` bits from `firstBit` up, in the number that the `size` bytes at `offset` make.
@@ -136,16 +161,16 @@ class InitializerWriter {
     const auto byteAt = [&](u64 bit) { return offset + (bigEndian ? size - 1 - bit / 8 : bit / 8); };
     const Sum sum = inst.op == Op::WideConst ? Sum() : evaluate(value);
     if (sum.isRelative) {
-      if (bits != 32 || format_.relative32 == 0) unsupported("a difference of addresses in an initializer");
+      if (bits != 32) unsupported(cat("a difference of addresses in ", bits, " bits of an initializer"));
       piece_.references.push_back(
           {offset, format_.relative32, sum.global, static_cast<i64>(sum.number + offset)});
       return;
     }
     if (sum.global != kNone) {
-      if (bits != layout_.data().pointerBits() && bits != 32)
-        unsupported(cat("an address of ", bits, " bits in an initializer"));
-      piece_.references.push_back({byteAt(bigEndian ? firstBit + bits - 1 : firstBit),
-                                   bits == 64 ? format_.absolute64 : format_.absolute32, sum.global,
+      if (bits != 64 && bits != 32) unsupported(cat("an address of ", bits, " bits in an initializer"));
+      const unsigned used = std::min(bits, layout_.data().pointerBits());
+      piece_.references.push_back({byteAt(bigEndian ? firstBit + used - 1 : firstBit),
+                                   used == 64 ? format_.absolute64 : format_.absolute32, sum.global,
                                    static_cast<i64>(sum.number)});
       return;
     }

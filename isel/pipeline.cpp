@@ -30,6 +30,29 @@ bool needsOwnFrame(const ir::Function& function, const opt::Traits& traits) {
   return std::ranges::any_of(function.params, isCopied) || std::ranges::any_of(function.insts, growsStack);
 }
 
+using Bodies = std::set<const ir::Function*>;
+
+Bodies inlinedBy(const opt::Inliner& inliner, const ir::Function& caller) {
+  Bodies callees;
+  for (const Inst& inst : caller.insts) {
+    if (const ir::Function* callee = inst.op == Op::Call ? inliner.calleeOf(caller, inst) : nullptr)
+      callees.insert(callee);
+  }
+  return callees;
+}
+
+bool inlinesItself(const opt::Inliner& inliner, const ir::Function* function) {
+  Bodies reached;
+  for (std::vector work{function}; !work.empty();) {
+    const Bodies callees = inlinedBy(inliner, *work.back());
+    work.pop_back();
+    for (const ir::Function* callee : callees) {
+      if (reached.insert(callee).second) work.push_back(callee);
+    }
+  }
+  return reached.contains(function);
+}
+
 /// Replaces the global that holds DSPControl by a stack slot that starts at zero.
 class DspControlInFrame : public opt::Rewriter {
  public:
@@ -121,16 +144,15 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
 }
 
 void Pipeline::inlineCalls() {
-  std::set<const ir::Function*> inlined;
+  Bodies seen;
   for (std::size_t depth = 0; (needs_ & opt::kHasCalls) != 0; ++depth) {
-    bool hasWork = false;
-    for (const Inst& inst : function_.insts) {
-      const ir::Function* body = inst.op == Op::Call ? inliner_.calleeOf(function_, inst) : nullptr;
-      if (body) inlined.insert(body);
-      hasWork |= body != nullptr;
-    }
-    // Calls that nest deeper than there are callees must be recursive.
-    const bool isRecursive = hasWork && depth > inlined.size();
+    const Bodies callees = inlinedBy(inliner_, function_);
+    const bool returnsToCycle = std::ranges::any_of(callees, [&](const ir::Function* callee) {
+      return !seen.insert(callee).second && inlinesItself(inliner_, callee);
+    });
+    const bool hasWork = !callees.empty();
+    // Recursion through a pointer shows only as calls that nest deeper than there are callees.
+    const bool isRecursive = returnsToCycle || (hasWork && depth > seen.size());
     if (hasWork && !isRecursive) {
       replay([&](Folder&, const ir::Function& from, ir::Function& to) { return inliner_.run(from, to); });
       continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/library/library.h"
+#include "jit/opt/pointers.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -58,14 +59,7 @@ void Lowering::splitType(Type type, std::vector<Type>& parts) {
 }
 
 void Lowering::lowerGlobal(Value value, const Inst& inst) {
-  // An alias of a whole global is that global, so that calls through it are direct.
-  ir::GlobalId id = inst.imm;
-  for (unsigned depth = 0; depth < ir::kMaxNesting; ++depth) {
-    const ir::Global& global = module_.globals[id];
-    if (global.kind != ir::Global::Kind::Alias || module_.constants[global.initializer].op != Op::Global)
-      break;
-    id = module_.constants[global.initializer].imm;
-  }
+  const ir::GlobalId id = resolveAliases(module_, inst.imm);
   const ir::Global& global = module_.globals[id];
   const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
   const u8 space = std::min(global.addressSpace, 255U);

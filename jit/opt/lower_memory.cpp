@@ -2,6 +2,7 @@
 
 #include "jit/library/library.h"
 #include "jit/opt/lower.h"
+#include "jit/opt/pointers.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -38,7 +39,7 @@ Value Lowering::newSlot(Type type, u64 count, u8 alignLog2, unsigned space) {
 
 Value Lowering::lowerAlloca(const Inst& inst) {
   const Value count = get(inst.args[0]);
-  if (isSmallConstant(f_.def(count)) && !mayRepeat())
+  if (isSmallConstant(f_.def(count)) && !(mayRepeat() && escapes(source(), inst)))
     return newSlot(inst.immType(), f_.facts(count).ones, inst.alignLog2, inst.type.addressSpace());
   const Type address = lowered(inst.type);
   if (!f_.traits().keeps(Op::StackAlloc, address)) unsupported("dynamic alloca");

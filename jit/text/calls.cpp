@@ -224,6 +224,12 @@ void BodyReader::upgradeArguments(Intrinsic id, Place place) {
       callAttributes_.emplace(callAttributes_.begin() + pointer + 2);
       return;
     }
+    case Intrinsic::SBfe:
+    case Intrinsic::UBfe:
+      // The offset and the width are i32 in the text, and of the source's type here.
+      if (argumentTypes_ != std::vector{kI64, kI32, kI32}) return;
+      for (const std::size_t i : {1, 2}) operands_[i] = builder_.unary(Op::ZExt, kI64, operands_[i]);
+      return;
     case Intrinsic::ObjectSize:
       while (operands_.size() == 2 || operands_.size() == 3) {
         operands_.push_back(builder_.constant(kI1, 0));

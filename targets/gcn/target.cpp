@@ -85,6 +85,7 @@ class Target final : public isel::Target {
               .is64Bit = true,
               .explicitAddends = false,
               .absolute32 = kAbs32,
+              .relative32 = kRel32,
               .absolute64 = kAbs64,
               .padding = {0x00, 0x00, 0x80, 0xbf},
               .comment = ";"};

@@ -14,6 +14,7 @@ namespace {
 using namespace isel;
 
 constexpr u32 kO32Flag = 0x1000;
+constexpr u32 kRelative32 = 248;  // R_MIPS_PC32, which <elf.h> lacks.
 
 /// Leaves rotations and misaligned words to the selector.
 class MipsExpansions : public Expansions {
@@ -75,6 +76,7 @@ class MipsTarget : public Target {
     format.flags = EF_MIPS_ARCH_32R2 | kO32Flag | EF_MIPS_NOREORDER | EF_MIPS_CPIC;
     format.explicitAddends = false;
     format.absolute32 = R_MIPS_32;
+    format.relative32 = kRelative32;
     format.preamble = cat("\t.set mips32r2\n",
                           spec.has(kDspR2) ? "\t.set dspr2\n"
                           : hasDsp         ? "\t.set dsp\n"
@@ -92,6 +94,7 @@ class MipsTarget : public Target {
     };
     switch (type) {
       case R_MIPS_32: patch(value, 32); return true;
+      case kRelative32: patch(value - address, 32); return true;
       case R_MIPS_HI16: patch((value + 0x8000) >> 16, 16); return true;
       case R_MIPS_LO16: patch(value, 16); return true;
       case R_MIPS_26: patch(value >> 2, 26); return (address + 4) >> 28 == value >> 28;

@@ -8,6 +8,8 @@
 namespace lockstep::targets::r600 {
 namespace {
 
+constexpr u32 kRel32 = 4;  // R_AMDGPU_REL32
+
 constexpr u32 kFirstArgumentByte = 36;
 
 /// A generic pointer is a global address. Those below the first global memory stand for local memory.
@@ -88,7 +90,12 @@ class Target final : public isel::Target {
 
     registers.classes = {{.units = isel::RegSet::range(0, kUnitCount) -
                                    isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex)}};
-    format = {.machine = 224, .flags = 0xb, .explicitAddends = false, .absolute32 = kAbs32, .comment = ";"};
+    format = {.machine = 224,
+              .flags = 0xb,
+              .explicitAddends = false,
+              .absolute32 = kAbs32,
+              .relative32 = kRel32,
+              .comment = ";"};
     opcodeName = nameOf;
   }
 
@@ -96,9 +103,11 @@ class Target final : public isel::Target {
     return std::make_unique<Generator>(globals, traits.layout);
   }
 
-  bool relocate(u32 type, u8* place, u64 /*address*/, u64 value) const override {
-    if (type == kAbs32) std::memcpy(place, &value, 4);
-    return type == kAbs32;
+  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
+    if (type != kAbs32 && type != kRel32) return false;
+    if (type == kRel32) value -= address;
+    std::memcpy(place, &value, 4);
+    return true;
   }
 };
 

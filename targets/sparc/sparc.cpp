@@ -61,6 +61,7 @@ class SparcTarget : public Target {
     format.machine = is64Bit ? EM_SPARCV9 : isVersion9(spec) ? EM_SPARC32PLUS : EM_SPARC;
     format.flags = format.machine == EM_SPARC32PLUS ? EF_SPARC_32PLUS : 0;
     format.absolute32 = R_SPARC_UA32;
+    format.relative32 = R_SPARC_DISP32;
     format.absolute64 = R_SPARC_UA64;
     format.relativeCall = R_SPARC_WDISP30;
     format.comment = "!";
@@ -78,6 +79,9 @@ class SparcTarget : public Target {
       case R_SPARC_UA64: storeNumber(place, value, 8, true); return true;
       case R_SPARC_32:
       case R_SPARC_UA32: risc::patchWord(place, value, 32, true); return isLow;
+      case R_SPARC_DISP32:
+        risc::patchWord(place, value - address, 32, true);
+        return !format.is64Bit || fitsSigned(value - address, 32);
       case R_SPARC_HI22: risc::patchWord(place, value >> 10, 22, true); return isLow;
       case R_SPARC_LO10: risc::patchWord(place, value, 10, true); return true;
       case R_SPARC_WDISP30:

@@ -200,6 +200,8 @@ TEST_P(OnTarget, TheRestOfTheLanguage) {
   for (const char* name : {"variadics.ll", "frames.ll", "thread_locals.ll"}) expectRunLines(name);
 }
 
+TEST_P(OnTarget, CasesThatGeneratorsMiss) { expectRunLines("../backend/cases.ll"); }
+
 INSTANTIATE_TEST_SUITE_P(All, OnTarget, testing::ValuesIn(targets::all().begin(), targets::all().end()),
                          [](const auto& parameter) {
                            std::string name(parameter.param.name);

@@ -1,0 +1,113 @@
+; Shapes that the random generators do not make. Every line holds on every target.
+
+; A direct call need not repeat how its callee takes or gives a value.
+
+define i32 @widen(i8 signext %x) noinline {
+  %r = sext i8 %x to i32
+  ret i32 %r
+}
+
+@widen_alias = alias i32 (i8), ptr @widen
+
+define zeroext i8 @narrow(i32 %x) alwaysinline {
+  %r = trunc i32 %x to i8
+  ret i8 %r
+}
+
+; run: @inherits_extension(0x1280) == -256
+define i32 @inherits_extension(i32 %x) {
+  %byte = call i8 @narrow(i32 %x)
+  %a = call i32 @widen(i8 %byte)
+  %b = call i32 @widen_alias(i8 %byte)
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+
+define i32 @take_copy(ptr byval(i32) %p) noinline {
+  %old = load i32, ptr %p
+  store volatile i32 0, ptr %p
+  ret i32 %old
+}
+
+; run: @inherits_byval(21) == 42
+define i32 @inherits_byval(i32 %x) {
+  %p = alloca i32
+  store i32 %x, ptr %p
+  %a = call i32 @take_copy(ptr %p)
+  %b = load i32, ptr %p
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+
+; What clang makes of a switch over strings.
+
+@yes = private constant [4 x i8] c"yes\00"
+@words = private constant [2 x i32] [
+  i32 trunc (i64 sub (i64 ptrtoint (ptr @yes to i64), i64 ptrtoint (ptr @words to i64)) to i32),
+  i32 trunc (i64 sub (i64 ptrtoint (ptr @no to i64), i64 ptrtoint (ptr @words to i64)) to i32)]
+@no = private constant [3 x i8] c"no\00"
+
+; run: @initial(0) == 121
+; run: @initial(4) == 110
+define i8 @initial(i32 %offset) {
+  %word = call ptr @llvm.load.relative.i32(ptr @words, i32 %offset)
+  %r = load i8, ptr %word
+  ret i8 %r
+}
+
+; An address in more bits than a 32-bit target's pointers have.
+
+@address = global i64 ptrtoint (ptr getelementptr (i8, ptr @yes, i32 2) to i64)
+
+; run: @through_integer() == 115
+define i8 @through_integer() {
+  %number = load i64, ptr @address
+  %p = inttoptr i64 %number to ptr
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+
+; Constant expressions that LLVM once had.
+
+@expressions = global { i32, i32, i32, i1, i128, <2 x i8> } {
+  i32 select (i1 icmp eq (ptr @yes, ptr null), i32 1, i32 2),
+  i32 udiv (i32 shl (i32 ptrtoint (ptr getelementptr (i16, ptr null, i32 3) to i32), i32 4), i32 5),
+  i32 sext (i8 add (i8 127, i8 xor (i8 3, i8 2)) to i32),
+  i1 icmp ne (ptr @yes, ptr @no),
+  i128 zext (i32 sub (i32 0, i32 1) to i128),
+  <2 x i8> bitcast (i16 1799 to <2 x i8>) }
+
+; run: @old_expressions() == {2, 19, -128, true, 0xffffffff, <7, 7>}
+define { i32, i32, i32, i1, i128, <2 x i8> } @old_expressions() {
+  %r = load { i32, i32, i32, i1, i128, <2 x i8> }, ptr @expressions
+  ret { i32, i32, i32, i1, i128, <2 x i8> } %r
+}
+
+; run: @wide_field(0x00000f8000000000, 36, 8) == {-8, 248}
+define { i64, i64 } @wide_field(i64 %x, i32 %offset, i32 %width) {
+  %s = call i64 @llvm.amdgcn.sbfe.i64(i64 %x, i32 %offset, i32 %width)
+  %u = call i64 @llvm.amdgcn.ubfe.i64(i64 %x, i32 %offset, i32 %width)
+  %first = insertvalue { i64, i64 } poison, i64 %s, 0
+  %r = insertvalue { i64, i64 } %first, i64 %u, 1
+  ret { i64, i64 } %r
+}
+
+; run: @alloca_in_loop(5) == 10
+define i32 @alloca_in_loop(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
+  %pair = alloca [2 x i32]
+  %side = and i32 %i, 1
+  %p = getelementptr i32, ptr %pair, i32 %side
+  store i32 %i, ptr %p
+  %back = load i32, ptr %p
+  %more = add i32 %sum, %back
+  %next = add i32 %i, 1
+  %done = icmp eq i32 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i32 %more
+}
