@@ -167,8 +167,18 @@ void Lowering::transferInLoop(ir::Intrinsic id, const Access& to, const Access& 
   Value first = f_.constant(ir::kI32, 0);
   Value end = bytes;
   Value step = f_.constant(ir::kI32, 1 << unitLog2);
-  if (id == ir::Intrinsic::Memmove && f_.typeOf(to.address) == f_.typeOf(from.address)) {
-    const Value backwards = f_.icmp(Cond::Ugt, to.address, from.address);
+  // A generic pointer can overlap one of any space, so the two are ordered as generic ones.
+  const bool hasGeneric = to.space == 0 || from.space == 0;
+  const auto ordered = [&](const Access& access) {
+    if (!hasGeneric || access.space == 0) return access.address;
+    return f_.emit({.op = Op::AddrSpaceCast,
+                    .type = f_.traits().addressType(),
+                    .args = {access.address},
+                    .imm = access.space});
+  };
+  if (id == ir::Intrinsic::Memmove && (hasGeneric || f_.typeOf(to.address) == f_.typeOf(from.address))) {
+    const Value destination = ordered(to);
+    const Value backwards = f_.icmp(Cond::Ugt, destination, ordered(from));
     first = f_.select(backwards, f_.sub(bytes, step), first);
     end = f_.select(backwards, f_.neg(step), end);
     step = f_.select(backwards, f_.neg(step), step);

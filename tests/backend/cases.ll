@@ -111,3 +111,27 @@ loop:
 exit:
   ret i32 %more
 }
+
+; One end of an overlapping move is a generic pointer, and the other is not.
+
+@shared = addrspace(3) global [4 x i8] undef
+
+; run: @move_up(<1, 2, 3, 4>, 3) == <1, 1, 2, 3>
+define <4 x i8> @move_up(<4 x i8> %bytes, i32 %size) {
+  store <4 x i8> %bytes, ptr addrspace(3) @shared, align 1
+  %generic = addrspacecast ptr addrspace(3) @shared to ptr
+  %second = getelementptr i8, ptr %generic, i32 1
+  call void @llvm.memmove.p0.p3.i32(ptr %second, ptr addrspace(3) @shared, i32 %size, i1 false)
+  %r = load <4 x i8>, ptr addrspace(3) @shared, align 1
+  ret <4 x i8> %r
+}
+
+; run: @move_down(<1, 2, 3, 4>, 3) == <2, 3, 4, 4>
+define <4 x i8> @move_down(<4 x i8> %bytes, i32 %size) {
+  store <4 x i8> %bytes, ptr addrspace(3) @shared, align 1
+  %generic = addrspacecast ptr addrspace(3) @shared to ptr
+  %second = getelementptr i8, ptr addrspace(3) @shared, i32 1
+  call void @llvm.memmove.p0.p3.i32(ptr %generic, ptr addrspace(3) %second, i32 %size, i1 false)
+  %r = load <4 x i8>, ptr addrspace(3) @shared, align 1
+  ret <4 x i8> %r
+}
