@@ -75,22 +75,36 @@ void Selector::prepareBlock(u32 number) {
 /// Turns the phis' inputs into a list for each edge.
 void Selector::gatherEdgeInputs() {
   MachineFunction& machine = *machine_;
+  if (machine.valueLists.empty()) return;
+  struct Arrival {
+    u32 target;
+    ir::BlockId source;
+    u32 firstArgument;
+  };
+  std::vector<Arrival> arrivals;
   u32 total = machine.valueLists.size();
-  for (MachineEdge& edge : machine.edges) {
-    edge.firstArgument = total;
-    total += machine.blocks[edge.target].paramCount;
+  for (const MachineBlock& block : machine.blocks) {
+    for (MachineEdge& edge : std::span(machine.edges).subspan(block.firstEdge, block.edgeCount)) {
+      edge.firstArgument = total;
+      total += machine.blocks[edge.target].paramCount;
+      if (total != edge.firstArgument) arrivals.push_back({edge.target, block.source, edge.firstArgument});
+    }
   }
   machine.valueLists.resize(total);
   edgeInputs_.resize(total);
-  for (u32 block = 0; block < machine.blocks.size(); ++block) {
+  std::ranges::sort(arrivals, {}, &Arrival::target);
+
+  // Unreachable blocks have no edge, and are named by phis all the same.
+  std::vector<u32> firstArgumentFrom(function_->blocks.size(), kNone);
+  for (std::size_t next = 0; next < arrivals.size();) {
+    const u32 block = arrivals[next].target;
+    for (; next < arrivals.size() && arrivals[next].target == block; ++next) firstArgumentFrom[arrivals[next].source] = arrivals[next].firstArgument;
     for (u32 i = 0; i < machine.blocks[block].paramCount; ++i) {
       const Inst& phi = def(Value{index(machine.paramsOf(block)[i])});
       const std::span<const Value> inputs = function_->operands(phi);
       for (std::size_t k = 0; k < inputs.size(); ++k) {
-        const u32 source = numbers_[function_->incomingBlocks(phi)[k]];
-        if (source == kNone) continue;
-        edgeInputs_[std::ranges::find(machine.edgesOf(source), block, &MachineEdge::target)->firstArgument +
-                    i] = inputs[k];
+        const u32 first = firstArgumentFrom[function_->incomingBlocks(phi)[k]];
+        if (first != kNone) edgeInputs_[first + i] = inputs[k];
       }
     }
   }

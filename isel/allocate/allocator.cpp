@@ -62,10 +62,7 @@ void Allocator::run(MachineFunction& function) {
     blocks_[block_].exit = saveRegisters();
     clearRegisters();
   }
-  for (u32 block = 0; block < blockCount; ++block) {
-    for (u32 i = 0; i < function.blocks[block].edgeCount; ++i)
-      resolveEdge(block, function.blocks[block].firstEdge + i);
-  }
+  for (u32 block = 0; block < blockCount; ++block) resolveEdges(block);
   assemble();
 }
 

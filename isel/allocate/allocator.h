@@ -49,6 +49,7 @@ class Allocator {
     Range exit;
     Range code;
     Range tail;  // Moves before the terminator.
+    u32 latestEdgeBlock = 0;  // The last that was put on an edge to this block.
   };
   /// A register or a slot. With neither, the source is a constant.
   struct Place {
@@ -105,6 +106,7 @@ class Allocator {
   void lookAheadToHeader(u32 block);
   void chooseLoopValues(u32 loop);
   void enterBlock(u32 block);
+  void resolveEdges(u32 block);
   void resolveEdge(u32 block, u32 edge);
   void assemble();
 

@@ -119,7 +119,7 @@ void Allocator::chooseLoopValues(u32 number) {
   std::ranges::sort(candidates_, {}, [](const Candidate& c) { return std::pair(-c.weight, c.value); });
 
   std::array<int, kMaxBanks> used{};
-  std::array<int, kMaxBanks> usedAcrossCalls{};
+  std::array<unsigned, kMaxBanks> usedAcrossCalls{};
   std::array<int, kMaxBanks> idle{};
   std::erase_if(candidates_, [&](Candidate& candidate) {
     const RegClass& regClass = classOf(candidate.value);
@@ -131,9 +131,9 @@ void Allocator::chooseLoopValues(u32 number) {
     if (used[regClass.bank] + regClass.width > capacity - std::clamp(excess, 0, capacity / 4)) return true;
     const bool isParam = live_.lives[index(candidate.value)].block == loop.header;
     candidate.keptByCalls = callsOften && (!isParam || crossesCalls(candidate.value));
-    if (candidate.keptByCalls && (usedAcrossCalls[regClass.bank] += regClass.width) >
-                                     static_cast<int>((regClass.units & keptByCalls_).size())) {
-      return true;
+    if (candidate.keptByCalls) {
+      usedAcrossCalls[regClass.bank] += regClass.width;
+      if (usedAcrossCalls[regClass.bank] > (regClass.units & keptByCalls_).size()) return true;
     }
     used[regClass.bank] += regClass.width;
     return false;
@@ -187,6 +187,15 @@ void Allocator::enterBlock(u32 block) {
   }
 }
 
+void Allocator::resolveEdges(u32 block) {
+  const u32 firstAdded = function_->blocks.size();
+  for (u32 i = 0; i < function_->blocks[block].edgeCount; ++i) resolveEdge(block, function_->blocks[block].firstEdge + i);
+  if (function_->blocks.size() == firstAdded) return;
+  for (Operand& operand : function_->operandsOf(code_[blocks_[block].code.first + blocks_[block].code.count - 1])) {
+    if (operand.is(Operand::Kind::Block) && blocks_[operand.id].latestEdgeBlock >= firstAdded) operand.id = blocks_[operand.id].latestEdgeBlock;
+  }
+}
+
 void Allocator::resolveEdge(u32 block, u32 edgeNumber) {
   MachineFunction& function = *function_;
   const MachineEdge edge = function.edges[edgeNumber];
@@ -236,9 +245,7 @@ void Allocator::resolveEdge(u32 block, u32 edgeNumber) {
       {.firstEdge = static_cast<u32>(function.edges.size()), .edgeCount = 1, .frequency = edge.frequency});
   function.edges.push_back(edge);
   function.edges[edgeNumber].target = added;
-  for (Operand& operand : function.operandsOf(terminator)) {
-    if (operand.is(Operand::Kind::Block) && operand.id == edge.target) operand.id = added;
-  }
+  blocks_[edge.target].latestEdgeBlock = added;
   code_.push_back(function.makeInst(kJump, std::array{blockOperand(edge.target)}));
   blocks_.push_back({.code = {first, moves.count + 1}});
 }
