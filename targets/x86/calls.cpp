@@ -28,13 +28,17 @@ struct Location {
 
 class ArgumentPlacer {
  public:
+  explicit ArgumentPlacer(bool isVariadic) : isVariadic_(isVariadic) {}
+
   Location place(Type type, ir::Attributes attributes) {
     if (attributes.has(ir::kByVal))
       return onStack(alignUp(attributes.detail, 8), attributes.alignLog2 > 3 ? 1 << attributes.alignLog2 : 8);
     if (travelsInXmm(type)) {
       const u32 size = type.isVector() ? std::max(type.totalBits() / 8, 16U) : 8;
-      return vectors < kVectorArguments ? Location{static_cast<PhysReg>(Xmm0 + vectors++)}
-                                        : onStack(size, size);
+      // As with LLVM, a variadic function gets nothing in a ymm register, since it saves only their halves.
+      return vectors < kVectorArguments && (size <= 16 || !isVariadic_)
+                 ? Location{static_cast<PhysReg>(Xmm0 + vectors++)}
+                 : onStack(size, size);
     }
     // A 128-bit integer is not split between the registers and the stack.
     const bool startsPair = attributes.has(ir::kFirstPiece);
@@ -47,20 +51,31 @@ class ArgumentPlacer {
   unsigned integers = 0;
   unsigned vectors = 0;
   u32 stackBytes = 0;
+  u32 stackAlignment = 0;
 
  private:
   Location onStack(u32 size, u32 alignment) {
     const u32 offset = alignUp(stackBytes, alignment);
     stackBytes = offset + size;
+    stackAlignment = std::max(stackAlignment, alignment);
     return {.offset = offset};
   }
 
+  bool isVariadic_;
   bool pairSpills_ = false;
 };
 
 ArgumentPlacer afterParameters(const ir::Function& function) {
-  ArgumentPlacer placer;
+  ArgumentPlacer placer(function.variadic);
   for (const ir::Parameter& param : function.params) placer.place(param.type, param.attributes);
+  return placer;
+}
+
+ArgumentPlacer afterArguments(const ir::Function& function, const Inst& call) {
+  ArgumentPlacer placer(call.has(ir::kVariadicCall));
+  const std::span<const Value> arguments = function.arguments(call);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    placer.place(function.typeOf(arguments[i]), function.attributes(call)[i + 1]);
   return placer;
 }
 
@@ -71,7 +86,7 @@ bool returnsThroughMemory(const ir::Function& function) {
 }  // namespace
 
 void Selector::selectEntry() {
-  ArgumentPlacer placer;
+  ArgumentPlacer placer(body().variadic);
   std::vector<std::pair<const ir::Parameter*, u32>> onStack;
   passed_.clear();
   for (const ir::Parameter& param : body().params) {
@@ -137,7 +152,7 @@ void Selector::copyBytes(Address to, Value from, u32 size) {
 /// `operands_`.
 Details Selector::passArguments(const Inst& inst, Operand area) {
   const std::span<const Value> arguments = body().arguments(inst);
-  ArgumentPlacer placer;
+  ArgumentPlacer placer(inst.has(ir::kVariadicCall));
   Details details;
   passed_.clear();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -186,6 +201,11 @@ void Selector::appendResults(std::span<const Value> values, bool defines, Detail
 
 VReg Selector::call(const Inst& inst) {
   if (!tailCalls_.empty() && tailCalls_.back() == root()) return isel::kNoVReg;
+  // The outgoing area moves down with the stack pointer, and the epilogue restores that from the frame's.
+  if (const i64 alignment = afterArguments(body(), inst).stackAlignment; alignment > 16) {
+    machine().framePointer = Rbp;
+    make({Store, 8}, isel::phys(Rsp), make({And, 8}, make({Mov, 8}, isel::phys(Rsp)), isel::imm(-alignment)));
+  }
   Details details = passArguments(inst, isel::phys(Rsp));
   if (operands_[0].isUse()) operands_[0].flags |= isel::kMaySpill;
   const std::vector<Value> results = callResults();
@@ -211,10 +231,7 @@ Value Selector::tailCallBefore(const Inst& ret) const {
     if (inst.op != Op::Call || !std::ranges::equal(results, body().operands(ret))) break;
     if (inst.has(ir::kMustTailCall)) return block[i];
     if (!inst.has(ir::kTailCall) || body().callsSetjmp || returnsThroughMemory(body())) break;
-    ArgumentPlacer placer;
-    for (std::size_t k = 0; k < body().arguments(inst).size(); ++k)
-      placer.place(typeOf(body().arguments(inst)[k]), body().attributes(inst)[k + 1]);
-    return placer.stackBytes == 0 ? block[i] : ir::kNoValue;
+    return afterArguments(body(), inst).stackBytes == 0 ? block[i] : ir::kNoValue;
   }
   return ir::kNoValue;
 }

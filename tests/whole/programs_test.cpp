@@ -1,0 +1,101 @@
+// Whole programs, held to what clang's own build does. `./dev programs` tries many more.
+#include <gmock/gmock.h>
+
+#include "jit/support/strings.h"
+#include "tests/support/programs.h"
+#include "tests/support/whole_programs.h"
+#include "tests/whole/signatures.h"
+
+namespace lockstep::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// The kinds of IR that users bring.
+Words flavour(unsigned number) {
+  const Words flavours[] = {{"-O2"},
+                            {"-O2", __builtin_cpu_supports("avx2") ? "-march=x86-64-v3" : "-msse4.1"},
+                            {"-O2", "-g"},
+                            {"-O0"}};
+  return flavours[number % std::size(flavours)];
+}
+
+void clang(Words flags, const Words& rest) {
+  flags.insert(flags.begin(), {"clang-19", "-w", "-I/usr/include/csmith"});
+  flags.insert(flags.end(), rest.begin(), rest.end());
+  outputOf(flags);
+}
+
+void expectSameOutput(const WholeProgram& program, const std::string& source, const Words& flags) {
+  SCOPED_TRACE(source + ' ' + flags.back());
+  const TempDir folder;
+  const std::string text = folder.path("a.ll");
+  clang(flags, {"-S", "-emit-llvm", source, "-o", text});
+  clang({"-O0"}, {text, "-lm", "-o", folder.path("a")});
+  const std::string expected = outputOf(program.withArguments({folder.path("a")}, 2));
+  ASSERT_NE(expected, "");
+  EXPECT_EQ(outputOf(program.withArguments({kLockstep, "run", text, "--"}, 2)), expected);
+}
+
+class OwnProgram : public testing::TestWithParam<std::size_t> {};
+
+TEST_P(OwnProgram, PrintsWhatClangsBuildPrints) {
+  const WholeProgram& program = kWholePrograms[GetParam()];
+  // clang takes seconds over the libraries, so they get one flavour each.
+  const std::string_view name = program.name;
+  const bool isLarge = name == "images" || name == "hashes" || name == "javascript";
+  for (unsigned i = 0; i < (isLarge ? 1 : 4); ++i)
+    expectSameOutput(program, program.source(), flavour(GetParam() + i + 3));
+}
+
+INSTANTIATE_TEST_SUITE_P(Whole, OwnProgram, testing::Range<std::size_t>(0, kWholePrograms.size()),
+                         [](const auto& info) { return kWholePrograms[info.param].name; });
+
+TEST(Csmith, PrintsWhatClangsBuildPrints) {
+  const TempDir folder;
+  for (unsigned seed = 1; seed <= 4; ++seed) {
+    // Csmith leaves a file in its working directory.
+    const std::string text = outputOf({"env", "-C", folder.path(""), "csmith", "--seed", cat(seed)});
+    expectSameOutput({"csmith"}, folder.write("random.c", text), flavour(seed));
+  }
+}
+
+class Abi : public testing::TestWithParam<unsigned> {};
+
+TEST_P(Abi, AgreesWithClangInBothDirections) {
+  const TempDir folder;
+  const Words flags = flavour(GetParam());
+  const bool hasAvx = flags.back().starts_with("-march");
+  const std::string source = folder.write("calls.c", randomSignatures(GetParam(), 40, hasAvx));
+  const std::string left = folder.path("left.ll");
+  const std::string right = folder.path("right.o");
+  const std::string program = folder.path("calls");
+  clang(flags, {"-DSELF=left", "-DPEER=right", "-S", "-emit-llvm", source, "-o", left});
+  clang(flags, {"-DSELF=right", "-DPEER=left", "-c", source, "-o", right});
+  clang(flags, {left, right, "-o", program});
+  const std::string expected = outputOf({program});
+  ASSERT_THAT(expected, testing::MatchesRegex("[1-9][0-9]+ intact, 0 broken\n"));
+  for (const char* target : {"host", "x86-64+sse4.1"}) {
+    outputOf({kLockstep, "compile", left, "-t", target, "-o", folder.path("left.o")});
+    clang(flags, {folder.path("left.o"), right, "-o", program});
+    EXPECT_EQ(outputOf({program}), expected) << target;
+    if (hasAvx) break;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Whole, Abi, testing::Range(0U, 4U));
+
+TEST(Threads, DoNotChangeTheOutput) {
+  const TempDir folder;
+  const std::string text = folder.path("a.ll");
+  clang({"-O1"}, {"-S", "-emit-llvm", cat(kProgramFolder, "images.c"), "-o", text});
+  for (const char* form : {"-c", "-S"}) {
+    const std::string alone = outputOf({kLockstep, "compile", text, form, "-o", "-", "-j", "1"});
+    ASSERT_GT(alone.size(), 50'000);
+    for (const char* threads : {"2", "7"})
+      EXPECT_TRUE(outputOf({kLockstep, "compile", text, form, "-o", "-", "-j", threads}) == alone) << threads;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::test

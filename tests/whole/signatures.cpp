@@ -1,0 +1,181 @@
+#include "tests/whole/signatures.h"
+
+#include <random>
+#include <vector>
+
+#include "jit/support/strings.h"
+
+namespace lockstep::test {
+namespace {
+
+constexpr std::string_view kPrelude = R"(#include <stdarg.h>
+#include <stdio.h>
+#define JOIN(a, b) a##_##b
+#define NAME(side, name) JOIN(side, name)
+#define VECTOR(type, size) __typeof__(type __attribute__((vector_size(size))))
+extern int intact, broken;
+static void expect(int holds, const char* what) {
+  ++*(holds ? &intact : &broken);
+  if (!holds) printf("wrong: %s\n", what);
+}
+)";
+
+struct CType {
+  std::string spelling;
+  /// The scalars in it, each as what follows a variable's name.
+  std::vector<std::string> leaves{""};
+  bool isVariadic = true;  ///< Whether va_arg can take it.
+};
+
+class Generator {
+ public:
+  Generator(unsigned seed, bool hasAvx) : random_(seed), hasAvx_(hasAvx) {
+    for (const char* small : {"_Bool", "signed char", "unsigned char", "short", "unsigned short", "float"})
+      types_.push_back({small, {""}, false});
+    for (const char* plain : {"int", "long", "double", "long double", "_Float16", "_Complex float",
+                              "_Complex double", "_Complex long double"})
+      types_.push_back({plain});
+    // clang 19 disagrees with itself about these in va_arg.
+    for (const char* wide : {"__int128", "__float128"}) types_.push_back({wide, {""}, false});
+    addVector("float", 4, 2);
+    addVector("float", 4, 4);
+    addVector("float", 4, 8);
+    addVector("double", 8, 2);
+    addVector("short", 2, 2);
+    addVector("short", 2, 4);
+    addVector("int", 4, 4);
+    addVector("long", 8, 4);
+    scalarCount_ = types_.size();
+    for (int i = 0; i < 40; ++i) addAggregate();
+  }
+
+  std::string program(unsigned count) {
+    std::string calls;
+    for (unsigned i = 0; i < count; ++i) calls += addFunction(cat('f', i));
+    return cat(text_, "void NAME(SELF, calls)(void) {\n", calls, R"(}
+#define left_is_first 1
+#if NAME(SELF, is_first)
+int intact, broken;
+void right_calls(void);
+int main(void) {
+  left_calls();
+  right_calls();
+  printf("%d intact, %d broken\n", intact, broken);
+}
+#endif
+)");
+  }
+
+ private:
+  unsigned below(std::size_t limit) { return random_() % limit; }
+
+  void addVector(const char* element, int bytes, int lanes) {
+    CType type{cat("VECTOR(", element, ", ", bytes * lanes, ')'), {}};
+    for (int lane = 0; lane < lanes; ++lane) type.leaves.push_back(cat('[', lane, ']'));
+    types_.push_back(type);
+  }
+
+  /// Mostly of small members, since only aggregates of up to 16 bytes travel in registers.
+  void addAggregate() {
+    constexpr unsigned kSmallTypes = 9;
+    const bool isUnion = below(5) == 0;
+    CType type{cat('T', types_.size()), {}};
+    append(text_, "typedef ",
+           isUnion         ? "union"
+           : below(8) == 0 ? "struct __attribute__((packed))"
+                           : "struct",
+           " {");
+    for (unsigned i = 0, count = 1 + below(4); i < count; ++i) {
+      const CType& member = types_[below(below(3) == 0 ? types_.size() : kSmallTypes)];
+      const unsigned length = below(5) == 0 && member.leaves.size() < 4 ? 1 + below(3) : 0;
+      append(text_, ' ', member.spelling, " m", i, length != 0 ? cat('[', length, ']') : "", ';');
+      if (member.spelling == "__float128" || (member.spelling[0] == 'T' && !member.isVariadic))
+        type.isVariadic = false;
+      if (isUnion && i != 0) continue;
+      for (unsigned at = 0; at < std::max(length, 1U); ++at) {
+        for (const std::string& leaf : member.leaves)
+          type.leaves.push_back(cat(".m", i, length != 0 ? cat('[', at, ']') : "", leaf));
+      }
+    }
+    append(text_, " } ", type.spelling, ";\n");
+    types_.push_back(type);
+  }
+
+  /// Adds a statement to `fill` that makes the variable, and one to `check` that tests it.
+  void addValue(const CType& type, const std::string& name, std::string& fill, std::string& check) {
+    append(fill, "  ", type.spelling, ' ', name, ";\n");
+    std::string test = "1";
+    for (const std::string& leaf : type.leaves) {
+      const std::string place = name + leaf;
+      // _Generic gives wide integers and complex numbers something in both halves.
+      const std::string number = cat(static_cast<int>(below(200)) - 100);
+      const std::string value =
+          cat("(__typeof__(", place, "))_Generic(", place, ", __int128: ", number,
+              " * ((__int128)3 << 70 | 5), ", "_Complex float: ", number, " + 2i, _Complex double: ", number,
+              " + 3i, _Complex long double: ", number, " + 4i, long double: ", number,
+              " / 3.L, __float128: ", number, " / 3.Q, default: ", number, ')');
+      append(fill, "  ", place, " = ", value, ";\n");
+      append(test, " && ", place, " == ", value);
+    }
+    append(check, "  expect(", test, ", \"", name, "\");\n");
+  }
+
+  const CType& anyType() { return types_[below(below(2) == 0 ? scalarCount_ : types_.size())]; }
+
+  /// Without AVX, the ABI does not say how a vector of 32 bytes is returned.
+  const CType& resultType() {
+    const CType* type = &anyType();
+    while (!hasAvx_ && type->spelling.ends_with(", 32)")) type = &anyType();
+    return *type;
+  }
+
+  /// Defines this half's function, and gives the statement that calls the other half's.
+  std::string addFunction(const std::string& name) {
+    std::string caller;
+    std::string callee;
+    std::string parameters;
+    std::string arguments;
+    const unsigned count = 1 + below(20);
+    const unsigned fixed = below(3) == 0 ? 1 + below(count) : count;
+    // Runs of one type use up the registers of its class.
+    const CType* type = &anyType();
+    for (unsigned i = 0; i < count; ++i) {
+      if (below(2) == 0) type = &anyType();
+      // Against the ABI, clang 19 leaves r9 unused once an __int128 has gone to the stack.
+      const auto isUnfit = [&] {
+        return (fixed < count && i + 1 >= fixed && !type->isVariadic) ||
+               (type->spelling == "__int128" && i > 1 && i + 1 < count);
+      };
+      while (isUnfit()) type = &anyType();
+      const std::string argument = cat(name, "_a", i);
+      append(arguments, i == 0 ? "" : ", ", argument);
+      if (i < fixed) append(parameters, i == 0 ? "" : ", ", type->spelling, ' ', argument);
+      if (i == fixed) append(callee, "  va_list rest;\n  va_start(rest, ", name, "_a", i - 1, ");\n");
+      if (i >= fixed)
+        append(callee, "  ", type->spelling, ' ', argument, " = va_arg(rest, ", type->spelling, ");\n");
+      addValue(*type, argument, caller, callee);
+    }
+    if (fixed < count) parameters += ", ...";
+    const CType& result = resultType();
+    append(caller, "  ", result.spelling, ' ', name, "_r = NAME(PEER, ", name, ")(", arguments, ");\n");
+    addValue(result, name + "_r", callee, caller);
+    append(text_, result.spelling, " NAME(PEER, ", name, ")(", parameters, ");\n", result.spelling,
+           " NAME(SELF, ", name, ")(", parameters, ") {\n", callee, "  return ", name, "_r;\n}\n");
+    append(text_, "__attribute__((noinline)) static void call_", name, "(void) {\n", caller, "}\n");
+    return cat("  call_", name, "();\n");
+  }
+
+  std::mt19937 random_;
+  bool hasAvx_;
+  std::vector<CType> types_;
+  std::size_t scalarCount_ = 0;
+  std::string text_{kPrelude};
+};
+
+}  // namespace
+
+std::string randomSignatures(unsigned seed, unsigned count, bool hasAvx) {
+  return Generator(seed, hasAvx).program(count);
+}
+
+}  // namespace lockstep::test
