@@ -29,6 +29,8 @@ namespace lockstep::runtime {
 namespace {
 
 constexpr u64 kPageSize = 4096;
+/// A mapping this small is written whole, and its pages cost less at once than by faults.
+constexpr u64 kMaxPopulatedBytes = 16 * kPageSize;
 
 struct Import {
   /// Jumps on to `target`.
@@ -113,8 +115,11 @@ Result<NativeImage> NativeImage::load(const isel::Image& image, const Resolver& 
   for (const isel::Section& section : image.sections) alignment = std::max(alignment, section.alignment);
 
   SectionAddresses sections{};
-  const u64 size = placeSections(image, importCount * sizeof(Import), kPageSize, sections) + alignment;
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // With no page to spare, a module of code alone changes its protection without splitting its mapping.
+  const u64 end = placeSections(image, importCount * sizeof(Import), kPageSize, sections);
+  const u64 size = std::max(end, kPageSize) + alignment - kPageSize;
+  const int populate = size <= kMaxPopulatedBytes ? MAP_POPULATE : 0;
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | populate, -1, 0);
   if (start == MAP_FAILED) return systemError("map");
   NativeImage loaded;
   loaded.mapping_ = {static_cast<u8*>(start), Unload{size, !image.destructors.entries.empty()}};
