@@ -222,6 +222,20 @@ TEST(Llc, TakesLlcsFlagsAndDefaults) {
   EXPECT_THAT(readFile(dir.path("a.o")), StartsWith("\177ELF"));
 }
 
+TEST(Llc, WarnsOfWhatItDoesNotHonour) {
+  const std::pair<Words, const char*> rows[] = {
+      {{"llc", "-relocation-model=pic", "-asm-verbose=false"}, "^$"},
+      {{"llc", "-march=mipsel", "-mcpu=mips32", "-mattr=+dsp", "-relocation-model=static"}, "^$"},
+      {{"llc", "-march=mipsel", "-relocation-model=pic"}, "warning: .* not position-independent"},
+      {{"llc", "-mtriple=x86_64-pc-win32"}, "warning: .* System V"}};
+  for (const auto& [words, message] : rows) {
+    const ProgramResult result = lockstep(words, kIncrement);
+    EXPECT_THAT(result, ExitsWith(0));
+    EXPECT_THAT(result.err, testing::ContainsRegex(message));
+  }
+  EXPECT_THAT(lockstep({"llc", "-march=mipsel", "-mcpu=mips32"}, kIncrement), ExitsWith(2));
+}
+
 TEST(Targets, AreListed) {
   EXPECT_EQ(std::ranges::count(lockstep({"targets"}).out, '\n'), 18);
   EXPECT_THAT(lockstep({"targets", "--json"}).out, HasSubstr(R"({"name": "redwood", "group": "gpu")"));

@@ -62,6 +62,7 @@ struct LlcArguments {
   std::string cpu;
   std::vector<std::string> attributes;
   std::string fileType = "asm";
+  std::string relocationModel;
   std::string output;
   bool showEncoding = false;
   bool verify = false;

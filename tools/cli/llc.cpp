@@ -102,6 +102,16 @@ void applyFeatures(TargetSpec& spec, const std::vector<std::string>& attributes)
   }
 }
 
+/// The DSP extension exists only from MIPS32r2 on.
+bool impliesRelease2(const LlcArguments& arguments) {
+  TargetSpec spec{{}, Mips};
+  for (const std::string& name : arguments.attributes) {
+    if (const Meaning* feature = lookUp(kFeatures, name.substr(name.starts_with('+') ? 1 : 0), Mips))
+      spec.features |= feature->features;
+  }
+  return arguments.cpu == "mips32" && spec.has(kDsp);
+}
+
 TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& moduleTriple) {
   const std::string triple = !arguments.triple.empty() ? arguments.triple
                              : !moduleTriple.empty()   ? moduleTriple
@@ -115,7 +125,7 @@ TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& module
 
   if (arguments.cpu == "native" && spec.family == X86) {
     spec.features = host().features;
-  } else if (!arguments.cpu.empty() && arguments.cpu != "generic") {
+  } else if (!arguments.cpu.empty() && arguments.cpu != "generic" && !impliesRelease2(arguments)) {
     const Meaning* cpu = lookUp(kProcessors, arguments.cpu, spec.family);
     if (!cpu) {
       std::string known;
@@ -126,6 +136,11 @@ TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& module
     spec.generation = cpu->generation;
   }
   applyFeatures(spec, arguments.attributes);
+  if (arguments.relocationModel == "pic" && (spec.family == Sparc || spec.family == Mips))
+    printError(cat("lockstep: warning: the code for ", name, " is not position-independent\n"));
+  const auto isNamed = [&](std::string_view system) { return triple.find(system) != std::string::npos; };
+  if (std::ranges::any_of(std::array{"-win", "-mingw", "-cygwin", "-darwin", "-macos"}, isNamed))
+    printError(cat("lockstep: warning: writing ELF and the System V ABI in spite of '", triple, "'\n"));
 
   // It goes by the name of the richest target that it includes.
   for (const TargetSpec& named : all()) {

@@ -168,6 +168,9 @@ class CommandLine {
         ->check(CLI::IsMember({"0", "1", "2", "3"}));
     command->add_option("--filetype", llc_.fileType, "What to write")
         ->check(CLI::IsMember({"asm", "obj", "null"}));
+    command->add_option("--relocation-model", llc_.relocationModel, "Only x86-64 and GPU code can be pic")
+        ->check(CLI::IsMember({"static", "pic", "dynamic-no-pic"}));
+    command->add_flag("--asm-verbose")->description("Changes nothing");
     command->add_option("-o", llc_.output, "The output (default: beside the input, or standard output)");
     command->add_flag("--show-mc-encoding", llc_.showEncoding,
                       "Put each instruction's bytes beside its text");
