@@ -18,6 +18,27 @@ Type paddedType(Type type) {
   return Type::integer(alignUp(type.totalBits(), 8));
 }
 
+/// For a target that keeps masked access to a vector of this class. There it takes the address, a mask of
+/// wide lanes and for a store the data, and a load gives zero in the lanes that are off.
+Value maskWholeVectors(Folder& f, const Inst& inst, Value address, Value mask, Value data) {
+  const Type type = f.typeOf(data);
+  const unsigned step = std::min(type.lanes(), f.traits().vectorBits / type.bits());
+  const Value wide = f.resize(mask, type.withIntBits(type.bits()), true);
+  Values pieces;
+  for (unsigned first = 0; first < type.lanes(); first += step) {
+    Values operands{f.add(address, first * type.bits() / 8), f.slice(wide, first, step)};
+    if (inst.type.isVoid()) operands.push_back(f.slice(data, first, step));
+    pieces.push_back(f.keepList(
+        {.op = Op::Intrinsic, .type = inst.type.isVoid() ? ir::kVoid : type.withLanes(step), .imm = inst.imm},
+        operands));
+  }
+  if (inst.type.isVoid()) return ir::kNoValue;
+  for (; pieces.size() > 1; pieces.resize(pieces.size() / 2)) {
+    for (std::size_t i = 0; i < pieces.size(); i += 2) pieces[i / 2] = f.concat(pieces[i], pieces[i + 1]);
+  }
+  return f.isZero(data) ? pieces[0] : f.select(mask, pieces[0], data);
+}
+
 }  // namespace
 
 Access Lowering::accessThrough(Value pointer, u8 alignLog2, u16 flags) {
@@ -65,6 +86,10 @@ Value Lowering::lowerMasked(const Inst& inst, const Values& arguments) {
   if (!type.isVector() || type.bits() % 8 != 0 || (start.space != 0 && f_.traits().isGpu) ||
       (isScattered && f_.typeOf(start.address).lanes() != type.lanes())) {
     unsupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " on ", ir::spell(type)));
+  }
+  if (!isScattered && f_.traits().keeps(Op::Intrinsic, type) && isPowerOfTwo(type.lanes()) &&
+      type.totalBits() >= 128) {
+    return maskWholeVectors(f_, inst, start.address, arguments[first + 2], data);
   }
   const u64 size = type.bits() / 8;
   const u8 alignLog2 =

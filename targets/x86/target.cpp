@@ -74,6 +74,7 @@ opt::Traits traitsOf(const TargetSpec& spec) {
               kFloatClass | kFvecClass);
   traits.keep({Op::FCmp}, kFloatClass);
   traits.keep({Op::ExtractElement, Op::InsertElement}, kFvecClass);
+  if (spec.has(kAvx2)) traits.keep({Op::Intrinsic}, kV32Class | kV64Class | kFvecClass);
   if (spec.has(kFma)) traits.keep({Op::Fma}, kFloatClass | kFvecClass);
   return traits;
 }
