@@ -98,7 +98,8 @@ void Selector::gatherEdgeInputs() {
   std::vector<u32> firstArgumentFrom(function_->blocks.size(), kNone);
   for (std::size_t next = 0; next < arrivals.size();) {
     const u32 block = arrivals[next].target;
-    for (; next < arrivals.size() && arrivals[next].target == block; ++next) firstArgumentFrom[arrivals[next].source] = arrivals[next].firstArgument;
+    for (; next < arrivals.size() && arrivals[next].target == block; ++next)
+      firstArgumentFrom[arrivals[next].source] = arrivals[next].firstArgument;
     for (u32 i = 0; i < machine.blocks[block].paramCount; ++i) {
       const Inst& phi = def(Value{index(machine.paramsOf(block)[i])});
       const std::span<const Value> inputs = function_->operands(phi);

@@ -160,7 +160,8 @@ def compile_rule(rule: str) -> Iterator[tuple[str, str]]:
         if condition:
             matcher.require(condition.strip())
         body = " ".join(matcher.lines)
-        yield operation(root)[0], f"do {{ {body} return result({translate(replacement.strip())}); }} while (false);"
+        made = translate(replacement.strip())
+        yield operation(root)[0], f"do {{ {body} return result({made}); }} while (false);"
 
 
 def main() -> int:

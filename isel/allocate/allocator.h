@@ -48,7 +48,7 @@ class Allocator {
     Range entry;
     Range exit;
     Range code;
-    Range tail;  // Moves before the terminator.
+    Range tail;               // Moves before the terminator.
     u32 latestEdgeBlock = 0;  // The last that was put on an edge to this block.
   };
   /// A register or a slot. With neither, the source is a constant.

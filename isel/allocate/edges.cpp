@@ -189,10 +189,13 @@ void Allocator::enterBlock(u32 block) {
 
 void Allocator::resolveEdges(u32 block) {
   const u32 firstAdded = function_->blocks.size();
-  for (u32 i = 0; i < function_->blocks[block].edgeCount; ++i) resolveEdge(block, function_->blocks[block].firstEdge + i);
+  for (u32 i = 0; i < function_->blocks[block].edgeCount; ++i)
+    resolveEdge(block, function_->blocks[block].firstEdge + i);
   if (function_->blocks.size() == firstAdded) return;
-  for (Operand& operand : function_->operandsOf(code_[blocks_[block].code.first + blocks_[block].code.count - 1])) {
-    if (operand.is(Operand::Kind::Block) && blocks_[operand.id].latestEdgeBlock >= firstAdded) operand.id = blocks_[operand.id].latestEdgeBlock;
+  for (Operand& operand :
+       function_->operandsOf(code_[blocks_[block].code.first + blocks_[block].code.count - 1])) {
+    if (operand.is(Operand::Kind::Block) && blocks_[operand.id].latestEdgeBlock >= firstAdded)
+      operand.id = blocks_[operand.id].latestEdgeBlock;
   }
 }
 

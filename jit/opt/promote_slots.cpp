@@ -156,7 +156,8 @@ class Promoter {
   }
 
   void removeTrivialPhis() {
-    std::ranges::stable_sort(phis_, {}, [&](Value phi) { return cfg_.position(function_[phi].block); });
+    std::ranges::sort(phis_, {},
+                      [&](Value phi) { return std::pair(cfg_.position(function_[phi].block), phi); });
     const auto removeIfTrivial = [&](Value phi) {
       Value only = kNoValue;
       for (const Value operand : function_.operands(function_[phi])) {

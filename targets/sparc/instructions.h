@@ -5,17 +5,7 @@
 namespace lockstep::targets::sparc {
 
 /// A register's unit is its number.
-enum Register : u8 {
-  kG1 = 1,
-  kG2 = 2,
-  kO0 = 8,
-  kSp = 14,
-  kO7 = 15,
-  kL0 = 16,
-  kI0 = 24,
-  kFp = 30,
-  kI7 = 31
-};
+enum Register : u8 { kG1 = 1, kG2 = 2, kO0 = 8, kSp = 14, kO7 = 15, kL0 = 16, kI0 = 24, kFp = 30, kI7 = 31 };
 
 /// How many out registers hold arguments.
 inline constexpr unsigned kArgumentRegisters = 6;
