@@ -279,7 +279,7 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
   }
   const ir::Function& callee = module_.functionOf(id);
   const std::vector<Lane> arguments = argumentsOf(scope, inst);
-  if (!callee.hasBody() && module_.globals[id].unsupported.empty()) {
+  if (memory_[target.object].kind == Object::Kind::External && module_.globals[id].unsupported.empty()) {
     cRoutine(module_.globals[id].name, caller, inst, arguments, out);
     return applyResultAttributes(caller, inst, out);
   }

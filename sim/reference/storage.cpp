@@ -28,11 +28,13 @@ void Evaluator::addGlobals() {
     const ir::Global& global = module_.globals[id];
     Object object{
         .kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
-    if (global.kind == ir::Global::Kind::Function && global.defined) {
+    // Compiled code leaves such a definition to another module too.
+    const bool isHere = global.defined && global.linkage != ir::Linkage::AvailableExternally;
+    if (global.kind == ir::Global::Kind::Function && isHere) {
       object.kind = Object::Kind::Function;
       object.readOnly = true;
       object.size = 1;
-    } else if (global.kind == ir::Global::Kind::Variable && global.defined && global.unsupported.empty()) {
+    } else if (global.kind == ir::Global::Kind::Variable && isHere && global.unsupported.empty()) {
       object.kind = Object::Kind::Variable;
       object.readOnly = global.constant;
       object.size = layout_.allocSize(global.valueType);
