@@ -53,9 +53,9 @@ class Case:
             run(["rustc", "--edition=2021", "-Cpanic=abort", "-Clto=fat", "-Ccodegen-units=1",
                  *RUST_FLAGS[self.flags], f"--emit=llvm-ir={text},link={program}", self.source])
             return
-        clang = [self.compiler, *C_FLAGS[self.flags], "-w"]
-        run([*clang, "-I/usr/include/csmith", "-S", "-emit-llvm", self.source, "-o", text])
-        run([*clang, "-Xclang", "-disable-llvm-passes", text, "-lm", "-o", program])
+        run([self.compiler, *C_FLAGS[self.flags], "-w", "-I/usr/include/csmith", "-S", "-emit-llvm",
+             self.source, "-o", text])
+        run([self.compiler, text, "-lm", "-o", program])
 
     def expected(self) -> str:
         """What the native program prints; nothing for a Csmith program that does not finish."""

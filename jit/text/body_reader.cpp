@@ -1,5 +1,8 @@
 #include "jit/text/body_reader.h"
 
+#include <optional>
+
+#include "jit/ir/cfg.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/keywords.h"
@@ -9,6 +12,20 @@ namespace lockstep::text {
 using namespace ir;
 
 namespace {
+
+/// Marks an `unreachable` that was written as `resume`. Without optimisation, rustc leaves those in dead
+/// blocks even where nothing unwinds.
+constexpr u8 kWasResume = 1;
+
+void refuseLiveResumes(const Body& body) {
+  std::optional<Cfg> cfg;
+  for (BlockId block = 0; block < body.blocks.size(); ++block) {
+    const Inst& last = body.terminator(block);
+    if (last.op != Op::Unreachable || last.aux != kWasResume) continue;
+    if (!cfg) cfg.emplace(body);
+    if (cfg->reachable(block)) unsupported("the instruction resume");
+  }
+}
 
 /// False only if the two are certainly different.
 bool mayBeSame(const Body& body, Value a, Value b) {
@@ -38,6 +55,7 @@ void BodyReader::read(Function& function, const BodySource& source, Verifier& ve
   scan(function, source);
   if (!laneSums_.empty()) dropUnusedLaneSums();
   scratch_.seal();
+  refuseLiveResumes(scratch_);
   static_cast<Body&>(function) = scratch_;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
     function.params[i].value = scratch_.params[i].value;
@@ -135,7 +153,11 @@ Value BodyReader::readInstruction() {
     case Tok::IndirectBr: return readIndirectBr();
     case Tok::Ret: return readRet();
     case Tok::Unreachable: lex_.advance(); return builder_.unreachable();
-    case Tok::UnsupportedInstruction: unsupported(cat("the instruction ", lex_.token().text));
+    case Tok::UnsupportedInstruction:
+      if (lex_.token().text != "resume") unsupported(cat("the instruction ", lex_.token().text));
+      lex_.advance();
+      values_.readTyped();
+      return builder_.append({.op = Op::Unreachable, .aux = kWasResume});
     case Tok::Label:
     case Tok::RBrace: lex_.fail("the block before this has no terminator, such as 'br' or 'ret'");
     case Tok::Word: lex_.fail(cat("unknown instruction '", lex_.token().text, '\''));

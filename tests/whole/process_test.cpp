@@ -100,6 +100,25 @@ TEST(Process, MissesAFunctionOnlyWhenItIsCalled) {
   }
 }
 
+TEST(Process, TakesAResumeThatNothingReaches) {
+  const auto run = [](const std::string& ending) {
+    return runProgram({kLockstep, "run", "-"},
+                      "define i32 @main() { " + ending + " cleanup: resume { ptr, i32 } poison }");
+  };
+  EXPECT_EQ(run("ret i32 7").status, 7);
+  EXPECT_THAT(run("br label %cleanup").err, HasSubstr("unsupported: the instruction resume"));
+}
+
+TEST(Diff, LeavesAnInlineDefinitionToItsLibrary) {
+  const ProgramResult result = runProgram({kLockstep, "diff", "-", "-t", "host", "--json"}, R"(
+    @table = available_externally constant i32 5
+    define available_externally i32 @elsewhere() { ret i32 1 }
+    define i32 @calls() { %r = call i32 @elsewhere() ret i32 %r }
+    define i32 @loads() { %r = load i32, ptr @table ret i32 %r })");
+  EXPECT_EQ(result.status, 3) << result.out;
+  EXPECT_THAT(result.out, AllOf(HasSubstr("@elsewhere"), HasSubstr("@table")));
+}
+
 TEST(FrontEnd, TakesAnyFileName) {
   const TempDir folder;
   for (const char* name : {"a b;$(c)'.c", "@flags.c"}) {
