@@ -20,6 +20,10 @@
 // From the compiler's own runtime library.
 void* emulatedThreadLocal(void* control) asm("__emutls_get_address");
 
+// From the same library, for __builtin_cpu_supports.
+extern char processorModel[] asm("__cpu_model");
+int detectProcessor() asm("__cpu_indicator_init");
+
 // What glibc's at_quick_exit and pthread_atfork call.
 int registerQuickExit(void (*handler)(void*), void* image) asm("__cxa_at_quick_exit");
 int registerFork(void (*before)(), void (*inParent)(), void (*inChild)(),
@@ -74,6 +78,8 @@ void* ownRoutine(std::string_view name) {
   if (name == "memmove") return reinterpret_cast<void*>(&std::memmove);
   if (name == "memset") return reinterpret_cast<void*>(&std::memset);
   if (name == "lockstep_dsp_control") return reinterpret_cast<void*>(&dspControl);
+  if (name == "__cpu_model") return processorModel;
+  if (name == "__cpu_indicator_init") return reinterpret_cast<void*>(&detectProcessor);
   if (name == "__emutls_get_address") return reinterpret_cast<void*>(&emulatedThreadLocal);
   if (library::maths(name, 64) == kNone) return nullptr;
   static void* const maths = dlopen(LIBM_SO, RTLD_LAZY);

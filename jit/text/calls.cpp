@@ -28,6 +28,23 @@ bool isLaneSum(Intrinsic id, Type result, const std::vector<Type>& arguments) {
   return (halves || bytes) && result == type && arguments == std::vector{type, type};
 }
 
+bool givesFloatPair(std::string_view name) {
+  return name.starts_with("llvm.modf.") || name.starts_with("llvm.sincos.");
+}
+
+/// The two results of `llvm.modf` or `llvm.sincos`, by way of simpler intrinsics.
+std::array<Value, 2> floatPair(Builder& builder, std::string_view name, Type type, Value x) {
+  const auto apply = [&](Intrinsic id) { return builder.intrinsic(id, type, std::array{x}); };
+  if (name.starts_with("llvm.sincos.")) return {apply(Intrinsic::Sin), apply(Intrinsic::Cos)};
+  constexpr int kInfinities = 0x204;
+  const Value whole = apply(Intrinsic::FTrunc);
+  const Value isInfinite = builder.intrinsic(Intrinsic::IsFPClass, type.withIntBits(1),
+                                             std::array{x, builder.constant(kI32, kInfinities)});
+  const Value rest = builder.append({.op = Op::FSub, .type = type, .args = {x, whole}});
+  const Value fraction = builder.select(isInfinite, builder.zero(type), rest);
+  return {builder.intrinsic(Intrinsic::CopySign, type, std::array{fraction, x}), whole};
+}
+
 struct AsmOutput {
   u32 address = kNone;  // The argument that it is written through, if it is not a result.
   u32 tied = kNone;     // The argument that it starts as.
@@ -138,7 +155,8 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   }
   const IntrinsicMeaning meaning = intrinsics_[known];
   using enum IntrinsicMeaning::Kind;
-  if (meaning.kind == Unsupported) unsupported(cat("the intrinsic ", name));
+  const bool isPair = meaning.kind == Unsupported && givesFloatPair(name);
+  if (meaning.kind == Unsupported && !isPair) unsupported(cat("the intrinsic ", name));
   types_.requireSupported(call.type);
   lex_.advance();
   if (meaning.kind == Nothing) {
@@ -150,6 +168,14 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
 
   readArguments(call, meaning.kind == Identity || meaning.id == ir::Intrinsic::Assume);
   if (meaning.kind == LoadRelative) return loadRelative(call.type, place);
+  if (isPair) {
+    if (operands_.size() != 1 || !argumentTypes_[0].isFloat() || call.type.kind() != Type::Kind::Struct ||
+        module_.types[call.type].count != 2) {
+      lex_.fail(place, cat(name, " takes a floating-point value, and gives a struct of two"));
+    }
+    const auto [first, second] = floatPair(builder_, name, argumentTypes_[0], operands_[0]);
+    return builder_.insertValue(builder_.insertValue(builder_.poison(call.type), first, 0), second, 1);
+  }
   if (meaning.kind == Identity) {
     if (operands_.empty() || argumentTypes_[0] != call.type) {
       lex_.fail(place, cat(name, " gives its first argument, so the two need one type"));

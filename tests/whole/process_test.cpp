@@ -100,6 +100,33 @@ TEST(Process, MissesAFunctionOnlyWhenItIsCalled) {
   }
 }
 
+TEST(Process, AsksWhatTheProcessorHas) {
+  const TempDir folder;
+  const std::string source = folder.write(
+      "a.c", R"(int main() { __builtin_cpu_init(); return 5 + !!__builtin_cpu_supports("sse2"); })");
+  EXPECT_EQ(runProgram({kLockstep, "run", source}).status, 6);
+}
+
+// clang 22 makes these of the C functions. The values are the C standard's.
+TEST(Process, TakesModfAndSincos) {
+  const ProgramResult result = runProgram({kLockstep, "test", "-", "-t", "host,ref", "--strict"}, R"(
+    ; run: @modf(-2.75) == {-0.75, -2.0}
+    ; run: @modf(-3.0) == {-0.0, -3.0}
+    ; run: @modf(-inf) == {-0.0, -inf}
+    ; run: @modf(nan) == {nan, nan}
+    define { double, double } @modf(double %x) {
+      %r = call { double, double } @llvm.modf.f64(double %x)
+      ret { double, double } %r
+    })");
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+  EXPECT_EQ(runProgram({kLockstep, "run", "-", "-f", "f", "0.0"}, R"(define { float, float } @f(float %x) {
+      %r = call { float, float } @llvm.sincos.f32(float %x)
+      ret { float, float } %r
+    })")
+                .out,
+            "{0.0, 1.0}\n");
+}
+
 TEST(Process, TakesAResumeThatNothingReaches) {
   const auto run = [](const std::string& ending) {
     return runProgram({kLockstep, "run", "-"},
