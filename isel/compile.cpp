@@ -296,12 +296,12 @@ class ImageBuilder {
       if (stride == 0 || reference.offset % stride != word) continue;
       const u32 priority =
           loadNumber(&piece.bytes[reference.offset - word], 4, target_.traits.layout.bigEndian());
-      hooks.entries.push_back({priority, symbolFor(reference.global)});
+      hooks.entries.insert(std::ranges::upper_bound(hooks.entries, priority, {}, &Hooks::Entry::priority),
+                           {priority, symbolFor(reference.global)});
       if (!options_.assembly) continue;
       append(image_.assembly, "\n\t.section ", hooks.section(priority), ",\"aw\"\n\t.p2align ",
              floorLog2(word), "\n\t.", word, "byte ", globals_.assemblyName(reference.global), '\n');
     }
-    std::ranges::stable_sort(hooks.entries, {}, &Hooks::Entry::priority);
   }
 
   /// An alias was laid out like a pointer to its target.

@@ -20,7 +20,8 @@ SOURCES = ROOT / "tests/programs"
 KEPT = ROOT / "build/programs"
 CLANGS = ["clang-14", "clang-19", "clang-22"]
 C_FLAGS = {"O0": ["-O0"], "O2": ["-O2"], "v3": ["-O2", "-march=x86-64-v3"], "debug": ["-O2", "-g"]}
-RUST_FLAGS = {"O0": [], "O2": ["-O"], "v3": ["-O", "-Ctarget-cpu=x86-64-v3"], "debug": ["-O", "-g"]}
+RUST_FLAGS = {"O0": ["-Copt-level=0"], "O2": ["-O"], "v3": ["-O", "-Ctarget-cpu=x86-64-v3"],
+              "debug": ["-O", "-g"]}
 # Csmith's programs end within milliseconds or practically never.
 CSMITH_SECONDS = 1
 SECONDS = 60
@@ -44,7 +45,8 @@ class Case:
         return KEPT / f"{self.source.stem}-{self.compiler}-{self.flags}{suffix}"
 
     def arguments(self) -> list[Word]:
-        return [] if self.seed is not None else ["2", *sorted(SOURCES.glob("*.js"))]
+        scripts = sorted(SOURCES.glob("*.js"))
+        return [] if self.seed is not None else ["2", *scripts]
 
     def build(self) -> None:
         """Writes the IR, and the program that the compiler makes of that IR."""
@@ -81,7 +83,8 @@ class Case:
         if not expected:
             return "skipped"
         for target in ["host"] if self.flags == "v3" else ["host", "x86-64+sse4.1"]:
-            words = [ROOT / "build/lockstep", "run", self.path(".ll"), "-t", target, "--", *self.arguments()]
+            words: list[Word] = [ROOT / "build/lockstep", "run", self.path(".ll"), "-t", target, "--",
+                                 *self.arguments()]
             try:
                 fault = "" if run(words, SECONDS) == expected else f"differs from {self.path('.out')}"
             except subprocess.CalledProcessError as error:
