@@ -21,23 +21,78 @@ std::optional<u32> takeNumber(std::string_view& text) {
   return number;
 }
 
+bool isAlignment(std::optional<u32> bits) {
+  return bits && (*bits == 0 || (*bits >= 8 && isPowerOfTwo(*bits)));
+}
+
+/// The ABI alignment in bits, which a preferred one may follow.
+std::optional<u32> takeAlignments(std::string_view& text) {
+  if (text.empty()) return std::nullopt;
+  const std::optional<u32> required = takeNumber(text);
+  const std::optional<u32> preferred = text.empty() ? required : takeNumber(text);
+  const bool isValid =
+      isAlignment(required) && isAlignment(preferred) && std::max(preferred.value_or(0), 8U) >= required;
+  return isValid ? required : std::nullopt;
+}
+
+/// Whether some version of LLVM accepts a field that has no bearing on Lockstep's layouts.
+bool isValidOtherField(char kind, std::string_view rest) {
+  constexpr u32 kAddressSpaces = 1 << 24;
+  switch (kind) {
+    case 'e':
+    case 'E':
+    case 's': return true;
+    case 'a': return takeNumber(rest) == 0U && takeAlignments(rest);
+    case 'm':
+      return rest.size() == 2 && rest[0] == ':' &&
+             std::string_view("aelmowx").find(rest[1]) != std::string_view::npos;
+    case 'F':
+      if (!rest.starts_with('i') && !rest.starts_with('n')) return false;
+      rest.remove_prefix(1);
+      [[fallthrough]];
+    case 'S': return !rest.empty() && isAlignment(takeNumber(rest));
+    case 'A':
+    case 'G':
+    case 'P': return !rest.empty() && takeNumber(rest).value_or(kAddressSpaces) < kAddressSpaces;
+    case 'n':
+      if (rest.starts_with("i:")) rest.remove_prefix(2);
+      do {
+        if (takeNumber(rest).value_or(0) == 0) return false;
+      } while (!rest.empty());
+      return true;
+    default: return false;
+  }
+}
+
+/// The head of a pointer's field may have flags before the number, and a name after it.
+std::optional<u32> takeAddressSpace(std::string_view& text) {
+  std::string_view head = takeUntil(text, ':');
+  head.remove_prefix(std::min(head.size(), head.find_first_not_of("eu")));
+  if (head.ends_with(')')) head = takeUntil(head, '(');
+  return takeNumber(head);
+}
+
 }  // namespace
 
 std::optional<DataLayout> DataLayout::parse(std::string_view text) {
+  if (text.ends_with('-')) return std::nullopt;
   DataLayout layout;
   layout.entries_ = {{'p', 0, 64, 8}, {'i', 8, 8, 1}, {'i', 16, 16, 2}, {'i', 32, 32, 4}, {'i', 64, 64, 4}};
   while (!text.empty()) {
     std::string_view field = takeUntil(text, '-');
-    if (field.empty()) return std::nullopt;
+    if (field.empty() || field.ends_with(':')) return std::nullopt;
     const char kind = field[0];
     field.remove_prefix(1);
     if (kind == 'e' || kind == 'E') layout.bigEndian_ = kind == 'E';
-    if (std::string_view("ifvp").find(kind) == std::string_view::npos) continue;
-    const std::optional<u32> key = takeNumber(field);
+    if (std::string_view("ifvp").find(kind) == std::string_view::npos) {
+      if (!isValidOtherField(kind, field)) return std::nullopt;
+      continue;
+    }
+    const std::optional<u32> key = kind == 'p' ? takeAddressSpace(field) : takeNumber(field);
     const std::optional<u32> bits = kind == 'p' ? takeNumber(field) : key;
-    const std::optional<u32> alignment = takeNumber(field);
-    if (!key || !bits || !alignment || *bits == 0 || !isPowerOfTwo(*alignment)) return std::nullopt;
-    layout.entries_.push_back({kind, *key, *bits, std::max(*alignment / 8, 1U)});
+    const std::optional<u32> alignment = takeAlignments(field);
+    if (!key || !bits || !alignment || *bits == 0 || *alignment == 0) return std::nullopt;
+    layout.entries_.push_back({kind, *key, *bits, *alignment / 8});
   }
   return layout;
 }

@@ -35,6 +35,11 @@ TEST(DataLayout, RoundsOddIntegersAndVectors) {
 TEST(DataLayout, RejectsMalformedText) {
   EXPECT_FALSE(DataLayout::parse("e-i64:x"));
   EXPECT_FALSE(DataLayout::parse("e--p:32:32"));
+  for (const char* text : {"garbage", "e-", "m:q", "S12", "n8:0", "i64:4", "i64:64:32", "a:3", "Fx8", "A"})
+    EXPECT_FALSE(DataLayout::parse(text)) << text;
+  for (const char* text :
+       {"a0:0:64-s0:64:64", "m:o-Fn32-a:0:32", "p7:160:256:256:32-A5-G1-ni:7:8", "pe1:64:64"})
+    EXPECT_TRUE(DataLayout::parse(text)) << text;
   EXPECT_TRUE(DataLayout::parse("e-m:e-p270:32:32-i64:64-f80:128-n8:16:32:64-S128"));
 }
 
