@@ -12,6 +12,9 @@ using isel::defOf;
 using isel::phys;
 using isel::useOf;
 
+/// Constant memory before LLVM 7, which gave the number to the global data share.
+constexpr u8 kOldConstantSpace = 2;
+
 struct AccessOpcodes {
   Opcode buffer;
   Opcode flat;
@@ -53,8 +56,8 @@ void Selector::findFrameKind(const ir::Function& function) {
 
 /// The scalar cache does not see a kernel's own stores, so only constant memory can go through it.
 bool Selector::isScalarLoad(const Inst& inst) {
-  return inst.space == kConstantSpace && inst.alignLog2 >= 2 && inst.offset() % 4 == 0 &&
-         !inst.has(ir::kVolatile);
+  return (inst.space == kConstantSpace || inst.space == kOldConstantSpace) && inst.alignLog2 >= 2 &&
+         inst.offset() % 4 == 0 && !inst.has(ir::kVolatile);
 }
 
 /// One word of a 64-bit value. `regClass` is only a wish.
@@ -102,6 +105,7 @@ void Selector::access(const Inst& inst) {
   Operands operands;
   MachineOperand data;
   if (inst.op == Op::Store) {
+    if (inst.space == kOldConstantSpace) unsupported("a store to address space 2");
     data = useOf(inRegister(inst.args[1], kVgpr));
   } else {
     operands.push_back(defOf(newReg(kVgpr)));
