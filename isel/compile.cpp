@@ -44,6 +44,7 @@ class ImageBuilder {
   Image build() {
     for (const ir::GlobalId root : options_.roots) require(root);
     for (ir::GlobalId id = 0; options_.roots.empty() && id < module_.globals.size(); ++id) {
+      if (module_.globals[id].linkage == ir::Linkage::AvailableExternally) continue;
       if (!module_.globals[id].name.starts_with("llvm.") || hooksOf(id)) require(id);
     }
     for (u32 first = 0; first < definitions_.size();) {
@@ -200,9 +201,10 @@ class ImageBuilder {
     if (!isNew) return entry->second;
     const ir::Global& global = globals_[entry->first];
     const bool isWeak = global.linkage == ir::Linkage::Weak || global.linkage == ir::Linkage::ExternWeak;
-    const Symbol::Binding binding = global.isLocal() ? Symbol::Binding::Local
-                                    : isWeak         ? Symbol::Binding::Weak
-                                                     : Symbol::Binding::Global;
+    const bool isCopy = global.linkage == ir::Linkage::AvailableExternally && globals_.isDefined(id);
+    const Symbol::Binding binding = global.isLocal() || isCopy ? Symbol::Binding::Local
+                                    : isWeak                   ? Symbol::Binding::Weak
+                                                               : Symbol::Binding::Global;
     image_.symbols.push_back({.name = globals_.symbolName(entry->first),
                               .binding = binding,
                               .isFunction = global.kind == ir::Global::Kind::Function});

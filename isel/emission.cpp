@@ -10,6 +10,8 @@ namespace {
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
+bool isCopy(const ir::Global& global) { return global.linkage == ir::Linkage::AvailableExternally; }
+
 }  // namespace
 
 const ir::Module& Globals::moduleOf(ir::GlobalId id) const {
@@ -23,12 +25,16 @@ const ir::Global& Globals::operator[](ir::GlobalId id) const {
 ir::GlobalId Globals::canonical(ir::GlobalId id) const {
   if (!library::contains(id) || (*this)[id].defined) return id;
   const ir::GlobalId own = module_.find((*this)[id].name);
-  return own != kNone ? own : id;
+  // A copy of `memcpy` or `floor` may be written with the very operation that calls the real one.
+  return own != kNone && !isCopy(module_.globals[own]) ? own : id;
 }
 
 bool Globals::isDefined(ir::GlobalId id) const {
   const ir::Global& global = (*this)[canonical(id)];
-  return global.defined && global.linkage != ir::Linkage::AvailableExternally;
+  if (!isCopy(global)) return global.defined;
+  // A local copy is as good as the original, unless it can change.
+  return global.defined && global.unsupported.empty() &&
+         (global.kind == ir::Global::Kind::Function || global.constant);
 }
 
 std::string Globals::symbolName(ir::GlobalId id) const {
@@ -40,6 +46,7 @@ std::string Globals::symbolName(ir::GlobalId id) const {
 
 std::string Globals::assemblyName(ir::GlobalId id) const {
   std::string name = symbolName(id);
+  if (isCopy((*this)[id]) && isDefined(id)) name += ".copy";
   const auto isPlain = [&](char c) {
     return isDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '.';
   };

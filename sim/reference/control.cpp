@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "sim/reference/addresses.h"
 #include "sim/reference/arithmetic.h"
 #include "sim/reference/evaluator.h"
@@ -105,7 +106,9 @@ Execution Evaluator::run(const ir::Function& function, const Call& call, const L
   } catch (Stop& stop) {
     execution_.status = stop.status;
     execution_.detail = std::move(stop.detail);
-    if (depth_ > 1) append(execution_.detail, " (in @", module_.nameOf(*frames_[depth_ - 1]->function), ')');
+    if (depth_ > 1)
+      append(execution_.detail, " (in ", text::spellName('@', module_.nameOf(*frames_[depth_ - 1]->function)),
+             ')');
   }
   return std::move(execution_);
 }
@@ -115,7 +118,7 @@ Evaluator::Code& Evaluator::codeOf(const ir::Function& function) {
   Code& code = functions_[global.function];
   if (code.body) return code;
   if (!global.unsupported.empty()) notSupported(global.unsupported);
-  if (!function.hasBody()) notSupported(cat("the external function @", global.name));
+  if (!function.hasBody()) notSupported(cat("the external function ", text::spellName('@', global.name)));
 
   code.slots.assign(1, 0);
   code.startsDead.resize(function.insts.size());
@@ -279,15 +282,17 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
   }
   const ir::Function& callee = module_.functionOf(id);
   const std::vector<Lane> arguments = argumentsOf(scope, inst);
-  if (memory_[target.object].kind == Object::Kind::External && module_.globals[id].unsupported.empty()) {
+  if (!callee.hasBody() && module_.globals[id].unsupported.empty()) {
     cRoutine(module_.globals[id].name, caller, inst, arguments, out);
     return applyResultAttributes(caller, inst, out);
   }
   codeOf(callee);
   if (inst.has(ir::kVariadicCall) != callee.variadic)
-    notSupported(cat("a call that disagrees with @", module_.globals[id].name, " on being variadic"));
+    notSupported(cat("a call that disagrees with ", text::spellName('@', module_.globals[id].name),
+                     " on being variadic"));
   if (!callMatches(caller, inst, callee)) {
-    undefinedBehaviour(cat("a call of @", module_.globals[id].name, " does not match its signature"));
+    undefinedBehaviour(
+        cat("a call of ", text::spellName('@', module_.globals[id].name), " does not match its signature"));
   }
   std::vector<Argument> variadic;
   if (callee.variadic) variadic = variadicArguments(caller, inst, arguments);

@@ -1,4 +1,5 @@
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "sim/reference/evaluator.h"
 
 namespace lockstep::reference {
@@ -28,8 +29,9 @@ void Evaluator::addGlobals() {
     const ir::Global& global = module_.globals[id];
     Object object{
         .kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
-    // Compiled code leaves such a definition to another module too.
-    const bool isHere = global.defined && global.linkage != ir::Linkage::AvailableExternally;
+    // A copy of another module's mutable variable says nothing of its present value.
+    const bool isMutable = global.kind == ir::Global::Kind::Variable && !global.constant;
+    const bool isHere = global.defined && !(isMutable && global.linkage == ir::Linkage::AvailableExternally);
     if (global.kind == ir::Global::Kind::Function && isHere) {
       object.kind = Object::Kind::Function;
       object.readOnly = true;
@@ -56,7 +58,8 @@ void Evaluator::addGlobals() {
 void Evaluator::initialize(Object& object) {
   const ir::Global& global = module_.globals[object.index];
   if (!global.unsupported.empty()) notSupported(global.unsupported);
-  if (object.kind == Object::Kind::External) notSupported(cat("the external variable @", global.name));
+  if (object.kind == Object::Kind::External)
+    notSupported(cat("the external variable ", text::spellName('@', global.name)));
   if (object.size > kMaxObjectBytes) notSupported(cat("a variable of more than ", kMaxObjectBytes, " bytes"));
   std::vector<Cell> cells(object.size);
   writeConstant(global.initializer, cells);

@@ -55,6 +55,35 @@ define i8 @initial(i32 %offset) {
   ret i8 %r
 }
 
+; What another module defines, with a copy here.
+
+@elsewhere = available_externally constant [2 x i32] [i32 4, i32 9]
+
+define available_externally i32 @inline_elsewhere(i32 %i) noinline {
+  %p = getelementptr i32, ptr @elsewhere, i32 %i
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; run: @uses_copies(1) == 9
+define i32 @uses_copies(i32 %i) {
+  %r = call i32 @inline_elsewhere(i32 %i)
+  ret i32 %r
+}
+
+; Constant memory, as R600 and IR from before LLVM 7 number it.
+
+@squares = addrspace(2) constant [4 x i32] [i32 0, i32 1, i32 4, i32 9]
+
+; run: @old_constant_space(2) == 13
+define i32 @old_constant_space(i32 %i) {
+  %p = getelementptr i32, ptr addrspace(2) @squares, i32 %i
+  %a = load i32, ptr addrspace(2) %p
+  %b = load i32, ptr addrspace(2) getelementptr (i32, ptr addrspace(2) @squares, i32 3)
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+
 ; An address in more bits than a 32-bit target's pointers have.
 
 @address = global i64 ptrtoint (ptr getelementptr (i8, ptr @yes, i32 2) to i64)

@@ -136,14 +136,12 @@ TEST(Process, TakesAResumeThatNothingReaches) {
   EXPECT_THAT(run("br label %cleanup").err, HasSubstr("unsupported: the instruction resume"));
 }
 
-TEST(Diff, LeavesAnInlineDefinitionToItsLibrary) {
+TEST(Diff, LeavesAMutableVariableToItsLibrary) {
   const ProgramResult result = runProgram({kLockstep, "diff", "-", "-t", "host", "--json"}, R"(
-    @table = available_externally constant i32 5
-    define available_externally i32 @elsewhere() { ret i32 1 }
-    define i32 @calls() { %r = call i32 @elsewhere() ret i32 %r }
+    @table = available_externally global i32 5
     define i32 @loads() { %r = load i32, ptr @table ret i32 %r })");
   EXPECT_EQ(result.status, 3) << result.out;
-  EXPECT_THAT(result.out, AllOf(HasSubstr("@elsewhere"), HasSubstr("@table")));
+  EXPECT_THAT(result.out, HasSubstr("@table"));
 }
 
 TEST(FrontEnd, TakesAnyFileName) {
