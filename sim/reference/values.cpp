@@ -20,6 +20,22 @@ Lane frozen(const Lane& lane) {
   return lane.doubt == Doubt::Undef ? Lane(lane.bits, lane.unknown, Doubt::Choice) : lane;
 }
 
+/// The `sub` that gives the 32 bits at `offset` in the constant `value`, if one does.
+const Inst* differenceAt(const ir::Module& module, const ir::TypeLayout& layout, Value value, u64 offset) {
+  const ir::Body& body = module.constants;
+  const Inst& inst = body[value];
+  if (inst.op == Op::Aggregate && inst.type.isAggregate()) {
+    const std::span<const Value> members = body.operands(inst);
+    for (std::size_t i = members.size(); i-- > 0;) {
+      const u64 start = layout.memberOffset(inst.type, i);
+      if (start <= offset) return differenceAt(module, layout, members[i], offset - start);
+    }
+  }
+  if (offset != 0 || inst.type != ir::kI32) return nullptr;
+  const Inst& wide = inst.op == Op::Trunc ? body[inst.args[0]] : inst;
+  return wide.op == Op::Sub ? &wide : nullptr;
+}
+
 }  // namespace
 
 u64 Evaluator::firstLaneOf(Type aggregate, u64 member) const {
@@ -226,6 +242,33 @@ void Evaluator::evaluateElementAccess(Scope scope, const Inst& inst, Lanes out) 
 
 void Evaluator::evaluateGep(Scope scope, const Inst& inst, Lanes out) {
   const std::span<const Value> operands = scope.code->body->operands(inst);
+  // A lane cannot hold the distance between two objects. So for `llvm.load.relative`, which adds a constant
+  // table's entry `to - from` to a pointer into the same object as `from`, look at how the entry was written.
+  const auto followRelative = [&]() -> std::optional<Lane> {
+    if (operands.size() != 2 || inst.immType() != ir::kI8 || inst.flags != 0 || out.size() != 1) return {};
+    const Inst& load = (*scope.code->body)[operands[1]];
+    if (load.op != Op::Load || load.type != ir::kI32 ||
+        valueOf(scope, operands[1])[0].doubt != Doubt::Address)
+      return {};
+    const Lane& entry = valueOf(scope, load.args[0])[0];
+    const Object& table = memory_[entry.object];
+    if (table.kind != Object::Kind::Variable || !table.readOnly) return {};
+    const Inst* difference =
+        differenceAt(module_, layout_, module_.globals[table.index].initializer, entry.bits.low());
+    if (!difference) return {};
+    const Lane to = constantOf(moduleConstants_, difference->args[0])[0];
+    const Lane from = constantOf(moduleConstants_, difference->args[1])[0];
+    const Lane& base = valueOf(scope, operands[0])[0];
+    if (to.object == kNoObject || from.object == kNoObject || from.object != base.object ||
+        from.space != base.space || to.space != base.space)
+      return {};
+    const i64 offset = signExtend((to.bits - from.bits).low() + base.bits.low(), 32);
+    return Lane::address(to.object, to.space, Integer(base.width(), offset));
+  };
+  if (std::optional<Lane> target = followRelative()) {
+    out[0] = std::move(*target);
+    return;
+  }
   for (std::size_t lane = 0; lane < out.size(); ++lane) {
     Lane pointer = laneAt(valueOf(scope, operands[0]), lane);
     Type type = inst.immType();
