@@ -11,6 +11,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
+#include "jit/text/spelling.h"
 
 namespace lockstep::isel {
 namespace {
@@ -135,7 +136,8 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
   const bool isWanted = (callee.alwaysInline && id != id_ && !callee.variadic) || library::isDsp(id) ||
                         callee.callConv == ir::CallConv::Kernel;
   if (target_.traits.hasCalls && (!isWanted || !global.unsupported.empty())) return nullptr;
-  if (!global.unsupported.empty()) unsupported(cat(global.unsupported, ", in @", global.name));
+  if (!global.unsupported.empty())
+    unsupported(cat(global.unsupported, ", in ", text::spellName('@', global.name)));
   if (target_.traits.hasCalls && needsOwnFrame(callee, target_.traits)) return nullptr;
   if (const auto known = callees_.find(id); known != callees_.end()) return &known->second;
   ir::Function lowered;
@@ -161,9 +163,9 @@ void Pipeline::inlineCalls() {
     if (isRecursive) unsupported("recursion on a GPU");
     const Inst& callee =
         function_[function_.operands(*std::ranges::find(function_.insts, Op::Call, &Inst::op))[0]];
-    unsupported(callee.op == Op::Global
-                    ? cat("a call of the external @", globals_[callee.imm].name, " on a GPU")
-                    : "an indirect call on a GPU");
+    unsupported(callee.op == Op::Global ? cat("a call of the external ",
+                                              text::spellName('@', globals_[callee.imm].name), " on a GPU")
+                                        : "an indirect call on a GPU");
   }
 }
 

@@ -22,7 +22,16 @@ Error located(Error error, std::string_view file, std::string_view text, std::si
 std::string Error::toString() const {
   std::string out = file;
   if (line != 0) append(out, ':', line, ':', column);
-  append(out, out.empty() ? "" : ": ", "error: ", cause);
+  append(out, out.empty() ? "" : ": ", "error: ");
+  // A cause may quote a name, which can hold any byte. Control bytes get the escapes of IR.
+  for (const char byte : cause) {
+    constexpr std::string_view kDigits = "0123456789ABCDEF";
+    if (static_cast<u8>(byte) >= ' ' && byte != '\x7f') {
+      out += byte;
+    } else {
+      append(out, '\\', kDigits[byte >> 4], kDigits[byte & 15]);
+    }
+  }
   if (sourceLine.empty() || column == 0) return out;
 
   // A generated line can be megabytes long, so show a window around the place.

@@ -10,6 +10,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
+#include "jit/text/spelling.h"
 #include "targets/backends.h"
 #include "targets/sparc/instructions.h"
 
@@ -148,12 +149,12 @@ Outcome GuestMachine::report(const Fault& fault) const {
     const u64 address = *fault.address;
     const std::string* missing = address < kStackGuard ? nameAt(address) : nullptr;
     const bool isOverflow = address >= kStackGuard && address < kStack;
-    detail = missing      ? cat("use of the undefined @", *missing)
+    detail = missing      ? cat("use of the undefined ", text::spellName('@', *missing))
              : isOverflow ? "stack overflow"
                           : cat(detail, ' ', Hex{address});
   }
   if (const std::string* function = fault.pc >= kImage ? nameAt(fault.pc) : nullptr)
-    append(detail, " in @", *function);
+    append(detail, " in ", text::spellName('@', *function));
   return {fault.kind == Fault::Kind::Timeout ? Outcome::Kind::Timeout : Outcome::Kind::Trap, detail};
 }
 

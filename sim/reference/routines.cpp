@@ -1,4 +1,5 @@
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "sim/reference/addresses.h"
 #include "sim/reference/arithmetic.h"
 #include "sim/reference/evaluator.h"
@@ -218,7 +219,7 @@ void Evaluator::cRoutine(std::string_view name, const ir::Body& body, const Inst
         std::ranges::equal(body.arguments(inst), params, {}, typeOf)) {
       return true;
     }
-    notSupported(cat("a call of @", name, " with types that are not this target's"));
+    notSupported(cat("a call of ", text::spellName('@', name), " with types that are not this target's"));
   };
   using ir::kI32, ir::kI64, ir::kPtr;
 
@@ -243,7 +244,7 @@ void Evaluator::cRoutine(std::string_view name, const ir::Body& body, const Inst
   } else if (is("abs", kI32, {kI32}) || is("labs", word, {word}) || is("llabs", kI64, {kI64})) {
     result = integerIntrinsic(Abs, std::array{memory_.number(in[0]), Lane::boolean(true)}, in[0].width());
   } else {
-    notSupported(cat("a call of the external function @", name));
+    notSupported(cat("a call of the external function ", text::spellName('@', name)));
   }
   if (!out.empty()) out[0] = std::move(result);
 }

@@ -44,6 +44,20 @@ TEST(Run, PrintsTheResultAndChangedBuffers) {
             "{\"verdict\": \"ok\", \"result\": \"6\", \"buffers\": {}}\n");
 }
 
+TEST(Diff, FollowsRelativeTables) {
+  const std::string cases = LOCKSTEP_SOURCE_DIR "/tests/backend/cases.ll";
+  EXPECT_EQ(lockstep({"run", cases, "-t", "ref", "-f", "initial", "4"}).out, "110\n");
+}
+
+TEST(Diff, SpellsControlBytesInNames) {
+  const std::string text = R"(declare void @"b\1B"()
+    define void @"a\0A"() { call void @"b\1B"() ret void })";
+  EXPECT_THAT(lockstep({"diff", "-", "-t", "host"}, text).out,
+              AllOf(HasSubstr(R"(@"a\0A")"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(lockstep({"compile", "-", "-t", "tahiti"}, text).err,
+              AllOf(HasSubstr(R"(@"a\0A")"), Not(HasSubstr("\x1b"))));
+}
+
 TEST(Run, MainGetsArgvAndGivesTheStatus) {
   const std::string text = R"(declare i64 @strlen(ptr)
     define i32 @main(i32 %argc, ptr %argv) {

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "runtime/elf_writer.h"
 #include "targets/backends.h"
 #include "tools/cli/commands.h"
@@ -17,6 +18,7 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
   for (const isel::Refusal& refusal : image.refusals) {
     const ir::GlobalId id = module.find(refusal.name);
     Error error = refusal.describe();
+    error.cause.replace(0, refusal.name.size() + 1, text::spellName('@', refusal.name));
     error.file = module.fileName;
     error.line = id == kNone ? 0 : module.globals[id].line;
     error.column = error.line != 0 ? 1 : 0;

@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "sim/compare/value_parser.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
@@ -33,6 +35,21 @@ void requireFunction(const Findings& findings) {
 
 void showProgress(std::size_t done, std::size_t total) {
   printError(done == total ? "\r\033[K" : cat("\rchecking: ", 100 * done / total, '%'));
+}
+
+/// A detail names globals as they are, and a control byte in one would break the report's lines.
+void spellOddNames(std::string& detail, const ir::Module& module) {
+  const auto isControl = [](unsigned char c) { return std::iscntrl(c) != 0; };
+  if (std::ranges::none_of(detail, isControl)) return;
+  for (std::size_t at = detail.find('@'); at != std::string::npos; at = detail.find('@', at + 1)) {
+    std::string_view longest;
+    for (const ir::Global& global : module.globals) {
+      if (global.name.size() > longest.size() && detail.compare(at + 1, global.name.size(), global.name) == 0)
+        longest = global.name;
+    }
+    if (std::ranges::any_of(longest, isControl))
+      detail.replace(at, longest.size() + 1, text::spellName('@', longest));
+  }
 }
 
 int exitStatus(const Findings& findings) {
@@ -84,7 +101,8 @@ std::string Findings::callCommand(const Verdict& verdict) const {
 std::string Findings::evidence(const Verdict& verdict) const {
   std::string text;
   if (verdict.hasInput())
-    append(text, "  input:    @", functionOf(verdict).name, '(', joined(verdict.arguments, ", "), ")\n");
+    append(text, "  input:    ", text::spellName('@', functionOf(verdict).name), '(',
+           joined(verdict.arguments, ", "), ")\n");
   if (verdict.kind == Verdict::Kind::Mismatch)
     append(text, "  expected: ", verdict.expected, "\n  actual:   ", verdict.actual, '\n');
   if (verdict.isFailure()) append(text, "  repeat:   ", repeatCommand(verdict), '\n');
@@ -115,6 +133,8 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
 
   compare::Report report = compare::check(findings.sources, options);
   findings.verdicts = std::move(report.verdicts);
+  for (Verdict& verdict : findings.verdicts)
+    spellOddNames(verdict.detail, findings.sources[verdict.source].module);
   findings.errors.insert(findings.errors.end(), report.errors.begin(), report.errors.end());
   if (arguments.json) {
     for (const Verdict& verdict : findings.verdicts) print(jsonLine(findings, verdict));

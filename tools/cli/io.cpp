@@ -181,7 +181,13 @@ std::string shellCommand(std::span<const std::string> words) {
   std::vector<std::string> quoted;
   for (const std::string& word : words) {
     std::string text = "'";
-    for (const char c : word) text += c == '\'' ? "'\\''" : std::string(1, c);
+    for (const char c : word) {
+      if (std::iscntrl(static_cast<unsigned char>(c)) != 0) {
+        append(text, "'$'\\", c >> 6, (c >> 3) & 7, c & 7, "''");
+      } else {
+        text += c == '\'' ? "'\\''" : std::string(1, c);
+      }
+    }
     quoted.push_back(!word.empty() && std::ranges::all_of(word, isPlain) ? word : text + '\'');
   }
   return joined(quoted, " ");

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "runtime/host.h"
 #include "sim/compare/value_parser.h"
 #include "sim/compare/workers.h"
@@ -34,8 +35,8 @@ milliseconds limitOf(const RunArguments& arguments) {
 
 int reportFailure(const RunArguments& arguments, std::string_view function, Verdict::Kind kind,
                   std::string_view detail) {
-  printError(cat(displayName(arguments.file), ": ", spelling(kind), ": @", function, " on ", arguments.target,
-                 ": ", detail, '\n'));
+  printError(cat(displayName(arguments.file), ": ", spelling(kind), ": ", text::spellName('@', function),
+                 " on ", arguments.target, ": ", detail, '\n'));
   return kExitFinding;
 }
 

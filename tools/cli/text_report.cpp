@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <tuple>
 
 #include "jit/support/strings.h"
+#include "jit/text/spelling.h"
 #include "tools/cli/findings.h"
 #include "tools/cli/io.h"
 
@@ -71,7 +73,9 @@ class Table {
       line += compact_ ? kMarks[static_cast<u8>(verdict.kind)] : spelling(verdict.kind);
     }
     padTo(line, columns_.back());
-    append(text_, line, findings_.functionOf(row[0]).name, '\n');
+    const std::string& name = findings_.functionOf(row[0]).name;
+    const bool hasControls = std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; });
+    append(text_, line, hasControls ? text::spellName('@', name) : name, '\n');
   }
 
   bool isCompact() const { return compact_; }
@@ -102,7 +106,7 @@ std::string details(const Findings& findings, Row row) {
     const ir::Global& function = findings.functionOf(verdict);
     const bool everywhere = names.size() == findings.options.targets.size() && names.size() > 2;
     append(text, findings.fileOf(verdict), ':', verdict.line != 0 ? verdict.line : function.line, ": ",
-           spelling(verdict.kind), ": @", function.name, " on ",
+           spelling(verdict.kind), ": ", text::spellName('@', function.name), " on ",
            everywhere ? "every target" : joined(names, ", "), ": ", verdict.detail, '\n',
            findings.evidence(verdict));
   }
