@@ -124,6 +124,7 @@ void Lowering::lowerIndirectBranch(const Inst& inst) {
     f_.builder().terminate({.op = Op::JumpTable, .args = {number}}, table);
   } else {
     std::vector<CaseRange> ranges;
+    ranges.reserve(targets.size());
     for (const BlockId target : targets) ranges.push_back({target + 1, target + 1, target});
     dispatch(number, ranges, ranges.front().first, ranges.back().last);
   }
