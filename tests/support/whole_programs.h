@@ -27,14 +27,14 @@ struct WholeProgram {
   bool takesScripts = false;
 };
 
-inline constexpr WholeProgram kDuktape{"javascript", 5, true};
+inline constexpr WholeProgram kDuktape{"javascript", 10, true};
 inline constexpr std::array<WholeProgram, 9> kWholePrograms{{{"sort", 40},
                                                              {"hash_tables", 50},
-                                                             {"matrix", 200},
+                                                             {"matrix", 250},
                                                              {"nbody", 150},
-                                                             {"interpreter", 70},
+                                                             {"interpreter", 110},
                                                              {"compress", 25},
-                                                             {"images", 12},
+                                                             {"images", 18},
                                                              {"hashes", 350},
                                                              kDuktape}};
 
