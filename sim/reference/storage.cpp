@@ -31,7 +31,7 @@ void Evaluator::addGlobals() {
         .kind = Object::Kind::External, .space = static_cast<u16>(global.addressSpace), .index = id};
     // A copy of another module's mutable variable says nothing of its present value.
     const bool isMutable = global.kind == ir::Global::Kind::Variable && !global.constant;
-    const bool isHere = global.defined && !(isMutable && global.linkage == ir::Linkage::AvailableExternally);
+    const bool isHere = global.defined && (!isMutable || global.linkage != ir::Linkage::AvailableExternally);
     if (global.kind == ir::Global::Kind::Function && isHere) {
       object.kind = Object::Kind::Function;
       object.readOnly = true;
