@@ -195,6 +195,21 @@ define internal void @one() { call void @note(i32 1) ret void }
 define internal void @two() { call void @note(i32 2) call i32 @atexit(ptr @three) ret void }
 define internal void @three() { call void @note(i32 3) ret void })";
 
+TEST(Process, RunsConstructorsOnEveryTarget) {
+  const std::string text = R"(@n = global i32 1
+    @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }]
+      [{ i32, ptr, ptr } { i32 9, ptr @times, ptr null }, { i32, ptr, ptr } { i32 3, ptr @plus, ptr null }]
+    define void @plus() { %a = load i32, ptr @n  %b = add i32 %a, 2  store i32 %b, ptr @n  ret void }
+    define void @times() { %a = load i32, ptr @n  %b = mul i32 %a, 5  store i32 %b, ptr @n  ret void }
+    define void @get(ptr %out) { %a = load i32, ptr @n  store i32 %a, ptr %out  ret void }
+    define i32 @main() { %a = load i32, ptr @n  ret i32 %a })";
+  for (const char* target : {"host", "ref", "sparc", "mipsel"}) {
+    EXPECT_EQ(runProgram({kLockstep, "run", "-", "-t", target}, text).status, 15) << target;
+    EXPECT_EQ(runProgram({kLockstep, "run", "-", "-t", target, "-f", "get", "i32[0]"}, text).out,
+              "%out = i32[15]\n");
+  }
+}
+
 TEST(Module, RunsConstructorsAndDestructors) {
   int log = 0;
   {

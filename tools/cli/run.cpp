@@ -12,6 +12,7 @@
 #include "runtime/host.h"
 #include "sim/compare/value_parser.h"
 #include "sim/compare/workers.h"
+#include "tools/cli/constructors.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
 
@@ -157,13 +158,13 @@ int run(const RunArguments& arguments) {
   const bool isNative = target && target->family == targets::Family::X86;
   if (!isNative && !arguments.libraries.empty()) badUsage("--load needs an x86-64 target");
 
-  const ir::Module module = orFail(readSource(arguments.file)).module;
+  ir::Module module = orFail(readSource(arguments.file)).module;
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throw Failure{inFile(id.error(), arguments)};
-  const ir::Function& function = module.functionOf(*id);
-  if (runsMain) checkMain(function);
+  if (runsMain) checkMain(module.functionOf(*id));
   if (runsMain && isNative) return runNativeMain(arguments, module, *id);
   loadLibraries(arguments);
+  const ir::Function& function = module.functionOf(withConstructors(module, *id, runsMain));
   const compare::Setting setting(module, target ? target->dataLayout() : compare::referenceLayout(module));
 
   compare::CallResult outcome{Verdict::Kind::Unsupported, setting.obstacleTo(function)};
@@ -175,7 +176,7 @@ int run(const RunArguments& arguments) {
   }
   if (arguments.json) print(jsonLine(outcome));
   if (outcome.kind != Verdict::Kind::Ok)
-    return reportFailure(arguments, module.nameOf(function), outcome.kind, outcome.detail);
+    return reportFailure(arguments, module.globals[*id].name, outcome.kind, outcome.detail);
   if (runsMain && (outcome.result == "poison" || outcome.result == "undef")) {
     return reportFailure(arguments, "main", Verdict::Kind::Trap, "the exit status is " + outcome.result);
   }
