@@ -31,6 +31,6 @@ add_dependencies(whole_tests lockstep)
 # The benchmark's peer is the only program that links LLVM, and is built only on request.
 set(llvm /usr/lib/llvm-19)
 add_executable(lljit_peer EXCLUDE_FROM_ALL bench/lljit/main.cpp)
-target_include_directories(lljit_peer SYSTEM PRIVATE ${llvm}/include)
+target_include_directories(lljit_peer PRIVATE ${llvm}/include)
 target_link_directories(lljit_peer PRIVATE ${llvm}/lib)
 target_link_libraries(lljit_peer PRIVATE LLVM-19)
