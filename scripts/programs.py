@@ -70,7 +70,7 @@ class Case:
             seconds = SECONDS if self.seed is None else CSMITH_SECONDS
             try:
                 output.write_text(run([self.path(".native"), *self.arguments()], seconds))
-            except subprocess.TimeoutExpired:
+            except subprocess.SubprocessError:
                 if self.seed is None:
                     raise
                 output.write_text("")
