@@ -1,9 +1,17 @@
 #include "runtime/host.h"
 
+#include <elf.h>
+
 #include "jit/support/strings.h"
 #include "targets/backends.h"
 
 namespace lockstep::runtime {
+
+void keepOldIntegerAlignment(const ir::Module& module, isel::Target& target) {
+  const auto says = [&](std::string_view part) { return module.dataLayout.find(part) != std::string::npos; };
+  if (target.format.machine != EM_X86_64 || !says("-i64:64-f80:128") || says("i128:")) return;
+  if (const auto layout = ir::DataLayout::parse("e-i64:64-f80:128")) target.traits.layout = *layout;
+}
 
 Result<LoadedModule> compileAndLoad(const ir::Module& module, const Host& host,
                                     isel::CompileOptions options) {
@@ -15,6 +23,7 @@ Result<LoadedModule> compileAndLoad(const ir::Module& module, const Host& host,
   }
   const Result<std::unique_ptr<isel::Target>> target = targets::createBackend(*spec);
   if (!target) return target.error();
+  keepOldIntegerAlignment(module, **target);
 
   options.keepsCallers = host.trap != nullptr;
   options.isAvailable = [&](const std::string& name) {

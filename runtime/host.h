@@ -14,6 +14,10 @@ struct Host {
   NativeImage::Trap trap;
 };
 
+/// Before version 18, LLVM aligned x86-64's integers of more than 64 bits to 8 bytes, and clang laid out
+/// bit-fields on that basis. Makes an x86-64 target do the same for a module of that age.
+void keepOldIntegerAlignment(const ir::Module& module, isel::Target& target);
+
 struct LoadedModule {
   isel::Image image;
   NativeImage native;

@@ -127,6 +127,15 @@ TEST(Process, TakesModfAndSincos) {
             "{0.0, 1.0}\n");
 }
 
+TEST(Process, AlignsWideIntegersAsTheModulesLlvmDid) {
+  const std::string text = R"(define i32 @main() {
+    ret i32 ptrtoint (ptr getelementptr ({ i112, i64 }, ptr null, i32 1) to i32) })";
+  for (const auto& [layout, size] : {std::pair{"i64:64-f80:128", 24}, {"i64:64-i128:128-f80:128", 32}}) {
+    const std::string header = std::string("target datalayout = \"e-m:e-") + layout + "-S128\"\n";
+    EXPECT_EQ(runProgram({kLockstep, "run", "-"}, header + text).status, size);
+  }
+}
+
 TEST(Process, TakesAResumeThatNothingReaches) {
   const auto run = [](const std::string& ending) {
     return runProgram({kLockstep, "run", "-"},

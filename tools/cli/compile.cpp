@@ -4,6 +4,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "runtime/elf_writer.h"
+#include "runtime/host.h"
 #include "targets/backends.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/emit.h"
@@ -14,6 +15,7 @@ namespace lockstep::cli {
 int emit(const ir::Module& module, const targets::TargetSpec& target, const isel::CompileOptions& options,
          const std::string& output) {
   const std::unique_ptr<isel::Target> backend = orFail(targets::createBackend(target));
+  runtime::keepOldIntegerAlignment(module, *backend);
   const isel::Image image = isel::compile(module, *backend, options);
   for (const isel::Refusal& refusal : image.refusals) {
     const ir::GlobalId id = module.find(refusal.name);
