@@ -99,7 +99,7 @@ VReg Selector::makeFrom(Form form, std::initializer_list<Source> list) {
     } else {
       appendSource(form, source,
                    i == lastVariable && row.has(kTakesMemory) && !sources[0]->isAddress &&
-                       !(i == 0 && row.has(kTies)));
+                       (i != 0 || !row.has(kTies)));
     }
   }
   if (row.has(kCountsInCl) && operands_.back().isUse()) operands_.back() = operands_.back().fixedTo(Rcx);
