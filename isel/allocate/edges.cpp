@@ -121,9 +121,11 @@ void Allocator::chooseLoopValues(u32 number) {
   std::array<int, kMaxBanks> used{};
   std::array<unsigned, kMaxBanks> usedAcrossCalls{};
   std::array<int, kMaxBanks> idle{};
+  std::array<int, kMaxBanks> capacities{};
   std::erase_if(candidates_, [&](Candidate& candidate) {
     const RegClass& regClass = classOf(candidate.value);
-    const int capacity = regClass.units.size();
+    int& capacity = capacities[regClass.bank];
+    if (capacity == 0) capacity = regClass.units.size();
     const int excess = needed[regClass.bank] - capacity;
     if (candidate.weight == 0)
       return candidate.reg == kNoReg || callsOften || (idle[regClass.bank] += regClass.width) > -excess;

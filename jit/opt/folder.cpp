@@ -8,6 +8,8 @@
 namespace lockstep::opt {
 namespace {
 
+constexpr std::size_t kMaxFirstTableSize = 4096;
+
 // Everything but the block.
 constexpr std::size_t kKeyBytes = offsetof(Inst, block);
 
@@ -30,7 +32,7 @@ void Folder::start(ir::Function& function, std::size_t sizeHint) {
   builder_ = ir::Builder(function);
   builder_.setBlock(builder_.addBlock());
   facts_.resize(1);
-  numbering_.assign(std::bit_ceil(2 * sizeHint + 32), ir::kNoValue);
+  numbering_.assign(std::min(std::bit_ceil(2 * sizeHint + 32), kMaxFirstTableSize), ir::kNoValue);
   numbered_ = 0;
   needs_ = 0;
 }
@@ -43,12 +45,17 @@ Value& Folder::numberingEntry(const Inst& inst) {
   }
 }
 
+/// Forgets the other blocks' values first, so that a huge function's table still fits in the cache.
 void Folder::growNumbering() {
-  std::vector<Value> old(numbering_.size() * 4);
-  old.swap(numbering_);
-  for (const Value value : old) {
-    if (value != ir::kNoValue) numberingEntry(def(value)) = value;
-  }
+  std::vector<Value> kept = std::move(numbering_);
+  const std::size_t size = kept.size();
+  std::erase_if(kept, [&](Value value) {
+    return value == ir::kNoValue ||
+           (def(value).block != kNone && def(value).block != builder_.currentBlock());
+  });
+  numbered_ = kept.size();
+  numbering_.assign(std::max(size, std::bit_ceil(6 * numbered_)), ir::kNoValue);
+  for (const Value value : kept) numberingEntry(def(value)) = value;
 }
 
 Value Folder::append(const Inst& inst, const Facts& known) {

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -36,6 +38,10 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
 }
 
 int compile(const CompileArguments& arguments) {
+  // Each pass frees what the next one needs, so memory that went back to the system would be faulted in
+  // again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   const targets::TargetSpec* target = targetNamed(arguments.target);
   if (!target) badUsage("ref is an interpreter, and has no code to write");
   const std::vector<std::string> passes(isel::passNames().begin(), isel::passNames().end());
