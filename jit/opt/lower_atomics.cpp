@@ -47,8 +47,7 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
                     : inst.op == Op::Load ? inst.type
                                           : source().typeOf(inst.args[1]);
   const Type word = Type::integer(lowered(type).totalBits());
-  if (isShared && !traits.keeps(Op::CmpXchg, word))
-    unsupported(cat("atomic ", spelling(inst.op), " on ", ir::spell(type)));
+  if (isShared && !traits.keeps(Op::CmpXchg, word)) unsupported(cat("an atomic access to ", ir::spell(type)));
   if (inst.op == Op::Fence) return fence();
 
   const Access access = accessThrough(inst.args[0], floorLog2(word.bits() / 8), ir::kVolatile);
