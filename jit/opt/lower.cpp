@@ -8,6 +8,29 @@
 #include "jit/support/strings.h"
 
 namespace lockstep::opt {
+namespace {
+
+/// If `block` ends in a `tail` call and a jump to a block that only returns its result: that return, as it
+/// would stand after the call.
+std::optional<Inst> returnAfterTailCall(const ir::Function& function, BlockId block) {
+  const std::span<const Value> here = function.instsOf(block);
+  const std::span<const Value> there = function.instsOf(function.successors(block)[0]);
+  Inst ret = function[there.back()];
+  if (here.size() < 2 || ret.op != Op::Ret) return std::nullopt;
+  const Value call = here[here.size() - 2];
+  if (function[call].op != Op::Call || !function[call].has(ir::kTailCall)) return std::nullopt;
+  if (function.operands(ret).empty()) return there.size() == 1 ? std::optional(ret) : std::nullopt;
+
+  const Inst& phi = function[there[0]];
+  if (there.size() != 2 || phi.op != Op::Phi || function.operands(ret)[0] != there[0]) return std::nullopt;
+  // Its list of operands becomes the phi's entry for this block.
+  const std::span<const BlockId> sources = function.incomingBlocks(phi);
+  ret.args[0] =
+      static_cast<Value>(index(phi.args[0]) + (std::ranges::find(sources, block) - sources.begin()));
+  return function.operands(ret)[0] == call ? std::optional(ret) : std::nullopt;
+}
+
+}  // namespace
 
 Type Lowering::lowered(Type type) const {
   if (type.isInt() || type.isVoid()) return type;
@@ -179,7 +202,12 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Intrinsic: return lowerIntrinsic(value, inst);
     case Op::Switch: return lowerSwitch(inst);
     case Op::CondBr: return lowerBranch(value, inst);
-    case Op::Br:
+    case Op::Br: {
+      // A return of its own lets the call become a jump.
+      const std::optional<Inst> ret =
+          f_.traits().hasTailCalls ? returnAfterTailCall(source(), inst.block) : std::nullopt;
+      return ret ? lowerReturn(*ret) : Rewriter::visit(value, inst);
+    }
     case Op::Unreachable: return Rewriter::visit(value, inst);
     case Op::BlockAddress: return define(value, f_.constant(lowered(inst.type), inst.constant() + 1));
     case Op::IndirectBr: return lowerIndirectBranch(inst);

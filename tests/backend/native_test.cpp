@@ -106,6 +106,25 @@ TEST(Embedding, DspControlBelongsToTheThreadAndOutlastsCalls) {
   EXPECT_EQ(get(), 21);
 }
 
+// Fifty million calls fit in the stack only as jumps.
+TEST(Embedding, TailCallsThatShareAReturnAreJumps) {
+  const Module module = compiled(R"(
+    define i64 @sum(i64 %n, i64 %total) {
+    entry:
+      %done = icmp eq i64 %n, 0
+      br i1 %done, label %exit, label %more
+    more:
+      %less = add i64 %n, -1
+      %next = add i64 %total, %n
+      %rest = tail call i64 @sum(i64 %less, i64 %next)
+      br label %exit
+    exit:
+      %r = phi i64 [ %total, %entry ], [ %rest, %more ]
+      ret i64 %r
+    })");
+  EXPECT_EQ((*module.function<i64(i64, i64)>("sum"))(50'000'000, 0), 1'250'000'025'000'000);
+}
+
 TEST(Embedding, NoPageIsWritableAndExecutable) {
   const Module module = compiled("define i32 @f() { ret i32 1 }");
   EXPECT_THAT(readFile("/proc/self/maps"), Not(HasSubstr(" rwx")));
