@@ -21,39 +21,41 @@ inline bool sameName(std::string_view a, std::string_view b) {
   return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 
-/// Maps names, which must outlive it, to indices. Open addressing; clearing takes constant time.
+/// Maps names, which must outlive it, to indices. Open addressing, with small slots so that the table of a
+/// huge function still fits in the cache.
 class NameTable {
  public:
   /// kNone if absent.
   u32 find(std::string_view name) const {
     const Slot& slot = slots_[probe(name, hashOf(name))];
-    return slot.generation == generation_ ? slot.index : kNone;
+    return slot.entry != kNone ? entries_[slot.entry].index : kNone;
   }
 
   /// The name's index, which is `index` if the name is new.
   u32 insert(std::string_view name, u32 index) {
     const u32 hash = hashOf(name);
-    Slot& slot = slots_[probe(name, hash)];
-    if (slot.generation == generation_) return slot.index;
-    slot = {name.data(), static_cast<u32>(name.size()), hash, index, generation_};
-    if (++count_ * 2 > slots_.size()) grow();
+    const u32 at = probe(name, hash);
+    if (slots_[at].entry != kNone) return entries_[slots_[at].entry].index;
+    slots_[at] = {hash, static_cast<u32>(entries_.size())};
+    entries_.push_back({name, index, at});
+    if (entries_.size() * 2 > slots_.size()) grow();
     return index;
   }
 
   void clear() {
-    ++generation_;
-    count_ = 0;
+    for (const Entry& entry : entries_) slots_[entry.slot] = {};
+    entries_.clear();
   }
 
  private:
   struct Slot {
-    std::string_view name() const { return {text, size}; }
-
-    const char* text = nullptr;
-    u32 size = 0;
     u32 hash = 0;
-    u32 index = 0;
-    u32 generation = 0;
+    u32 entry = kNone;
+  };
+  struct Entry {
+    std::string_view name;
+    u32 index;
+    u32 slot;
   };
 
   static u32 hashOf(std::string_view name) {
@@ -75,26 +77,29 @@ class NameTable {
     return mix(hash, 0) >> 32;
   }
 
-  std::size_t probe(std::string_view name, u32 hash) const {
-    for (std::size_t at = hash & mask_;; at = (at + 1) & mask_) {
+  u32 probe(std::string_view name, u32 hash) const {
+    const u32 mask = slots_.size() - 1;
+    for (u32 at = hash & mask;; at = (at + 1) & mask) {
       const Slot& slot = slots_[at];
-      if (slot.generation != generation_ || (slot.hash == hash && sameName(slot.name(), name))) return at;
+      if (slot.entry == kNone || (slot.hash == hash && sameName(entries_[slot.entry].name, name))) return at;
     }
   }
 
   [[gnu::noinline]] void grow() {
     std::vector<Slot> old(slots_.size() * 4);
     old.swap(slots_);
-    mask_ = slots_.size() - 1;
+    const u32 mask = slots_.size() - 1;
     for (const Slot& slot : old) {
-      if (slot.generation == generation_) slots_[probe(slot.name(), slot.hash)] = slot;
+      if (slot.entry == kNone) continue;
+      u32 at = slot.hash & mask;
+      while (slots_[at].entry != kNone) at = (at + 1) & mask;
+      slots_[at] = slot;
+      entries_[slot.entry].slot = at;
     }
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
-  std::size_t mask_ = 15;
-  std::size_t count_ = 0;
-  u32 generation_ = 1;
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::vector<Entry> entries_;
 };
 
 }  // namespace lockstep::text
