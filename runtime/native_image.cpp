@@ -73,10 +73,15 @@ u32* dspControl() {
   return &control;
 }
 
+__uint128_t wideQuotient(__uint128_t a, __uint128_t b) { return a / b; }
+__uint128_t wideRemainder(__uint128_t a, __uint128_t b) { return a % b; }
+
 void* ownRoutine(std::string_view name) {
   if (name == "memcpy") return reinterpret_cast<void*>(&std::memcpy);
   if (name == "memmove") return reinterpret_cast<void*>(&std::memmove);
   if (name == "memset") return reinterpret_cast<void*>(&std::memset);
+  if (name == "__udivti3") return reinterpret_cast<void*>(&wideQuotient);
+  if (name == "__umodti3") return reinterpret_cast<void*>(&wideRemainder);
   if (name == "lockstep_dsp_control") return reinterpret_cast<void*>(&dspControl);
   if (name == "__cpu_model") return processorModel;
   if (name == "__cpu_indicator_init") return reinterpret_cast<void*>(&detectProcessor);

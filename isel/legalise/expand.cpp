@@ -54,8 +54,11 @@ Value expandDivision(Folder& f, const Inst& inst) {
     return wantsRemainder ? f.bitAnd(a, divisor - 1) : f.lshr(a, floorLog2(divisor));
   }
   const Type width = Type::integer(std::bit_ceil(std::max(inst.type.bits(), 32U)));
-  return f.callRoutine(library::division(wantsRemainder, width.bits()), inst.type,
-                       std::array{f.resize(a, width), f.resize(b, width)});
+  // The host's routine uses the processor's double-width division, where the library goes bit by bit.
+  const ir::GlobalId routine = f.traits().hasCLibrary && width.bits() == 128
+                                   ? library::support(wantsRemainder ? "__umodti3" : "__udivti3")
+                                   : library::division(wantsRemainder, width.bits());
+  return f.callRoutine(routine, inst.type, std::array{f.resize(a, width), f.resize(b, width)});
 }
 
 Value expandMulHi(Folder& f, const Inst& inst) {

@@ -4,6 +4,8 @@
 declare ptr @memcpy(ptr, ptr, i64)
 declare ptr @memmove(ptr, ptr, i64)
 declare ptr @memset(ptr, i32, i64)
+declare i128 @__udivti3(i128, i128)
+declare i128 @__umodti3(i128, i128)
 declare ptr @lockstep_dsp_control()
 declare ptr @__emutls_get_address(ptr)
 
