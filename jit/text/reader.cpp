@@ -36,6 +36,7 @@ class ModuleReader {
     finishOutline();
     for (Function& function : module_.functions) readBody(function);
     resolveBlockAddresses();
+    if (hookLine_ != 0) refuseConstructors();
     if (globals_.hasUnmarkedKernels) markKernels();
   }
 
@@ -58,6 +59,8 @@ class ModuleReader {
   /// Makes a definition that was read unsupported after all.
   void withdraw(GlobalId id, std::string reason);
   void markKernels();
+  void noteSection(std::string_view name, u32 line);
+  void refuseConstructors();
 
   Module& module_;
   Lexer lex_;
@@ -73,6 +76,7 @@ class ModuleReader {
   std::vector<std::size_t> constantEnds_;  // For each global, how many constants there were after it.
   std::vector<BodySource> sources_;        // For each function.
   std::vector<std::pair<u32, u64>> groupUses_;
+  u32 hookLine_ = 0;  // Of a variable in a section whose entries a loader calls.
 };
 
 void applyFlags(Function& function, u8 flags) {
@@ -210,8 +214,13 @@ void ModuleReader::readVariableProperties(Global& global) {
     } else if (lex_.accept(Tok::Metadata)) {
       attributes_.skipMetadata();
     } else {
+      const bool isSection = lex_.atWord("section");
       lex_.expect(Tok::Word, "a property such as 'align'");
-      if (!lex_.accept(Tok::String)) lex_.skipParentheses();
+      if (isSection) {
+        noteSection(lex_.string(), global.line);
+      } else if (!lex_.accept(Tok::String)) {
+        lex_.skipParentheses();
+      }
     }
   }
   u8 ignored = 0;
@@ -372,6 +381,23 @@ void ModuleReader::resolveBlockAddresses() {
              cat("the address of a block in @", module_.globals[use.key()].name, ", which is unsupported"));
     refused.push_back(use.mapped());
   }
+}
+
+void ModuleReader::noteSection(std::string_view name, u32 line) {
+  for (const char* stem : {".init_array", ".preinit_array", ".fini_array", ".ctors", ".dtors"}) {
+    if (name.starts_with(stem)) hookLine_ = line;
+  }
+}
+
+/// Sections are not kept, and a program must not start without its entries having been called.
+void ModuleReader::refuseConstructors() {
+  constexpr const char* kName = "llvm.global_ctors";
+  GlobalId id = module_.find(kName);
+  if (id == kNone)
+    id =
+        module_.addGlobal({.name = kName, .linkage = Linkage::Appending, .defined = true, .valueType = kPtr});
+  module_.globals[id].line = hookLine_;
+  withdraw(id, "a variable in a section such as .init_array; use a constructor attribute instead");
 }
 
 void ModuleReader::withdraw(GlobalId id, std::string reason) {

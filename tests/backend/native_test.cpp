@@ -125,6 +125,15 @@ TEST(Embedding, TailCallsThatShareAReturnAreJumps) {
   EXPECT_EQ((*module.function<i64(i64, i64)>("sum"))(50'000'000, 0), 1'250'000'025'000'000);
 }
 
+TEST(Embedding, DoesNotLoadWithoutCallingInitArray) {
+  const Result<Module> module = Module::compile(R"(
+    @hook = global ptr @start, section ".init_array"
+    define void @start() { ret void })");
+  ASSERT_FALSE(module);
+  EXPECT_THAT(module.error().cause, HasSubstr(".init_array"));
+  EXPECT_EQ(module.error().line, 2);
+}
+
 TEST(Embedding, NoPageIsWritableAndExecutable) {
   const Module module = compiled("define i32 @f() { ret i32 1 }");
   EXPECT_THAT(readFile("/proc/self/maps"), Not(HasSubstr(" rwx")));
