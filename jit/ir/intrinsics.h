@@ -6,7 +6,7 @@
 
 namespace lockstep::ir {
 
-enum class Intrinsic : u8 {
+enum class Intrinsic : u16 {
 #define INTRINSIC(name, spelling, signature, traits) name,
 #include "jit/ir/intrinsics.def"
 #undef INTRINSIC
