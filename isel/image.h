@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "isel/kernel.h"
 #include "jit/support/bits.h"
 #include "lockstep/error.h"
 
@@ -25,16 +26,6 @@ struct Section {
   u64 size = 0;
   u64 alignment = 1;
   std::vector<Relocation> relocations;
-};
-
-/// What the loader of a GPU kernel must set up.
-struct KernelInfo {
-  u32 scalarRegisters = 0;
-  u32 vectorRegisters = 0;
-  u32 localBytes = 0;
-  u32 privateBytes = 0;
-  /// Pairs of a hardware register's address and its value, as in `.AMDGPU.config`.
-  std::vector<std::array<u32, 2>> config;
 };
 
 struct Symbol {

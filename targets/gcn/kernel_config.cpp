@@ -5,11 +5,6 @@
 namespace lockstep::targets::gcn {
 namespace {
 
-constexpr u32 kResources1 = 0xb848;
-constexpr u32 kResources2 = 0xb84c;
-constexpr u32 kScratchSize = 0xb860;
-// Denormals kept in double precision only, DX10 clamping and IEEE mode.
-constexpr u32 kFloatMode = 0xc0 << 12 | 1 << 21 | 1 << 23;
 constexpr u32 kScratchUnit = 1024;
 
 u32 localUnit(u8 generation) { return generation == 1 ? 256 : 512; }
@@ -25,6 +20,7 @@ KernelConfig KernelConfig::unpack(const Registers& registers, u8 generation) {
     if (address == kResources1) {
       config.vgprs = 4 * (field(0, 6) + 1);
       config.sgprs = 8 * (field(6, 4) + 1);
+      config.mode = field(12, 8) | field(21, 1) << 8 | field(23, 1) << 9;
     } else if (address == kResources2) {
       config.scratch = field(0, 1) != 0;
       config.userSgprs = field(1, 5);
@@ -40,7 +36,8 @@ KernelConfig KernelConfig::unpack(const Registers& registers, u8 generation) {
 }
 
 KernelConfig::Registers KernelConfig::pack(u8 generation) const {
-  const u32 first = (std::max(vgprs, 1U) - 1) / 4 | (std::max(sgprs, 1U) - 1) / 8 << 6 | kFloatMode;
+  const u32 first = (std::max(vgprs, 1U) - 1) / 4 | (std::max(sgprs, 1U) - 1) / 8 << 6 | (mode & 255) << 12 |
+                    (mode >> 8 & 1) << 21 | (mode >> 9 & 1) << 23;
   u32 second = u32{scratch} | userSgprs << 1 | u32{groupSize} << 10 | (localIds - 1) << 11 |
                divideUp(localBytes, localUnit(generation)) << 15;
   for (unsigned axis = 0; axis < 3; ++axis) second |= u32{groupIds[axis]} << (7 + axis);

@@ -18,6 +18,18 @@ inline constexpr std::array<std::string_view, 2> kScratchSymbols{"SCRATCH_RSRC_D
 struct KernelConfig {
   using Registers = std::vector<std::array<u32, 2>>;
 
+  /// The bits of the MODE register. The low four choose the rounding, where 0 is to nearest.
+  enum Mode : u16 {
+    kKeepSingleDenormals = 3 << 4,  ///< The low bit is for operands, and the high one for results.
+    kKeepWideDenormals = 3 << 6,    ///< The same for double and half precision.
+    kClampNanToZero = 1 << 8,
+    kIeee = 1 << 9,
+  };
+
+  static constexpr u32 kResources1 = 0xb848;
+  static constexpr u32 kResources2 = 0xb84c;
+  static constexpr u32 kScratchSize = 0xb860;
+
   static KernelConfig unpack(const Registers& registers, u8 generation);
   /// Rounds each amount up to the hardware's unit.
   Registers pack(u8 generation) const;
@@ -31,6 +43,7 @@ struct KernelConfig {
   u32 localIds = 1;  ///< How many axes arrive, from v0.
   u32 localBytes = 0;
   u32 scratchBytesPerWave = 0;
+  u32 mode = kKeepWideDenormals | kClampNanToZero | kIeee;
 };
 
 }  // namespace lockstep::targets::gcn

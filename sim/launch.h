@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sim/machine.h"
+
+namespace lockstep::sim {
+
+using Extent = std::array<u32, 3>;
+
+/// The work-items of a launch. Each global size is a multiple of the local one.
+struct Grid {
+  Extent groups() const { return {global[0] / local[0], global[1] / local[1], global[2] / local[2]}; }
+  u64 groupCount() const { return u64{groups()[0]} * groups()[1] * groups()[2]; }
+  u32 groupSize() const { return local[0] * local[1] * local[2]; }
+
+  u32 dimensions = 1;
+  Extent global{1, 1, 1};
+  Extent local{1, 1, 1};
+  Extent offset{};
+};
+
+struct LaunchArgument {
+  enum class Kind : u8 {
+    Value,   ///< `bytes` as they lie in memory.
+    Buffer,  ///< A pointer to global memory that holds `bytes`. The launch leaves its results there.
+    Local,   ///< A pointer to `size` bytes of each group's local memory.
+    Null,
+    Inside,  ///< A pointer `size` bytes into the buffer of argument `buffer`.
+  };
+
+  Kind kind = Kind::Value;
+  std::string name;  ///< For messages, such as `%out` or `argument 2`.
+  std::vector<u8> bytes;
+  u64 size = 0;
+  u32 buffer = 0;
+  u32 alignment = 0;  ///< Of a value. Needed only by a kernel that does not list its arguments.
+};
+
+struct Launch {
+  std::string kernel;
+  Grid grid;
+  std::vector<LaunchArgument> arguments;
+  u32 dynamicLocalBytes = 0;  ///< For HIP's `extern __shared__`, which follows the kernel's variables.
+  unsigned threads = 1;       ///< With one, every run is the same.
+  std::chrono::milliseconds limit{60'000};
+  /// Told now and then how many groups have finished, on the thread that called `launch`.
+  std::function<void(u64 groups)> progress;
+};
+
+struct LaunchResult {
+  Outcome outcome;
+  u64 instructions = 0;  ///< Summed over waves. R600 counts bundles, and the reference IR instructions.
+};
+
+/// A place where whole kernels run.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  /// An error means that the launch does not suit the kernel, and that nothing ran.
+  virtual Result<LaunchResult> launch(Launch& launch) = 0;
+};
+
+inline constexpr u32 kMaxGroupSize = 1024;
+
+/// Refuses a grid that no GPU can run.
+std::optional<Error> checkGrid(const Grid& grid);
+
+}  // namespace lockstep::sim
