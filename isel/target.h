@@ -26,6 +26,10 @@ class Generator {
 
   /// `Expansions`, or the target's refinement of it.
   virtual opt::Expander& expander() = 0;
+  /// May rewrite a function before its illegal vectors are split. Returns its `Need`s, which were `needs`.
+  virtual unsigned packVectors(ir::Function& /*function*/, opt::Folder& /*folder*/, unsigned needs) {
+    return needs;
+  }
   /// Turns a legal function into machine IR. It may first change `function`, as a GPU does to structure it.
   virtual void select(ir::Function& function, opt::Folder& folder, MachineFunction& machine) = 0;
   /// Takes an allocated function the rest of the way: frame, layout, encoding and text.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 
 #include "jit/ir/data_layout.h"
 #include "jit/ir/inst.h"
@@ -46,6 +47,13 @@ enum class DspControl : u8 {
   Local,       ///< In the frame, starting at zero: everything is inlined.
 };
 
+/// How fp128 is passed and returned, where `hasX86FloatAbi` does not say.
+enum class QuadAbi : u8 {
+  Integer,
+  Memory,   ///< By the address of a copy.
+  Doubles,  ///< As an aligned pair of them.
+};
+
 /// What the passes before selection need to know of a target.
 struct Traits {
   /// The target selects these operations on these classes of type. A compare, a store and an operation
@@ -63,6 +71,7 @@ struct Traits {
     if (classOf(type) == 0) return false;
     if (type.isVector())
       return type.totalBits() <= vectorBits && type.lanes() > 1 && isPowerOfTwo(type.lanes());
+    if (type.isFloat()) return true;  // Lowering leaves only those that have registers.
     return type.bits() <= 1 || (type.bits() >= narrowestBits && type.bits() <= registerBits);
   }
   ir::Type registerType() const { return ir::Type::integer(registerBits); }
@@ -96,6 +105,15 @@ struct Traits {
   bool hasPrefetch = false;
   bool isGpu = false;
   DspControl dspControl = DspControl::Global;
+  /// The C library's maths functions can be called, even without `hasCLibrary`.
+  bool hasLibm = false;
+  /// MulAddS and MulAddU subtract their product if `aux` is 1.
+  bool hasMultiplySubtract = false;
+  /// A vector travels as the integer with its bytes, and one of floats is returned in memory.
+  bool passesVectorsAsIntegers = false;
+  QuadAbi quadAbi = QuadAbi::Integer;
+  /// Where the counts of result registers do not tell: whether a result of these scalars fits in them.
+  bool (*fitsResultRegisters)(std::span<const ir::Type> scalars, ir::Attributes attributes) = nullptr;
   std::array<u16, ir::kOpCount> kept{};
 };
 
