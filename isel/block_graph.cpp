@@ -57,6 +57,7 @@ float weightOf(const ir::Function& function, const MachineFunction& machine, u32
   const ir::Inst& branch = function.terminator(block.source);
   const BlockId target = machine.blocks[to].source;
   if (function.terminator(target).op == ir::Op::Unreachable) return kDeadEnd;
+  if (branch.op == ir::Op::Unwinds) return function.successors(block.source)[0] == target ? 1 : kDeadEnd;
   if (branch.op == ir::Op::CondBr && branch.aux != 0) {
     return function.successors(block.source)[branch.aux - 1] == target ? 1 : kUnlikely;
   }

@@ -9,7 +9,9 @@
 
 namespace lockstep::isel {
 
+class Globals;
 class Target;
+struct Emission;
 
 struct CompileOptions {
   bool assembly = false;         ///< Fill in the image's text too.
@@ -22,6 +24,10 @@ struct CompileOptions {
   std::function<bool(const std::string&)> isAvailable;
   /// A function that is refused or unavailable becomes an undefined symbol, and its users are kept.
   bool keepsCallers = false;
+  /// Definitions that an earlier image holds, within this one's reach. They become undefined symbols.
+  std::function<bool(const Globals&, ir::GlobalId)> isElsewhere;
+  /// If given, it makes each function's code in the compiler's stead.
+  std::function<void(Emission&)> makeStandIn;
   /// The most threads to use. The image does not depend on it.
   unsigned threads = 1;
   /// One of `passNames()`; `print` then receives each function after that pass.

@@ -80,7 +80,7 @@ void Emission::label(u32 block) {
 
 void Emission::line(std::string_view instruction, std::size_t start) {
   append(text, '\t', instruction);
-  if (showEncoding) {
+  if (showEncoding && start != code.bytes.size()) {
     append(text, '\t', comment, " encoding: [");
     for (std::size_t i = start; i < code.bytes.size(); ++i) {
       constexpr std::string_view kDigits = "0123456789abcdef";

@@ -59,6 +59,11 @@ struct Emission {
   void label(u32 block);
   /// Adds an instruction's line to the text. Its bytes are those from `start` to the code's end.
   void line(std::string_view instruction, std::size_t start);
+  /// Says that the code appended next is for an instruction with this `location`.
+  void locate(u32 location) {
+    if (location != 0 && (locations.empty() || locations.back().second != location))
+      locations.emplace_back(code.bytes.size(), location);
+  }
 
   const Globals& globals;
   ir::GlobalId function;
@@ -69,6 +74,10 @@ struct Emission {
   Piece code;
   /// Starts as the machine function's. A table of code addresses refers to `function` itself.
   Piece pool;
+  /// Its entry in `.eh_frame` and the common entry that this points to, if the target has unwinding.
+  Piece frame;
+  Piece commonFrame;
+  std::vector<std::pair<u32, u32>> locations;  ///< Offsets in the code, and their locations.
   std::string text;
   std::optional<KernelInfo> kernel;
 };

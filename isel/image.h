@@ -35,6 +35,7 @@ struct Symbol {
   SectionId section = SectionId::Undefined;
   Binding binding = Binding::Global;
   bool isFunction = false;
+  bool isThreadLocal = false;
   u64 offset = 0;
   u64 size = 0;
   u32 kernel = kNone;   ///< An index into the image's `kernels`.
@@ -67,12 +68,23 @@ struct Hooks {
   std::vector<Entry> entries;  ///< By rising priority. Constructors run forwards, and destructors backwards.
 };
 
+/// The code from `offset` in the text section to the next entry's comes from this line. 0 is no line.
+struct LineEntry {
+  u64 offset = 0;
+  u32 file = 0;  ///< An index into the image's `sourceFiles`.
+  u32 line = 0;
+  u32 column = 0;
+};
+
 /// Relocatable code and data. Loading, simulating and writing ELF all start from here.
 struct Image {
   Section& operator[](SectionId id) { return sections[static_cast<u8>(id)]; }
   const Section& operator[](SectionId id) const { return sections[static_cast<u8>(id)]; }
 
   std::array<Section, kSectionCount> sections;
+  Section frames;                ///< `.eh_frame`, without an end mark.
+  std::vector<LineEntry> lines;  ///< By rising offset. Empty unless the module was read with its lines.
+  std::vector<std::string> sourceFiles;
   std::vector<Symbol> symbols;
   std::vector<KernelInfo> kernels;
   std::vector<Refusal> refusals;

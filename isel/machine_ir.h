@@ -87,6 +87,7 @@ struct MachineInst {
   u32 aux = 0;      ///< The target's own.
   u32 firstOperand = 0;
   u32 operandCount = 0;
+  u32 location = 0;  ///< As in the IR. 0, as on the allocator's moves, continues the line before.
 };
 
 struct MachineEdge {
@@ -164,6 +165,7 @@ struct MachineFunction {
   std::vector<VRegInfo> vregs;
   std::vector<MachineInst> constants;  ///< Each defines its first operand and uses no register.
 
+  const ir::Function* source = nullptr;
   std::vector<ir::StackSlot> slots;
   std::vector<u8> pool;
   u32 poolAlignment = 1;

@@ -115,6 +115,7 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
 
   emission.code.alignment = target_.format.functionAlignment;
   emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
+  emission.locate(function_.location);
   generator_->finish(machine_, emission);
 }
 
@@ -133,8 +134,9 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
   const ir::Global& global = globals_[id];
   if (global.kind != ir::Global::Kind::Function || !global.defined) return nullptr;
   const ir::Function& callee = globals_.functionOf(id);
-  const bool isWanted = (callee.alwaysInline && id != id_ && !callee.variadic) || library::isDsp(id) ||
-                        callee.callConv == ir::CallConv::Kernel;
+  const bool handlesExceptions = callee.personality != ir::kNoValue && target_.traits.hasUnwinding;
+  const bool isWanted = (callee.alwaysInline && id != id_ && !callee.variadic && !handlesExceptions) ||
+                        library::isDsp(id) || callee.callConv == ir::CallConv::Kernel;
   if (target_.traits.hasCalls && (!isWanted || !global.unsupported.empty())) return nullptr;
   if (!global.unsupported.empty())
     unsupported(cat(global.unsupported, ", in ", text::spellName('@', global.name)));

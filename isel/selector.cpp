@@ -23,6 +23,7 @@ void Selector::run(const ir::Function& function, MachineFunction& machine) {
   function_ = &function;
   machine_ = &machine;
   machine.clear();
+  machine.source = &function;
   cfg_.compute(function);
   cfg_.computeDominators();
   opt::countUses(function, cfg_, uses_, scratch_);
@@ -135,6 +136,10 @@ void Selector::selectBlock(u32 number) {
     const Inst& inst = def(root_);
     if ((!isWanted(root_) && !opt::mustRun(inst)) || aliases_[index(root_)] != kNoVReg) continue;
     selectShared(inst);
+    if (!function_->locations.empty()) {
+      for (MachineInst& made : std::span(machine.insts).subspan(chunkStart_))
+        made.location = function_->locationOf(root_);
+    }
     closeChunk();
     if (position_ + 1 < values.size()) continue;
 

@@ -3,6 +3,8 @@ include(GoogleTest)
 
 # Tests spend their time in the product, so they are built for a quick compile.
 add_compile_options(-O0)
+# JIT code finds some of their functions by name.
+set(CMAKE_CXX_VISIBILITY_PRESET default)
 add_compile_definitions(LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOCKSTEP_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 lockstep_sources(sources support)

@@ -1,8 +1,22 @@
 #include "jit/ir/body.h"
 
+#include <algorithm>
+
 namespace lockstep::ir {
 
+u32 Body::locationOf(Value value) const {
+  const auto after = std::ranges::upper_bound(locations, index(value), {}, &LocationRun::firstInst);
+  return after == locations.begin() ? 0 : after[-1].location;
+}
+
+void Body::setLocation(u32 location) {
+  if (!locations.empty() && locations.back().firstInst == insts.size()) locations.pop_back();
+  if (location != (locations.empty() ? 0 : locations.back().location))
+    locations.push_back({static_cast<u32>(insts.size()), location});
+}
+
 void Body::seal() {
+  setLocation(0);
   // A counting sort by block. Phis and the others each fill their own part of the block's range.
   std::vector<u32> nextOther(blocks.size());
   for (Block& block : blocks) block.instCount = 0;
@@ -40,6 +54,7 @@ void Body::clear() {
   laneLists.clear();
   wordLists.clear();
   byteLists.clear();
+  locations.clear();
 }
 
 }  // namespace lockstep::ir

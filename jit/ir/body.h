@@ -15,6 +15,12 @@ struct Block {
   u32 successorCount = 0;
 };
 
+/// The instructions from `firstInst` to the next run's were made for one of the module's `sourceLines`.
+struct LocationRun {
+  u32 firstInst = 0;
+  u32 location = 0;
+};
+
 /// Instructions and the flat pools that they point into. Spans last until the body next grows.
 ///
 /// Instructions are appended in any order and name their block. `seal` then lists each block's: phis, the
@@ -65,6 +71,11 @@ struct Body {
   }
   const Inst& terminator(BlockId block) const { return (*this)[instsOf(block).back()]; }
 
+  /// An index into the module's `sourceLines`, where 0 is unknown.
+  u32 locationOf(Value value) const;
+  /// Gives the location of the instructions appended from now until `seal`.
+  void setLocation(u32 location);
+
   void seal();
   /// Empties the body but keeps its memory.
   void clear();
@@ -79,6 +90,7 @@ struct Body {
   std::vector<i32> laneLists;
   std::vector<u64> wordLists;
   std::string byteLists;
+  std::vector<LocationRun> locations;  ///< Empty unless lines were asked for.
 };
 
 }  // namespace lockstep::ir

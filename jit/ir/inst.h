@@ -134,6 +134,7 @@ enum InstFlag : u16 {
   kVariadicCall = kNuw,
   kTailCall = kNsw,
   kMustTailCall = kExact,
+  kInvoked = kDisjoint,
   kWeakExchange = kNuw,
   kSignExtended = kNsw,
   kExternal = kNuw,

@@ -22,6 +22,22 @@ struct StackSlot {
   u8 space = 0;
 };
 
+/// Lowered only: what a function's landing pads catch, as the Itanium C++ ABI tabulates it.
+struct Handlers {
+  struct Clause {
+    bool isFilter = false;
+    std::vector<u32> types;  ///< Each counts from 1 in `Handlers::types`. A catch has one.
+  };
+  struct Pad {
+    bool cleansUp = false;
+    std::vector<Clause> clauses;
+  };
+
+  GlobalId personality = kNone;
+  std::vector<GlobalId> types;  ///< kNone catches everything.
+  std::vector<Pad> pads;
+};
+
 struct Function : Body {
   bool hasBody() const { return !blocks.empty(); }
 
@@ -38,6 +54,9 @@ struct Function : Body {
   bool lacksFma = false;
   bool callsSetjmp = false;  ///< Lowered only: calls something that returns twice.
   std::vector<StackSlot> slots;
+  Value personality = kNoValue;  ///< A constant. Absent if nothing in the body handles exceptions.
+  Handlers handlers;
+  u32 location = 0;  ///< Of its start, as `locationOf` gives them.
 };
 
 enum class Linkage : u8 { External, Internal, Private, Weak, ExternWeak, AvailableExternally, Appending };
@@ -70,6 +89,14 @@ struct AttributeDetail {
   std::vector<Value> ranges;
 };
 
+struct SourceLine {
+  u32 file = 0;  ///< An index into `sourceFiles`.
+  u32 line = 0;
+  u32 column = 0;  ///< 0 if unknown.
+
+  bool operator==(const SourceLine&) const = default;
+};
+
 /// Intrinsics are instructions, so their declarations are not among the globals.
 struct Module {
   /// kNone if there is no such global.
@@ -90,6 +117,9 @@ struct Module {
   std::vector<Function> functions;
   Body constants;
   std::vector<AttributeDetail> attributeDetails = std::vector<AttributeDetail>(1);
+  /// Both are empty unless lines were asked for. The first line stands for none.
+  std::vector<SourceLine> sourceLines;
+  std::vector<std::string> sourceFiles;
 
  private:
   struct NameHash {

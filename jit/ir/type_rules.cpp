@@ -162,6 +162,11 @@ void TypeRules::check(const Inst& inst) const {
     case Op::Call:
     case Op::Intrinsic:
     case Op::Asm: return checkCall(inst);
+    case Op::LandingPad:
+      require(type.isAggregate() && module_.types[type].members == std::vector{kPtr, kI32},
+              "a landing pad gives { ptr, i32 }");
+      return require(inst.aux != 0 || !body_.operands(inst).empty(),
+                     "a landing pad needs 'cleanup' or a clause");
     default: break;
   }
   if (inst.op >= Op::Br) return checkTerminator(inst);
@@ -445,6 +450,12 @@ void TypeRules::checkTerminator(const Inst& inst) const {
   std::size_t wanted = 0;
   switch (inst.op) {
     case Op::Br: wanted = 1; break;
+    case Op::Invoke: wanted = 2; break;
+    case Op::Resume:
+      need(operandType(inst, 0).isAggregate() &&
+               module_.types[operandType(inst, 0)].members == std::vector{kPtr, kI32},
+           "{ ptr, i32 }", operandType(inst, 0));
+      break;
     case Op::CondBr:
       needSame(kI1, operandType(inst, 0));
       wanted = 2;

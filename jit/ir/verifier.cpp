@@ -46,6 +46,7 @@ std::optional<Complaint> Verifier::checkFunction(const Function& function) {
               "a parameter has no value");
     }
     checkBlocks(function);
+    checkLandingPads(function);
     findEdges(function);
     cfg_.compute(function);
     cfg_.computeDominators();
@@ -69,6 +70,29 @@ void Verifier::checkBlocks(const Function& function) {
     for (const BlockId next : function.successors(block)) {
       require(next < function.blocks.size(), terminator, "a successor does not exist");
       require(next != 0, terminator, "nothing may branch to the entry block");
+    }
+  }
+}
+
+void Verifier::checkLandingPads(const Function& function) {
+  const auto firstAfterPhis = [&](BlockId block) {
+    return *std::ranges::find_if(function.instsOf(block), [&](Value v) { return function[v].op != Op::Phi; });
+  };
+  const bool hasPads = function.personality != kNoValue;
+  for (BlockId block = 0; block < function.blocks.size(); ++block) {
+    const Value last = function.instsOf(block).back();
+    const bool invokes = function[last].op == Op::Invoke;
+    if (!invokes && !hasPads) continue;
+    const std::span<const BlockId> targets = function.successors(block);
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      const bool lands = function[firstAfterPhis(targets[i])].op == Op::LandingPad;
+      require(lands == (invokes && i == 1), last,
+              lands ? "only an invoke's unwinding may reach a landing pad"
+                    : "the block that an invoke unwinds to must start with a landing pad");
+    }
+    for (const Value value : function.instsOf(block)) {
+      require(function[value].op != Op::LandingPad || (block != 0 && value == firstAfterPhis(block)), value,
+              "a landing pad must start a block that an invoke unwinds to");
     }
   }
 }

@@ -30,6 +30,7 @@ class Verifier {
  private:
   void noteNewTypes();
   void checkBlocks(const Function& function);
+  void checkLandingPads(const Function& function);
   void findEdges(const Function& function);
   void checkPhi(const Function& function, Value phi);
   void checkDominance(const Function& function);

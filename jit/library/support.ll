@@ -8,6 +8,7 @@ declare i128 @__udivti3(i128, i128)
 declare i128 @__umodti3(i128, i128)
 declare ptr @lockstep_dsp_control()
 declare ptr @__emutls_get_address(ptr)
+declare void @_Unwind_Resume(ptr)
 
 ; What a GCN kernel's loader defines.
 @SCRATCH_RSRC_DWORD0 = external global i8

@@ -22,7 +22,8 @@ bool matches(const ir::Function& callee, const ir::Body& caller, std::span<const
 
 const ir::Function* Inliner::calleeOf(const ir::Function& caller, const Inst& call) const {
   const Inst& target = caller[caller.operands(call)[0]];
-  return target.op == Op::Global && target.constant() == 0 ? bodies_(target.imm) : nullptr;
+  const bool isDirect = target.op == Op::Global && target.constant() == 0;
+  return isDirect && !call.has(ir::kInvoked) ? bodies_(target.imm) : nullptr;
 }
 
 void Inliner::visit(Value value, const Inst& inst) {

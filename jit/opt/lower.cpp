@@ -91,6 +91,10 @@ void Lowering::lowerGlobal(Value value, const Inst& inst) {
                            .flags = static_cast<u16>(isExternal ? ir::kExternal : 0),
                            .type = lowered(inst.type),
                            .imm = firstGlobal_ + id});
+  if (global.threadLocal && isExternal && f_.traits().callsExternalThreadLocals) {
+    f_.keepList({.op = Op::Call}, {&address, 1}, std::array<ir::Attributes, 1>{});
+    return define(value, f_.keep({.op = Op::CallResult, .type = f_.typeOf(address)}));
+  }
   if (global.threadLocal && (isExternal || f_.traits().isGpu))
     unsupported(cat("the thread-local variable @", global.name));
   // A guest without a C library has one thread.
@@ -199,7 +203,12 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Param: return lowerParam(value, inst);
     case Op::Call: return lowerCall(value, inst);
     case Op::Ret: return lowerReturn(inst);
-    case Op::Intrinsic: return lowerIntrinsic(value, inst);
+    case Op::Intrinsic:
+      if (intrinsicOf(inst) != ir::Intrinsic::TypeIdFor) return lowerIntrinsic(value, inst);
+      return define(value, f_.constant(ir::kI32, typeId(source().operands(inst)[0])));
+    case Op::Invoke: return lowerInvoke();
+    case Op::LandingPad: return lowerLandingPad(value);
+    case Op::Resume: return lowerResume(inst);
     case Op::Switch: return lowerSwitch(inst);
     case Op::CondBr: return lowerBranch(value, inst);
     case Op::Br: {

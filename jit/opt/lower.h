@@ -73,6 +73,14 @@ class Lowering : public Rewriter {
   void lowerCall(Value value, const Inst& inst);
   void lowerReturn(const Inst& inst);
 
+  // lower_exceptions.cpp
+  ir::GlobalId namedGlobal(Value constant) const;
+  u32 typeId(Value constant);
+  Value exceptionSlot();
+  void lowerInvoke();
+  void lowerLandingPad(Value value);
+  void lowerResume(const Inst& inst);
+
   // lower_c_calls.cpp
   bool replacesCall(Value value, const Inst& call);
   Value squareRoot(Value callee, Value argument);
@@ -106,6 +114,8 @@ class Lowering : public Rewriter {
   ir::TypeLayout layout_;
   ir::GlobalId firstGlobal_;
   Value resultAddress_ = ir::kNoValue;
+  Value exceptionSlot_ = ir::kNoValue;
+  bool mayUnwind_ = false;             // From a kInvoked call until its block's end.
   std::optional<Values> tailResults_;  // From a musttail call until its return.
   Values operands_;
   std::vector<ir::Attributes> callAttributes_;

@@ -110,7 +110,8 @@ ir::Attributes Lowering::abiAttributes(Type original, ir::Attributes attributes)
 }
 
 void Lowering::enterFunction() {
-  resultAddress_ = ir::kNoValue;
+  resultAddress_ = exceptionSlot_ = ir::kNoValue;
+  mayUnwind_ = false;
   tailResults_.reset();
   if (returnsInMemory(source().resultType))
     resultAddress_ = f_.parameter({.type = f_.traits().addressType()}, {ir::kStructRet});
@@ -165,7 +166,7 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
         inst.has(ir::kHasAttributes) ? source().attributes(inst)[i] : ir::Attributes();
     if (direct == nullptr || i > direct->params.size()) return atCall;
     return agreedAttributes(atCall, i == 0 ? direct->resultAttributes : direct->params[i - 1].attributes,
-                            direct->hasBody());
+                            module_.globals[direct->global].defined);
   };
   const Inst& callee = source()[source().operands(inst)[0]];
   if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone &&
@@ -192,6 +193,8 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
             .aux = inst.aux,
             .flags = static_cast<u16>(inst.flags & (ir::kVariadicCall | ir::kTailCall | ir::kMustTailCall))};
   if (result.address != ir::kNoValue) call.flags &= ~ir::kTailCall;
+  mayUnwind_ = inst.has(ir::kInvoked) && f_.traits().hasUnwinding;
+  if (mayUnwind_) call.flags |= ir::kInvoked;
   call.imm = operands_.size() - 1;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ir::Attributes attributes = attributesOf(i + 1);

@@ -15,6 +15,9 @@ unsigned Rewriter::run(const ir::Function& from, ir::Function& to) {
   to.callConv = from.callConv;
   to.variadic = from.variadic;
   to.callsSetjmp = from.callsSetjmp;
+  to.handlers = from.handlers;
+  to.location = from.location;
+  to.setLocation(from.location);
   isInline_ = false;
   replay(from);
   to.seal();
@@ -101,6 +104,8 @@ void Rewriter::replayBlock(BlockId block) {
     following_ = following_.subspan(1);
     if (uses_[index(value)] == 0) continue;
     const Inst& inst = (*source_)[value];
+    // An inlined routine without lines of its own keeps its caller's.
+    if (!source_->locations.empty()) f_.function().setLocation(source_->locationOf(value));
     if (inst.op == Op::Phi) {
       visitPhi(value, inst, hasAllEdges(block) || cfg_.predecessors(block).size() == 1);
     } else {

@@ -102,6 +102,10 @@ struct Traits {
   bool hasX86FloatAbi = false;
   unsigned vaListBytes = 0;
   bool hasCLibrary = false;
+  /// Exceptions unwind its frames. Elsewhere nothing can throw, so `invoke` is a call.
+  bool hasUnwinding = false;
+  /// The loader binds an external thread-local variable to a function that gives this thread's address.
+  bool callsExternalThreadLocals = false;
   bool hasPrefetch = false;
   bool isGpu = false;
   DspControl dspControl = DspControl::Global;

@@ -21,4 +21,15 @@ inline void appendNumber(std::vector<u8>& bytes, u64 value, unsigned size, bool 
   storeNumber(bytes.data() + bytes.size() - size, value, size, bigEndian);
 }
 
+/// DWARF's numbers of any length: seven bits to a byte, the lowest first.
+inline void appendLeb(std::vector<u8>& bytes, u64 value) {
+  for (; value >= 0x80; value >>= 7) bytes.push_back(value | 0x80);
+  bytes.push_back(value);
+}
+
+inline void appendSignedLeb(std::vector<u8>& bytes, i64 value) {
+  for (; !fitsSigned(value, 7); value >>= 7) bytes.push_back(value | 0x80);
+  bytes.push_back(value & 0x7f);
+}
+
 }  // namespace lockstep

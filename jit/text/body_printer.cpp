@@ -220,6 +220,10 @@ void BodyPrinter::function(const Function& function, bool isDump) {
   if (function.hasBody()) nameValues(function);
   signature(function);
   if (!function.hasBody()) return put('\n');
+  if (function.personality != kNoValue) {
+    put(" personality ");
+    typed(function.personality);
+  }
   put(" {\n");
   for (std::size_t i = 0; i < function.slots.size(); ++i) {
     const StackSlot& slot = function.slots[i];
@@ -253,7 +257,7 @@ void BodyPrinter::hoisted(Value value, u64 number) {
 
 void BodyPrinter::instruction(Value value) {
   const Inst& inst = body_[value];
-  put("  ");
+  put(inst.op == Op::Invoke ? "    " : "  ");
   if (!inst.type.isVoid()) put(names_[index(value)], " = ");
   const bool accesses = inst.op == Op::Load || inst.op == Op::Store;
   if (inst.op < Op::Phi || inst.op > Op::Unreachable) {
@@ -277,6 +281,12 @@ void BodyPrinter::instruction(Value value) {
     operation(inst, false);
   } else if (inst.op < Op::Call) {
     memory(inst);
+  } else if (inst.op == Op::LandingPad) {
+    put("landingpad ", speller_.type(inst.type), inst.aux != 0 ? " cleanup" : "");
+    for (const Value clause : body_.operands(inst)) {
+      put(body_.typeOf(clause).isAggregate() ? " filter " : " catch ");
+      typed(clause);
+    }
   } else if (inst.op < Op::Br) {
     call(inst);
   } else {
@@ -361,7 +371,8 @@ void BodyPrinter::call(const Inst& inst) {
   const std::span<const Value> arguments = body_.arguments(inst);
   const std::span<const Attributes> all = body_.attributes(inst);
   if (inst.op == Op::Call) put(inst.has(kMustTailCall) ? "musttail " : inst.has(kTailCall) ? "tail " : "");
-  put("call", inst.op == Op::Asm ? "" : spellFlags(inst), ' ');
+  put(inst.op == Op::Call && inst.has(kInvoked) ? "invoke" : "call",
+      inst.op == Op::Asm ? "" : spellFlags(inst), ' ');
   if (inst.op == Op::Call) put(spell(static_cast<CallConv>(inst.aux)));
   if (!all.empty()) attributes(all[0], inst.type);
   const Value callee = inst.op == Op::Call ? body_.operands(inst)[0] : kNoValue;
@@ -405,6 +416,8 @@ void BodyPrinter::asmStrings(const Inst& inst) {
 void BodyPrinter::terminator(const Inst& inst) {
   const std::span<const Value> operands = body_.operands(inst);
   const std::span<const BlockId> targets = body_.successors(inst.block);
+  if (inst.op == Op::Invoke)
+    return put("to label %", blockPrefix_, targets[0], " unwind label %", blockPrefix_, targets[1]);
   put(spelling(inst.op), inst.op == Op::Unreachable ? "" : " ");
   if (inst.op == Op::Switch) {
     typed(operands[0]);

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "jit/ir/cfg.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/keywords.h"
@@ -12,20 +11,6 @@ namespace lockstep::text {
 using namespace ir;
 
 namespace {
-
-/// Marks an `unreachable` that was written as `resume`. Without optimisation, rustc leaves those in dead
-/// blocks even where nothing unwinds.
-constexpr u8 kWasResume = 1;
-
-void refuseLiveResumes(const Body& body) {
-  std::optional<Cfg> cfg;
-  for (BlockId block = 0; block < body.blocks.size(); ++block) {
-    const Inst& last = body.terminator(block);
-    if (last.op != Op::Unreachable || last.aux != kWasResume) continue;
-    if (!cfg) cfg.emplace(body);
-    if (cfg->reachable(block)) unsupported("the instruction resume");
-  }
-}
 
 /// False only if the two are certainly different.
 bool mayBeSame(const Body& body, Value a, Value b) {
@@ -55,8 +40,9 @@ void BodyReader::read(Function& function, const BodySource& source, Verifier& ve
   scan(function, source);
   if (!laneSums_.empty()) dropUnusedLaneSums();
   scratch_.seal();
-  refuseLiveResumes(scratch_);
   static_cast<Body&>(function) = scratch_;
+  function.personality = scratch_.personality;
+  function.location = scratch_.location;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
     function.params[i].value = scratch_.params[i].value;
   }
@@ -70,6 +56,9 @@ void BodyReader::scan(const Function& function, const BodySource& source) {
   scratch_.clear();
   scratch_.params.clear();
   laneSums_.clear();
+  scratch_.personality = kNoValue;
+  personality_ = source.personality;
+  scratch_.location = lines_ ? lines_->enterFunction(source.subprogram, source.text.data(), source.line) : 0;
   locals_.reset(source.text.size() + source.parameters.size());
   places_.assign(1, source.text.data());
   builder_.setBlock(builder_.addBlock());
@@ -114,8 +103,11 @@ bool BodyReader::readStatement() {
 
   const u32 first = scratch_.insts.size();
   const Place place = lex_.place();
+  const bool isInvoke = lex_.at(Tok::Invoke);
+  debugNode_ = kNoNumber;
   const Value value = readInstruction();
   if (lex_.at(Tok::Comma)) readAttachments(value);
+  if (lines_) scratch_.locations.push_back({first, lines_->locate(debugNode_, place)});
   locals_.noteUsers(first, scratch_);
   for (std::size_t i = first; i < scratch_.insts.size(); ++i) places_.push_back(place);
 
@@ -125,7 +117,7 @@ bool BodyReader::readStatement() {
   } else if (!name.text.empty()) {
     lex_.fail(name.place, "this instruction gives no value, so it cannot have a name");
   }
-  return !hasTrait(inst.op, kTerminator);
+  return !isInvoke && !hasTrait(inst.op, kTerminator);
 }
 
 Value BodyReader::readInstruction() {
@@ -153,11 +145,13 @@ Value BodyReader::readInstruction() {
     case Tok::IndirectBr: return readIndirectBr();
     case Tok::Ret: return readRet();
     case Tok::Unreachable: lex_.advance(); return builder_.unreachable();
-    case Tok::UnsupportedInstruction:
-      if (lex_.token().text != "resume") unsupported(cat("the instruction ", lex_.token().text));
+    case Tok::Invoke: return readInvoke();
+    case Tok::LandingPad: return readLandingPad();
+    case Tok::Resume:
+      readPersonality();
       lex_.advance();
-      values_.readTyped();
-      return builder_.append({.op = Op::Unreachable, .aux = kWasResume});
+      return builder_.terminate({.op = Op::Resume, .args = {values_.readTyped().value}}, {});
+    case Tok::UnsupportedInstruction: unsupported(cat("the instruction ", lex_.token().text));
     case Tok::Label:
     case Tok::RBrace: lex_.fail("the block before this has no terminator, such as 'br' or 'ret'");
     case Tok::Word: lex_.fail(cat("unknown instruction '", lex_.token().text, '\''));
@@ -189,6 +183,7 @@ void BodyReader::readAttachments(Value value) {
                (name == "range" || (inst.op == Op::Load && (name == "noundef" || name == "nonnull")))) {
       readValueAttachment(value, name);
     } else {
+      if (lines_ && name == "dbg") debugNode_ = lex_.token().number;
       attributes_.skipMetadata();
     }
   }
@@ -279,6 +274,42 @@ Value BodyReader::readIndirectBr() {
   }
   lex_.expect(Tok::RSquare, "',' or ']'");
   return builder_.terminate({.op = Op::IndirectBr, .args = {address}}, labels_);
+}
+
+void BodyReader::readPersonality() {
+  if (scratch_.personality != kNoValue) return;
+  if (!personality_) lex_.fail(cat('\'', lex_.token().text, "' needs a function with a personality"));
+  const Place resume = lex_.place();
+  lex_.seek(personality_);
+  scratch_.personality = values_.readConstant(types_.read());
+  lex_.seek(resume);
+}
+
+Value BodyReader::readInvoke() {
+  const Value call = readCall();
+  if (scratch_[call].op != Op::Call) unsupported("invoke of an intrinsic or of inline assembly");
+  scratch_[call].flags |= kInvoked;
+  lex_.expect(Tok::To, "'to'");
+  const u32 returned = readTarget();
+  if (!lex_.atWord("unwind")) lex_.expected("'unwind'");
+  lex_.advance();
+  builder_.terminate({.op = Op::Invoke}, std::array{returned, readTarget()});
+  return call;
+}
+
+Value BodyReader::readLandingPad() {
+  readPersonality();
+  lex_.advance();
+  Inst pad{.op = Op::LandingPad, .type = types_.read()};
+  pad.aux = lex_.atWord("cleanup") ? 1 : 0;
+  if (pad.aux != 0) lex_.advance();
+  operands_.clear();
+  while (lex_.atWord("catch") || lex_.atWord("filter")) {
+    lex_.advance();
+    operands_.push_back(values_.readConstant(types_.read()));
+  }
+  builder_.setOperandList(pad, operands_);
+  return builder_.append(pad);
 }
 
 Value BodyReader::readRet() {

@@ -3,6 +3,7 @@
 #include "jit/ir/verifier.h"
 #include "jit/text/attribute_reader.h"
 #include "jit/text/intrinsic_names.h"
+#include "jit/text/line_reader.h"
 
 namespace lockstep::text {
 
@@ -10,18 +11,22 @@ namespace lockstep::text {
 struct BodySource {
   std::string_view text;          ///< From brace to brace. Empty for a declaration.
   std::vector<Token> parameters;  ///< Their names; an unnamed one has no text.
+  Place personality = nullptr;
+  u64 subprogram = kNoNumber;  ///< Its `!dbg` node.
+  u32 line = 0;                ///< Of the opening brace.
 };
 
 /// Reads functions' bodies, one at a time and in any order, once all globals are declared.
 class BodyReader {
  public:
   BodyReader(Lexer& lexer, TypeReader& types, AttributeReader& attributes, Globals& globals,
-             ir::Module& module)
+             ir::Module& module, LineReader* lines)
       : lex_(lexer),
         types_(types),
         attributes_(attributes),
         globals_(globals),
         module_(module),
+        lines_(lines),
         locals_(lexer, module.types),
         values_(lexer, types, globals, module, builder_, &locals_) {}
 
@@ -46,6 +51,9 @@ class BodyReader {
   ir::Value readBr();
   ir::Value readSwitch();
   ir::Value readIndirectBr();
+  void readPersonality();
+  ir::Value readInvoke();
+  ir::Value readLandingPad();
   ir::Value readRet();
 
   ir::Value readAlloca();
@@ -71,6 +79,7 @@ class BodyReader {
   AttributeReader& attributes_;
   Globals& globals_;
   ir::Module& module_;
+  LineReader* lines_;  // Null unless lines are kept.
 
   ir::Function scratch_;  // Keeps its memory from one function to the next.
   ir::Builder builder_{scratch_};
@@ -78,6 +87,8 @@ class BodyReader {
   ValueReader values_;
   std::vector<Place> places_;  // Of each instruction in `scratch_`.
   bool pastPhis_ = false;
+  Place personality_ = nullptr;
+  u64 debugNode_ = kNoNumber;
   std::vector<ir::Value> laneSums_;
 
   std::vector<ir::Value> operands_;

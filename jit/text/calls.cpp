@@ -78,7 +78,7 @@ std::optional<std::vector<AsmOutput>> parseConstraints(std::string_view text, st
 Value BodyReader::readCall() {
   Inst call{.op = Op::Call};
   if (lex_.at(Tok::TailMarker)) call.flags = lex_.take();
-  lex_.expect(Tok::Call, "'call'");
+  if (call.flags != 0 || !lex_.accept(Tok::Invoke)) lex_.expect(Tok::Call, "'call'");
   call.flags |= values_.readFlags(kFastMath);
   call.aux = static_cast<u8>(attributes_.readCallConv());
   callAttributes_.assign(1, attributes_.readForResult());
@@ -127,7 +127,9 @@ void BodyReader::readArguments(const Inst& call, bool dropsBundles) {
 void BodyReader::skipCallAttributes(bool dropsBundles) {
   if (attributes_.hasRefusal()) unsupported(attributes_.takeRefusal());
   u8 ignored = 0;
-  while (lex_.accept(Tok::AttributeGroup) || attributes_.readForFunction(ignored, false)) continue;
+  while (lex_.accept(Tok::AttributeGroup) ||
+         (!lex_.at(Tok::To) && attributes_.readForFunction(ignored, false)))
+    continue;
   if (!lex_.at(Tok::LSquare)) return;
   if (!dropsBundles) {
     lex_.advance();

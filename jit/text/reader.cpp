@@ -29,15 +29,27 @@ std::string refusalOf(const Read& read) {
 
 class ModuleReader {
  public:
-  ModuleReader(std::string_view text, Module& module) : module_(module), lex_(text, module.fileName) {}
+  ModuleReader(std::string_view text, Module& module, ReadOptions options)
+      : module_(module),
+        lex_(text, module.fileName),
+        lines_(options.keepsLines ? std::make_unique<LineReader>(text, module) : nullptr) {}
 
-  void read() {
+  /// With `isLazy`, reads only the bodies that may be inlined.
+  void read(bool isLazy) {
     for (lex_.advance(); !lex_.at(Tok::End);) readStatement();
     finishOutline();
-    for (Function& function : module_.functions) readBody(function);
+    for (Function& function : module_.functions) {
+      if (!isLazy || function.alwaysInline || function.callConv == CallConv::Kernel) readBody(function);
+    }
     resolveBlockAddresses();
     if (hookLine_ != 0) refuseConstructors();
-    if (globals_.hasUnmarkedKernels) markKernels();
+    if (globals_.hasUnmarkedKernels && !isLazy) markKernels();
+  }
+
+  void readLate(Function& function) {
+    globals_.blockAddresses.clear();
+    readBody(function);
+    resolveBlockAddresses();
   }
 
  private:
@@ -52,7 +64,7 @@ class ModuleReader {
   void readVariableProperties(Global& global);
   void readFunction();
   void readParameters(Function& function, BodySource& source);
-  void readFunctionProperties(Global& global, u8& flags);
+  void readFunctionProperties(Global& global, u8& flags, BodySource& source);
   void finishOutline();
   void readBody(Function& function);
   void resolveBlockAddresses();
@@ -64,12 +76,13 @@ class ModuleReader {
 
   Module& module_;
   Lexer lex_;
+  std::unique_ptr<LineReader> lines_;
   Globals globals_;
   TypeReader types_{lex_, module_};
   Builder builder_{module_.constants};
   ValueReader constants_{lex_, types_, globals_, module_, builder_, nullptr};
   AttributeReader attributes_{lex_, types_, constants_, module_};
-  BodyReader bodies_{lex_, types_, attributes_, globals_, module_};
+  BodyReader bodies_{lex_, types_, attributes_, globals_, module_, lines_.get()};
   Verifier verifier_{module_};
 
   std::vector<Place> globalPlaces_;
@@ -92,7 +105,9 @@ void ModuleReader::readStatement() {
     case Tok::Declare: return readFunction();
     case Tok::Global: return readVariableOrAlias();
     case Tok::Local: return types_.noteDefinition();
-    case Tok::Metadata: return attributes_.noteMetadata();
+    case Tok::Metadata:
+      if (lines_) lines_->noteNode(lex_.token().number, lex_.restOfLine());
+      return attributes_.noteMetadata();
     case Tok::Attributes: return attributes_.readGroup();
     case Tok::Target: return readTarget();
     case Tok::UseListOrder: return skipUseListOrder(lex_);
@@ -251,12 +266,13 @@ void ModuleReader::readFunction() {
   readParameters(function, source);
   const std::size_t groupUseCount = groupUses_.size();
   u8 flags = 0;
-  readFunctionProperties(global, flags);
+  readFunctionProperties(global, flags, source);
   applyFlags(function, flags);
   global.unsupported = attributes_.takeRefusal();
   if (isIntrinsic) return groupUses_.resize(groupUseCount);
   if (global.defined) {
     lex_.require(Tok::LBrace, "'{'");
+    source.line = lines_ ? lex_.lineOf(lex_.place()) : 0;
     source.text = lex_.skipBody();
   }
   add(std::move(global), name);
@@ -290,7 +306,7 @@ void ModuleReader::readParameters(Function& function, BodySource& source) {
   lex_.expect(Tok::RParen, function.variadic ? "')'" : "',' or ')'");
 }
 
-void ModuleReader::readFunctionProperties(Global& global, u8& flags) {
+void ModuleReader::readFunctionProperties(Global& global, u8& flags, BodySource& source) {
   for (;;) {
     if (lex_.at(Tok::AttributeGroup)) {
       groupUses_.emplace_back(global.function, lex_.take());
@@ -300,10 +316,15 @@ void ModuleReader::readFunctionProperties(Global& global, u8& flags) {
       global.alignLog2 = attributes_.readAlignment();
     } else if (lex_.at(Tok::Personality) || lex_.at(Tok::PrefixData)) {
       if (lex_.at(Tok::PrefixData)) attributes_.refuse(cat(lex_.token().text, " data"));
+      const bool isPersonality = lex_.at(Tok::Personality);
       lex_.advance();
+      if (isPersonality) source.personality = lex_.place();
       types_.readAny();
       constants_.skipConstant();
-    } else if (global.defined && lex_.accept(Tok::Metadata)) {
+    } else if (global.defined && lex_.at(Tok::Metadata)) {
+      const bool isDebug = lex_.token().text == "dbg";
+      lex_.advance();
+      if (isDebug) source.subprogram = lex_.token().number;
       attributes_.skipMetadata();
     } else if (!attributes_.readForFunction(flags, global.defined)) {
       return;
@@ -336,17 +357,23 @@ void ModuleReader::finishOutline() {
 
 void ModuleReader::readBody(Function& function) {
   Global& global = module_.globals[function.global];
-  if (!global.defined || !global.unsupported.empty()) return;
+  if (!global.defined || !global.unsupported.empty() || function.hasBody()) return;
   global.unsupported = refusalOf([&] { bodies_.read(function, sources_[global.function], verifier_); });
   attributes_.takeRefusal();
 }
 
 void ModuleReader::resolveBlockAddresses() {
-  std::vector<Globals::BlockAddressUse> uses = std::move(globals_.blockAddresses);
+  std::vector<Globals::BlockAddressUse>& noted = globals_.blockAddresses;
   const auto instOf = [&](const Globals::BlockAddressUse& use) -> Inst& {
     const u32 function = module_.globals[use.user].function;
     return function == kNone ? module_.constants[use.value] : module_.functions[function][use.value];
   };
+  // Reading a function that is named here may add more.
+  for (std::size_t i = 0; i < noted.size(); ++i) {
+    if (module_.globals[noted[i].user].unsupported.empty())
+      readBody(module_.functions[module_.globals[instOf(noted[i]).imm].function]);
+  }
+  std::vector<Globals::BlockAddressUse> uses = std::move(noted);
   std::erase_if(uses, [&](const auto& use) { return !module_.globals[use.user].unsupported.empty(); });
   std::ranges::sort(uses, {}, [&](const auto& use) { return instOf(use).imm; });
 
@@ -430,27 +457,71 @@ std::string_view nearMiss(std::string_view text) {
   return {};
 }
 
-}  // namespace
-
-Result<Module> readModule(std::string_view text, std::string_view fileName) {
-  if (const std::string_view cause = nearMiss(text); !cause.empty()) {
-    return located({Error::Kind::BadInput, std::string(cause)}, fileName, "", 0);
-  }
+/// The text as the lexer needs it, which is in `copy` if it had to change.
+std::string_view prepared(std::string_view text, std::string_view fileName, std::string& copy) {
+  if (const std::string_view cause = nearMiss(text); !cause.empty())
+    throw Failure{located({Error::Kind::BadInput, std::string(cause)}, fileName, "", 0)};
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  std::string terminated;
-  if (!text.ends_with('\n')) {
-    terminated = cat(text, '\n');
-    if (text.find('\n') == std::string_view::npos) std::ranges::replace(terminated, '\r', '\n');
-    text = terminated;
-  }
+  if (text.ends_with('\n')) return text;
+  copy = cat(text, '\n');
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(copy, '\r', '\n');
+  return copy;
+}
+
+Module moduleNamed(std::string_view fileName) {
   Module module;
   module.fileName = fileName;
+  return module;
+}
+
+class KeptReader final : public LazyReader {
+ public:
+  KeptReader(std::string_view text, std::string_view fileName, ReadOptions options)
+      : module_(moduleNamed(fileName)),
+        text_(text),
+        reader_(prepared(text_, fileName, copy_), module_, options) {
+    reader_.read(true);
+  }
+
+  Module& module() override { return module_; }
+  std::optional<Error> readBody(GlobalId id) override {
+    if (const auto known = errors_.find(id); known != errors_.end()) return known->second;
+    try {
+      reader_.readLate(module_.functions[module_.globals[id].function]);
+      return std::nullopt;
+    } catch (const Failure& failure) {
+      return errors_.emplace(id, failure.error).first->second;
+    }
+  }
+
+ private:
+  Module module_;
+  std::string text_;
+  std::string copy_;
+  ModuleReader reader_;
+  std::map<GlobalId, Error> errors_;
+};
+
+}  // namespace
+
+Result<Module> readModule(std::string_view text, std::string_view fileName, ReadOptions options) {
   try {
-    ModuleReader(text, module).read();
+    std::string copy;
+    Module module = moduleNamed(fileName);
+    ModuleReader(prepared(text, fileName, copy), module, options).read(false);
+    return module;
   } catch (Failure& failure) {
     return std::move(failure.error);
   }
-  return module;
+}
+
+Result<std::unique_ptr<LazyReader>> LazyReader::open(std::string_view text, std::string_view fileName,
+                                                     ReadOptions options) {
+  try {
+    return std::unique_ptr<LazyReader>(std::make_unique<KeptReader>(text, fileName, options));
+  } catch (Failure& failure) {
+    return std::move(failure.error);
+  }
 }
 
 }  // namespace lockstep::text

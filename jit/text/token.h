@@ -24,8 +24,8 @@ enum class Tok : u8 {
   Boolean, Null, Undef, Poison, ZeroInitializer, Splat, BlockAddress, GlobalWrapper, UnsupportedConstant, Asm,
 
   Binary, Cast, Unary, ICmp, FCmp, Select, ExtractElement, InsertElement, Shuffle, ExtractValue, InsertValue,
-  Gep, Phi, Alloca, Load, Store, AtomicRmw, CmpXchg, Fence, VaArg, Call, TailMarker,
-  Br, Switch, IndirectBr, Ret, Unreachable, UnsupportedInstruction,
+  Gep, Phi, Alloca, Load, Store, AtomicRmw, CmpXchg, Fence, VaArg, Call, TailMarker, LandingPad,
+  Br, Switch, IndirectBr, Invoke, Resume, Ret, Unreachable, UnsupportedInstruction,
 
   AddrSpace, Variable, Alias, Type, Opaque,
   Define, Declare, Attributes, SourceFilename, Module, UseListOrder,

@@ -201,10 +201,12 @@ void Evaluator::execute() {
         }
         break;
       case Op::Br:
+      case Op::Invoke:  // Nothing that the reference can call throws.
       case Op::CondBr:
       case Op::Switch:
       case Op::IndirectBr: jump(frame, chooseSuccessor(frame, inst)); break;
       case Op::Ret: leave(function.operands(inst).empty() ? ConstLanes() : operand(0)); break;
+      case Op::Resume: undefinedBehaviour("resume without an exception");
       case Op::Unreachable: undefinedBehaviour("control reaches unreachable");
       default: evaluate(scope, inst, out);
     }
@@ -213,7 +215,7 @@ void Evaluator::execute() {
 
 ir::BlockId Evaluator::chooseSuccessor(Frame& frame, const Inst& inst) {
   const std::span<const ir::BlockId> successors = frame.function->successors(frame.block);
-  if (inst.op == Op::Br) return successors[0];
+  if (inst.op == Op::Br || inst.op == Op::Invoke) return successors[0];
   const Scope scope{frame.code, frame.lanes.data()};
   const std::span<const Value> operands = frame.function->operands(inst);
   const Lane& selector = valueOf(scope, operands[0])[0];

@@ -208,6 +208,7 @@ VReg Selector::call(const Inst& inst) {
   }
   Details details = passArguments(inst, isel::phys(Rsp));
   if (operands_[0].isUse()) operands_[0].flags |= isel::kMaySpill;
+  if (inst.has(ir::kInvoked)) details.secondSize = kInvokedCall;
   const std::vector<Value> results = callResults();
   appendResults(results, true, details);
   emitList(Call, operands_, details.packed()).clobbers = isel::kCallClobbers;

@@ -40,14 +40,19 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   bodies_.clear();
   lines_.clear();
   tables_.clear();
+  marks_.clear();
+  unwinding_.steps.clear();
+  unwinding_.sites.clear();
   planFrame();
   dropRepeatedCompares(function);
+  landings_ = addLandings(function);
   copyDispatch(function);
   const std::vector<u32> order = isel::layOutBlocks(function);
   for (std::size_t i = 0; i < order.size(); ++i)
     putBlock(order[i], i + 1 < order.size() ? order[i + 1] : kNone);
   sizeJumps();
   joinBodies();
+  writeUnwindTables(unwinding_, function.source->handlers, emission);
 }
 
 // From the top: the return address, the saved registers, the slots, and the arguments of calls.
@@ -66,8 +71,41 @@ void Finisher::planFrame() {
   usesYmm_ = hasAvx_ && std::ranges::count(function_->vregs, kYmm, &isel::VRegInfo::regClass) != 0;
 }
 
-void Finisher::adjustStack(Opcode opcode) {
-  if (frameBytes_ != 0) put(opcode, 8, {registerArgument(Rsp, 8), immediate(frameBytes_)});
+void Finisher::noteFrame(FrameStep step) {
+  marks_.push_back({.kind = Mark::Kind::Frame, .at = encoder_.size(), .step = step});
+  if (emission_->wantsText) lines_.push_back({directive(step), encoder_.size()});
+}
+
+void Finisher::putPrologue() {
+  u32 depth = 8;
+  for (const PhysReg reg : saved_) {
+    put(Push, 8, {registerArgument(reg, 8)});
+    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth += 8});
+    noteFrame({FrameStep::Kind::Saved, reg, depth});
+  }
+  if (frameBytes_ != 0) {
+    put(Sub, 8, {registerArgument(Rsp, 8), immediate(frameBytes_)});
+    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, static_cast<u32>(depth + frameBytes_)});
+  }
+  if (frameBase_ == Rsp) return;
+  put(Mov, 8, {registerArgument(frameBase_, 8), registerArgument(Rsp, 8)});
+  noteFrame({FrameStep::Kind::Base, frameBase_});
+}
+
+void Finisher::putEpilogue() {
+  if (frameBase_ != Rsp) {
+    put(Mov, 8, {registerArgument(Rsp, 8), registerArgument(frameBase_, 8)});
+    noteFrame({FrameStep::Kind::Base, Rsp});
+  }
+  u32 depth = 8 * (saved_.size() + 1);
+  if (frameBytes_ != 0) {
+    put(Add, 8, {registerArgument(Rsp, 8), immediate(frameBytes_)});
+    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth});
+  }
+  for (std::size_t i = saved_.size(); i-- > 0;) {
+    put(Pop, 8, {registerArgument(saved_[i], 8)});
+    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth -= 8});
+  }
 }
 
 void Finisher::put(const Instruction& instruction) {
@@ -211,10 +249,18 @@ void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> res
                   {.kind = Argument::Kind::Memory, .reg = Rsp, .value = function_->outgoingBytes}});
     case TailJump:
     case Ret:
-      if (frameBase_ != Rsp) put(Mov, 8, {registerArgument(Rsp, 8), registerArgument(frameBase_, 8)});
-      adjustStack(Add);
-      for (std::size_t i = saved_.size(); i-- > 0;) put(Pop, 8, {registerArgument(saved_[i], 8)});
-      break;
+      if (frameBytes_ == 0 && saved_.empty()) break;
+      // The blocks that follow still have the frame.
+      noteFrame({FrameStep::Kind::Remember});
+      putEpilogue();
+      put(resolve(inst));
+      return noteFrame({FrameStep::Kind::Restore});
+    case Call: {
+      if (details.secondSize != kInvokedCall) break;
+      const u32 start = encoder_.size();
+      put(resolve(inst));
+      return marks_.push_back({Mark::Kind::InvokedCall, start, encoder_.size() - start});
+    }
     case Mov:
       if (operands[1].is(Kind::Imm) && operands[1].value == 0 && !readsFlags(rest)) {
         return put(Xor, 4, {registerArgument(operands[0].reg, 4), registerArgument(operands[0].reg, 4)});
@@ -237,6 +283,7 @@ void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> res
 
 void Finisher::putAll(std::span<const MachineInst> insts) {
   for (std::size_t i = 0; i < insts.size(); ++i) {
+    if (insts[i].location != 0) marks_.push_back({Mark::Kind::Location, encoder_.size(), insts[i].location});
     if (insts[i].opcode < isel::kFirstTargetOpcode) {
       putCommon(insts[i]);
     } else {
@@ -246,13 +293,13 @@ void Finisher::putAll(std::span<const MachineInst> insts) {
 }
 
 void Finisher::putBlock(u32 block, u32 next) {
-  Body body{block, encoder_.size(), 0, static_cast<u32>(lines_.size()),
-            static_cast<u32>(emission_->code.references.size())};
-  if (block == 0) {
-    for (const PhysReg reg : saved_) put(Push, 8, {registerArgument(reg, 8)});
-    adjustStack(Sub);
-    if (frameBase_ != Rsp) put(Mov, 8, {registerArgument(frameBase_, 8), registerArgument(Rsp, 8)});
-  }
+  Body body{block,
+            encoder_.size(),
+            0,
+            static_cast<u32>(lines_.size()),
+            static_cast<u32>(emission_->code.references.size()),
+            static_cast<u32>(marks_.size())};
+  if (block == 0) putPrologue();
   const std::span<const MachineInst> insts = function_->instsOf(block);
   putAll(insts);
   body.end = encoder_.size();

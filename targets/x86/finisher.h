@@ -4,6 +4,8 @@
 
 #include "isel/emission.h"
 #include "targets/x86/encoder.h"
+#include "targets/x86/landings.h"
+#include "targets/x86/unwind.h"
 
 namespace lockstep::targets::x86 {
 
@@ -27,6 +29,7 @@ class Finisher {
     u32 end;
     u32 firstLine;
     u32 firstReference;
+    u32 firstMark;
     bool aligned = false;
     Condition condition = Condition::O;
     Jump taken;
@@ -36,10 +39,20 @@ class Finisher {
     std::string text;
     u32 end;
   };
+  /// Something that holds from a place in the encoder on.
+  struct Mark {
+    enum class Kind : u8 { Location, Frame, InvokedCall };
+    Kind kind;
+    u32 at;
+    u32 value = 0;  ///< The location, or the call's length.
+    FrameStep step;
+  };
 
   // finisher.cpp
   void planFrame();
-  void adjustStack(Opcode opcode);
+  void noteFrame(FrameStep step);
+  void putPrologue();
+  void putEpilogue();
   void put(const Instruction& instruction);
   void put(Opcode opcode, u8 size, std::initializer_list<Argument> arguments);
   Argument slotArgument(u32 slot, i64 offset, u8 size) const;
@@ -54,6 +67,7 @@ class Finisher {
 
   // jumps.cpp
   void sizeJumps();
+  void placeMarks(const Body& body, u32 end);
   void joinBodies();
 
   bool hasAvx_;
@@ -67,6 +81,9 @@ class Finisher {
   bool usesYmm_ = false;
   std::vector<Body> bodies_;
   std::vector<Line> lines_;
+  std::vector<Mark> marks_;
+  std::map<u32, Landing> landings_;
+  Unwinding unwinding_;
   std::vector<u32> addresses_;
   std::map<u32, u64> tables_;  // By the jump's first operand: where its table is in the pool.
 };

@@ -111,6 +111,9 @@ struct Details {
 };
 inline Details detailsOf(const MachineInst& inst) { return std::bit_cast<Details>(inst.aux); }
 
+/// The `secondSize` of a call whose block ends in Unwinds.
+inline constexpr u8 kInvokedCall = 1;
+
 /// A memory operand is three operands: this header, the base, and the index or None.
 inline Operand memoryHeader(i64 displacement, unsigned scaleLog2) {
   return {.id = scaleLog2, .value = displacement};

@@ -51,6 +51,21 @@ void Finisher::sizeJumps() {
   }
 }
 
+/// Gives the body's marks, which stop before `end`, their places in the code.
+void Finisher::placeMarks(const Body& body, u32 end) {
+  for (Mark& mark : std::span(marks_).subspan(body.firstMark, end - body.firstMark)) {
+    const u32 offset = addresses_[body.block] + mark.at - body.start;
+    if (mark.kind == Mark::Kind::Frame) {
+      unwinding_.steps.emplace_back(offset, mark.step);
+    } else if (mark.kind == Mark::Kind::InvokedCall) {
+      const Landing& landing = landings_.at(body.block);
+      unwinding_.sites.push_back({offset, offset + mark.value, addresses_[landing.block], landing.pad});
+    } else {
+      emission_->locations.emplace_back(offset, mark.value);
+    }
+  }
+}
+
 void Finisher::joinBodies() {
   isel::Emission& emission = *emission_;
   std::vector<u8>& code = emission.code.bytes;
@@ -68,6 +83,7 @@ void Finisher::joinBodies() {
          k < (isLast ? emission.code.references.size() : bodies_[i + 1].firstReference); ++k) {
       emission.code.references[k].offset += code.size() - body.start;
     }
+    placeMarks(body, isLast ? marks_.size() : bodies_[i + 1].firstMark);
     u32 copied = body.start;
     const auto copyUpTo = [&](u32 end) {
       code.insert(code.end(), encoded.begin() + copied, encoded.begin() + end);

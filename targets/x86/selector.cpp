@@ -10,6 +10,10 @@ using isel::imm;
 using isel::useOf;
 
 void Selector::select(const Inst& inst) {
+  if (inst.op == Op::Unwinds) {
+    emit(Unwinds, {successor(0), successor(1), addressOperand(def(inst.args[0]))}, inst.imm);
+    return;
+  }
   if (info(inst.op).operands == ir::kList) return selectScalar(inst);
   const std::array types = {inst.type, typeOf(inst.args[0]), typeOf(inst.args[1])};
   if (std::ranges::any_of(types, &Type::isFloat)) return selectFloat(inst);

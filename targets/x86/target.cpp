@@ -46,6 +46,7 @@ opt::Traits traitsOf(const TargetSpec& spec) {
                 .hasX86FloatAbi = true,
                 .vaListBytes = 24,
                 .hasCLibrary = true,
+                .hasUnwinding = true,
                 .hasPrefetch = true,
                 .dspControl = DspControl::HostThread};
   isel::keepBasicOperations(traits, kIntClass);

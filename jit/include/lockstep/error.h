@@ -5,10 +5,12 @@
 #include <utility>
 #include <variant>
 
+#define LOCKSTEP_API __attribute__((visibility("default")))
+
 namespace lockstep {
 
 /// What went wrong, and where. `line` and `column` count from 1, and are 0 where there is no place.
-struct Error {
+struct LOCKSTEP_API Error {
   enum class Kind : std::uint8_t {
     BadInput,     ///< The input is malformed, or names something that does not exist.
     Unsupported,  ///< The input is valid, but needs something that Lockstep does not offer.
