@@ -26,6 +26,7 @@ struct Section {
   u64 size = 0;
   u64 alignment = 1;
   std::vector<Relocation> relocations;
+  u64 linkedAddress = 0;
 };
 
 struct Symbol {
@@ -88,6 +89,7 @@ struct Image {
   std::vector<Symbol> symbols;
   std::vector<KernelInfo> kernels;
   std::vector<Refusal> refusals;
+  bool isLinked = false;  ///< Its sections must stay as far apart as their `linkedAddress`es are.
   Hooks constructors{"llvm.global_ctors", ".init_array"};
   Hooks destructors{"llvm.global_dtors", ".fini_array"};
   std::string assembly;  ///< The whole image as assembler text, if that was asked for.

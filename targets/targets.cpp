@@ -27,7 +27,7 @@ constexpr TargetSpec kTargets[] = {
 };
 
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"gfx600", "tahiti"}, {"SI", "tahiti"}, {"gfx701", "hawaii"}, {"gfx802", "tonga"}};
+    {"gfx600", "tahiti"}, {"SI", "tahiti"}, {"gfx701", "hawaii"}, {"gfx802", "tonga"}, {"gfx803", "tonga"}};
 
 // Every processor with AVX2 has the rest of x86-64-v3, unless a hypervisor hides part of it.
 u16 hostFeatures() {

@@ -11,6 +11,7 @@ namespace lockstep::targets::gcn {
 namespace {
 
 constexpr Operand kSdwaMarker = 249;
+constexpr Operand kDppMarker = 250;
 constexpr unsigned kMaxCodes = 1024;
 
 /// The fixed high bits of a format's first word, and where its opcode lies.
@@ -50,7 +51,9 @@ Placement promoted(Placement native, Generation generation) {
 
 struct Writer {
   static constexpr bool kReads = false;
-  void field(u64 value, unsigned shift, unsigned count) { bits |= (value & lowMask(count)) << shift; }
+  void field(auto value, unsigned shift, unsigned count) {
+    bits |= (static_cast<u64>(value) & lowMask(count)) << shift;
+  }
   /// The field holds `(operand - base) >> scale`.
   void operand(Operand operand, unsigned shift, unsigned count, Operand base = 0, unsigned scale = 0) {
     if (operand != kAbsent) field(static_cast<u64>(operand - base) >> scale, shift, count);
@@ -97,7 +100,7 @@ class Layout {
     }
     const bool literal = std::ranges::count(inst_.sources, kLiteral) != 0;
     if (literal) bits_.field(inst_.literal, 32, 32);
-    return literal || inst_.encoding == Encoding::Sdwa;
+    return literal || inst_.encoding >= Encoding::Sdwa;
   }
 
  private:
@@ -108,7 +111,8 @@ class Layout {
   void scalar(Format format) {
     if (row_.result != 0) bits_.operand(inst_.result, 16, 7);
     if (format == Format::Sopk || format == Format::Sopp) {
-      if (row_.sources[0] != 0) bits_.operand(inst_.sources[0], 16, 7);
+      if (row_.sources[0] == 'k') bits_.implied(inst_.sources[0], kLiteral);
+      if (row_.sources[0] == '1') bits_.operand(inst_.sources[0], 16, 7);
       bits_.field(inst_.offset, 0, 16);
       return;
     }
@@ -119,6 +123,7 @@ class Layout {
   bool scalarMemory() {
     const bool late = generation_ >= 3;
     bits_.operand(inst_.result, late ? 6 : 15, 7);
+    if (row_.sources[0] == 0) return false;
     bits_.operand(inst_.sources[kAddress], late ? 0 : 9, 6, 0, 1);
     u32 units = late ? inst_.offset : inst_.offset / 4;
     Operand offset = inst_.sources[kScalarOffset];
@@ -151,6 +156,8 @@ class Layout {
     }
     if (inst_.encoding == Encoding::Sdwa) {
       subDword(format);
+    } else if (inst_.encoding == Encoding::Dpp) {
+      dataParallel(format);
     } else if (row_.sources[0] != 0) {
       bits_.operand(inst_.sources[0], 0, 9);
     }
@@ -173,11 +180,26 @@ class Layout {
     }
   }
 
+  void dataParallel(Format format) {
+    Operand marker = kDppMarker;
+    bits_.operand(marker, 0, 9);
+    vgpr(inst_.sources[0], 32);
+    bits_.field(inst_.dpp.control, 40, 9);
+    flag(inst_.dpp.zeroesUnbound, 51);
+    for (unsigned i = 0; i < (format == Format::Vop1 ? 1 : 2); ++i) {
+      flag(inst_.negate[i], 52 + 2 * i);
+      flag(inst_.absolute[i], 53 + 2 * i);
+    }
+    bits_.field(inst_.dpp.bankMask, 56, 4);
+    bits_.field(inst_.dpp.rowMask, 60, 4);
+  }
+
   void longVector() {
     const bool carries = row_.writesMask && row_.result != 0;
     if (row_.result != 0) vectorResult(0);
     if (row_.writesMask) bits_.operand(inst_.maskResult, carries ? 8 : 0, 7);
-    if (generation_ >= 3) flag(inst_.clamp, 15);
+    if (generation_ >= 3 || !carries) flag(inst_.clamp, generation_ >= 3 ? 15 : 11);
+    if (isFloat(row_.result)) bits_.field(inst_.omod, 59, 2);
     for (unsigned i = 0; i < 3 && row_.sources[i] != 0; ++i) {
       bits_.operand(inst_.sources[i], 32 + 9 * i, 9);
       if (!carries) flag(inst_.absolute[i], 8 + i);
@@ -252,6 +274,12 @@ bool exists(Operand operand, unsigned width, Generation generation) {
   return operand == kLiteral || inlineValue(operand, 32, generation).has_value();
 }
 
+bool isDppControl(u16 control) {
+  if (control < Dpp::RowShiftLeft) return true;
+  if (control < Dpp::WaveShiftLeft) return control % 16 != 0;
+  return control < Dpp::RowMirror ? control % 4 == 0 : control <= Dpp::Broadcast31;
+}
+
 /// Clears the operands that the instruction does not have, and checks the others.
 bool settleOperands(Instruction& inst, Generation generation) {
   const Widths widths = widthsOf(inst, generation);
@@ -268,8 +296,10 @@ bool settleOperands(Instruction& inst, Generation generation) {
     if (row.sources[i] == 's' || row.sources[i] == 'm') valid = valid && !isVgpr(inst.sources[i]);
   }
   if (row.result == 's') valid = valid && isSgpr(inst.result) && isVgpr(inst.sources[0]);
+  if (inst.encoding >= Encoding::Sdwa)
+    valid = valid && widths.sources[0] == 1 && widths.result <= 1 && widths.sources[1] <= 1;
   const Sdwa& sdwa = inst.sdwa;
-  return valid && sdwa.unused <= Sdwa::Preserve &&
+  return valid && isDppControl(inst.dpp.control) && sdwa.unused <= Sdwa::Preserve &&
          std::max({sdwa.resultPart, sdwa.sourceParts[0], sdwa.sourceParts[1]}) <= Sdwa::Dword;
 }
 
@@ -303,9 +333,11 @@ std::optional<Decoded> decode(std::span<const u8> bytes, Generation generation) 
   if (!meaning.known) return std::nullopt;
 
   Instruction inst{.opcode = meaning.opcode, .encoding = meaning.encoding};
-  if (generation >= 3 && isVectorAlu(frame->format) && frame->size == 4 && (word & 511) == kSdwaMarker &&
-      !rowOf(inst.opcode).has(kOneEncoding))
-    inst.encoding = Encoding::Sdwa;
+  if (generation >= 3 && isVectorAlu(frame->format) && frame->size == 4 &&
+      !rowOf(inst.opcode).has(kOneEncoding)) {
+    if ((word & 511) == kSdwaMarker) inst.encoding = Encoding::Sdwa;
+    if ((word & 511) == kDppMarker) inst.encoding = Encoding::Dpp;
+  }
   Layout<Reader>(reader, inst, generation).run(frame->format);
   if (!settleOperands(inst, generation)) return std::nullopt;
   if (frame->size == 8 && std::ranges::count(inst.sources, kLiteral) != 0) return std::nullopt;

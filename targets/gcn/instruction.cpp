@@ -53,7 +53,7 @@ constexpr unsigned inlineFloatCount(Generation generation) { return generation >
 
 u8 widthOf(char letter) {
   if (letter >= '1' && letter <= '8') return letter - '0';
-  return letter == 0 ? 0 : letter == 'x' ? 16 : letter == 'm' ? 2 : 1;
+  return letter == 0 ? 0 : letter == 'x' ? 16 : letter == 'm' || letter == 'd' ? 2 : 1;
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ Widths widthsOf(const Instruction& instruction, Generation generation) {
   Widths widths{widthOf(row.result),
                 static_cast<u8>(row.writesMask ? 2 : 0),
                 {widthOf(row.sources[0]), widthOf(row.sources[1]), widthOf(row.sources[2])}};
-  if (format == Format::Smem && instruction.sources[kScalarOffset] != kAbsent)
+  if (format == Format::Smem && row.sources[0] != 0 && instruction.sources[kScalarOffset] != kAbsent)
     widths.sources[kScalarOffset] = 1;
   if (!isVectorMemory(format) || (row.result == 0 && row.sources[0] == 0)) return widths;
 

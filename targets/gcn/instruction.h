@@ -37,7 +37,11 @@ enum Trait : u16 {
   kRenamedU32 = 1 << 8,   ///< From GCN 3 on, the mnemonic ends in u32.
   kAtomic = 1 << 9,
   kTwoOffsets = 1 << 10,
+  kReadsVcc = 1 << 11,          ///< Without naming it.
+  kHardwareRegister = 1 << 12,  ///< `offset` is a HardwareField.
 };
+
+constexpr bool isFloat(char letter) { return letter >= 'd' && letter <= 'f'; }
 
 struct Placement {
   Format format = Format::None;
@@ -84,7 +88,7 @@ Operand constantOperand(u32 bits, Generation generation);
 std::optional<u64> inlineValue(Operand operand, unsigned bits, Generation generation);
 
 /// The encodings of a VOP1, VOP2 or VOPC operation.
-enum class Encoding : u8 { Native, Vop3, Sdwa };
+enum class Encoding : u8 { Native, Vop3, Sdwa, Dpp };
 
 /// Sub-dword addressing: which part of each register an operation sees.
 struct Sdwa {
@@ -97,6 +101,43 @@ struct Sdwa {
   std::array<u8, 2> sourceParts{};
   std::array<bool, 2> signExtend{};
 };
+
+/// Data-parallel primitives: each lane takes its first source from another lane.
+struct Dpp {
+  /// Below RowShiftLeft, two bits for each lane of a quad. The three row moves add their distance.
+  enum Control : u16 {
+    RowShiftLeft = 0x100,
+    RowShiftRight = 0x110,
+    RowRotateRight = 0x120,
+    WaveShiftLeft = 0x130,
+    WaveRotateLeft = 0x134,
+    WaveShiftRight = 0x138,
+    WaveRotateRight = 0x13c,
+    RowMirror = 0x140,
+    RowHalfMirror,
+    Broadcast15,
+    Broadcast31,
+  };
+  bool operator==(const Dpp&) const = default;
+
+  u16 control = 0;
+  u8 rowMask = 0;
+  u8 bankMask = 0;
+  bool zeroesUnbound = false;  ///< A lane without a source reads 0, and else is not written.
+};
+
+/// Some bits of a hardware register, as s_getreg and s_setreg name them.
+struct HardwareField {
+  static constexpr u32 kMode = 1;
+  static HardwareField unpack(u32 bits) { return {bits & 63, bits >> 6 & 31, (bits >> 11 & 31) + 1}; }
+  u32 pack() const { return id | offset << 6 | (width - 1) << 11; }
+
+  u32 id = kMode;
+  u32 offset = 0;
+  u32 width = 32;
+};
+
+enum class OutputScale : u8 { One, Two, Four, Half };
 
 /// Where memory instructions keep their operands among the sources.
 enum MemorySource : u8 { kAddress, kData, kSecondData, kResource = kSecondData, kScalarOffset };
@@ -121,6 +162,8 @@ struct Instruction {
   bool glc = false;
   bool slc = false;
   Sdwa sdwa;
+  OutputScale omod = OutputScale::One;
+  Dpp dpp;
 };
 
 /// How many registers each operand has; 0 where there is none.

@@ -9,6 +9,11 @@ constexpr std::string_view kFloatNames[] = {"0.5",  "-0.5", "1.0",  "-1.0",     
 constexpr std::string_view kPartNames[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3",
                                            "WORD_0", "WORD_1", "DWORD"};
 constexpr std::string_view kUnusedNames[] = {"PAD", "SEXT", "PRESERVE"};
+constexpr std::string_view kEncodingSuffixes[] = {"_e32", "_e64", "_sdwa", "_dpp"};
+constexpr std::string_view kScaleNames[] = {"", " mul:2", " mul:4", " div:2"};
+constexpr std::string_view kRowMoves[] = {"row_shl:", "row_shr:", "row_ror:"};
+constexpr std::string_view kWaveMoves[] = {"wave_shl:1", "wave_rol:1", "wave_shr:1", "wave_ror:1"};
+constexpr std::string_view kRowCopies[] = {"row_mirror", "row_half_mirror", "row_bcast:15", "row_bcast:31"};
 
 class Printer {
  public:
@@ -25,13 +30,18 @@ class Printer {
     mnemonic();
     if (format_ == Format::Mubuf) return buffer();
     operand(inst_.result, widths_.result);
+    if (row_.has(kHardwareRegister)) {
+      const auto [id, offset, width] = HardwareField::unpack(inst_.offset);
+      next("hwreg(", id == HardwareField::kMode ? "HW_REG_MODE" : cat(id), ", ", offset, ", ", width, ')');
+      return source(0);
+    }
     operand(inst_.maskResult, widths_.maskResult);
     for (unsigned i = 0; i < inst_.sources.size(); ++i) source(i);
     switch (format_) {
       case Format::Sopk: next(Hex{inst_.offset}); break;
       case Format::Sopp: control(); break;
       case Format::Smem:
-        if (widths_.sources[kScalarOffset] == 0)
+        if (widths_.sources[kAddress] != 0 && widths_.sources[kScalarOffset] == 0)
           next(Hex{generation_ >= 3 ? inst_.offset : inst_.offset / 4});
         break;
       case Format::Ds: localOffsets(); break;
@@ -39,6 +49,7 @@ class Printer {
     }
     flags();
     if (inst_.encoding == Encoding::Sdwa) subDword();
+    if (inst_.encoding == Encoding::Dpp) dataParallel();
   }
 
  private:
@@ -52,7 +63,7 @@ class Printer {
     out_ += row_.mnemonic;
     if (row_.has(kRenamedU32) && generation_ >= 3) out_[out_.size() - 3] = 'u';
     if (!isVectorAlu(format_) || format_ == Format::Vop3 || row_.has(kOneEncoding)) return;
-    out_ += inst_.encoding == Encoding::Native ? "_e32" : inst_.encoding == Encoding::Vop3 ? "_e64" : "_sdwa";
+    out_ += kEncodingSuffixes[static_cast<u8>(inst_.encoding)];
   }
 
   void name(Operand operand, unsigned width) {
@@ -126,7 +137,8 @@ class Printer {
   }
 
   void flags() {
-    append(out_, inst_.glc ? " glc" : "", inst_.slc ? " slc" : "", inst_.clamp ? " clamp" : "");
+    append(out_, inst_.glc ? " glc" : "", inst_.slc ? " slc" : "", inst_.clamp ? " clamp" : "",
+           kScaleNames[static_cast<u8>(inst_.omod)]);
   }
 
   void subDword() {
@@ -136,6 +148,20 @@ class Printer {
              kUnusedNames[sdwa.unused]);
     append(out_, " src0_sel:", kPartNames[sdwa.sourceParts[0]]);
     if (format_ != Format::Vop1) append(out_, " src1_sel:", kPartNames[sdwa.sourceParts[1]]);
+  }
+
+  void dataParallel() {
+    const u32 control = inst_.dpp.control;
+    if (control < Dpp::RowShiftLeft) {
+      append(out_, " quad_perm:[", control & 3, ',', control >> 2 & 3, ',', control >> 4 & 3, ',',
+             control >> 6, ']');
+    } else if (control < Dpp::WaveShiftLeft) {
+      append(out_, ' ', kRowMoves[control >> 4 & 3], control & 15);
+    } else {
+      append(out_, ' ', control < Dpp::RowMirror ? kWaveMoves[control >> 2 & 3] : kRowCopies[control & 3]);
+    }
+    append(out_, " row_mask:", Hex{inst_.dpp.rowMask}, " bank_mask:", Hex{inst_.dpp.bankMask},
+           inst_.dpp.zeroesUnbound ? " bound_ctrl:1" : "");
   }
 
   std::string& out_;

@@ -40,6 +40,8 @@ void fields(Codec& field, Alu& inst) {
     field(kSourceBits[i], 9, inst.sources[i].select);
     field(kSourceBits[i] + 9, 1, inst.sources[i].relative);
     field(kSourceBits[i] + 10, 2, inst.sources[i].channel);
+    if (row.format != AluRow::Format::Lds) field(kSourceBits[i] + 12, 1, inst.negate[i]);
+    if (row.format == AluRow::Format::Op2) field(32 + i, 1, inst.absolute[i]);
   }
   field(29, 2, inst.predication);
   field(31, 1, inst.last);
@@ -53,10 +55,12 @@ void fields(Codec& field, Alu& inst) {
   field(53, 7, inst.result.select);
   field(60, 1, inst.result.relative);
   field(61, 2, inst.result.channel);
+  field(63, 1, inst.clamp);
   if (row.format == AluRow::Format::Op3) return field.fixed(45, 5, row.code);
   field(34, 1, inst.updatesMask);
   field(35, 1, inst.updatesPredicate);
   field(36, 1, inst.writes);
+  field(37, 2, inst.omod);
   field.fixed(39, 11, row.code);
 }
 
@@ -81,6 +85,7 @@ void fields(Codec& field, Control& inst) {
     field(15, 7, inst.dataGpr);
     field(23, 7, inst.indexGpr);
     field(44, 4, inst.channelMask);
+    field(62, 1, inst.asksAck);
     return field.fixed(54, 8, row.code >> 8);
   }
   field(0, 24, inst.address);

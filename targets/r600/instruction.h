@@ -71,6 +71,8 @@ constexpr const AluRow& rowOf(Opcode opcode) { return kAluRows[static_cast<u8>(o
 constexpr const ControlRow& rowOf(ControlOp op) { return kControlRows[static_cast<u8>(op)]; }
 constexpr const FetchRow& rowOf(FetchOp op) { return kFetchRows[static_cast<u8>(op)]; }
 
+constexpr bool isAtomic(ControlOp op) { return op >= ControlOp::AtomicSwap; }
+
 inline constexpr unsigned kChannels = 4;
 inline constexpr unsigned kGprs = 128;
 inline constexpr unsigned kMaxClauseWords = 128;
@@ -104,6 +106,7 @@ struct Source {
 };
 
 enum class Predication : u8 { Off, WhereZero = 2, WhereOne };
+enum class OutputScale : u8 { One, Two, Four, Half };
 
 struct Alu {
   Opcode opcode = Opcode::MOV;
@@ -115,9 +118,13 @@ struct Alu {
   Predication predication = Predication::Off;
   u8 swizzle = 0;     ///< In which cycle each source is read.
   bool last = false;  ///< In its bundle.
+  std::array<bool, 3> negate{};
+  std::array<bool, 3> absolute{};  ///< Only with fewer than three sources, as is `omod`.
+  OutputScale omod = OutputScale::One;
+  bool clamp = false;
 };
 
-enum Buffer : u8 { kGlobalBuffer = 1, kTextBuffer, kArgumentBuffer };
+enum Buffer : u8 { kGlobalBuffer = 1, kTextBuffer, kArgumentBuffer, kReturnBuffer = 160 };
 inline constexpr u8 kMasked = 7;
 
 struct Fetch {
@@ -147,6 +154,7 @@ struct Control {
   u8 dataGpr = 0;
   u8 indexGpr = 0;  ///< Its first channel counts 32-bit words.
   u8 channelMask = 0;
+  bool asksAck = false;  ///< So that WAIT_ACK waits for this store.
 };
 
 using FetchWords = std::array<u64, 2>;

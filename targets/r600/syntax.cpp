@@ -49,14 +49,22 @@ void print(std::string& out, const Alu& inst) {
   constexpr std::string_view kSwizzles[] = {
       "", "VEC_021/SCL_122", "VEC_120/SCL_212", "VEC_102/SCL_221", "VEC_201", "VEC_210", "6", "7"};
   const AluRow& row = rowOf(inst.opcode);
-  append(out, "  ", row.mnemonic);
+  constexpr std::string_view kScales[] = {"", " * 2.0", " * 4.0", " / 2.0"};
+  // llc spells LDS_CMPST_RET as its twin without a result.
+  const bool isCompareStore = inst.opcode == Opcode::LDS_CMPST_RET;
+  append(out, "  ", isCompareStore ? "LDS_CMPST" : row.mnemonic,
+         inst.opcode == Opcode::MUL ? " NON-IEEE" : "", inst.clamp ? "_SAT" : "");
   if (row.sources == 0) return;
   out += inst.last ? " *" : "  ";
-  if (row.fillsQueue()) out += " OQAP,";
+  if (row.fillsQueue() && !isCompareStore) out += " OQAP,";
   if (row.format != AluRow::Format::Lds)
-    append(out, ' ', spellResult(inst), inst.writes ? "," : " (MASKED),");
-  for (unsigned i = 0; i < row.sources; ++i)
-    append(out, ' ', spell(inst.sources[i]), row.fillsQueue() ? "" : ",");
+    append(out, ' ', spellResult(inst), inst.writes ? "" : " (MASKED)", kScales[static_cast<u8>(inst.omod)],
+           ',');
+  for (unsigned i = 0; i < row.sources; ++i) {
+    const std::string_view bar = inst.absolute[i] ? "|" : "";
+    append(out, inst.negate[i] ? " -" : " ", bar, spell(inst.sources[i]), bar,
+           row.fillsQueue() && row.sources == 1 ? "" : ",");
+  }
   if (inst.predication != Predication::Off)
     out += inst.predication == Predication::WhereOne ? " Pred_sel_one" : " Pred_sel_zero";
   if (inst.swizzle != 0) append(out, " BS:", kSwizzles[inst.swizzle]);
@@ -79,6 +87,7 @@ void print(std::string& out, const Control& inst) {
       }
       return;
     case ControlRow::Format::Store:
+      if (isAtomic(inst.op)) return append(out, " T", u32{inst.dataGpr}, ", T", u32{inst.indexGpr}, ".X");
       printChannels(out, inst.dataGpr, inst.op == ControlOp::MaskedStore ? 0b1001 : inst.channelMask);
       append(out, ", T", u32{inst.indexGpr}, ".X");
       if (inst.op == ControlOp::Store) out += inst.endsProgram ? ", 1" : ", 0";

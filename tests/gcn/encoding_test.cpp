@@ -21,13 +21,14 @@ Instruction withRegisters(Instruction inst, Generation generation) {
   if (widths.maskResult != 0) inst.maskResult = anyMask ? 70 : kVcc;
   for (unsigned i = 0; i < 4; ++i) {
     if (widths.sources[i] == 0) continue;
-    const char letter = isVectorAlu(format) ? row.sources[i] : '1';
+    const char letter = isVectorAlu(format) || format == Format::Sopk ? row.sources[i] : '1';
     const bool scalar = !vector || letter == 's' || (format == Format::Mubuf && i >= kResource);
     inst.sources[i] = scalar ? 68 + 4 * i : kV0 + 131 + 9 * i;
     if (letter == 'm') inst.sources[i] = anyMask ? 66 : kVcc;
-    if (letter == 'k') inst.sources[i] = kLiteral, inst.literal = 0x12345678;
+    if (letter == 'k') inst.sources[i] = kLiteral, inst.literal = row.result == 'e' ? 0x5678 : 0x12345678;
   }
   if (inst.opcode == Opcode::v_writelane_b32) inst.sources[1] = inlineInteger(37);
+  if (row.writesMask && isFloat(row.result)) inst.sources[1] = inst.sources[0];
   if (format == Format::Mubuf && row.has(kAtomic) && inst.glc) inst.result = inst.sources[kData];
   return inst;
 }
@@ -42,30 +43,43 @@ std::vector<Instruction> samplesOf(Opcode opcode, Generation generation) {
   };
   if (format == Format::None) return {};
   add({});
-  if (row.result == 0 && !row.writesMask && row.sources[0] == 0 && format != Format::Sopp) return samples;
+  if (row.sources[0] == 0 && (format == Format::Smem || (row.result == 0 && format != Format::Sopp)))
+    return samples;
 
+  const Widths widths = widthsOf({opcode}, generation);
+  const bool isWide = widths.sources[0] == 2;
   const bool takesConstants =
       row.sources[0] != 0 && row.result != 's' && !row.has(kReadsM0) && opcode != Opcode::s_setpc_b64;
   if (takesConstants && format != Format::Sopk && (isScalarAlu(format) || isVectorAlu(format))) {
     add({}).sources[0] = inlineInteger(-7);
     add({}).sources[0] = inlineInteger(64);
-    if (row.sources[0] == '1') add({}).sources[0] = constantOperand(0xc0000000, generation);
+    if (row.sources[0] == '1' || row.sources[0] == 'f')
+      add({}).sources[0] = constantOperand(0xc0000000, generation);
     if (format != Format::Vop3 && row.sources[2] == 0) add({.literal = 0x1234}).sources[0] = kLiteral;
-    if (row.sources[2] == 0) add({}).sources[0] = row.sources[0] == '2' ? kExec : kVcc + 1;
+    if (row.sources[2] == 0) add({}).sources[0] = isWide ? kExec : kVcc + 1;
   }
   if (isVectorAlu(format) && !row.has(kOneEncoding)) {
     const Encoding wide = format == Format::Vop3 ? Encoding::Native : Encoding::Vop3;
     add({.encoding = wide});
-    if (row.sources[1] == 'f') add({.encoding = wide, .absolute = {true}, .negate = {false, true}});
+    const bool carries = row.writesMask && row.result != 0;
+    if (isFloat(row.sources[0]))
+      add({.encoding = wide, .absolute = {!carries}, .negate = {true, isFloat(row.sources[1])}});
+    if (isFloat(row.result) && !carries) add({.encoding = wide, .clamp = true, .omod = OutputScale::Half});
     if (generation == 3 && opcode == Opcode::v_sub_i32) add({.encoding = wide, .clamp = true});
-    if (generation == 3 && format != Format::Vop3 && row.sources[0] != '2' && takesConstants &&
+    if (generation == 3 && format != Format::Vop3 && !isWide && widths.result < 2 && takesConstants &&
         !row.has(kReadsResult)) {
       Sdwa sdwa{.sourceParts = {Sdwa::Byte3},
-                .signExtend = {row.sources[0] != 'f' && opcode != Opcode::v_cndmask_b32}};
+                .signExtend = {!isFloat(row.sources[0]) && opcode != Opcode::v_cndmask_b32}};
       if (format != Format::Vop1) sdwa.sourceParts[1] = Sdwa::Word1;
       if (format != Format::Vopc) sdwa.resultPart = Sdwa::Word0, sdwa.unused = Sdwa::SignExtend;
       add({.encoding = Encoding::Sdwa, .sdwa = sdwa});
+      if (format != Format::Vopc)
+        add({.encoding = Encoding::Dpp, .negate = {isFloat(row.sources[0])}, .dpp = {0x1b, 9, 6, true}});
     }
+  }
+  if (generation == 3 && opcode == Opcode::v_mov_b32) {
+    for (const u16 control : {0x101, 0x11f, 0x127, 0x130, 0x134, 0x138, 0x13c, 0x140, 0x141, 0x142, 0x143})
+      add({.encoding = Encoding::Dpp, .dpp = {control, 15, 15}});
   }
   if (format == Format::Sopk || format == Format::Ds || row.has(kBranch)) add({.offset = 0x8123});
   if (row.has(kImmediate)) add({.offset = 0x0371}), add({.offset = 0x0f0f});
@@ -126,7 +140,7 @@ TEST(GcnDecoding, RefusesWhatTheTableLacks) {
   EXPECT_TRUE(decodes({0x00, 0x00, 0x30, 0xdc, 0x00, 0x00, 0x00, 0x00}, 2));   // flat_load_dword
   EXPECT_FALSE(decodes({0x00, 0x00, 0x30, 0xdc, 0x00, 0x00, 0x00, 0x00}, 1));  // before it existed
   EXPECT_FALSE(decodes({0x00, 0x00, 0x34, 0xdc, 0x00, 0x00, 0x00, 0xff}, 2));  // into v[255:256]
-  EXPECT_FALSE(decodes({0xfa, 0x02, 0x00, 0x7e, 0x00, 0xe4, 0x00, 0xff}, 3));  // DPP
+  EXPECT_FALSE(decodes({0xfa, 0x02, 0x00, 0x7e, 0x00, 0x44, 0x01, 0xff}, 3));  // no such DPP control
   EXPECT_FALSE(decodes({0xff, 0x02, 0x00, 0x7e}, 3));                          // a missing literal
 }
 

@@ -148,7 +148,7 @@ class R600Wave final : public Wave {
       case ControlOp::LoopBreak:
       case ControlOp::LoopContinue: return leaveIteration(control);
       case ControlOp::LoopEnd: return endIteration(control);
-      case ControlOp::Return: trap("a return without a call");
+      default: trap("a return without a call");
     }
   }
 
