@@ -129,6 +129,8 @@ enum InstFlag : u16 {
   kNoSignedZeros = 1 << 11,
   kContract = 1 << 12,
   kInexactMath = 1 << 13,  ///< Any of reassoc, arcp and afn.
+  kRelaxed = 1 << 14,      ///< `!fpmath` lets a quotient be 2.5 units off, and a root as many.
+  kWithinGroup = 1 << 15,  ///< A Fence whose scope is at most a GPU's work-group.
 
   // Each of these shares a bit with a flag that its instruction cannot have.
   kVariadicCall = kNuw,

@@ -12,7 +12,15 @@ enum class Intrinsic : u16 {
 #undef INTRINSIC
 };
 
-enum IntrinsicTrait : u8 { kHasEffect = 1, kDsp = 2, kFloat = 4, kFromLibm = 8, kX86 = 16 };
+enum IntrinsicTrait : u8 {
+  kHasEffect = 1,
+  kDsp = 2,
+  kFloat = 4,
+  kFromLibm = 8,
+  kX86 = 16,
+  kGpu = 32,
+  kCrossLane = 64
+};
 
 struct IntrinsicInfo {
   std::string_view spelling;  ///< Without `llvm.` and type suffixes.

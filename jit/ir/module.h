@@ -52,7 +52,8 @@ struct Function : Body {
   bool returnsTwice = false;
   /// Written for a processor without FMA. `fmuladd` then rounds twice, as it does in the author's own build.
   bool lacksFma = false;
-  bool callsSetjmp = false;  ///< Lowered only: calls something that returns twice.
+  bool flushesDenormals = false;  ///< Denormal singles may count as zero.
+  bool callsSetjmp = false;       ///< Lowered only: calls something that returns twice.
   std::vector<StackSlot> slots;
   Value personality = kNoValue;  ///< A constant. Absent if nothing in the body handles exceptions.
   Handlers handlers;
@@ -112,6 +113,7 @@ struct Module {
   std::string fileName;
   std::string triple;
   std::string dataLayout;
+  u8 codeObjectVersion = 5;  ///< For amdhsa.
   TypeTable types;
   std::vector<Global> globals;
   std::vector<Function> functions;

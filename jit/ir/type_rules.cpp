@@ -25,7 +25,9 @@ unsigned immediateArguments(Intrinsic id) {
     case Intrinsic::IsFPClass:
     case Intrinsic::MaskedLoad:
     case Intrinsic::MaskedGather:
+    case Intrinsic::SwizzleLanes:
     case Intrinsic::MipsWrdsp: return 0b10;
+    case Intrinsic::ShiftLanes: return 0b111100;
     case Intrinsic::MaskedStore:
     case Intrinsic::MaskedScatter: return 0b100;
     case Intrinsic::Memcpy:
@@ -395,6 +397,9 @@ bool TypeRules::fitsLetter(char letter, Type type, Type overloaded) const {
     case 'c': return type == kI8;
     case 'w': return type == kI32;
     case 'd': return type == kI64;
+    case 'f': return type == kF32;
+    case 'D': return type == kF64;
+    case 'H': return type == Type::vector(Type::floating(16), 2);
     case 'p': return isScalarPointer(type);
     case 'n': return isScalarInt(type);
     case 'q': return type == Type::vector(kI8, 4);
@@ -437,6 +442,8 @@ void TypeRules::checkIntrinsic(const Inst& inst) const {
   }
   const bool compares = id == Intrinsic::SCmp || id == Intrinsic::UCmp;
   if (!fitsLetter(intrinsic.signature[0], inst.type, overloaded) || (compares && inst.type.bits() < 2) ||
+      ((intrinsic.traits & kCrossLane) != 0 &&
+       (inst.type.isVoid() || inst.type.kind() >= Type::Kind::Array)) ||
       (id == Intrinsic::PtrMask && !inst.type.isPointer())) {
     reject(" cannot give ", module_.types.spell(inst.type), " here");
   }

@@ -14,6 +14,21 @@ declare void @_Unwind_Resume(ptr)
 @SCRATCH_RSRC_DWORD0 = external global i8
 @SCRATCH_RSRC_DWORD1 = external global i8
 
+; The records of jit/ir/kernel_abi.cpp, for a launch of one work-item.
+@launch.packet = internal constant { [21 x i8], [43 x i8] } { [21 x i8] c"\00\00\01\00\01\00\01\00\01\00\00\00\01\00\00\00\01\00\00\00\01", [43 x i8] zeroinitializer }, align 8
+@launch.mesa = internal constant { [1 x i8], [15 x i8] } { [1 x i8] c"\01", [15 x i8] zeroinitializer }, align 8
+@launch.hsa.v4 = internal constant [56 x i8] zeroinitializer, align 8
+@launch.hsa.v5 = internal constant { [65 x i8], [191 x i8] } { [65 x i8] c"\01\00\00\00\01\00\00\00\01\00\00\00\01\00\01\00\01\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\01", [191 x i8] zeroinitializer }, align 8
+
+; The 1,201 bits after the point that v_trig_preop_f64 knows.
+@two.over.pi = internal constant [21 x i64] [
+  i64 u0xA2F9836E4E441529, i64 u0xFC2757D1F534DDC0, i64 u0xDB6295993C439041, i64 u0xFE5163ABDEBBC561,
+  i64 u0xB7246E3A424DD2E0, i64 u0x06492EEA09D1921C, i64 u0xFE1DEB1CB129A73E, i64 u0xE88235F52EBB4484,
+  i64 u0xE99C7026B45F7E41, i64 u0x3991D639835339F4, i64 u0x9C845F8BBDF9283B, i64 u0x1FF897FFDE05980F,
+  i64 u0xEF2F118B5A0A6D1F, i64 u0x6D367ECF27CB09B7, i64 u0x4F463F669E5FEA2D, i64 u0x7527BAC7EBE5F17B,
+  i64 u0x3D0739F78A5292EA, i64 u0x6BFB5FB11F8D5D08, i64 u0x56033046FC7B0000, i64 u0x0000000000000000,
+  i64 u0x0000000000000000]
+
 @dsp.control = internal global i32 0
 
 ; Entry (m << n) >> (width - log2 width) holds n, for the de Bruijn multipliers m in isel/legalise/expand_bits.cpp.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/ir/intrinsics.h"
+
 namespace lockstep::opt {
 namespace {
 
@@ -56,6 +58,12 @@ Facts derive(const ir::Body& body, const ir::Inst& inst, const Facts* known) {
       Facts facts = known[index(body.operands(inst)[0])];
       for (const ir::Value lane : body.operands(inst)) facts = meet(facts, known[index(lane)]);
       return facts;
+    }
+    case Op::Intrinsic: {
+      constexpr u64 kLastWorkItem = 1023;
+      const ir::Intrinsic id = intrinsicOf(inst);
+      return id >= ir::Intrinsic::WorkItemX && id <= ir::Intrinsic::WorkItemZ ? atMost(kLastWorkItem)
+                                                                              : Facts();
     }
     case Op::Param:
     case Op::Load:

@@ -29,6 +29,19 @@ Value Floats::byLanes(Type result, std::array<Value, 3> operands, Apply apply) {
   return shape_.isVector() ? f_.vector(result, lanes) : lanes[0];
 }
 
+Value Floats::offer(Offer whole) {
+  if (!f_.traits().isGpu) return ir::kNoValue;
+  Offer each{whole.op, whole.id, whole.aux, flags_, whole.type.element(), whole.from.element()};
+  std::vector<Value> lanes(shape_.lanes());
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    for (unsigned i = 0; i < 3; ++i)
+      each.args[i] = f_.typeOf(whole.args[i]).isVector() ? f_.extract(whole.args[i], lane) : whole.args[i];
+    lanes[lane] = f_.expander().take(f_, each);
+    if (lanes[lane] == ir::kNoValue) return ir::kNoValue;
+  }
+  return shape_.isVector() ? f_.vector(shape_.withElement(f_.typeOf(lanes[0])), lanes) : lanes[0];
+}
+
 Value Floats::call(std::string_view name, Type result, std::initializer_list<Value> arguments) {
   return f_.callRoutine(library::softFloat(name, format_.bits), result, arguments);
 }
@@ -65,6 +78,9 @@ Value Floats::operateInSoftware(Op op, std::array<Value, 3> operands, u8 aux) {
     const Value bits = bitsOf(operands[0]);
     return f_.bitcast(f_.bitXor(bits, f_.bitNot(f_.signedMaximum(bitsType()))), type());
   }
+  if (const Value taken = offer({.op = op, .aux = aux, .type = shape_, .from = shape_, .args = operands});
+      taken != ir::kNoValue)
+    return taken;
   if (op == Op::FSub) return operateInSoftware(Op::FAdd, {operands[0], operate(Op::FNeg, {operands[1]})});
   return byLanes(type(), operands, [&](Floats& scalar, std::array<Value, 3> inputs) {
     if (op == Op::FRound) inputs[1] = f_.constant(ir::kI32, aux);
@@ -79,6 +95,10 @@ Value Floats::compare(FloatCond cond, Value a, Value b) {
     return f_.constant(result, cond == FloatCond::True ? 1 : 0);
   if (isNative())
     return f_.emit({.op = Op::FCmp, .aux = static_cast<u8>(cond), .type = result, .args = {a, b}});
+  if (const Value taken = offer(
+          {.op = Op::FCmp, .aux = static_cast<u8>(cond), .type = result, .from = shape_, .args = {a, b}});
+      taken != ir::kNoValue)
+    return taken;
   return byLanes(result, {a, b}, [&](Floats& scalar, const std::array<Value, 3>& inputs) {
     return f_.icmp(
         Cond::Ne, f_.bitAnd(scalar.call("fcmp", ir::kI32, {inputs[0], inputs[1]}), static_cast<u8>(cond)), 0);
@@ -89,6 +109,12 @@ Value Floats::convertTo(Type other, Value a) {
   const Floats target(f_, other);
   if (isNative() && target.isNative())
     return f_.cast(other.bits() > format_.bits ? Op::FPExt : Op::FPTrunc, other, a);
+  if (const Value taken = offer({.op = other.bits() > format_.bits ? Op::FPExt : Op::FPTrunc,
+                                 .type = other,
+                                 .from = shape_,
+                                 .args = {a}});
+      taken != ir::kNoValue)
+    return taken;
   return byLanes(target.type(), {a}, [&](Floats& scalar, const std::array<Value, 3>& inputs) {
     const Value x = inputs[0];
     return Floats(f_, other.element())
@@ -109,6 +135,12 @@ Value Floats::fromInteger(Value integer, bool isSigned) {
     return f_.cast(isSigned || wide > bits ? Op::SIToFP : Op::UIToFP, shape_,
                    f_.resize(integer, shape_.withIntBits(wide), isSigned));
   }
+  if (const Value taken = offer({.op = isSigned ? Op::SIToFP : Op::UIToFP,
+                                 .type = shape_,
+                                 .from = f_.typeOf(integer),
+                                 .args = {integer}});
+      taken != ir::kNoValue)
+    return taken;
   return byLanes(type(), {integer}, [&](Floats& scalar, const std::array<Value, 3>& inputs) {
     const Value negative = isSigned ? f_.icmp(Cond::Slt, inputs[0], 0) : f_.constant(ir::kI1, 0);
     Value magnitude = isSigned ? f_.unary(Op::Abs, inputs[0]) : inputs[0];
@@ -132,6 +164,10 @@ Value Floats::toInteger(Value a, Type integer, bool isSigned) {
     return f_.resize(f_.cast(isSigned || wide > bits ? Op::FPToSI : Op::FPToUI, integer.withIntBits(wide), a),
                      integer);
   }
+  if (const Value taken =
+          offer({.op = isSigned ? Op::FPToSI : Op::FPToUI, .type = integer, .from = shape_, .args = {a}});
+      taken != ir::kNoValue)
+    return taken;
   return byLanes(integer, {a}, [&](Floats& scalar, const std::array<Value, 3>& inputs) {
     const Type wide = Type::integer(std::max(bits, 128U));
     const Value exponent = scalar.call("exponent", ir::kI32, {inputs[0]});
@@ -172,6 +208,12 @@ Value Floats::roundAwayFromZero(Value a) {
 }
 
 Value Floats::extreme(Value a, Value b, bool isMinimum, bool spreadsNan, bool ordersZeros) {
+  if (!spreadsNan && !ordersZeros) {
+    const ir::Intrinsic id = isMinimum ? ir::Intrinsic::MinNum : ir::Intrinsic::MaxNum;
+    if (const Value taken = offer({.id = id, .type = shape_, .from = shape_, .args = {a, b}});
+        taken != ir::kNoValue)
+      return taken;
+  }
   // This gives b if either is a NaN.
   Value chosen = f_.select(compare(isMinimum ? FloatCond::Olt : FloatCond::Ogt, a, b), a, b);
   if (ordersZeros) {
@@ -184,6 +226,12 @@ Value Floats::extreme(Value a, Value b, bool isMinimum, bool spreadsNan, bool or
 }
 
 Value Floats::isInClass(Value a, unsigned classes) {
+  if (const Value taken = offer({.id = ir::Intrinsic::FloatClass,
+                                 .type = shape_.withIntBits(1),
+                                 .from = shape_,
+                                 .args = {a, f_.constant(ir::kI32, classes)}});
+      taken != ir::kNoValue)
+    return taken;
   const Value magnitude = magnitudeOf(a);
   const Value infinity = withField(format_.maxField());
   const Value quiet = f_.bitOr(infinity, f_.shl(f_.constant(bitsType(), 1), format_.precision - 2));

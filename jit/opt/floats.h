@@ -2,6 +2,7 @@
 
 #include "jit/library/float_format.h"
 #include "jit/opt/folder.h"
+#include "jit/opt/offer.h"
 
 namespace lockstep::opt {
 
@@ -13,8 +14,8 @@ enum class Rounding : u8 { Nearest, Down, Up, TowardZero };
 class Floats {
  public:
   /// `type` is the float, or vector of floats, as the IR spells it.
-  Floats(Folder& folder, Type type)
-      : f_(folder), shape_(type), format_(library::FloatFormat::of(type.bits())) {}
+  Floats(Folder& folder, Type type, u16 flags = 0)
+      : f_(folder), shape_(type), format_(library::FloatFormat::of(type.bits())), flags_(flags) {}
 
   bool isNative() const { return f_.traits().hasFloat(format_.bits); }
   /// The type of this format's values in lowered IR.
@@ -39,6 +40,8 @@ class Floats {
   Value extreme(Value a, Value b, bool isMinimum, bool spreadsNan, bool ordersZeros);
   /// `classes` is the mask of llvm.is.fpclass.
   Value isInClass(Value a, unsigned classes);
+  /// Offers each lane to a GPU. kNoValue if it declines.
+  Value offer(Offer whole);
 
  private:
   Type bitsType() const { return shape_.withIntBits(format_.bits); }
@@ -54,6 +57,7 @@ class Floats {
   Folder& f_;
   Type shape_;
   library::FloatFormat format_;
+  u16 flags_;
 };
 
 }  // namespace lockstep::opt

@@ -102,7 +102,7 @@ Value Folder::keepList(Inst inst, std::span<const Value> operands,
   builder_.setOperandList(inst, operands);
   if (!attributes.empty()) builder_.setAttributes(inst, attributes);
   if (inst.op == Op::Call) needs_ |= kHasCalls;
-  return append(inst, {});
+  return append(inst, inst.op == Op::Intrinsic ? deriveFacts(body(), inst, facts_.data()) : Facts());
 }
 
 Value Folder::phi(Type type, const Facts& known) { return append({.op = Op::Phi, .type = type}, known); }

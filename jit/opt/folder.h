@@ -15,6 +15,7 @@ using ir::Type;
 using ir::Value;
 
 class Folder;
+struct Offer;
 
 /// A result with its carry, borrow or overflow.
 struct Flagged {
@@ -29,6 +30,8 @@ class Expander {
   /// kNoValue leaves the instruction as it is, for the pass that legalises its types.
   virtual Value expand(Folder& folder, const Inst& inst) = 0;
   virtual Flagged expandFlagged(Folder& folder, const Inst& inst) = 0;
+  /// kNoValue declines.
+  virtual Value take(Folder& /*folder*/, const Offer& /*offer*/) { return ir::kNoValue; }
 };
 
 /// A value, or a number that takes its type from the operand beside it.
@@ -71,6 +74,7 @@ class Folder {
   unsigned needs() const { return needs_; }
 
   const Traits& traits() const { return traits_; }
+  Expander& expander() const { return expander_; }
   ir::Function& function() const { return *function_; }
   const ir::Body& body() const { return *function_; }
   ir::Builder& builder() { return builder_; }

@@ -98,6 +98,13 @@ class Lowering : public Rewriter {
   Value raiseToPower(Type type, Value base, Value power);
   Value callMaths(std::string_view name, Type type, const Values& arguments);
 
+  // lower_gpu.cpp and lower_gpu_floats.cpp
+  Value lowerGpuIntrinsic(const Inst& inst, const Values& arguments);
+  Value lowerCrossLane(const Inst& inst, const Values& arguments);
+  Value imitateLaunchRecord(ir::Intrinsic pointer, Type type);
+  Value lowerGpuFloatIntrinsic(const Inst& inst, const Values& arguments);
+  Value lowerMathsOnGpu(ir::Intrinsic id, Type type, Values arguments);
+
   void lowerAtomic(Value value, const Inst& inst);
   Value lowerX86Intrinsic(const Inst& inst, const Values& arguments);
 

@@ -35,69 +35,104 @@ Value updated(Folder& f, AtomicOp op, Type type, Value old, Value operand) {
   }
 }
 
+Value exchange(Folder& f, const Access& access, Value expected, Value replacement) {
+  return f.keep({.op = Op::CmpXchg,
+                 .space = access.space,
+                 .type = f.typeOf(expected),
+                 .args = {access.address, expected, replacement}});
+}
+
+/// Replaces the value at `access` by `change` of it, and gives the old one. A value that is too narrow for
+/// the target's exchange is changed within its word.
+template <class Change>
+Value changeInLoop(Folder& f, Access access, Type type, Change change) {
+  const Type word = f.traits().keeps(Op::CmpXchg, type) ? type : ir::kI32;
+  Value first = f.constant(word, 0);
+  if (word != type) {
+    const Value byte = f.bitAnd(f.resize(access.address, word), 3);
+    first = f.shl(f.bitXor(byte, f.traits().layout.bigEndian() ? 4 - type.bits() / 8 : 0), 3);
+    access = {f.bitAnd(access.address, -4), 0, 2, access.space, access.flags};
+  }
+  ir::Builder& builder = f.builder();
+  const Value start = f.load(word, access);
+  const std::array blocks = {builder.currentBlock(), builder.addBlock()};
+  builder.br(blocks[1]);
+  builder.setBlock(blocks[1]);
+  const Value guess = f.phi(word);
+  const Value old = f.resize(f.lshr(guess, first), type);
+  Value replacement = change(old);
+  if (word != type) replacement = f.bitXor(guess, f.shl(f.resize(f.bitXor(old, replacement), word), first));
+  const Value found = exchange(f, access, guess, replacement);
+  builder.setIncoming(guess, std::array{start, found}, blocks);
+  const BlockId after = builder.addBlock();
+  builder.condBr(f.icmp(Cond::Eq, found, guess), after, blocks[1], ir::Likely::True);
+  builder.setBlock(after);
+  return old;
+}
+
+/// `isShared` says whether another thread can reach the place.
+template <class Change>
+Value changeInPlace(Folder& f, const Access& access, Type type, bool isShared, Change change) {
+  if (isShared) return changeInLoop(f, access, type, change);
+  const Value old = f.load(type, access);
+  f.store(change(old), access);
+  return old;
+}
+
 }  // namespace
 
 void Lowering::lowerAtomic(Value value, const Inst& inst) {
+  constexpr u8 kPrivateSpace = 5;
   const Traits& traits = f_.traits();
-  const bool isShared = traits.isGpu || traits.hasCLibrary;  // The other guests have one thread.
+  bool isShared = traits.isGpu || traits.hasCLibrary;  // The other guests have one thread.
   const auto fence = [&] {
-    if (isShared) f_.keep({.op = Op::Fence, .aux = inst.aux});
+    if (isShared)
+      f_.keep({.op = Op::Fence, .aux = inst.aux, .flags = static_cast<u16>(inst.flags & ir::kWithinGroup)});
   };
-  const Type type = inst.op == Op::Fence  ? ir::kI32
-                    : inst.op == Op::Load ? inst.type
-                                          : source().typeOf(inst.args[1]);
-  const Type word = Type::integer(lowered(type).totalBits());
-  if (isShared && !traits.keeps(Op::CmpXchg, word)) unsupported(cat("an atomic access to ", ir::spell(type)));
   if (inst.op == Op::Fence) return fence();
 
+  const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
+  const Type word = Type::integer(lowered(type).totalBits());
   const Access access = accessThrough(inst.args[0], floorLog2(word.bits() / 8), ir::kVolatile);
-  if (inst.op == Op::Load) return define(value, f_.bitcast(f_.load(word, access), lowered(type)));
-  const Value operand = f_.bitcast(get(inst.args[1]), word);
-  if (inst.op == Op::Store) {
-    f_.store(operand, access);
-    return fence();
-  }
-  const auto exchange = [&](Value expected, Value replacement) {
-    if (isShared)
-      return f_.keep({.op = Op::CmpXchg,
-                      .space = access.space,
-                      .type = word,
-                      .args = {access.address, expected, replacement}});
-    const Value found = f_.load(word, access);
-    f_.store(f_.select(f_.icmp(Cond::Eq, found, expected), replacement, found), access);
-    return found;
-  };
-  if (inst.op == Op::CmpXchg) {
-    const Value found = exchange(operand, get(inst.args[2]));
-    return define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
-  }
+  if (traits.isGpu && access.space == kPrivateSpace) isShared = false;
+  const bool isKept = isShared && traits.keeps(Op::CmpXchg, word);
+  if (isShared && !isKept && (word.bits() > 16 || !traits.keeps(Op::CmpXchg, ir::kI32)))
+    unsupported(cat("an atomic access to ", ir::spell(type)));
+  // A GPU's atomic instructions order nothing by themselves.
+  const bool isFenced = traits.isGpu && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
+  if (isFenced && inst.op != Op::Load) fence();
 
-  const auto op = static_cast<AtomicOp>(inst.imm);
-  Value old = ir::kNoValue;
-  if (!isShared) {
-    old = f_.load(word, access);
-    f_.store(updated(f_, op, type, old, operand), access);
-  } else if (op <= AtomicOp::Sub && traits.keeps(Op::AtomicRmw, word)) {
-    const auto kept = static_cast<u32>(op == AtomicOp::Sub ? AtomicOp::Add : op);
-    old = f_.keep({.op = Op::AtomicRmw,
-                   .space = access.space,
-                   .type = word,
-                   .args = {access.address, op == AtomicOp::Sub ? f_.neg(operand) : operand},
-                   .imm = kept});
+  const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
+  if (inst.op == Op::Load) {
+    define(value, f_.bitcast(f_.load(word, access), lowered(type)));
+  } else if (inst.op == Op::Store) {
+    f_.store(operand, access);
+    if (!traits.isGpu) fence();
+  } else if (inst.op == Op::CmpXchg) {
+    const Value replacement = get(inst.args[2]);
+    const auto change = [&](Value old) {
+      return f_.select(f_.icmp(Cond::Eq, old, operand), replacement, old);
+    };
+    const Value found = isKept ? exchange(f_, access, operand, replacement)
+                               : changeInPlace(f_, access, word, isShared, change);
+    define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
   } else {
-    ir::Builder& builder = f_.builder();
-    const Value first = f_.load(word, access);
-    const std::array blocks = {builder.currentBlock(), builder.addBlock()};
-    builder.br(blocks[1]);
-    builder.setBlock(blocks[1]);
-    const Value guess = f_.phi(word);
-    old = exchange(guess, updated(f_, op, type, guess, operand));
-    builder.setIncoming(guess, std::array{first, old}, blocks);
-    const BlockId after = builder.addBlock();
-    builder.condBr(f_.icmp(Cond::Eq, old, guess), after, blocks[1], ir::Likely::True);
-    builder.setBlock(after);
+    const auto op = static_cast<AtomicOp>(inst.imm);
+    const auto has = [&](AtomicOp which) {
+      return (traits.atomicUpdates >> static_cast<u8>(which) & 1) != 0;
+    };
+    const bool negates = op == AtomicOp::Sub && !has(op) && has(AtomicOp::Add);
+    const auto change = [&](Value old) { return updated(f_, op, type, old, operand); };
+    const Value old = isShared && (has(op) || negates) && traits.keeps(Op::AtomicRmw, word)
+                          ? f_.keep({.op = Op::AtomicRmw,
+                                     .space = access.space,
+                                     .type = word,
+                                     .args = {access.address, negates ? f_.neg(operand) : operand},
+                                     .imm = static_cast<u32>(negates ? AtomicOp::Add : op)})
+                          : changeInPlace(f_, access, word, isShared, change);
+    define(value, f_.bitcast(old, lowered(type)));
   }
-  define(value, f_.bitcast(old, lowered(type)));
+  if (isFenced) fence();
 }
 
 }  // namespace lockstep::opt

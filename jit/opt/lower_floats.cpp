@@ -39,7 +39,7 @@ Value Lowering::callMaths(std::string_view name, Type type, const Values& argume
 Value Lowering::lowerFloatOperation(const Inst& inst) {
   const auto [a, b, unused] = translated(inst).args;
   const bool makesFloat = inst.op == Op::SIToFP || inst.op == Op::UIToFP;
-  Floats floats(f_, makesFloat ? inst.type : source().typeOf(inst.args[0]));
+  Floats floats(f_, makesFloat ? inst.type : source().typeOf(inst.args[0]), inst.flags);
   switch (inst.op) {
     case Op::FCmp: return floats.compare(static_cast<ir::FloatCond>(inst.aux), a, b);
     case Op::FPExt:
@@ -96,10 +96,12 @@ Value Lowering::lowerFloatReduction(const Inst& inst, const Values& arguments) {
 Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
   const Intrinsic id = intrinsicOf(inst);
   const Type type = source().typeOf(source().arguments(inst)[0]);
-  if ((info(id).traits & ir::kFromLibm) != 0) return callMaths(info(id).spelling, type, arguments);
+  if ((info(id).traits & ir::kFromLibm) != 0)
+    return f_.traits().isGpu ? lowerMathsOnGpu(id, type, arguments)
+                             : callMaths(info(id).spelling, type, arguments);
   if (info(id).signature[0] == 'e') return lowerFloatReduction(inst, arguments);
 
-  Floats floats(f_, type);
+  Floats floats(f_, type, inst.flags);
   std::array<Value, 3> operands{};
   std::ranges::copy(arguments, operands.begin());
   const auto [a, b, c] = operands;
@@ -120,6 +122,9 @@ Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
     case Intrinsic::MinimumNum:
     case Intrinsic::MaximumNum: return floats.extreme(a, b, id == Intrinsic::MinimumNum, false, true);
     case Intrinsic::FMulAdd:
+      if (const Value taken = floats.offer({.id = id, .type = type, .from = type, .args = operands});
+          taken != ir::kNoValue)
+        return taken;
       return fuses && !source().lacksFma ? floats.operate(Op::Fma, operands)
                                          : floats.operate(Op::FAdd, {floats.operate(Op::FMul, {a, b}), c});
     case Intrinsic::Fma:

@@ -115,6 +115,7 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
 
   Values arguments;
   for (const Value argument : source().arguments(inst)) arguments.push_back(get(argument));
+  if ((info(id).traits & ir::kGpu) != 0) return define(value, lowerGpuIntrinsic(inst, arguments));
   if ((info(id).traits & ir::kDsp) != 0) return define(value, lowerDsp(inst, arguments));
   if ((info(id).traits & (ir::kFloat | ir::kFromLibm)) != 0)
     return define(value, lowerFloatIntrinsic(inst, arguments));
@@ -171,17 +172,6 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
     case Intrinsic::Prefetch:
       if (f_.traits().hasPrefetch) keepForTarget();
       return;
-    // A CPU runs a kernel as one work-item.
-    case Intrinsic::Barrier:
-      if (f_.traits().isGpu) keepForTarget();
-      return;
-    case Intrinsic::WorkItemX:
-    case Intrinsic::WorkItemY:
-    case Intrinsic::WorkItemZ:
-    case Intrinsic::WorkGroupX:
-    case Intrinsic::WorkGroupY:
-    case Intrinsic::WorkGroupZ:
-      return define(value, f_.traits().isGpu ? keepForTarget() : f_.constant(type, 0));
     default: unsupported(cat("the intrinsic llvm.", info(id).spelling));
   }
 }

@@ -108,6 +108,11 @@ struct Traits {
   bool callsExternalThreadLocals = false;
   bool hasPrefetch = false;
   bool isGpu = false;
+  bool hasCrossLane = false;      ///< Also a clock, and generic pointers that tell their space.
+  bool hasLaunchRecords = false;  ///< Its kernels take the ABI that the module names.
+  bool flushesSingles = false;    ///< Denormal ones, whatever the function asks for.
+  /// A bit for each AtomicOp that a kept AtomicRmw can do. These two are Xchg and Add.
+  u32 atomicUpdates = 0b11;
   DspControl dspControl = DspControl::Global;
   /// The C library's maths functions can be called, even without `hasCLibrary`.
   bool hasLibm = false;

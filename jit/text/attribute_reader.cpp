@@ -129,12 +129,14 @@ bool AttributeReader::readForFunction(u8& flags, bool anywhere) {
   if (kind == Tok::Word && !anywhere && lex_.startsLine()) return false;
   if (kind == Tok::FunctionAttribute) flags |= lex_.token().number;
   const bool isFeatures = kind == Tok::String && lex_.token().text == "target-features";
+  const bool isDenormalMode = kind == Tok::String && lex_.token().text == "denormal-fp-math-f32";
   lex_.advance();
   if (kind == Tok::Align) lex_.accept(Tok::Integer);
   if (lex_.accept(Tok::Equal)) {
     // clang spells out every feature of an x86 processor.
     const auto has = [&](std::string_view name) { return lex_.token().text.find(name) != std::string::npos; };
     if (isFeatures && has("+sse2") && !has("+fma")) flags |= kLacksFma;
+    if (isDenormalMode && has("preserve-sign") && !has("ieee")) flags |= kFlushesDenormals;
     lex_.advance();
   }
   lex_.skipParentheses();
@@ -164,6 +166,7 @@ void AttributeReader::noteMetadata() {
   if (number != kNoNumber && !line.starts_with(" !DI")) {
     nodesSorted_ = nodesSorted_ && (nodes_.empty() || nodes_.back().first < number);
     nodes_.emplace_back(number, line.data());
+    if (line.find("_code_object_version\", i32 400") != std::string_view::npos) module_.codeObjectVersion = 4;
   }
   // A node that closes a bracket just before a line that starts with `!` cannot go on.
   const std::string_view after = lex_.text().substr(line.data() + line.size() - lex_.text().data());
@@ -219,6 +222,17 @@ u32 AttributeReader::readRanges() {
   lex_.seek(resume);
   module_.attributeDetails.push_back({.ranges = std::move(bounds)});
   return detail = module_.attributeDetails.size() - 1;
+}
+
+std::string_view AttributeReader::readFirstEntry() {
+  const Place node = takeNode();
+  if (!node) return {};
+  const Place resume = lex_.place();
+  enterTuple(node);
+  if (!lex_.at(Tok::RBrace)) lex_.advance();
+  const std::string_view text = lex_.token().text;
+  lex_.seek(resume);
+  return text;
 }
 
 Likely AttributeReader::readBranchWeights() {

@@ -42,6 +42,8 @@ class AttributeReader {
   /// Each of these reads a reference or a node. The first gives an `Attributes::detail`.
   u32 readRanges();
   ir::Likely readBranchWeights();
+  /// The text of a tuple's first string or number.
+  std::string_view readFirstEntry();
 
   /// Why the definition being read is unsupported, if an attribute made it so. Forgets the reason.
   std::string takeRefusal() { return std::exchange(refusal_, {}); }

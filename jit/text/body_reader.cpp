@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <charconv>
+
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/keywords.h"
@@ -129,9 +131,7 @@ Value BodyReader::readInstruction() {
     case Tok::Store: return readAccess(Op::Store);
     case Tok::AtomicRmw: return readAtomicUpdate(Op::AtomicRmw);
     case Tok::CmpXchg: return readAtomicUpdate(Op::CmpXchg);
-    case Tok::Fence:
-      lex_.advance();
-      return builder_.append({.op = Op::Fence, .aux = static_cast<u8>(readOrdering())});
+    case Tok::Fence: lex_.advance(); return readFence();
     case Tok::VaArg: {
       lex_.advance();
       const Value list = values_.readTyped().value;
@@ -179,6 +179,12 @@ void BodyReader::readAttachments(Value value) {
     Inst& inst = scratch_[value];
     if (inst.op == Op::CondBr && name == "prof") {
       inst.aux = static_cast<u8>(attributes_.readBranchWeights());
+    } else if (name == "fpmath" &&
+               (inst.op == Op::FDiv || (inst.op == Op::Intrinsic && intrinsicOf(inst) == Intrinsic::Sqrt))) {
+      const std::string_view text = attributes_.readFirstEntry();
+      float units = 0;
+      std::from_chars(text.data(), text.data() + text.size(), units);
+      if (units >= 2.5F) inst.flags |= kRelaxed;
     } else if ((inst.op == Op::Load || inst.op == Op::Call || inst.op == Op::Intrinsic) &&
                (name == "range" || (inst.op == Op::Load && (name == "noundef" || name == "nonnull")))) {
       readValueAttachment(value, name);

@@ -59,8 +59,9 @@ class BodyReader {
   ir::Value readAlloca();
   ir::Value readAccess(ir::Op op);
   ir::Value readAtomicUpdate(ir::Op op);
+  ir::Value readFence();
   u32 readAtomicOp();
-  ir::Ordering readOrdering();
+  ir::Ordering readOrdering(u16* fenceFlags = nullptr);
   u8 readOptionalAlignment();
 
   ir::Value readCall();
@@ -68,6 +69,7 @@ class BodyReader {
   void skipCallAttributes(bool dropsBundles);
   ir::Value finishCall(ir::Inst& call);
   ir::Value readIntrinsicCall(ir::Inst& call);
+  ir::Value readRegister(ir::Type result);
   void upgradeArguments(ir::Intrinsic id, Place place);
   void eraseArgument(std::size_t position);
   ir::Value loadRelative(ir::Type result, Place place);

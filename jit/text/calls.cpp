@@ -7,6 +7,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
+#include "jit/text/gpu_calls.h"
 #include "jit/text/keywords.h"
 
 namespace lockstep::text {
@@ -93,6 +94,13 @@ Value BodyReader::readCall() {
   if (lex_.at(Tok::Local) && locals_.definedType().isPointer()) calleeType = locals_.definedType();
   operands_.push_back(values_.read(calleeType));
   readArguments(call, false);
+  if (const Inst callee = scratch_[Locals::isStandIn(operands_[0]) ? kNoValue : operands_[0]];
+      callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
+      !module_.globals[callee.imm].defined) {
+    const GpuCall builtin{module_.globals[callee.imm].name, call.type, std::span(operands_).subspan(1),
+                          argumentTypes_};
+    if (const std::optional<Value> value = expandOpenClBuiltin(builder_, module_, builtin)) return *value;
+  }
   call.imm = shape_.present ? shape_.params.size() : argumentTypes_.size();
   if (shape_.variadic) call.flags |= kVariadicCall;
   return finishCall(call);
@@ -157,6 +165,7 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   }
   const IntrinsicMeaning meaning = intrinsics_[known];
   using enum IntrinsicMeaning::Kind;
+  if (meaning.kind == Unsupported && name.starts_with("llvm.read_register.")) return readRegister(call.type);
   const bool isPair = meaning.kind == Unsupported && givesFloatPair(name);
   if (meaning.kind == Unsupported && !isPair) unsupported(cat("the intrinsic ", name));
   types_.requireSupported(call.type);
@@ -170,6 +179,11 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
 
   readArguments(call, meaning.kind == Identity || meaning.id == ir::Intrinsic::Assume);
   if (meaning.kind == LoadRelative) return loadRelative(call.type, place);
+  if (meaning.kind == Composite) {
+    const GpuCall composite{name.substr(kIntrinsicPrefix.size()), call.type, operands_, argumentTypes_};
+    if (const std::optional<Value> value = expandComposite(builder_, module_, composite)) return *value;
+    lex_.fail(place, cat("these arguments do not suit ", name));
+  }
   if (isPair) {
     if (operands_.size() != 1 || !argumentTypes_[0].isFloat() || call.type.kind() != Type::Kind::Struct ||
         module_.types[call.type].count != 2) {
@@ -196,6 +210,21 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   const Value value = finishCall(inst);
   if (isLaneSum(meaning.id, call.type, argumentTypes_)) laneSums_.push_back(value);
   return value;
+}
+
+// A GPU's execution mask is the one register whose value a program can know.
+Value BodyReader::readRegister(Type result) {
+  lex_.advance();
+  lex_.expect(Tok::LParen, "'('");
+  lex_.advance();
+  const std::string_view name = attributes_.readFirstEntry();
+  if (name != "exec" && name != "exec_lo" && name != "exec_hi")
+    unsupported("the intrinsic llvm.read_register");
+  lex_.expect(Tok::RParen, "')'");
+  skipCallAttributes(true);
+  Value mask = builder_.intrinsic(Intrinsic::Ballot, kI64, std::array{builder_.constant(kI1, 1)});
+  if (name == "exec_hi") mask = builder_.binary(Op::LShr, mask, builder_.constant(kI64, 32));
+  return result == kI64 ? mask : builder_.unary(Op::Trunc, result, mask);
 }
 
 // clang turns a switch over strings into a table of 32-bit distances from the table's start.
@@ -273,7 +302,10 @@ Value BodyReader::readAsm(const Inst& call) {
   for (lex_.advance(); lex_.at(Tok::Word); lex_.advance()) {
     if (lex_.atWord("sideeffect")) inst.flags = kVolatile;
   }
-  if (lex_.string().find_first_not_of(" \t\r\n") != std::string::npos) {
+  const std::string text = lex_.string();
+  const bool isGpuComment =
+      module_.triple.starts_with("amdgcn") && text.starts_with(';') && text.find('\n') == std::string::npos;
+  if (!isGpuComment && text.find_first_not_of(" \t\r\n") != std::string::npos) {
     unsupported("inline assembly with instructions");
   }
   lex_.comma();

@@ -29,6 +29,12 @@ constexpr OtherSpelling kOtherSpellings[] = {
     {"r600.read.tgid.x", WorkGroupX},
     {"r600.read.tgid.y", WorkGroupY},
     {"r600.read.tgid.z", WorkGroupZ},
+    {"r600.implicitarg.ptr", ImplicitArguments},
+    {"r600.recipsqrt.ieee", ReciprocalRoot},
+    {"r600.recipsqrt.clamped", ReciprocalRootClamped},
+    {"amdgcn.alignbit", Fshr},
+    {"amdgcn.ldexp", Ldexp},
+    {"amdgcn.s.memrealtime", Clock},
     {"memcpy.inline", Memcpy},
     {"memset.inline", Memset},
     {"expect.with.probability", Expect, 1},
@@ -36,7 +42,24 @@ constexpr OtherSpelling kOtherSpellings[] = {
     {"ubsantrap", Trap, 1},
 };
 
-constexpr std::string_view kHints[] = {"dbg.declare",
+constexpr std::string_view kComposites[] = {"frexp",
+                                            "amdgcn.icmp",
+                                            "amdgcn.fcmp",
+                                            "amdgcn.mov.dpp",
+                                            "amdgcn.s.waitcnt",
+                                            "amdgcn.atomic.inc",
+                                            "amdgcn.atomic.dec",
+                                            "amdgcn.ds.fadd",
+                                            "amdgcn.ds.fmin",
+                                            "amdgcn.ds.fmax",
+                                            "amdgcn.global.atomic.fadd",
+                                            "amdgcn.flat.atomic.fadd"};
+
+constexpr std::string_view kHints[] = {"amdgcn.s.sleep",
+                                       "amdgcn.s.nop",
+                                       "amdgcn.s.setprio",
+                                       "amdgcn.sched.barrier",
+                                       "dbg.declare",
                                        "dbg.value",
                                        "dbg.label",
                                        "dbg.addr",
@@ -80,6 +103,9 @@ IntrinsicMeaning findIntrinsic(std::string_view name) {
   }
   for (const std::string_view identity : kIdentities) {
     if (matches(name, identity)) return {Kind::Identity};
+  }
+  for (const std::string_view composite : kComposites) {
+    if (matches(name, composite)) return {Kind::Composite};
   }
   if (matches(name, "load.relative")) return {Kind::LoadRelative};
   IntrinsicMeaning best;

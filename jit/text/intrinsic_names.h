@@ -14,6 +14,7 @@ struct IntrinsicMeaning {
     Nothing,   ///< A hint. Its result, if it has one, is undef.
     Identity,  ///< A hint that gives its first argument.
     LoadRelative,
+    Composite,  ///< One that gpu_calls.h spells out.
   };
 
   Kind kind = Kind::Unsupported;

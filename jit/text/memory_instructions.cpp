@@ -24,10 +24,21 @@ u8 BodyReader::readOptionalAlignment() {
   return attributes_.readAlignment();
 }
 
-Ordering BodyReader::readOrdering() {
-  if (lex_.accept(Tok::SyncScope)) lex_.skipParentheses();
+Ordering BodyReader::readOrdering(u16* fenceFlags) {
+  if (lex_.accept(Tok::SyncScope) && lex_.at(Tok::LParen)) {
+    const std::string_view scope = lex_.skipGroup();
+    const auto names = [&](std::string_view word) { return scope.find(word) != std::string_view::npos; };
+    if (fenceFlags && (names("workgroup") || names("wavefront") || names("singlethread")))
+      *fenceFlags |= kWithinGroup;
+  }
   lex_.require(Tok::Ordering, "an ordering such as 'seq_cst'");
   return static_cast<Ordering>(lex_.take());
+}
+
+Value BodyReader::readFence() {
+  Inst inst{.op = Op::Fence};
+  inst.aux = static_cast<u8>(readOrdering(&inst.flags));
+  return builder_.append(inst);
 }
 
 Value BodyReader::readAlloca() {

@@ -96,6 +96,7 @@ void applyFlags(Function& function, u8 flags) {
   function.noInline |= (flags & kNoInline) != 0;
   function.alwaysInline |= (flags & kAlwaysInline) != 0;
   function.lacksFma |= (flags & kLacksFma) != 0;
+  function.flushesDenormals |= (flags & kFlushesDenormals) != 0;
   function.returnsTwice |= (flags & kReturnsTwice) != 0;
 }
 

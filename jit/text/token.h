@@ -39,7 +39,13 @@ constexpr bool isOpening(Tok kind) { return kind >= Tok::LParen && kind <= Tok::
 constexpr bool isExpression(Tok kind) { return kind >= Tok::Binary && kind <= Tok::Gep; }
 
 /// The `number` of a Tok::FunctionAttribute, where it matters.
-enum FunctionFlag : u8 { kNoInline = 1, kAlwaysInline = 2, kReturnsTwice = 4, kLacksFma = 8 };
+enum FunctionFlag : u8 {
+  kNoInline = 1,
+  kAlwaysInline = 2,
+  kReturnsTwice = 4,
+  kLacksFma = 8,
+  kFlushesDenormals = 16
+};
 
 /// The `number` of a name that is not one, and of an integer of more than 18 digits.
 inline constexpr u64 kNoNumber = u64{1} << 63;

@@ -75,7 +75,7 @@ void Case::learnFrom(const reference::Execution& execution) {
   if (!effectsKnown) return;
   for (const auto& [id, contents] : execution.writtenGlobals) writtenGlobals.push_back(id);
   writesMemory = execution.wroteBuffer || !writtenGlobals.empty();
-  needsOwnLaunch = execution.noticesOtherLanes || !writtenGlobals.empty();
+  needsOwnLaunch = execution.noticesOtherLanes || isLaunch() || !writtenGlobals.empty();
 }
 
 Contents AddressMap::numeric(Contents contents) const {

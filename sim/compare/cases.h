@@ -11,6 +11,8 @@ namespace lockstep::compare {
 struct Case {
   /// Takes from the reference's run what a machine needs to know.
   void learnFrom(const reference::Execution& execution);
+  /// Whether several work-items make the call.
+  bool isLaunch() const { return call.grid.groupCount() * call.grid.groupSize() > 1; }
 
   Call call;
   std::optional<Contents> result;

@@ -11,11 +11,12 @@
 namespace lockstep::compare {
 namespace {
 
-/// One file on the targets that share a data layout, and so the reference's results.
+/// One file on the targets that share a data layout and a platform, and so the reference's results.
 struct Job {
   u32 source;
   ir::GlobalId only;
   ir::DataLayout layout;
+  reference::Platform platform;
   std::vector<u32> targets;
 };
 
@@ -35,8 +36,12 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
     for (u32 target = 0; target < options.targets.size(); ++target) {
       const targets::TargetSpec* spec = options.targets[target];
       ir::DataLayout layout = spec ? spec->dataLayout() : referenceLayout(module);
-      auto job = std::ranges::find(jobs.begin() + first, jobs.end(), layout, &Job::layout);
-      if (job == jobs.end()) job = jobs.insert(job, {source, only, std::move(layout), {}});
+      const reference::Platform platform{.isGpu = spec && spec->isGpu(),
+                                         .flushesSingles = spec && spec->family == targets::Family::R600};
+      auto job = std::ranges::find_if(jobs.begin() + first, jobs.end(), [&](const Job& other) {
+        return other.layout == layout && other.platform == platform;
+      });
+      if (job == jobs.end()) job = jobs.insert(job, {source, only, std::move(layout), platform, {}});
       job->targets.push_back(target);
     }
   }
@@ -44,7 +49,7 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
 }
 
 void work(const Source& source, const Job& job, const CheckOptions& options, const Worker& worker) {
-  const Setting setting(source.module, job.layout);
+  const Setting setting(source.module, job.layout, job.platform);
   const Result<std::vector<Plan>> plans =
       options.inputs == CheckOptions::Inputs::RunLines
           ? planRunLines(setting, source.text, job.only)
@@ -54,16 +59,15 @@ void work(const Source& source, const Job& job, const CheckOptions& options, con
     return worker.send(
         {std::string(kErrorTag), error.cause, cat(error.line), cat(error.column), error.sourceLine});
   }
-  std::map<bool, Trial> trials;
+  std::optional<Trial> trial;
   for (const u32 target : job.targets) {
     const auto report = [&](Verdict verdict) {
       verdict.target = target;
       worker.send(toMessage(verdict));
     };
     if (const targets::TargetSpec* spec = options.targets[target]) {
-      const Trial& trial =
-          trials.try_emplace(spec->isGpu(), setting, *plans, spec->isGpu(), options.fold).first->second;
-      trial.run(*spec, options.toolchain, report);
+      if (!trial) trial.emplace(setting, *plans, spec->isGpu(), options.fold);
+      trial->run(*spec, options.toolchain, report);
       continue;
     }
     for (const Plan& plan : *plans) {

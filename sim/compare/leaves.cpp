@@ -42,11 +42,12 @@ u64 strictestAlignment(const ir::Module& module, const ir::TypeLayout& layout) {
 
 }  // namespace
 
-Setting::Setting(const ir::Module& module, ir::DataLayout data)
+Setting::Setting(const ir::Module& module, ir::DataLayout data, reference::Platform platform)
     : module(module),
       data(std::move(data)),
       layout(this->data, module.types),
-      bufferAlignment(strictestAlignment(module, layout)) {}
+      bufferAlignment(strictestAlignment(module, layout)),
+      platform(platform) {}
 
 Leaf Setting::leafOf(Type scalarOrVector, u64 offset, unsigned lane) const {
   const u32 bits = data.scalarBits(scalarOrVector);

@@ -27,7 +27,7 @@ struct Leaf {
 /// A module under one data layout.
 class Setting {
  public:
-  Setting(const ir::Module& module, ir::DataLayout data);
+  Setting(const ir::Module& module, ir::DataLayout data, reference::Platform platform = {});
   Setting(const Setting&) = delete;
   Setting& operator=(const Setting&) = delete;
 
@@ -49,6 +49,7 @@ class Setting {
   const ir::TypeLayout layout;
   /// Enough for every access that the module makes.
   const u64 bufferAlignment;
+  const reference::Platform platform;
 };
 
 /// The layout in which `-t ref` runs: the module's own, or else that of x86-64.

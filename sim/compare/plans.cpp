@@ -19,7 +19,13 @@ using Kind = Verdict::Kind;
 
 namespace {
 
-constexpr reference::Limits kRunLineLimits{.steps = 20'000'000};
+constexpr u64 kRunLineSteps = 20'000'000;
+
+/// A part of a wave, a whole one, several, several groups, and every axis.
+constexpr sim::Grid kGrids[] = {{1, {5, 1, 1}, {5, 1, 1}},  {1, {64, 1, 1}, {64, 1, 1}},
+                                {3, {4, 3, 2}, {4, 3, 2}},  {1, {160, 1, 1}, {160, 1, 1}},
+                                {1, {24, 1, 1}, {8, 1, 1}}, {3, {4, 6, 2}, {2, 2, 1}},
+                                {2, {2, 3, 1}, {1, 1, 1}},  {1, {2, 1, 1}, {2, 1, 1}}};
 
 /// The reference has no addresses, so to be compared like a machine it is lent some.
 u64 lentAddress(Place place) {
@@ -100,7 +106,8 @@ class Search {
       : interpreter_(interpreter),
         function_(function),
         generator_(setting, function, seed, wanted),
-        wanted_(wanted) {}
+        wanted_(wanted),
+        isGpu_(setting.platform.isGpu) {}
 
   Plan run() {
     constexpr u64 kAttemptsPerInput = 16;
@@ -110,6 +117,7 @@ class Search {
               .attempts = kAttemptsPerInput * wanted_ + 512});
     if (needsMore()) runRound({.scale = 40, .steps = 100'000, .budget = 1'000'000, .attempts = 256});
     if (needsMore()) runRound({.scale = 2'100, .steps = 2'000'000, .budget = 2'000'000, .attempts = 32});
+    if (false && isGpu_ && noticesOthers_ && function_.callConv == ir::CallConv::Kernel) addLaunches();
     while (cases_.size() < wanted_ && !partlyDefined_.empty()) {
       cases_.push_back(std::move(partlyDefined_.back()));
       partlyDefined_.pop_back();
@@ -131,8 +139,7 @@ class Search {
     u64 attempts;
   };
   /// What every machine's stack holds.
-  static constexpr u32 kDepth = 200;
-  static constexpr u64 kStackBytes = u64{256} << 10;
+  reference::Limits limits(u64 steps) const { return {steps, isGpu_ ? 48U : 200U, u64{256} << 10}; }
 
   u64 found() const { return cases_.size() + partlyDefined_.size(); }
   bool needsMore() const { return found() * 8 < wanted_ && lackedRoom_; }
@@ -157,12 +164,40 @@ class Search {
         continue;
       }
       repeats = 0;
-      Execution execution = interpreter_.run(function_, call, {round.steps, kDepth, kStackBytes});
+      Execution execution = interpreter_.run(function_, call, limits(round.steps));
+      noticesOthers_ |= execution.noticesOtherLanes;
       spent += execution.steps;
       const u64 before = found();
       generator_.report(consider(std::move(call), std::move(execution)));
       if (found() != before) kept_.insert(print);
     }
+  }
+
+  /// Puts launches of many work-items in the place of up to an eighth of the cases.
+  void addLaunches() {
+    constexpr u64 kBudget = 1'000'000;
+    generator_.setScale(8);
+    std::vector<Case> launches;
+    u64 spent = 0;
+    for (u64 attempt = 0; attempt < wanted_ / 2 && spent < kBudget && launches.size() < wanted_ / 8;
+         ++attempt) {
+      Call call = generator_.next();
+      call.grid = kGrids[attempt % std::size(kGrids)];
+      // A machine lends its caller one group's local memory, and no private memory.
+      const auto livesInLaunch = [&](const Buffer& buffer) {
+        return buffer.addressSpace == kPrivateSpace ||
+               (buffer.addressSpace == kLocalSpace && call.grid.groupCount() > 1);
+      };
+      if (std::ranges::any_of(call.buffers, livesInLaunch)) continue;
+      Execution execution = interpreter_.run(function_, call, limits(kBudget / 4));
+      spent += execution.steps;
+      for (const Buffer& buffer : call.buffers) spent += buffer.contents.bytes.size() / 8;
+      const bool isUseful = execution.status == Status::Returned && execution.anyStoreFixed;
+      generator_.report(isUseful);
+      if (isUseful) launches.push_back(caseOf(std::move(call), std::move(execution)));
+    }
+    cases_.resize(std::min<u64>(cases_.size(), wanted_ - launches.size()));
+    std::ranges::move(launches, std::back_inserter(cases_));
   }
 
   /// Keeps the call if it shows anything, and says whether all of its outcome is defined.
@@ -192,6 +227,8 @@ class Search {
   const ir::Function& function_;
   InputGenerator generator_;
   u64 wanted_;
+  bool isGpu_;
+  bool noticesOthers_ = false;
   std::vector<Case> cases_;
   std::vector<Case> partlyDefined_;
   std::unordered_set<u64> seen_;
@@ -204,6 +241,10 @@ class Search {
 
 Verdict failedCall(const Setting& setting, const ir::Function& function, const Case& failed, Kind kind,
                    std::string detail) {
+  if (const sim::Grid& grid = failed.call.grid; failed.isLaunch()) {
+    const auto spell = [](const sim::Extent& sizes) { return cat(sizes[0], ',', sizes[1], ',', sizes[2]); };
+    append(detail, ", in a launch with --global ", spell(grid.global), " --local ", spell(grid.local));
+  }
   return {.kind = kind,
           .detail = std::move(detail),
           .arguments = ValuePrinter(setting, failed.call).arguments(function),
@@ -223,7 +264,7 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
   const ir::Module& module = setting.module;
   Result<std::vector<RunLine>> lines = parseRunLines(setting, text);
   if (!lines) return lines.error();
-  reference::Interpreter interpreter(module, setting.layout);
+  reference::Interpreter interpreter(module, setting.layout, setting.platform);
   Addresses globals;
   for (u32 id = 0; id < module.globals.size(); ++id)
     globals.emplace_back(lentAddress({Place::Kind::Global, id}));
@@ -237,7 +278,7 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
     if (plan.reference.kind == Kind::Unsupported) continue;
     Result<Verdict> verdict = Verdict{Kind::Unsupported, setting.obstacleTo(function)};
     if (verdict->detail.empty()) {
-      Execution execution = interpreter.run(function, line.expected.call, kRunLineLimits);
+      Execution execution = interpreter.run(function, line.expected.call, {.steps = kRunLineSteps});
       line.expected.learnFrom(execution);
       verdict = judgeLine(setting, function, line.expected, std::move(execution), globals);
     }
@@ -258,7 +299,7 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
 }
 
 std::vector<Plan> planInputs(const Setting& setting, u32 count, u64 seed, ir::GlobalId only) {
-  reference::Interpreter interpreter(setting.module, setting.layout);
+  reference::Interpreter interpreter(setting.module, setting.layout, setting.platform);
   std::vector<Plan> plans;
   for (const ir::Function& function : setting.module.functions) {
     const ir::Global& global = setting.module.globals[function.global];

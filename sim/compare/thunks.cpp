@@ -125,6 +125,7 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   Thunk thunk = layOut(function, kind, cases);
   ir::Function body;
   body.callConv = kind == Thunk::Kind::Plain ? ir::CallConv::C : ir::CallConv::Kernel;
+  body.flushesDenormals = function.flushesDenormals;
   ir::Builder builder(body);
   builder.setBlock(builder.addBlock());
 

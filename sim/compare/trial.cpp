@@ -147,6 +147,8 @@ class Trial::Attempt {
     std::size_t width = thunk.kind == Thunk::Kind::PerLane ? kWaveLanes : 1;
     u32 compared = 0;
     for (progress.input = folded ? thunk.foldedCase : 0; progress.input < end;) {
+      // Launches come last, and their work-items share the arguments.
+      if (cases[progress.input].isLaunch() && thunk.kind != Thunk::Kind::Uniform) break;
       std::vector<const Case*> batch{&cases[progress.input]};
       for (u32 i = progress.input + 1;
            i < end && batch.size() < width && !batch[0]->needsOwnLaunch && !cases[i].needsOwnLaunch; ++i) {

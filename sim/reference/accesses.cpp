@@ -51,24 +51,32 @@ void Evaluator::readModifyWrite(Scope scope, const Inst& inst, Lanes out) {
   const Type type = body.typeOf(inst.args[1]);
   const u64 size = layout_.storeSize(type);
   const u64 alignment = inst.alignLog2 == ir::kNaturalAlign ? std::bit_ceil(size) : u64{1} << inst.alignLog2;
+  const auto op = static_cast<ir::AtomicOp>(inst.imm);
+  const bool commutes = races_ && inst.op == Op::AtomicRmw && op >= ir::AtomicOp::Add &&
+                        op <= ir::AtomicOp::UMin && op != ir::AtomicOp::Nand;
+  if (commutes)
+    races_->setUpdate(size << 8 | static_cast<u8>(op == ir::AtomicOp::Sub ? ir::AtomicOp::Add : op));
   const std::span<Cell> cells =
       memory_.access(valueOf(scope, inst.args[0])[0], body.typeOf(inst.args[0]).addressSpace(), size,
                      alignment, Access::Write);
+  if (commutes) races_->setUpdate(0);
   const ConstLanes given = valueOf(scope, inst.args[1]);
   const Lanes old = out.first(given.size());
   decode(cells, type, old);
   std::vector<Lane> fresh;
   if (inst.op == Op::AtomicRmw) {
-    for (std::size_t i = 0; i < old.size(); ++i)
-      fresh.push_back(modified(static_cast<ir::AtomicOp>(inst.imm), type, old[i], given[i]));
+    for (std::size_t i = 0; i < old.size(); ++i) fresh.push_back(modified(op, type, old[i], given[i]));
   } else {
     Lane& succeeds = out[1];
     succeeds = evaluateLane({.op = Op::ICmp, .aux = static_cast<u8>(ir::Cond::Eq)}, old[0], given[0], old[0]);
-    if (inst.has(ir::kWeakExchange))
+    if (inst.has(ir::kWeakExchange) && !platform_.settlesChoices)
       succeeds = binary(Op::And, 0, succeeds, Lane::anything(1, Doubt::Choice));
     fresh.push_back(choose(succeeds, valueOf(scope, inst.args[2])[0], old[0]));
   }
+  settle(fresh);
   encode(fresh, type, cells);
+  // Which updates came before this one is anyone's guess.
+  if (commutes && !old[0].poison) old[0] = Lane::anything(old[0].width(), worse(old[0].doubt, Doubt::Choice));
 }
 
 void Evaluator::maskedAccess(Scope scope, const Inst& inst, Lanes out) {

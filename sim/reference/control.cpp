@@ -53,6 +53,11 @@ bool canReplace(const ir::Function& caller, const Inst& inst, const ir::Function
          std::ranges::none_of(callee.params, isCopied);
 }
 
+bool needsWave(const Inst& inst) {
+  return inst.op == Op::Intrinsic && ((info(intrinsicOf(inst)).traits & ir::kCrossLane) != 0 ||
+                                      intrinsicOf(inst) == ir::Intrinsic::WaveBarrier);
+}
+
 u64 workOf(const Inst& inst) {
   // In software, a remainder takes a step for each power of two between its operands.
   if (inst.type.isFloat())
@@ -65,8 +70,8 @@ u64 workOf(const Inst& inst) {
 
 }  // namespace
 
-Interpreter::Interpreter(const ir::Module& module, const ir::TypeLayout& layout)
-    : evaluator_(std::make_unique<Evaluator>(module, layout)) {}
+Interpreter::Interpreter(const ir::Module& module, const ir::TypeLayout& layout, Platform platform)
+    : evaluator_(std::make_unique<Evaluator>(module, layout, platform)) {}
 
 Interpreter::~Interpreter() = default;
 
@@ -74,11 +79,14 @@ Execution Interpreter::run(const ir::Function& function, const Call& call, const
   return evaluator_->run(function, call, limits);
 }
 
-Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout)
+Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform)
     : module_(module),
       layout_(layout),
       memory_(layout.data(), [this](Object& object) { initialize(object); }),
-      functions_(module.functions.size()) {
+      functions_(module.functions.size()),
+      platform_(platform) {
+  for (const ir::Function& function : module.functions)
+    hasWaveOperations_ |= std::ranges::any_of(function.insts, needsWave);
   for (const ir::CompositeType& type : module.types.all()) {
     u64 lanes = 0;
     for (const ir::Type member : type.members) lanes += laneCount(member);
@@ -93,22 +101,26 @@ Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout)
 Execution Evaluator::run(const ir::Function& function, const Call& call, const Limits& limits) {
   limits_ = limits;
   execution_ = {};
-  dsp_ = {};
-  floats_ = {};
-  depth_ = 0;
-  stackBytes_ = stackLanes_ = 0;
+  floats_ = FloatUnit(platform_);
+  grid_ = call.grid;
+  item_ = nullptr;
+  nextPoll_ = 0;
+  launchRecords_.clear();
   memory_.reset(firstBuffer_);
   try {
     codeOf(function);
-    enter(function, setUp(function, call));
-    execute();
+    const std::vector<Lane> arguments = setUp(function, call);
+    findLocalObjects(call);
+    launch(function, arguments);
     collect(function, call);
   } catch (Stop& stop) {
     execution_.status = stop.status;
     execution_.detail = std::move(stop.detail);
-    if (depth_ > 1)
-      append(execution_.detail, " (in ", text::spellName('@', module_.nameOf(*frames_[depth_ - 1]->function)),
-             ')');
+    if (item_ && grid_.groupCount() * grid_.groupSize() > 1)
+      append(execution_.detail, ", in work-item (", item_->id[0], ", ", item_->id[1], ", ", item_->id[2],
+             ") of group (", groupId_[0], ", ", groupId_[1], ", ", groupId_[2], ')');
+    if (item_ && item_->depth > 1)
+      append(execution_.detail, " (in ", text::spellName('@', module_.nameOf(*item_->top().function)), ')');
   }
   return std::move(execution_);
 }
@@ -145,11 +157,22 @@ void Evaluator::spend(u64 steps) {
   execution_.work += steps;
   if (execution_.steps > limits_.steps)
     throw Stop{Status::OverLimit, cat("no return within ", limits_.steps, " steps")};
+  if (!limits_.goesOn || execution_.steps < nextPoll_) return;
+  constexpr u64 kStepsPerPoll = 1 << 16;
+  nextPoll_ = execution_.steps + kStepsPerPoll;
+  if (!limits_.goesOn(groupsDone_)) throw Stop{Status::OverLimit, "no return in time"};
+}
+
+void Evaluator::settle(Lanes lanes) const {
+  if (!platform_.settlesChoices) return;
+  for (Lane& lane : lanes) {
+    if (lane.doubt == Doubt::Choice && !lane.poison) lane = Lane(lane.bits);
+  }
 }
 
 void Evaluator::execute() {
-  while (depth_ != 0) {
-    Frame& frame = *frames_[depth_ - 1];
+  while (item_->depth != 0 && item_->wait == Wait::No) {
+    Frame& frame = item_->top();
     const ir::Function& function = *frame.function;
     const Scope scope{frame.code, frame.lanes.data()};
     const Value value = *frame.next++;
@@ -191,6 +214,8 @@ void Evaluator::execute() {
       case Op::Call: call(frame, inst, out); break;
       case Op::Intrinsic:
         intrinsic(scope, inst, out);
+        if (item_->wait != Wait::No) return;
+        settle(out);
         applyResultAttributes(function, inst, out);
         break;
       case Op::Asm:
@@ -208,7 +233,7 @@ void Evaluator::execute() {
       case Op::Ret: leave(function.operands(inst).empty() ? ConstLanes() : operand(0)); break;
       case Op::Resume: undefinedBehaviour("resume without an exception");
       case Op::Unreachable: undefinedBehaviour("control reaches unreachable");
-      default: evaluate(scope, inst, out);
+      default: evaluate(scope, inst, out); settle(out);
     }
   }
 }
@@ -252,7 +277,8 @@ void Evaluator::jump(Frame& frame, ir::BlockId target) {
   for (const Value* phi = first; phi != frame.next; ++phi) {
     for (Lane& lane : slotOf(scope, *phi)) lane = std::move(*source++);
   }
-  frame.block = target;
+  const ir::BlockId from = std::exchange(frame.block, target);
+  if (hasWaveOperations_ && grid_.groupSize() > 1) noteJump(frame, from);
 }
 
 std::vector<Lane> Evaluator::argumentsOf(Scope scope, const Inst& inst) {
@@ -310,11 +336,12 @@ void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
 
 void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::vector<Argument> variadic) {
   Code& code = codeOf(function);
-  stackLanes_ += code.slots.back();
-  if (depth_ >= limits_.depth || stackLanes_ > kMaxLanes)
-    throw Stop{Status::OverLimit, cat("calls nest more than ", depth_, " deep")};
-  if (depth_ == frames_.size()) frames_.push_back(std::make_unique<Frame>());
-  Frame& frame = *frames_[depth_++];
+  item_->stackLanes += code.slots.back();
+  if (item_->depth >= limits_.depth || item_->stackLanes > kMaxLanes)
+    throw Stop{Status::OverLimit, cat("calls nest more than ", item_->depth, " deep")};
+  if (item_->depth == item_->frames.size()) item_->frames.push_back(std::make_unique<Frame>());
+  Frame& frame = *item_->frames[item_->depth++];
+  if (function.flushesDenormals) floats_.allowFlushing();
   frame.function = &function;
   frame.code = &code;
   frame.lanes.resize(code.slots.back());
@@ -323,7 +350,8 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::v
   frame.block = 0;
   frame.next = function.instsOf(0).data();
   frame.variadic = std::move(variadic);
-  if (function.variadic) frame.objects.push_back(memory_.add({.holdsArguments = true, .index = depth_ - 1}));
+  if (function.variadic)
+    frame.objects.push_back(memory_.add({.holdsArguments = true, .index = item_->depth - 1}));
 
   for (const ir::Parameter& param : function.params) {
     const Lanes slot = slotOf({&code, frame.lanes.data()}, param.value);
@@ -342,19 +370,19 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::v
 }
 
 void Evaluator::popFrame() {
-  Frame& frame = *frames_[--depth_];
+  Frame& frame = *item_->frames[--item_->depth];
   release(frame, 0);
-  stackLanes_ -= frame.lanes.size();
+  item_->stackLanes -= frame.lanes.size();
 }
 
 void Evaluator::leave(ConstLanes result) {
-  const Frame& frame = *frames_[depth_ - 1];
+  const Frame& frame = item_->top();
   result_.assign(result.begin(), result.end());
   applyAttributes(frame.function->resultAttributes, result_, "a noundef result");
   popFrame();
-  if (depth_ == 0) return;
+  if (item_->depth == 0) return;
 
-  Frame& caller = *frames_[depth_ - 1];
+  Frame& caller = item_->top();
   for (const ObjectId id : caller.hidden) memory_[id].live = true;
   caller.hidden.clear();
   const Value site = caller.next[-1];

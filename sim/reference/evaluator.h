@@ -5,6 +5,7 @@
 #include "sim/reference/dsp.h"
 #include "sim/reference/float_unit.h"
 #include "sim/reference/memory.h"
+#include "sim/reference/races.h"
 
 namespace lockstep::reference {
 
@@ -14,20 +15,26 @@ using ConstLanes = std::span<const Lane>;
 /// The interpreter's state. Every value is a flat run of lanes, an aggregate's members one after another.
 ///
 /// control.cpp has calls and branches, values.cpp constants and pure operations, storage.cpp memory,
-/// accesses.cpp its atomic and masked uses, variadics.cpp va_list, and routines.cpp the intrinsics and C
-/// routines.
+/// accesses.cpp its atomic and masked uses, variadics.cpp va_list, routines.cpp the intrinsics and C
+/// routines, work_items.cpp launches, and gpu_intrinsics.cpp what kernels ask of them.
 class Evaluator {
  public:
-  Evaluator(const ir::Module& module, const ir::TypeLayout& layout);
+  Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform);
   Execution run(const ir::Function& function, const Call& call, const Limits& limits);
 
  private:
+  /// A numbering of the blocks in which each loop is whole.
+  struct BlockOrder {
+    std::vector<u32> numbers;
+    std::vector<u32> loopEnds;  ///< By the number of the loop's first block.
+  };
   /// What is worked out once for a body.
   struct Code {
     const ir::Body* body = nullptr;
     std::vector<std::vector<Lane>> constants;  ///< By value; each is evaluated at its first use.
     std::vector<u32> slots;                    ///< Where each value starts in a frame; then the end.
     std::vector<bool> startsDead;              ///< Of allocas that have a `lifetime.start`.
+    BlockOrder order;                          ///< Empty until it is needed.
   };
   struct Argument {
     ir::Type type;
@@ -43,6 +50,26 @@ class Evaluator {
     std::vector<ObjectId> hidden;  ///< Those that the tail call in progress promised not to touch.
     ir::BlockId block = 0;
     const ir::Value* next = nullptr;
+  };
+  enum class Wait : u8 {
+    No,
+    Barrier,
+    Wave,   ///< At an operation on the whole wave.
+    Round,  ///< At the start of a loop, for the others to finish the last round.
+  };
+  struct WorkItem {
+    Frame& top() const { return *frames[depth - 1]; }
+
+    u32 number = 0;  ///< In its group.
+    sim::Extent id{};
+    std::vector<std::unique_ptr<Frame>> frames;  ///< Kept between calls; `depth` of them are in use.
+    u32 depth = 0;
+    u64 stackBytes = 0;
+    u64 stackLanes = 0;
+    DspState dsp;
+    Wait wait = Wait::No;
+    std::vector<u64> progress;  ///< Where it waits for its wave, as a key that grows along any path.
+    std::vector<Lane> offered;  ///< Its arguments there.
   };
   /// Where operands are found.
   struct Scope {
@@ -63,6 +90,22 @@ class Evaluator {
   void applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role);
   void applyResultAttributes(const ir::Body& body, const ir::Inst& inst, Lanes out);
   void spend(u64 steps);
+  void settle(Lanes lanes) const;
+
+  // work_items.cpp
+  void launch(const ir::Function& function, ConstLanes arguments);
+  void findLocalObjects(const Call& call);
+  void clearLocalMemory();
+  void runGroup(std::span<WorkItem> group);
+  void runWave(std::span<WorkItem> wave);
+  static const BlockOrder& orderOf(const Frame& frame);
+  void waitForWave(Wait wait, ir::BlockId cameFrom = 0);
+  void noteJump(const Frame& frame, ir::BlockId from);
+
+  // gpu_intrinsics.cpp
+  u32 geometry(ir::Intrinsic id) const;
+  Lane launchRecordAt(ir::Intrinsic pointer, unsigned space);
+  void gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out);
 
   // values.cpp
   u64 laneCount(ir::Type type) const {
@@ -149,17 +192,30 @@ class Evaluator {
   std::map<std::pair<ir::GlobalId, ir::BlockId>, ObjectId> labels_;
   ObjectId firstBuffer_ = 0;
 
-  std::vector<std::unique_ptr<Frame>> frames_;  // Kept between calls; `depth_` of them are in use.
-  u32 depth_ = 0;
-  u64 stackBytes_ = 0;
-  u64 stackLanes_ = 0;
+  ObjectId dynamicLocal_ = kNoObject;  // What all local variables without a definition share.
+  Platform platform_;
+  bool hasWaveOperations_ = false;
+
+  sim::Grid grid_;
+  sim::Extent groupId_{};
+  u64 groupsDone_ = 0;
+  std::vector<WorkItem> items_;
+  WorkItem* item_ = nullptr;  // The one that runs.
+  std::vector<ObjectId> localObjects_;
+  std::map<std::pair<ir::Intrinsic, unsigned>, ObjectId> launchRecords_;
+  std::optional<RaceFinder> races_;
   std::vector<Lane> incoming_;
   std::vector<Lane> result_;
-  DspState dsp_;
   FloatUnit floats_;
   Limits limits_;
+  u64 nextPoll_ = 0;
   Execution execution_;
 };
+
+/// Whether the launch gives the variable its size, as for HIP's `extern __shared__`.
+inline bool isDynamicLocal(const ir::Global& global) {
+  return global.kind == ir::Global::Kind::Variable && global.addressSpace == 3 && !global.defined;
+}
 
 /// No value or frame may have more lanes, and no object more bytes.
 inline constexpr u64 kMaxLanes = u64{1} << 22;

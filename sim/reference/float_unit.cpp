@@ -14,6 +14,7 @@ using enum ir::Intrinsic;
 namespace {
 
 constexpr unsigned kMaxOpenBits = 2;
+constexpr u64 kRelaxedUnits = 3;
 constexpr std::size_t kMaxRemembered = 1 << 16;
 constexpr std::size_t kMaxProductsAlike = 8;
 
@@ -37,31 +38,8 @@ std::vector<Integer> candidatesOf(const Lane& lane) {
   return values;
 }
 
-/// A NaN's sign and payload are free. It is quiet, unless an operand that signals is passed on.
-Lane resultOf(const Integer& number, std::span<const Integer> operands) {
-  if (!isNan(number)) return Lane(number);
-  const Format format(number.width());
-  const Integer fixed =
-      std::ranges::any_of(operands, ieee::isSignalling) ? format.infinity() : format.quietNan();
-  return {fixed, ~fixed, Doubt::Choice};
-}
-
 Lane eitherOf(const Lane& a, const Lane& b) {
   return a.poison && b.poison && a.doubt == b.doubt ? a : either(a, b, Doubt::Choice);
-}
-
-/// A result of which nothing is fixed.
-Lane unspecified(u16 flags, std::span<const Lane> operands, unsigned width) {
-  Doubt why = Doubt::None;
-  bool poison = false;
-  for (const Lane& operand : operands) {
-    why = worse(why, operand.doubt);
-    poison |= operand.poison;
-  }
-  if (poison) return Lane::poisonous(width, why);
-  why = worse(why, Doubt::Choice);
-  return (flags & (ir::kNoNans | ir::kNoInfs)) != 0 ? Lane::poisonous(width, why)
-                                                    : Lane::anything(width, why);
 }
 
 Lane withSign(const Lane& magnitude, const Lane& sign, u16 flags) {
@@ -140,6 +118,28 @@ bool ignoresOrder(Op op, std::span<const Lane> lanes) {
 
 }  // namespace
 
+// A NaN's sign and payload are free. It is quiet, unless an operand that signals is passed on.
+Lane resultOf(const Integer& number, std::span<const Integer> operands) {
+  if (!isNan(number)) return Lane(number);
+  const Format format(number.width());
+  const Integer fixed =
+      std::ranges::any_of(operands, ieee::isSignalling) ? format.infinity() : format.quietNan();
+  return {fixed, ~fixed, Doubt::Choice};
+}
+
+Lane unspecified(u16 flags, std::span<const Lane> operands, unsigned width) {
+  Doubt why = Doubt::None;
+  bool poison = false;
+  for (const Lane& operand : operands) {
+    why = worse(why, operand.doubt);
+    poison |= operand.poison;
+  }
+  if (poison) return Lane::poisonous(width, why);
+  why = worse(why, Doubt::Choice);
+  return (flags & (ir::kNoNans | ir::kNoInfs)) != 0 ? Lane::poisonous(width, why)
+                                                    : Lane::anything(width, why);
+}
+
 Lane underFastMath(u16 flags, const Lane& lane) {
   if ((flags & kValueFlags) == 0 || lane.poison) return lane;
   const std::vector<Integer> values = candidatesOf(lane);
@@ -158,11 +158,25 @@ bool FloatUnit::mayBeRewritten(u16 flags, const Integer& operand) const {
   return (flags & ir::kInexactMath) != 0 && (forgotSome_ || rewritable_.contains(magnitudeOf(operand)));
 }
 
+bool FloatUnit::mayFlush(const Integer& number) const {
+  return flushes_ && number.width() == 32 && Format(32).exponentOf(number) == 0 && !ieee::isZero(number);
+}
+
+/// What rounds up to the least normal number may have been flushed before.
+Lane FloatUnit::orFlushed(const Lane& result) const {
+  if (!flushes_ || result.poison || result.width() != 32) return result;
+  const Integer size = ieee::absolute(result.bits);
+  if (Format(32).pack(1, size.with(0)).ult(size)) return result;
+  return eitherOf(result, Lane(result.bits ^ size));
+}
+
 Lane FloatUnit::forAll(u16 flags, std::span<const Lane> operands, unsigned width,
                        const Operation& operation) {
   std::array<Integer, 3> chosen;
   const Numbers numbers = std::span(chosen).first(operands.size());
-  const auto isPlain = [](const Lane& lane) { return lane.isKnown() && ieee::isCanonical(lane.bits); };
+  const auto isPlain = [&](const Lane& lane) {
+    return lane.isKnown() && ieee::isCanonical(lane.bits) && !mayFlush(lane.bits);
+  };
   if ((flags & (kValueFlags | ir::kInexactMath)) == 0 && std::ranges::all_of(operands, isPlain)) {
     std::ranges::transform(operands, chosen.begin(), &Lane::bits);
     return operation(numbers);
@@ -174,7 +188,10 @@ Lane FloatUnit::forAll(u16 flags, std::span<const Lane> operands, unsigned width
   Doubt why = Doubt::Choice;
   for (const Lane& operand : operands) {
     const Lane& lane = given.emplace_back(underFastMath(flags, operand));
-    const std::vector<Integer>& values = choices.emplace_back(candidatesOf(lane));
+    std::vector<Integer>& values = choices.emplace_back(candidatesOf(lane));
+    for (std::size_t i = values.size(); i-- > 0;) {
+      if (mayFlush(values[i])) values.push_back(values[i] & Integer::signBit(32));
+    }
     const auto isLoose = [&](const Integer& value) { return mayBeRewritten(flags, value); };
     combinations *= lane.poison || std::ranges::any_of(values, isLoose) ? 0 : values.size();
     why = worse(why, lane.doubt);
@@ -192,7 +209,7 @@ Lane FloatUnit::forAll(u16 flags, std::span<const Lane> operands, unsigned width
 
 Lane FloatUnit::compute(u16 flags, std::span<const Lane> operands, unsigned width,
                         const Operation& operation) {
-  Lane result = underFastMath(flags, forAll(flags, operands, width, operation));
+  Lane result = underFastMath(flags, orFlushed(forAll(flags, operands, width, operation)));
   if ((flags & ir::kInexactMath) == 0 || result.poison) return result;
   forgotSome_ |= rewritable_.size() > kMaxRemembered;
   if (forgotSome_) return result;
@@ -237,6 +254,7 @@ Lane FloatUnit::arithmetic(Op op, u16 flags, const Lane& a, const Lane& b) {
       return add(in[0], op == Op::FSub ? ieee::negated(in[1]) : in[1], contracts);
     const Integer result = ieee::arithmetic(op, in[0], in[1]);
     if (op == Op::FMul && contracts) noteProduct(in[0], in[1], result);
+    if ((flags & ir::kRelaxed) != 0 && !isNan(result)) return approximately(result, kRelaxedUnits);
     return resultOf(result, in);
   });
 }
@@ -247,6 +265,8 @@ Lane FloatUnit::multiplyAdd(bool mustFuse, u16 flags, std::span<const Lane> oper
     if (mustFuse || std::ranges::any_of(in, isNan)) return fused;
     const Integer product = ieee::arithmetic(Op::FMul, in[0], in[1]);
     if (underFastMath(flags, Lane(product)).poison) return Lane::poisonous(product.width(), Doubt::Choice);
+    if (mayFlush(product) || mayFlush(product - product.with(1)))
+      fused = eitherOf(fused, add(product & Integer::signBit(32), in[2], false));
     return eitherOf(fused, add(product, in[2], (flags & ir::kContract) != 0));
   });
 }
@@ -280,14 +300,20 @@ Lane FloatUnit::instruction(const ir::Inst& inst, const Lane& a, const Lane& b) 
 }
 
 Lane FloatUnit::intrinsic(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width) {
+  if ((info(id).traits & ir::kGpu) != 0) return gpuIntrinsic(id, flags, operands, width);
+  if ((info(id).traits & ir::kFromLibm) != 0 || id == PowI)
+    return libraryFunction(id, flags, operands, width);
   const bool approximates = (flags & ir::kInexactMath) != 0;
   switch (id) {
     case FAbs: return withSign(operands[0], Lane(Integer(width, 0)), flags);
     case CopySign: return withSign(operands[0], operands[1], flags);
     case Sqrt:
       if (approximates) break;
-      return compute(flags, operands, width,
-                     [](Numbers in) { return resultOf(ieee::squareRoot(in[0]), in); });
+      return compute(flags, operands, width, [&](Numbers in) {
+        const Integer exact = ieee::squareRoot(in[0]);
+        return (flags & ir::kRelaxed) != 0 && !isNan(exact) ? approximately(exact, kRelaxedUnits)
+                                                            : resultOf(exact, in);
+      });
     case Canonicalize: return compute(flags, operands, width, [](Numbers in) { return resultOf(in[0], in); });
     case Floor:
     case Ceil:

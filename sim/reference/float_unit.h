@@ -11,6 +11,10 @@ namespace lockstep::reference {
 
 /// The lane as an operand or result of something with these fast-math flags.
 Lane underFastMath(u16 flags, const Lane& lane);
+/// The lane for an exactly rounded result.
+Lane resultOf(const Integer& number, std::span<const Integer> operands);
+/// A result of which nothing is fixed.
+Lane unspecified(u16 flags, std::span<const Lane> operands, unsigned width);
 inline constexpr u16 kValueFlags = ir::kNoNans | ir::kNoInfs | ir::kNoSignedZeros;
 
 /// Floating-point operations on lanes that hold no address. Each gives every result that the language allows.
@@ -20,6 +24,11 @@ inline constexpr u16 kValueFlags = ir::kNoNans | ir::kNoInfs | ir::kNoSignedZero
 /// one of those results by its magnitude. A coincidence only makes the answer less definite.
 class FloatUnit {
  public:
+  explicit FloatUnit(Platform platform = {})
+      : settles_(platform.settlesChoices), flushes_(platform.flushesSingles) {}
+  /// From now on, any denormal single may count as zero.
+  void allowFlushing() { flushes_ = !settles_; }
+
   /// FNeg to FRem, FCmp or a conversion. With one operand, `b` is `a`.
   Lane instruction(const ir::Inst& inst, const Lane& a, const Lane& b);
   /// One lane of an intrinsic that works lane by lane, with a result of `width` bits.
@@ -45,7 +54,18 @@ class FloatUnit {
   Lane add(const Integer& a, const Integer& b, bool mayFuse) const;
   void noteProduct(const Integer& a, const Integer& b, const Integer& rounded);
   bool mayBeRewritten(u16 flags, const Integer& operand) const;
+  bool mayFlush(const Integer& number) const;
+  Lane orFlushed(const Lane& result) const;
 
+  // gpu_floats.cpp
+  /// Any result within so many units in the last place.
+  Lane approximately(const Integer& exact, u64 units) const;
+  Lane libraryFunction(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width);
+  Lane root(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width);
+  Lane gpuIntrinsic(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width);
+
+  bool settles_;
+  bool flushes_;
   std::map<u128, std::vector<Product>> products_;  ///< Those that may be fused, by their rounded magnitude.
   std::set<u128> rewritable_;                      ///< Magnitudes of results that may be reassociated.
   bool forgotSome_ = false;

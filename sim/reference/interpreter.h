@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "jit/ir/data_layout.h"
 #include "jit/ir/module.h"
+#include "sim/launch.h"
 
 namespace lockstep::reference {
 
@@ -52,12 +54,26 @@ struct Call {
   std::vector<Contents> arguments;
   std::vector<Buffer> buffers;
   u64 bufferAlignment = 16;
+  sim::Grid grid;  ///< Each of its work-items makes the call.
+  u32 dynamicLocalBytes = 0;
 };
 
 struct Limits {
   u64 steps = ~u64{0};
   u32 depth = 100'000;
   u64 stackBytes = u64{8} << 20;
+  /// Asked now and then, with the number of groups that have finished.
+  std::function<bool(u64 groups)> goesOn;
+};
+
+/// What is known of the place where the code is meant to run.
+struct Platform {
+  bool operator==(const Platform&) const = default;
+
+  bool isGpu = false;
+  bool flushesSingles = false;  ///< Any denormal one may count as zero.
+  /// Take one of the results that the language allows, instead of standing for all, and look for no races.
+  bool settlesChoices = false;
 };
 
 struct Execution {
@@ -93,7 +109,7 @@ struct Execution {
 /// The module and the layout must outlive it.
 class Interpreter {
  public:
-  Interpreter(const ir::Module& module, const ir::TypeLayout& layout);
+  Interpreter(const ir::Module& module, const ir::TypeLayout& layout, Platform platform = {});
   ~Interpreter();
 
   /// Each call starts with the globals' initial values and a clear DSPControl.

@@ -2,6 +2,7 @@
 
 #include "jit/support/strings.h"
 #include "sim/reference/arithmetic.h"
+#include "sim/reference/races.h"
 
 namespace lockstep::reference {
 namespace {
@@ -60,6 +61,8 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
   if (alignment > object.alignment || offset % alignment != 0) {
     undefinedBehaviour(cat(what, " is not aligned to ", alignment, " bytes"));
   }
+  if (races_ && object.kind != Object::Kind::Stack && !object.readOnly)
+    races_->note(pointer.object, offset, size, kind == Access::Write);
   const std::span<Cell> cells = std::span(object.cells).subspan(offset, size);
   if (kind == Access::Write) {
     if (object.readOnly || isConstantSpace(space)) undefinedBehaviour("a store to constant memory");

@@ -38,6 +38,8 @@ struct Object {
   std::vector<Cell> cells;  ///< A variable's are filled at its first use.
 };
 
+class RaceFinder;
+
 /// Objects without addresses. A pointer names its object, so no access strays into another.
 class Memory {
  public:
@@ -54,6 +56,9 @@ class Memory {
   /// Forgets the objects from `first` on, and what was written to the others.
   void reset(ObjectId first);
   const std::vector<ObjectId>& written() const { return written_; }
+
+  /// Has `races`, if not null, see each access to what work-items share.
+  void watch(RaceFinder* races) { races_ = races; }
 
   /// The bytes at `pointer`, whose type is in `space`. Ends the call unless the access is defined.
   std::span<Cell> access(const Lane& pointer, unsigned space, u64 size, u64 alignment, Access kind);
@@ -78,6 +83,7 @@ class Memory {
   std::function<void(Object&)> initialize_;
   std::vector<Object> objects_;
   std::vector<ObjectId> written_;
+  RaceFinder* races_ = nullptr;
 };
 
 /// Whether the cells are the bytes of one address, whole and in order.

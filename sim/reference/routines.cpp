@@ -19,6 +19,7 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
   const std::vector<Lane> in = argumentsOf(scope, inst);
   const auto spaceOf = [&](std::size_t i) { return body.typeOf(body.operands(inst)[i]).addressSpace(); };
   if ((info(id).traits & ir::kDsp) != 0) return dspIntrinsic(scope, inst, in, out);
+  if ((info(id).traits & (ir::kGpu | ir::kFloat)) == ir::kGpu) return gpuIntrinsic(inst, in, out);
   const auto numbers = [&] {
     std::vector<Lane> lanes;
     lanes.reserve(in.size());
@@ -30,6 +31,10 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     const unsigned count = body.typeOf(body.operands(inst)[0]).lanes();
     return runX86(id, ConstLanes(lanes).first(count), ConstLanes(lanes).subspan(count), out,
                   inst.type.bits());
+  }
+  if (id == PackHalves) {
+    for (const unsigned i : {0, 1}) out[i] = floats_.intrinsic(id, inst.flags, {&numbers()[i], 1}, 16);
+    return;
   }
   if (id >= ReduceAdd && id <= ReduceUMax) {
     out[0] = memory_.number(in[0]);
@@ -68,7 +73,7 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case VaStart:
     case VaCopy:
     case VaEnd: listIntrinsic(id, in); break;
-    case StackSave: out[0] = allocate(*frames_[depth_ - 1], 0, 1, inst.type.addressSpace()); break;
+    case StackSave: out[0] = allocate(item_->top(), 0, 1, inst.type.addressSpace()); break;
     case StackRestore: restoreStack(in[0]); break;
     case MaskedLoad:
     case MaskedStore:
@@ -76,13 +81,6 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case MaskedScatter: maskedAccess(scope, inst, out); break;
     case Prefetch: break;
     case Trap: throw Stop{Execution::Status::Trapped, "llvm.trap is called"};
-    case WorkItemX:
-    case WorkItemY:
-    case WorkItemZ:
-    case WorkGroupX:
-    case WorkGroupY:
-    case WorkGroupZ: out[0] = Lane(Integer(32, 0)); [[fallthrough]];
-    case Barrier: execution_.noticesOtherLanes = true; break;
     default: lanewiseIntrinsic(scope, inst, in, out);
   }
 }
@@ -141,7 +139,7 @@ void Evaluator::dspIntrinsic(Scope scope, const Inst& inst, ConstLanes in, Lanes
             bigEndian);
     in = in.subspan(type.lanes());
   }
-  const Lane result = runDsp(id, registers, out.empty() ? 32 : inst.type.totalBits(), dsp_);
+  const Lane result = runDsp(id, registers, out.empty() ? 32 : inst.type.totalBits(), item_->dsp);
   if (!out.empty()) regroup({&result, 1}, out, inst.type.bits(), bigEndian);
 }
 

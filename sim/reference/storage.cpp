@@ -42,6 +42,11 @@ void Evaluator::addGlobals() {
       object.size = layout_.allocSize(global.valueType);
       object.alignment = alignmentOf(global.alignLog2, global.valueType);
     }
+    if (isDynamicLocal(global) && dynamicLocal_ == kNoObject) {
+      dynamicLocal_ = id + 1;
+      object.kind = Object::Kind::Variable;
+      object.alignment = 16;
+    }
     memory_.add(std::move(object));
   }
   const auto addLabels = [&](const ir::Body& body) {
@@ -62,7 +67,7 @@ void Evaluator::initialize(Object& object) {
     notSupported(cat("the external variable ", text::spellName('@', global.name)));
   if (object.size > kMaxObjectBytes) notSupported(cat("a variable of more than ", kMaxObjectBytes, " bytes"));
   std::vector<Cell> cells(object.size);
-  writeConstant(global.initializer, cells);
+  if (global.defined) writeConstant(global.initializer, cells);
   for (Cell& cell : cells) cell.written = false;
   object.cells = std::move(cells);
 }
@@ -88,8 +93,8 @@ void Evaluator::writeConstant(ir::Value value, std::span<Cell> cells) {
 }
 
 Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) {
-  stackBytes_ += footprint(size, alignment);
-  if (stackBytes_ > limits_.stackBytes) {
+  item_->stackBytes += footprint(size, alignment);
+  if (item_->stackBytes > limits_.stackBytes) {
     throw Stop{Execution::Status::OverLimit, cat("more than ", limits_.stackBytes, " bytes of stack")};
   }
   spend(size / 64);
@@ -103,7 +108,7 @@ Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) 
 void Evaluator::release(Frame& frame, std::size_t kept) {
   for (; frame.objects.size() > kept; frame.objects.pop_back()) {
     Object& object = memory_[frame.objects.back()];
-    stackBytes_ -= footprint(object.size, object.alignment);
+    item_->stackBytes -= footprint(object.size, object.alignment);
     object.live = false;
     object.cells = std::vector<Cell>();
   }
@@ -111,7 +116,7 @@ void Evaluator::release(Frame& frame, std::size_t kept) {
 
 /// What stacksave gives is an empty object, which marks a place among the frame's.
 void Evaluator::restoreStack(const Lane& saved) {
-  Frame& frame = *frames_[depth_ - 1];
+  Frame& frame = item_->top();
   const auto mark = std::find(frame.objects.rbegin(), frame.objects.rend(), saved.object);
   if (mark == frame.objects.rend() || memory_[saved.object].size != 0 || !saved.bits.isZero())
     undefinedBehaviour("stackrestore of something that stacksave did not give in this call");

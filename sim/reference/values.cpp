@@ -67,7 +67,7 @@ Lane Evaluator::addressOfGlobal(ir::GlobalId id) {
     if (!global.unsupported.empty()) notSupported(global.unsupported);
     return constantOf(moduleConstants_, global.initializer)[0];
   }
-  return Lane::address(id + 1, global.addressSpace,
+  return Lane::address(isDynamicLocal(global) ? dynamicLocal_ : id + 1, global.addressSpace,
                        Integer(layout_.data().pointerBits(global.addressSpace), 0));
 }
 
@@ -136,6 +136,9 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
                         : binary(inst.op, inst.flags, a, b);
     case Op::ICmp:
       if (cancels) return compare(inst.cond(), 0, Lane(a.bits), Lane(a.bits));
+      // Only a null pointer is a number that a program has reason to compare with an address.
+      if (platform_.settlesChoices && hasAddress && isEquality(inst.cond()) && (a.isKnown() || b.isKnown()))
+        return Lane::boolean(inst.cond() == ir::Cond::Ne);
       return hasAddress ? compareAddresses(memory_, inst.cond(), inst.flags, a, b)
                         : compare(inst.cond(), inst.flags, a, b);
     case Op::Select: {
@@ -170,7 +173,10 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
     case Op::SExt: return convert(inst.op, inst.flags, memory_.number(a), inst.type.bits());
     case Op::PtrToInt:
     case Op::IntToPtr: return resizeAddress(memory_, a, layout_.data().scalarBits(inst.type));
-    case Op::AddrSpaceCast: return castAddressSpace(memory_, a, inst.type.addressSpace());
+    case Op::AddrSpaceCast:
+      if (platform_.settlesChoices && a.isKnown())
+        return Lane(a.bits.zext(layout_.data().scalarBits(inst.type)));
+      return castAddressSpace(memory_, a, inst.type.addressSpace());
     default: notSupported(cat("the instruction ", spelling(inst.op)));
   }
 }

@@ -51,14 +51,14 @@ void Evaluator::listIntrinsic(ir::Intrinsic id, ConstLanes in) {
   const unsigned width = layout_.data().pointerBits();
   if (id == VaCopy) return writeList(in[0], readList(in[1]));
   if (id == VaEnd) return writeList(in[0], Lane::anything(width, Doubt::Choice));
-  const Frame& frame = *frames_[depth_ - 1];
+  const Frame& frame = item_->top();
   if (!frame.function->variadic) undefinedBehaviour("va_start in a function that is not variadic");
   writeList(in[0], Lane::address(frame.objects[0], 0, Integer(width, 0)));
 }
 
 void Evaluator::nextArgument(const Lane& pointer, ir::Type type, Lanes out) {
   Lane cursor = readList(pointer);
-  const std::vector<Argument>& arguments = frames_[memory_[cursor.object].index]->variadic;
+  const std::vector<Argument>& arguments = item_->frames[memory_[cursor.object].index]->variadic;
   if (cursor.bits.low() >= arguments.size()) undefinedBehaviour("va_arg past the last argument");
   const Argument& argument = arguments[cursor.bits.low()];
   if (argument.type != type) leftToTheTarget("va_arg names another type than was passed");

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "jit/ir/intrinsics.h"
+
+namespace lockstep::ir {
+
+struct Module;
+
+/// How a kernel learns of its launch. Code-object version 6 is the same as 5 in this.
+enum class KernelAbi : u8 { Bare, Mesa, HsaV4, HsaV5 };
+
+/// By the triple. A module that names no system, but asks for the dispatch packet, is taken for amdhsa.
+KernelAbi kernelAbiOf(const Module& module);
+
+/// Where a kernel's own arguments start. They are aligned relative to it.
+constexpr u32 firstArgumentByte(KernelAbi abi) { return abi == KernelAbi::Bare ? 36 : 0; }
+
+/// Memory that a launch fills in.
+struct LaunchRecord {
+  struct Field {
+    u8 offset;
+    u8 bytes;
+    std::optional<Intrinsic> value;  ///< Nothing for one that is always zero.
+  };
+
+  u32 size = 0;
+  u32 alignment = 4;
+  std::span<const Field> fields;
+};
+
+/// What DispatchPacket or ImplicitArguments points to; for KernelArguments, what precedes the arguments.
+LaunchRecord launchRecord(Intrinsic pointer, KernelAbi abi);
+
+/// The intrinsic for another axis than X.
+constexpr Intrinsic onAxis(Intrinsic x, unsigned axis) {
+  return static_cast<Intrinsic>(static_cast<unsigned>(x) + axis);
+}
+/// Of an intrinsic from WorkItemX to GlobalOffsetZ.
+constexpr unsigned axisOf(Intrinsic id) {
+  return (static_cast<unsigned>(id) - static_cast<unsigned>(Intrinsic::WorkItemX)) % 3;
+}
+constexpr Intrinsic withoutAxis(Intrinsic id) { return onAxis(id, -axisOf(id)); }
+
+}  // namespace lockstep::ir

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+
+#include "jit/ir/intrinsics.h"
+#include "sim/reference/lane.h"
+
+namespace lockstep::reference {
+
+inline constexpr unsigned kWaveLanes = 64;
+
+/// One work-item's part in an operation on a whole wave.
+struct Participant {
+  std::span<const Lane> arguments;  ///< Empty if the work-item is not active.
+  std::span<Lane> result;
+};
+
+/// An intrinsic with kCrossLane, whose result has elements of `width` bits. The arguments hold no address.
+void runCrossLane(ir::Intrinsic id, unsigned width, const std::array<Participant, kWaveLanes>& wave);
+
+}  // namespace lockstep::reference
