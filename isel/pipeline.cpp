@@ -96,6 +96,7 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   promoteSlots();
   dump("optimise");
 
+  if ((needs_ & opt::kNeedsVectors) != 0) needs_ = generator_->packVectors(function_, folder_, needs_);
   if ((needs_ & opt::kNeedsMasks) != 0) replay(widenMasks);
   while ((needs_ & opt::kNeedsVectors) != 0) {
     replay(splitVectors);

@@ -37,6 +37,7 @@ void Selector::run(const ir::Function& function, MachineFunction& machine) {
 
   for (u32 block = 0; block < machine.blocks.size(); ++block) prepareBlock(block);
   gatherEdgeInputs();
+  startFunction();
   for (u32 block = machine.blocks.size(); block-- > 0;) selectBlock(block);
 
   std::ranges::reverse(machine.insts);
@@ -280,6 +281,21 @@ std::vector<Value> Selector::callResults() const {
     if (def(value).op == Op::CallResult) results.push_back(value);
   }
   return results;
+}
+
+Value Selector::callReturnedBy(const Inst& ret) const {
+  const std::span<const Value> block = function_->instsOf(ret.block);
+  std::span<const Value> results = function_->operands(ret);
+  for (std::size_t i = block.size() - 1; i-- > 0;) {
+    const Inst& inst = def(block[i]);
+    if (inst.op == Op::CallResult) {
+      if (results.empty() || results.back() != block[i]) break;
+      results = results.first(results.size() - 1);
+    } else if (useCount(block[i]) != 0) {
+      return inst.op == Op::Call && results.empty() ? block[i] : ir::kNoValue;
+    }
+  }
+  return ir::kNoValue;
 }
 
 void Selector::noRule(const Inst& inst) const {

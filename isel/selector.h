@@ -28,6 +28,8 @@ class Selector {
   /// Emits a kEntry for the parameters in registers, then the loads of the others. Defines each that
   /// `isWanted`.
   virtual void selectEntry() = 0;
+  /// Called before anything is selected.
+  virtual void startFunction() {}
   /// Emits what comes before the block's own instructions.
   virtual void selectBlockStart(ir::BlockId /*block*/) {}
   virtual u8 classOf(Value value) = 0;
@@ -86,6 +88,8 @@ class Selector {
   }
   /// The CallResults of the root, which is a call.
   std::vector<Value> callResults() const;
+  /// The call whose results `ret` passes on, if nothing happens between the two.
+  Value callReturnedBy(const Inst& ret) const;
   [[noreturn]] void noRule(const Inst& inst) const;
 
  private:

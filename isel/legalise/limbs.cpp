@@ -18,8 +18,8 @@ Values chain(Folder& f, Op op, const Values& a, const Values& b) {
   return result;
 }
 
-Values multiplyAdd(Folder& f, Op op, Value a, Value b, Value addend) {
-  return halves(f, f.emit({.op = op, .type = pairType(f), .args = {a, b, addend}}));
+Values multiplyAdd(Folder& f, Op op, Value a, Value b, Value addend, u8 subtracts = 0) {
+  return halves(f, f.emit({.op = op, .aux = subtracts, .type = pairType(f), .args = {a, b, addend}}));
 }
 
 /// Both halves of the product of two limbs.
@@ -38,7 +38,8 @@ Value bareProduct(const Folder& f, const Values& a) {
   if (a.size() != 2 || f.def(a[0]).op != Op::Low || f.def(a[1]).op != Op::High) return ir::kNoValue;
   const Value whole = f.def(a[0]).args[0];
   const Inst& product = f.def(whole);
-  if (whole != f.def(a[1]).args[0] || (product.op != Op::MulAddS && product.op != Op::MulAddU))
+  if (whole != f.def(a[1]).args[0] || (product.op != Op::MulAddS && product.op != Op::MulAddU) ||
+      product.aux != 0)
     return ir::kNoValue;
   const Inst& addend = f.def(product.args[2]);
   return addend.op == Op::Pair && f.isZero(addend.args[0]) && f.isZero(addend.args[1]) ? whole : ir::kNoValue;
@@ -73,7 +74,12 @@ Values add(Folder& f, const Values& a, const Values& b) {
   return chain(f, Op::AddCarry, a, b);
 }
 
-Values subtract(Folder& f, const Values& a, const Values& b) { return chain(f, Op::SubBorrow, a, b); }
+Values subtract(Folder& f, const Values& a, const Values& b) {
+  const Value whole = f.traits().hasMultiplySubtract ? bareProduct(f, b) : ir::kNoValue;
+  if (whole == ir::kNoValue) return chain(f, Op::SubBorrow, a, b);
+  const Inst product = f.def(whole);
+  return multiplyAdd(f, product.op, product.args[0], product.args[1], pair(f, a[0], a[1]), 1);
+}
 
 Values multiply(Folder& f, const Values& a, const Values& b) {
   const std::size_t count = a.size();

@@ -44,14 +44,22 @@ void Finisher::writeWords(const MachineFunction& machine, std::span<const u32> o
   code_.fillSlotsFromTargets(labelCount_);
 }
 
+Transfers Finisher::transfersOf(u32 regClass) const {
+  return regClass == kGeneral ? Transfers{set_.move, set_.loadWord, set_.storeWord}
+                              : set_.floats[regClass - kSingle];
+}
+
 void Finisher::lower(const MachineInst& inst, std::span<const Operand> operands) {
   switch (inst.opcode) {
     case kEntry:
     case kUndef: return;
     case kJump: return jump(operands[0]);
-    case kMove: return add(set_.move, {operands[0], operands[1]});
-    case kSpill: return access(set_.storeWord, operands[1], {operands[0], imm(0)});
-    case kReload: return access(set_.loadWord, operands[0], {operands[1], imm(0)});
+    case kMove: return add(transfersOf(inst.aux).move, {operands[0], operands[1]});
+    case kSpill: return access(transfersOf(inst.aux).store, operands[1], {operands[0], imm(0)});
+    case kReload: return access(transfersOf(inst.aux).load, operands[0], {operands[1], imm(0)});
+    case kFloatConstant:
+      add(set_.high, {phys(set_.scratch), operands[1]});
+      return add(transfersOf(inst.aux).load, {operands[0], phys(set_.scratch), operands[1]});
     default: break;
   }
   const Row& row = set_[inst.opcode];

@@ -53,6 +53,7 @@ class Finisher {
   };
 
   void writeWords(const MachineFunction& machine, std::span<const u32> order, u64 poolSize);
+  Transfers transfersOf(u32 regClass) const;
   void jump(const Operand& label);
   void branch(Word word, Operand otherwise);
   bool placeLabels();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/support/bytes.h"
+
 namespace lockstep::isel::risc {
 namespace {
 
@@ -16,17 +18,19 @@ i64 numberOf(const Inst& constant) {
 
 VReg RowSelector::inRegister(const Term& term) {
   if (term.value != ir::kNoValue) return reg(term.value);
-  return term.operand.is(Kind::Reg) ? term.operand.vreg()
-                                    : constantReg(kConstant, imm(term.operand.value), 0);
+  return term.operand.is(Kind::Reg)
+             ? term.operand.vreg()
+             : constantReg(kConstant, imm(term.operand.value), kGeneral, 8 * convention_.wordBytes);
 }
 
-Operand RowSelector::operandFor(const Term& term, const Row::Place& place) {
+Operand RowSelector::operandFor(const Term& term, const Row::Place& place, bool isOffset) {
   const Field::Form form = place.field->form;
-  const bool isConstant = term.value != ir::kNoValue && def(term.value).op == Op::Const;
+  const bool isConstant =
+      term.value != ir::kNoValue && def(term.value).op == Op::Const && place.field->regClass == kGeneral;
   const Operand operand = isConstant ? imm(numberOf(def(term.value))) : term.operand;
   if (operand.is(Kind::None)) return useOf(reg(term.value));
   if (!operand.is(Kind::Imm) || (form != Field::Source && form != Field::SourceOrSigned)) return operand;
-  if (form == Field::SourceOrSigned && place.holds(operand.value)) return operand;
+  if (form == Field::SourceOrSigned && (place.holds(operand.value) || isOffset)) return operand;
   return operand.value == 0 ? phys(kZero) : useOf(inRegister(term));
 }
 
@@ -35,9 +39,12 @@ Operand RowSelector::makeRow(u16 opcode, std::span<const Term> terms) {
   std::size_t count = 0;
   Operand made;
   auto term = terms.begin();
+  const bool isAccess = set_[opcode].effects.has(Effects::kAccess);  // The finisher takes any offset.
   for (const Row::Place& place : set_[opcode].places()) {
     if (!place.field->isWritten()) {
-      operands[count++] = operandFor(*term++, place);
+      operands[count++] =
+          operandFor(*term, place, isAccess && term + 1 == terms.end() && term->value == ir::kNoValue);
+      ++term;
       continue;
     }
     made = useOf(newReg(place.field->regClass));
@@ -55,7 +62,18 @@ void RowSelector::result(const Term& term) {
   if (!def(root()).type.isVoid()) define(root(), inRegister(term));
 }
 
+u8 RowSelector::classOf(Value value) {
+  const Type type = typeOf(value);
+  return !type.isFloat() ? kGeneral : type.bits() == 32 ? kSingle : kDouble;
+}
+
 void RowSelector::materialize(VReg reg, const Inst& constant) {
+  if (constant.type.isFloat()) {
+    std::vector<u8> bytes;
+    appendNumber(bytes, constant.constant(), constant.type.bits() / 8, isBigEndian_);
+    emit(kFloatConstant, {defOf(reg), machine().addToPool(bytes, bytes.size())}, Selector::classOf(reg));
+    return;
+  }
   if (constant.op != Op::Const) {
     emit(kConstant, {defOf(reg), addressOperand(constant)});
     return;
@@ -97,95 +115,90 @@ Operand RowSelector::load(u16 opcode, Value access) {
   return make(opcode, base, offset);
 }
 
-Operand RowSelector::store(u16 opcode, Value value) {
+Operand RowSelector::store(u16 opcode, const Term& value) {
   const auto [base, offset] = addressOf(opcode, def(root()));
   return make(opcode, value, base, offset);
 }
 
-bool RowSelector::isApart(std::size_t position, ir::Attributes attributes) const {
-  return convention_.structAddressWord && position == 0 && attributes.has(ir::kStructRet);
+void RowSelector::markIfMisaligned(Type type, i64 offset) {
+  if (type == ir::kF64 && offset % 8 != 0) machine().insts.back().aux = kInHalves;
 }
 
-/// The number of an argument's word, given the `count` of those before it.
-u32 RowSelector::nextWord(u32& count, ir::Attributes attributes) const {
-  if (convention_.alignsPairs && attributes.has(ir::kFirstPiece)) count = alignUp(count, 2);
-  return count++;
+/// Two accesses need an address to which the finisher can add.
+std::array<RowSelector::Term, 2> RowSelector::floatAddress(u16 opcode, const Inst& access) {
+  const bool isPlain =
+      def(access.args[0]).op == Op::Slot || accessBits(access) == 32 || access.alignLog2 >= 3;
+  return isPlain ? addressOf(opcode, access) : std::array<Term, 2>{access.args[0], access.offset()};
 }
 
-void RowSelector::selectEntry() {
-  operands_.clear();
-  std::vector<std::pair<Value, i64>> inMemory;
-  u32 count = 0;
-  for (std::size_t i = 0; i < body().params.size(); ++i) {
-    const ir::Parameter& param = body().params[i];
-    const u32 word = isApart(i, param.attributes) ? kNone : nextWord(count, param.attributes);
-    if (!isWanted(param.value)) continue;
-    if (word < convention_.argumentRegisters) {
-      operands_.push_back(defOf(reg(param.value)).fixedTo(ownRegisters().firstArgument + word));
-    } else {
-      inMemory.emplace_back(param.value, word == kNone
-                                             ? convention_.structAddressWord.value_or(0)
-                                             : convention_.firstWord + word * convention_.wordBytes);
-    }
+Operand RowSelector::loadFloat(Type type, Value access) {
+  const auto [base, offset] = floatAddress(transfersOf(type).load, def(access));
+  const Operand loaded = make(transfersOf(type).load, base, offset);
+  markIfMisaligned(type, i64{1} << def(access).alignLog2);
+  return loaded;
+}
+
+Operand RowSelector::storeFloat(Value value) {
+  const Type type = typeOf(value);
+  const auto [base, offset] = floatAddress(transfersOf(type).store, def(root()));
+  make(transfersOf(type).store, value, base, offset);
+  markIfMisaligned(type, i64{1} << def(root()).alignLog2);
+  return {};
+}
+
+bool RowSelector::canReload(Value value) const {
+  const Inst& inst = def(value);
+  return inst.op == Op::Load && inst.memoryBits == 0 && inst.alignLog2 >= 2 && !inst.has(ir::kVolatile) &&
+         canAbsorb(value);
+}
+
+RowSelector::Term RowSelector::halfOf(Value value, bool isHigh) {
+  const Inst& inst = def(value);
+  if (inst.op == Op::Const) return signExtend(inst.constant() >> (isHigh ? 32 : 0), 32);
+  if (inst.op == Op::Bitcast && def(inst.args[0]).op == Op::Pair)
+    return def(inst.args[0]).args[isHigh ? 1 : 0];
+  return wordOf(value, isHigh == isBigEndian_ ? 0 : 1);
+}
+
+std::array<RowSelector::Term, 2> RowSelector::wordsOf(Value value) {
+  const Inst& inst = def(value);
+  if (inst.type.bits() <= 8U * convention_.wordBytes) {
+    if (inst.op == Op::Const) return {signExtend(inst.constant(), inst.type.bits()), 0};
+    return {inst.op == Op::Bitcast ? Term(inst.args[0]) : Term(wordOf(value, 0)), 0};
   }
-  emitList(kEntry, operands_);
-  for (const auto& [value, offset] : inMemory) {
-    define(value, make(set_.loadWord, Operand{.kind = Kind::Incoming, .value = offset}, 0).vreg());
-  }
-}
-
-void RowSelector::selectCall(const Inst& inst) {
-  const Value callee = body().operands(inst)[0];
-  const Operand target = def(callee).op == Op::Global ? addressOperand(def(callee)) : useOf(reg(callee));
-  operands_.assign(1, target.isUse() && convention_.calleeRegister != kNoReg
-                          ? target.fixedTo(convention_.calleeRegister)
-                          : target);
-
-  const auto push = [&](Value value, i64 offset) {
-    emit(set_.storeWord,
-         {operandFor(value, set_[set_.storeWord].storage[0]), phys(convention_.stackPointer), imm(offset)});
+  if (!canReload(value)) return {halfOf(value, isBigEndian_), halfOf(value, !isBigEndian_)};
+  const auto loadWord = [&](i64 further) {
+    const auto [base, offset] = addressOf(set_.loadWord, inst, further);
+    return make(set_.loadWord, base, offset);
   };
-  const std::span<const Value> arguments = body().arguments(inst);
-  u32 count = 0;
-  u32 aux = 0;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const ir::Attributes attributes = body().attributes(inst)[i + 1];
-    if (isApart(i, attributes)) {
-      push(arguments[i], convention_.structAddressWord.value_or(0));
-      aux = attributes.detail + 1;
-    } else if (const u32 word = nextWord(count, attributes); word < convention_.argumentRegisters) {
-      operands_.push_back(useOf(reg(arguments[i])).fixedTo(convention_.asCaller.firstArgument + word));
-    } else {
-      push(arguments[i], convention_.firstWord + word * convention_.wordBytes);
-    }
-  }
-  // The callee may save its register arguments in their words.
-  count = std::max<u32>(count, convention_.argumentRegisters);
-  machine().outgoingBytes = std::max(machine().outgoingBytes, count * convention_.wordBytes);
-
-  PhysReg next = convention_.asCaller.firstResult;
-  for (const Value value : callResults()) {
-    if (isWanted(value)) operands_.push_back(defOf(reg(value)).fixedTo(next));
-    ++next;
-  }
-  emitList(kCall, operands_, aux).clobbers = kCallClobbers;
+  return {loadWord(0), loadWord(4)};
 }
 
-void RowSelector::selectReturn(const Inst& inst) {
-  const std::vector<ir::Parameter>& params = body().params;
-  const bool returnsStruct = !params.empty() && params[0].attributes.has(ir::kStructRet);
-  std::span<const Value> results = body().operands(inst);
-  if (results.empty() && returnsStruct && convention_.returnsStructAddress) results = {&params[0].value, 1};
-  operands_.clear();
-  for (const Value value : results)
-    operands_.push_back(useOf(reg(value)).fixedTo(ownRegisters().firstResult + operands_.size()));
-  emitList(kReturn, operands_, returnsStruct && isApart(0, params[0].attributes) ? 1 : 0);
+Operand RowSelector::doubleOf(const Term& low, const Term& high) {
+  return floatOf(ir::kF64, {isBigEndian_ ? high : low, isBigEndian_ ? low : high});
+}
+
+void RowSelector::selectStack(const Inst& inst) {
+  const Operand pointer = phys(convention_.stackPointer);
+  machine().framePointer = set_.framePointer;
+  if (inst.op == Op::StackSave) return result(make(set_.move, pointer));
+  if (inst.op == Op::StackRestore) {
+    emit(set_.move, {pointer, useOf(reg(inst.args[0]))});
+    return;
+  }
+  const VReg start = newReg(kGeneral);
+  emit(kGrowStack, {defOf(start), useOf(reg(inst.args[0]))});
+  define(root(), start);
 }
 
 bool RowSelector::selectControl(const Inst& inst) {
   switch (inst.op) {
     case Op::Call: selectCall(inst); return true;
     case Op::Ret: selectReturn(inst); return true;
+    case Op::VaStart: startArguments(inst.args[0]); return true;
+    case Op::StackAlloc:
+    case Op::StackSave:
+    case Op::StackRestore: selectStack(inst); return true;
     case Op::JumpTable:
       operands_.assign(1, scaled(inst.args[0]));
       for (unsigned i = 0; i < body().successors(inst.block).size(); ++i) operands_.push_back(successor(i));

@@ -1,38 +1,16 @@
 #pragma once
 
-#include <optional>
-
+#include "isel/risc/convention.h"
 #include "isel/risc/rows.h"
 #include "isel/selector.h"
 
 namespace lockstep::isel::risc {
 
-/// The registers of one side of a call.
-struct CallRegisters {
-  PhysReg firstArgument;
-  PhysReg firstResult;
-};
-
-/// An ABI that lays all arguments out as words in memory, and passes the first few in registers instead.
-struct Convention {
-  u8 wordBytes;
-  u8 argumentRegisters;
-  bool alignsPairs;  ///< A split integer starts at an even word.
-  PhysReg stackPointer;
-  i64 firstWord;  ///< From the caller's stack pointer.
-  CallRegisters asCaller;
-  CallRegisters asCallee;
-  CallRegisters asLeaf;
-  PhysReg calleeRegister = kNoReg;  ///< Where an indirect call must have its target, if anywhere.
-  bool returnsStructAddress = false;
-  /// Where the address of a structure to return goes, if it is not an argument like the others.
-  std::optional<i64> structAddressWord = std::nullopt;
-};
-
 /// Builds machine instructions from rows, and selects calls, returns, constants and addresses.
 class RowSelector : public Selector {
  public:
-  RowSelector(const InstructionSet& set, const Convention& convention) : set_(set), convention_(convention) {}
+  RowSelector(const InstructionSet& set, const Convention& convention, bool isBigEndian)
+      : set_(set), convention_(convention), isBigEndian_(isBigEndian) {}
 
  protected:
   /// What a rule passes for an operand.
@@ -57,7 +35,8 @@ class RowSelector : public Selector {
   virtual void constrain(MachineInst& /*inst*/) {}
   void result(const Term& term);
 
-  /// Takes calls, returns and jump tables, whose index `scaled` multiplies by four. False for the rest.
+  /// Takes calls, returns, the stack, and jump tables, whose index `scaled` multiplies by four. False for the
+  /// rest.
   bool selectControl(const Inst& inst);
   virtual Operand scaled(Value index) = 0;
   /// Emits a conditional branch to the root's first successor, or else to its second.
@@ -71,30 +50,73 @@ class RowSelector : public Selector {
   /// The base and the offset for this row, so many bytes `further` than a load or store says.
   std::array<Term, 2> addressOf(u16 opcode, const Inst& access, i64 further = 0);
   Operand load(u16 opcode, Value access);
-  Operand store(u16 opcode, Value value);
+  Operand store(u16 opcode, const Term& value);
   /// The compare behind a condition, if the root had better repeat it than ask for its register.
   const Inst* compareBehind(Value condition) const;
   bool isZero(Value value) const { return opt::equalsConstant(def(value), 0); }
 
+  /// A load or store of a float, or of an integer that only stands for one.
+  Operand loadFloat(Type type, Value access);
+  Operand storeFloat(Value value);
+  /// Whether the root may read the memory itself, in place of this load of a whole value.
+  bool canReload(Value value) const;
+  /// A float's words in general registers, in the order of memory. The second may be spare.
+  std::array<Term, 2> wordsOf(Value value);
+  /// The more significant half of a double, or the less.
+  Term halfOf(Value value, bool isHigh);
+  Operand doubleOf(const Term& low, const Term& high);
+  virtual Operand wordOf(Value value, unsigned position) = 0;
+  virtual Operand floatOf(Type type, const std::array<Term, 2>& words) = 0;
+  /// Eight bytes of the stack that hold nothing from one rule to the next.
+  Operand scratch();
+  /// For words of eight bytes, whose halves can be two values. `joinHalves` takes the upper one in its place.
+  virtual Operand shiftByHalf(const Operand& word, bool /*upwards*/) { return word; }
+  virtual Operand joinHalves(const Operand& upper, const Operand& /*lower*/) { return upper; }
+  const Transfers& transfersOf(Type type) const { return set_.floats[type.bits() == 64 ? 1 : 0]; }
+  VReg inRegister(const Term& term);
+
+  u8 classOf(Value value) override;
+  void startFunction() override;
   void selectEntry() override;
   void materialize(VReg reg, const Inst& constant) override;
   VReg phiInput(Value input, u8 regClass) override;
 
  private:
+  /// What the argument or result registers hold.
+  using Words = std::array<Operand, 6>;
+
   Operand makeRow(u16 opcode, std::span<const Term> terms);
-  Operand operandFor(const Term& term, const Row::Place& place);
-  VReg inRegister(const Term& term);
+  Operand operandFor(const Term& term, const Row::Place& place, bool isOffset);
+  void markIfMisaligned(Type type, i64 offset);
+  std::array<Term, 2> floatAddress(u16 opcode, const Inst& access);
+  void selectStack(const Inst& inst);
+
+  // calls.cpp
   bool isApart(std::size_t position, ir::Attributes attributes) const;
-  u32 nextWord(u32& count, ir::Attributes attributes) const;
+  bool isCopied(ir::Attributes attributes) const;
   const CallRegisters& ownRegisters() const {
     return machine().hasCalls ? convention_.asCallee : convention_.asLeaf;
   }
+  Placer afterParameters() const;
+  bool canJump(const Inst& call) const;
+  Value tailCallIn(ir::BlockId block) const;
+  void expect(Value value, const Location& location, PhysReg first, Words& words);
+  void receive(Value value, const Location& location, const Words& words);
+  void passWord(const Term& word, u32 offset, const Operand& area, Words& words);
+  void pass(Value value, const Location& location, const Operand& area, Words& words);
+  void passCopy(Value from, const Location& location, const Operand& area, Words& words);
+  void useWords(const Words& words, PhysReg first);
+  u32 passArguments(const Inst& call, bool jumps);
   void selectCall(const Inst& inst);
   void selectReturn(const Inst& inst);
+  void startArguments(Value list);
 
   const InstructionSet& set_;
   const Convention& convention_;
+  bool isBigEndian_;
+  Operand scratch_;
   std::vector<Operand> operands_;
+  std::vector<Location> locations_;
 };
 
 }  // namespace lockstep::isel::risc

@@ -10,9 +10,15 @@ namespace lockstep::isel::risc {
 /// The zero register is unit 0.
 inline constexpr PhysReg kZero = 0;
 
-/// One bit for each register unit, and the upper bits for memory and the target's other state.
+/// A target may add classes after these.
+enum Class : u8 { kGeneral, kSingle, kDouble, kFirstOwnClass };
+/// The set of clobbers with every register. `longjmp` brings none of them back.
+inline constexpr u8 kSetjmpClobbers = 2;
+
+/// One bit for each register unit, and spare bits for memory and the target's other state. Units from 64 on
+/// are halves of doubles, and each pair shares one of the bits from 40 on.
 using Resources = u64;
-constexpr Resources resource(unsigned unit) { return Resources{1} << unit; }
+constexpr Resources resource(unsigned unit) { return Resources{1} << (unit < 64 ? unit : 8 + unit / 2); }
 inline constexpr Resources kMemory = resource(63);
 
 /// What an instruction does beside using its operands.
@@ -126,10 +132,25 @@ struct Row {
 enum PseudoOpcode : u8 {
   kConstant = kFirstTargetOpcode,  ///< Defines its operand as a number or an address.
   kCall,                           ///< The callee, then fixed registers. aux: see kReturn.
-  kReturn,     ///< Fixed registers. aux: 1 plus the size of a structure that is returned apart, or 0.
-  kJumpTable,  ///< Four times the index, then the blocks.
-  kLabel,      ///< Only in a list of words.
+  kReturn,          ///< Fixed registers. aux: 1 plus the size of a structure that is returned apart, or 0.
+  kTailJump,        ///< As kCall, in place of a return.
+  kFloatConstant,   ///< Defines its operand as what a Pool operand points to. aux: the class.
+  kGrowStack,       ///< Defines the address of so many new bytes on the stack.
+  kCopyWords,       ///< Two temporaries; base and offset of the source, and of the destination; the size.
+  kCompareAndSwap,  ///< Defines what it finds; the address, what it expects, and the replacement.
+  kJumpTable,       ///< Four times the index, then the blocks.
+  kLabel,           ///< Only in a list of words.
   kFirstRow,
+};
+
+/// The `aux` of a load or store of a double that is aligned only for its halves.
+inline constexpr u32 kInHalves = 1;
+
+/// How a class of registers is moved, loaded and stored.
+struct Transfers {
+  u16 move;
+  u16 load;
+  u16 store;
 };
 
 struct InstructionSet {
@@ -148,11 +169,15 @@ struct InstructionSet {
   std::span<const Row> rows;
   u8 branchOrigin;  ///< How many bytes after a branch its distance is counted from.
   u16 nop;
-  u16 jump;       ///< label
-  u16 high;       ///< result, address: the part that an offset cannot hold.
-  u16 move;       ///< result, source
-  u16 loadWord;   ///< result, base, offset: a whole register.
-  u16 storeWord;  ///< source, base, offset
+  u16 jump;                         ///< label
+  u16 high;                         ///< result, address: the part that an offset cannot hold.
+  u16 move;                         ///< result, source
+  u16 loadWord;                     ///< result, base, offset: a whole register.
+  u16 storeWord;                    ///< source, base, offset
+  u16 storeHalf;                    ///< The lower half of a register.
+  std::array<Transfers, 2> floats;  ///< Single, then double.
+  PhysReg scratch;                  ///< The finisher's own.
+  PhysReg framePointer;             ///< Of a function whose stack grows.
 };
 
 /// Replaces the low `bits` of the word at `place`.

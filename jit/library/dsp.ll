@@ -984,6 +984,26 @@ define internal i32 @mips.repl.ph(i32 %a) {
   ret i32 %r
 }
 
+; A field that is empty, or ends beyond bit 32, changes nothing.
+define internal i32 @mips.insv(i32 %a, i32 %b) {
+  %pos = call i32 @control(i32 31)
+  %count = call i32 @control(i32 u0x1F80)
+  %size = lshr i32 %count, 7
+  %end = add i32 %pos, %size
+  %fits = icmp ule i32 %end, 33
+  %width = zext i32 %size to i64
+  %above = shl i64 1, %width
+  %ones = sub i64 %above, 1
+  %low = trunc i64 %ones to i32
+  %field = shl i32 %low, %pos
+  %mask = select i1 %fits, i32 %field, i32 0
+  %moved = shl i32 %b, %pos
+  %differences = xor i32 %a, %moved
+  %changes = and i32 %differences, %mask
+  %r = xor i32 %a, %changes
+  ret i32 %r
+}
+
 define internal i32 @mips.bitrev(i32 %a) {
   %reversed = call i32 @llvm.bitreverse.i32(i32 %a)
   %r = lshr i32 %reversed, 16

@@ -17,6 +17,7 @@ constexpr std::string_view kSupportText =
     ;
 constexpr std::string_view kDspText =
 #include "jit/library/dsp.ll.inc"
+#include "jit/library/dsp_r2.ll.inc"
     ;
 constexpr std::string_view kDivideText =
 #include "jit/library/divide.ll.inc"

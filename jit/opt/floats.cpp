@@ -124,6 +124,32 @@ Value Floats::convertTo(Type other, Value a) {
   });
 }
 
+/// Each half converts exactly to a double, so only their sum rounds. For a float, what a double would drop
+/// is first gathered in one bit, so that rounding twice does no harm.
+Value Floats::fromTwoWords(Value integer, bool isSigned) {
+  Floats doubles(f_, ir::kF64);
+  if (format_.bits == 32) {
+    const Value isLong = f_.icmp(Cond::Uge, f_.add(integer, isSigned ? i64{1} << 52 : 0), i64{1} << 53);
+    const Value gathered = f_.bitAnd(f_.bitOr(integer, f_.add(f_.bitAnd(integer, 0x7ff), 0x7ff)), -0x800);
+    return doubles.convertTo(shape_, doubles.fromTwoWords(f_.select(isLong, gathered, integer), isSigned));
+  }
+  const Value high = fromInteger(f_.resize(f_.lshr(integer, 32), ir::kI32), isSigned);
+  const Value scaled = operate(Op::FMul, {high, powerOfTwo(32)});
+  return operate(Op::FAdd, {scaled, fromInteger(f_.resize(integer, ir::kI32), false)});
+}
+
+Value Floats::toTwoWords(Value a, bool isSigned) {
+  if (format_.bits == 32) return Floats(f_, ir::kF64).toTwoWords(convertTo(ir::kF64, a), isSigned);
+  const Value magnitude = isSigned ? operate(Op::FAbs, {a}) : a;
+  const Value high = toInteger(operate(Op::FMul, {magnitude, powerOfTwo(-32)}), ir::kI32, false);
+  const Value rest =
+      operate(Op::FSub, {magnitude, operate(Op::FMul, {fromInteger(high, false), powerOfTwo(32)})});
+  const Value low = f_.resize(toInteger(rest, ir::kI32, false), ir::kI64);
+  const Value whole = f_.bitOr(f_.shl(f_.resize(high, ir::kI64), 32), low);
+  return isSigned ? f_.select(compare(FloatCond::Olt, a, f_.constant(shape_, 0)), f_.neg(whole), whole)
+                  : whole;
+}
+
 Value Floats::fromInteger(Value integer, bool isSigned) {
   const unsigned bits = f_.bitsOf(integer);
   isSigned = isSigned || f_.isNonNegative(integer);
@@ -142,6 +168,8 @@ Value Floats::fromInteger(Value integer, bool isSigned) {
       taken != ir::kNoValue)
     return taken;
   return byLanes(type(), {integer}, [&](Floats& scalar, const std::array<Value, 3>& inputs) {
+    if (isNative() && f_.traits().hasFloat(64) && bits <= 64)
+      return scalar.fromTwoWords(f_.resize(inputs[0], ir::kI64, isSigned), isSigned);
     const Value negative = isSigned ? f_.icmp(Cond::Slt, inputs[0], 0) : f_.constant(ir::kI1, 0);
     Value magnitude = isSigned ? f_.unary(Op::Abs, inputs[0]) : inputs[0];
     Value dropped = f_.constant(ir::kI32, 0);
@@ -169,6 +197,8 @@ Value Floats::toInteger(Value a, Type integer, bool isSigned) {
       taken != ir::kNoValue)
     return taken;
   return byLanes(integer, {a}, [&](Floats& scalar, const std::array<Value, 3>& inputs) {
+    if (isNative() && f_.traits().hasFloat(64) && bits <= 64)
+      return f_.resize(scalar.toTwoWords(f_.bitcast(inputs[0], scalar.type()), isSigned), integer.element());
     const Type wide = Type::integer(std::max(bits, 128U));
     const Value exponent = scalar.call("exponent", ir::kI32, {inputs[0]});
     const Value digits = scalar.call("significand", wide, {inputs[0]});

@@ -47,6 +47,9 @@ class Floats {
   Type bitsType() const { return shape_.withIntBits(format_.bits); }
   Value bitsOf(Value a) { return f_.bitcast(a, bitsType()); }
   Value magnitudeOf(Value a);
+  /// For scalars, where a register holds half of an i64.
+  Value fromTwoWords(Value integer, bool isSigned);
+  Value toTwoWords(Value a, bool isSigned);
   Value test(Cond cond, Value a, Term b);
   /// The bits of a positive number with this exponent field and no fraction.
   Value withField(int field);

@@ -173,6 +173,7 @@ void Lowering::lowerOperation(Value value, const Inst& inst) {
     case Op::IntToPtr: return define(value, f_.resize(copy.args[0], copy.type));
     case Op::VaArg:
       copy.type = abiType(inst.type, {});
+      copy.alignLog2 = abiAttributes(inst.type, {}).alignLog2;
       return define(value, fromAbiType(f_.emit(copy), inst.type));
     case Op::AddrSpaceCast:
       copy.imm = source().typeOf(inst.args[0]).addressSpace();

@@ -59,7 +59,9 @@ class Lowering : public Rewriter {
   void transferInLoop(ir::Intrinsic id, const Access& to, const Access& from, Value size);
 
   // lower_calls.cpp
-  bool returnsInMemory(Type type) const;
+  bool returnsInMemory(Type type, ir::Attributes attributes) const;
+  bool fitsResultRegisters(Type type, ir::Attributes attributes) const;
+  bool travelsByAddress(Type type) const;
   u8 resultAlignLog2(Type type) const;
   bool isX87(Type type) const;
   Type abiType(Type original, ir::Attributes attributes) const;
@@ -68,6 +70,7 @@ class Lowering : public Rewriter {
   Value fromAbiType(Value piece, Type original);
   void appendArgument(Value part, Type original, ir::Attributes attributes);
   Value receiveResult(Type original, ir::Attributes attributes);
+  bool needsCopy(ir::Attributes attributes) const;
   Value copyArgument(Value pointer, ir::Attributes attributes);
   void lowerParam(Value value, const Inst& inst);
   void lowerCall(Value value, const Inst& inst);

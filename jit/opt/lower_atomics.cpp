@@ -84,7 +84,9 @@ Value changeInPlace(Folder& f, const Access& access, Type type, bool isShared, C
 void Lowering::lowerAtomic(Value value, const Inst& inst) {
   constexpr u8 kPrivateSpace = 5;
   const Traits& traits = f_.traits();
-  bool isShared = traits.isGpu || traits.hasCLibrary;  // The other guests have one thread.
+  // Where SPARC or MIPS has no instruction for the width, plain accesses serve the guest's one thread.
+  const bool hasThreads = traits.isGpu || traits.hasCLibrary;
+  bool isShared = hasThreads || traits.keeps(Op::CmpXchg, ir::kI32);
   const auto fence = [&] {
     if (isShared)
       f_.keep({.op = Op::Fence, .aux = inst.aux, .flags = static_cast<u16>(inst.flags & ir::kWithinGroup)});
@@ -95,11 +97,12 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
   const Type word = Type::integer(lowered(type).totalBits());
   const Access access = accessThrough(inst.args[0], floorLog2(word.bits() / 8), ir::kVolatile);
   if (traits.isGpu && access.space == kPrivateSpace) isShared = false;
+  if (!hasThreads && word.bits() > traits.registerBits) isShared = false;
   const bool isKept = isShared && traits.keeps(Op::CmpXchg, word);
   if (isShared && !isKept && (word.bits() > 16 || !traits.keeps(Op::CmpXchg, ir::kI32)))
     unsupported(cat("an atomic access to ", ir::spell(type)));
-  // A GPU's atomic instructions order nothing by themselves.
-  const bool isFenced = traits.isGpu && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
+  // Only those of x86-64 order anything by themselves.
+  const bool isFenced = !traits.hasCLibrary && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
   if (isFenced && inst.op != Op::Load) fence();
 
   const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
@@ -107,7 +110,7 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
     define(value, f_.bitcast(f_.load(word, access), lowered(type)));
   } else if (inst.op == Op::Store) {
     f_.store(operand, access);
-    if (!traits.isGpu) fence();
+    if (traits.hasCLibrary) fence();
   } else if (inst.op == Op::CmpXchg) {
     const Value replacement = get(inst.args[2]);
     const auto change = [&](Value old) {

@@ -12,7 +12,8 @@ using ir::Intrinsic;
 
 /// Calls the C library for each lane. The first argument has the float `type`.
 Value Lowering::callMaths(std::string_view name, Type type, const Values& arguments) {
-  if (!f_.traits().hasCLibrary) unsupported(cat("the C library's ", name));
+  if (!f_.traits().hasCLibrary && (!f_.traits().hasLibm || type.bits() == 80))
+    unsupported(cat("the C library's ", name));
   const Type scalar = type.bits() == 16 ? ir::kF32 : type.element();
   Values lanes;
   for (unsigned lane = 0; lane < type.lanes(); ++lane) {
@@ -28,9 +29,16 @@ Value Lowering::callMaths(std::string_view name, Type type, const Values& argume
     }
     operands_.assign(1, f_.global(library::maths(name, scalar.bits()), f_.traits().addressType()));
     callAttributes_.assign(1, {});
-    for (std::size_t i = 0; i < inputs.size(); ++i) appendArgument(inputs[i], types[i], {});
-    f_.keepList({.op = Op::Call, .imm = static_cast<u32>(inputs.size())}, operands_, callAttributes_);
-    const Value result = receiveResult(scalar, {});
+    const Value memory = returnsInMemory(scalar, {}) ? newSlot(scalar, 1, 3, 0) : ir::kNoValue;
+    if (memory != ir::kNoValue) {
+      operands_.push_back(memory);
+      callAttributes_.push_back({.flags = ir::kStructRet, .detail = scalar.bits() / 8});
+    }
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      appendArgument(inputs[i], types[i], {types[i].isInt() ? u16{ir::kSignExt} : u16{0}});
+    f_.keepList({.op = Op::Call, .imm = static_cast<u32>(operands_.size() - 1)}, operands_, callAttributes_);
+    const Value result =
+        memory != ir::kNoValue ? f_.load(lowered(scalar), {memory, 0, 3}) : receiveResult(scalar, {});
     lanes.push_back(scalar == type.element() ? result : Floats(f_, scalar).convertTo(type.element(), result));
   }
   return type.isVector() ? f_.vector(lowered(type), lanes) : lanes[0];

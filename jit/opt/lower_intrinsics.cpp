@@ -91,9 +91,22 @@ Value Lowering::lowerDsp(const Inst& inst, Values arguments) {
     if (f_.typeOf(argument).isVector()) argument = f_.bitcast(argument, ir::kI32);
   }
   const Type type = inst.type.isVector() ? ir::kI32 : inst.type;
-  const Value result = f_.traits().dspControl == DspControl::Hardware
-                           ? f_.keepList({.op = Op::Intrinsic, .type = type, .imm = inst.imm}, arguments)
-                           : f_.callRoutine(library::dsp(info(intrinsicOf(inst)).spelling), type, arguments);
+  const auto instruction = [&](Intrinsic id, Type result, std::span<const Value> operands) {
+    return f_.keepList({.op = Op::Intrinsic, .type = result, .imm = static_cast<u32>(id)}, operands);
+  };
+  const Intrinsic id = intrinsicOf(inst);
+  const bool hasRevision1 = f_.traits().dspControl == DspControl::Revision1;
+  const bool isInstruction =
+      f_.traits().dspControl == DspControl::Hardware || (hasRevision1 && id < Intrinsic::MipsAbsqSQb);
+  const bool copiesControl = hasRevision1 && !isInstruction && (info(id).traits & ir::kHasEffect) != 0;
+  const Value everyField = f_.constant(ir::kI32, 63);
+  if (copiesControl)
+    f_.store(instruction(Intrinsic::MipsRddsp, ir::kI32, {&everyField, 1}), {dspControlAddress(), 0, 2});
+  const Value result = isInstruction ? instruction(id, type, arguments)
+                                     : f_.callRoutine(library::dsp(info(id).spelling), type, arguments);
+  if (copiesControl)
+    instruction(Intrinsic::MipsWrdsp, ir::kVoid,
+                std::array{f_.load(ir::kI32, {dspControlAddress(), 0, 2}), everyField});
   return inst.type.isVector() ? f_.bitcast(result, inst.type) : result;
 }
 

@@ -14,6 +14,7 @@ unsigned Rewriter::run(const ir::Function& from, ir::Function& to) {
   to.global = from.global;
   to.callConv = from.callConv;
   to.variadic = from.variadic;
+  to.resultAttributes = from.resultAttributes;
   to.callsSetjmp = from.callsSetjmp;
   to.handlers = from.handlers;
   to.location = from.location;
@@ -256,7 +257,7 @@ void Rewriter::visitCall(const Inst& inst) {
   Inst call = inst;
   if (isInline_) call.flags &= ~(ir::kTailCall | ir::kMustTailCall);
   scratch_.clear();
-  attributes_.assign(1, {});
+  attributes_.assign(1, source_->attributes(inst)[0]);
   // A target without calls has inlined them all by the time that an address could be split.
   scratch_.push_back(get(source_->operands(inst)[0]));
   const std::span<const Value> arguments = source_->arguments(inst);

@@ -42,6 +42,7 @@ constexpr unsigned classOf(ir::Type type) {
 /// Where the portable DSP routines keep DSPControl.
 enum class DspControl : u8 {
   Hardware,    ///< The intrinsics are instructions.
+  Revision1,   ///< Those of revision 1 are. The routines for the others work on a copy.
   HostThread,  ///< Behind a call into the runtime.
   Global,      ///< In a variable: the guest has one thread.
   Local,       ///< In the frame, starting at zero: everything is inlined.

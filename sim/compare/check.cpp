@@ -37,7 +37,8 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
       const targets::TargetSpec* spec = options.targets[target];
       ir::DataLayout layout = spec ? spec->dataLayout() : referenceLayout(module);
       const reference::Platform platform{.isGpu = spec && spec->isGpu(),
-                                         .flushesSingles = spec && spec->family == targets::Family::R600};
+                                         .flushesSingles = spec && spec->family == targets::Family::R600,
+                                         .invertsQuietBit = spec && spec->family == targets::Family::Mips};
       auto job = std::ranges::find_if(jobs.begin() + first, jobs.end(), [&](const Job& other) {
         return other.layout == layout && other.platform == platform;
       });

@@ -1,4 +1,4 @@
-// The MIPS DSP extension, revision 1, after its architecture manual (MD00374).
+// The MIPS DSP extension, revisions 1 and 2, after its architecture manual (MD00374).
 
 #include "sim/reference/dsp.h"
 
@@ -41,6 +41,7 @@ struct Format {
   }
 };
 constexpr Format kByte{8, false};
+constexpr Format kSignedByte{8, true};
 constexpr Format kHalf{16, true};
 constexpr Format kUnsignedHalf{16, false};
 constexpr Format kWord{32, true};
@@ -128,7 +129,7 @@ class Instruction {
   template <class Relation>
   u64 setConditions(Format format, const Relation& relation) {
     write(lowMask(32 / format.bits) << kFirstCondition, relate(format, relation) << kFirstCondition);
-    return 0;
+    return relate(format, relation);
   }
   u64 widenBytes(unsigned high, unsigned low, unsigned by) const {
     return halves(kByte.at(a_, high) << by, kByte.at(a_, low) << by);
@@ -153,6 +154,33 @@ class Instruction {
   u64 accumulateSaturating(unsigned half) {
     return fit(signExtend(a_ + product(half), 33), kWord, kAccumulatorOverflow);
   }
+  u64 halve(Format format, int sign, bool round) {
+    return each(format, [&](i128 a, i128 b, unsigned) { return (a + sign * b + (round ? 1 : 0)) >> 1; });
+  }
+  u64 multiply(bool saturate) {
+    return each(kHalf,
+                [&](i128 a, i128 b, unsigned) { return fit(a * b, kHalf, kMultiplyOverflow, saturate); });
+  }
+  u64 multiplyFractions(Format format, bool round) {
+    const unsigned by = format.bits - 1;
+    return each(format, [&](i128 a, i128 b, unsigned) {
+      return fit(round ? roundedShift(a * b, by) : a * b >> by, format, kMultiplyOverflow);
+    });
+  }
+  i128 plainProduct(unsigned left, unsigned right) const { return kHalf.at(b_, left) * kHalf.at(c_, right); }
+  u64 accumulateCrossed(int sign, bool saturate) {
+    const i128 first = fit(plainProduct(1, 0) * 2, kWord, kAccumulatorOverflow);
+    const u64 sum = a_ + sign * (first + fit(plainProduct(0, 1) * 2, kWord, kAccumulatorOverflow));
+    return saturate ? fit(kLong.at(sum, 0), kWord, kAccumulatorOverflow) : sum;
+  }
+  u64 narrowShifted(bool round) const {
+    const auto shifted = [&](u64 word) {
+      return round ? roundedShift(kWord.at(word, 0), c_ % 32) : kWord.at(word, 0) >> (c_ % 32);
+    };
+    return halves(shifted(a_), shifted(b_));
+  }
+  u64 insertField();
+  u64 runRevision2(ir::Intrinsic id);
   u64 narrowToBytes();
   u64 extractWord(bool round, bool saturate);
   u64 extractAtPos(bool movePos);
@@ -212,6 +240,14 @@ u64 Instruction::moveToAccumulator() {
   return a_ << 32 | b_;
 }
 
+u64 Instruction::insertField() {
+  const u32 pos = read(kPos);
+  const u32 size = read(kCount) >> 7;
+  unpredictable = !readUnknown && (size == 0 || pos + size > 32);
+  const u64 field = lowMask(size) << pos;
+  return (a_ & ~field) | (b_ << pos & field);
+}
+
 u64 Instruction::run(ir::Intrinsic id) {
   switch (id) {
     case MipsAddqPh: return add(kHalf, 1, false);
@@ -266,10 +302,7 @@ u64 Instruction::run(ir::Intrinsic id) {
     case MipsShraRPh: return shiftRight(kHalf, true);
     case MipsShraRW: return shiftRight(kWord, true);
 
-    case MipsMulqRsPh:
-      return each(kHalf, [&](i128 a, i128 b, unsigned) {
-        return fit(roundedShift(a * b, 15), kHalf, kMultiplyOverflow);
-      });
+    case MipsMulqRsPh: return multiplyFractions(kHalf, true);
     case MipsMuleuSPhQbl: return scaleByBytes(2);
     case MipsMuleuSPhQbr: return scaleByBytes(0);
     case MipsMuleqSWPhl: return fit(kHalf.at(a_, 1) * kHalf.at(b_, 1) * 2, kWord, kMultiplyOverflow);
@@ -316,6 +349,59 @@ u64 Instruction::run(ir::Intrinsic id) {
     case MipsPickPh: return pick(kHalf);
     case MipsBposge32: return read(32) != 0 ? 1 : 0;
     case MipsWrdsp: write(fieldsOf(b_), a_); return 0;
+    case MipsInsv: return insertField();
+    default: return runRevision2(id);
+  }
+}
+
+u64 Instruction::runRevision2(ir::Intrinsic id) {
+  switch (id) {
+    case MipsAbsqSQb: return absolute(kSignedByte);
+    case MipsAdduPh: return add(kUnsignedHalf, 1, false);
+    case MipsAdduSPh: return add(kUnsignedHalf, 1, true);
+    case MipsSubuPh: return add(kUnsignedHalf, -1, false);
+    case MipsSubuSPh: return add(kUnsignedHalf, -1, true);
+    case MipsAdduhQb: return halve(kByte, 1, false);
+    case MipsAdduhRQb: return halve(kByte, 1, true);
+    case MipsSubuhQb: return halve(kByte, -1, false);
+    case MipsSubuhRQb: return halve(kByte, -1, true);
+    case MipsAddqhPh: return halve(kHalf, 1, false);
+    case MipsAddqhRPh: return halve(kHalf, 1, true);
+    case MipsSubqhPh: return halve(kHalf, -1, false);
+    case MipsSubqhRPh: return halve(kHalf, -1, true);
+    case MipsAddqhW: return halve(kWord, 1, false);
+    case MipsAddqhRW: return halve(kWord, 1, true);
+    case MipsSubqhW: return halve(kWord, -1, false);
+    case MipsSubqhRW: return halve(kWord, -1, true);
+
+    case MipsMulPh: return multiply(false);
+    case MipsMulSPh: return multiply(true);
+    case MipsMulqSPh: return multiplyFractions(kHalf, false);
+    case MipsMulqSW: return multiplyFractions(kWord, false);
+    case MipsMulqRsW: return multiplyFractions(kWord, true);
+    case MipsDpaWPh: return a_ + plainProduct(1, 1) + plainProduct(0, 0);
+    case MipsDpsWPh: return a_ - plainProduct(1, 1) - plainProduct(0, 0);
+    case MipsMulsaWPh: return a_ + plainProduct(1, 1) - plainProduct(0, 0);
+    case MipsDpaxWPh: return a_ + plainProduct(1, 0) + plainProduct(0, 1);
+    case MipsDpsxWPh: return a_ - plainProduct(1, 0) - plainProduct(0, 1);
+    case MipsDpaqxSWPh: return accumulateCrossed(1, false);
+    case MipsDpsqxSWPh: return accumulateCrossed(-1, false);
+    case MipsDpaqxSaWPh: return accumulateCrossed(1, true);
+    case MipsDpsqxSaWPh: return accumulateCrossed(-1, true);
+
+    case MipsCmpgduEqQb: return setConditions(kByte, std::equal_to());
+    case MipsCmpgduLtQb: return setConditions(kByte, std::less());
+    case MipsCmpgduLeQb: return setConditions(kByte, std::less_equal());
+    case MipsShraQb: return shiftRight(kSignedByte, false);
+    case MipsShraRQb: return shiftRight(kSignedByte, true);
+    case MipsShrlPh: return shiftRight(kUnsignedHalf, false);
+    case MipsPrecrQbPh:
+      return kByte.at(a_, 2) << 24 | kByte.at(a_, 0) << 16 | kByte.at(b_, 2) << 8 | kByte.at(b_, 0);
+    case MipsPrecrSraPhW: return narrowShifted(false);
+    case MipsPrecrSraRPhW: return narrowShifted(true);
+    case MipsAppend: return a_ << (c_ % 32) | (b_ & lowMask(c_ % 32));
+    case MipsPrepend: return (b_ << 32 | a_) >> (c_ % 32);
+    case MipsBalign: return (a_ << 32 | b_) >> (32 - 8 * (c_ % 4));
     default: notSupported(cat("llvm.", info(id).spelling));
   }
 }

@@ -210,6 +210,8 @@ Lane FloatUnit::forAll(u16 flags, std::span<const Lane> operands, unsigned width
 Lane FloatUnit::compute(u16 flags, std::span<const Lane> operands, unsigned width,
                         const Operation& operation) {
   Lane result = underFastMath(flags, orFlushed(forAll(flags, operands, width, operation)));
+  if (invertsQuietBit_ && !result.poison && !result.isKnown() && isNan(result.bits))
+    result = eitherOf(result, Lane(result.bits & ~Format(width).quietBit()));
   if ((flags & ir::kInexactMath) == 0 || result.poison) return result;
   forgotSome_ |= rewritable_.size() > kMaxRemembered;
   if (forgotSome_) return result;

@@ -25,7 +25,9 @@ inline constexpr u16 kValueFlags = ir::kNoNans | ir::kNoInfs | ir::kNoSignedZero
 class FloatUnit {
  public:
   explicit FloatUnit(Platform platform = {})
-      : settles_(platform.settlesChoices), flushes_(platform.flushesSingles) {}
+      : settles_(platform.settlesChoices),
+        flushes_(platform.flushesSingles),
+        invertsQuietBit_(platform.invertsQuietBit) {}
   /// From now on, any denormal single may count as zero.
   void allowFlushing() { flushes_ = !settles_; }
 
@@ -66,6 +68,7 @@ class FloatUnit {
 
   bool settles_;
   bool flushes_;
+  bool invertsQuietBit_;
   std::map<u128, std::vector<Product>> products_;  ///< Those that may be fused, by their rounded magnitude.
   std::set<u128> rewritable_;                      ///< Magnitudes of results that may be reassociated.
   bool forgotSome_ = false;

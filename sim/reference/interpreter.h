@@ -71,7 +71,8 @@ struct Platform {
   bool operator==(const Platform&) const = default;
 
   bool isGpu = false;
-  bool flushesSingles = false;  ///< Any denormal one may count as zero.
+  bool flushesSingles = false;   ///< Any denormal one may count as zero.
+  bool invertsQuietBit = false;  ///< As MIPS does, so a computed NaN may have either value there.
   /// Take one of the results that the language allows, instead of standing for all, and look for no races.
   bool settlesChoices = false;
 };

@@ -18,6 +18,7 @@ enum Interrupt : u8 {
 };
 
 constexpr u32 kDspEnabled = 1 << 24;
+constexpr u32 kFloatsEnabled = 1 << 29;
 
 class MipsEngine : public Engine {
  public:
@@ -29,7 +30,7 @@ class MipsEngine : public Engine {
 
     u64 status = 0;
     check(uc_reg_read(engine(), UC_MIPS_REG_CP0_STATUS, &status));
-    set(UC_MIPS_REG_CP0_STATUS, status | kDspEnabled);
+    set(UC_MIPS_REG_CP0_STATUS, status | kDspEnabled | kFloatsEnabled);
     set(UC_MIPS_REG_SP, initialStackPointer());
     uc_context* context = nullptr;
     check(uc_context_alloc(engine(), &context));

@@ -1,5 +1,8 @@
 // The frame, from the stack pointer upwards: outgoing arguments, slots, saved registers. A large frame is
-// made in two steps, so that the saved registers are always near.
+// made in two steps, so that the saved registers are always near. Where the stack grows, $fp keeps the
+// pointer that the prologue left.
+#include <algorithm>
+
 #include "targets/mips/instructions.h"
 #include "targets/mips/mips.h"
 
@@ -16,39 +19,48 @@ i64 highHalf(i64 number) { return (number + 0x8000) >> 16 & 0xffff; }
 
 class MipsFinisher : public risc::Finisher {
  public:
-  explicit MipsFinisher(const Target& target) : Finisher(target, instructions()) {}
+  explicit MipsFinisher(const Target& target)
+      : Finisher(target, instructions()), isBigEndian_(target.traits.layout.bigEndian()) {}
 
  private:
   void layOutFrame(MachineFunction& machine) override {
-    FrameLayout layout(machine, machine.outgoingBytes);
+    base_ = machine.framePointer != kNoReg ? kFp : kSp;
+    firstSlot_ = alignUp(machine.outgoingBytes, base_ == kFp ? kStackAlignment : 1);
+    FrameLayout layout(machine, firstSlot_);
     offsets_ = std::move(layout.offsets);
     saved_.clear();
     (machine.usedRegisters & kCalleeSaved).forEach([&](PhysReg reg) { saved_.push_back(reg); });
+    if (base_ == kFp) saved_.push_back(kFp);
     if (machine.hasCalls) saved_.push_back(kRa);
-    const i64 total = alignUp(layout.end + 4 * saved_.size(), kStackAlignment);
-    firstStep_ = fitsSigned(total, 16) ? total : alignUp(4 * saved_.size(), kStackAlignment);
+    // The doubles go to the top, where they are aligned.
+    std::ranges::sort(saved_);
+    savedBytes_ = 0;
+    for (const PhysReg reg : saved_) savedBytes_ += reg >= kF0 ? 8 : 4;
+    const i64 total = alignUp(layout.end + savedBytes_, kStackAlignment);
+    firstStep_ = fitsSigned(total, 16) ? total : alignUp(savedBytes_, kStackAlignment);
     secondStep_ = firstStep_ == total ? 0 : alignUp(layout.end, kStackAlignment);
   }
 
-  void transferSaved(Opcode opcode) {
-    i64 offset = firstStep_ - 4 * std::ssize(saved_);
+  void transferSaved(Opcode general, Opcode floating) {
+    i64 offset = firstStep_ - savedBytes_;
     for (const PhysReg reg : saved_) {
-      add(opcode, {phys(reg), phys(kSp), imm(offset)});
-      offset += 4;
+      add(reg >= kF0 ? floating : general, {phys(reg), phys(kSp), imm(offset)});
+      offset += reg >= kF0 ? 8 : 4;
     }
   }
 
   void prologue() override {
     addOffset(kSp, kSp, -firstStep_);
-    transferSaved(Sw);
+    transferSaved(Sw, Sdc1);
     addOffset(kSp, kSp, -secondStep_);
+    addOffset(base_, kSp, 0);
   }
 
-  void epilogue() {
-    addOffset(kSp, kSp, secondStep_);
-    transferSaved(Lw);
+  void epilogue(const Operand& next) {
+    addOffset(kSp, base_, secondStep_);
+    transferSaved(Lw, Ldc1);
     addOffset(kSp, kSp, firstStep_);
-    add(Jr, {phys(kRa)});
+    add(next.is(Kind::Global) ? J : Jr, {next});
   }
 
   void loadNumber(PhysReg reg, i64 number) {
@@ -68,7 +80,7 @@ class MipsFinisher : public risc::Finisher {
 
   void loadConstant(const Operand& result, const Operand& constant) {
     if (constant.is(Kind::Imm)) return loadNumber(result.reg, constant.value);
-    if (constant.is(Kind::Slot)) return addOffset(result.reg, kSp, locate(constant).offset.value);
+    if (!constant.is(Kind::Global)) return addOffset(result.reg, base_, locate(constant).offset.value);
     add(Lui, {result, constant});
     add(Addiu, {result, result, constant});
   }
@@ -90,6 +102,42 @@ class MipsFinisher : public risc::Finisher {
     }
   }
 
+  /// The upper half passes through $24.
+  void accessHalves(bool loads, const Operand& value, const Operand& base, i64 offset) {
+    access(loads ? Lwc1 : Swc1, value, {base, imm(offset + (isBigEndian_ ? 4 : 0))});
+    if (!loads) add(Mfhc1, {phys(kT8), value});
+    access(loads ? Lw : Sw, phys(kT8), {base, imm(offset + (isBigEndian_ ? 0 : 4))});
+    if (loads) add(Mthc1, {value, phys(kT8)});
+  }
+
+  /// $1 holds the end of the source.
+  void copyWords(std::span<const Operand> operands) {
+    const Operand from = operands[0];
+    const Operand to = operands[1];
+    const risc::Address area =
+        operands[4].is(Kind::Incoming) ? locate(operands[4]) : risc::Address{operands[4], imm(0)};
+    addOffset(from.reg, operands[2].reg, operands[3].value);
+    addOffset(to.reg, area.base.reg, area.offset.value + operands[5].value);
+    addOffset(kAt, from.reg, operands[6].value);
+    const Operand again = newLabel();
+    code_.label(again.id);
+    add(Lw, {phys(kT8), from, imm(0)});
+    add(Addiu, {from, from, imm(4)});
+    add(Sw, {phys(kT8), to, imm(0)});
+    code_.add(code_.make(Bne, {from, phys(kAt), again}), code_.make(Addiu, {to, to, imm(4)}));
+  }
+
+  void compareAndSwap(std::span<const Operand> operands) {
+    const Operand again = newLabel();
+    const Operand end = newLabel();
+    code_.label(again.id);
+    add(Ll, {operands[0], operands[1], imm(0)});
+    code_.add(code_.make(Bne, {operands[0], operands[2], end}), code_.make(Move, {phys(kAt), operands[3]}));
+    add(Sc, {phys(kAt), operands[1], imm(0)});
+    add(Beq, {phys(kAt), phys(risc::kZero), again});
+    code_.label(end.id);
+  }
+
   void testPosition(const Operand& result) {
     const Operand end = newLabel();
     code_.add(code_.make(Bposge32, {end}), code_.make(Addiu, {result, phys(risc::kZero), imm(1)}));
@@ -101,7 +149,17 @@ class MipsFinisher : public risc::Finisher {
     switch (inst.opcode) {
       case risc::kConstant: return loadConstant(operands[0], operands[1]);
       case risc::kCall: return add(operands[0].is(Kind::Global) ? Jal : Jalr, {operands[0]});
-      case risc::kReturn: return epilogue();
+      case risc::kReturn: return epilogue(phys(kRa));
+      case risc::kTailJump: return epilogue(operands[0]);
+      case risc::kCopyWords: return copyWords(operands);
+      case risc::kCompareAndSwap: return compareAndSwap(operands);
+      case risc::kGrowStack:
+        add(Subu, {phys(kSp), phys(kSp), operands[1]});
+        return addOffset(operands[0].reg, kSp, firstSlot_);
+      case Ldc1:
+      case Sdc1:
+        if (inst.aux != risc::kInHalves) return Finisher::lower(inst, operands);
+        return accessHalves(inst.opcode == Ldc1, operands[0], operands[1], operands[2].value);
       case Bposge32: return testPosition(operands[0]);
       case kMove:
       case kSpill:
@@ -113,8 +171,8 @@ class MipsFinisher : public risc::Finisher {
   }
 
   risc::Address locate(const Operand& place) const override {
-    if (place.is(Kind::Slot)) return {phys(kSp), imm(offsets_[place.id] + place.value)};
-    return {phys(kSp), imm(firstStep_ + secondStep_ + place.value)};
+    if (place.is(Kind::Slot)) return {phys(base_), imm(offsets_[place.id] + place.value)};
+    return {phys(base_), imm(firstStep_ + secondStep_ + place.value)};
   }
 
   risc::Address bringInReach(PhysReg base, i64 offset) override {
@@ -137,6 +195,10 @@ class MipsFinisher : public risc::Finisher {
     add(Jr, {phys(kAt)});
   }
 
+  bool isBigEndian_;
+  PhysReg base_ = kSp;
+  i64 firstSlot_ = 0;
+  i64 savedBytes_ = 0;
   std::vector<u64> offsets_;
   std::vector<PhysReg> saved_;
   i64 firstStep_ = 0;

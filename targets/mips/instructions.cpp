@@ -12,6 +12,14 @@ constexpr std::string_view kRegisters[] = {"$zero", "$1",  "$2",  "$3",  "$4",  
                                            "$16",   "$17", "$18", "$19", "$20", "$21", "$22", "$23",
                                            "$24",   "$25", "$26", "$27", "$gp", "$sp", "$fp", "$ra"};
 constexpr std::string_view kAccumulators[] = {"$ac0", "$ac1", "$ac2", "$ac3"};
+constexpr std::string_view kFloatRegisters[] = {"$f0",  "$f2",  "$f4",  "$f6",  "$f8",  "$f10",
+                                                "$f12", "$f14", "$f16", "$f18", "$f20", "$f22",
+                                                "$f24", "$f26", "$f28", "$f30"};
+constexpr std::string_view kFloatConditions[] = {"f", "un", "eq", "ueq", "olt", "ult", "ole", "ule"};
+
+constexpr Field floating(char letter, Field::Form form, Class regClass = kDouble) {
+  return {.letter = letter, .form = form, .names = kFloatRegisters, .regClass = regClass, .firstUnit = kF0};
+}
 
 constexpr Field accumulator(char letter, Field::Form form) {
   return {
@@ -23,7 +31,16 @@ constexpr Field kFields[] = {
     {'e', Field::Update, kRegisters},
     accumulator('D', Field::Result),
     accumulator('E', Field::Update),
+    floating('F', Field::Result, kSingle),
+    floating('G', Field::Update, kSingle),
+    floating('P', Field::Result),
+    floating('Q', Field::Update),
+    {'c', Field::Named, kFloatConditions},
     accumulator('S', Field::Source),
+    floating('V', Field::Source),
+    floating('X', Field::Source),
+    floating('Y', Field::Source),
+    floating('Z', Field::Source),
     {'v', Field::Source, kRegisters},
     {'s', Field::Source, kRegisters},
     {'t', Field::Source, kRegisters},
@@ -36,7 +53,9 @@ constexpr Field kFields[] = {
 };
 
 /// Readers of DSPControl count as writers too, so that all keep their order.
-constexpr Effects kControl = writes(resource(kAc0 + 4));
+constexpr Effects kControl = writes(kControlResource);
+constexpr Resources kFloatCode = resource(kAc0 + 5);
+constexpr Effects kSpoilsAc0 = writes(resource(kAc0));
 constexpr Effects kLinks = kDelayed | writes(resource(kRa));
 constexpr Effects kOnAc0{.traits = Effects::kTargetsOwn};
 
@@ -53,7 +72,11 @@ constexpr InstructionSet kSet{.rows = kRows,
                               .high = Lui,
                               .move = Move,
                               .loadWord = Lw,
-                              .storeWord = Sw};
+                              .storeWord = Sw,
+                              .storeHalf = Sh,
+                              .floats = {{{MovS, Lwc1, Swc1}, {MovD, Ldc1, Sdc1}}},
+                              .scratch = kAt,
+                              .framePointer = kFp};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isel/risc/convention.h"
 #include "isel/risc/rows.h"
 
 namespace lockstep::targets::mips {
@@ -15,16 +16,38 @@ enum Register : u8 {
   kSp = 29,
   kFp = 30,
   kRa = 31,
-  kAc0 = 32
+  kAc0 = 32,
+  kF0 = 40,  ///< A unit is an even register.
+  kF12 = kF0 + 6,
+  kF20 = kF0 + 10
 };
 
-enum Class : u8 { kGeneral, kAccumulator };
+inline constexpr u8 kAccumulator = isel::risc::kFirstOwnClass;
 
-inline constexpr isel::RegSet kCalleeSaved = isel::RegSet::range(kS0, 8) | isel::RegSet::of({kFp});
+inline constexpr isel::RegSet kCalleeSaved =
+    isel::RegSet::range(kS0, 8) | isel::RegSet::of({kFp}) | isel::RegSet::range(kF20, 6);
+/// DSPControl.
+inline constexpr isel::risc::Resources kControlResource = isel::risc::resource(kAc0 + 4);
 /// The set of clobbers that holds only ac0.
-inline constexpr u8 kAc0Clobbers = 2;
+inline constexpr u8 kAc0Clobbers = 3;
 
-enum Opcode : u8 {
+inline constexpr isel::risc::Convention kO32{.wordBytes = 4,
+                                             .argumentRegisters = 4,
+                                             .resultRegisters = 4,
+                                             .alignsPairs = true,
+                                             .stackPointer = kSp,
+                                             .firstWord = 0,
+                                             .asCaller = {kA0, kV0},
+                                             .asCallee = {kA0, kV0},
+                                             .asLeaf = {kA0, kV0},
+                                             .floats = isel::risc::Convention::Floats::Leading,
+                                             .inFloats = {kF12, kF0},
+                                             .floatResultUnits = 2,
+                                             .unitsInDouble = 1,
+                                             .calleeRegister = kT9,
+                                             .returnsStructAddress = true};
+
+enum Opcode : u16 {
   kBeforeRows = isel::risc::kFirstRow - 1,
 #define ROW(name, syntax, bits, effects) name,
 #include "targets/mips/instructions.def"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "isel/risc/expansions.h"
 #include "jit/support/strings.h"
 #include "targets/mips/instructions.h"
 
@@ -17,21 +18,40 @@ constexpr u32 kO32Flag = 0x1000;
 constexpr u32 kRelative32 = 248;  // R_MIPS_PC32, which <elf.h> lacks.
 
 /// Leaves rotations and misaligned words to the selector.
-class MipsExpansions : public Expansions {
+class MipsExpansions : public risc::RiscExpansions {
+ public:
+  MipsExpansions(const TargetSpec& spec, ControlReads& reads)
+      : RiscExpansions(kO32), spec_(spec), reads_(reads) {}
+
   Value expand(Folder& f, const Inst& inst) override {
     const bool isRotation = (inst.op == Op::Fshl || inst.op == Op::Fshr) && inst.args[0] == inst.args[1];
     const bool isWhole = (inst.op == Op::Load || inst.op == Op::Store) && inst.memoryBits == 0;
     const Type type = inst.op == Op::Store ? f.typeOf(inst.args[1]) : inst.type;
-    return (isRotation || isWhole) && type == ir::kI32 ? ir::kNoValue : Expansions::expand(f, inst);
+    if ((isRotation || isWhole) && type == ir::kI32) return ir::kNoValue;
+    const Value saturated = spec_.has(kDsp) ? saturateScalar(f, inst, spec_, reads_) : ir::kNoValue;
+    return saturated != ir::kNoValue ? saturated : RiscExpansions::expand(f, inst);
   }
+
+ private:
+  const TargetSpec& spec_;
+  ControlReads& reads_;
 };
 
 class MipsGenerator : public Generator {
  public:
-  MipsGenerator(const Target& target, const TargetSpec& spec)
-      : selector_(createSelector(spec)), finisher_(createFinisher(target)) {}
+  MipsGenerator(const Target& target, const TargetSpec& spec, const Globals& globals)
+      : spec_(spec),
+        reads_(globals.moduleOf(0)),
+        expansions_(spec, reads_),
+        selector_(createSelector(spec, reads_)),
+        finisher_(createFinisher(target)) {}
 
   opt::Expander& expander() override { return expansions_; }
+  unsigned packVectors(ir::Function& function, Folder& folder, unsigned needs) override {
+    if (!spec_.has(kDsp) || !hasPackedVectors(function)) return needs;
+    std::swap(function, spare_);
+    return mips::packVectors(folder, spare_, function, spec_, reads_);
+  }
   void select(ir::Function& function, Folder& /*folder*/, MachineFunction& machine) override {
     selector_->run(function, machine);
   }
@@ -44,6 +64,9 @@ class MipsGenerator : public Generator {
   }
 
  private:
+  const TargetSpec& spec_;
+  ControlReads reads_;
+  ir::Function spare_;
   MipsExpansions expansions_;
   std::unique_ptr<Selector> selector_;
   std::unique_ptr<risc::Finisher> finisher_;
@@ -54,22 +77,29 @@ class MipsTarget : public Target {
   explicit MipsTarget(const TargetSpec& spec) : spec_(spec) {
     const bool hasDsp = spec.has(kDsp);
     traits.layout = spec.dataLayout();
-    traits.resultRegisters = 4;
+    risc::setCommonTraits(traits, kO32);
+    traits.fitsResultRegisters = risc::fitsResultRegisters<kO32>;
+    traits.passesByValOnStack = traits.passesVectorsAsIntegers = traits.hasMultiplySubtract = true;
     traits.minOffset = -0x8000;
     traits.maxOffset = 0x7fff;
-    traits.sufficientAlignLog2 = 2;
-    traits.dspControl = hasDsp ? opt::DspControl::Hardware : opt::DspControl::Global;
-    keepBasicOperations(traits, opt::kI32Class);
-    traits.keep({Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::MulHiS, Op::MulHiU, Op::Ctlz, Op::Bswap},
-                opt::kI32Class);
+    traits.dspControl = spec.has(kDspR2) ? opt::DspControl::Hardware
+                        : hasDsp         ? opt::DspControl::Revision1
+                                         : opt::DspControl::Global;
+    traits.keep(
+        {Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::MulHiS, Op::MulHiU, Op::Ctlz, Op::Bswap, Op::CmpXchg},
+        opt::kI32Class);
     traits.keep({Op::MulAddS, Op::MulAddU}, opt::kI64Class);
-    traits.keep({Op::JumpTable}, opt::kVoidClass);
 
     // $1 and $24 are the finisher's own.
     const RegSet general = RegSet::range(kV0, kT8 - kV0) | RegSet::of({kT9, kFp});
     const RegSet accumulators = RegSet::range(kAc0, hasDsp ? 4 : 1);
-    registers.classes = {{.units = general}, {.units = accumulators, .bank = 1, .spillBytes = 8}};
-    registers.clobbers = {{}, (general - kCalleeSaved) | accumulators, RegSet::of({kAc0})};
+    const RegSet floats = RegSet::range(kF0, 16);
+    const RegSet all = general | floats | accumulators;
+    registers.classes = {{.units = general},
+                         {.units = floats, .bank = 1},
+                         {.units = floats, .bank = 1, .spillBytes = 8},
+                         {.units = accumulators, .bank = 2, .spillBytes = 8}};
+    registers.clobbers = {{}, all - kCalleeSaved, all, RegSet::of({kAc0})};
     opcodeName = [](u16 opcode) { return instructions().nameOf(opcode); };
 
     format.machine = EM_MIPS;
@@ -84,8 +114,8 @@ class MipsTarget : public Target {
                           "\t.set noreorder\n\t.set nomacro\n\t.set noat\n");
   }
 
-  std::unique_ptr<Generator> createGenerator(const Globals& /*globals*/) const override {
-    return std::make_unique<MipsGenerator>(*this, spec_);
+  std::unique_ptr<Generator> createGenerator(const Globals& globals) const override {
+    return std::make_unique<MipsGenerator>(*this, spec_, globals);
   }
 
   bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
@@ -98,6 +128,9 @@ class MipsTarget : public Target {
       case R_MIPS_HI16: patch((value + 0x8000) >> 16, 16); return true;
       case R_MIPS_LO16: patch(value, 16); return true;
       case R_MIPS_26: patch(value >> 2, 26); return (address + 4) >> 28 == value >> 28;
+      case R_MIPS_PC16: patch((value - address) >> 2, 16); return fitsSigned(value - address, 18);
+      case R_MIPS_NONE:
+      case R_MIPS_JALR: return true;
       default: return false;
     }
   }

@@ -24,9 +24,11 @@ class SparcFinisher : public risc::Finisher {
   u64 stackAlignment() const { return is64Bit_ ? 16 : 8; }
 
   void layOutFrame(MachineFunction& machine) override {
-    FrameLayout layout(machine, (is64Bit_ ? 128 : 68) + machine.outgoingBytes);
+    growsStack_ = machine.framePointer != kNoReg;
+    firstSlot_ = alignUp((is64Bit_ ? 128 : 68) + machine.outgoingBytes, growsStack_ ? stackAlignment() : 1);
+    FrameLayout layout(machine, firstSlot_);
     offsets_ = std::move(layout.offsets);
-    hasWindow_ = machine.hasCalls || machine.usedRegisters.hasAny(kL0, 16);
+    hasWindow_ = machine.hasCalls || growsStack_ || machine.usedRegisters.hasAny(kL0, 16);
     size_ = hasWindow_ || !machine.slots.empty() ? alignUp(layout.end, stackAlignment()) : 0;
     if (machine.hasCalls || !hasWindow_) return;
     // The leaf's arguments are now in the ins, and the outs are free.
@@ -68,6 +70,17 @@ class SparcFinisher : public risc::Finisher {
     code_.add(jump);
   }
 
+  void tailJump(const Operand& callee) {
+    const Operand zero = phys(risc::kZero);
+    const bool isDirect = callee.is(Kind::Global);
+    if (hasWindow_ && isDirect) return code_.add(code_.make(Call, {callee}), takeRestore());
+    if (hasWindow_)
+      return code_.add(code_.make(Jmp, {callee, zero}), code_.make(Restore, {zero, zero, zero}));
+    if (size_ != 0) addOffset(Add, kSp, kSp, size_);
+    if (!isDirect) return add(Jmp, {callee, zero});
+    jumpFar(callee);
+  }
+
   /// Unless `isWide`, only the low half matters. A number beyond 33 bits needs %g1 too.
   void loadNumber(PhysReg reg, i64 number, bool isWide) {
     const Operand result = phys(reg);
@@ -95,7 +108,7 @@ class SparcFinisher : public risc::Finisher {
 
   void loadConstant(const Operand& result, const Operand& constant, bool isWide) {
     if (constant.is(Kind::Imm)) return loadNumber(result.reg, constant.value, isWide);
-    if (constant.is(Kind::Slot)) {
+    if (constant.is(Kind::Slot) || constant.is(Kind::Incoming)) {
       const risc::Address address = locate(constant);
       return addOffset(Add, result.reg, address.base.reg, address.offset.value);
     }
@@ -103,11 +116,45 @@ class SparcFinisher : public risc::Finisher {
     add(Or, {result, result, constant});
   }
 
+  static Operand lowHalf(const Operand& pair) { return phys(pair.reg + 1); }
+
   /// Version 8 has no conditional move, but an annulled delay slot runs only if its branch is taken.
-  void moveByBranch(const Operand& result, const Operand& condition, const Operand& value) {
+  void moveByBranch(Opcode branch, Opcode move, const Operand& condition, const Operand& to,
+                    const Operand& from) {
+    if (move == Fmovd) moveByBranch(branch, Fmovs, condition, lowHalf(to), lowHalf(from));
     const Operand end = newLabel();
-    code_.add(code_.make(Bicc, {condition, imm(1), end}), code_.make(Mov, {result, value}));
+    code_.add(code_.make(branch, {condition, imm(1), end}),
+              code_.make(move == Fmovd ? Fmovs : move, {to, from}));
     code_.label(end.id);
+  }
+
+  /// Applies `opcode` to the half of a double that has the sign.
+  void byHalves(Opcode opcode, const Operand& to, const Operand& from) {
+    add(opcode, {to, from});
+    if (to.reg != from.reg) add(Fmovs, {lowHalf(to), lowHalf(from)});
+  }
+
+  /// Stands in for what only version 9 has. False for the rest.
+  bool lowerForVersion8(const MachineInst& inst, std::span<const Operand> operands) {
+    const auto moveIf = [&](Opcode branch, Opcode move) {
+      moveByBranch(branch, move, operands[2], operands[0], operands.back());
+    };
+    switch (inst.opcode) {
+      case Movcc: moveIf(Bicc, Mov); break;
+      case Fmovscc: moveIf(Bicc, Fmovs); break;
+      case Fmovdcc: moveIf(Bicc, Fmovd); break;
+      case Movfcc: moveIf(Fbfcc, Mov); break;
+      case Fmovsfcc: moveIf(Fbfcc, Fmovs); break;
+      case Fmovdfcc: moveIf(Fbfcc, Fmovd); break;
+      case Fnegd: byHalves(Fnegs, operands[0], operands[1]); break;
+      case Fabsd: byHalves(Fabss, operands[0], operands[1]); break;
+      case kMove:
+        if (inst.aux != risc::kDouble) return false;
+        byHalves(Fmovs, operands[0], operands[1]);
+        break;
+      default: return false;
+    }
+    return true;
   }
 
   void lower(const MachineInst& inst, std::span<const Operand> operands) override {
@@ -118,21 +165,32 @@ class SparcFinisher : public risc::Finisher {
         add(operands[0].is(Kind::Global) ? Call : CallRegister, {operands[0]});
         if (inst.aux != 0) add(Unimp, {imm((inst.aux - 1) & 0xfff)});
         return;
-      case Movcc:
-        if (!isVersion9_) return moveByBranch(operands[0], operands[2], operands[4]);
-        break;
+      case risc::kTailJump: return tailJump(operands[0]);
+      case risc::kGrowStack:
+        add(Sub, {phys(kSp), phys(kSp), operands[1]});
+        return addOffset(Add, operands[0].reg, kSp, bias() + firstSlot_);
+      case Lddf:
+      case Stdf:
+        if (inst.aux != risc::kInHalves) break;
+        for (const int half : {0, 1}) {
+          access(inst.opcode == Lddf ? Ldf : Stf, phys(operands[0].reg + half),
+                 {operands[1], imm(operands[2].value + 4 * half)});
+        }
+        return;
       default: break;
     }
+    if (!isVersion9_ && lowerForVersion8(inst, operands)) return;
     Finisher::lower(inst, operands);
-    // Version 8 may take three instructions to finish writing %y.
-    for (int i = 0; inst.opcode == WriteY && !isVersion9_ && i < 3; ++i) add(Nop);
+    // Version 8 may take three instructions to finish writing %y, and one to finish comparing floats.
+    const int waits = inst.opcode == WriteY ? 3 : inst.opcode == Fcmps || inst.opcode == Fcmpd ? 1 : 0;
+    for (int i = 0; i < waits && !isVersion9_; ++i) add(Nop);
   }
 
   risc::Address locate(const Operand& place) const override {
     if (place.is(Kind::Incoming))
       return {phys(hasWindow_ ? kFp : kSp), imm(place.value + (hasWindow_ ? 0 : size_))};
     const i64 offset = bias() + offsets_[place.id] + place.value;
-    if (!isImmediate(offset) && hasWindow_) return {phys(kFp), imm(offset - size_)};
+    if (growsStack_ || (!isImmediate(offset) && hasWindow_)) return {phys(kFp), imm(offset - size_)};
     return {phys(kSp), imm(offset)};
   }
 
@@ -161,7 +219,9 @@ class SparcFinisher : public risc::Finisher {
   bool isVersion9_;
   std::vector<u64> offsets_;
   i64 size_ = 0;
+  i64 firstSlot_ = 0;
   bool hasWindow_ = false;
+  bool growsStack_ = false;
 };
 
 }  // namespace

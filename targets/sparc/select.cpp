@@ -9,26 +9,6 @@ namespace {
 
 using namespace isel;
 
-// A leaf is selected as if it had no window of its own. The finisher gives it one if it turns out to need it.
-constexpr risc::Convention kV8{.wordBytes = 4,
-                               .argumentRegisters = kArgumentRegisters,
-                               .alignsPairs = false,
-                               .stackPointer = kSp,
-                               .firstWord = 68,
-                               .asCaller = {kO0, kO0},
-                               .asCallee = {kI0, kI0},
-                               .asLeaf = {kO0, kO0},
-                               .returnsStructAddress = true,
-                               .structAddressWord = 64};
-constexpr risc::Convention kV9{.wordBytes = 8,
-                               .argumentRegisters = kArgumentRegisters,
-                               .alignsPairs = false,
-                               .stackPointer = kSp,
-                               .firstWord = kStackBias + 128,
-                               .asCaller = {kO0, kO0},
-                               .asCallee = {kI0, kI0},
-                               .asLeaf = {kO0, kO0}};
-
 /// Each of these gives the encoding of a Cond, from those of the even ones.
 u8 conditionOf(Cond cond) {
   constexpr u8 kEven[] = {kEqual, kCarry, kLessOrEqualUnsigned ^ kNotCondition, kLess,
@@ -40,31 +20,70 @@ u8 registerConditionOf(Cond cond) {
   return kEven[static_cast<u8>(cond) / 2] ^ (static_cast<u8>(cond) % 2 * kNotRegisterCondition);
 }
 
+u8 floatConditionOf(u8 outcomes) {
+  constexpr u8 kByOutcomes[] = {0, 9, 6, 11, 4, 13, 2, 15, 7, 10, 5, 12, 3, 14, 1, 8};
+  return kByOutcomes[outcomes];
+}
+
 class SparcSelector : public risc::RowSelector {
  public:
   explicit SparcSelector(bool is64Bit)
-      : RowSelector(instructions(is64Bit), is64Bit ? kV9 : kV8), is64Bit_(is64Bit) {}
+      : RowSelector(instructions(is64Bit), is64Bit ? kV9 : kV8, true), is64Bit_(is64Bit) {}
 
  private:
   /// A condition on the codes that were just set, or on all 64 bits of `subject` if there is one.
   struct Test {
     Test negated() const {
       return {static_cast<u8>(condition ^ (subject != ir::kNoValue ? kNotRegisterCondition : kNotCondition)),
-              isWide, subject};
+              isWide, subject, isFloat};
     }
 
     u8 condition;
     bool isWide = false;
     Value subject = ir::kNoValue;
+    bool isFloat = false;
   };
 
-  u8 classOf(Value /*value*/) override { return 0; }
   Operand scaled(Value index) override { return make(is64Bit_ ? Sllx : Sll, index, 2); }
 
   void select(const Inst& inst) override {
     if (selectControl(inst)) return;
+#include "targets/sparc/floats.rules.inc"
 #include "targets/sparc/integer.rules.inc"
     noRule(inst);
+  }
+
+  // Nothing but memory joins the two kinds of register.
+  Operand toGeneral(const Term& value, unsigned bits) {
+    make(bits == 64 ? Stdf : Stf, value, scratch(), 0);
+    return make(bits == 64 ? Ldx : Ld, scratch(), 0);
+  }
+  Operand toFloat(const Term& value, unsigned bits) {
+    if (value.value != ir::kNoValue && canReload(value.value))
+      return loadFloat(Type::floating(bits), value.value);
+    make(bits == 64 ? Stx : St, value, scratch(), 0);
+    return make(bits == 64 ? Lddf : Ldf, scratch(), 0);
+  }
+
+  Operand wordOf(Value value, unsigned position) override {
+    if (is64Bit_ || typeOf(value) == ir::kF32) return toGeneral(value, typeOf(value).bits());
+    // A call takes one half straight after the other.
+    if (position == 0 || def(root()).op == Op::Low || def(root()).op == Op::High)
+      make(Stdf, value, scratch(), 0);
+    return make(Ld, scratch(), 4 * position);
+  }
+  Operand floatOf(Type type, const std::array<Term, 2>& words) override {
+    if (is64Bit_ || type == ir::kF32) return toFloat(words[0], type.bits());
+    make(St, words[0], scratch(), 0);
+    make(St, words[1], scratch(), 4);
+    return make(Lddf, scratch(), 0);
+  }
+
+  Operand shiftByHalf(const Operand& word, bool upwards) override {
+    return make(upwards ? Sllx : Srlx, word, 32);
+  }
+  Operand joinHalves(const Operand& upper, const Operand& lower) override {
+    return make(Or, upper, make(Srl, lower, 0));
   }
 
   // These two know what the rules leave in the upper half of an i32's register.
@@ -126,7 +145,14 @@ class SparcSelector : public risc::RowSelector {
     return &def(def(value).args[0]);
   }
 
+  Test testFloats(const Inst& fcmp) {
+    make(typeOf(fcmp.args[0]) == ir::kF32 ? Fcmps : Fcmpd, fcmp.args[0], fcmp.args[1]);
+    return {.condition = floatConditionOf(fcmp.aux), .isFloat = true};
+  }
+
   Test test(Value condition) {
+    if (const Inst& inst = def(condition); inst.op == Op::FCmp && inst.block == def(root()).block)
+      return testFloats(inst);
     if (const Inst* icmp = compareBehind(condition)) return test(*icmp);
     if (const Inst* source = freshFlag(condition)) return flagOf(*source);
     return is64Bit_ ? Test{kIsZero ^ kNotRegisterCondition, true, condition}
@@ -147,12 +173,16 @@ class SparcSelector : public risc::RowSelector {
     return value;
   }
 
-  Operand moveIf(const Test& test, const Term& value, const Term& otherwise) {
-    if (test.subject != ir::kNoValue) return make(Movr, otherwise, test.condition, test.subject, value);
-    return make(Movcc, otherwise, test.condition, test.isWide, value);
+  Operand moveIf(const Test& test, const Term& value, const Term& otherwise, u8 regClass = risc::kGeneral) {
+    if (test.subject != ir::kNoValue)
+      return make(std::array{Movr, Fmovrs, Fmovrd}[regClass], otherwise, test.condition, test.subject, value);
+    if (test.isFloat)
+      return make(std::array{Movfcc, Fmovsfcc, Fmovdfcc}[regClass], otherwise, test.condition, value);
+    return make(std::array{Movcc, Fmovscc, Fmovdcc}[regClass], otherwise, test.condition, test.isWide, value);
   }
 
   Operand asBoolean(const Test& test) {
+    if (test.isFloat) return moveIf(test, 1, 0);
     if (!test.isWide && test.condition == kCarry) return make(Addx, 0, 0);
     if (!test.isWide && test.negated().condition == kCarry) return make(Subx, 0, -1);
     return moveIf(test, 1, 0);
@@ -161,12 +191,12 @@ class SparcSelector : public risc::RowSelector {
   Operand choose(const Test& test, Value x, Value y) {
     // The value that is overwritten had better be one that dies here, and the other may be an immediate.
     const bool overwritesX = !isConstant(x) && (isConstant(y) || (useCount(x) == 1 && useCount(y) > 1));
-    return overwritesX ? moveIf(test.negated(), y, x) : moveIf(test, x, y);
+    return overwritesX ? moveIf(test.negated(), y, x, classOf(x)) : moveIf(test, x, y, classOf(x));
   }
 
   Operand branch(const Test& test) {
     if (test.subject != ir::kNoValue) return branchOn(Br, test.condition, 0, test.subject);
-    return branchOn(test.isWide ? Bxcc : Bicc, test.condition, 0);
+    return branchOn(test.isFloat ? Fbfcc : test.isWide ? Bxcc : Bicc, test.condition, 0);
   }
 
   bool is64Bit_;

@@ -223,18 +223,11 @@ VReg Selector::call(const Inst& inst) {
 
 /// The call just before `ret`, if it can jump instead.
 Value Selector::tailCallBefore(const Inst& ret) const {
-  const std::span<const Value> block = body().instsOf(ret.block);
-  std::vector<Value> results;
-  for (std::size_t i = block.size() - 1; i-- > 0;) {
-    const Inst& inst = def(block[i]);
-    if (inst.op == Op::CallResult) results.insert(results.begin(), block[i]);
-    if (inst.op == Op::CallResult || useCount(block[i]) == 0) continue;
-    if (inst.op != Op::Call || !std::ranges::equal(results, body().operands(ret))) break;
-    if (inst.has(ir::kMustTailCall)) return block[i];
-    if (!inst.has(ir::kTailCall) || body().callsSetjmp || returnsThroughMemory(body())) break;
-    return afterArguments(body(), inst).stackBytes == 0 ? block[i] : ir::kNoValue;
-  }
-  return ir::kNoValue;
+  const Value call = callReturnedBy(ret);
+  if (call == ir::kNoValue || def(call).has(ir::kMustTailCall)) return call;
+  if (!def(call).has(ir::kTailCall) || body().callsSetjmp || returnsThroughMemory(body()))
+    return ir::kNoValue;
+  return afterArguments(body(), def(call)).stackBytes == 0 ? call : ir::kNoValue;
 }
 
 VReg Selector::ret(const Inst& inst) {

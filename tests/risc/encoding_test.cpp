@@ -28,7 +28,11 @@ Operand sampleOperand(const Row& row, std::size_t position, unsigned round) {
   switch (field.form) {
     case Field::Source:
     case Field::Result:
-    case Field::Update: return phys(field.firstUnit + number);
+    // SPARC names a double by its even half.
+    case Field::Update:
+      return phys(field.firstUnit + (field.names.size() == 32 && field.regClass == isel::risc::kDouble
+                                         ? number & ~1U
+                                         : number));
     case Field::SourceOrSigned:
       if (round % 2 == 0) return phys(number);
       return imm(row.name.starts_with("Sll") || row.name.starts_with("Sr")
