@@ -48,6 +48,8 @@ struct Launch {
   u32 dynamicLocalBytes = 0;  ///< For HIP's `extern __shared__`, which follows the kernel's variables.
   unsigned threads = 1;       ///< With one, every run is the same.
   std::chrono::milliseconds limit{60'000};
+  /// What a simulator allows any one group, or 0 for no more than `limit`.
+  std::chrono::milliseconds groupLimit{0};
   /// Told now and then how many groups have finished, on the thread that called `launch`.
   std::function<void(u64 groups)> progress;
 };

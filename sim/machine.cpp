@@ -2,8 +2,7 @@
 
 #include "sim/native/native_machine.h"
 #include "sim/unicorn/unicorn.h"
-#include "sim/wave/gcn/gcn_machine.h"
-#include "sim/wave/r600/r600_machine.h"
+#include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim {
 
@@ -11,8 +10,7 @@ Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) 
   if (target.family == targets::Family::X86) return openNativeMachine(target, HostAccess::PureRoutines);
   if (target.family == targets::Family::Sparc || target.family == targets::Family::Mips)
     return unicorn::openMachine(target);
-  if (target.family == targets::Family::Gcn) return {wave::gcn::createMachine(target)};
-  return {wave::r600::createMachine(target)};
+  return {std::make_unique<wave::WaveMachine>(target)};
 }
 
 }  // namespace lockstep::sim

@@ -10,6 +10,8 @@
 
 namespace lockstep::sim {
 
+struct Grid;
+
 struct Outcome {
   enum class Kind : u8 { Returned, Trap, Timeout };
   Kind kind = Kind::Returned;
@@ -40,6 +42,11 @@ class Machine {
   /// `void (ptr addrspace(1))` as one work-group of `lanes` work-items, at most 64.
   /// A simulator returns a fault as the outcome and stays usable. Native code takes the process with it.
   virtual Outcome call(u32 symbol, u64 argument, unsigned lanes, std::chrono::milliseconds limit) = 0;
+  /// As `call`, with any number of work-items. Only a GPU can.
+  virtual Outcome callOnGrid(u32 /*symbol*/, u64 /*argument*/, const Grid& /*grid*/,
+                             std::chrono::milliseconds /*limit*/) {
+    return {Outcome::Kind::Trap, "only a GPU runs a grid of work-items"};
+  }
 };
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target);

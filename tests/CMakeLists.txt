@@ -30,6 +30,11 @@ add_dependencies(lockstep_bench lockstep)
 add_dependencies(cli_tests lockstep)
 add_dependencies(whole_tests lockstep)
 
+lockstep_sources(sources piglit)
+add_executable(lockstep_piglit ${sources})
+target_link_libraries(lockstep_piglit PRIVATE test_support)
+add_test(NAME Piglit.SampleWithLlcsCode COMMAND lockstep_piglit sample llc)
+
 # The benchmark's peer is the only program that links LLVM, and is built only on request.
 set(llvm /usr/lib/llvm-19)
 add_executable(lljit_peer EXCLUDE_FROM_ALL bench/lljit/main.cpp)

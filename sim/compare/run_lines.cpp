@@ -69,6 +69,7 @@ void parseExpectedBuffer(const Setting& setting, ValueParser& parser, Case& expe
 RunLine parseLine(const Setting& setting, std::string_view line, std::size_t start) {
   RunLine run;
   ValueParser parser(setting, run.expected.call);
+  parser.files.folder = setting.module.fileName.substr(0, setting.module.fileName.rfind('/') + 1);
   parser.start(line);
   parser.expect(line.substr(parser.position(), start - parser.position()));
   run.offset = parser.position();

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <filesystem>
 #include <numeric>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/compare/array_files.h"
 #include "sim/compare/floats.h"
 
 namespace lockstep::compare {
@@ -125,21 +127,49 @@ Type ValueParser::elementType(bool& isUnsigned) {
   return type;
 }
 
+/// The path is quoted, or runs to one of `ends`. A buffer that has an element type keeps it.
+void ValueParser::readFile(Buffer& buffer, std::string_view ends) {
+  const std::size_t place = position();
+  std::string path;
+  if (at("@\"")) {
+    path = name('@');
+  } else {
+    at_ = std::min(text_.find_first_of(ends, place), text_.size());
+    path = text_.substr(place + 1, at_ - place - 1);
+    path.erase(path.find_last_not_of(" \t\r") + 1);
+  }
+  Result<Array> array = readArray(std::filesystem::path(files.folder) / path, buffer.element, files.maxBytes);
+  if (!array) throw SyntaxError{place, cat(path, ": ", array.error().cause)};
+  if (buffer.element.isVoid()) buffer.isUnsigned = array->isUnsigned;
+  buffer.element = array->element;
+  if (setting_.data.bigEndian()) reverseElements(*array);
+  buffer.contents.bytes = std::move(array->bytes);
+  files.shapes[buffer.name] = array->shape;
+}
+
 Buffer ValueParser::bufferLiteral(const std::string& name) {
-  if (++depth_ > ir::kMaxNesting) fail("buffers nest too deeply");
   Buffer buffer{.name = name};
+  if (at("@")) {
+    readFile(buffer, position() == 0 ? "" : ",;)]}>");
+    return buffer;
+  }
+  if (++depth_ > ir::kMaxNesting) fail("buffers nest too deeply");
   buffer.element = elementType(buffer.isUnsigned);
   const u64 stride = setting_.layout.allocSize(buffer.element);
   Contents& contents = buffer.contents;
   expect("[");
+  if (at("@") && !buffer.element.isPointer()) {
+    readFile(buffer, "]");
+    if (!at("]")) fail("expected ']'");
+  }
   while (!take("]")) {
     if (!contents.bytes.empty() && !take(",")) fail("expected ',' or ']'");
     Contents element{.bytes = std::vector<u8>(stride)};
     readLeaf(setting_.leafOf(buffer.element, 0), element, cat(name, '.', contents.bytes.size() / stride));
     const std::size_t place = position();
     const u64 copies = take(";") ? count() : 1;
-    if (contents.bytes.size() + copies * stride > kMaxBufferBytes) {
-      throw SyntaxError{place, cat("a buffer may have at most ", kMaxBufferBytes, " bytes")};
+    if (contents.bytes.size() + copies * stride > files.maxBytes) {
+      throw SyntaxError{place, cat("a buffer may have at most ", files.maxBytes, " bytes")};
     }
     for (u64 i = 0; i < copies; ++i) {
       for (StoredAddress address : element.addresses) {
@@ -182,7 +212,8 @@ bool ValueParser::readAddress(const Leaf& leaf, Contents& out, const std::string
   if (take("&")) {
     address.place =
         at("@") ? Place{Place::Kind::Global, global()} : Place{Place::Kind::Buffer, knownBuffer()};
-  } else if (std::isalpha(static_cast<unsigned char>(peekWord().empty() ? ' ' : peekWord()[0])) != 0) {
+  } else if (at("@") ||
+             std::isalpha(static_cast<unsigned char>(peekWord().empty() ? ' ' : peekWord()[0])) != 0) {
     if (!addsBuffers_) fail("expected null, or an address such as &%p+4");
     Buffer buffer{.element = ir::kI8, .name = name};
     if (take("local")) {
@@ -190,8 +221,8 @@ bool ValueParser::readAddress(const Leaf& leaf, Contents& out, const std::string
         throw SyntaxError{start, "local memory needs a ptr addrspace(3)"};
       expect("[");
       const u64 size = count();
-      if (size > kMaxBufferBytes)
-        throw SyntaxError{start, cat("a buffer may have at most ", kMaxBufferBytes, " bytes")};
+      if (size > files.maxBytes)
+        throw SyntaxError{start, cat("a buffer may have at most ", files.maxBytes, " bytes")};
       buffer.contents.bytes.resize(size);
       expect("]");
     } else {
@@ -267,7 +298,7 @@ Contents ValueParser::value(Type type) {
 }
 
 Result<Call> parseCall(const Setting& setting, const ir::Function& function,
-                       std::span<const std::string> words) {
+                       std::span<const std::string> words, BufferFiles* files) {
   const std::size_t count = function.params.size();
   if (words.size() != count) {
     std::string params;
@@ -280,6 +311,7 @@ Result<Call> parseCall(const Setting& setting, const ir::Function& function,
   }
   Call call;
   ValueParser parser(setting, call);
+  if (files) parser.files = *files;
   std::size_t i = 0;
   try {
     for (; i < count; ++i) {
@@ -294,6 +326,7 @@ Result<Call> parseCall(const Setting& setting, const ir::Function& function,
                ? plain
                : located(plain, cat("<argument %", function.params[i].name, '>'), words[i], error.offset);
   }
+  if (files) *files = parser.files;
   return call;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "sim/compare/leaves.h"
 
 namespace lockstep::compare {
@@ -8,6 +10,13 @@ namespace lockstep::compare {
 struct SyntaxError {
   std::size_t offset;
   std::string cause;
+};
+
+/// How buffers come from files.
+struct BufferFiles {
+  std::string folder;  ///< Where relative paths start. Empty for the current one.
+  u64 maxBytes = kMaxBufferBytes;
+  std::map<std::string, std::vector<u64>> shapes;  ///< Of the buffers that NumPy files gave, by name.
 };
 
 /// Reads the value syntax into one call's arguments and buffers.
@@ -26,7 +35,7 @@ class ValueParser {
   /// Checks that each `&%p` found its buffer. From here on, values may name buffers but not add any.
   void endArguments();
   Contents value(ir::Type type);
-  /// As in `i32[1, 2]`.
+  /// As in `i32[1, 2]`, `f32[@x.bin]` or `@x.npy`.
   Buffer bufferLiteral(const std::string& name);
   /// The buffer that `%p` names.
   u32 knownBuffer();
@@ -39,6 +48,8 @@ class ValueParser {
   void expect(std::string_view token);
   [[noreturn]] void fail(std::string cause) { throw SyntaxError{position(), std::move(cause)}; }
 
+  BufferFiles files;
+
  private:
   std::string_view peekWord();
   std::string name(char sigil);
@@ -49,6 +60,7 @@ class ValueParser {
   bool readAddress(const Leaf& leaf, Contents& out, const std::string& name);
   Integer readInteger(unsigned width);
   ir::Type elementType(bool& isUnsigned);
+  void readFile(Buffer& buffer, std::string_view ends);
 
   const Setting& setting_;
   Call& call_;
@@ -61,7 +73,7 @@ class ValueParser {
 
 /// A call from command-line words, one for each argument.
 Result<Call> parseCall(const Setting& setting, const ir::Function& function,
-                       std::span<const std::string> words);
+                       std::span<const std::string> words, BufferFiles* files = nullptr);
 
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if none is near.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);

@@ -8,44 +8,75 @@
 namespace lockstep::sim::wave {
 namespace {
 
-constexpr u64 kMaxAllocation = u64{1} << 31;
+/// How far from an allocation a stray access is still taken to have meant it.
+constexpr u64 kNearby = u64{1} << 20;
+
+bool crossesHighWord(u64 base, u64 size) { return base >> 32 != (base + size + Memory::kReadGranule) >> 32; }
 
 }  // namespace
 
-std::optional<u64> Memory::allocate(u64 size, u64 alignment, bool writable) {
+std::optional<u64> Memory::nextFree(u64 size, u64 alignment) const {
+  if (size > kMaxAllocation || alignment > kMaxAllocation) return std::nullopt;
   const u64 free =
       allocations_.empty() ? start_ : allocations_.back().base + allocations_.back().bytes.size() + gap_;
-  if (size > kMaxAllocation || alignment > kMaxAllocation) return std::nullopt;
-  const u64 base = alignUp(free, std::max(alignment, kReadGranule));
-  if (base + size > end_) return std::nullopt;
-  allocations_.push_back({base, size, writable, std::vector<u8>(alignUp(size, kReadGranule))});
-  return base;
+  u64 base = alignUp(free, std::max(alignment, kReadGranule));
+  if (crossesHighWord(base, size)) base = alignUp(base, u64{1} << 32);
+  return base + size <= end_ ? std::optional(base) : std::nullopt;
 }
 
-Memory::Allocation& Memory::find(u64 address, u64 size, bool write) {
+bool Memory::place(std::string name, u64 base, std::vector<u8>& bytes, bool writable) {
+  const u64 size = bytes.size();
+  if (size > kMaxAllocation || base + size > end_ || crossesHighWord(base, size)) return false;
+  bytes.resize(alignUp(base + size, kReadGranule) - base);
+  allocations_.push_back({std::move(name), base, size, writable, std::move(bytes)});
+  return true;
+}
+
+std::optional<u64> Memory::adopt(std::string name, std::vector<u8>& bytes, u64 alignment, bool writable) {
+  const std::optional<u64> base = nextFree(bytes.size(), alignment);
+  return base && place(std::move(name), *base, bytes, writable) ? base : std::nullopt;
+}
+
+std::optional<u64> Memory::allocate(std::string name, u64 size, u64 alignment, bool writable) {
+  if (!nextFree(size, alignment)) return std::nullopt;
+  std::vector<u8> zeros(size);
+  return adopt(std::move(name), zeros, alignment, writable);
+}
+
+Memory::Allocation& Memory::find(u64 address, u64 size, Use use, u32 lane) {
   const auto after = std::ranges::upper_bound(allocations_, address, {}, &Allocation::base);
-  std::string_view cause = "out-of-bounds";
   if (after != allocations_.begin()) {
     Allocation& found = after[-1];
-    const u64 limit = write ? found.size : found.bytes.size();
     const u64 offset = address - found.base;
-    if (offset <= limit && size <= limit - offset) {
-      if (found.writable || !write) return found;
-      cause = "forbidden";
-    }
+    if (offset <= found.reach(use) && size <= found.reach(use) - offset) return found;
   }
-  trap(cat(cause, write ? " write of " : " read of ", size, " bytes at ", name_, " address ", Hex{address}));
+  refuse(address, size, use != Use::Read, lane);
+}
+
+void Memory::refuse(u64 address, u64 size, bool write, u32 lane) const {
+  const auto distance = [&](const Allocation& to) {
+    return address < to.base ? to.base - address : address - std::min(address, to.base + to.size);
+  };
+  const Allocation* nearest = nullptr;
+  for (const Allocation& allocation : allocations_) {
+    if (allocation.size != 0 && distance(allocation) < (nearest ? distance(*nearest) : kNearby))
+      nearest = &allocation;
+  }
+  const bool isInside =
+      nearest && address >= nearest->base && address + size <= nearest->base + nearest->size;
+  std::string what = cat(isInside ? "forbidden" : "out-of-bounds", write ? " write of " : " read of ", size,
+                         " bytes at ", name_, " address ", Hex{address});
+  if (nearest) {
+    append(what, ", offset ", static_cast<i64>(address - nearest->base), " in the ", nearest->size,
+           " bytes of ", nearest->name);
+  }
+  trap(what, lane);
 }
 
 std::span<u8> Memory::bytes(u64 address, u64 size) {
   if (size == 0) return {};
-  Allocation& found = find(address, size, false);
+  Allocation& found = find(address, size, Use::Read);
   return std::span(found.bytes).subspan(address - found.base, size);
-}
-
-MemoryPort::Window MemoryPort::open(u64 address, u64 size, bool write) {
-  Memory::Allocation& found = memory_->find(address, size, write);
-  return {found.base, write ? found.size : found.bytes.size(), found.bytes.data()};
 }
 
 }  // namespace lockstep::sim::wave

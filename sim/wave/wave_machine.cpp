@@ -1,10 +1,14 @@
 #include "sim/wave/wave_machine.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "jit/support/bytes.h"
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "runtime/link.h"
+#include "sim/wave/dispatch.h"
+#include "sim/wave/gcn/family.h"
+#include "sim/wave/r600/family.h"
 #include "targets/backends.h"
 
 namespace lockstep::sim::wave {
@@ -14,68 +18,79 @@ constexpr unsigned kLocalSpace = 3;
 constexpr unsigned kPrivateSpace = 5;
 constexpr u64 kGlobalGap = 4096;
 constexpr u64 kSectionAlignment = 256;
-constexpr u32 kMaxGroupSize = 1024;
-
-// Wide addresses start above 4 GiB, so that code which drops the high word faults.
-Memory globalSpace(unsigned pointerBytes) {
-  if (pointerBytes == 4) return {"global", 0x10000, u64{1} << 32, kGlobalGap};
-  return {"global", u64{0x12} << 32, u64{1} << 40, kGlobalGap};
-}
+constexpr u64 kPageSize = 4096;
+constexpr std::array<std::string_view, isel::kSectionCount> kSectionNames{
+    "the code", "the constants", "the variables", "the zeroed variables"};
 
 Error outOfMemory(u64 size) {
   return {Error::Kind::Unsupported, cat("the GPU has no room for ", size, " more bytes")};
 }
 
+/// Returns the end. A linked image keeps its distances, and any other gets gaps.
+u64 placeSections(const isel::Image& image, u64 start, runtime::SectionAddresses& addresses) {
+  u64 end = start;
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    const isel::Section& section = image.sections[i];
+    if (!image.isLinked) {
+      addresses[i] = alignUp(end + kGlobalGap, std::max(section.alignment, kSectionAlignment));
+    } else {
+      addresses[i] = section.size == 0 ? end : start + section.linkedAddress;
+    }
+    end = addresses[i] + section.size;
+  }
+  return end;
+}
+
 }  // namespace
 
-WaveMachine::WaveMachine(const targets::TargetSpec& target, unsigned pointerBytes, u32 localBytes)
+WaveMachine::WaveMachine(const targets::TargetSpec& target)
     : target_(target),
+      family_(target.family == targets::Family::Gcn ? gcn::createFamily(target.generation)
+                                                    : r600::createFamily()),
       layout_(target.dataLayout()),
-      pointerBytes_(pointerBytes),
-      global_(globalSpace(pointerBytes)),
-      local_("local", 0, localBytes, 0) {}
+      global_("global", family_->globalStart, family_->globalEnd, kGlobalGap),
+      local_("local", 0, family_->localBytes, 0) {}
 
 std::optional<Error> WaveMachine::load(const isel::Image& image) {
-  waves_.clear();
-  global_.keepFirst(0);
-  local_.keepFirst(0);
-  globalsOfImage_ = localsOfImage_ = 0;
+  groups_.clear();
+  globalsOfImage_ = 0;
+  release();
   symbols_ = image.symbols;
   kernels_ = image.kernels;
 
   runtime::SectionAddresses sections{};
-  for (std::size_t i = 0; i < sections.size(); ++i) {
-    const isel::Section& section = image.sections[i];
-    const bool writable = static_cast<isel::SectionId>(i) >= isel::SectionId::Data;
-    const auto base =
-        global_.allocate(section.size, std::max(section.alignment, kSectionAlignment), writable);
-    if (!base) return outOfMemory(section.size);
-    sections[i] = *base;
+  const u64 start = alignUp(family_->globalStart, kPageSize);
+  const u64 size = placeSections(image, start, sections) - start;
+  if (size > Memory::kMaxAllocation) return outOfMemory(size);
+  addresses_ = runtime::symbolAddresses(image, sections, [&](const isel::Symbol& symbol) {
+    return family_->resolve(symbol.name, sections[0]).value_or(0);
+  });
+  unresolved_.clear();
+  for (const isel::Section& section : image.sections) {
+    for (const isel::Relocation& relocation : section.relocations) {
+      const isel::Symbol& symbol = symbols_[relocation.symbol];
+      const bool isMissing = symbol.section == isel::SectionId::Undefined &&
+                             symbol.binding != isel::Symbol::Binding::Weak &&
+                             !family_->resolve(symbol.name, 0);
+      if (isMissing && unresolved_.empty()) unresolved_ = symbol.name;
+    }
   }
-  textAddress_ = sections[0];
-  textSize_ = image.sections[0].size;
-  beginLoad(image);
-
-  addresses_ =
-      runtime::symbolAddresses(image, sections, [&](const isel::Symbol& symbol) { return resolve(symbol); });
   const Result<std::unique_ptr<isel::Target>> backend = targets::createBackend(target_);
   if (!backend) return backend.error();
-  std::vector<u8> linked(sections.back() - textAddress_);
-  if (std::optional<Error> error =
-          runtime::link(image, **backend, sections, addresses_, textAddress_, linked))
+  std::vector<u8> linked(sections.back() - start);
+  if (std::optional<Error> error = runtime::link(image, **backend, sections, addresses_, start, linked))
     return error;
-  for (std::size_t i = 0; i < sections.size(); ++i)
-    write(sections[i], std::span(linked).subspan(sections[i] - textAddress_, image.sections[i].bytes.size()),
-          0);
 
-  // The kernels' own local memory comes first. It is never empty, so that no allocation is at null.
-  u32 localBytes = 1;
-  for (const isel::KernelInfo& kernel : kernels_) localBytes = std::max(localBytes, kernel.localBytes);
-  if (!local_.allocate(localBytes, 1)) return outOfMemory(localBytes);
-
-  globalsOfImage_ = global_.allocationCount();
-  localsOfImage_ = local_.allocationCount();
-  endLoad();
+  for (std::size_t i = 0; i < sections.size(); ++i) {
+    const isel::Section& section = image.sections[i];
+    std::vector<u8> bytes(section.size);
+    std::copy_n(linked.data() + (sections[i] - start), section.bytes.size(), bytes.begin());
+    const bool writable = static_cast<isel::SectionId>(i) >= isel::SectionId::Data;
+    if (section.size != 0 && !global_.place(std::string(kSectionNames[i]), sections[i], bytes, writable))
+      return outOfMemory(section.size);
+  }
+  text_ = {sections[0], global_.bytes(sections[0], image.sections[0].size)};
+  globalsOfImage_ = global_.allocations().size();
   return std::nullopt;
 }
 
@@ -86,15 +101,22 @@ Memory& WaveMachine::memoryOf(unsigned addressSpace) {
 Result<u64> WaveMachine::allocate(u64 size, u64 alignment, unsigned addressSpace) {
   if (addressSpace == kPrivateSpace)
     return Error(Error::Kind::Unsupported, "a buffer in private memory cannot come from the host");
-  if (addressSpace != kLocalSpace && layout_.pointerBits(addressSpace) < 8 * pointerBytes_)
+  if (addressSpace != kLocalSpace && layout_.pointerBits(addressSpace) < 8 * family_->pointerBytes)
     return Error(Error::Kind::Unsupported, cat("address space ", addressSpace));
-  if (const std::optional<u64> address = memoryOf(addressSpace).allocate(size, alignment)) return *address;
+  if (addressSpace == kLocalSpace && local_.allocations().empty()) {
+    // The variables of whichever kernel is called come first. They are never empty, so no buffer is at null.
+    u32 variables = 1;
+    for (const isel::KernelInfo& kernel : kernels_) variables = std::max(variables, kernel.localBytes);
+    if (!local_.allocate("the local variables", variables, 1)) return outOfMemory(variables);
+  }
+  if (const std::optional<u64> address = memoryOf(addressSpace).allocate("a buffer", size, alignment))
+    return *address;
   return outOfMemory(size);
 }
 
 void WaveMachine::release() {
   global_.keepFirst(globalsOfImage_);
-  local_.keepFirst(localsOfImage_);
+  local_.keepFirst(0);
 }
 
 void WaveMachine::write(u64 address, std::span<const u8> bytes, unsigned addressSpace) {
@@ -106,81 +128,59 @@ void WaveMachine::read(u64 address, std::span<u8> bytes, unsigned addressSpace) 
 }
 
 Outcome WaveMachine::call(u32 symbol, u64 argument, unsigned lanes, std::chrono::milliseconds limit) {
-  Launch one{.symbol = symbol, .groupSize = {lanes, 1, 1}, .arguments = std::vector<u8>(pointerBytes_)};
-  std::memcpy(one.arguments.data(), &argument, pointerBytes_);
-  return launch(one, limit);
+  return callOnGrid(symbol, argument, {.global = {lanes, 1, 1}, .local = {lanes, 1, 1}}, limit);
 }
 
-Outcome WaveMachine::launch(const Launch& launch, std::chrono::milliseconds limit) {
-  const isel::Symbol& symbol = symbols_[launch.symbol];
-  if (symbol.kernel == kNone) return {Outcome::Kind::Trap, cat(symbol.name, " is not a kernel")};
-  if (std::ranges::max(launch.groupSize) > kMaxGroupSize ||
-      launch.groupSize[0] * launch.groupSize[1] * launch.groupSize[2] > kMaxGroupSize)
-    return {Outcome::Kind::Trap, cat("a work-group has at most ", kMaxGroupSize, " work-items")};
+Outcome WaveMachine::callOnGrid(u32 symbol, u64 argument, const Grid& grid, std::chrono::milliseconds limit) {
+  if (symbols_[symbol].kernel == kNone)
+    return {Outcome::Kind::Trap, cat(symbols_[symbol].name, " is not a kernel")};
+  Launch one{.kernel = symbols_[symbol].name, .grid = grid, .limit = limit};
+  // A pointer inside its own buffer, which lies at 0.
+  one.arguments.push_back({.kind = LaunchArgument::Kind::Inside, .size = argument});
+  const Result<LaunchResult> result = run(symbol, one);
+  return result ? result->outcome : Outcome{Outcome::Kind::Trap, result.error().cause};
+}
 
-  std::array<u32, kImplicitArgumentBytes / 4> implicit{};
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    implicit[axis] = launch.groups[axis];
-    implicit[3 + axis] = launch.groups[axis] * launch.groupSize[axis];
-    implicit[6 + axis] = launch.groupSize[axis];
+Result<u32> WaveMachine::findKernel(std::string_view name) const {
+  std::string others;
+  for (u32 i = 0; i < symbols_.size(); ++i) {
+    if (symbols_[i].kernel == kNone) continue;
+    if (symbols_[i].name == name) return i;
+    append(others, others.empty() ? "; the kernels are " : ", ", symbols_[i].name);
   }
-  // A scalar load takes up to 64 bytes at once, however few of them it needs.
-  const u64 size = kImplicitArgumentBytes + launch.arguments.size() + 64;
-  const std::size_t allocations = global_.allocationCount();
-  const std::optional<u64> arguments = global_.allocate(size, kSectionAlignment, false);
-  if (!arguments) return {Outcome::Kind::Trap, outOfMemory(size).cause};
-  write(*arguments, {reinterpret_cast<const u8*>(implicit.data()), kImplicitArgumentBytes}, 0);
-  write(*arguments + kImplicitArgumentBytes, launch.arguments, 0);
+  return Error(Error::Kind::BadInput, cat("there is no kernel ", name, others));
+}
 
-  Outcome outcome;
-  Budget budget(limit);
-  WaveStart start{
-      .kernel = kernels_[symbol.kernel], .entry = addresses_[launch.symbol], .arguments = *arguments};
+Result<LaunchResult> WaveMachine::launch(Launch& launch) {
+  const Result<u32> symbol = findKernel(launch.kernel);
+  if (!symbol) return symbol.error();
+  return run(*symbol, launch);
+}
+
+Result<LaunchResult> WaveMachine::run(u32 symbol, Launch& launch) {
   try {
-    Extent& group = start.group;
-    for (group[2] = 0; group[2] < launch.groups[2]; ++group[2]) {
-      for (group[1] = 0; group[1] < launch.groups[1]; ++group[1]) {
-        for (group[0] = 0; group[0] < launch.groups[0]; ++group[0]) runGroup(launch, start, budget);
-      }
-    }
-  } catch (const Fault& fault) {
-    outcome = {fault.kind, cat(fault.what, " (at ", describePlace(running_->programCounter()), ")")};
+    Dispatch dispatch(*this, symbol, launch);
+    return runGroups(dispatch);
+  } catch (const Failure& failure) {
+    return failure.error;
   }
-  global_.keepFirst(allocations);
-  return outcome;
 }
 
-void WaveMachine::runGroup(const Launch& launch, WaveStart& start, Budget& budget) {
-  const u32 items = launch.groupSize[0] * launch.groupSize[1] * launch.groupSize[2];
-  std::vector<Wave*> unfinished;
-  Extent id{};
-  for (u32 index = 0; index * kLanes < items; ++index) {
-    start.indexInGroup = index;
-    start.active = lowMask(items - index * kLanes);
-    forEachLane(start.active, [&](unsigned lane) {
-      for (unsigned axis = 0; axis < 3; ++axis) start.localIds[axis][lane] = id[axis];
-      for (unsigned axis = 0; axis < 3 && ++id[axis] == launch.groupSize[axis]; ++axis) id[axis] = 0;
-    });
-    if (index == waves_.size()) waves_.push_back(createWave());
-    running_ = unfinished.emplace_back(waves_[index].get());
-    waves_[index]->start(start);
-  }
-  // A round takes every wave to its next barrier. As in hardware, a finished wave counts as arrived.
-  while (!unfinished.empty()) {
-    budget.step();
-    std::erase_if(unfinished, [&](Wave* wave) {
-      running_ = wave;
-      return wave->run(budget) == Wave::Stop::Finished;
-    });
-  }
+Group& WaveMachine::group(unsigned thread) {
+  while (groups_.size() <= thread) groups_.emplace_back(family_->createProgram(text_));
+  return groups_[thread];
 }
 
 std::string WaveMachine::describePlace(u64 address) const {
+  const isel::Symbol* best = nullptr;
+  u64 bestOffset = 0;
   for (std::size_t i = 0; i < symbols_.size(); ++i) {
     const u64 offset = address - addresses_[i];
-    if (symbols_[i].isFunction && offset < symbols_[i].size) return cat(symbols_[i].name, "+", Hex{offset});
+    if (!symbols_[i].isFunction || offset >= symbols_[i].size || (best && best->kernel != kNone)) continue;
+    best = &symbols_[i];
+    bestOffset = offset;
   }
-  return cat(Hex{address});
+  return best ? cat(best->name, "+", Hex{bestOffset}) : cat(Hex{address});
 }
 
 }  // namespace lockstep::sim::wave

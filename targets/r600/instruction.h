@@ -178,6 +178,8 @@ void printLiteral(std::string& out, u32 bits);
 inline constexpr u32 kResourcesRegister = 0x288d4;  ///< The register count, and from bit 8 the stack's size.
 inline constexpr u32 kShaderControlRegister = 0x2880c;
 inline constexpr u32 kLocalWordsRegister = 0x288e8;
+/// No register has this address. Lockstep's objects give the size of a work-item's frame with it.
+inline constexpr u32 kFrameBytesRegister = 0x10;
 inline constexpr u32 kLocalBytes = 32768;
 /// The first word of this constant buffer is the global address of the work-items' frames.
 inline constexpr u8 kFrameBuffer = 1;

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "jit/support/strings.h"
-#include "sim/wave/gcn/gcn_machine.h"
-#include "targets/gcn/kernel_config.h"
+#include "sim/objects/amdgpu.h"
+#include "sim/wave/wave_machine.h"
 #include "tests/support/integer_routines.h"
 #include "tests/support/programs.h"
 
@@ -47,60 +47,32 @@ class GcnInterpreter : public testing::TestWithParam<const char*> {
     ASSERT_EQ(result_.status, 0) << result_.err;
   }
 
-  std::string section(const std::string& name) {
-    run({"llvm-objcopy-19", cat("--dump-section=", name, "=", dir_.path("section")), object_});
-    return test::readFile(dir_.path("section"));
-  }
-
-  /// Loads the object's functions as kernels. Each has five pairs in the configuration, in the same order.
-  void loadObject() {
-    const std::string text = section(".text");
-    const std::string config = section(".AMDGPU.config");
-    image_[isel::SectionId::Text] = {{text.begin(), text.end()}, text.size()};
-    run({"llvm-nm-19", "--numeric-sort", "--print-size", object_});
-    std::istringstream lines(result_.out);
-    for (std::string line; std::getline(lines, line);) {
-      isel::Symbol symbol{.section = isel::SectionId::Text, .isFunction = true};
-      char kind = 0;
-      std::istringstream(line) >> std::hex >> symbol.offset >> symbol.size >> kind >> symbol.name;
-      if (kind != 'T') continue;
-      symbol.kernel = image_.kernels.size();
-      isel::KernelInfo& kernel = image_.kernels.emplace_back();
-      kernel.config.resize(5);
-      std::memcpy(kernel.config.data(), &config.at(40 * symbol.kernel), 40);
-      kernel.localBytes = targets::gcn::KernelConfig::unpack(kernel.config, target_.generation).localBytes;
-      image_.symbols.push_back(symbol);
-    }
-    ASSERT_FALSE(machine_->load(image_));
-  }
-
   void loadKernels() {
     run({"clang-19", "-x", "c++", "--target=amdgcn--", cat("-mcpu=", GetParam()), "-nogpulib", "-O2", "-S",
          "-emit-llvm", "-I", LOCKSTEP_SOURCE_DIR, "-o", "-", "-"},
         kKernels);
-    run({"llc-19", "-filetype=obj", "-o", object_}, result_.out);
-    loadObject();
+    run({"llc-19", "-filetype=obj"}, result_.out);
+    image_ = objects::readGpuObject(result_.out, "k.o", &target_)->object.image;
+    ASSERT_FALSE(machine_.load(image_));
   }
 
-  Outcome launch(std::string_view name, std::vector<u64>& data, u32 groups, u32 items,
+  Outcome launch(const std::string& name, std::vector<u64>& data, u32 groups, u32 items,
                  std::chrono::milliseconds limit = 20s) {
-    const std::span bytes(reinterpret_cast<u8*>(data.data()), 8 * data.size());
-    const u64 address = *machine_->allocate(bytes.size(), 8, 1);
-    machine_->write(address, bytes, 1);
-    Launch what{.groups = {groups, 1, 1}, .groupSize = {items, 1, 1}, .arguments = std::vector<u8>(8)};
-    while (image_.symbols.at(what.symbol).name != name) ++what.symbol;
-    std::memcpy(what.arguments.data(), &address, 8);
-    Outcome outcome = machine_->launch(what, limit);
-    machine_->read(address, bytes, 1);
+    const auto* bytes = reinterpret_cast<u8*>(data.data());
+    Launch what{.kernel = name,
+                .grid = {.global = {groups * items, 1, 1}, .local = {items, 1, 1}},
+                .arguments = {{LaunchArgument::Kind::Buffer, "%p", {bytes, bytes + 8 * data.size()}}},
+                .threads = 2,
+                .limit = limit};
+    Outcome outcome = machine_.launch(what)->outcome;
+    std::memcpy(data.data(), what.arguments[0].bytes.data(), 8 * data.size());
     return outcome;
   }
 
   const targets::TargetSpec& target_ = *targets::find(GetParam());
-  test::TempDir dir_;
-  std::string object_ = dir_.path("kernels.o");
   test::ProgramResult result_;
   isel::Image image_;
-  std::unique_ptr<WaveMachine> machine_ = createMachine(target_);
+  WaveMachine machine_{target_};
 };
 
 TEST_P(GcnInterpreter, RunsLlcsCodeToTheHostsResults) {
@@ -134,12 +106,13 @@ TEST_P(GcnInterpreter, ReportsFaultsAndStaysUsable) {
   loadKernels();
   std::vector<u64> data(16);
   EXPECT_THAT(launch("bitCountsLanes", data, 1, 9).detail,
-              AllOf(HasSubstr("out-of-bounds read"), HasSubstr("bitCountsLanes+0x")));
+              AllOf(HasSubstr("out-of-bounds read"), HasSubstr("in the 128 bytes of %p, by work-item 8"),
+                    HasSubstr("bitCountsLanes+0x")));
   EXPECT_EQ(launch("spin", data, 1, 8, 10ms).kind, Outcome::Kind::Timeout);
   EXPECT_EQ(launch("bitCountsLanes", data, 1, 8).kind, Outcome::Kind::Returned);
 
   std::fill_n(image_[isel::SectionId::Text].bytes.begin(), 8, 0xfe);
-  ASSERT_FALSE(machine_->load(image_));
+  ASSERT_FALSE(machine_.load(image_));
   EXPECT_EQ(launch("collatzStepsLanes", data, 1, 1).detail,
             "unknown instruction [0xfe,0xfe,0xfe,0xfe,0xfe,0xfe,0xfe,0xfe] (at collatzStepsLanes+0x0)");
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <sstream>
 
+#include "sim/objects/amdgpu.h"
 #include "targets/r600/instruction.h"
 #include "tests/support/gpu_test.h"
 #include "tests/support/integer_routines.h"
@@ -76,12 +77,40 @@ template <int depth> __attribute__((always_inline)) void descend(GLOBAL volatile
 }
 KERNEL(GLOBAL Word* out) { out[ITEM] = 0; descend<0>(out + ITEM); })";
 
+// Each operation in a kernel of its own, so that none is folded into another.
+constexpr std::string_view kFloatsAndAtomics = R"(
+#define ONE(name, type, expression) extern "C" __attribute__((amdgpu_kernel)) void name(GLOBAL type* out, \
+    float a, float b, float c, int i, int j, GLOBAL int* g, __attribute__((address_space(3))) int* l) { *out = expression; }
+#define ATOMIC(name, call, type) \
+  ONE(global##name, int, (call((GLOBAL type*)g, j, 0), 0)) \
+  ONE(local##name, int, (call((__attribute__((address_space(3))) type*)l, j, 0), call((__attribute__((address_space(3))) type*)l + 1, i, 0)))
+ATOMIC(Add, __atomic_fetch_add, int) ATOMIC(Sub, __atomic_fetch_sub, int) ATOMIC(And, __atomic_fetch_and, int)
+ATOMIC(Or, __atomic_fetch_or, int) ATOMIC(Xor, __atomic_fetch_xor, int) ATOMIC(Min, __atomic_fetch_min, int)
+ATOMIC(Max, __atomic_fetch_max, int) ATOMIC(UMin, __atomic_fetch_min, Word) ATOMIC(UMax, __atomic_fetch_max, Word)
+ONE(swap, int, (__atomic_exchange_n(g, i, 0), __atomic_exchange_n(l, j, 0)))
+ONE(compareSwap, int, (__sync_val_compare_and_swap(g, i, j), __sync_val_compare_and_swap(l, i, j)))
+ONE(sum, float, (a * b + c) * -__builtin_fabsf(a) + b)
+ONE(quotient, float, a / __builtin_sqrtf(b))
+ONE(extremes, float, __builtin_fminf(a, __builtin_fmaxf(b, c)))
+ONE(legacyExtremes, float, (a < b ? a : b) + (a > c ? a : c))
+ONE(roundings, float, __builtin_floorf(a) + __builtin_ceilf(b) + __builtin_truncf(c) + __builtin_rintf(a))
+ONE(angles, float, __builtin_sinf(a) + __builtin_cosf(b))
+ONE(powers, float, __builtin_exp2f(a) + __builtin_log2f(b))
+ONE(toIntegers, int, int(a) + Word(b))
+ONE(toFloats, float, float(i) + float(Word(j)))
+ONE(halves, __fp16, *(GLOBAL __fp16*)g + a)
+ONE(relations, int, -(a == b) ^ -(a > c) * 3 ^ -(b >= c) * 5 ^ -(c != a) * 7)
+ONE(equal, float, a == b) ONE(above, float, a > b) ONE(atLeast, float, a >= b) ONE(unequal, float, a != b)
+ONE(ifZero, float, a == 0 ? b : c) ONE(ifAbove, float, a > 0 ? b : c) ONE(ifAtLeast, float, a >= 0 ? b : c)
+ONE(narrowProduct, Long, Long(i & 0xffffff) * (j & 0xffffff))
+)";
+
 class R600Llc : public test::GpuTest {
  protected:
   static std::string llc(std::string_view kernel, std::vector<std::string> flags) {
     const test::ProgramResult ir =
-        test::runProgram({"clang-19", "-x", "c++", "--target=r600--", "-mcpu=redwood", "-O2", "-S",
-                          "-emit-llvm", "-I", LOCKSTEP_SOURCE_DIR, "-o", "-", "-"},
+        test::runProgram({"clang-19", "-x", "c++", "--target=r600--", "-mcpu=redwood", "-O2",
+                          "-fno-math-errno", "-S", "-emit-llvm", "-I", LOCKSTEP_SOURCE_DIR, "-o", "-", "-"},
                          cat(kPrelude, kernel));
     flags.insert(flags.begin(), "llc-19");
     const test::ProgramResult code = test::runProgram(flags, ir.out);
@@ -90,20 +119,7 @@ class R600Llc : public test::GpuTest {
   }
 
   isel::Image objectOf(std::string_view kernel) const {
-    const std::string object = dir_.write("k.o", llc(kernel, {"-filetype=obj"}));
-    const std::string text = sectionOf(object, ".text");
-    isel::Image image{.symbols = {{.name = "k",
-                                   .section = isel::SectionId::Text,
-                                   .isFunction = true,
-                                   .size = text.size(),
-                                   .kernel = 0}}};
-    image[isel::SectionId::Text] = {{text.begin(), text.end()}, text.size()};
-    isel::KernelInfo& info = image.kernels.emplace_back();
-    info.config.resize(3);
-    std::memcpy(info.config.data(), sectionOf(object, ".AMDGPU.config").data(), 24);
-    EXPECT_EQ(info.config[2][0], kLocalWordsRegister);
-    info.localBytes = 4 * info.config[2][1];
-    return image;
+    return sim::objects::readGpuObject(llc(kernel, {"-filetype=obj"}), "k.o", &spec_)->object.image;
   }
 };
 
@@ -122,7 +138,8 @@ Instruction decoded(const std::optional<Instruction>& inst, const std::string& l
 
 TEST_P(R600Llc, ListingsMatchTheTables) {
   std::string listing = llc(kNestedBranches, {"-show-mc-encoding"}) +
-                        llc(kLocalMemory, {"-show-mc-encoding"}) + llc(kEveryWidth, {"-show-mc-encoding"});
+                        llc(kLocalMemory, {"-show-mc-encoding"}) + llc(kEveryWidth, {"-show-mc-encoding"}) +
+                        llc(kFloatsAndAtomics, {"-show-mc-encoding"});
   for (const Routine& routine : kRoutines) listing += llc(kernelFor(routine), {"-show-mc-encoding"});
 
   std::set<std::string_view> unseen;
@@ -133,7 +150,7 @@ TEST_P(R600Llc, ListingsMatchTheTables) {
   bool inAluClause = false;
   for (std::string line; std::getline(lines, line);) {
     line = withoutSpaces(line);
-    if (line.starts_with("k:") || line.starts_with("ALUclause")) inAluClause = line[0] == 'A';
+    if (line.find(":;@") != std::string::npos || line.starts_with("ALUclause")) inAluClause = line[0] == 'A';
     const std::size_t mark = line.find(";encoding:[0x");
     if (mark == std::string::npos || line.starts_with("PAD")) continue;
     FetchWords words{};
@@ -161,9 +178,47 @@ TEST_P(R600Llc, ListingsMatchTheTables) {
     EXPECT_EQ(withoutSpaces(ours), line);
   }
   // llc emits these rarely or never. Their numbers are those of LLVM's and Mesa's tables.
-  EXPECT_THAT(unseen, ElementsAre("BFREV_INT", "CNDGE_INT", "CONTINUE", "ELSE", "LDS_BYTE_READ_RET",
-                                  "LDS_SHORT_READ_RET", "MBCNT_32HI_INT", "MBCNT_32LO_ACCUM_PREV_INT",
-                                  "MULADD_UINT24", "RETURN"));
+  constexpr std::string_view kUnseen[] = {"BFM_INT",
+                                          "BFREV_INT",
+                                          "CNDGE_INT",
+                                          "CONTINUE",
+                                          "DOT4",
+                                          "ELSE",
+                                          "FFBH_INT",
+                                          "LDS_BYTE_READ_RET",
+                                          "LDS_CMPST",
+                                          "LDS_DEC",
+                                          "LDS_DEC_RET",
+                                          "LDS_INC",
+                                          "LDS_INC_RET",
+                                          "LDS_SHORT_READ_RET",
+                                          "LOG_CLAMPED",
+                                          "MBCNT_32HI_INT",
+                                          "MBCNT_32LO_ACCUM_PREV_INT",
+                                          "MEM_RAT ATOMIC_DEC_UINT",
+                                          "MEM_RAT ATOMIC_INC_UINT",
+                                          "MUL",
+                                          "MULADD",
+                                          "MULADD_UINT24",
+                                          "MULLO_UINT",
+                                          "MUL_UINT24",
+                                          "PRED_SETE",
+                                          "PRED_SETGE",
+                                          "PRED_SETGE_INT",
+                                          "PRED_SETGE_UINT",
+                                          "PRED_SETGT",
+                                          "PRED_SETGT_INT",
+                                          "PRED_SETGT_UINT",
+                                          "PRED_SETNE",
+                                          "RECIPSQRT_CLAMPED",
+                                          "RECIP_CLAMPED",
+                                          "RETURN",
+                                          "SETGE_DX10",
+                                          "SETGT_DX10",
+                                          "SETNE_DX10",
+                                          "SQRT_IEEE",
+                                          "WAIT_ACK"};
+  EXPECT_THAT(unseen, testing::ElementsAreArray(kUnseen));
 }
 
 TEST_P(R600Llc, RoutinesGiveTheHostsResults) {

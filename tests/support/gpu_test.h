@@ -65,20 +65,34 @@ class GpuTest : public testing::TestWithParam<const char*> {
     return readFile(dir_.path("section"));
   }
 
+  struct Shape {
+    sim::Extent groups{1, 1, 1};
+    sim::Extent groupSize{1, 1, 1};
+  };
+
   /// Launches the image's first kernel with a buffer of `words`, and `arguments` from byte 8.
-  std::vector<u32> launch(const isel::Image& image, sim::wave::Launch what, std::size_t words,
+  std::vector<u32> launch(isel::Image image, const Shape& shape, std::size_t words,
                           const std::vector<u8>& arguments = {}) const {
-    const std::unique_ptr<sim::Machine> machine = *sim::openMachine(spec_);
-    EXPECT_FALSE(machine->load(image));
+    sim::Launch what{.kernel = std::ranges::find(image.symbols, 0, &isel::Symbol::kernel)->name,
+                     .grid = {.dimensions = 3, .local = shape.groupSize},
+                     .arguments = {{sim::LaunchArgument::Kind::Buffer, "%out", std::vector<u8>(4 * words)},
+                                   {.bytes = arguments, .alignment = 8}}};
+    for (unsigned axis = 0; axis < 3; ++axis)
+      what.grid.global[axis] = shape.groups[axis] * shape.groupSize[axis];
+    // The bytes stand for all other parameters.
+    isel::KernelInfo& kernel = image.kernels.at(0);
+    if (kernel.listsArguments) {
+      const u32 start = std::ranges::find(kernel.arguments, false, &isel::KernelArgument::isHidden)->offset;
+      std::erase_if(kernel.arguments,
+                    [&](const isel::KernelArgument& it) { return !it.isHidden() && it.offset != start; });
+      kernel.arguments.push_back({.offset = start + 8, .size = static_cast<u32>(arguments.size())});
+    }
+    sim::wave::WaveMachine machine(spec_);
+    EXPECT_FALSE(machine.load(image));
+    const Result<sim::LaunchResult> result = machine.launch(what);
+    EXPECT_EQ(result ? result->outcome.detail : result.error().cause, "");
     std::vector<u32> out(words);
-    const u64 address = *machine->allocate(4 * words, 4, 1);
-    what.symbol = std::ranges::find(image.symbols, 0, &isel::Symbol::kernel) - image.symbols.begin();
-    what.arguments.resize(8);
-    std::memcpy(what.arguments.data(), &address, 8);
-    what.arguments.insert(what.arguments.end(), arguments.begin(), arguments.end());
-    EXPECT_EQ(dynamic_cast<sim::wave::WaveMachine&>(*machine).launch(what, std::chrono::seconds(20)).detail,
-              "");
-    machine->read(address, {reinterpret_cast<u8*>(out.data()), 4 * words}, 1);
+    std::memcpy(out.data(), what.arguments[0].bytes.data(), 4 * words);
     return out;
   }
 

@@ -25,6 +25,23 @@ struct RunArguments {
 };
 int run(const RunArguments& arguments);
 
+struct LaunchArguments {
+  std::string file;
+  std::string target;  ///< Empty for the file's own.
+  std::string function;
+  std::string global;
+  std::string local;
+  std::vector<std::string> words;
+  std::vector<std::string> saves;
+  std::vector<std::string> defines;
+  std::vector<std::string> includes;
+  u32 shared = 0;
+  unsigned jobs = 1;
+  double timeout = -1;  ///< In seconds; negative for the default.
+  bool json = false;
+};
+int launch(const LaunchArguments& arguments);
+
 struct CheckArguments {
   std::vector<std::string> paths;
   std::vector<std::string> targets;

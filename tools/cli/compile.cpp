@@ -54,7 +54,7 @@ int compile(const CompileArguments& arguments) {
     output =
         object && arguments.file != "-" ? std::filesystem::path(arguments.file).stem().string() + ".o" : "-";
   protectInput(arguments.file, output);
-  return emit(orFail(readSource(arguments.file)).module, *target,
+  return emit(orFail(readSource(arguments.file, {target})).module, *target,
               {.assembly = !object,
                .threads = arguments.jobs,
                .printAfter = arguments.printAfter,

@@ -18,8 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The `name-N` on the PATH with the highest N, or else `name`.
-std::string newestVersion(const std::string& name) {
+/// The `name-N` on the PATH with the preferred N, or else the highest, or else `name`.
+std::string newestVersion(const std::string& name, unsigned preferred = 0) {
   const char* variable = std::getenv("PATH");
   const std::string prefix = name + '-';
   std::string newest = name;
@@ -33,10 +33,12 @@ std::string newestVersion(const std::string& name) {
       if (!file.starts_with(prefix)) continue;
       unsigned version = 0;
       const char* end = file.data() + file.size();
-      if (std::from_chars(file.data() + prefix.size(), end, version).ptr != end || version <= highest ||
+      if (std::from_chars(file.data() + prefix.size(), end, version).ptr != end ||
           access(entry.path().c_str(), X_OK) != 0) {
         continue;
       }
+      if (version == preferred && preferred != 0) return file;
+      if (version <= highest) continue;
       highest = version;
       newest = file;
     }
@@ -44,18 +46,79 @@ std::string newestVersion(const std::string& name) {
   return newest;
 }
 
+using Words = std::vector<std::string>;
+
+/// Debian's libclc and HIP headers are made for this release.
+constexpr unsigned kGpuClang = 19;
+constexpr std::string_view kRocmBitcode = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+
+Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) {
+  const bool isGcn = gpu.family == targets::Family::Gcn;
+  if (path.ends_with(".hip")) {
+    if (!isGcn) return fileError(path, "read HIP", cat("clang has no HIP for ", gpu.name));
+    if (!fs::exists(kRocmBitcode))
+      return fileError(path, "read HIP", "install the packages hipcc, libamdhip64-dev and rocm-device-libs");
+    constexpr std::array kProcessors{"gfx600", "gfx701", "gfx802"};
+    return Words{"-x",
+                 "hip",
+                 cat("--offload-arch=", kProcessors[gpu.generation - 1]),
+                 "--cuda-device-only",
+                 "--rocm-path=/usr",
+                 cat("--rocm-device-lib-path=", kRocmBitcode),
+                 "-include",
+                 "hip/hip_runtime.h",
+                 "-fno-discard-value-names"};
+  }
+  const std::string triple = isGcn ? "amdgcn-mesa-mesa3d" : "r600--";
+  const std::string library = cat("/usr/lib/clc/", gpu.name, '-', triple, ".bc");
+  if (!fs::exists(library))
+    return fileError(path, "read OpenCL C", cat("that needs ", library, "; install the package libclc-19"));
+  return Words{"-target",
+               triple,
+               cat("-mcpu=", gpu.name),
+               "-nogpulib",
+               "-cl-std=CL1.2",
+               "-fno-discard-value-names",
+               "-Wno-linker-warnings",
+               "-Xclang",
+               "-mlink-builtin-bitcode",
+               "-Xclang",
+               library};
+}
+
+bool isForGpu(const std::string& path) { return path.ends_with(".cl") || path.ends_with(".hip"); }
+
+Result<Words> commandFor(const std::string& path, const FrontEndOptions& options) {
+  // To those programs, - starts a flag and @ names a file of flags.
+  const std::string input = cat(path[0] == '-' || path[0] == '@' ? "./" : "", path);
+  if (path.ends_with(".bc")) return Words{newestVersion("llvm-dis"), input, "-o", "-"};
+  Words words{newestVersion("clang", isForGpu(path) ? kGpuClang : 0), "-O2", "-S", "-emit-llvm", "-o", "-"};
+  if (isForGpu(path)) {
+    const Result<Words> flags =
+        gpuFlags(path, options.target && options.target->isGpu() ? *options.target : *targets::find("tonga"));
+    if (!flags) return flags.error();
+    words.insert(words.end(), flags->begin(), flags->end());
+  }
+  // An empty one would take the next word for its own.
+  for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
+  for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));
+  words.push_back(input);
+  return words;
+}
+
 }  // namespace
 
-bool needsFrontEnd(const std::string& path) { return path.ends_with(".c") || path.ends_with(".bc"); }
+bool needsFrontEnd(const std::string& path) {
+  return path.ends_with(".c") || path.ends_with(".bc") || isForGpu(path);
+}
 
-Result<std::string> runFrontEnd(const std::string& path) {
+Result<std::string> runFrontEnd(const std::string& path, const FrontEndOptions& options) {
   if (access(path.c_str(), R_OK) != 0) return fileError(path, "read", std::strerror(errno));
-  const bool isC = path.ends_with(".c");
-  const std::string_view action = isC ? "read C" : "read bitcode";
-  // To those programs, - starts a flag and @ names a file of flags.
-  std::vector<std::string> words{newestVersion(isC ? "clang" : "llvm-dis"),
-                                 cat(path[0] == '-' || path[0] == '@' ? "./" : "", path), "-o", "-"};
-  if (isC) words.insert(words.end(), {"-O2", "-S", "-emit-llvm"});
+  const bool isC = !path.ends_with(".bc");
+  const std::string_view action = isForGpu(path) ? "compile" : isC ? "read C" : "read bitcode";
+  Result<Words> command = commandFor(path, options);
+  if (!command) return command.error();
+  Words& words = *command;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 

@@ -75,12 +75,13 @@ Result<std::string> readAndClose(std::FILE* file, const std::string& path) {
   return text;
 }
 
-Result<compare::Source> readSource(const std::string& path) {
-  Result<std::string> text = needsFrontEnd(path)
-                                 ? runFrontEnd(path)
-                                 : readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
-  if (!text) return text.error();
-  Result<ir::Module> module = text::readModule(*text, displayName(path));
+Result<std::string> readInput(const std::string& path, const FrontEndOptions& options) {
+  if (needsFrontEnd(path)) return runFrontEnd(path, options);
+  return readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
+}
+
+Result<compare::Source> parseSource(std::string text, const std::string& path) {
+  Result<ir::Module> module = text::readModule(text, displayName(path));
   if (!module) {
     Error error = module.error();
     if (needsFrontEnd(path)) error.file += " (as IR)";
@@ -90,7 +91,13 @@ Result<compare::Source> readSource(const std::string& path) {
   if (needsFrontEnd(path)) {
     for (ir::Global& global : module->globals) global.line = 0;
   }
-  return compare::Source{std::move(*text), std::move(*module)};
+  return compare::Source{std::move(text), std::move(*module)};
+}
+
+Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options) {
+  Result<std::string> text = readInput(path, options);
+  if (!text) return text.error();
+  return parseSource(*std::move(text), path);
 }
 
 std::vector<std::string> expandFolders(std::span<const std::string> paths) {

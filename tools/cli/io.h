@@ -5,6 +5,7 @@
 
 #include "jit/support/failure.h"
 #include "sim/compare/check.h"
+#include "tools/cli/front_end.h"
 
 namespace lockstep::cli {
 
@@ -27,8 +28,10 @@ std::string displayName(const std::string& path);
 Error fileError(const std::string& path, std::string_view action, std::string_view reason);
 /// The rest of `file`, which is null if it could not be opened. Standard input stays open.
 Result<std::string> readAndClose(std::FILE* file, const std::string& path);
-/// Reads IR, or C or bitcode through its front end.
-Result<compare::Source> readSource(const std::string& path);
+/// The file's bytes, or the IR that its front end makes of source or bitcode.
+Result<std::string> readInput(const std::string& path, const FrontEndOptions& options = {});
+Result<compare::Source> parseSource(std::string text, const std::string& path);
+Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options = {});
 /// Replaces each folder by the `.ll` files below it, in order of name.
 std::vector<std::string> expandFolders(std::span<const std::string> paths);
 /// The file appears whole or not at all. `-` is standard output.

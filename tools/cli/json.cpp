@@ -43,6 +43,10 @@ std::string jsonLine(const Findings& findings, const Verdict& verdict) {
   return line(object);
 }
 
+std::string findingLine(std::string_view kind, const std::string& detail) {
+  return line({{"kind", kind}, {"count", 1}, {"detail", detail}});
+}
+
 std::string jsonLine(const compare::CallResult& result) {
   Json object;
   object["verdict"] = spelling(result.kind);

@@ -9,6 +9,8 @@ namespace lockstep::cli {
 std::string jsonLine(const Findings& findings, const compare::Verdict& verdict);
 std::string jsonLine(const compare::CallResult& result);
 std::string jsonLine(std::string_view target, std::string_view group, std::string_view description);
+/// What `launch` found.
+std::string findingLine(std::string_view kind, const std::string& detail);
 
 /// Replaces the bytes that are not UTF-8.
 std::string validUtf8(const std::string& text);

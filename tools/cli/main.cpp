@@ -13,7 +13,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr const char* kFileHelp = "LLVM IR (.ll or .bc), C (.c), or - for standard input";
+constexpr const char* kFileHelp =
+    "LLVM IR (.ll or .bc), C (.c), OpenCL C (.cl), HIP (.hip), or - for standard input";
 
 /// CLI11 wants two dashes before a long name, and llc takes one.
 Words withDoubleDashes(const Words& words) {
@@ -43,6 +44,7 @@ class CommandLine {
     addDiff();
     addCompile();
     addLlc();
+    addLaunch();
     CLI::App* targets = app_.add_subcommand("targets", "List the targets");
     targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
     targets->callback([this] { status_ = listTargets(targetsAsJson_); });
@@ -55,7 +57,8 @@ class CommandLine {
     }
     checkCommandName(words[0]);
     if (words[0] == "llc") words = withDoubleDashes(words);
-    if (const auto mark = std::ranges::find(words, "--"); words[0] == "run" && mark != words.end()) {
+    if (const auto mark = std::ranges::find(words, "--");
+        (words[0] == "run" || words[0] == "launch") && mark != words.end()) {
       afterMark_.assign(mark + 1, words.end());
       words.erase(mark, words.end());
     }
@@ -98,20 +101,48 @@ class CommandLine {
         ->allow_extra_args(false);
     addJobs(command, run_.jobs, "How many threads compile");
     command->add_flag("--json", run_.json, "Print the outcome as one JSON object")->needs("-f");
+    takeValues(command, run_.words, [this] { return run(run_); });
+  }
+
+  void takeValues(CLI::App* command, Words& values, const std::function<int()>& execute) {
     command->footer("The remaining words are the arguments. Put -- before them if one looks like a flag.");
     // As an option's values, CLI11 would take `[1, 2]` apart.
     command->allow_extras();
-    command->callback([this, command] {
-      run_.words = command->remaining();
-      for (const std::string& word : run_.words) {
+    command->callback([this, command, &values, execute] {
+      values = command->remaining();
+      for (const std::string& word : values) {
         const bool isFlag = word.size() > 1 && word[0] == '-' &&
                             (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
         if (isFlag && word != "-inf" && word != "-nan")
-          badUsage(cat("run has no flag ", word, "; put -- before arguments that look like flags"));
+          badUsage(cat(command->get_name(), " has no flag ", word,
+                       "; put -- before arguments that look like flags"));
       }
-      run_.words.insert(run_.words.end(), afterMark_.begin(), afterMark_.end());
-      status_ = run(run_);
+      values.insert(values.end(), afterMark_.begin(), afterMark_.end());
+      status_ = execute();
     });
+  }
+
+  void addLaunch() {
+    CLI::App* command = app_.add_subcommand("launch", "Run a GPU kernel over a grid of work-items");
+    command
+        ->add_option("FILE", launch_.file, "LLVM IR, OpenCL C (.cl), HIP (.hip), or an object for an AMD GPU")
+        ->required();
+    command->add_option("-f,--function", launch_.function, "The kernel")->required();
+    command->add_option("-t,--target", launch_.target, "A GPU, or ref (default: the file's own, or tonga)");
+    command->add_option("--global", launch_.global, "The work-items in all: X[,Y[,Z]]")->required();
+    command->add_option("--local", launch_.local, "The work-items of one group: X[,Y[,Z]]")->required();
+    command->add_option("--shared", launch_.shared, "Bytes of local memory for HIP's extern __shared__");
+    command->add_option("--save", launch_.saves, "ARG_INDEX=FILE: write a buffer afterwards, raw or as .npy")
+        ->allow_extra_args(false);
+    command->add_option("-D", launch_.defines, "Define a macro in source")->allow_extra_args(false);
+    command->add_option("-I", launch_.includes, "Look for headers in this folder")->allow_extra_args(false);
+    command
+        ->add_option("--timeout", launch_.timeout,
+                     "Seconds to allow; 0 is no limit (default: 10 for each work-group)")
+        ->check(CLI::Range(0.0, 1e6));
+    addJobs(command, launch_.jobs, "How many threads run work-groups");
+    command->add_flag("--json", launch_.json, "Print one JSON object for each finding, and no buffers");
+    takeValues(command, launch_.words, [this] { return launch(launch_); });
   }
 
   CLI::App* addCheck(const std::string& name, const std::string& description, CheckArguments& arguments) {
@@ -180,6 +211,7 @@ class CommandLine {
 
   CLI::App app_{"Compiles LLVM IR in memory, and runs it on x86-64, SPARC, MIPS, GCN and R600.", "lockstep"};
   RunArguments run_;
+  LaunchArguments launch_;
   Words afterMark_;
   CheckArguments test_;
   DiffArguments diff_;

@@ -158,7 +158,7 @@ int run(const RunArguments& arguments) {
   const bool isNative = target && target->family == targets::Family::X86;
   if (!isNative && !arguments.libraries.empty()) badUsage("--load needs an x86-64 target");
 
-  ir::Module module = orFail(readSource(arguments.file)).module;
+  ir::Module module = orFail(readSource(arguments.file, {target})).module;
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throw Failure{inFile(id.error(), arguments)};
   if (runsMain) checkMain(module.functionOf(*id));

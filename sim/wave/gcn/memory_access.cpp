@@ -1,10 +1,9 @@
-// A memory instruction is an address mode and an access. A mode gives the place of each dword in each lane.
-
+// A memory instruction is an address mode and a transfer. A mode splits the access into pieces that are
+// contiguous within each lane, and hands each to the transfer, which is a load, a store or an atomic.
 #include <algorithm>
-#include <cstring>
 
 #include "jit/support/strings.h"
-#include "sim/wave/gcn/state.h"
+#include "sim/wave/gcn/step.h"
 
 namespace lockstep::sim::wave::gcn {
 namespace {
@@ -14,313 +13,318 @@ using isa::kData;
 using isa::kScalarOffset;
 using isa::kSecondData;
 
-struct Place {
-  MemoryPort* port;  ///< Null if the access is dropped.
-  u64 address;
+struct Addresses {
+  Row low;
+  Row high;
 };
 
-u64 pairOf(State& state, Operand vgpr, unsigned lane) {
-  return state.vgpr(vgpr)[lane] | u64{state.vgpr(vgpr + 1)[lane]} << 32;
-}
+constexpr Row kZeros{};
 
 /// The hardware ignores the low bits of a misaligned address; GCN 2 and later honour them in plain memory.
-u64 aligned(u64 address, unsigned size) { return address & ~u64{std::min(size, 4U) - 1}; }
+u32 alignedBits(u32 bytes) { return ~(std::min(bytes, 4U) - 1); }
 
-class Buffer {
+void addBase(Addresses& __restrict to, const Row& low, const Row& high, u64 base, u32 kept) {
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const u32 sum = low[lane] + static_cast<u32>(base);
+    to.low[lane] = sum & kept;
+    to.high[lane] = high[lane] + static_cast<u32>(base >> 32) + (sum < low[lane] ? 1 : 0);
+  }
+}
+
+struct Descriptor {
+  explicit Descriptor(const u32* words)
+      : base((words[0] | u64{words[1]} << 32) & lowMask(48)),
+        stride(words[1] >> 16 & lowMask(14)),
+        records(words[2]),
+        elementLog2(1 + (words[3] >> 19 & 3)),
+        indexStrideLog2(3 + (words[3] >> 21 & 3)),
+        isSwizzled(words[1] >> 31 != 0),
+        addsLane((words[3] >> 23 & 1) != 0) {}
+
+  u64 base;
+  u32 stride, records, elementLog2, indexStrideLog2;
+  bool isSwizzled, addsLane;
+};
+
+/// Where each lane lies from the buffer's base. `inRange` is 1 for those that pass the range check.
+void placeInBuffer(Row& __restrict to, Row& __restrict inRange, const Descriptor buffer, const Row& indices,
+                   const Row& offsets, u32 extra, u32 scalarOffset) {
+  const u32 room = buffer.records - std::min(buffer.records, scalarOffset);
+  const u32 elementMask = lowMask(buffer.elementLog2);
+  const u32 indexMask = lowMask(buffer.indexStrideLog2);
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const u32 index = indices[lane] + (buffer.addsLane ? lane : 0);
+    const u32 offset = offsets[lane] + extra;
+    const u32 row = (index >> buffer.indexStrideLog2) * buffer.stride + (offset & ~elementMask);
+    const u32 swizzled = (row << buffer.indexStrideLog2) + ((index & indexMask) << buffer.elementLog2) +
+                         (offset & elementMask);
+    to[lane] = buffer.isSwizzled ? swizzled : index * buffer.stride + offset;
+    inRange[lane] = (buffer.stride == 0 ? offset < room : index < buffer.records) ? 1 : 0;
+  }
+}
+
+/// Returns whether any lane lies at or beyond `limit`.
+bool placeInLocal(Row& __restrict to, const Row& addresses, u32 offset, u32 kept, u32 limit) {
+  u32 highest = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    to[lane] = (addresses[lane] + offset) & kept;
+    highest = std::max(highest, to[lane]);
+  }
+  return highest >= limit;
+}
+
+/// What an instruction moves: its `detail`.
+struct Shape {
+  u8 bytes = 0;
+  bool isSigned = false;
+  Update update = Update::Swap;
+  u8 stride = 0;  ///< With two offsets: how many elements each counts.
+};
+
+// A transfer takes the piece that starts `word` registers into the data. `drop` is for lanes out of range.
+
+class Load {
  public:
-  static constexpr bool kComparesFirst = false;
+  Load(State& state, const Step& step, Shape shape) : state_(state), step_(step), isSigned_(shape.isSigned) {}
 
-  Buffer(State& state, const Instruction& inst) : state_(state), inst_(inst) {
-    const u32* words = &state.scalars[inst.sources[isa::kResource]];
-    scalarOffset_ = state.scalars[inst.sources[kScalarOffset]];
-    base_ = (state.pair(inst.sources[isa::kResource]) & lowMask(48)) + scalarOffset_;
-    stride_ = words[1] >> 16 & lowMask(14);
-    swizzled_ = words[1] >> 31 != 0;
-    records_ = words[2];
-    elementLog2_ = 1 + (words[3] >> 19 & 3);
-    indexStrideLog2_ = 3 + (words[3] >> 21 & 3);
-    addsLane_ = (words[3] >> 23 & 1) != 0;
+  /// The result may replace the address, so until the last piece it is kept aside.
+  void move(const Port& port, const Access& access, unsigned word) {
+    const bool isWhole = word == 0 && divideUp(access.bytes, 4) == step_.resultWidth;
+    port.load(access, isWhole ? &state_.vgpr(step_.result) : &aside_[word], isSigned_);
+    if (!isWhole) lanesAside_ |= access.lanes;
   }
-
-  /// Where the lanes' dwords start, if they lie side by side as a spilled register's do.
-  std::optional<u64> rowAddress() const {
-    const bool interleaves =
-        swizzled_ && addsLane_ && stride_ == 0 && elementLog2_ == 2 && u32{1} << indexStrideLog2_ == kLanes;
-    if (!interleaves || inst_.sources[kAddress] != isa::kAbsent ||
-        u64{inst_.offset} + scalarOffset_ >= records_)
-      return std::nullopt;
-    return aligned(base_ + swizzle(0, inst_.offset), 4);
+  void drop(Mask lanes, unsigned word) {
+    kRows.blend(aside_[word], kZeros, lanes);
+    lanesAside_ |= lanes;
   }
-
-  [[gnu::always_inline]] Place at(unsigned lane, u32 within, unsigned size) const {
-    const Operand vgpr = inst_.sources[kAddress];
-    u64 offset = inst_.offset + within;
-    if (inst_.addr64) {
-      offset += pairOf(state_, vgpr, lane);
-    } else {
-      if (inst_.offen) offset = static_cast<u32>(offset + state_.vgpr(vgpr + inst_.idxen)[lane]);
-      const u64 index = (inst_.idxen ? state_.vgpr(vgpr)[lane] : 0) + (addsLane_ ? lane : 0);
-      if (stride_ == 0 ? offset + scalarOffset_ >= records_ : index >= records_) return {nullptr, 0};
-      offset = swizzled_ ? swizzle(index, offset) : index * stride_ + offset;
-    }
-    return {&state_.global,
-            state_.generation == 1 || swizzled_ ? aligned(base_ + offset, size) : base_ + offset};
+  void finish() {
+    for (unsigned i = 0; lanesAside_ != 0 && i < step_.resultWidth; ++i)
+      kRows.blend(state_.vgpr(step_.result + i), aside_[i], lanesAside_);
   }
 
  private:
-  u64 swizzle(u64 index, u64 offset) const {
-    const u64 inElement = offset & lowMask(elementLog2_);
-    const u64 row = (index >> indexStrideLog2_) * stride_ + offset - inElement;
-    return (row << indexStrideLog2_) + ((index & lowMask(indexStrideLog2_)) << elementLog2_) + inElement;
-  }
-
+  std::array<Row, 4> aside_;
   State& state_;
-  const Instruction& inst_;
-  u64 base_;
-  u32 scalarOffset_, stride_, records_, elementLog2_, indexStrideLog2_;
-  bool swizzled_, addsLane_;
+  const Step& step_;
+  bool isSigned_;
+  Mask lanesAside_ = 0;
 };
 
-struct Flat {
-  static constexpr bool kComparesFirst = false;
-
-  Place at(unsigned lane, u32 within, unsigned /*size*/) const {
-    return {&state.global, pairOf(state, inst.sources[kAddress], lane) + within};
+struct Store {
+  void move(const Port& port, const Access& access, unsigned word) const {
+    const unsigned firstWidth = step.inputs[kData].width;
+    port.store(access, &state.vgpr(word < firstWidth ? step.sources[kData] + word
+                                                     : step.sources[kSecondData] + word - firstWidth));
   }
+  static void drop(Mask /*lanes*/, unsigned /*word*/) {}
+  static void finish() {}
 
   State& state;
-  const Instruction& inst;
+  const Step& step;
+  Shape shape;
 };
 
-Place localPlace(State& state, u32 address, unsigned size) {
-  if (address >= state.scalars[isa::kM0])
-    trap(cat("local address ", Hex{address}, " is beyond the limit in m0"));
-  return {&state.local, aligned(address, size)};
-}
-
-struct Local {
-  static constexpr bool kComparesFirst = true;
-
-  Place at(unsigned lane, u32 within, unsigned size) const {
-    return localPlace(state, state.vgpr(inst.sources[kAddress])[lane] + inst.offset + within, size);
+struct Atomic {
+  void move(const Port& port, const Access& access, unsigned /*word*/) const {
+    if (access.bytes != shape.bytes) trap("a 64-bit atomic access to private memory");
+    const Row* first = &state.vgpr(step.sources[kData]);
+    const Row* second = nullptr;
+    if (isa::isVgpr(step.sources[kSecondData])) {  // Local memory has them in the other order.
+      second = std::exchange(first, &state.vgpr(step.sources[kSecondData]));
+    } else if (shape.update == Update::CompareSwap) {
+      second = first + shape.bytes / 4;
+    }
+    port.update(access, shape.update, first, second,
+                step.resultWidth != 0 ? &state.vgpr(step.result) : nullptr);
   }
+  void drop(Mask lanes, unsigned /*word*/) const {
+    for (unsigned i = 0; i < step.resultWidth; ++i) kRows.blend(state.vgpr(step.result + i), kZeros, lanes);
+  }
+  static void finish() {}
 
   State& state;
-  const Instruction& inst;
+  const Step& step;
+  Shape shape;
 };
 
-/// Two elements of `kBytes`, each at its own multiple of `kStride` elements.
-template <u32 kBytes, u32 kStride>
-struct LocalTwo {
-  Place at(unsigned lane, u32 within, unsigned size) const {
-    const u32 elements = within < kBytes ? inst.offset & 255 : inst.offset >> 8;
-    const u32 offset = elements * kStride * kBytes + within % kBytes;
-    return localPlace(state, state.vgpr(inst.sources[kAddress])[lane] + offset, size);
+template <class Transfer>
+void viaBuffer(State& state, const Step& step, Shape shape, Transfer& transfer) {
+  const Descriptor buffer(&state.scalars[step.sources[isa::kResource]]);
+  const u32 scalarOffset = step.inputs[kScalarOffset].scalar(state);
+  const u64 base = buffer.base + scalarOffset;
+  const u32 kept = state.generation == 1 || buffer.isSwizzled ? alignedBits(shape.bytes) : ~u32{0};
+  const Operand vgpr = step.sources[kAddress];
+  Addresses at;
+  if (step.addr64) {
+    kVectorised<addBase>(at, state.vgpr(vgpr), state.vgpr(vgpr + 1), base + step.offset, kept);
+    return transfer.move(state.global, {&at.low, &at.high, state.exec(), shape.bytes}, 0);
   }
+  const bool isWhole = std::is_same_v<Transfer, Atomic> ||
+                       (!buffer.isSwizzled && buffer.records == ~u32{0} && scalarOffset == 0);
+  const u32 piece = isWhole ? shape.bytes : std::min<u32>(shape.bytes, 4);
+  for (u32 done = 0; done < shape.bytes; done += piece) {
+    Row offsets;
+    Row inRange;
+    kVectorised<placeInBuffer>(offsets, inRange, buffer, step.idxen ? state.vgpr(vgpr) : kZeros,
+                               step.offen ? state.vgpr(vgpr + step.idxen) : kZeros, step.offset + done,
+                               scalarOffset);
+    kVectorised<addBase>(at, offsets, kZeros, base, kept);
+    const Mask lanes = state.exec() & kRows.lanesWith(inRange, 1);
+    transfer.move(state.global, {&at.low, &at.high, lanes, piece}, done / 4);
+    for (u32 word = done / 4; lanes != state.exec() && 4 * word < done + piece; ++word)
+      transfer.drop(state.exec() & ~lanes, word);
+  }
+}
 
-  State& state;
-  const Instruction& inst;
+template <class Transfer>
+void viaPrivateAperture(State& state, const Row& offsets, Mask lanes, Shape shape, Transfer& transfer) {
+  const Operand flatScratchHigh = state.generation == 2 ? 105 : 103;
+  const u64 base = state.scratchBase + (u64{state.scalars[flatScratchHigh]} << 8);
+  const u32 piece = std::min<u32>(shape.bytes, 4);
+  for (u32 done = 0; done < shape.bytes; done += piece) {
+    Addresses at{};
+    forEachLane(lanes, [&](unsigned lane) {
+      const u64 offset = (offsets[lane] + done) & alignedBits(piece);
+      const u64 address = base + offset / 4 * sizeof(Row) + u64{4} * lane + offset % 4;
+      at.low[lane] = static_cast<u32>(address);
+      at.high[lane] = address >> 32;
+    });
+    transfer.move(state.global, {&at.low, &at.high, lanes, piece}, done / 4);
+  }
+}
+
+template <class Transfer>
+void viaFlat(State& state, const Step& step, Shape shape, Transfer& transfer) {
+  const Row& low = state.vgpr(step.sources[kAddress]);
+  const Row& high = state.vgpr(step.sources[kAddress] + 1);
+  const Mask local = state.exec() & kRows.lanesWith(high, kLocalAperture);
+  const Mask own = state.exec() & kRows.lanesWith(high, kPrivateAperture);
+  transfer.move(state.global, {&low, &high, state.exec() & ~(local | own), shape.bytes}, 0);
+  if (local != 0) transfer.move(state.local, {&low, nullptr, local, shape.bytes}, 0);
+  if (own != 0) viaPrivateAperture(state, low, own, shape, transfer);
+}
+
+template <class Transfer>
+void viaLocal(State& state, const Step& step, Shape shape, Transfer& transfer) {
+  const u32 limit = state.scalars[isa::kM0];
+  for (u32 piece = 0; piece < (shape.stride != 0 ? 2 : 1); ++piece) {
+    const u32 offset =
+        shape.stride != 0 ? (step.offset >> 8 * piece & 255) * shape.stride * shape.bytes : step.offset;
+    Row at;
+    if (kVectorised<placeInLocal>(at, state.vgpr(step.sources[kAddress]), offset, alignedBits(shape.bytes),
+                                  limit)) {
+      forEachLane(state.exec(), [&](unsigned lane) {
+        if (at[lane] >= limit && limit != ~u32{0})
+          trap(cat("local address ", Hex{at[lane]}, " is beyond the limit in m0"), lane);
+      });
+    }
+    transfer.move(state.local, {&at, nullptr, state.exec(), shape.bytes}, piece * shape.bytes / 4);
+  }
+}
+
+template <class Transfer, void (*kMode)(State&, const Step&, Shape, Transfer&)>
+void access(State& state, const Step& step) {
+  if (state.exec() == 0) return;
+  const auto shape = std::bit_cast<Shape>(step.detail.bits);
+  Transfer transfer{state, step, shape};
+  kMode(state, step, shape, transfer);
+  transfer.finish();
+}
+
+void loadScalars(State& state, const Step& step) {
+  const Operand base = step.sources[kAddress];
+  const bool isBuffer = step.inputs[kAddress].width == 4;
+  const u64 offset = (step.offset + step.inputs[kScalarOffset].scalar(state)) & ~u64{3};
+  const u64 address = (state.pair(base) & lowMask(isBuffer ? 48 : 64) & ~u64{3}) + offset;
+  const u64 limit = isBuffer ? state.scalars[base + 2] : ~u64{0};
+  const std::span<u32> result(&state.scalars[step.result], step.resultWidth);
+  const u64 inRange = std::min<u64>(result.size(), (limit - std::min(limit, offset)) / 4);
+  if (inRange != 0) state.global.loadUniform(address, result.first(inRange));
+  std::ranges::fill(result.subspan(inRange), 0);
+}
+
+struct Word {
+  std::string_view text;
+  Update update;
 };
 
-template <class Mode, class T, unsigned kCount = 1>
-void load(State& state, const Instruction& inst) {
-  const Mode mode{state, inst};
-  forEachLane(state.exec(), [&](unsigned lane) {
-    std::array<u32, kCount> bits{};  // The result may replace the address.
-    for (unsigned i = 0; i < kCount; ++i) {
-      const Place place = mode.at(lane, 4 * i, sizeof(T));
-      if (place.port != nullptr) std::memcpy(&bits[i], place.port->read(place.address, sizeof(T)), sizeof(T));
-    }
-    for (unsigned i = 0; i < kCount; ++i)
-      state.vgpr(inst.result + i)[lane] = std::is_signed_v<T> ? signExtend(bits[i], 8 * sizeof(T)) : bits[i];
-  });
+/// The first that a mnemonic contains says what the atomic does.
+constexpr Word kUpdates[] = {{"_cmpswap", Update::CompareSwap},
+                             {"_cmpst", Update::CompareSwap},
+                             {"_swap", Update::Swap},
+                             {"_wrxchg", Update::Swap},
+                             {"_add", Update::Add},
+                             {"_sub", Update::Sub},
+                             {"_rsub", Update::ReverseSub},
+                             {"_smin", Update::SMin},
+                             {"_umin", Update::UMin},
+                             {"_smax", Update::SMax},
+                             {"_umax", Update::UMax},
+                             {"_min", Update::UMin},
+                             {"_max", Update::UMax},
+                             {"_fmin", Update::FloatMin},
+                             {"_fmax", Update::FloatMax},
+                             {"_and", Update::And},
+                             {"_or", Update::Or},
+                             {"_xor", Update::Xor},
+                             {"_inc", Update::Inc},
+                             {"_dec", Update::Dec},
+                             {"_mskor", Update::MaskOr}};
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
 }
 
-/// The first `kFirst` registers are from the data operand, and any others from the second.
-template <class Mode, class T, unsigned kCount = 1, unsigned kFirst = kCount>
-void store(State& state, const Instruction& inst) {
-  const Mode mode{state, inst};
-  forEachLane(state.exec(), [&](unsigned lane) {
-    for (unsigned i = 0; i < kCount; ++i) {
-      const Operand data = i < kFirst ? inst.sources[kData] + i : inst.sources[kSecondData] + i - kFirst;
-      const Place place = mode.at(lane, 4 * i, sizeof(T));
-      if (place.port != nullptr)
-        std::memcpy(place.port->write(place.address, sizeof(T)), &state.vgpr(data)[lane], sizeof(T));
-    }
-  });
+Update updateOf(std::string_view mnemonic) {
+  const Update update =
+      std::ranges::find_if(kUpdates, [&](const Word& word) { return contains(mnemonic, word.text); })->update;
+  if (!mnemonic.starts_with("ds_")) return update;
+  const char type = mnemonic[mnemonic.size() - 3];
+  if (type == 'i') return update == Update::UMin ? Update::SMin : Update::SMax;
+  if (type != 'f') return update;
+  return update == Update::Add    ? Update::FloatAdd
+         : update == Update::UMin ? Update::FloatMin
+                                  : Update::FloatMax;
 }
 
-void loadBufferDword(State& state, const Instruction& inst) {
-  const std::optional<u64> address = Buffer(state, inst).rowAddress();
-  if (!address || state.exec() == 0) return load<Buffer, u32>(state, inst);
-  Row row;
-  std::memcpy(&row, state.global.read(*address, sizeof(Row)), sizeof(Row));
-  writeLanes(state.vgpr(inst.result), row, state.exec());
+/// The row's signature gives the width in registers, and its mnemonic any that is narrower.
+Shape shapeOf(const Step& step) {
+  const std::string_view name = step.row().mnemonic;
+  if (step.row().has(isa::kAtomic))
+    return {.bytes = static_cast<u8>(name.ends_with("_x2") || name.ends_with("64") ? 8 : 4),
+            .update = updateOf(name)};
+  const bool isSigned = name.ends_with("sbyte") || name.ends_with("sshort") || contains(name, "_i");
+  if (name.ends_with("byte") || name.ends_with("_b8") || name.ends_with("_u8") || name.ends_with("_i8"))
+    return {1, isSigned};
+  if (name.ends_with("short") || name.ends_with("16")) return {2, isSigned};
+  if (step.row().has(isa::kTwoOffsets))
+    return {.bytes = static_cast<u8>(name.ends_with("b64") ? 8 : 4),
+            .stride = static_cast<u8>(contains(name, "st64") ? 64 : 1)};
+  return {static_cast<u8>(4 * std::max(step.resultWidth, step.inputs[kData].width))};
 }
 
-void storeBufferDword(State& state, const Instruction& inst) {
-  const std::optional<u64> address = Buffer(state, inst).rowAddress();
-  if (!address || state.exec() == 0) return store<Buffer, u32>(state, inst);
-  u8* bytes = state.global.write(*address, sizeof(Row));
-  Row row;
-  std::memcpy(&row, bytes, sizeof(Row));
-  writeLanes(row, state.vgpr(inst.sources[kData]), state.exec());
-  std::memcpy(bytes, &row, sizeof(Row));
-}
-
-enum class Update : u8 { Swap, CompareSwap, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor, Inc, Dec };
-
-template <class T>
-T updated(Update update, T old, T data, T expected) {
-  using Signed = std::make_signed_t<T>;
-  switch (update) {
-    case Update::Swap: return data;
-    case Update::CompareSwap: return old == expected ? data : old;
-    case Update::Add: return old + data;
-    case Update::Sub: return old - data;
-    case Update::SMin: return std::min<Signed>(old, data);
-    case Update::UMin: return std::min(old, data);
-    case Update::SMax: return std::max<Signed>(old, data);
-    case Update::UMax: return std::max(old, data);
-    case Update::And: return old & data;
-    case Update::Or: return old | data;
-    case Update::Xor: return old ^ data;
-    case Update::Inc: return old >= data ? 0 : old + 1;
-    case Update::Dec: return old == 0 || old > data ? data : old - 1;
-  }
-  return old;
-}
-
-template <class Mode, class T>
-[[gnu::noinline]] void applyAtomic(State& state, const Instruction& inst, Update update) {
-  constexpr unsigned kWords = sizeof(T) / 4;
-  const Mode mode{state, inst};
-  Operand data = inst.sources[kData];
-  Operand expected = data;
-  if (update == Update::CompareSwap) {
-    if (Mode::kComparesFirst) {
-      data = inst.sources[kSecondData];
-    } else {
-      expected += kWords;
-    }
-  }
-  forEachLane(state.exec(), [&](unsigned lane) {
-    const auto valueOf = [&](Operand vgpr) -> T {
-      return kWords == 2 ? pairOf(state, vgpr, lane) : state.vgpr(vgpr)[lane];
-    };
-    T old = 0;
-    if (const Place place = mode.at(lane, 0, sizeof(T)); place.port != nullptr) {
-      u8* bytes = place.port->write(place.address, sizeof(T));
-      std::memcpy(&old, bytes, sizeof(T));
-      const T value = updated(update, old, valueOf(data), valueOf(expected));
-      std::memcpy(bytes, &value, sizeof(T));
-    }
-    for (unsigned i = 0; i < kWords && inst.result != isa::kAbsent; ++i)
-      state.vgpr(inst.result + i)[lane] = static_cast<u32>(u64{old} >> 32 * i);
-  });
-}
-
-template <class Mode, class T, Update kUpdate>
-void atomic(State& state, const Instruction& inst) {
-  applyAtomic<Mode, T>(state, inst, kUpdate);
-}
-
-template <unsigned kCount, bool kFromBuffer>
-void loadScalars(State& state, const Instruction& inst) {
-  const Operand base = inst.sources[kAddress];
-  const Operand extra = inst.sources[kScalarOffset];
-  const u64 offset = aligned(extra == isa::kAbsent ? inst.offset : state.scalars[extra], 4);
-  const u64 address = aligned(state.pair(base) & lowMask(kFromBuffer ? 48 : 64), 4) + offset;
-  const u64 limit = kFromBuffer ? state.scalars[base + 2] : ~u64{0};
-  for (u64 i = 0; i < kCount; ++i) {
-    u32 value = 0;
-    if (offset + 4 * i < limit) std::memcpy(&value, state.global.read(address + 4 * i, 4), 4);
-    state.scalars[inst.result + i] = value;
-  }
+template <class Transfer>
+Handler handlerOf(std::string_view mnemonic) {
+  if (mnemonic.starts_with("buffer_")) return access<Transfer, viaBuffer<Transfer>>;
+  return mnemonic.starts_with("flat_") ? access<Transfer, viaFlat<Transfer>>
+                                       : access<Transfer, viaLocal<Transfer>>;
 }
 
 }  // namespace
 
-// clang-format off
-#define GLOBAL(name, access, ...) \
-  case buffer_##name: return access<Buffer, __VA_ARGS__>; \
-  case flat_##name: return access<Flat, __VA_ARGS__>
-#define GLOBAL_ATOMIC(name, kind) \
-  GLOBAL(atomic_##name, atomic, u32, Update::kind); \
-  GLOBAL(atomic_##name##_x2, atomic, u64, Update::kind)
-#define ATOMIC(name, localName, letter, kind) \
-  GLOBAL_ATOMIC(name, kind); \
-  case ds_##localName##_##letter##32: case ds_##localName##_rtn_##letter##32: return atomic<Local, u32, Update::kind>; \
-  case ds_##localName##_##letter##64: case ds_##localName##_rtn_##letter##64: return atomic<Local, u64, Update::kind>
-#define SCALAR(name, count) \
-  case s_load_##name: return loadScalars<count, false>; \
-  case s_buffer_load_##name: return loadScalars<count, true>
-// clang-format on
-
-Handler memoryHandler(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
-    SCALAR(dword, 1);
-    SCALAR(dwordx2, 2);
-    SCALAR(dwordx4, 4);
-    SCALAR(dwordx8, 8);
-    SCALAR(dwordx16, 16);
-    GLOBAL(load_ubyte, load, u8);
-    GLOBAL(load_sbyte, load, i8);
-    GLOBAL(load_ushort, load, u16);
-    GLOBAL(load_sshort, load, i16);
-    GLOBAL(load_dwordx2, load, u32, 2);
-    GLOBAL(load_dwordx3, load, u32, 3);
-    GLOBAL(load_dwordx4, load, u32, 4);
-    GLOBAL(store_byte, store, u8);
-    GLOBAL(store_short, store, u16);
-    GLOBAL(store_dwordx2, store, u32, 2);
-    GLOBAL(store_dwordx3, store, u32, 3);
-    GLOBAL(store_dwordx4, store, u32, 4);
-    GLOBAL_ATOMIC(swap, Swap);
-    ATOMIC(cmpswap, cmpst, b, CompareSwap);
-    ATOMIC(add, add, u, Add);
-    ATOMIC(sub, sub, u, Sub);
-    ATOMIC(smin, min, i, SMin);
-    ATOMIC(umin, min, u, UMin);
-    ATOMIC(smax, max, i, SMax);
-    ATOMIC(umax, max, u, UMax);
-    ATOMIC(and, and, b, And);
-    ATOMIC(or, or, b, Or);
-    ATOMIC(xor, xor, b, Xor);
-    ATOMIC(inc, inc, u, Inc);
-    ATOMIC(dec, dec, u, Dec);
-    case buffer_load_dword: return Vectorised<loadBufferDword>::best();
-    case buffer_store_dword: return Vectorised<storeBufferDword>::best();
-    case flat_load_dword: return load<Flat, u32>;
-    case flat_store_dword: return store<Flat, u32>;
-    case ds_wrxchg_rtn_b32: return atomic<Local, u32, Update::Swap>;
-    case ds_wrxchg_rtn_b64: return atomic<Local, u64, Update::Swap>;
-    case ds_read_u8: return load<Local, u8>;
-    case ds_read_i8: return load<Local, i8>;
-    case ds_read_u16: return load<Local, u16>;
-    case ds_read_i16: return load<Local, i16>;
-    case ds_read_b32: return load<Local, u32>;
-    case ds_read_b64: return load<Local, u32, 2>;
-    case ds_read_b96: return load<Local, u32, 3>;
-    case ds_read_b128: return load<Local, u32, 4>;
-    case ds_read2_b32: return load<LocalTwo<4, 1>, u32, 2>;
-    case ds_read2_b64: return load<LocalTwo<8, 1>, u32, 4>;
-    case ds_read2st64_b32: return load<LocalTwo<4, 64>, u32, 2>;
-    case ds_read2st64_b64: return load<LocalTwo<8, 64>, u32, 4>;
-    case ds_write_b8: return store<Local, u8>;
-    case ds_write_b16: return store<Local, u16>;
-    case ds_write_b32: return store<Local, u32>;
-    case ds_write_b64: return store<Local, u32, 2>;
-    case ds_write_b96: return store<Local, u32, 3>;
-    case ds_write_b128: return store<Local, u32, 4>;
-    case ds_write2_b32: return store<LocalTwo<4, 1>, u32, 2, 1>;
-    case ds_write2_b64: return store<LocalTwo<8, 1>, u32, 4, 2>;
-    case ds_write2st64_b32: return store<LocalTwo<4, 64>, u32, 2, 1>;
-    case ds_write2st64_b64: return store<LocalTwo<8, 64>, u32, 4, 2>;
-    case buffer_wbinvl1:
-    case buffer_wbinvl1_vol: return [](State&, const Instruction&) {};
-    default: return nullptr;
+void prepareMemory(Step& step) {
+  const isa::Row& row = step.row();
+  if (row.result == 0 && row.sources[0] == 0) {
+    step.run = [](State&, const Step&) {};  // There are no caches to flush.
+  } else if (row.mnemonic.starts_with("s_mem")) {
+    step.run = [](State& state, const Step& read) { state.setPair(read.result, state.clock += 1024); };
+  } else if (row.mnemonic.starts_with("s_")) {
+    step.run = loadScalars;
+  } else {
+    step.detail = {std::bit_cast<u32>(shapeOf(step))};
+    step.run = row.has(isa::kAtomic) ? handlerOf<Atomic>(row.mnemonic)
+               : row.result != 0     ? handlerOf<Load>(row.mnemonic)
+                                     : handlerOf<Store>(row.mnemonic);
   }
 }
 

@@ -2,15 +2,20 @@
 #include <functional>
 
 #include "jit/support/strings.h"
-#include "sim/wave/gcn/arithmetic.h"
-#include "sim/wave/gcn/state.h"
+#include "sim/wave/gcn/step.h"
+#include "sim/wave/integers.h"
 
 namespace lockstep::sim::wave::gcn {
 namespace {
 
 template <class T>
 T get(const State& state, Operand operand) {
-  return static_cast<T>(sizeof(T) == 8 ? state.wide(operand) : state.scalars[operand]);
+  return static_cast<T>(sizeof(T) == 8 ? state.pair(operand) : state.scalars[operand]);
+}
+
+template <class T>
+T get(const State& state, const Input& input) {
+  return isa::isSgpr(input.operand) ? get<T>(state, input.operand) : static_cast<T>(input.constant);
 }
 
 template <class T>
@@ -25,119 +30,133 @@ void put(State& state, Operand operand, T value) {
 // An operation's parameter types say how wide its sources are, and its result type how wide the result is.
 
 template <class R, class A>
-R apply(R (*operation)(A), const State& state, const Instruction& inst) {
-  return operation(get<A>(state, inst.sources[0]));
+R apply(R (*operation)(A), const State& state, const Step& step) {
+  return operation(get<A>(state, step.inputs[0]));
 }
 
 template <class R, class A, class B>
-R apply(R (*operation)(A, B), const State& state, const Instruction& inst) {
-  return operation(get<A>(state, inst.sources[0]), get<B>(state, inst.sources[1]));
+R apply(R (*operation)(A, B), const State& state, const Step& step) {
+  return operation(get<A>(state, step.inputs[0]), get<B>(state, step.inputs[1]));
 }
 
 template <auto kOperation>
-void plain(State& state, const Instruction& inst) {
-  put(state, inst.result, apply(+kOperation, state, inst));
+void plain(State& state, const Step& step) {
+  put(state, step.result, apply(+kOperation, state, step));
 }
 
 /// SCC says that the result is not zero.
 template <auto kOperation>
-void tested(State& state, const Instruction& inst) {
-  const auto result = apply(+kOperation, state, inst);
-  put(state, inst.result, result);
+void tested(State& state, const Step& step) {
+  const auto result = apply(+kOperation, state, step);
+  put(state, step.result, result);
   state.scc = result != 0;
 }
 
 template <auto kOperation>
-void test(State& state, const Instruction& inst) {
-  state.scc = apply(+kOperation, state, inst);
+void test(State& state, const Step& step) {
+  state.scc = apply(+kOperation, state, step);
 }
 
 /// SCC says that the exact result does not fit a T.
 template <class T, int kSign, bool kCarries>
-void add(State& state, const Instruction& inst) {
-  const i64 exact = i64{get<T>(state, inst.sources[0])} +
-                    kSign * (i64{get<T>(state, inst.sources[1])} + (kCarries && state.scc ? 1 : 0));
-  put(state, inst.result, static_cast<T>(exact));
+void add(State& state, const Step& step) {
+  const i64 exact = i64{get<T>(state, step.inputs[0])} +
+                    kSign * (i64{get<T>(state, step.inputs[1])} + (kCarries && state.scc ? 1 : 0));
+  put(state, step.result, static_cast<T>(exact));
   state.scc = exact != static_cast<T>(exact);
 }
 
 template <class T, class Better>
-void choose(State& state, const Instruction& inst) {
-  state.scc = Better()(get<T>(state, inst.sources[0]), get<T>(state, inst.sources[1]));
-  put(state, inst.result, get<T>(state, inst.sources[state.scc ? 0 : 1]));
+void choose(State& state, const Step& step) {
+  state.scc = Better()(get<T>(state, step.inputs[0]), get<T>(state, step.inputs[1]));
+  put(state, step.result, get<T>(state, step.inputs[state.scc ? 0 : 1]));
 }
 
 template <class T>
-void select(State& state, const Instruction& inst) {
-  put(state, inst.result, get<T>(state, inst.sources[state.scc ? 0 : 1]));
+void select(State& state, const Step& step) {
+  put(state, step.result, get<T>(state, step.inputs[state.scc ? 0 : 1]));
 }
 
 template <class T>
-void moveIf(State& state, const Instruction& inst) {
-  if (state.scc) put(state, inst.result, get<T>(state, inst.sources[0]));
+void moveIf(State& state, const Step& step) {
+  if (state.scc) put(state, step.result, get<T>(state, step.inputs[0]));
 }
 
 template <class T, bool kSet>
-void setBit(State& state, const Instruction& inst) {
-  const T bit = shiftLeft<T>(1, state.scalars[inst.sources[0]]);
-  put<T>(state, inst.result, kSet ? get<T>(state, inst.result) | bit : get<T>(state, inst.result) & ~bit);
+void setBit(State& state, const Step& step) {
+  const T bit = shiftLeft<T>(1, get<u32>(state, step.inputs[0]));
+  put<T>(state, step.result, kSet ? get<T>(state, step.result) | bit : get<T>(state, step.result) & ~bit);
 }
 
 template <class T, bool kIndexesResult>
-void moveRelative(State& state, const Instruction& inst) {
-  const u64 moved = u64{state.scalars[isa::kM0]} + (kIndexesResult ? inst.result : inst.sources[0]);
+void moveRelative(State& state, const Step& step) {
+  const u64 moved = u64{state.scalars[isa::kM0]} + (kIndexesResult ? step.result : step.sources[0]);
   if (moved + sizeof(T) / 4 > isa::kScalarRegisters) trap(cat("out-of-bounds register s", moved));
-  put(state, kIndexesResult ? moved : inst.result, get<T>(state, kIndexesResult ? inst.sources[0] : moved));
+  const auto place = static_cast<Operand>(moved);
+  kIndexesResult ? put(state, place, get<T>(state, step.inputs[0]))
+                 : put(state, step.result, get<T>(state, place));
 }
 
 template <auto kOperation>
-void saveExec(State& state, const Instruction& inst) {
+void saveExec(State& state, const Step& step) {
   const Mask old = state.exec();
-  const Mask mask = kOperation(state.wide(inst.sources[0]), old);
-  state.setPair(inst.result, old);
+  const Mask mask = kOperation(get<u64>(state, step.inputs[0]), old);
+  state.setPair(step.result, old);
   state.setPair(isa::kExec, mask);
   state.scc = mask != 0;
 }
 
 template <class T, class Compare>
-void compare(State& state, const Instruction& inst) {
-  state.scc = Compare()(get<T>(state, inst.sources[0]), get<T>(state, inst.sources[1]));
+void compare(State& state, const Step& step) {
+  state.scc = Compare()(get<T>(state, step.inputs[0]), get<T>(state, step.inputs[1]));
 }
 
-i32 signedImmediate(const Instruction& inst) { return static_cast<i16>(inst.offset); }
+i32 signedImmediate(const Step& step) { return static_cast<i16>(step.offset); }
 
 template <class T, class Compare>
-void compareImmediate(State& state, const Instruction& inst) {
-  const T immediate = std::is_signed_v<T> ? signedImmediate(inst) : inst.offset;
-  state.scc = Compare()(get<T>(state, inst.sources[0]), immediate);
+void compareImmediate(State& state, const Step& step) {
+  const T immediate = std::is_signed_v<T> ? signedImmediate(step) : step.offset;
+  state.scc = Compare()(get<T>(state, step.inputs[0]), immediate);
 }
 
-void addImmediate(State& state, const Instruction& inst) {
+void addImmediate(State& state, const Step& step) {
   i32 sum = 0;
-  state.scc = __builtin_add_overflow(get<i32>(state, inst.result), signedImmediate(inst), &sum);
-  put(state, inst.result, sum);
-}
-
-void jump(State& state, u64 target) {
-  if (target < state.next) state.budget->step();
-  state.next = target;
+  state.scc = __builtin_add_overflow(get<i32>(state, step.result), signedImmediate(step), &sum);
+  put(state, step.result, sum);
 }
 
 template <auto kTaken>
-void branch(State& state, const Instruction& inst) {
-  if (kTaken(state)) jump(state, state.next + 4 * i64{signedImmediate(inst)});
+void branch(State& state, const Step& step) {
+  if (kTaken(state)) state.next += 4 * i64{signedImmediate(step)};
 }
 
-void call(State& state, const Instruction& inst) {
-  const u64 target = state.wide(inst.sources[0]);
-  if (inst.result != isa::kAbsent) state.setPair(inst.result, state.next);
-  jump(state, target);
+void call(State& state, const Step& step) {
+  const u64 target = get<u64>(state, step.inputs[0]);
+  if (step.result != isa::kAbsent) state.setPair(step.result, state.next);
+  state.next = target;
 }
 
 template <class T>
 constexpr auto kExtract = [](T a, u32 b) { return extractField(a, b, b >> 16 & 127); };
 
-}  // namespace
+template <class T>
+T wholeQuads(T lanes) {
+  const T any = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & ~T{0} / 15;
+  return any * 15;
+}
+
+/// Only MODE is kept. Other hardware registers read as zero.
+void readHardware(State& state, const Step& step) {
+  const auto field = isa::HardwareField::unpack(step.offset);
+  put<u32>(state, step.result,
+           field.id == isa::HardwareField::kMode ? state.mode >> field.offset & lowMask(field.width) : 0);
+}
+
+void writeHardware(State& state, const Step& step) {
+  const auto field = isa::HardwareField::unpack(step.offset);
+  const u32 bits = field.id == isa::HardwareField::kMode ? lowMask(field.width) << field.offset : 0;
+  state.mode ^= (state.mode ^ get<u32>(state, step.inputs[0]) << field.offset) & bits;
+}
 
 // clang-format off
 #define LOGIC(name, expression) \
@@ -154,7 +173,7 @@ constexpr auto kExtract = [](T a, u32 b) { return extractField(a, b, b >> 16 & 1
 Handler scalarHandler(Opcode opcode) {
   using enum Opcode;
   using S = State;
-  using I = const Instruction;
+  using I = const Step;
   switch (opcode) {
     LOGIC(and, (a & b));
     LOGIC(or, a | b);
@@ -207,6 +226,8 @@ Handler scalarHandler(Opcode opcode) {
     case s_bfe_i64: return tested<kExtract<i64>>;
     case s_not_b32: return tested<[](u32 a) { return ~a; }>;
     case s_not_b64: return tested<[](u64 a) { return ~a; }>;
+    case s_wqm_b32: return tested<wholeQuads<u32>>;
+    case s_wqm_b64: return tested<wholeQuads<u64>>;
     case s_brev_b32: return plain<reverseBits<u32>>;
     case s_brev_b64: return plain<reverseBits<u64>>;
     case s_bcnt0_i32_b32: return tested<[](u32 a) { return std::popcount(~a); }>;
@@ -242,6 +263,10 @@ Handler scalarHandler(Opcode opcode) {
     case s_addk_i32: return addImmediate;
     case s_mulk_i32: return [](S& s, I& i) { s.scalars[i.result] *= signedImmediate(i); };
 
+    case s_getreg_b32: return readHardware;
+    case s_setreg_b32:
+    case s_setreg_imm32_b32: return writeHardware;
+
     case s_getpc_b64: return [](S& s, I& i) { s.setPair(i.result, s.next); };
     case s_setpc_b64:
     case s_swappc_b64: return call;
@@ -252,15 +277,22 @@ Handler scalarHandler(Opcode opcode) {
     case s_cbranch_vccnz: return branch<[](S& s) { return s.pair(isa::kVcc) != 0; }>;
     case s_cbranch_execz: return branch<[](S& s) { return s.exec() == 0; }>;
     case s_cbranch_execnz: return branch<[](S& s) { return s.exec() != 0; }>;
-    case s_barrier: return [](S& s, I&) { s.status = State::Status::AtBarrier; };
-    case s_endpgm: return [](S& s, I&) { s.status = State::Status::Finished; };
+    case s_barrier: return [](S& s, I&) { s.status = Wave::Status::AtBarrier; };
+    case s_endpgm: return [](S& s, I&) { s.status = Wave::Status::Finished; };
     case s_trap: return [](S&, I& i) { trap(cat("s_trap ", i.offset)); };
     case s_nop:
     case s_waitcnt:
+    case s_icache_inv:
+    case s_incperflevel:
+    case s_decperflevel:
     case s_sleep:
     case s_setprio: return [](S&, I&) {};
     default: return nullptr;
   }
 }
+
+}  // namespace
+
+void prepareScalar(Step& step) { step.run = scalarHandler(step.opcode); }
 
 }  // namespace lockstep::sim::wave::gcn

@@ -1,126 +1,105 @@
-#include <cstring>
-
 #include "jit/support/strings.h"
-#include "sim/wave/fault.h"
 #include "sim/wave/r600/state.h"
 
 namespace lockstep::sim::wave::r600 {
 namespace {
-
-using isa::Opcode;
 
 Mask lanesOf(const State& state, const isa::Alu& inst) {
   if (inst.predication == isa::Predication::Off) return state.active;
   return state.active & (inst.predication == isa::Predication::WhereOne ? state.predicate : ~state.predicate);
 }
 
-u32& indexed(State& state, const isa::Source& gpr, unsigned lane) {
-  const u32 number = gpr.select + state.addressRegister[lane];
-  if (number >= isa::kGprs) trap(cat("out-of-bounds access to register ", static_cast<i32>(number)));
-  return state.gpr(number, gpr.channel)[lane];
+u32& indexed(State& state, u32 row, unsigned lane) {
+  const u32 number = row / isa::kChannels + state.addressRegister[lane];
+  if (number >= isa::kGprs) trap(cat("out-of-bounds access to register ", static_cast<i32>(number)), lane);
+  return state.gpr(number, row % isa::kChannels)[lane];
 }
 
-u32 cachedConstant(State& state, const isa::Source& source) {
-  const isa::CacheLock& lock = state.locks[(source.select - isa::kCache0) / 32];
-  const unsigned place = source.select % 32;
-  if (place >= 16U * lock.lines) trap("a read of a constant that the clause has not locked");
-  const u32 offset = 16 * (16 * lock.firstLine + place) + 4 * source.channel;
-  if (lock.buffer == isa::kFrameBuffer && offset == 0) return state.frames;
-  if (lock.buffer != 0) trap(cat("a read of constant buffer ", u32{lock.buffer}));
-  u32 word = 0;
-  std::memcpy(&word, state.global.read(state.arguments + offset, 4), 4);
-  return word;
+void modify(Row& to, const Row& from, u32 kept, u32 flipped) {
+  Row row;
+  for (unsigned lane = 0; lane < kLanes; ++lane) row[lane] = (from[lane] & kept) ^ flipped;
+  for (unsigned lane = 0; lane < kLanes; ++lane) to[lane] = row[lane];
 }
 
-/// A source that is the same in all lanes.
-u32 uniformSource(State& state, const DecodedBundle& bundle, const isa::Source& source) {
-  if (source.isCached()) return cachedConstant(state, source);
-  switch (source.select) {
-    case isa::kWaveId: return state.waveId;
-    case isa::kZero: return 0;
-    case isa::kFloatOne: return std::bit_cast<u32>(1.0F);
-    case isa::kOne: return 1;
-    case isa::kMinusOne: return ~u32{0};
-    case isa::kFloatHalf: return std::bit_cast<u32>(0.5F);
-    case isa::kLiteral: return bundle.literals[source.channel];
-    default: trap(cat("unknown source ", source.select));
+const Row* read(State& state, const Input& input, const isa::Alu& inst, Row& spare) {
+  u32 value = input.value;
+  switch (input.kind) {
+    case Input::Kind::Register: return &state.gprs[value];
+    case Input::Kind::Previous: return &state.results[state.current ^ 1][value];
+    case Input::Kind::Neighbour: return &state.results[state.current][value];
+    case Input::Kind::LaneNumber: return &kLaneNumbers;
+    case Input::Kind::Indexed:
+      kRows.fill(spare, 0);
+      forEachLane(lanesOf(state, inst), [&](unsigned lane) { spare[lane] = indexed(state, value, lane); });
+      return &spare;
+    case Input::Kind::Queue:
+      if (state.queueHead == state.queue.size()) trap("a read of the empty local-memory queue");
+      kRows.blend(spare, state.queue[state.queueHead++], kAllLanes);
+      return &spare;
+    case Input::Kind::Argument: state.global.loadUniform(state.arguments + input.value, {&value, 1}); break;
+    case Input::Kind::Frames: value = state.frames; break;
+    case Input::Kind::WaveId: value = state.waveId; break;
+    case Input::Kind::Constant: break;
   }
+  kRows.fill(spare, value);
+  return &spare;
 }
 
-const Row& read(State& state, const DecodedBundle& bundle, const isa::Source& source, Mask lanes,
-                Row& spare) {
-  if (source.isGpr() && !source.relative) return state.gpr(source.select, source.channel);
-  if (source.select == isa::kPreviousVector) return state.results[state.current ^ 1][source.channel];
-  if (source.select == isa::kPreviousScalar) return state.results[state.current ^ 1][isa::kTransSlot];
-  if (source.relative) {
-    if (!source.isGpr()) trap("an indexed source that is not a register");
-    spare.fill(0);
-    forEachLane(lanes, [&](unsigned lane) { spare[lane] = indexed(state, source, lane); });
-  } else if (source.select == isa::kQueuePop) {
-    if (state.queue.empty()) trap("a read of the empty local-memory queue");
-    spare = state.queue.front();
-    state.queue.pop_front();
-  } else {
-    spare.fill(uniformSource(state, bundle, source));
-  }
-  return spare;
-}
-
-void compute(State& state, const DecodedBundle& bundle, const Operation& operation) {
-  const isa::Alu& inst = operation.inst;
-  const Mask lanes = lanesOf(state, inst);
+void compute(State& state, const Operation& operation) {
   std::array<Row, 3> spares;
-  std::array<const Row*, 3> sources{state.gprs.data(), state.gprs.data(), state.gprs.data()};
-  for (unsigned i = 0; i < isa::rowOf(inst.opcode).sources; ++i)
-    sources[i] = &read(state, bundle, inst.sources[i], lanes, spares[i]);
-  const Row& a = *sources[0];
-  std::array<Row, isa::kSlots>& results = state.results[state.current];
-  Row& result = results[operation.slot];
-  if (operation.arithmetic != nullptr) return operation.arithmetic(result, a, *sources[1], *sources[2]);
-  switch (inst.opcode) {
-    case Opcode::GROUP_BARRIER: return;
-    case Opcode::MOVA_INT: result = a; return;
-    case Opcode::MBCNT_32HI_INT:
-      result = mapLanes([&](unsigned lane) { return std::popcount(a[lane] & lowMask(lane) >> 32); });
-      return;
-    case Opcode::MBCNT_32LO_ACCUM_PREV_INT:
-      result = mapLanes([&](unsigned lane) {
-        return std::popcount(a[lane] & lowMask(lane)) + results[operation.slot + 1][lane];
-      });
-      return;
-    default: return accessLocal(state, inst.opcode, a, *sources[1], lanes);
+  LaneOperands operands{.result = &state.results[state.current][operation.slot]};
+  for (unsigned i = 0; i < operation.inputCount; ++i) {
+    const Input& input = operation.inputs[i];
+    operands.sources[i] = read(state, input, operation.inst, spares[i]);
+    if (input.kept == ~u32{0} && input.flipped == 0) continue;
+    kVectorised<modify>(spares[i], *operands.sources[i], input.kept, input.flipped);
+    operands.sources[i] = &spares[i];
+  }
+  if (operation.compute != nullptr) {
+    operation.compute(operands);
+  } else if (operation.inputCount != 0) {
+    accessLocal(state, operation.inst.opcode, operands, lanesOf(state, operation.inst));
   }
 }
 
-void run(State& state, const DecodedBundle& bundle) {
-  state.current ^= 1;
-  for (const Operation& operation : bundle.operations) compute(state, bundle, operation);
-  Mask predicate = state.predicate;
-  for (const Operation& operation : bundle.operations) {
-    const isa::Alu& inst = operation.inst;
-    const Row& result = state.results[state.current][operation.slot];
-    const Mask lanes = lanesOf(state, inst);
-    if (inst.opcode == Opcode::MOVA_INT) writeLanes(state.addressRegister, result, lanes);
-    if (inst.updatesMask || inst.updatesPredicate) {
-      const Mask holds = maskWhere([&](unsigned lane) { return result[lane] == 0; });
-      if (inst.updatesMask) state.activeAfterClause &= holds | ~lanes;
-      if (inst.updatesPredicate) predicate ^= (predicate ^ holds) & lanes;
-    }
-    if (!inst.writes) continue;
-    if (inst.result.relative) {
-      forEachLane(lanes, [&](unsigned lane) { indexed(state, inst.result, lane) = result[lane]; });
-    } else {
-      writeLanes(state.gpr(inst.result.select, inst.result.channel), result, lanes);
-    }
+void sumProducts(std::array<Row, isa::kSlots>& results) {
+  const auto sum = [](float x, float y, float z, float w) { return x + y + z + w; };
+  laneByLane<sum>()({{results.data(), &results[1], &results[2], &results[3]}, results.data()});
+  results[1] = results[2] = results[3] = results[0];
+}
+
+void finish(State& state, const isa::Alu& inst, Row& result, Mask& predicate) {
+  const Mask lanes = lanesOf(state, inst);
+  if (inst.clamp || inst.omod != isa::OutputScale::One) {
+    const Detail how{static_cast<u32>(inst.omod) | (inst.clamp ? kClampResult | kClampNan : 0)};
+    laneByLane<scaledAndClamped<float>>()({{&result}, &result, nullptr, {}, how});
   }
-  state.predicate = predicate;
+  if (inst.opcode == isa::Opcode::MOVA_INT) kRows.blend(state.addressRegister, result, lanes);
+  if (inst.updatesMask || inst.updatesPredicate) {
+    const Mask holds = kRows.lanesWith(result, 0);
+    if (inst.updatesMask) state.activeAfterClause &= holds | ~lanes;
+    if (inst.updatesPredicate) predicate ^= (predicate ^ holds) & lanes;
+  }
+  if (!inst.writes) return;
+  const u32 row = inst.result.select * isa::kChannels + inst.result.channel;
+  if (!inst.result.relative) return kRows.blend(state.gprs[row], result, lanes);
+  forEachLane(lanes, [&](unsigned lane) { indexed(state, row, lane) = result[lane]; });
 }
 
 }  // namespace
 
 void execute(State& state, const DecodedBundle& bundle) {
-  static const auto best = Vectorised<run>::best();
-  best(state, bundle);
+  state.current ^= 1;
+  std::array<Row, isa::kSlots>& results = state.results[state.current];
+  for (const Operation& operation : bundle.operations) compute(state, operation);
+  if (bundle.isDotProduct) sumProducts(results);
+  Mask predicate = state.predicate;
+  for (const Operation& operation : bundle.operations) {
+    const isa::Source& to = operation.inst.result;
+    operation.isPlain ? kRows.blend(state.gpr(to.select, to.channel), results[operation.slot], state.active)
+                      : finish(state, operation.inst, results[operation.slot], predicate);
+  }
+  state.predicate = predicate;
 }
 
 }  // namespace lockstep::sim::wave::r600

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <deque>
-
-#include "sim/wave/lanes.h"
-#include "sim/wave/memory.h"
+#include "sim/wave/fault.h"
+#include "sim/wave/lanewise.h"
+#include "sim/wave/port.h"
 #include "targets/r600/bundle.h"
 
 namespace lockstep::sim::wave::r600 {
 
 namespace isa = targets::r600;
+
+/// Global memory starts above every index of a word, so an atomic's operand shows which of the two it is.
+inline constexpr u32 kGlobalStart = u32{1} << 30;
 
 /// What the clauses of one wave work on.
 struct State {
@@ -17,44 +19,68 @@ struct State {
   std::array<Row, isa::kGprs * isa::kChannels> gprs;
   /// Each slot's result in the bundle before, and in this one. The two change places.
   std::array<std::array<Row, isa::kSlots>, 2> results;
-  unsigned current = 0;
   Row addressRegister;
-  std::deque<Row> queue;
+  /// What each lane's last atomic put into the return buffer, and at which word.
+  Row returned;
+  Row returnPlaces;
+  std::vector<Row> queue;
+  std::size_t queueHead = 0;
+  unsigned current = 0;
 
   Mask active = 0;
   Mask activeAfterClause = 0;
   Mask predicate = 0;
-  std::array<isa::CacheLock, 2> locks;
 
   u32 waveId = 0;
   u32 arguments = 0;  ///< The global address of constant buffer 0.
   u32 frames = 0;
-  MemoryPort global;
-  MemoryPort local;
+  Port global;
+  Port local;
 };
 
-/// Computes all lanes of `result` from three sources.
-using Arithmetic = void (*)(Row& result, const Row& a, const Row& b, const Row& c);
-/// Null for an instruction that needs more than its sources.
-Arithmetic arithmeticOf(isa::Opcode opcode);
+/// A source as an instruction reads it.
+struct Input {
+  enum class Kind : u8 {
+    Register,  ///< `value` counts the rows of `gprs`.
+    Previous,  ///< The result of slot `value` in the bundle before.
+    Constant,
+    Argument,  ///< `value` is the byte in constant buffer 0.
+    Indexed,
+    Queue,
+    Frames,
+    WaveId,
+    LaneNumber,
+    Neighbour,  ///< The result of slot `value` in this bundle.
+  };
+
+  Kind kind = Kind::Constant;
+  u32 value = 0;
+  u32 kept = ~u32{0};  ///< The modifiers, as bits to keep and then to flip.
+  u32 flipped = 0;
+};
 
 struct Operation {
   isa::Alu inst;
+  std::array<Input, 3> inputs;
+  LaneFunction compute = nullptr;  ///< Null for local memory and the barrier.
+  u8 inputCount = 0;
   u8 slot = 0;
-  Arithmetic arithmetic = nullptr;
+  bool isPlain = false;  ///< It only writes its register, in all active lanes.
 };
 
 struct DecodedBundle {
   std::vector<Operation> operations;  ///< From the last slot to the first.
-  std::array<u32, isa::kMaxLiterals> literals{};
   u32 address = 0;
   bool isBarrier = false;
+  bool isDotProduct = false;
 };
+
+LaneFunction arithmeticOf(isa::Opcode opcode);
 
 void execute(State& state, const DecodedBundle& bundle);
 void execute(State& state, const isa::Fetch& fetch);
 void executeStore(State& state, const isa::Control& store);
 /// An LDS instruction, for `lanes`.
-void accessLocal(State& state, isa::Opcode opcode, const Row& address, const Row& data, Mask lanes);
+void accessLocal(State& state, isa::Opcode opcode, const LaneOperands& operands, Mask lanes);
 
 }  // namespace lockstep::sim::wave::r600

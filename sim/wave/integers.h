@@ -5,8 +5,8 @@
 
 #include "jit/support/bits.h"
 
-// What the scalar and the vector unit both compute.
-namespace lockstep::sim::wave::gcn {
+// The integer arithmetic that the scalar unit, the vector unit and R600 share.
+namespace lockstep::sim::wave {
 
 template <class T>
 inline constexpr unsigned kBitsOf = 8 * sizeof(T);
@@ -45,6 +45,20 @@ T reverseBits(T value) {
   return value;
 }
 
+template <class T>
+T low24(T value) {
+  return extractField(value, 0, 24);
+}
+
+template <class T>
+u32 highProduct(T a, T b) {
+  return std::conditional_t<std::is_signed_v<T>, i64, u64>{a} * b >> 32;
+}
+
+inline u32 alignBits(u32 high, u32 low, u32 count) {
+  return shiftRight(low, count) | shiftLeft(high << 1, ~count);
+}
+
 // These three give -1 if there is no such bit.
 
 template <class T>
@@ -62,4 +76,4 @@ u32 leadingSigns(T value) {
   return leadingZeros<T>(value >> (kBitsOf<T> - 1) != 0 ? ~value : value);
 }
 
-}  // namespace lockstep::sim::wave::gcn
+}  // namespace lockstep::sim::wave

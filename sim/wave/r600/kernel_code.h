@@ -14,10 +14,10 @@ struct Step {
 };
 
 /// A kernel's code. Each step is decoded and checked when it is first reached.
-class Program {
+class KernelCode {
  public:
   /// `text` runs from the kernel's start to the end of its section.
-  Program(std::span<const u8> text, unsigned gprCount) : text_(text), gprCount_(gprCount) {}
+  KernelCode(std::span<const u8> text, unsigned gprCount) : text_(text), gprCount_(gprCount) {}
 
   /// Traps on an instruction that is unknown or illegal, with `place` at its address.
   const Step& step(u32 address, u32& place);
@@ -27,7 +27,7 @@ class Program {
   template <class Words, class Decode>
   auto decode(u32 address, Decode decoder) const;
   void checkGpr(const isa::Source& source) const;
-  DecodedBundle decodeBundle(u32& address) const;
+  DecodedBundle decodeBundle(u32& address, const isa::Control& clause) const;
   Step decodeStep(u32& address) const;
 
   std::span<const u8> text_;

@@ -1,0 +1,168 @@
+#include "sim/compare/array_files.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "jit/support/bytes.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::compare {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr u64 kMaxHeaderBytes = 65536;
+
+template <class... Pieces>
+[[noreturn]] void refuse(const Pieces&... pieces) {
+  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
+}
+
+/// 0 unless it is a size that files can have.
+u64 bytesOf(ir::Type element) {
+  return element.bits() >= 8 && isPowerOfTwo(element.bits()) ? element.bits() / 8 : 0;
+}
+
+std::vector<u8> readBytes(const std::string& path, u64 maxBytes, u64 allowance) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) refuse("cannot read: ", std::strerror(errno));
+  std::error_code hasNoSize;
+  const u64 expected = std::filesystem::file_size(path, hasNoSize);
+  std::vector<u8> bytes;
+  for (u64 chunk = hasNoSize ? 1 << 20 : expected + 1; std::feof(file.get()) == 0;) {
+    const std::size_t done = bytes.size();
+    if ((hasNoSize ? done : std::max(done, expected)) > maxBytes + allowance)
+      refuse("a buffer may have at most ", maxBytes, " bytes");
+    bytes.resize(done + chunk);
+    bytes.resize(done + std::fread(&bytes[done], 1, chunk, file.get()));
+    if (std::ferror(file.get()) != 0) refuse("cannot read: ", std::strerror(errno));
+  }
+  return bytes;
+}
+
+/// What follows the key in the header, which is a Python dictionary.
+std::string_view valueOf(std::string_view header, std::string_view key) {
+  const std::size_t start =
+      header.find_first_not_of("'\": ", std::min(header.find(key), header.size()) + key.size());
+  if (start == std::string_view::npos) refuse("its NumPy header lacks '", key, '\'');
+  return header.substr(start);
+}
+
+std::vector<u64> shapeOf(std::string_view text) {
+  std::vector<u64> shape;
+  text = text.substr(0, text.find(')'));
+  for (std::size_t at = text.find_first_not_of("(, L"); at != std::string_view::npos;
+       at = text.find_first_not_of(", L", at)) {
+    const auto [end, error] =
+        std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
+    if (error != std::errc()) refuse("its NumPy header has the shape ", text, ')');
+    at = end - text.data();
+  }
+  return shape;
+}
+
+/// From an order where the first axis runs fastest.
+std::vector<u8> transposed(std::span<const u8> bytes, const std::vector<u64>& shape, u64 size) {
+  std::vector<u8> result(bytes.size());
+  for (u64 from = 0; from < bytes.size() / size; ++from) {
+    u64 to = 0;
+    u64 rest = from;
+    for (const u64 extent : shape) {
+      to = to * extent + rest % extent;
+      rest /= extent;
+    }
+    std::copy_n(&bytes[from * size], size, &result[to * size]);
+  }
+  return result;
+}
+
+Array fromNumPy(std::vector<u8> bytes) {
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (text.starts_with("PK")) refuse("it is an archive; save one array with numpy.save");
+  if (!text.starts_with(kMagic) || text.size() < 12)
+    refuse("it is not a NumPy file; give a raw file a type, as in f32[@x.bin]");
+  const unsigned lengthBytes = bytes[6] == 1 ? 2 : 4;
+  const u64 start = 8 + lengthBytes + loadNumber(&bytes[8], lengthBytes, false);
+  if (start > bytes.size()) refuse("it ends inside its NumPy header");
+  const std::string_view header = text.substr(0, start);
+
+  const std::string_view described = valueOf(header, "descr");
+  const std::string_view type = described.substr(0, described.find_first_of("'\""));
+  constexpr std::string_view kKnown[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
+                                         "u4", "u8", "f2", "f4", "f8", "c8", "c16"};
+  if (type.empty() || std::ranges::find(kKnown, type.substr(1)) == std::end(kKnown))
+    refuse("its elements are ", type.starts_with('[') ? "records" : type,
+           ", which are not integers or floats of up to 64 bits");
+  const u64 size = type.ends_with("16") ? 16 : type[2] - '0';
+  const bool isComplex = type[1] == 'c';
+  const bool isBigEndian = type[0] == '>';
+  Array array{isComplex || type[1] == 'f' ? ir::Type::floating((isComplex ? 4 : 8) * size)
+                                          : ir::Type::integer(8 * size),
+              type[1] == 'u' || type[1] == 'b', shapeOf(valueOf(header, "shape"))};
+  u64 expected = size;
+  for (const u64 extent : array.shape) {
+    if (__builtin_mul_overflow(expected, extent, &expected)) refuse("its shape is too large");
+  }
+  if (expected != bytes.size() - start)
+    refuse("its header promises ", expected, " bytes of data, and it has ", bytes.size() - start);
+  if (valueOf(header, "fortran_order").starts_with("True")) {
+    array.bytes = transposed(std::span(bytes).subspan(start), array.shape, size);
+  } else {
+    bytes.erase(bytes.begin(), bytes.begin() + static_cast<i64>(start));
+    array.bytes = std::move(bytes);
+  }
+  if (isComplex) array.shape.push_back(2);
+  if (isBigEndian) reverseElements(array);
+  return array;
+}
+
+}  // namespace
+
+void reverseElements(Array& array) {
+  const auto size = static_cast<i64>(bytesOf(array.element));
+  for (auto element = array.bytes.begin(); element != array.bytes.end(); element += size)
+    std::reverse(element, element + size);
+}
+
+Result<Array> readArray(const std::string& path, ir::Type element, u64 maxBytes) {
+  try {
+    if (element.isVoid() || path.ends_with(".npy")) {
+      Array array = fromNumPy(readBytes(path, maxBytes, kMaxHeaderBytes));
+      if (array.bytes.size() > maxBytes) refuse("a buffer may have at most ", maxBytes, " bytes");
+      if (!element.isVoid() && element != array.element)
+        refuse("its elements are ", spell(array.element), ", not ", spell(element));
+      return array;
+    }
+    const u64 size = bytesOf(element);
+    if (size == 0) refuse("a file cannot hold elements of type ", spell(element));
+    std::vector<u8> bytes = readBytes(path, maxBytes, 0);
+    if (bytes.size() % size != 0)
+      refuse("its ", bytes.size(), " bytes are not a whole number of ", spell(element), " elements");
+    return Array{element, false, {bytes.size() / size}, std::move(bytes)};
+  } catch (const Failure& failure) {
+    return failure.error;
+  }
+}
+
+Result<std::string> toNumPy(const Array& array) {
+  const u64 size = array.element.isPointer() ? 0 : bytesOf(array.element);
+  if (size == 0 || size > 8) return Error(Error::Kind::BadInput, "NumPy has no type for its elements");
+  std::string header = cat("{'descr': '", size == 1 ? '|' : '<',
+                           array.element.isFloat() ? 'f'
+                           : array.isUnsigned      ? 'u'
+                                                   : 'i',
+                           size, "', 'fortran_order': False, 'shape': (");
+  for (const u64 extent : array.shape) append(header, extent, ", ");
+  header += "), }";
+  header.resize(alignUp(header.size() + 11, 64) - 11, ' ');
+  header += '\n';
+  return cat(kMagic, '\1', '\0', static_cast<char>(header.size()), static_cast<char>(header.size() >> 8),
+             header, std::string_view(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()));
+}
+
+}  // namespace lockstep::compare

@@ -1,0 +1,250 @@
+#include "sim/objects/amdgpu.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <map>
+
+#include "jit/support/bytes.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/objects/amdgpu_metadata.h"
+#include "sim/objects/amdgpu_relocations.h"
+#include "targets/gcn/kernel_config.h"
+#include "targets/r600/instruction.h"
+
+namespace lockstep::sim::objects {
+namespace {
+
+using isel::KernelInfo;
+using isel::SectionId;
+using targets::gcn::KernelConfig;
+
+constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr u8 kHsaAbi = 64;
+constexpr u8 kMesaAbi = 66;
+constexpr u8 kHsaKernelSymbol = 10;
+constexpr u32 kMetadataNote = 32;
+constexpr u32 kDescriptorBytes = 64;
+constexpr u32 kMesaHeaderBytes = 256;
+constexpr u32 kKernelAlignment = 256;
+
+template <class... Pieces>
+[[noreturn]] void refuse(const Pieces&... pieces) {
+  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
+}
+
+/// Fields of the bytes at a symbol.
+class Record {
+ public:
+  Record(const isel::Image& image, const isel::Symbol& symbol, u32 size) {
+    if (symbol.section >= SectionId::Zeroed || symbol.offset > image[symbol.section].size ||
+        size > image[symbol.section].size - symbol.offset)
+      damaged(cat("the description of ", symbol.name, " lies outside its section"));
+    bytes_ = &image[symbol.section].bytes[symbol.offset];
+  }
+  u32 at(u32 offset, u32 size = 4) const { return loadNumber(bytes_ + offset, size, false); }
+
+ private:
+  const u8* bytes_;
+};
+
+bool isMesaKernel(const Object& object, std::size_t symbol) {
+  return object.rawSymbols[symbol].type == kHsaKernelSymbol;
+}
+
+/// Null if the file does not say, as when llc runs without -mcpu.
+const targets::TargetSpec* namedTarget(const Object& object) {
+  // The processors that share an instruction set with one of the four.
+  constexpr std::pair<std::string_view, std::string_view> kMachines[] = {
+      {"tahiti", "\x20\x21\x3a"},
+      {"hawaii", "\x22\x23\x24\x25\x26\x3b"},
+      {"tonga", "\x28\x29\x2a\x2b\x3c"},
+      {"redwood", "\x01\x08\x09\x0a\x0b\x0c\x0d\x0e\x10"}};
+  const auto machine = static_cast<char>(object.flags);
+  for (const auto& [name, numbers] : kMachines) {
+    if (numbers.find(machine) != std::string_view::npos) return targets::find(name);
+  }
+  if (machine != 0)
+    refuse("it is for the AMD processor ", Hex{object.flags & 255},
+           "; Lockstep runs gfx6 to gfx8, and Evergreen");
+  if (!object.is64Bit) return targets::find("redwood");
+  for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
+    if (!isMesaKernel(object, i)) continue;
+    const u32 major = Record(object.image, object.image.symbols[i], kMesaHeaderBytes).at(10, 2);
+    if (major < 6 || major > 8) refuse("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
+    return targets::find(kMachines[major - 6].first);
+  }
+  return nullptr;
+}
+
+const targets::TargetSpec* chooseTarget(const Object& object, const targets::TargetSpec* wanted) {
+  if (object.machine != EM_AMDGPU || object.isBigEndian) refuse("it is not an object for an AMD GPU");
+  const targets::TargetSpec* named = namedTarget(object);
+  if (wanted && (named ? named != wanted : wanted->family != targets::Family::Gcn))
+    refuse("it holds code for ", named ? named->name : "GCN", ", not for ", wanted->name);
+  return named ? named : wanted ? wanted : targets::find("tonga");
+}
+
+void addKernel(isel::Image& image, isel::Symbol& symbol, KernelInfo kernel) {
+  if (symbol.section != SectionId::Text) damaged(cat("kernel ", symbol.name, " is not in the code"));
+  symbol.isFunction = true;
+  symbol.kernel = image.kernels.size();
+  image.kernels.push_back(std::move(kernel));
+}
+
+/// The descriptors of both ABIs have these fields in the same places.
+KernelInfo describedKernel(const Record& record, KernelInfo::Abi abi, u8 generation) {
+  KernelInfo kernel{
+      .config = {{KernelConfig::kResources1, record.at(48)}, {KernelConfig::kResources2, record.at(52)}},
+      .abi = abi};
+  const KernelConfig config = KernelConfig::unpack(kernel.config, generation);
+  kernel.scalarRegisters = config.sgprs;
+  kernel.vectorRegisters = config.vgprs;
+  kernel.userRegisters = record.at(56) & 127;
+  return kernel;
+}
+
+void readHsaKernels(Object& object, u8 generation) {
+  const unsigned version = object.abiVersion + 2;
+  if (version < 4 || version > 6)
+    refuse("it is a code object of version ", version, "; Lockstep reads 4 to 6");
+  isel::Image& image = object.image;
+  std::map<std::string, u32, std::less<>> symbols;
+  for (u32 i = 0; i < image.symbols.size(); ++i) {
+    if (image.symbols[i].section != SectionId::Undefined) symbols.try_emplace(image.symbols[i].name, i);
+  }
+  std::map<std::string, KernelInfo*, std::less<>> byDescriptor;
+  image.kernels.reserve(symbols.size());
+  for (const auto& [name, index] : symbols) {
+    const auto code = name.ends_with(".kd") ? symbols.find(name.substr(0, name.size() - 3)) : symbols.end();
+    if (code == symbols.end()) continue;
+    const Record record(image, image.symbols[index], kDescriptorBytes);
+    KernelInfo kernel = describedKernel(record, KernelInfo::Abi::Hsa, generation);
+    kernel.localBytes = record.at(0);
+    kernel.privateBytes = record.at(4);
+    kernel.argumentBytes = record.at(8);
+    kernel.hasDynamicStack = (record.at(56) >> 11 & 1) != 0;
+    addKernel(image, image.symbols[code->second], std::move(kernel));
+    byDescriptor[name] = &image.kernels.back();
+  }
+  for (const Object::Note& note : object.notes) {
+    if (note.owner == "AMDGPU" && note.type == kMetadataNote) readMetadata(note.bytes, byDescriptor);
+  }
+}
+
+void readMesaKernels(Object& object, u8 generation) {
+  isel::Image& image = object.image;
+  for (std::size_t i = 0; i < image.symbols.size(); ++i) {
+    if (!isMesaKernel(object, i)) continue;
+    isel::Symbol& symbol = image.symbols[i];
+    const Record record(image, symbol, kMesaHeaderBytes);
+    KernelInfo kernel = describedKernel(record, KernelInfo::Abi::Mesa, generation);
+    kernel.hasDynamicStack = (record.at(56) >> 20 & 1) != 0;
+    kernel.privateBytes = record.at(60);
+    kernel.localBytes = record.at(64);
+    kernel.argumentBytes = record.at(72);
+    const u32 entry = record.at(16);
+    if (entry >= symbol.size) damaged(cat("kernel ", symbol.name, " starts beyond its end"));
+    symbol.offset += entry;
+    symbol.size -= entry;
+    addKernel(image, symbol, std::move(kernel));
+  }
+}
+
+std::vector<KernelInfo> readConfigurations(const Object& object, const targets::TargetSpec& target) {
+  const bool isGcn = target.family == targets::Family::Gcn;
+  const isel::Section* section = object.extra(".AMDGPU.config");
+  std::vector<KernelInfo> kernels;
+  for (std::size_t at = 0; section && at + 8 <= section->size; at += 8) {
+    const auto address = static_cast<u32>(loadNumber(&section->bytes[at], 4, false));
+    const auto value = static_cast<u32>(loadNumber(&section->bytes[at + 4], 4, false));
+    if (address == (isGcn ? KernelConfig::kResources1 : targets::r600::kResourcesRegister))
+      kernels.emplace_back();
+    if (kernels.empty()) refuse("its .AMDGPU.config does not start with a compute kernel's registers");
+    kernels.back().config.push_back({address, value});
+    if (address == targets::r600::kLocalWordsRegister) kernels.back().localBytes = 4 * value;
+    if (address == targets::r600::kFrameBytesRegister) kernels.back().privateBytes = value;
+  }
+  for (KernelInfo& kernel : kernels) {
+    if (isGcn) kernel.localBytes = KernelConfig::unpack(kernel.config, target.generation).localBytes;
+  }
+  return kernels;
+}
+
+/// Only their order ties configurations to functions. llc gives every function one, which is empty on GCN
+/// unless it is a kernel; Lockstep gives them only to kernels.
+void readBareKernels(Object& object, const targets::TargetSpec& target) {
+  isel::Image& image = object.image;
+  std::map<u64, isel::Symbol*> functions;
+  for (isel::Symbol& symbol : image.symbols) {
+    if (symbol.isFunction && symbol.section == SectionId::Text) functions[symbol.offset] = &symbol;
+  }
+  std::vector<KernelInfo> kernels = readConfigurations(object, target);
+  const auto isEmpty = [](const KernelInfo& kernel) { return kernel.config[0][1] == 0; };
+  if (kernels.size() != functions.size()) {
+    std::erase_if(kernels, isEmpty);
+    std::erase_if(functions, [](const auto& function) { return function.first % kKernelAlignment != 0; });
+  }
+  if (kernels.size() != functions.size() && !kernels.empty())
+    refuse("its .AMDGPU.config describes ", kernels.size(), " kernels, and ", functions.size(),
+           " functions could be kernels");
+  auto function = functions.begin();
+  for (KernelInfo& kernel : kernels) {
+    isel::Symbol& symbol = *(function++)->second;
+    if (!isEmpty(kernel)) addKernel(image, symbol, std::move(kernel));
+  }
+}
+
+/// The ELF files in a bundle. Each entry is an offset, a size and a name with its length.
+std::vector<std::string_view> unbundle(std::string_view bytes) {
+  std::vector<std::string_view> files;
+  const auto number = [&](std::size_t at) {
+    return std::min<u64>(loadNumber(reinterpret_cast<const u8*>(&bytes[at]), 8, false), bytes.size());
+  };
+  std::size_t at = kBundleMagic.size() + 8;
+  for (u64 i = 0; at + 24 <= bytes.size() && i < number(kBundleMagic.size());
+       ++i, at += 24 + number(at + 16)) {
+    if (const std::string_view file = bytes.substr(number(at), number(at + 8)); isElf(file))
+      files.push_back(file);
+  }
+  return files;
+}
+
+}  // namespace
+
+bool isGpuObject(std::string_view bytes) { return isElf(bytes) || bytes.starts_with(kBundleMagic); }
+
+Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
+                                const targets::TargetSpec* wanted) {
+  if (bytes.starts_with(kBundleMagic)) {
+    Error error(Error::Kind::BadInput, "the bundle holds no code object");
+    error.file = file;
+    for (const std::string_view member : unbundle(bytes)) {
+      Result<GpuObject> object = readGpuObject(member, file, wanted);
+      if (object) return object;
+      error = object.error();
+    }
+    return error;
+  }
+  Result<Object> read = readObject(bytes, file);
+  if (!read) return read.error();
+  Object& object = *read;
+  try {
+    const targets::TargetSpec* target = chooseTarget(object, wanted);
+    if (target->family == targets::Family::Gcn && object.osAbi == kHsaAbi) {
+      readHsaKernels(object, target->generation);
+    } else if (target->family == targets::Family::Gcn && object.osAbi == kMesaAbi) {
+      readMesaKernels(object, target->generation);
+    } else {
+      readBareKernels(object, *target);
+    }
+    settleAmdgpuRelocations(object);
+    return GpuObject{std::move(object), target};
+  } catch (Failure& failure) {
+    failure.error.file = file;
+    return failure.error;
+  }
+}
+
+}  // namespace lockstep::sim::objects

@@ -1,0 +1,174 @@
+#include "sim/wave/dispatch.h"
+
+#include <algorithm>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/wave/arguments.h"
+#include "sim/wave/wave_machine.h"
+
+namespace lockstep::sim::wave {
+namespace {
+
+using Given = LaunchArgument::Kind;
+
+constexpr u64 kBufferAlignment = 256;
+constexpr u64 kPrivateAlignment = 1024;
+constexpr u64 kLargestTypeAlignment = 128;
+/// Fewer threads run if their private memories would together take more.
+constexpr u64 kPrivateBudget = u64{1} << 30;
+
+template <class... Pieces>
+[[noreturn]] void refuse(const Pieces&... pieces) {
+  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
+}
+
+std::string spell(const Extent& extent, unsigned dimensions = 3) {
+  std::string text;
+  for (unsigned axis = 0; axis < dimensions; ++axis) append(text, axis == 0 ? "" : ",", extent[axis]);
+  return text;
+}
+
+}  // namespace
+
+Dispatch::Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer)
+    : machine_(machine),
+      launch_(launch),
+      globalsBefore_(machine.globalMemory().allocations().size()),
+      localsBefore_(machine.localMemory().allocations().size()) {
+  try {
+    setUp(symbol, observer);
+  } catch (...) {
+    release();
+    throw;
+  }
+}
+
+void Dispatch::release() {
+  for (const auto& [argument, index] : lent_) {
+    Memory::Allocation& allocation = machine_.globalMemory().allocations()[index];
+    argument->bytes = std::move(allocation.bytes);
+    argument->bytes.resize(allocation.size);
+  }
+  machine_.globalMemory().keepFirst(globalsBefore_);
+  machine_.localMemory().keepFirst(localsBefore_);
+}
+
+Group& Dispatch::group(unsigned thread) const { return machine_.group(thread); }
+
+Memory& Dispatch::localMemory(unsigned thread) {
+  return thread == 0 ? machine_.localMemory() : otherLocals_[thread - 1];
+}
+
+void Dispatch::checkGroupSize(const isel::KernelInfo& kernel) const {
+  const Grid& grid = launch_.grid;
+  if (std::optional<Error> error = checkGrid(grid)) throw Failure{*std::move(error)};
+  if (kernel.requiredGroupSize[0] != 0 && kernel.requiredGroupSize != grid.local)
+    refuse(launch_.kernel, " requires the local size ", spell(kernel.requiredGroupSize), ", not ",
+           spell(grid.local));
+  if (kernel.maxGroupSize != 0 && grid.groupSize() > kernel.maxGroupSize) {
+    refuse(launch_.kernel, " was compiled for a local size of at most ", kernel.maxGroupSize,
+           " work-items, not ", grid.groupSize());
+  }
+}
+
+u64 Dispatch::adopt(std::string name, std::vector<u8>& bytes, bool writable) {
+  const std::optional<u64> address = machine_.globalMemory().adopt(name, bytes, kBufferAlignment, writable);
+  if (!address) refuse("the GPU has no room for the ", bytes.size(), " bytes of ", name);
+  return *address;
+}
+
+std::vector<WaveSeat> Dispatch::seatsWithPrivateMemory(u32 privateBytes) {
+  std::vector<WaveSeat> seats = seatWaves(launch_.grid);
+  if (privateBytes == 0) return seats;
+  const auto allocate = [&](u64 size) {
+    const std::optional<u64> address =
+        machine_.globalMemory().allocate("private memory", size, kPrivateAlignment);
+    if (!address)
+      refuse("the GPU has no room for ", privateBytes, " bytes of private memory in each work-item");
+    return *address;
+  };
+  const u64 waveBytes = u64{privateBytes} * kLanes;
+  const bool isApart = machine_.family().separatesPrivate;
+  const u64 whole = isApart ? 0 : allocate(waveBytes * seats.size());
+  for (WaveSeat& seat : seats) {
+    seat.groupPrivate = whole;
+    seat.wavePrivate = isApart ? allocate(waveBytes) : whole + waveBytes * seat.index;
+  }
+  return seats;
+}
+
+u64 Dispatch::placeArgument(LaunchArgument& argument, const isel::KernelArgument& place) {
+  if (argument.kind == Given::Buffer) {
+    const u64 address = adopt(argument.name, argument.bytes, true);
+    lent_.emplace_back(&argument, machine_.globalMemory().allocations().size() - 1);
+    return address;
+  }
+  if (argument.kind != Given::Local) return 0;
+  // Without a type, the size tells what alignment the elements can have at most.
+  const u64 alignment = place.pointeeAlignment != 0
+                            ? std::bit_ceil(u64{place.pointeeAlignment})
+                            : u64{1} << std::countr_zero(argument.size | kLargestTypeAlignment);
+  const std::optional<u64> address = machine_.localMemory().allocate(argument.name, argument.size, alignment);
+  if (!address) {
+    refuse("the ", argument.size, " bytes of ", argument.name, " do not fit: ", machine_.target().name,
+           " has ", machine_.family().localBytes, " bytes of local memory");
+  }
+  return *address;
+}
+
+void Dispatch::setUp(u32 symbol, Observer* observer) {
+  const isel::KernelInfo& kernel = machine_.kernelOf(symbol);
+  const Grid& grid = launch_.grid;
+  checkGroupSize(kernel);
+  const ArgumentLayout layout = layOutArguments(kernel, launch_, machine_.family().pointerBytes);
+
+  KernelStart start{&kernel, machine_.addressOf(symbol)};
+  start.privateBytes = machine_.family().privateBytes(kernel);
+  const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kLanes);
+  threadCount_ = std::max<u64>(
+      1, std::min({u64{launch_.threads}, grid.groupCount(), kPrivateBudget / (groupPrivate + 1)}));
+  // Private memory comes first, since GCN reaches it by a 32-bit offset.
+  std::vector<std::vector<WaveSeat>> seats(threadCount_);
+  for (std::vector<WaveSeat>& ofThread : seats) ofThread = seatsWithPrivateMemory(start.privateBytes);
+
+  Memory& local = machine_.localMemory();
+  const u64 variables = u64{kernel.localBytes} + launch_.dynamicLocalBytes;
+  if (localsBefore_ == 0 && !local.allocate("the local variables", variables, 1)) {
+    refuse(launch_.kernel, " needs ", variables, " bytes of local memory, and ", machine_.target().name,
+           " has ", machine_.family().localBytes);
+  }
+  std::vector<u64> pointers(layout.own.size());
+  for (std::size_t i = 0; i < pointers.size(); ++i)
+    pointers[i] = placeArgument(launch_.arguments[i], layout.own[i]);
+  for (std::size_t i = 0; i < pointers.size(); ++i) {
+    const LaunchArgument& argument = launch_.arguments[i];
+    if (argument.kind == Given::Inside) pointers[i] = pointers.at(argument.buffer) + argument.size;
+  }
+
+  std::vector<u8> bytes = makeQueue();
+  start.queue = adopt("the queue", bytes, false);
+  bytes = fillArguments(layout, launch_, pointers, start.queue);
+  start.arguments = adopt("the arguments", bytes, false);
+  bytes = makePacket(grid, start, local.allocations().back().base + local.allocations().back().size);
+  start.packet = adopt("the dispatch packet", bytes, false);
+
+  otherLocals_.assign(threadCount_ - 1, local);
+  for (unsigned thread = 0; thread < threadCount_; ++thread) {
+    for (WaveSeat& seat : seats[thread]) {
+      seat.global = Port(machine_.globalMemory(), threadCount_ > 1, observer);
+      seat.local = Port(localMemory(thread), false, observer);
+    }
+    group(thread).prepare(start, grid, std::move(seats[thread]));
+  }
+}
+
+std::string Dispatch::describe(const Fault& fault, const Group& group) const {
+  std::string text = fault.what;
+  if (fault.lane != kNone)
+    append(text, ", by work-item ",
+           spell(group.globalId(group.current(), fault.lane), launch_.grid.dimensions));
+  return cat(text, " (at ", machine_.describePlace(group.wave(group.current()).programCounter()), ')');
+}
+
+}  // namespace lockstep::sim::wave

@@ -1,0 +1,127 @@
+#include "sim/wave/gcn/step.h"
+
+namespace lockstep::sim::wave::gcn {
+namespace {
+
+using isa::Dpp;
+
+/// The lane that `lane` reads. Beyond the wave if there is none.
+unsigned dppSource(u32 control, unsigned lane) {
+  if (control < Dpp::RowShiftLeft) return (lane & ~3U) | (control >> 2 * (lane % 4) & 3);
+  const unsigned row = lane & ~15U;
+  const unsigned column = lane % 16;
+  const unsigned distance = control % 16;
+  switch (control < Dpp::WaveShiftLeft ? control - distance : control) {
+    case Dpp::RowShiftLeft: return column + distance < 16 ? lane + distance : kLanes;
+    case Dpp::RowShiftRight: return column >= distance ? lane - distance : kLanes;
+    case Dpp::RowRotateRight: return row + (column - distance) % 16;
+    case Dpp::WaveShiftLeft: return lane + 1;
+    case Dpp::WaveRotateLeft: return (lane + 1) % kLanes;
+    case Dpp::WaveShiftRight: return lane - 1;
+    case Dpp::WaveRotateRight: return (lane - 1) % kLanes;
+    case Dpp::RowMirror: return lane ^ 15;
+    case Dpp::RowHalfMirror: return lane ^ 7;
+    case Dpp::Broadcast15: return row - 1;
+    default: return lane >= 32 ? 31 : kLanes;
+  }
+}
+
+bool isActive(Mask exec, unsigned lane) { return lane < kLanes && (exec >> lane & 1) != 0; }
+
+/// An idle lane gives zero.
+template <class Source>
+void pull(State& state, const Step& step, Operand data, Source sourceOf) {
+  const Row from = state.vgpr(data);
+  forEachLane(state.exec(), [&](unsigned lane) {
+    const unsigned source = sourceOf(lane);
+    state.vgpr(step.result)[lane] = isActive(state.exec(), source) ? from[source] : 0;
+  });
+}
+
+void swizzle(State& state, const Step& step) {
+  const u32 pattern = step.offset;
+  pull(state, step, step.sources[isa::kAddress], [&](unsigned lane) {
+    if ((pattern & 0x8000) != 0) return dppSource(pattern & 255, lane);
+    return (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
+  });
+}
+
+unsigned addressedLane(State& state, const Step& step, unsigned lane) {
+  return (state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 % kLanes;
+}
+
+void permuteBackwards(State& state, const Step& step) {
+  pull(state, step, step.sources[isa::kData],
+       [&](unsigned lane) { return addressedLane(state, step, lane); });
+}
+
+void permuteForwards(State& state, const Step& step) {
+  Row moved{};
+  forEachLane(state.exec(), [&](unsigned lane) {
+    moved[addressedLane(state, step, lane)] = state.vgpr(step.sources[isa::kData])[lane];
+  });
+  kRows.blend(state.vgpr(step.result), moved, state.exec());
+}
+
+Row& indexed(State& state, Operand first) {
+  const u32 number = state.scalars[isa::kM0] + first - isa::kV0;
+  if (!isa::isVgpr(first) || number >= state.vgprCount) trap("out-of-bounds relative register");
+  return state.vgprs[number];
+}
+
+template <bool kIndexesSource, bool kIndexesResult>
+void moveRelative(State& state, const Step& step) {
+  Row value;
+  if (kIndexesSource) {
+    value = indexed(state, step.sources[0]);
+  } else if (isa::isVgpr(step.sources[0])) {
+    value = state.vgpr(step.sources[0]);
+  } else {
+    value.fill(step.inputs[0].scalar(state));
+  }
+  kRows.blend(kIndexesResult ? indexed(state, step.result) : state.vgpr(step.result), value, state.exec());
+}
+
+void readFirstLane(State& state, const Step& step) {
+  state.scalars[step.result] = state.vgpr(step.sources[0])[std::countr_zero(state.exec()) % kLanes];
+}
+
+void readLane(State& state, const Step& step) {
+  state.scalars[step.result] = state.vgpr(step.sources[0])[step.inputs[1].scalar(state) % kLanes];
+}
+
+void writeLane(State& state, const Step& step) {
+  state.vgpr(step.result)[step.inputs[1].scalar(state) % kLanes] = step.inputs[0].scalar(state);
+}
+
+}  // namespace
+
+Mask moveAcrossLanes(Row& to, const Row& from, const Dpp& dpp, Mask exec) {
+  Mask written = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    const unsigned source = dppSource(dpp.control, lane);
+    const bool isBound = isActive(exec, source);
+    to[lane] = isBound ? from[source] : 0;
+    const bool isEnabled = (dpp.rowMask >> lane / 16 & dpp.bankMask >> lane / 4 % 4 & 1) != 0;
+    written |= Mask{isEnabled && (isBound || dpp.zeroesUnbound)} << lane;
+  }
+  return written & exec;
+}
+
+Handler crossLaneHandler(Opcode opcode) {
+  using enum Opcode;
+  switch (opcode) {
+    case v_readfirstlane_b32: return readFirstLane;
+    case v_readlane_b32: return readLane;
+    case v_writelane_b32: return writeLane;
+    case v_movrels_b32: return moveRelative<true, false>;
+    case v_movreld_b32: return moveRelative<false, true>;
+    case v_movrelsd_b32: return moveRelative<true, true>;
+    case ds_swizzle_b32: return swizzle;
+    case ds_permute_b32: return permuteForwards;
+    case ds_bpermute_b32: return permuteBackwards;
+    default: return nullptr;
+  }
+}
+
+}  // namespace lockstep::sim::wave::gcn

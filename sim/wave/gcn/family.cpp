@@ -1,0 +1,48 @@
+#include "sim/wave/gcn/family.h"
+
+#include "sim/wave/gcn/wave.h"
+
+namespace lockstep::sim::wave::gcn {
+namespace {
+
+/// What each work-item gets for recursion, indirect calls and dynamic arrays.
+constexpr u64 kDynamicStackBytes = 16384;
+constexpr u64 kMaxPrivateBytes = 131072;
+
+class GcnFamily final : public Family {
+ public:
+  explicit GcnFamily(isa::Generation generation) : generation_(generation) {
+    pointerBytes = 8;
+    localBytes = generation == 1 ? 32768 : 65536;
+    // Above 4 GiB, so that code which drops the high word faults.
+    globalStart = u64{0x12} << 32;
+    globalEnd = u64{1} << 40;
+    separatesPrivate = true;
+  }
+
+  std::unique_ptr<Program> createProgram(Text text) const override {
+    return std::make_unique<GcnProgram>(text, generation_);
+  }
+
+  std::optional<u64> resolve(std::string_view symbol, u64 textAddress) const override {
+    if (symbol == isa::kScratchSymbols[0]) return scratchDescriptor(textAddress) & lowMask(32);
+    if (symbol == isa::kScratchSymbols[1]) return scratchDescriptor(textAddress) >> 32;
+    return std::nullopt;
+  }
+
+  u32 privateBytes(const isel::KernelInfo& kernel) const override {
+    const u32 configured = isa::KernelConfig::unpack(kernel.config, generation_).scratchBytesPerWave / kLanes;
+    const u64 bytes =
+        std::max(kernel.privateBytes, configured) + (kernel.hasDynamicStack ? kDynamicStackBytes : 0);
+    return std::min(alignUp(bytes, 4), kMaxPrivateBytes);
+  }
+
+ private:
+  isa::Generation generation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Family> createFamily(u8 generation) { return std::make_unique<GcnFamily>(generation); }
+
+}  // namespace lockstep::sim::wave::gcn

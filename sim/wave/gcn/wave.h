@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/wave/gcn/step.h"
+#include "targets/gcn/kernel_config.h"
+
+namespace lockstep::sim::wave::gcn {
+
+class GcnProgram final : public Program {
+ public:
+  GcnProgram(Text text, isa::Generation generation)
+      : text_(text), generation_(generation), byWord_(text.bytes.size() / 4) {}
+
+  std::unique_ptr<Wave> createWave() override;
+
+  /// Traps if there is no instruction that can run.
+  const Step& at(u64 address) {
+    const u64 word = std::rotr(address - text_.address, 2);  // A misaligned address is then out of range too.
+    return word < byWord_.size() && byWord_[word] ? *byWord_[word] : decode(address);
+  }
+  u64 textAddress() const { return text_.address; }
+  isa::Generation generation() const { return generation_; }
+
+ private:
+  const Step& decode(u64 address);
+
+  Text text_;
+  isa::Generation generation_;
+  std::vector<const Step*> byWord_;
+  std::deque<Step> steps_;
+};
+
+class GcnWave final : public Wave {
+ public:
+  explicit GcnWave(GcnProgram& program) : program_(program) {}
+
+  void prepare(const KernelStart& kernel, const WaveSeat& seat) override;
+  void start(const Extent& group) override;
+  Status run(u32 steps) override;
+  u64 programCounter() const override { return state_.next; }
+  Mask activeLanes() const override { return state_.exec(); }
+
+  State& state() { return state_; }
+  const Step& nextStep() { return program_.at(state_.next); }
+
+ private:
+  void setUserRegisters(const KernelStart& kernel);
+
+  State state_;
+  GcnProgram& program_;
+  const WaveSeat* seat_ = nullptr;
+  isa::KernelConfig config_;
+  u64 entry_ = 0;
+  std::array<u32, isa::kZero> firstScalars_{};
+};
+
+/// The first two words of the descriptor of private memory. It is based at the text, and each wave has an
+/// offset.
+constexpr u64 scratchDescriptor(u64 textAddress) { return textAddress | u64{1} << 63; }
+
+}  // namespace lockstep::sim::wave::gcn

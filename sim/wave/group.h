@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "sim/wave/fault.h"
+#include "sim/wave/wave.h"
+
+namespace lockstep::sim::wave {
+
+/// The waves and the local memory of one work-group at a time. Each thread has one.
+/// It keeps the rule of barriers, and leaves the order of waves to its caller.
+class Group {
+ public:
+  explicit Group(std::unique_ptr<Program> program) : program_(std::move(program)) {}
+
+  /// Takes on a launch, with a seat for each wave.
+  void prepare(const KernelStart& kernel, const Grid& grid, std::vector<WaveSeat> seats);
+  /// Starts the group with this number, counting x first.
+  void start(u64 number);
+  /// Runs a wave that is ready for at most `steps` instructions. A barrier opens when all waves have
+  /// reached it or finished, as in hardware. Throws a Fault.
+  Wave::Status advance(u32 wave, u32 steps);
+
+  u32 waveCount() const { return seats_.size(); }
+  Wave& wave(u32 index) const { return *waves_[index]; }
+  Wave::Status status(u32 wave) const { return statuses_[wave]; }
+  bool isFinished() const { return unfinished_ == 0; }
+  /// The wave that ran last.
+  u32 current() const { return current_; }
+  const Extent& id() const { return id_; }
+  Extent globalId(u32 wave, u32 lane) const;
+  u64 executed() const;
+
+ private:
+  std::unique_ptr<Program> program_;
+  std::vector<std::unique_ptr<Wave>> waves_;
+  std::vector<WaveSeat> seats_;
+  std::vector<Wave::Status> statuses_;
+  Grid grid_;
+  Extent groups_{};
+  Extent id_{};
+  u32 ready_ = 0;
+  u32 unfinished_ = 0;
+  u32 current_ = 0;
+};
+
+/// The seats of a group's waves, without their memories.
+std::vector<WaveSeat> seatWaves(const Grid& grid);
+
+}  // namespace lockstep::sim::wave

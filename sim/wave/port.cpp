@@ -1,0 +1,184 @@
+// An access is split by allocation, and nearly always has one part. Each part is checked for all lanes at
+// once, after which its lanes are plain offsets from one host pointer.
+#include "sim/wave/port.h"
+
+#include <atomic>
+#include <cstring>
+
+#include "sim/wave/fault.h"
+#include "sim/wave/floats.h"
+
+namespace lockstep::sim::wave {
+namespace {
+
+/// The lanes of an access that fall into one allocation.
+struct Part {
+  Row offsets;
+  u8* bytes;
+  Mask lanes;
+  bool isDense;  ///< All 64 lanes lie side by side.
+};
+
+constexpr Row kNoHighWords{};
+
+/// `outside` is not zero in the lanes that are. Returns whether the lanes lie side by side.
+bool locate(const Access& access, u64 base, u32 lastOffset, Row& __restrict offsets,
+            Row& __restrict outside) {
+  const Row& low = *access.low;
+  const Row& high = access.high ? *access.high : kNoHighWords;
+  const u32 first = low[0];
+  const u32 stride = access.bytes;
+  u32 scattered = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
+    offsets[lane] = low[lane] - static_cast<u32>(base);
+    outside[lane] = (high[lane] ^ static_cast<u32>(base >> 32)) | (offsets[lane] > lastOffset ? 1 : 0);
+    scattered |= low[lane] ^ (first + lane * stride);
+  }
+  return scattered == 0;
+}
+
+template <class T>
+T readAt(const u8* place) {
+  T value;
+  std::memcpy(&value, place, sizeof value);
+  return value;
+}
+
+template <class T, unsigned kRowCount>
+void gather(const Part& part, Row* __restrict to) {
+  const u8* bytes = part.bytes;
+  const auto read = [&](unsigned lane, std::size_t offset) {
+    for (unsigned i = 0; i < kRowCount; ++i)
+      to[i][lane] = static_cast<u32>(i64{readAt<T>(bytes + offset + sizeof(T) * i)});
+  };
+  if (!part.isDense) return forEachLane(part.lanes, [&](unsigned lane) { read(lane, part.offsets[lane]); });
+  for (unsigned lane = 0; lane < kLanes; ++lane) read(lane, part.offsets[0] + sizeof(T) * kRowCount * lane);
+}
+
+template <class T, unsigned kRowCount>
+void scatter(const Part& __restrict part, const Row* __restrict from) {
+  u8* bytes = part.bytes;
+  const std::size_t first = part.offsets[0];
+  const auto write = [&](unsigned lane, std::size_t offset) {
+    for (unsigned i = 0; i < kRowCount; ++i) {
+      const auto value = static_cast<T>(from[i][lane]);
+      std::memcpy(bytes + offset + sizeof(T) * i, &value, sizeof(T));
+    }
+  };
+  if (!part.isDense) return forEachLane(part.lanes, [&](unsigned lane) { write(lane, part.offsets[lane]); });
+  for (unsigned lane = 0; lane < kLanes; ++lane) write(lane, first + sizeof(T) * kRowCount * lane);
+}
+
+template <class T>
+T updated(Update update, T old, T first, T second) {
+  using Signed = std::make_signed_t<T>;
+  using Float = std::conditional_t<sizeof(T) == 8, double, float>;
+  switch (update) {
+    case Update::Swap: return first;
+    case Update::CompareSwap: return old == second ? first : old;
+    case Update::Add: return old + first;
+    case Update::Sub: return old - first;
+    case Update::ReverseSub: return first - old;
+    case Update::SMin: return std::min<Signed>(old, first);
+    case Update::UMin: return std::min(old, first);
+    case Update::SMax: return std::max<Signed>(old, first);
+    case Update::UMax: return std::max(old, first);
+    case Update::And: return old & first;
+    case Update::Or: return old | first;
+    case Update::Xor: return old ^ first;
+    case Update::Inc: return old >= first ? 0 : old + 1;
+    case Update::Dec: return old == 0 || old > first ? first : old - 1;
+    case Update::MaskOr: return (old & ~second) | first;
+    case Update::FloatAdd: return bitsOf(fromBits<Float>(old) + fromBits<Float>(first));
+    case Update::FloatMin: return bitsOf(extreme<false>(fromBits<Float>(old), fromBits<Float>(first)));
+    case Update::FloatMax: return bitsOf(extreme<true>(fromBits<Float>(old), fromBits<Float>(first)));
+  }
+  return old;
+}
+
+template <class T>
+void updateLanes(const Part& part, bool isShared, Update update, const Row* first, const Row* second,
+                 Row* results) {
+  forEachLane(part.lanes, [&](unsigned lane) {
+    const auto valueOf = [&](const Row* rows) -> T {
+      if (rows == nullptr) return 0;
+      return sizeof(T) == 8 ? rows[0][lane] | u64{rows[1][lane]} << 32 : rows[0][lane];
+    };
+    if (part.offsets[lane] % sizeof(T) != 0) trap("a misaligned atomic access", lane);
+    const std::atomic_ref<T> place(*reinterpret_cast<T*>(part.bytes + part.offsets[lane]));
+    T old = place.load(std::memory_order_relaxed);
+    const auto next = [&] { return updated(update, old, valueOf(first), valueOf(second)); };
+    if (isShared) {
+      while (!place.compare_exchange_weak(old, next())) {
+      }
+    } else {
+      place.store(next(), std::memory_order_relaxed);
+    }
+    if (results == nullptr) return;
+    results[0][lane] = static_cast<u32>(old);
+    if constexpr (sizeof(T) == 8) results[1][lane] = old >> 32;
+  });
+}
+
+}  // namespace
+
+template <class Visit>
+void Port::forEachAllocation(const Access& access, Use use, Visit visit) const {
+  if (observer_ && access.lanes != 0) observer_->observe(*memory_, access, use);
+  for (Mask rest = access.lanes; rest != 0;) {
+    const unsigned lane = std::countr_zero(rest);
+    Memory::Allocation& found = memory_->find(access.address(lane), access.bytes, use, lane);
+    Part part;
+    Row outside;
+    const bool isDense =
+        kVectorised<locate>(access, found.base, found.reach(use) - access.bytes, part.offsets, outside);
+    part.bytes = found.bytes.data();
+    part.lanes = rest & kRows.lanesWith(outside, 0);
+    part.isDense = isDense && part.lanes == kAllLanes;
+    visit(part);
+    rest &= ~part.lanes;
+  }
+}
+
+void Port::load(const Access& access, Row* to, bool isSigned) const {
+  forEachAllocation(access, Use::Read, [&](const Part& part) {
+    switch (access.bytes) {
+      case 1: return isSigned ? gather<i8, 1>(part, to) : kVectorised<gather<u8, 1>>(part, to);
+      case 2: return isSigned ? gather<i16, 1>(part, to) : gather<u16, 1>(part, to);
+      case 4: return kVectorised<gather<u32, 1>>(part, to);
+      case 8: return kVectorised<gather<u32, 2>>(part, to);
+      case 12: return gather<u32, 3>(part, to);
+      default: return kVectorised<gather<u32, 4>>(part, to);
+    }
+  });
+}
+
+void Port::store(const Access& access, const Row* from) const {
+  forEachAllocation(access, Use::Write, [&](const Part& part) {
+    switch (access.bytes) {
+      case 1: return scatter<u8, 1>(part, from);
+      case 2: return scatter<u16, 1>(part, from);
+      case 4: return kVectorised<scatter<u32, 1>>(part, from);
+      case 8: return kVectorised<scatter<u32, 2>>(part, from);
+      case 12: return scatter<u32, 3>(part, from);
+      default: return kVectorised<scatter<u32, 4>>(part, from);
+    }
+  });
+}
+
+void Port::update(const Access& access, Update update, const Row* first, const Row* second, Row* old) const {
+  const auto run = access.bytes == 1   ? updateLanes<u8>
+                   : access.bytes == 4 ? updateLanes<u32>
+                                       : updateLanes<u64>;
+  forEachAllocation(access, Use::Atomic,
+                    [&](const Part& part) { run(part, isShared_, update, first, second, old); });
+}
+
+void Port::loadUniform(u64 address, std::span<u32> to) const {
+  if (observer_) observer_->observeUniform(*memory_, address, to.size_bytes());
+  const Memory::Allocation& found = memory_->find(address, to.size_bytes(), Use::Read);
+  const u8* from = &found.bytes[address - found.base];
+  for (std::size_t i = 0; i < to.size(); ++i) to[i] = readAt<u32>(from + 4 * i);
+}
+
+}  // namespace lockstep::sim::wave

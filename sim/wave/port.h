@@ -1,0 +1,73 @@
+#pragma once
+
+#include "sim/wave/lanes.h"
+#include "sim/wave/memory.h"
+
+namespace lockstep::sim::wave {
+
+/// One instruction's access to a memory.
+struct Access {
+  u64 address(unsigned lane) const { return (*low)[lane] | (high ? u64{(*high)[lane]} << 32 : 0); }
+
+  const Row* low;
+  const Row* high;  ///< Null if the addresses have 32 bits.
+  Mask lanes;
+  u32 bytes;  ///< In each lane: 1, 2, or up to four words, with a row for each.
+};
+
+enum class Update : u8 {
+  Swap,
+  CompareSwap,  ///< If the old value is the second operand.
+  Add,
+  Sub,
+  ReverseSub,
+  SMin,
+  UMin,
+  SMax,
+  UMax,
+  And,
+  Or,
+  Xor,
+  Inc,  ///< These two wrap at the operand.
+  Dec,
+  MaskOr,  ///< Clears the second operand's bits, and sets the first's.
+  FloatAdd,
+  FloatMin,
+  FloatMax,
+};
+
+/// Is told of each access before it is checked and made.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void observe(Memory& memory, const Access& access, Use use) = 0;
+  /// A read for the whole wave, by the scalar unit or through the constant cache.
+  virtual void observeUniform(Memory& memory, u64 address, u32 bytes) = 0;
+};
+
+/// A wave's only way into a memory. Every access is checked against the allocations, and traps outside them.
+class Port {
+ public:
+  Port() = default;
+  /// `isShared` says that other threads use the memory too.
+  Port(Memory& memory, bool isShared, Observer* observer)
+      : memory_(&memory), observer_(observer), isShared_(isShared) {}
+
+  /// Fills the access's lanes of `to`, which may be the address. Less than a word is extended.
+  void load(const Access& access, Row* to, bool isSigned = false) const;
+  /// Where lanes meet, the highest wins.
+  void store(const Access& access, const Row* from) const;
+  /// Runs lane by lane, lowest first. `old` may be null, and so may `second` if it is not used.
+  void update(const Access& access, Update update, const Row* first, const Row* second, Row* old) const;
+  void loadUniform(u64 address, std::span<u32> to) const;
+
+ private:
+  template <class Visit>
+  void forEachAllocation(const Access& access, Use use, Visit visit) const;
+
+  Memory* memory_ = nullptr;
+  Observer* observer_ = nullptr;
+  bool isShared_ = false;
+};
+
+}  // namespace lockstep::sim::wave

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+
+#include "isel/kernel.h"
+#include "sim/launch.h"
+#include "sim/wave/port.h"
+
+namespace lockstep::sim::wave {
+
+/// The high words of generic addresses that lie in local and in private memory.
+inline constexpr u32 kLocalAperture = 0x10000;
+inline constexpr u32 kPrivateAperture = 0x20000;
+
+/// What all waves of a launch are told. The addresses are global.
+struct KernelStart {
+  const isel::KernelInfo* info = nullptr;
+  u64 entry = 0;
+  u64 arguments = 0;
+  u64 packet = 0;
+  u64 queue = 0;
+  u32 privateBytes = 0;  ///< Of each work-item.
+};
+
+/// What a wave is told of itself. It holds for the wave's place in any group.
+struct WaveSeat {
+  std::array<Row, 3> localIds;
+  Mask active = 0;
+  u32 index = 0;
+  u32 waveCount = 0;     ///< Of the group.
+  u64 groupPrivate = 0;  ///< The global address of the group's private memory.
+  u64 wavePrivate = 0;   ///< Of this wave's part.
+  Port global;
+  Port local;
+};
+
+/// Up to 64 work-items that run in lockstep. One object serves many waves, one after the other.
+class Wave {
+ public:
+  enum class Status : u8 { Ready, AtBarrier, Finished };
+
+  virtual ~Wave() = default;
+  /// Comes before the first `start` of a launch.
+  virtual void prepare(const KernelStart& kernel, const WaveSeat& seat) = 0;
+  virtual void start(const Extent& group) = 0;
+  /// Runs at most `steps` instructions; on R600, a bundle is one. Throws a Fault.
+  virtual Status run(u32 steps) = 0;
+  /// The global address of the next instruction, or of the one that faulted.
+  virtual u64 programCounter() const = 0;
+  virtual Mask activeLanes() const = 0;
+
+  u64 executed = 0;  ///< Instructions since `prepare`. R600 counts only bundles.
+};
+
+/// One thread's decoded copy of an image's code, which grows as waves reach new instructions.
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual std::unique_ptr<Wave> createWave() = 0;
+};
+
+/// The loaded text section.
+struct Text {
+  u64 address = 0;
+  std::span<const u8> bytes;
+};
+
+/// All that the machine must know of GCN or of R600.
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  virtual std::unique_ptr<Program> createProgram(Text text) const = 0;
+  /// The value of a symbol that the image leaves undefined, if the loader has one.
+  virtual std::optional<u64> resolve(std::string_view /*symbol*/, u64 /*textAddress*/) const {
+    return std::nullopt;
+  }
+  /// The private memory that each work-item needs.
+  virtual u32 privateBytes(const isel::KernelInfo& kernel) const = 0;
+
+  unsigned pointerBytes = 0;  ///< Of a global pointer.
+  u32 localBytes = 0;         ///< Of a work-group.
+  u64 globalStart = 0;
+  u64 globalEnd = 0;
+  bool separatesPrivate = false;  ///< Whether waves' private memories may lie apart.
+};
+
+}  // namespace lockstep::sim::wave

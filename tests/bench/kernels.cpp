@@ -1,0 +1,93 @@
+// The example kernels on the simulators, beside Oclgrind and PoCL. docs/kernels.md has the method.
+#include <cmath>
+#include <cstdio>
+
+#include "tests/bench/bench.h"
+#include "tests/support/example_kernels.h"
+#include "tests/support/gpu_compilers.h"
+#include "tests/support/opencl_peers.h"
+
+namespace lockstep::bench {
+namespace {
+
+constexpr u32 kScale = 8;
+constexpr int kRounds = 7;
+
+struct Subject {
+  sim::Launch launch;
+  test::PeerRun oclgrind;
+  test::PeerRun pocl;
+};
+
+/// Times the whole launch, and checks its result against PoCL's.
+Job launching(sim::Launcher& launcher, const Subject& subject, unsigned threads, u64& instructions) {
+  return [&launcher, &subject, threads, &instructions] {
+    sim::Launch launch = subject.launch;
+    launch.threads = threads;
+    const Cost cost = timed([&] { instructions = orThrow(launcher.launch(launch)).instructions; })();
+    if (test::buffersOf(launch) != subject.pocl.buffers)
+      throw std::runtime_error(launch.kernel + " differs from PoCL");
+    return cost;
+  };
+}
+
+void report(const targets::TargetSpec& gpu, const std::vector<Subject>& subjects) {
+  std::printf("\n%-11s %17s %19s %19s %9s %s\n", std::string(gpu.name).c_str(), "ms", "Oclgrind / this",
+              "this / PoCL", "2 threads",
+              gpu.family == targets::Family::Gcn ? "instructions" : "     bundles");
+  std::printf("%-11s %8s %8s %9s %9s %9s %9s %9s %12s\n", "", "llc's", "own", "llc's", "own", "llc's", "own",
+              "own", "own / llc's");
+  using Figures = std::array<double, 8>;
+  const auto print = [](const std::string& name, const Figures& f) {
+    std::printf("%-11s %8.2f %8.2f %9.0f %9.0f %9.1f %9.1f %9.2f %12.2f\n", name.c_str(), f[0], f[1], f[2],
+                f[3], f[4], f[5], f[6], f[7]);
+  };
+  Figures means;
+  means.fill(1);
+  for (const Subject& subject : subjects) {
+    const test::OpenClBuild build(gpu, test::exampleSource(subject.launch));
+    const std::unique_ptr<sim::Launcher> llcs = orThrow(build.loadLlcs());
+    const std::unique_ptr<sim::Launcher> own = orThrow(build.loadOwn());
+    u64 llcCount = 0;
+    u64 ownCount = 0;
+    const std::vector<Cost> costs =
+        leastCosts({launching(*llcs, subject, 1, llcCount), launching(*own, subject, 1, ownCount),
+                    launching(*own, subject, 2, ownCount)},
+                   kRounds);
+    const double llc = costs[0].seconds;
+    const double ours = costs[1].seconds;
+    const Figures figures{1e3 * llc,
+                          1e3 * ours,
+                          subject.oclgrind.seconds / llc,
+                          subject.oclgrind.seconds / ours,
+                          llc / subject.pocl.seconds,
+                          ours / subject.pocl.seconds,
+                          ours / costs[2].seconds,
+                          static_cast<double>(ownCount) / static_cast<double>(llcCount)};
+    print(subject.launch.kernel, figures);
+    for (std::size_t i = 0; i < means.size(); ++i)
+      means[i] *= std::pow(figures[i], 1.0 / static_cast<double>(subjects.size()));
+  }
+  print("geomean", means);
+}
+
+}  // namespace
+
+void compareKernels(const Selection& /*selection*/) {
+  std::printf("\n%-11s %10s %12s %8s\n", "Kernel", "work-items", "Oclgrind ms", "PoCL ms");
+  std::vector<Subject> subjects;
+  for (const sim::Launch& launch : test::exampleLaunches(kScale)) {
+    const std::string source = test::exampleSource(launch);
+    const Subject& subject =
+        subjects.emplace_back(Subject{launch, runOnPeer(test::Peer::Oclgrind, source, launch),
+                                      runOnPeer(test::Peer::Pocl, source, launch, kRounds)});
+    if (subject.oclgrind.buffers != subject.pocl.buffers)
+      throw std::runtime_error("the peers differ on " + launch.kernel);
+    std::printf("%-11s %10u %12.0f %8.2f\n", launch.kernel.c_str(),
+                launch.grid.global[0] * launch.grid.global[1], 1e3 * subject.oclgrind.seconds,
+                1e3 * subject.pocl.seconds);
+  }
+  for (const char* name : {"tahiti", "hawaii", "tonga", "redwood"}) report(*targets::find(name), subjects);
+}
+
+}  // namespace lockstep::bench

@@ -1,0 +1,179 @@
+// Runs piglit's OpenCL program tests on the simulators. Words choose the GPUs, the code (`llc`, `lockstep`),
+// and files by a part of their names. A file counts if clang, libclc and llc can build it; `all` also tries
+// the others. `sample` takes every 32nd file.
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+#include <map>
+#include <thread>
+
+#include "jit/support/strings.h"
+#include "sim/compare/workers.h"
+#include "tests/piglit/test_file.h"
+#include "tests/support/gpu_compilers.h"
+
+namespace lockstep::piglit {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr std::string_view kRoot = "/usr/lib/x86_64-linux-gnu/piglit";
+constexpr std::size_t kSampleStride = 32;
+
+struct Choice {
+  explicit Choice(const Words& words) {
+    for (const std::string& word : words) {
+      const targets::TargetSpec* target = targets::find(word);
+      if (target && target->isGpu()) {
+        gpus.push_back(target);
+      } else if (word == "llc" || word == "lockstep") {
+        compilers.push_back(word);
+      } else if (word == "all" || word == "sample") {
+        (word == "all" ? triesAll : isSample) = true;
+      } else {
+        parts.push_back(word);
+      }
+    }
+    if (compilers.empty()) compilers = {"llc", "lockstep"};
+    if (gpus.empty())
+      gpus = {targets::find("tahiti"), targets::find("hawaii"), targets::find("tonga"),
+              targets::find("redwood")};
+  }
+
+  std::vector<fs::path> files() const {
+    std::vector<fs::path> found;
+    for (const char* folder : {"tests/cl/program/execute", "generated_tests/cl"}) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(kRoot) / folder)) {
+        const fs::path& path = entry.path();
+        if (path.extension() == ".cl" || path.extension() == ".program_test") found.push_back(path);
+      }
+    }
+    std::ranges::sort(found);
+    std::size_t index = 0;
+    std::erase_if(found, [&](const fs::path& path) {
+      const auto matches = [&](const std::string& part) {
+        return path.filename().string().find(part) != std::string::npos;
+      };
+      return (isSample && index++ % kSampleStride != 0) ||
+             (!parts.empty() && std::ranges::none_of(parts, matches));
+    });
+    return found;
+  }
+
+  std::vector<const targets::TargetSpec*> gpus;
+  Words compilers;
+  Words parts;
+  bool triesAll = false;
+  bool isSample = false;
+};
+
+/// Stands for the failure of a case that passes only as piglit judges it.
+constexpr std::string_view kNumberForNan = "passes with a number for an expected NaN";
+
+std::string failureOf(sim::Launcher& launcher, Case& test) {
+  test.launch.limit = std::chrono::seconds(5);
+  const Result<sim::LaunchResult> result = launcher.launch(test.launch);
+  if (!result) return result.error().cause;
+  if (result->outcome.kind != sim::Outcome::Kind::Returned) return result->outcome.detail;
+  std::string remark;
+  for (const Expectation& expected : test.expectations) {
+    const std::vector<u8>& actual = test.launch.arguments[expected.argument].bytes;
+    if (std::string wrong = expected.check(actual, true); !wrong.empty()) return wrong;
+    if (!expected.check(actual, false).empty()) remark = kNumberForNan;
+  }
+  return remark;
+}
+
+/// Sends the number of cases, and then each one's name and failure.
+void runFile(const fs::path& path, const targets::TargetSpec& gpu, bool isOwn, bool triesAll,
+             const compare::Worker& worker) {
+  TestFile file = readTestFile(path);
+  const test::OpenClBuild build(gpu, file.source, file.options, file.needsOpenCl2);
+  Result<std::unique_ptr<sim::Launcher>> launcher = build.loadLlcs();
+  if (!build.ir() || (!launcher && launcher.error().kind == Error::Kind::Unsupported && !triesAll)) return;
+  worker.send({cat(file.cases.size())});
+  worker.mark({}, std::chrono::minutes(2));
+  if (isOwn) launcher = build.loadOwn();
+  for (Case& test : file.cases) {
+    worker.send({test.name, file.needsImages ? "images are out of scope"
+                            : launcher       ? failureOf(**launcher, test)
+                                             : launcher.error().cause});
+  }
+}
+
+struct Tally {
+  unsigned cases = 0;
+  unsigned passed = 0;
+  unsigned lenient = 0;
+  std::string firstFailure;
+};
+
+bool runAll(const Choice& choice, const std::vector<fs::path>& files, const targets::TargetSpec& gpu,
+            const std::string& compiler) {
+  const bool isOwn = compiler == "lockstep";
+  std::map<std::size_t, Tally> tallies;
+  bool isBroken = false;
+  compare::runJobs({.count = files.size(),
+                    .parallel = std::max(std::thread::hardware_concurrency(), 1U),
+                    .work =
+                        [&](std::size_t job, const compare::Worker& worker) {
+                          runFile(files[job], gpu, isOwn, choice.triesAll, worker);
+                        },
+                    .receive =
+                        [&](std::size_t job, const compare::Message& message) {
+                          Tally& tally = tallies[job];
+                          if (message.size() == 1) {
+                            tally.cases = std::stoul(message[0]);
+                          } else if (message[1].empty() || message[1] == kNumberForNan) {
+                            ++tally.passed;
+                            tally.lenient += message[1].empty() ? 0 : 1;
+                          } else if (tally.firstFailure.empty()) {
+                            tally.firstFailure = cat(message[0], ": ", message[1]);
+                          }
+                        },
+                    .end =
+                        [&](std::size_t job, const compare::Ending& ending) {
+                          if (ending.kind == compare::Ending::Kind::Finished) return;
+                          tallies[job].firstFailure = "the worker ended: " + ending.detail;
+                          isBroken = true;
+                        }});
+  Tally total;
+  for (const auto& [job, tally] : tallies) {
+    total.cases += tally.cases;
+    total.passed += tally.passed;
+    total.lenient += tally.lenient;
+    if (tally.lenient != 0)
+      std::cout << "  " << files[job].filename().string() << ": " << tally.lenient << " of " << tally.cases
+                << " give a number for an expected NaN\n";
+    if (tally.firstFailure.empty()) continue;
+    std::cout << "  " << files[job].filename().string() << ": " << tally.cases - tally.passed << " of "
+              << tally.cases << " fail; " << tally.firstFailure << '\n';
+  }
+  const double percent = total.cases == 0 ? 0 : 100.0 * total.passed / total.cases;
+  std::cout << gpu.name << ", " << compiler << "'s code: " << total.passed << " of " << total.cases
+            << " cases pass (" << std::fixed << std::setprecision(1) << percent << "%), in " << tallies.size()
+            << " files; " << total.lenient << " of those give a number for an expected NaN\n"
+            << std::flush;
+  return !isBroken && percent >= (isOwn ? 97 : 98);
+}
+
+}  // namespace
+}  // namespace lockstep::piglit
+
+int main(int argc, char** argv) {
+  using namespace lockstep;
+  try {
+    const piglit::Choice choice({argv + 1, argv + argc});
+    const std::vector<std::filesystem::path> files = choice.files();
+    bool passes = true;
+    for (const std::string& compiler : choice.compilers) {
+      for (const targets::TargetSpec* gpu : choice.gpus)
+        passes = piglit::runAll(choice, files, *gpu, compiler) && passes;
+    }
+    return passes ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+  }
+}

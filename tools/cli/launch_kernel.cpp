@@ -1,0 +1,139 @@
+#include "tools/cli/launch_kernel.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+
+#include "isel/compile.h"
+#include "jit/support/strings.h"
+#include "sim/compare/value_parser.h"
+#include "sim/objects/amdgpu.h"
+#include "sim/reference/launcher.h"
+#include "sim/wave/wave_machine.h"
+#include "targets/backends.h"
+#include "tools/cli/front_end.h"
+#include "tools/cli/io.h"
+
+namespace lockstep::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// As the source spells it: `reduce<int>` for `void reduce<int>(int*)`.
+std::string plainName(const std::string& symbol) {
+  const std::string name = demangled(symbol);
+  const std::size_t start = name.starts_with("void ") ? 5 : 0;
+  return name.substr(start, name.rfind('(') - start);
+}
+
+std::string chooseKernel(const Names& symbols, std::string wanted) {
+  if (wanted.starts_with('@')) wanted.erase(0, 1);
+  if (std::ranges::count(symbols, wanted) != 0) return wanted;
+  if (symbols.empty()) badUsage("it has no kernel");
+  Names plain;
+  Names matches;
+  for (const std::string& symbol : symbols) {
+    if (plain.emplace_back(plainName(symbol)) == wanted) matches.push_back(symbol);
+  }
+  if (matches.size() == 1) return matches[0];
+  if (!matches.empty())
+    badUsage(cat("several kernels are named '", wanted, "'; choose among ", joined(matches, ", ")));
+  const std::string hint = compare::suggestion(wanted, plain);
+  badUsage(
+      cat("there is no kernel '", wanted, '\'', hint.empty() ? "; it has " + joined(plain, ", ") : hint));
+}
+
+void loadImage(LoadedKernel& kernel, const isel::Image& image) {
+  auto machine = std::make_unique<sim::wave::WaveMachine>(*kernel.target);
+  if (std::optional<Error> error = machine->load(image)) throw Failure{*std::move(error)};
+  if (!machine->firstUnresolved().empty())
+    badUsage(cat("it uses ", machine->firstUnresolved(), ", which it does not define"));
+  kernel.launcher = std::move(machine);
+}
+
+void loadObject(LoadedKernel& kernel, const std::string& bytes, const LaunchArguments& arguments) {
+  if (arguments.target == "ref") badUsage("ref runs IR, and this is machine code");
+  const sim::objects::GpuObject read =
+      orFail(sim::objects::readGpuObject(bytes, displayName(arguments.file), kernel.target));
+  const isel::Image& image = read.object.image;
+  Names symbols;
+  for (const isel::Symbol& symbol : image.symbols) {
+    if (symbol.kernel != kNone) symbols.push_back(symbol.name);
+  }
+  kernel.symbol = chooseKernel(symbols, arguments.function);
+  kernel.target = read.target;
+  kernel.layout = read.target->dataLayout();
+  const auto isChosen = [&](const isel::Symbol& symbol) {
+    return symbol.kernel != kNone && symbol.name == kernel.symbol;
+  };
+  if (const isel::KernelInfo& info = image.kernels[std::ranges::find_if(image.symbols, isChosen)->kernel];
+      info.listsArguments)
+    std::erase_if(kernel.parameters.emplace(info.arguments),
+                  [](const isel::KernelArgument& it) { return it.isHidden(); });
+  loadImage(kernel, image);
+}
+
+const targets::TargetSpec* targetOf(const compare::Source& source) {
+  if (source.module.triple.starts_with("r600")) return targets::find("redwood");
+  constexpr std::string_view kAttribute = R"("target-cpu"=")";
+  const std::size_t found = source.text.find(kAttribute);
+  if (found == std::string::npos || !source.module.triple.starts_with("amdgcn"))
+    return targets::find("tonga");
+  const std::size_t start = found + kAttribute.size();
+  const std::string name = source.text.substr(start, source.text.find('"', start) - start);
+  const targets::TargetSpec* target = targets::find(name);
+  if (!target || !target->isGpu())
+    badUsage(cat("it is for the processor ", name, "; choose a target with -t"));
+  return target;
+}
+
+void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArguments& arguments) {
+  const bool isReference = arguments.target == "ref";
+  if (!kernel.target) kernel.target = targetOf(source);
+  kernel.layout = kernel.target->dataLayout();
+  const ir::Module& module = kernel.module = std::move(source.module);
+  Names symbols;
+  for (const ir::Function& function : module.functions) {
+    if (function.callConv == ir::CallConv::Kernel && module.globals[function.global].defined)
+      symbols.push_back(module.nameOf(function));
+  }
+  kernel.symbol = chooseKernel(symbols, arguments.function);
+  kernel.function = module.find(kernel.symbol);
+  if (isReference) {
+    kernel.target = nullptr;
+    kernel.launcher = reference::createLauncher(module, kernel.layout);
+    return;
+  }
+  const isel::Image image = isel::compile(module, *orFail(targets::createBackend(*kernel.target)),
+                                          {.roots = {kernel.function}, .threads = arguments.jobs});
+  if (image.refusals.empty()) return loadImage(kernel, image);
+  kernel.refusal = image.refusals[0].describe();
+}
+
+}  // namespace
+
+std::string demangled(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return name ? name.get() : symbol;
+}
+
+LoadedKernel loadKernel(const LaunchArguments& arguments) {
+  LoadedKernel kernel{.target = arguments.target.empty() ? nullptr : targetNamed(arguments.target)};
+  if (kernel.target && !kernel.target->isGpu())
+    badUsage(cat("launch takes tahiti, hawaii, tonga, redwood or ref, not ", arguments.target));
+  const std::string& path = arguments.file;
+  std::string bytes = orFail(readInput(path, {kernel.target, arguments.defines, arguments.includes}));
+  try {
+    sim::objects::isGpuObject(bytes)
+        ? loadObject(kernel, bytes, arguments)
+        : loadSource(kernel, orFail(parseSource(std::move(bytes), path)), arguments);
+  } catch (Failure& failure) {
+    if (failure.error.file.empty()) failure.error.file = displayName(path);
+    throw;
+  }
+  return kernel;
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "isel/kernel.h"
+#include "jit/ir/module.h"
+#include "sim/launch.h"
+#include "tools/cli/commands.h"
+
+namespace lockstep::cli {
+
+/// The kernel that `launch` was asked for, ready to run.
+struct LoadedKernel {
+  std::string symbol;
+  const targets::TargetSpec* target = nullptr;  ///< Null for the reference.
+  ir::DataLayout layout;
+  std::unique_ptr<sim::Launcher> launcher;
+  std::optional<Error> refusal;  ///< Why there is no launcher.
+  /// Of IR, the module and the kernel in it. An object leaves the module empty, and may list its parameters.
+  ir::Module module;
+  ir::GlobalId function = kNone;
+  std::optional<std::vector<isel::KernelArgument>> parameters;
+};
+
+LoadedKernel loadKernel(const LaunchArguments& arguments);
+
+/// A C++ name with its parameters' types, or any other as it is.
+std::string demangled(const std::string& symbol);
+
+}  // namespace lockstep::cli

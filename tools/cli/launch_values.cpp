@@ -1,0 +1,222 @@
+// A value's type is the first that is known of: its prefix, as in `i64:5`; the IR's; the one in a code
+// object's metadata or in a C++ name; and what its spelling suggests.
+#include "tools/cli/launch_values.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "jit/support/strings.h"
+#include "sim/compare/array_files.h"
+#include "sim/compare/value_printer.h"
+#include "tools/cli/io.h"
+
+namespace lockstep::cli {
+namespace {
+
+using ir::Type;
+using Given = sim::LaunchArgument::Kind;
+using Place = isel::KernelArgument::Kind;
+
+constexpr u64 kMaxLaunchBufferBytes = u64{1} << 31;
+constexpr u64 kBriefBytes = 4096;
+
+bool isBuffer(std::string_view word) {
+  return word.starts_with('@') ||
+         (word.ends_with(']') && !word.starts_with('[') && !word.starts_with("local"));
+}
+
+/// Removes a prefix such as `f64:`, and gives its type.
+Type takePrefix(std::string& word) {
+  u32 bits = 0;
+  if (word.size() < 3 || std::string_view("iuf").find(word[0]) == std::string_view::npos) return {};
+  const char* end = std::from_chars(&word[1], word.data() + word.size(), bits).ptr;
+  if (*end != ':' || !isPowerOfTwo(bits) || bits < (word[0] == 'f' ? 16 : 8) || bits > 64) return {};
+  const Type type = word[0] == 'f' ? Type::floating(bits) : Type::integer(bits);
+  word.erase(0, end + 1 - word.data());
+  return type;
+}
+
+/// The scalar that an OpenCL or C++ type is made of. Void if it is none.
+Type scalarNamed(std::string_view name) {
+  constexpr std::pair<std::string_view, Type> kScalars[] = {{"bool", ir::kI8},
+                                                            {"char", ir::kI8},
+                                                            {"uchar", ir::kI8},
+                                                            {"short", ir::kI16},
+                                                            {"ushort", ir::kI16},
+                                                            {"int", ir::kI32},
+                                                            {"uint", ir::kI32},
+                                                            {"long", ir::kI64},
+                                                            {"ulong", ir::kI64},
+                                                            {"long long", ir::kI64},
+                                                            {"half", Type::floating(16)},
+                                                            {"float", Type::floating(32)},
+                                                            {"double", Type::floating(64)}};
+  for (const std::string_view prefix : {"HIP_vector_type<", "unsigned ", "signed "}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  name = name.substr(0, name.find_first_of(",0123456789"));
+  const auto* found = std::ranges::find(kScalars, name, [](const auto& scalar) { return scalar.first; });
+  return found == std::end(kScalars) ? Type() : found->second;
+}
+
+/// Of a C++ name.
+std::vector<std::string> parameterTypes(const std::string& symbol) {
+  const std::string name = demangled(symbol);
+  std::vector<std::string> types(1);
+  int depth = 0;
+  for (std::size_t at = name.rfind('(') + 1; at != 0 && at + 1 < name.size(); ++at) {
+    depth += name[at] == '<' ? 1 : name[at] == '>' ? -1 : 0;
+    if (name[at] == ',' && depth == 0) {
+      types.emplace_back();
+    } else if (name[at] != ' ' || !types.back().empty()) {
+      types.back() += name[at];
+    }
+  }
+  return types;
+}
+
+u32 lanesOf(std::string_view word) {
+  return word.starts_with('<') ? std::min<u32>(std::ranges::count(word, ',') + 1, 64) : 1;
+}
+
+/// `bytes` is the size of the whole, or 0 if unknown.
+Type suggestedScalar(std::string_view word, u32 bytes) {
+  const bool isHex = word.find_first_of("xX") != std::string_view::npos;
+  const bool isFloat = word != "true" && word != "false" &&
+                       word.find_first_of(isHex ? ".pP" : ".eEn") != std::string_view::npos;
+  const u32 size = bytes / std::bit_ceil(lanesOf(word));
+  if (isFloat) return Type::floating(size == 2 || size == 8 ? 8 * size : 32);
+  if (size == 1 || size == 2 || size == 4 || size == 8) return Type::integer(8 * size);
+  const i64 number = std::strtoll(std::string(word).c_str(), nullptr, isHex ? 16 : 10);
+  return fitsSigned(number, 32) || fitsUnsigned(number, 32) ? ir::kI32 : ir::kI64;
+}
+
+Type withLanes(Type scalar, std::string_view word) {
+  return word.starts_with('<') ? Type::vector(scalar, lanesOf(word)) : scalar;
+}
+
+Type typeInObject(const isel::KernelArgument* place, std::string_view sourceType, std::string_view word) {
+  const bool looksLikePointer = isBuffer(word) || word == "null" || word.starts_with('&');
+  if (place ? place->kind == Place::LocalPointer : word.starts_with("local"))
+    return Type::pointer(compare::kLocalSpace);
+  if (place ? place->kind == Place::GlobalPointer : looksLikePointer)
+    return Type::pointer(compare::kGlobalSpace);
+  const Type named = scalarNamed(place && !place->typeName.empty() ? place->typeName : sourceType);
+  return withLanes(named.isVoid() ? suggestedScalar(word, place ? place->size : 0) : named, word);
+}
+
+}  // namespace
+
+void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>& words) {
+  if (kernel.function != kNone) {
+    function_.params = kernel.module.functionOf(kernel.function).params;
+    for (ir::Parameter& param : function_.params) {
+      if (param.attributes.has(ir::kByRef) || param.attributes.has(ir::kByVal))
+        param.type = kernel.module.attributeDetails[param.attributes.detail].pointee;
+    }
+  } else {
+    const std::vector<std::string> sourceTypes = parameterTypes(kernel.symbol);
+    function_.params.resize(kernel.parameters ? kernel.parameters->size() : words.size());
+    for (std::size_t i = 0; i < function_.params.size(); ++i) {
+      const isel::KernelArgument* place = kernel.parameters ? &(*kernel.parameters)[i] : nullptr;
+      function_.params[i] = {.type = typeInObject(place, i < sourceTypes.size() ? sourceTypes[i] : "",
+                                                  i < words.size() ? words[i] : ""),
+                             .name = place && !place->name.empty() ? place->name : cat(i)};
+    }
+  }
+  isRawValue_.resize(function_.params.size());
+  for (std::size_t i = 0; i < std::min(words.size(), function_.params.size()); ++i) {
+    Type& type = function_.params[i].type;
+    if (type.isPointer()) continue;
+    if (const Type prefix = takePrefix(words[i]); !prefix.isVoid()) {
+      const Type given = withLanes(prefix, words[i]);
+      if (kernel.function != kNone && given != type)
+        badUsage(cat('%', function_.params[i].name, " has the type ", kernel.module.types.spell(type),
+                     ", not ", kernel.module.types.spell(given)));
+      type = given;
+    }
+    const bool isWhole = kernel.parameters ? scalarNamed((*kernel.parameters)[i].typeName).isVoid() &&
+                                                 (*kernel.parameters)[i].size > 4
+                                           : type.isAggregate();
+    isRawValue_[i] = isWhole && isBuffer(words[i]);
+    if (isRawValue_[i]) type = Type::pointer(compare::kGlobalSpace);
+  }
+}
+
+LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
+    : files_{.maxBytes = kMaxLaunchBufferBytes} {
+  declare(kernel, words);
+  function_.global =
+      kernel.function != kNone ? kernel.function : kernel.module.addFunction(kernel.symbol, {});
+  call_ = orFail(parseCall(setting_.emplace(kernel.module, kernel.layout), function_, words, &files_));
+}
+
+const compare::Buffer& LaunchValues::bufferOf(u32 index) const {
+  return call_.buffers[call_.arguments[index].addresses.at(0).place.index];
+}
+
+sim::LaunchArgument LaunchValues::argument(u32 index) const {
+  const ir::Parameter& param = function_.params[index];
+  const compare::Contents& contents = call_.arguments[index];
+  const std::string name = '%' + param.name;
+  if (!param.type.isPointer()) {
+    if (!contents.addresses.empty())
+      badUsage(name + " holds a pointer, which a launch cannot pass inside a value");
+    std::vector<u8> bytes = contents.bytes;
+    bytes.resize(setting_->layout.allocSize(param.type));
+    return {
+        .name = name, .bytes = bytes, .alignment = static_cast<u32>(setting_->layout.alignment(param.type))};
+  }
+  if (contents.addresses.empty() && std::ranges::count(contents.bytes, 0) == std::ssize(contents.bytes))
+    return {Given::Null, name};
+  if (contents.addresses.empty() || contents.addresses[0].place.kind != compare::Place::Kind::Buffer)
+    badUsage(name + " needs a buffer, null, or an address in another argument's buffer");
+  const compare::Buffer& buffer = bufferOf(index);
+  if (!buffer.contents.addresses.empty())
+    badUsage(name + " holds pointers, which a launch cannot pass inside a buffer");
+  if (buffer.name != name) {
+    const auto owner = std::ranges::find(function_.params, buffer.name.substr(1), &ir::Parameter::name);
+    return {Given::Inside,
+            name,
+            {},
+            static_cast<u64>(contents.addresses[0].displacement),
+            static_cast<u32>(owner - function_.params.begin())};
+  }
+  if (contents.addresses[0].displacement != 0) badUsage(name + " cannot start inside its own buffer");
+  if (buffer.addressSpace != compare::kLocalSpace)
+    return {isRawValue_[index] ? Given::Value : Given::Buffer, name, buffer.contents.bytes};
+  if (std::ranges::count(buffer.contents.bytes, 0) != std::ssize(buffer.contents.bytes))
+    badUsage(name + " is in local memory, which starts without contents; write local[BYTES]");
+  return {Given::Local, name, {}, buffer.contents.bytes.size()};
+}
+
+std::vector<sim::LaunchArgument> LaunchValues::arguments() const {
+  std::vector<sim::LaunchArgument> all(function_.params.size());
+  for (u32 i = 0; i < all.size(); ++i) all[i] = argument(i);
+  return all;
+}
+
+std::string LaunchValues::fileOf(u32 index, const sim::LaunchArgument& argument,
+                                 const std::string& path) const {
+  if (!path.ends_with(".npy")) return {argument.bytes.begin(), argument.bytes.end()};
+  const compare::Buffer& buffer = bufferOf(index);
+  const auto known = files_.shapes.find(buffer.name);
+  const std::vector<u64> flat{bufferOf(index).contents.bytes.size() /
+                              setting_->layout.allocSize(buffer.element)};
+  const Result<std::string> file =
+      compare::toNumPy({buffer.element, buffer.isUnsigned,
+                        known != files_.shapes.end() ? known->second : flat, argument.bytes});
+  if (!file) badUsage(cat("cannot save ", buffer.name, " as ", path, ": ", file.error().cause));
+  return *file;
+}
+
+std::string LaunchValues::changeOf(u32 index, const sim::LaunchArgument& argument, bool isBrief) const {
+  if (argument.kind != Given::Buffer || argument.bytes == bufferOf(index).contents.bytes) return {};
+  if (isBrief && argument.bytes.size() > kBriefBytes)
+    return cat(argument.name, " changed; --save ", index, "=FILE keeps its ", argument.bytes.size(),
+               " bytes\n");
+  return cat(argument.name, " = ",
+             compare::ValuePrinter(*setting_, call_).buffer({argument.bytes}, bufferOf(index)), '\n');
+}
+
+}  // namespace lockstep::cli
