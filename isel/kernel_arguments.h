@@ -1,14 +1,25 @@
 #pragma once
 
 #include "isel/emission.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/opt/folder.h"
 
 namespace lockstep::isel {
 
-/// Rewrites a legal GPU kernel so that its parameters are the 32-bit words of its argument segment, in
-/// rising order. Each has its byte offset in `attributes.detail`. The arguments start at byte `start`, and
-/// are aligned relative to it.
-void loadKernelArguments(opt::Folder& folder, const Globals& globals, u32 start, const ir::Function& from,
-                         ir::Function& to);
+/// Where a kernel's arguments lie.
+struct KernelSignature {
+  KernelSignature() = default;
+  KernelSignature(const ir::Module& module, const ir::Function& kernel, const ir::DataLayout& layout,
+                  ir::KernelAbi abi);
+
+  KernelInfo info;        ///< Says nothing yet of registers or memory.
+  u32 implicitStart = 0;  ///< The offset of what `ImplicitArguments` points to.
+};
+
+/// Rewrites a legal GPU function so that each word that it reads from a launch's records is read once, at its
+/// start. The parameters of a kernel, which has a `signature`, become the words of its argument segment; each
+/// has its byte offset in `attributes.detail`.
+void loadLaunchInputs(opt::Folder& folder, const Globals& globals, const KernelSignature* signature,
+                      const ir::Function& from, ir::Function& to);
 
 }  // namespace lockstep::isel

@@ -3,49 +3,35 @@
 #include <unordered_map>
 
 #include "isel/emission.h"
-#include "jit/opt/rewriter.h"
+#include "jit/ir/data_layout.h"
 
 /// A GPU's local memory, which the work-items of a group share.
 namespace lockstep::isel {
 
-inline constexpr u8 kGenericSpace = 0;
-inline constexpr u8 kLocalSpace = 3;
+enum AddressSpace : u8 { kGenericSpace = 0, kLocalSpace = 3, kConstantSpace = 4, kPrivateSpace = 5 };
 
-/// Places a kernel's local variables from address 0, in the order in which they are asked for.
+/// Places a function's local variables from address 0.
 class LocalLayout {
  public:
   LocalLayout(const Globals& globals, const ir::DataLayout& layout, u32 limit)
       : globals_(globals), layout_(layout), limit_(limit) {}
 
-  /// Starts a function. Only a kernel has local memory.
-  void reset(bool isKernel);
+  /// `shared` come first, so that functions which call each other agree on them. Variables without a
+  /// definition all start at the end, where the launch adds the memory for them.
+  void place(const ir::Function& function, std::span<const ir::GlobalId> shared);
   /// The value of a Global instruction.
-  u32 addressOf(const ir::Inst& global);
+  u32 addressOf(const ir::Inst& global) const;
   u32 size() const { return size_; }
 
  private:
+  void add(ir::GlobalId id);
+
   const Globals& globals_;
   const ir::DataLayout& layout_;
   u32 limit_;
   u32 size_ = 0;
-  bool isKernel_ = false;
   std::unordered_map<ir::GlobalId, u32> addresses_;
-};
-
-bool makesLocalPointersGeneric(const ir::Function& function);
-
-/// Has each access through a generic pointer test whether that points into local memory.
-class GenericDispatcher : public opt::Rewriter {
- public:
-  using Rewriter::Rewriter;
-
- protected:
-  virtual ir::Value toGeneric(ir::Value local) = 0;
-  virtual ir::Value toLocal(ir::Value generic) = 0;
-  virtual ir::Value isLocal(ir::Value generic) = 0;
-
- private:
-  void visit(ir::Value value, const ir::Inst& inst) override;
+  bool knowsEnd_ = false;
 };
 
 }  // namespace lockstep::isel

@@ -84,7 +84,9 @@ Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOp
       folder_(target.traits, generator_->expander()),
       calleeFolder_(target.traits, generator_->expander()),
       inliner_(folder_, [this](ir::GlobalId id) { return bodyToInline(id); }),
-      allocator_(target.registers) {}
+      allocator_(target.registers) {
+  if (target.traits.isGpu && target.traits.hasCalls) calls_.emplace(globals.moduleOf(0));
+}
 
 void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   id_ = id;
@@ -138,10 +140,13 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
   const bool handlesExceptions = callee.personality != ir::kNoValue && target_.traits.hasUnwinding;
   const bool isWanted = (callee.alwaysInline && id != id_ && !callee.variadic && !handlesExceptions) ||
                         library::isDsp(id) || callee.callConv == ir::CallConv::Kernel;
-  if (target_.traits.hasCalls && (!isWanted || !global.unsupported.empty())) return nullptr;
+  // A GPU inlines all that it can.
+  const bool prefersCalls = target_.traits.hasCalls && !target_.traits.isGpu;
+  if (prefersCalls && (!isWanted || !global.unsupported.empty())) return nullptr;
+  if (calls_ && !library::contains(id) && calls_->staysCalled[id]) return nullptr;
   if (!global.unsupported.empty())
     unsupported(cat(global.unsupported, ", in ", text::spellName('@', global.name)));
-  if (target_.traits.hasCalls && needsOwnFrame(callee, target_.traits)) return nullptr;
+  if (prefersCalls && needsOwnFrame(callee, target_.traits)) return nullptr;
   if (const auto known = callees_.find(id); known != callees_.end()) return &known->second;
   ir::Function lowered;
   loweringFor(id, calleeFolder_).run(callee, lowered);

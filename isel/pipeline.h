@@ -3,6 +3,7 @@
 #include <map>
 
 #include "isel/allocate/allocator.h"
+#include "isel/call_graph.h"
 #include "isel/compile.h"
 #include "isel/emission.h"
 #include "isel/target.h"
@@ -40,6 +41,7 @@ class Pipeline {
   std::map<ir::GlobalId, ir::Function> callees_;
   opt::Inliner inliner_;
   Allocator allocator_;
+  std::optional<CallGraph> calls_;
 
   ir::GlobalId id_ = kNone;
   ir::Function function_;

@@ -135,9 +135,12 @@ class Structurizer {
 
   Frontier writeBlock(BlockId block, std::span<const Value> phiValues) {
     const std::span<const Value> insts = source_.instsOf(block);
-    for (std::size_t i = 0; i + 1 < insts.size(); ++i)
+    for (std::size_t i = 0; i + 1 < insts.size(); ++i) {
+      out_.setLocation(source_.locationOf(insts[i]));
       copies_[index(insts[i])] =
           i < phiValues.size() ? phiValues[i] : builder_.append(copyOf(source_[insts[i]]));
+    }
+    out_.setLocation(source_.locationOf(insts.back()));
 
     const Inst& terminator = source_.terminator(block);
     const std::span<const BlockId> next = source_.successors(block);
@@ -292,6 +295,7 @@ class Structurizer {
       const u32 home = structure_.regionOf[out_[value].block];
       if (home == kNone || structure_.regions[home].last == kNone) break;
       const Region& region = structure_.regions[home];
+      if (out_.typeOf(value) == kI64) return reachByHalves(value);
       if (exports_.size() <= index(value)) exports_.resize(2 * out_.insts.size());
       Value& exported = exports_[index(value)];
       if (exported == kNoValue && region.kind == Region::Kind::If) {
@@ -303,6 +307,15 @@ class Structurizer {
       value = exported;
     }
     return value;
+  }
+
+  /// A GPU's phi has one word.
+  Value reachByHalves(Value pair) {
+    Inst joined{.op = Op::Pair, .type = kI64};
+    for (const Op half : {Op::Low, Op::High})
+      joined.args[half == Op::Low ? 0 : 1] = reach(
+          builder_.appendFloating({.op = half, .type = kI32, .args = {pair}, .block = out_[pair].block}));
+    return builder_.append(joined);
   }
 
   void reachAll(Arrival& arrival) {

@@ -14,9 +14,11 @@ bool alwaysDiverges(const Function& function, const Inst& inst) {
     case Op::Param: return function.callConv != CallConv::Kernel;
     case Op::AtomicRmw:
     case Op::CmpXchg:
-    case Op::Call: return true;
+    case Op::Call:
+    case Op::CallResult: return true;
     case Op::Intrinsic:
-      return intrinsicOf(inst) >= Intrinsic::WorkItemX && intrinsicOf(inst) <= Intrinsic::WorkItemZ;
+      return (intrinsicOf(inst) >= Intrinsic::WorkItemX && intrinsicOf(inst) <= Intrinsic::WorkItemZ) ||
+             intrinsicOf(inst) >= Intrinsic::WriteLane;
     default: return false;
   }
 }
@@ -35,6 +37,8 @@ Uniformity::Uniformity(const Function& function, const Structure& structure,
     for (const Value value : function.order) {
       if (isDivergent(value)) continue;
       const Inst& inst = function[value];
+      // What stays of the other intrinsics gives one result to the whole wave.
+      if (inst.op == Op::Intrinsic) continue;
       if (std::ranges::any_of(function.operands(inst), [&](Value operand) { return isDivergent(operand); }) ||
           (inst.op == Op::Phi && joinsDivergentLanes(inst, structure)))
         divergent_[index(value)] = changed = true;

@@ -13,8 +13,9 @@ namespace lockstep::isel {
 /// times. The exception has undef for the lanes that skipped an if: they may as well share the others' value.
 class Uniformity {
  public:
-  /// Work-item ids, atomics, calls and the parameters of a plain function always diverge. `diverges` names
-  /// the target's other sources: loads from a lane's own memory, or all that its scalar unit cannot do.
+  /// Work-item ids, atomics, calls, moves between lanes and the parameters of a plain function always
+  /// diverge. `diverges` names the target's other sources: loads from a lane's own memory, or all that its
+  /// scalar unit cannot do.
   Uniformity(const ir::Function& function, const Structure& structure,
              const std::function<bool(const ir::Inst&)>& diverges);
 

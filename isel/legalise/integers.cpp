@@ -98,6 +98,11 @@ class IntegerSplitter : public opt::Rewriter {
                             : limbs::compare(f_, inst.cond(), left, right);
   }
 
+  /// Shifts by a constant stay apart, where they often fold.
+  bool shiftsPairs(const Inst& inst) const {
+    return f_.traits().keeps(inst.op, inst.type) && source()[inst.args[1]].op != Op::Const;
+  }
+
   Values shift(const Inst& inst) {
     const Values limbs =
         inst.op == Op::Shl ? copyParts(inst.args[0]) : extended(inst.args[0], inst.op == Op::AShr);
@@ -158,7 +163,9 @@ class IntegerSplitter : public opt::Rewriter {
       case Op::ICmp: return define(value, compare(inst));
       case Op::Shl:
       case Op::LShr:
-      case Op::AShr: return define(value, shift(inst));
+      case Op::AShr:
+        if (shiftsPairs(inst)) break;
+        return define(value, shift(inst));
       case Op::Load:
       case Op::Store: return define(value, access(value, inst));
       case Op::Add:

@@ -248,7 +248,9 @@ Value Floats::extreme(Value a, Value b, bool isMinimum, bool spreadsNan, bool or
   Value chosen = f_.select(compare(isMinimum ? FloatCond::Olt : FloatCond::Ogt, a, b), a, b);
   if (ordersZeros) {
     const auto [left, right] = std::array{bitsOf(a), bitsOf(b)};
-    const Value merged = f_.bitcast(f_.binary(isMinimum ? Op::Or : Op::And, left, right), type());
+    Value merged = f_.bitcast(f_.binary(isMinimum ? Op::Or : Op::And, left, right), type());
+    // Where denormals are flushed they are all equal, and their bits must not show.
+    if (f_.traits().isGpu && format_.bits == 32) merged = operate(Op::FMul, {merged, powerOfTwo(0)});
     chosen = f_.select(compare(FloatCond::Oeq, a, b), merged, chosen);
   }
   const Value suspect = spreadsNan ? a : b;

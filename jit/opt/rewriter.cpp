@@ -258,8 +258,11 @@ void Rewriter::visitCall(const Inst& inst) {
   if (isInline_) call.flags &= ~(ir::kTailCall | ir::kMustTailCall);
   scratch_.clear();
   attributes_.assign(1, source_->attributes(inst)[0]);
-  // A target without calls has inlined them all by the time that an address could be split.
-  scratch_.push_back(get(source_->operands(inst)[0]));
+  // An address that was split is passed whole.
+  const std::span<const Value> callee = parts(source_->operands(inst)[0]);
+  scratch_.push_back(callee.size() == 1
+                         ? callee[0]
+                         : f_.emit({.op = Op::Pair, .type = ir::kI64, .args = {callee[0], callee[1]}}));
   const std::span<const Value> arguments = source_->arguments(inst);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::size_t before = scratch_.size();

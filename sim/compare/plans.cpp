@@ -117,7 +117,7 @@ class Search {
               .attempts = kAttemptsPerInput * wanted_ + 512});
     if (needsMore()) runRound({.scale = 40, .steps = 100'000, .budget = 1'000'000, .attempts = 256});
     if (needsMore()) runRound({.scale = 2'100, .steps = 2'000'000, .budget = 2'000'000, .attempts = 32});
-    if (false && isGpu_ && noticesOthers_ && function_.callConv == ir::CallConv::Kernel) addLaunches();
+    if (isGpu_ && noticesOthers_ && function_.callConv == ir::CallConv::Kernel) addLaunches();
     while (cases_.size() < wanted_ && !partlyDefined_.empty()) {
       cases_.push_back(std::move(partlyDefined_.back()));
       partlyDefined_.pop_back();

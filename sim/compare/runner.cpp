@@ -164,7 +164,9 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
     restorable = restorable && (address || (target_.isGpu() && global.addressSpace == kLocalSpace));
   }
 
-  sim::Outcome outcome = machine_.call(symbolOf(thunk.id), *base, lanes, limit);
+  sim::Outcome outcome = first.isLaunch()
+                             ? machine_.callOnGrid(symbolOf(thunk.id), *base, first.call.grid, limit)
+                             : machine_.call(symbolOf(thunk.id), *base, lanes, limit);
   const bool returned = outcome.kind == sim::Outcome::Kind::Returned;
   for (std::size_t i = 0; returned && i < cases.size(); ++i) {
     Observation& observation = observations[i];

@@ -31,9 +31,10 @@ Instruction& Code::add(Instruction inst) {
     const bool isShort = (format == Format::Vop1 || isVgpr(inst.sources[1])) &&
                          (!row.writesMask || inst.maskResult == kVcc) &&
                          (row.sources[2] != 'm' || inst.sources[2] == kVcc);
-    if (!isShort) inst.encoding = Encoding::Vop3;
+    constexpr std::array<bool, 3> kPlain{};
+    if (!isShort || inst.negate != kPlain || inst.absolute != kPlain) inst.encoding = Encoding::Vop3;
   }
-  return lines.emplace_back(Line{inst}).inst;
+  return lines.emplace_back(Line{.inst = inst, .location = location}).inst;
 }
 
 namespace {
@@ -68,6 +69,7 @@ class Assembler {
     }
     for (std::size_t i = 0; i < sizes_.size(); ++i) {
       const Line& line = code_.lines[i];
+      emission_.locate(line.location);
       if (line.isLabel()) {
         if (isTarget_[line.label]) emission_.label(line.label);
       } else if (line.target != kNone) {
@@ -144,7 +146,7 @@ class Assembler {
     std::string symbol;
     if (emission_.wantsText) {
       symbol = emission_.globals.assemblyName(line.global);
-      if (line.relocation != 0) symbol += line.relocation == kAbs32Low ? "@abs32@lo" : "@abs32@hi";
+      if (line.relocation != 0) symbol += line.relocation == kRel32Low ? "@rel32@lo" : "@rel32@hi";
       if (address.value != 0) append(symbol, address.value > 0 ? "+" : "", address.value);
     }
     Instruction inst = line.inst;

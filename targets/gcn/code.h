@@ -18,6 +18,7 @@ struct Line {
   /// value of the symbol.
   ir::GlobalId global = kNone;
   u8 relocation = 0;
+  u32 location = 0;
 };
 
 /// A function's instructions in their final order, with real registers.
@@ -29,12 +30,15 @@ struct Code {
   /// Adds `inst` in the shortest encoding that its operands allow.
   Instruction& add(Instruction inst);
   void label(u32 id) { lines.push_back({.label = id}); }
-  void branch(Opcode opcode, u32 target) { lines.push_back({.inst = {opcode}, .target = target}); }
+  void branch(Opcode opcode, u32 target) {
+    lines.push_back({.inst = {opcode}, .target = target, .location = location});
+  }
 
   Generation generation;
   /// A pair of scalar registers that holds nothing from one machine instruction to the next.
   Operand temporary = kAbsent;
   u32 pendingLiteral = 0;
+  u32 location = 0;  ///< Of the lines that are added.
   u32 labelCount = 0;
   std::vector<Line> lines;
 };

@@ -20,13 +20,13 @@ constexpr Operand kAllOnes = inlineInteger(-1);
 
 // A plain function's scalars. The allocator's units go to the free ones first.
 constexpr Operand kFirstFreeSgpr = 4;
-constexpr Operand kOwnDescriptor = 24;
+constexpr Operand kOwnDescriptor = kFirstFreeSgpr + kFirstKeptUnit;
 constexpr Operand kOwnTemporary = 28;
 constexpr Operand kReturnAddress = 30;
 constexpr Operand kStackPointer = 32;
 constexpr Operand kFirstKeptSgpr = 36;
-
-bool isKeptVgpr(u32 number) { return number >= 40 && number / 8 % 2 == 1; }
+/// A wave starts with no more.
+constexpr u32 kMaxInputSgprs = 12;
 
 bool holdsScalars(const ir::StackSlot& slot) {
   return slot.space >= isel::kSpillSpace && slot.space != isel::kSpillSpace + kVgpr;
@@ -35,31 +35,47 @@ bool holdsScalars(const ir::StackSlot& slot) {
 }  // namespace
 
 Frame::Frame(const isel::MachineFunction& machine, const FunctionInfo& info, Code& code)
-    : info_(info), code_(code), hosts_(shareSpillSlots(machine)), places_(machine.slots.size()) {
+    : info_(info),
+      code_(code),
+      hasCalls_(machine.hasCalls),
+      followsConvention_(!info.isKernel || hasCalls_),
+      hosts_(shareSpillSlots(machine)),
+      places_(machine.slots.size()) {
   countRegisters(machine);
   usesScratch_ = info.usesPrivatePointers || !std::ranges::all_of(machine.slots, holdsScalars);
-  if (info.isKernel) {
-    descriptor_ = alignUp(std::max(sgprCount_, 8U), 4);  // Above all that a wave starts with.
-    code.temporary = descriptor_ + (usesScratch_ ? 4 : 0);
-    sgprCount_ = code.temporary + 2;
-  } else {
+  if (followsConvention_) {
     descriptor_ = info.contiguousFrames ? kOwnDescriptor : 0;
     code.temporary = kOwnTemporary;
+  } else {
+    descriptor_ = alignUp(std::max(sgprCount_, kMaxInputSgprs), 4);
+    code.temporary = descriptor_ + (usesScratch_ ? 4 : 0);
+    sgprCount_ = code.temporary + 2;
+  }
+  if (!info.isKernel) {
+    if (hasCalls_) keptSgprs_ = {kReturnAddress, kReturnAddress + 1};
     for (u32 sgpr = kFirstKeptSgpr; sgpr < sgprCount_; ++sgpr) keptSgprs_.push_back(sgpr);
+    machine.usedRegisters.forEach([&](isel::PhysReg unit) {
+      if (isVgpr(unit) && isKeptVgpr(unit - kV0)) keptVgprs_.push_back(unit);
+    });
   }
-  if (usesScratch_ && info.hasFrameRegister()) frameVgpr_ = kV0 + vgprCount_++;
+  if (usesScratch_ && info.hasFrameRegister()) frameVgpr_ = takeVgpr();
   placeScalarSlots(machine);
-  // Lanes are written whatever the execution mask, so their registers are kept for the caller's other lanes.
-  for (u32 number = 0; !info.isKernel && number < vgprCount_; ++number) {
-    if (isKeptVgpr(number) || kV0 + number >= firstLaneVgpr_) keptVgprs_.push_back(kV0 + number);
-  }
   placeMemorySlots(machine);
 }
 
+/// One above the allocated ones, which survives calls. Its lanes are written whatever the execution mask, so
+/// a plain function keeps it for the caller.
+Operand Frame::takeVgpr() {
+  while (hasCalls_ && !isKeptVgpr(vgprCount_)) ++vgprCount_;
+  if (kV0 + vgprCount_ >= kOperandCount)
+    unsupported("more spilled scalars than the vector registers can hold");
+  if (!info_.isKernel) keptVgprs_.push_back(kV0 + vgprCount_);
+  return kV0 + vgprCount_++;
+}
+
 Operand Frame::registerOf(isel::PhysReg unit) const {
-  if (info_.isKernel || unit >= kAllocatableSgprs) return unit;
-  const Operand free = kFirstFreeSgpr + unit;
-  return free < kOwnDescriptor ? free : free - kOwnDescriptor + kFirstKeptSgpr;
+  if (!followsConvention_ || unit >= kAllocatableSgprs) return unit;
+  return unit < kFirstKeptUnit ? kFirstFreeSgpr + unit : kFirstKeptSgpr + unit - kFirstKeptUnit;
 }
 
 void Frame::countRegisters(const isel::MachineFunction& machine) {
@@ -76,10 +92,7 @@ void Frame::placeScalarSlots(const isel::MachineFunction& machine) {
     if (hosts_[i] == i && holdsScalars(machine.slots[i]))
       places_[i] = std::exchange(lanes, lanes + machine.slots[i].size / 4);
   }
-  firstLaneVgpr_ = kV0 + vgprCount_;
-  vgprCount_ += divideUp(lanes, kWaveSize);
-  if (kV0 + vgprCount_ > kOperandCount)
-    unsupported("more spilled scalars than the vector registers can hold");
+  while (kWaveSize * laneVgprs_.size() < lanes) laneVgprs_.push_back(takeVgpr());
 }
 
 void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
@@ -99,17 +112,24 @@ void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
 }
 
 isel::KernelInfo Frame::kernelInfo() const {
-  // The count includes vcc. A fault in tonga's start-up makes it need exactly 96.
-  const u32 sgprs = code_.generation >= 3 ? 96 : sgprCount_ + 2;
-  const KernelConfig config{.vgprs = vgprCount_,
-                            .sgprs = sgprs,
-                            .userSgprs = kUserSgprs,
-                            .groupIds = info_.groupIds,
-                            .scratch = usesScratch_,
-                            .localIds = info_.localIds,
-                            .localBytes = info_.localBytes,
-                            .scratchBytesPerWave = kWaveSize * frameBytes_};
-  return {sgprs, vgprCount_, info_.localBytes, frameBytes_, config.pack(code_.generation)};
+  isel::KernelInfo kernel = info_.kernel;
+  // The count includes vcc. A fault in tonga's start-up makes it need exactly 96. Callees may use any
+  // register.
+  kernel.scalarRegisters = code_.generation >= 3 || hasCalls_ ? 96 : sgprCount_ + 2;
+  kernel.vectorRegisters = hasCalls_ ? kOperandCount - kV0 : vgprCount_;
+  kernel.privateBytes =
+      std::min<u32>(alignUp(frameBytes_ + info_.calleeBytes, kStackAlignment), kMaxFrameBytes);
+  KernelConfig config{.vgprs = kernel.vectorRegisters,
+                      .sgprs = kernel.scalarRegisters,
+                      .userSgprs = info_.userSgprs,
+                      .groupIds = info_.groupIds,
+                      .scratch = usesScratch_ || hasCalls_,
+                      .localIds = info_.localIds,
+                      .localBytes = kernel.localBytes,
+                      .scratchBytesPerWave = kWaveSize * kernel.privateBytes};
+  if (!info_.flushesDenormals) config.mode |= KernelConfig::kKeepSingleDenormals;
+  kernel.config = config.pack(code_.generation);
+  return kernel;
 }
 
 void Frame::enter() {
@@ -117,43 +137,67 @@ void Frame::enter() {
     code_.add(s_waitcnt).offset = 0;
     transferKeptVgprs(false);
     for (u32 lane = 0; lane < keptSgprs_.size(); ++lane) moveLane(keptSgprs_[lane], lane, false);
+  } else if (usesScratch_ || hasCalls_) {
+    receiveScratch();
   }
-  if (info_.usesLocalMemory) code_.add(s_mov_b32, {kM0, kAllOnes});
-  if (!usesScratch_) return;
-  if (info_.isKernel || info_.contiguousFrames) describeScratch();
+  restoreAfterCall();
+  if (frameVgpr_ == kAbsent) return;
   if (info_.contiguousFrames) {
     code_.add(v_mbcnt_lo_u32_b32, {frameVgpr_, kAllOnes, kZero});
     code_.add(v_mbcnt_hi_u32_b32, {frameVgpr_, kAllOnes, frameVgpr_});
     code_.add(v_mul_u32_u24, {frameVgpr_, code_.number(frameBytes_), frameVgpr_});
-  } else if (!info_.isKernel) {
+    if (!info_.isKernel) code_.add(v_add_i32, {frameVgpr_, kVcc, kStackPointer, frameVgpr_});
+  } else {
     code_.add(v_lshrrev_b32, {frameVgpr_, inlineInteger(6), kStackPointer});
-    if (stackBytes_ != 0) code_.add(v_add_i32, {frameVgpr_, kVcc, code_.number(stackBytes_), frameVgpr_});
   }
+  const u32 below = info_.contiguousFrames ? kWaveSize * stackBytes_ : stackBytes_;
+  if (below != 0) code_.add(v_add_i32, {frameVgpr_, kVcc, code_.number(below), frameVgpr_});
 }
 
-void Frame::describeScratch() {
-  const Operand low = descriptor_;
-  const Operand high = descriptor_ + 1;
-  if (info_.isKernel) {
-    for (unsigned word = 0; word < 2; ++word) {
-      code_.add(s_mov_b32, {static_cast<Operand>(low + word), kLiteral}).literal = 0;
-      code_.lines.back().global = library::support(kScratchSymbols[word]);
-    }
-    code_.add(s_add_u32,
-              {low, low, static_cast<Operand>(kUserSgprs + std::ranges::count(info_.groupIds, true))});
-    code_.add(s_addc_u32, {high, high, kZero});
-  } else {
-    code_.add(s_add_u32, {low, kStackPointer, code_.number(kWaveSize * stackBytes_)});
-    code_.add(s_add_u32, {low, low, 0});
-    code_.add(s_addc_u32, {high, 1, kZero});
+/// Makes the descriptor of the wave's part of scratch memory.
+void Frame::receiveScratch() {
+  const Operand waveOffset = info_.userSgprs + std::ranges::count(info_.groupIds, true);
+  for (Operand input = waveOffset + 1; hasCalls_ && input-- > 0;)
+    code_.add(s_mov_b32, {registerOf(input), input});
+  const Operand first = hasCalls_ ? 0 : descriptor_;
+  const bool isBare = info_.kernel.abi == isel::KernelInfo::Abi::Bare;
+  for (unsigned word = 0; isBare && word < 2; ++word) {
+    code_.add(s_mov_b32, {static_cast<Operand>(first + word), kLiteral}).literal = 0;
+    code_.lines.back().global = library::support(kScratchSymbols[word]);
   }
+  const Operand given = isBare ? first : 0;
+  code_.add(s_add_u32, {first, given, registerOf(waveOffset)});
+  code_.add(s_addc_u32, {static_cast<Operand>(first + 1), static_cast<Operand>(given + 1), kZero});
+  describeScratch(first, hasCalls_ || !info_.contiguousFrames);
+  if (hasCalls_) code_.add(s_mov_b32, {kStackPointer, kZero});
+}
+
+/// Completes a descriptor whose first two words are those of a swizzled one.
+void Frame::describeScratch(Operand first, bool isSwizzled) {
   // Swizzled: elements of four bytes, 64 lanes to a row, and the lane added to the index.
   constexpr u32 kSwizzledFormat = 1 << 19 | 3 << 21 | 1 << 23;
   const u32 swizzled = kSwizzledFormat | (code_.generation < 3 ? kPlainBufferFormat : 0);
-  if (info_.contiguousFrames) code_.add(s_and_b32, {high, high, code_.number(0xffff)});
-  code_.add(s_mov_b32, {static_cast<Operand>(low + 2), kAllOnes});
-  code_.add(s_mov_b32, {static_cast<Operand>(low + 3),
-                        code_.number(info_.contiguousFrames ? kPlainBufferFormat : swizzled)});
+  const Operand high = first + 1;
+  if (!isSwizzled) code_.add(s_and_b32, {high, high, code_.number(0xffff)});
+  code_.add(s_mov_b32, {static_cast<Operand>(first + 2), kAllOnes});
+  code_.add(s_mov_b32,
+            {static_cast<Operand>(first + 3), code_.number(isSwizzled ? swizzled : kPlainBufferFormat)});
+}
+
+/// Sets the registers that the function relies on and a callee may change.
+void Frame::restoreAfterCall() {
+  if (info_.usesLocalMemory) code_.add(s_mov_b32, {kM0, kAllOnes});
+  if (!usesScratch_ || !followsConvention_ || !info_.contiguousFrames) return;
+  code_.add(s_mov_b64, {descriptor_, 0});
+  describeScratch(descriptor_, false);
+}
+
+void Frame::call(Operand callee) {
+  const u32 bytes = kWaveSize * (stackBytes_ + frameBytes_);
+  if (bytes != 0) code_.add(s_add_u32, {kStackPointer, kStackPointer, code_.number(bytes)});
+  code_.add(s_swappc_b64, {kReturnAddress, callee});
+  if (bytes != 0) code_.add(s_sub_u32, {kStackPointer, kStackPointer, code_.number(bytes)});
+  restoreAfterCall();
 }
 
 void Frame::leave() {
@@ -183,7 +227,7 @@ void Frame::accessStack(Operand vgpr, u32 offset, bool isLoad) {
 }
 
 void Frame::moveLane(Operand sgpr, u32 lane, bool isRead) {
-  const Operand vgpr = firstLaneVgpr_ + lane / kWaveSize;
+  const Operand vgpr = laneVgprs_[lane / kWaveSize];
   const Operand which = inlineInteger(lane % kWaveSize);
   isRead ? code_.add(v_readlane_b32, {sgpr, vgpr, which}) : code_.add(v_writelane_b32, {vgpr, sgpr, which});
 }

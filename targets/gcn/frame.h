@@ -9,7 +9,7 @@ namespace lockstep::targets::gcn {
 ///
 /// A plain function follows LLVM's convention: s[0:3] describe scratch memory, s32 is the wave's offset in
 /// it, and it returns through s[30:31]. It keeps those, the scalars above them, and every other eight vector
-/// registers from v40.
+/// registers from v40. A kernel that makes calls has the same registers for the same uses.
 class Frame {
  public:
   Frame(const isel::MachineFunction& machine, const FunctionInfo& info, Code& code);
@@ -27,6 +27,10 @@ class Frame {
   void slotAddress(Operand result, const MachineOperand& slot);
   /// Loads or stores at an offset from a plain function's stack pointer. It may change SCC.
   void accessStack(Operand vgpr, u32 offset, bool isLoad);
+  void storeOutgoing(Operand vgpr, u32 offset) {
+    accessStack(vgpr, stackBytes_ + frameBytes_ + offset, false);
+  }
+  void call(Operand callee);
 
  private:
   void countRegisters(const isel::MachineFunction& machine);
@@ -34,15 +38,20 @@ class Frame {
   void placeMemorySlots(const isel::MachineFunction& machine);
   void moveLane(Operand sgpr, u32 lane, bool isRead);
   void transferKeptVgprs(bool isLoad);
-  void describeScratch();
+  Operand takeVgpr();
+  void receiveScratch();
+  void describeScratch(Operand first, bool isSwizzled);
+  void restoreAfterCall();
 
   const FunctionInfo& info_;
   Code& code_;
+  bool hasCalls_;
+  bool followsConvention_;
   u32 sgprCount_ = 0;
   u32 vgprCount_ = 0;
   Operand descriptor_ = 0;
   Operand frameVgpr_ = kAbsent;
-  Operand firstLaneVgpr_ = kAbsent;
+  std::vector<Operand> laneVgprs_;
   std::vector<u32> hosts_;   // By slot: the one whose place it has.
   std::vector<u32> places_;  // By host: a lane, or an offset in the frame.
   std::vector<Operand> keptSgprs_;

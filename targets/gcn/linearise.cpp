@@ -76,6 +76,7 @@ class Lineariser {
 
   /// Returns the moves with which the next block must start.
   Insts leaveBlock(u32 block, const MachineInst& terminator) {
+    if (terminator.location != 0) code_.location = terminator.location;
     if (terminator.opcode == kReturn) frame_.leave();
     if (terminator.opcode == kReturn || terminator.opcode == isel::kJump) return {};
     const std::span<const MachineOperand> operands = machine_.operandsOf(terminator);
@@ -126,7 +127,6 @@ class Lineariser {
         return (operand.reg & ~3) == kScratchDescriptor ? frame_.descriptor() + operand.reg % 4
                                                         : frame_.registerOf(operand.reg);
       case Kind::Imm: return code_.number(operand.value);
-      case Kind::Global: code_.pendingLiteral = operand.value; return kLiteral;
       default: return kAbsent;
     }
   }
@@ -136,6 +136,7 @@ class Lineariser {
   }
 
   void add(const MachineInst& inst, std::span<const MachineOperand> operands) {
+    if (inst.location != 0) code_.location = inst.location;
     const unsigned width = inst.aux == kDescriptor ? 4 : inst.aux == kMask ? 2 : 1;
     switch (inst.opcode) {
       case isel::kEntry:
@@ -146,6 +147,18 @@ class Lineariser {
       case kRestoreExec: return move(kExec, operandOf(operands[0]), 2);
       case kSlotAddress: return frame_.slotAddress(operandOf(operands[0]), operands[1]);
       case kLoadIncoming: return frame_.accessStack(operandOf(operands[0]), operands[1].value, true);
+      case kStoreOutgoing: return frame_.storeOutgoing(operandOf(operands[0]), operands[1].value);
+      case kCall: return frame_.call(operandOf(operands[0]));
+      case kGlobalAddress: return findGlobal(operandOf(operands[0]), operands[2]);
+      case kPairConstant:
+        for (const unsigned i : {0, 1})
+          move(operandOf(operands[0]) + i, code_.number(operands[1].value >> 32 * i), 1);
+        return;
+      case kShiftLanes: return shiftLanes(operands);
+      case kSetDenormals:
+        code_.pendingLiteral = operands[0].value;
+        code_.add(s_setreg_imm32_b32, {kLiteral}).offset = HardwareField{.offset = 4, .width = 2}.pack();
+        return;
       case kFlatDescriptor: {
         const Operand first = operandOf(operands[0]);
         move(first, kZero, 2);
@@ -161,27 +174,54 @@ class Lineariser {
     if (width > 2) move(to + 2, from + 2, 2);
   }
 
+  /// Each literal holds the distance from itself, and the program counter is that of the first sum.
+  void findGlobal(Operand low, const MachineOperand& global) {
+    code_.add(s_getpc_b64, {low});
+    for (const unsigned i : {0, 1}) {
+      const Operand word = low + i;
+      code_.add(i == 0 ? s_add_u32 : s_addc_u32, {word, word, kLiteral}).literal = global.value + 4 + 8 * i;
+      code_.lines.back().global = global.id;
+      code_.lines.back().relocation = kRel32Low + i;
+    }
+  }
+
+  void shiftLanes(std::span<const MachineOperand> operands) {
+    Instruction& inst = code_.add(v_mov_b32, {operandOf(operands[0]), operandOf(operands[2])});
+    inst.encoding = Encoding::Dpp;
+    inst.dpp = {static_cast<u16>(operands[3].value & 0x1ff), static_cast<u8>(operands[4].value & 15),
+                static_cast<u8>(operands[5].value & 15), operands[6].value != 0};
+  }
+
   void addInstruction(const MachineInst& machineInst, std::span<const MachineOperand> operands) {
+    const u32 aux = machineInst.aux;
     Instruction inst{.opcode = static_cast<Opcode>(machineInst.opcode - kFirstInstruction),
-                     .offen = (machineInst.aux & kAuxOffen) != 0,
-                     .addr64 = (machineInst.aux & kAuxAddr64) != 0};
+                     .offset = aux & kAuxValue,
+                     .offen = (aux & kAuxOffen) != 0,
+                     .addr64 = (aux & kAuxAddr64) != 0,
+                     .glc = (aux & kAuxGlc) != 0};
+    for (unsigned i = 0; i < 3; ++i) {
+      inst.negate[i] = (aux & kAuxNegate << i) != 0;
+      inst.absolute[i] = (aux & kAuxAbsolute << i) != 0;
+    }
     const Row& row = rowOf(inst.opcode);
-    const MachineOperand* place = nullptr;
+    std::array fields{&inst.result, &inst.maskResult};
+    std::span results = std::span(fields).first(row.writesMask ? 2 : 1).subspan(row.result != 0 ? 0 : 1);
     Operand* source = inst.sources.data();
+    const MachineOperand* slot = nullptr;
     for (const MachineOperand& operand : operands) {
       if (operand.has(isel::kNext)) continue;
-      if (operand.is(Kind::Slot) || operand.is(Kind::Global)) place = &operand;
-      Operand& field = row.result != 0 && inst.result == kAbsent      ? inst.result
-                       : row.writesMask && inst.maskResult == kAbsent ? inst.maskResult
-                                                                      : *source++;
-      field = operandOf(operand);
+      if (operand.is(Kind::Slot)) slot = &operand;
+      *(results.empty() ? source++ : results[0]) =
+          operand.is(Kind::Pool) ? inst.sources[operand.value] : operandOf(operand);
+      if (!results.empty()) results = results.subspan(1);
     }
-    if (place != nullptr && place->is(Kind::Slot)) return frame_.access(inst, *place);
-    if (place == nullptr) inst.offset = machineInst.aux & kAuxValue;
+    if (slot) return frame_.access(inst, *slot);
+    if (row.has(kAtomic) && inst.glc && row.on(code_.generation).format == Format::Mubuf) {
+      for (unsigned i = 0; i < widthsOf(inst, code_.generation).sources[kData]; ++i)
+        move(inst.result + i, inst.sources[kData] + i, 1);
+      inst.sources[kData] = inst.result;
+    }
     code_.add(inst);
-    if (place == nullptr) return;
-    code_.lines.back().global = place->id;
-    code_.lines.back().relocation = machineInst.aux;
   }
 
   const isel::MachineFunction& machine_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isel/kernel.h"
 #include "isel/machine_ir.h"
 #include "targets/gcn/instruction.h"
 
@@ -7,8 +8,8 @@
 ///
 /// A machine instruction lists its result, its mask result and its sources as `Instruction` orders them, with
 /// an empty operand for a source that is absent. A register's unit is its operand number. SCC and vcc are
-/// never allocated: they carry a value only from one instruction to the next, and nothing that the allocator
-/// puts in between touches them.
+/// never allocated: they carry a value only within the code for one operation, or from one to the next, and
+/// nothing that the allocator puts in between touches them.
 namespace lockstep::targets::gcn {
 
 using MachineOperand = isel::Operand;
@@ -24,14 +25,18 @@ inline constexpr Operand kScratchDescriptor = 96;
 /// A plain function takes this many values in registers. The next holds the work-item's ids, ten bits each.
 inline constexpr unsigned kArgumentVgprs = 31;
 inline constexpr unsigned kResultVgprs = 32;
-/// The unit of a plain function's s12, where its work-group's ids start.
+/// The units of a plain function's s4, s8 and s12. Under the bare ABI, the first points to the arguments.
+inline constexpr Operand kPacketUnit = 0;
+inline constexpr Operand kImplicitUnit = 4;
 inline constexpr Operand kGroupIdUnit = 8;
+/// A call may change the scalar units below this one.
+inline constexpr Operand kFirstKeptUnit = 20;
+constexpr bool isKeptVgpr(u32 number) { return number >= 40 && number / 8 % 2 == 1; }
+
 inline constexpr u32 kStackAlignment = 16;
 inline constexpr u32 kMaxBufferOffset = 4095;
 /// The last word of a descriptor for plain memory.
 inline constexpr u32 kPlainBufferFormat = 0xf000;
-
-enum Space : u8 { kGenericSpace = 0, kLocalSpace = 3, kConstantSpace = 4, kPrivateSpace = 5 };
 
 enum RelocationType : u8 {
   kAbs32Low = 1,
@@ -49,17 +54,34 @@ enum Pseudo : u8 {
   kBranchOnMask,                            ///< The same, after the mask of the lanes that take the first.
   kRestoreExec,                             ///< mask. It starts the block after a divergent region.
   kReturn,                                  ///< The results.
+  kCall,                                    ///< The callee's two words, then what it takes and gives.
   kSlotAddress,                             ///< result, Slot
+  kGlobalAddress,                           ///< two results, Global. It changes SCC.
+  kPairConstant,                            ///< result, number
   kFlatDescriptor,                          ///< result: all of memory, for 64-bit addresses.
   kLoadIncoming,                            ///< result, Incoming
+  kStoreOutgoing,                           ///< data, offset
+  kShiftLanes,                              ///< result, old, source, control, rows, banks, whether it zeroes
+  kSetDenormals,                            ///< The two bits of the mode for singles.
   kFirstInstruction,
 };
 
 constexpr u16 machineOpcode(Opcode opcode) { return kFirstInstruction + static_cast<u16>(opcode); }
 
-/// A machine instruction's `aux` is its `offset`, or a Global's relocation type, with these above.
-enum AuxFlag : u32 { kAuxOffen = 1 << 24, kAuxAddr64 = 1 << 25 };
-inline constexpr u32 kAuxValue = (1 << 24) - 1;
+/// A source in the registers of an earlier one.
+inline MachineOperand sameAs(unsigned source) {
+  return {.kind = MachineOperand::Kind::Pool, .value = source};
+}
+
+/// A machine instruction's `aux` is its `offset`, with these above. The modifiers have a bit for each source.
+enum AuxFlag : u32 {
+  kAuxGlc = 1 << 23,
+  kAuxOffen = 1 << 24,
+  kAuxAddr64 = 1 << 25,
+  kAuxNegate = 1 << 26,
+  kAuxAbsolute = 1 << 29,
+};
+inline constexpr u32 kAuxValue = kAuxGlc - 1;
 
 /// What selection learns of a function.
 ///
@@ -71,16 +93,16 @@ struct FunctionInfo {
   bool hasFrameRegister() const { return !isKernel || contiguousFrames; }
 
   bool isKernel = false;
+  bool flushesDenormals = false;
   bool contiguousFrames = false;
   bool usesPrivatePointers = false;
   bool usesLocalMemory = false;
   std::array<bool, 3> groupIds{};
   u32 localIds = 1;
-  u32 localBytes = 0;
+  u32 userSgprs = 0;
   u32 incomingBytes = 0;
+  u32 calleeBytes = 0;      ///< The stack that a kernel sets aside for its calls.
+  isel::KernelInfo kernel;  ///< But for its registers and its private memory.
 };
-
-/// A kernel starts with the address of its arguments in s[0:1].
-inline constexpr Operand kUserSgprs = 2;
 
 }  // namespace lockstep::targets::gcn

@@ -1,4 +1,5 @@
 #include "jit/opt/traits.h"
+#include "targets/gcn/expansions.h"
 #include "targets/gcn/mask_phis.h"
 #include "targets/gcn/selector.h"
 
@@ -8,47 +9,66 @@ using enum Opcode;
 using isel::defOf;
 using isel::phys;
 
-FunctionInfo Selector::selectFunction(ir::Function& function, isel::MachineFunction& machine) {
-  info_ = {.isKernel = function.callConv == ir::CallConv::Kernel};
+bool Selector::needsVectorUnit(const Inst& inst) const {
+  switch (inst.op) {
+    case Op::Load: return !isScalarLoad(inst);
+    case Op::Slot: return info_.hasFrameRegister();
+    case Op::Native:
+    case Op::MulHiS:
+    case Op::MulHiU:
+    case Op::MulAddS:
+    case Op::MulAddU:
+    case Op::UDiv:
+    case Op::Bswap:
+    case Op::SBfe:  // The scalar extracts read a wider width.
+    case Op::UBfe:
+    case Op::AddrSpaceCast: return true;
+    default: return false;
+  }
+}
+
+FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuContext& context,
+                                      isel::MachineFunction& machine) {
+  context_ = &context;
+  info_ = {.isKernel = function.callConv == ir::CallConv::Kernel,
+           .flushesDenormals = globals_.functionOf(function.global).flushesDenormals};
   structure_ = isel::structurize(function);
   findFrameKind(function);
-  const auto needsVectorUnit = [&](const Inst& inst) {
-    switch (inst.op) {
-      case Op::Load: return !isScalarLoad(inst);
-      case Op::Slot: return info_.hasFrameRegister();
-      case Op::MulHiS:
-      case Op::MulHiU:
-      case Op::MulAddS:
-      case Op::MulAddU:
-      case Op::UDiv:
-      case Op::Bswap:
-      case Op::SBfe:  // The scalar extracts read a wider width.
-      case Op::UBfe:
-      case Op::AddrSpaceCast: return true;
-      default: return false;
-    }
-  };
   const auto analyse = [&] {
-    uniformity_ = std::make_unique<isel::Uniformity>(function, structure_, needsVectorUnit);
+    findUnwrittenMemory(function);
+    uniformity_ = std::make_unique<isel::Uniformity>(function, structure_,
+                                                     [&](const Inst& inst) { return needsVectorUnit(inst); });
   };
   analyse();
   if (rewriteMaskPhis(function, structure_, *uniformity_)) analyse();
+  isel::clusterLoads(function);
+  groups_.find(function, [&](std::span<const Value> accesses) { return groupSize(function, accesses); });
 
   savedExecs_.assign(structure_.regions.size(), isel::kNoVReg);
-  localIds_ = groupIds_ = {};
-  locals_.reset(info_.isKernel);
+  ids_ = {};
+  records_ = {};
+  addresses_.clear();
+  locals_.place(function, context.calls ? context.calls->sharedLocals : std::span<const ir::GlobalId>());
   run(function, machine);
-  info_.localBytes = locals_.size();
+  info_.kernel.localBytes = locals_.size();
   return info_;
 }
 
 void Selector::select(const Inst& inst) {
+  if (inst.type == ir::kI64 && inst.op >= Op::Shl && inst.op <= Op::AShr) return shiftPair(inst);
 #include "targets/gcn/select.rules.inc"
   switch (inst.op) {
     case Op::MulAddS:
-    case Op::MulAddU: return multiplyAdd(inst);
+    case Op::MulAddU:
+      return emitVector(inst.op == Op::MulAddS ? v_mad_i64_i32 : v_mad_u64_u32, rootResults(),
+                        {inst.args[0], inst.args[1], inst.args[2]});
+    case Op::Native: return native(inst, rootResults());
     case Op::Load:
     case Op::Store: return access(inst);
+    case Op::AtomicRmw:
+    case Op::CmpXchg: return atomic(inst);
+    case Op::Fence: return fence(inst);
+    case Op::Call: return call(inst);
     case Op::CondBr: return branch(inst);
     case Op::Ret:
     case Op::Unreachable: return selectReturn(inst);
@@ -68,6 +88,22 @@ VReg Selector::alu(Opcode onScalars, Opcode onVectors, Source a, Source b) {
 
 VReg Selector::shift(Opcode onScalars, Opcode reversed, Value a, Value amount) {
   return isDivergent(root()) ? vector(reversed, {amount, a}) : scalar(onScalars, {a, amount});
+}
+
+void Selector::shiftPair(const Inst& inst) {
+  constexpr Opcode kShifts[][3] = {{s_lshl_b64, v_lshl_b64, v_lshlrev_b64},
+                                   {s_lshr_b64, v_lshr_b64, v_lshrrev_b64},
+                                   {s_ashr_i64, v_ashr_i64, v_ashrrev_i64}};
+  const auto [onScalars, plain, reversed] = kShifts[static_cast<u8>(inst.op) - static_cast<u8>(Op::Shl)];
+  const Value a = inst.args[0];
+  const MachineOperand amount = half(inst.args[1], 0);
+  Operands operands = rootResults();
+  if (isDivergent(root()))
+    return generation_ < 3 ? emitVector(plain, operands, {a, amount})
+                           : emitVector(reversed, operands, {amount, a});
+  appendGroup(operands, {half(a, 0), half(a, 1)}, kSgpr);
+  operands.push_back(amount);
+  emitList(machineOpcode(onScalars), operands);
 }
 
 VReg Selector::field(Value source, unsigned offset, unsigned width, bool isSigned) {
@@ -135,19 +171,30 @@ VReg Selector::withCarry(const Inst& inst) {
   return sum;
 }
 
-void Selector::multiplyAdd(const Inst& inst) {
-  const MachineOperand low = half(inst.args[2], 0, kVgpr);
-  const MachineOperand high = half(inst.args[2], 1, kVgpr);
-  Operands addend;
-  const bool isImmediate = low.is(MachineOperand::Kind::Imm) && high.is(MachineOperand::Kind::Imm);
-  if (isImmediate && isInlineInteger(low.value) && high.value == low.value >> 31) {
-    addend.push_back(low);
-  } else {
-    appendGroup(addend, {low, high}, kVgpr);
+/// As far as a short look shows.
+u32 Selector::upperBound(Value value, unsigned depth) const {
+  const Inst& inst = def(value);
+  if (inst.op == Op::Const) return inst.constant();
+  if (inst.op == Op::Global && inst.space == isel::kLocalSpace) return locals_.addressOf(inst);
+  if (inst.op == Op::Intrinsic)
+    return intrinsicOf(inst) <= ir::Intrinsic::WorkItemZ && intrinsicOf(inst) >= ir::Intrinsic::WorkItemX
+               ? 1023
+               : kNone;
+  if (inst.op == Op::Load)
+    return inst.memoryBits == 0 || inst.has(ir::kSignExtended) ? kNone : lowMask(inst.memoryBits);
+  if (depth == 0 || inst.op < Op::Add || inst.op > Op::Xor) return kNone;
+  const u64 a = upperBound(inst.args[0], depth - 1);
+  const u64 b = upperBound(inst.args[1], depth - 1);
+  switch (inst.op) {
+    case Op::And: return std::min(a, b);
+    case Op::LShr: return def(inst.args[1]).op == Op::Const ? a >> b % 32 : a;
+    case Op::Shl: return std::min<u64>(a << std::min<u64>(b, 31), kNone);
+    case Op::Mul: return std::min<u64>(a * b, kNone);
+    case Op::Add:
+    case Op::Or:
+    case Op::Xor: return std::min<u64>(a + b, kNone);
+    default: return kNone;
   }
-  emitVector(inst.op == Op::MulAddS ? v_mad_i64_i32 : v_mad_u64_u32,
-             {defOf(part(root(), 0, kVgpr)), defOf(part(root(), 1, kVgpr)).with(isel::kNext)},
-             {inst.args[0], inst.args[1]}, addend);
 }
 
 void Selector::compareScalars(const Inst& compare) {
@@ -181,9 +228,9 @@ void Selector::setScc(Value condition) {
 
 MachineOperand Selector::laneMask(Value condition) {
   const Inst& inst = def(condition);
-  if (inst.op != Op::ICmp || !isDivergent(condition) || !canAbsorb(condition))
+  if ((inst.op != Op::ICmp && inst.op != Op::Native) || !isDivergent(condition) || !canAbsorb(condition))
     return isel::useOf(reg(condition));
-  compareVectors(inst, phys(kVcc));
+  inst.op == Op::ICmp ? compareVectors(inst, phys(kVcc)) : native(inst, {phys(kVcc)});
   return phys(kVcc);
 }
 

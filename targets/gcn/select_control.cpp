@@ -1,9 +1,12 @@
 #include "jit/ir/intrinsics.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
 #include "targets/gcn/selector.h"
 
 namespace lockstep::targets::gcn {
 
 using enum Opcode;
+using ir::Intrinsic;
 using isel::defOf;
 using isel::phys;
 using isel::Region;
@@ -20,6 +23,14 @@ void Selector::selectBlockStart(ir::BlockId block) {
     const Region& region = structure_.regions[id];
     if (region.after() == block && uniformity_->isDivergent(region))
       emit(kRestoreExec, {useOf(savedExec(id))});
+  }
+  for (auto next = addresses_.lower_bound({block, 0, INT64_MIN}); next != addresses_.end();
+       next = addresses_.erase(next)) {
+    const auto& [start, global, offset] = next->first;
+    if (start != block) break;
+    emit(kGlobalAddress, {defOf(next->second[0]),
+                          defOf(next->second[1]).with(isel::kNext),
+                          {.kind = MachineOperand::Kind::Global, .id = global, .value = offset}});
   }
   if (block + 1 < body().blocks.size()) {
     const u32 id = structure_.boundaryAfter(block);
@@ -42,89 +53,53 @@ void Selector::branch(const Inst& inst) {
   emit(kBranchOnMask, {mask, successor(0), successor(1)});
 }
 
-void Selector::selectReturn(const Inst& inst) {
-  Operands results;
-  for (const Value value : body().operands(inst)) {
-    const VReg word =
-        typeOf(value) == ir::kI1 ? vector(v_cndmask_b32, {0, 1, laneMask(value)}) : inRegister(value, kVgpr);
-    results.push_back(useOf(word).fixedTo(kV0 + results.size()));
-  }
-  emitList(kReturn, results);
-}
-
 void Selector::intrinsic(const Inst& inst) {
-  using ir::Intrinsic;
   const Intrinsic id = intrinsicOf(inst);
+  if ((info(id).traits & ir::kCrossLane) != 0) return crossLanes(inst);
+  if (id >= Intrinsic::WorkItemX && id <= Intrinsic::WorkGroupZ) return result(launchId(id));
   if (id == Intrinsic::Barrier) {
     emit(machineOpcode(s_barrier), {});
-    return;
-  }
-  if (id < Intrinsic::WorkItemX || id > Intrinsic::WorkGroupZ) noRule(inst);
-  const bool isLocal = id <= Intrinsic::WorkItemZ;
-  const unsigned axis =
-      inst.imm - static_cast<unsigned>(isLocal ? Intrinsic::WorkItemX : Intrinsic::WorkGroupX);
-  VReg& input = (isLocal ? localIds_ : groupIds_)[axis];
-  if (input == isel::kNoVReg) input = newReg(isLocal ? kVgpr : kSgpr);
-  result(input);
-}
-
-void Selector::selectEntry() { info_.isKernel ? enterKernel() : enterFunction(); }
-
-void Selector::enterKernel() {
-  const std::array arguments{newReg(kSgpr), newReg(kSgpr)};
-  Operands inputs{defOf(arguments[0]).fixedTo(0), defOf(arguments[1]).fixedTo(1)};
-  Operand nextSgpr = kUserSgprs;
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    info_.groupIds[axis] = groupIds_[axis] != isel::kNoVReg;
-    if (info_.groupIds[axis]) inputs.push_back(defOf(groupIds_[axis]).fixedTo(nextSgpr++));
-    if (localIds_[axis] == isel::kNoVReg) continue;
-    inputs.push_back(defOf(localIds_[axis]).fixedTo(kV0 + axis));
-    info_.localIds = axis + 1;
-  }
-  emitList(isel::kEntry, inputs);
-
-  for (std::span<const ir::Parameter> words = body().params; !words.empty();) {
-    const u32 offset = words[0].attributes.detail;
-    u32 run = 0;
-    while (run < std::min<std::size_t>(words.size(), 4) && isWanted(words[run].value) &&
-           words[run].attributes.detail == offset + 4 * run)
-      ++run;
-    Operands results;
-    for (u32 i = 0; i < std::bit_floor(run); ++i)
-      results.push_back(defOf(reg(words[i].value)).with(i == 0 ? 0 : isel::kNext));
-    if (run != 0) loadScalars(results, arguments[0], arguments[1], offset);
-    words = words.subspan(std::max<std::size_t>(results.size(), 1));
+  } else if (id == Intrinsic::Clock) {
+    emitList(machineOpcode(s_memtime), rootResults());
+  } else if (id != Intrinsic::WaveBarrier) {
+    noRule(inst);
   }
 }
 
-void Selector::enterFunction() {
-  const std::vector<ir::Parameter>& params = body().params;
-  std::vector<VReg> words(params.size());
-  Operands inputs;
-  for (u32 i = 0; i < params.size(); ++i) {
-    if (!isWanted(params[i].value)) continue;
-    words[i] = params[i].type == ir::kI1 ? newReg(kVgpr) : reg(params[i].value);
-    if (i < kArgumentVgprs) inputs.push_back(defOf(words[i]).fixedTo(kV0 + i));
-  }
-  const VReg packedIds = newReg(kVgpr);
-  if (localIds_ != std::array<VReg, 3>{}) inputs.push_back(defOf(packedIds).fixedTo(kV0 + kArgumentVgprs));
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    if (groupIds_[axis] != isel::kNoVReg)
-      inputs.push_back(defOf(groupIds_[axis]).fixedTo(kGroupIdUnit + axis));
-  }
-  emitList(isel::kEntry, inputs);
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    if (localIds_[axis] != isel::kNoVReg)
-      emitVector(v_bfe_u32, {defOf(localIds_[axis])}, {packedIds, 10 * axis, 10});
-  }
-  for (u32 i = 0; i < params.size(); ++i) {
-    if (i >= kArgumentVgprs) info_.incomingBytes += 4;
-    if (words[i] == isel::kNoVReg) continue;
-    if (i >= kArgumentVgprs)
-      emit(kLoadIncoming,
-           {defOf(words[i]), {.kind = MachineOperand::Kind::Incoming, .value = info_.incomingBytes - 4}});
-    if (params[i].type == ir::kI1)
-      emitVector(v_cmp_ne_u32, {defOf(reg(params[i].value))}, {0, vector(v_and_b32, {1, words[i]})});
+void Selector::crossLanes(const Inst& inst) {
+  const Intrinsic id = intrinsicOf(inst);
+  const std::span<const Value> in = body().operands(inst);
+  const auto word = [&](std::size_t i) { return useOf(inRegister(in[i], kVgpr)); };
+  const auto number = [&](std::size_t i) { return isel::imm(def(in[i]).constant()); };
+  if (generation_ < 3 &&
+      (id == Intrinsic::PullLanes || id == Intrinsic::PushLanes || id == Intrinsic::ShiftLanes))
+    unsupported(cat("llvm.", info(id).spelling, " before GCN 3"));
+  Operands operands = rootResults();
+  switch (id) {
+    case Intrinsic::Ballot:
+      operands.insert(operands.end(), {phys(kExec), isConstant(in[0]) ? operandOf(in[0]) : laneMask(in[0])});
+      emitList(machineOpcode(s_and_b64), operands);
+      return;
+    case Intrinsic::ReadFirstLane: return result(inRegister(inScalar(in[0]), kSgpr));
+    case Intrinsic::ReadLane:
+      emit(machineOpcode(v_readlane_b32), {operands[0], word(0), inScalar(in[1])});
+      return;
+    case Intrinsic::WriteLane: {
+      const VReg own = vector(v_mbcnt_hi_u32_b32, {-1, vector(v_mbcnt_lo_u32_b32, {-1, 0})});
+      const MachineOperand value = inScalar(in[0]);
+      emitVector(v_cmp_eq_u32, {}, {scalar(s_and_b32, {inScalar(in[1]), 63}), own});
+      return emitVector(v_cndmask_b32, operands, {in[2], value, phys(kVcc)});
+    }
+    case Intrinsic::SwizzleLanes:
+      emit(machineOpcode(ds_swizzle_b32), {operands[0], word(0)}, number(1).value & 0xffff);
+      return;
+    case Intrinsic::ShiftLanes:
+      emit(kShiftLanes,
+           {operands[0].tiedTo(1), word(0), word(1), number(2), number(3), number(4), number(5)});
+      return;
+    default:
+      emit(machineOpcode(id == Intrinsic::PullLanes ? ds_bpermute_b32 : ds_permute_b32),
+           {operands[0], word(0), word(1)});
   }
 }
 

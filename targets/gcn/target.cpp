@@ -2,35 +2,24 @@
 
 #include <cstring>
 
-#include "isel/kernel_arguments.h"
 #include "targets/gcn/code.h"
-#include "targets/gcn/generic_pointers.h"
+#include "targets/gcn/expansions.h"
 #include "targets/gcn/selector.h"
 
 namespace lockstep::targets::gcn {
 namespace {
 
-constexpr u32 kFirstArgumentByte = 36;
 constexpr u32 kKernelAlignment = 256;
 
-class Generator final : public isel::Generator {
+class Generator final : public isel::GpuGenerator {
  public:
-  Generator(const isel::Globals& globals, const ir::DataLayout& layout, Generation generation)
-      : globals_(globals), generation_(generation), selector_(globals, layout, generation) {}
+  Generator(const isel::Globals& globals, const opt::Traits& traits, Generation generation)
+      : GpuGenerator(globals, traits),
+        generation_(generation),
+        expansions_(globals, generation),
+        selector_(globals, traits.layout, generation) {}
 
-  opt::Expander& expander() override { return expansions_; }
-
-  void select(ir::Function& function, opt::Folder& folder, isel::MachineFunction& machine) override {
-    if (function.callConv == ir::CallConv::Kernel) {
-      std::swap(function, spare_);
-      isel::loadKernelArguments(folder, globals_, kFirstArgumentByte, spare_, function);
-    }
-    if (isel::makesLocalPointersGeneric(function)) {
-      std::swap(function, spare_);
-      dispatchGenericAccesses(folder, spare_, function);
-    }
-    info_ = selector_.selectFunction(function, machine);
-  }
+  Expansions& expander() override { return expansions_; }
 
   void finish(isel::MachineFunction& machine, isel::Emission& emission) override {
     if (info_.isKernel) emission.code.alignment = kKernelAlignment;
@@ -40,17 +29,22 @@ class Generator final : public isel::Generator {
   }
 
  private:
-  const isel::Globals& globals_;
+  void selectPrepared(ir::Function& function, const isel::GpuContext& context,
+                      isel::MachineFunction& machine) override {
+    info_ = selector_.selectFunction(function, context, machine);
+  }
+
   Generation generation_;
   Expansions expansions_;
   Selector selector_;
-  ir::Function spare_;
   FunctionInfo info_;
 };
 
 std::string_view nameOf(u16 opcode) {
-  constexpr std::string_view kPseudoNames[] = {"branch.scc",   "branch.mask",     "restore.exec", "return",
-                                               "slot.address", "flat.descriptor", "load.incoming"};
+  constexpr std::string_view kPseudoNames[] = {
+      "branch.scc",     "branch.mask",    "restore.exec",  "return",          "call",
+      "slot.address",   "global.address", "pair.constant", "flat.descriptor", "load.incoming",
+      "store.outgoing", "shift.lanes",    "set.denormals"};
   if (opcode < kFirstInstruction) return kPseudoNames[opcode - isel::kFirstTargetOpcode];
   return rows()[opcode - kFirstInstruction].mnemonic;
 }
@@ -63,14 +57,16 @@ class Target final : public isel::Target {
     traits.maxOffset = kMaxBufferOffset;
     traits.sufficientAlignLog2 = 2;
     traits.stackAlignLog2 = floorLog2(kStackAlignment);
-    traits.hasCalls = false;
-    traits.isGpu = true;
+    traits.isGpu = traits.hasCrossLane = traits.hasLaunchRecords = true;
+    traits.atomicUpdates = isel::kIntegerUpdates;
     traits.dspControl = opt::DspControl::Local;
     using enum Op;
     isel::keepBasicOperations(traits, opt::kI32Class);
     traits.keep({SMin, SMax, UMin, UMax, Abs, Ctpop, Ctlz, Cttz, Bswap, BitReverse, Fshl, Fshr, MulHiS,
                  MulHiU, SBfe, UBfe, UDiv, AddCarry, SubBorrow},
                 opt::kI32Class);
+    traits.keep({Native, AtomicRmw, CmpXchg}, opt::kI32Class | opt::kI64Class);
+    traits.keep({Shl, LShr, AShr}, opt::kI64Class);
     if (generation_ >= 2) traits.keep({MulAddS, MulAddU}, opt::kI64Class);
 
     const isel::RegSet scalars = isel::RegSet::range(0, kAllocatableSgprs);
@@ -78,6 +74,11 @@ class Target final : public isel::Target {
                          {.units = scalars, .width = 2, .spillBytes = 8},
                          {.units = scalars, .width = 4, .spillBytes = 16},
                          {.units = isel::RegSet::range(kV0, kAllocatableVgprs), .bank = 1}};
+    isel::RegSet& clobbered = registers.clobbers[isel::kCallClobbers];
+    clobbered.add(0, kFirstKeptUnit);
+    for (u32 number = 0; number < kAllocatableVgprs; ++number) {
+      if (!isKeptVgpr(number)) clobbered.add(kV0 + number);
+    }
 
     constexpr std::array<u32, kGenerations> kElfProcessors{0x20, 0x23, 0x29};
     format = {.machine = 224,
@@ -93,7 +94,7 @@ class Target final : public isel::Target {
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
-    return std::make_unique<Generator>(globals, traits.layout, generation_);
+    return std::make_unique<Generator>(globals, traits, generation_);
   }
 
   bool relocate(u32 type, u8* place, u64 address, u64 value) const override {

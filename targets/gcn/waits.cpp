@@ -1,5 +1,5 @@
 // Memory results arrive late, and the hardware does not interlock on them. Each register remembers what it
-// waits for, and the first instruction to touch it gets the weakest s_waitcnt that suffices. Nothing stays
+// waits for, and the first instruction to touch it gets the weakest s_waitcnt that suffices. No load stays
 // outstanding across a branch or a label, so one pass in code order is enough.
 
 #include <algorithm>
@@ -13,9 +13,14 @@ namespace {
 
 using enum Opcode;
 
-/// The instructions that must pass between a vector instruction's write of a scalar register and a memory
-/// instruction's read of it. Of such writes, only lane reads ever feed an address.
+// The instructions that must pass between a write and a use, from section 4.5 of AMD's GCN3 manual.
+/// From a vector instruction's write of a scalar register. Of such writes, only lane reads ever feed an
+/// address or a lane's number.
 constexpr u32 kScalarWriteDelay = 5;
+constexpr u32 kVccToDivisionDelay = 4;
+constexpr u32 kWriteToDppDelay = 2;
+/// From a store of more than two words to a write of its data.
+constexpr u32 kWideStoreDelay = 1;
 
 class WaitInserter {
  public:
@@ -29,8 +34,15 @@ class WaitInserter {
       if (line.target != kNone) isTarget[line.target] = true;
     }
     for (const Line& line : lines) {
-      if (line.isLabel() ? isTarget[line.label] : line.target != kNone || line.inst.opcode == s_setpc_b64) {
+      code_.location = line.location;
+      const Opcode opcode = line.inst.opcode;
+      if (line.isLabel() ? isTarget[line.label]
+                         : line.target != kNone || opcode == s_setpc_b64 || opcode == s_swappc_b64) {
         settle();
+        if (line.target == kNone) forgetPast();
+      } else if (!line.isLabel() && opcode == s_waitcnt) {
+        wait(line.inst.offset == 0 ? WaitCounts::unpack(0) : outstanding(), 0);
+        continue;
       } else if (!line.isLabel()) {
         prepareFor(line.inst);
         note(line.inst);
@@ -62,14 +74,36 @@ class WaitInserter {
     WaitCounts counts;
     u32 ready = 0;
     const bool isMemory = formatOf(inst) == Format::Smem || isVectorMemory(formatOf(inst));
+    const bool selectsLane = inst.opcode == v_readlane_b32;
     forEachRegister(inst, [&](unsigned reg, bool isWritten) {
       needLoad(counts, loadedBy_[reg]);
       if (awaitsLgkm_[reg]) counts.lgkm = 0;
       if (isWritten && beingStored_[reg]) counts.exp = 0;
-      if (isMemory && !isWritten) ready = std::max(ready, readyAt_[reg]);
+      if (isVgpr(reg) ? isWritten : (isMemory || selectsLane) && !isWritten)
+        ready = std::max(ready, readyAt_[reg]);
     });
-    if (inst.opcode == s_barrier) counts = {.vm = 0, .lgkm = 0};
+    if (rowOf(inst.opcode).has(kReadsVcc)) ready = std::max(ready, writtenAt_[kVcc] + kVccToDivisionDelay);
+    if (inst.encoding == Encoding::Dpp) {
+      const u32 written = std::max({writtenAt_[inst.sources[0]], writtenAt_[inst.result], joinedAt_});
+      ready = std::max(ready, written + kWriteToDppDelay);
+    }
+    if (inst.opcode == s_barrier) counts = outstanding();
     wait(counts, ready);
+  }
+
+  /// What a fence must wait for.
+  WaitCounts outstanding() const {
+    WaitCounts counts;
+    if (issued_ > completed_) counts.vm = 0;
+    if (usedLgkm_) counts.lgkm = 0;
+    return counts;
+  }
+
+  /// Control may come from elsewhere, with stores under way.
+  void forgetPast() {
+    ++issued_;
+    usedLgkm_ = true;
+    joinedAt_ = time_;
   }
 
   void settle() {
@@ -85,6 +119,7 @@ class WaitInserter {
       code_.add(s_waitcnt).offset = counts.pack();
       if (counts.vm != WaitCounts().vm) completed_ = issued_ - counts.vm;
       if (counts.lgkm == 0) awaitsLgkm_.reset();
+      usedLgkm_ = usedLgkm_ && counts.lgkm != 0;
       if (counts.exp == 0) beingStored_.reset();
       ++time_;
     }
@@ -97,16 +132,24 @@ class WaitInserter {
     const bool counted = format == Format::Mubuf || format == Format::Flat;
     if (counted) ++issued_;
     if (format == Format::Flat) lastFlat_ = issued_;
-    if (inst.opcode == v_readlane_b32) allReadyAt_ = readyAt_[inst.result] = time_ + kScalarWriteDelay;
+    if (rowOf(inst.opcode).result == 's') allReadyAt_ = readyAt_[inst.result] = time_ + kScalarWriteDelay;
+    if (isVectorAlu(format)) {
+      forEachRegister(inst, [&](unsigned reg, bool isWritten) {
+        if (isWritten) writtenAt_[reg] = time_;
+      });
+    }
     if (format != Format::Smem && !isVectorMemory(format)) return;
+    usedLgkm_ |= format != Format::Mubuf;
     const Widths widths = widthsOf(inst, code_.generation);
     for (unsigned i = 0; i < widths.result; ++i) {
       if (counted) lastLoad_ = loadedBy_[inst.result + i] = issued_;
       if (format != Format::Mubuf) awaitsLgkm_.set(inst.result + i);
     }
     // GCN 1 reads a store's data some time after it has issued the store.
-    for (unsigned i = 0; counted && code_.generation == 1 && i < widths.sources[kData]; ++i)
-      beingStored_.set(inst.sources[kData] + i);
+    for (unsigned i = 0; counted && i < widths.sources[kData]; ++i) {
+      if (code_.generation == 1) beingStored_.set(inst.sources[kData] + i);
+      if (widths.sources[kData] > 2) readyAt_[inst.sources[kData] + i] = time_ + kWideStoreDelay;
+    }
   }
 
   Code& code_;
@@ -118,7 +161,10 @@ class WaitInserter {
   std::array<u32, kOperandCount> loadedBy_{};
   std::bitset<kOperandCount> awaitsLgkm_;
   std::bitset<kOperandCount> beingStored_;
+  bool usedLgkm_ = false;
   u32 time_ = 0;
+  u32 joinedAt_ = 0;
+  std::array<u32, kOperandCount> writtenAt_{};  // By a vector instruction.
   u32 allReadyAt_ = 0;
   std::array<u32, kOperandCount> readyAt_{};
 };

@@ -16,11 +16,11 @@ class Assembler {
   void run(std::span<Step> steps) {
     const std::size_t controlWords = alignUp(steps.size(), 2);  // Fetches lie at even addresses.
     layOut(steps, controlWords);
-    for (const Step& step : steps) write(step.control);
-    if (controlWords != steps.size()) write(Control{});
+    for (const Step& step : steps) write(step.control, step.location);
+    if (controlWords != steps.size()) write(Control{}, 0);
     for (const Step& step : steps) {
       if (!step.fetches.empty()) title("Fetch", step);
-      for (const Fetch& fetch : step.fetches) write(fetch);
+      for (const auto& [fetch, location] : step.fetches) write(fetch, location);
     }
     for (const Step& step : steps) {
       if (!step.bundles.empty()) title("ALU", step);
@@ -60,7 +60,8 @@ class Assembler {
   }
 
   template <class Instruction>
-  void write(const Instruction& inst) {
+  void write(const Instruction& inst, u32 location) {
+    emission_.locate(location);
     const std::size_t start = put(encode(inst));
     if (!emission_.wantsText) return;
     std::string text;
@@ -70,10 +71,11 @@ class Assembler {
 
   void writeBundle(const PackedBundle& bundle) {
     auto left = std::ranges::count_if(bundle.slots, &std::optional<Alu>::has_value);
-    for (std::optional<Alu> inst : bundle.slots) {
+    for (unsigned slot = 0; slot < kSlots; ++slot) {
+      std::optional<Alu> inst = bundle.slots[slot];
       if (!inst) continue;
       inst->last = --left == 0;
-      write(*inst);
+      write(*inst, bundle.locations[slot]);
     }
     for (unsigned i = 0; i < bundle.literalCount(); i += 2) {
       const std::size_t start = emission_.code.bytes.size();

@@ -26,18 +26,28 @@ constexpr u32 kLanes = 64;
 
 Source gpr(unsigned unit) { return {static_cast<u16>(unit / kChannels), static_cast<u8>(unit % kChannels)}; }
 
+/// How many stores can be under way before one waits for the registers of another.
+constexpr std::size_t kMaxStagings = 4;
+
+unsigned firstSpareGpr(const isel::MachineFunction& machine) {
+  unsigned end = kFirstArgument;
+  machine.usedRegisters.forEach([&](isel::PhysReg used) { end = std::max<unsigned>(end, used + 1); });
+  return divideUp(end, kChannels);
+}
+
 class Finisher {
  public:
   Finisher(const isel::MachineFunction& machine, const FunctionInfo& info)
       : machine_(machine),
         info_(info),
         frame_(machine, info.incomingBytes),
-        frameBytes_(alignUp(frame_.end, kFrameAlignment)) {
+        frameBytes_(alignUp(frame_.end, kFrameAlignment)),
+        packer_(firstSpareGpr(machine)) {
     if (frame_.end > kMaxFrameBytes) unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes"));
   }
 
   void run(isel::Emission& emission) {
-    if (info_.isKernel && frameBytes_ != 0) findFrame();
+    if (info_.isKernel && (frameBytes_ != 0 || info_.usesAtomics)) findFrame();
     const std::vector<bool> startsLoop = findLoopStarts();
     for (u32 block = 0; block < machine_.blocks.size() && machine_.blocks[block].source != kNone; ++block) {
       if (!ifs_.empty() && destination(ifs_.back().skipEdge) == block) closeIf();
@@ -56,23 +66,30 @@ class Finisher {
     u32 jump;
     u32 skipEdge;
   };
+  /// The first units of the registers in which a store's operands are put together.
+  struct Staging {
+    isel::PhysReg index;
+    isel::PhysReg data;
+  };
 
   isel::KernelInfo kernelInfo() const {
-    return {.vectorRegisters = packer_.gprCount(),
-            .localBytes = info_.localBytes,
-            .privateBytes = frameBytes_,
-            .config = {{kResourcesRegister, packer_.gprCount() | stackEntries_ << 8},
-                       {kShaderControlRegister, 0},
-                       {kLocalWordsRegister, static_cast<u32>(divideUp(info_.localBytes, 4))}}};
+    isel::KernelInfo kernel = info_.kernel;
+    kernel.vectorRegisters = packer_.gprCount();
+    kernel.privateBytes = frameBytes_;
+    kernel.config = {{kResourcesRegister, packer_.gprCount() | stackEntries_ << 8},
+                     {kShaderControlRegister, 0},
+                     {kLocalWordsRegister, static_cast<u32>(divideUp(kernel.localBytes, 4))}};
+    if (frameBytes_ != 0) kernel.config.push_back({kFrameBytesRegister, frameBytes_});
+    return kernel;
   }
 
   /// Each lane of each of the hardware's waves has a frame.
   void findFrame() {
-    const Source lane = gpr(kStoreIndex);
     alu(MBCNT_32LO_ACCUM_PREV_INT, kStoreIndex, {Literal{~u32{0}}});
     alu(MBCNT_32HI_INT, kFrameBytes, {Literal{~u32{0}}});
-    alu(MULADD_UINT24, kStoreIndex, {Source{kWaveId}, Literal{kLanes}, lane});
-    alu(MULADD_UINT24, kFrameBytes, {lane, Literal{frameBytes_}, Source{kCache1}});
+    alu(MULADD_UINT24, kLaneNumber, {Source{kWaveId}, Literal{kLanes}, gpr(kStoreIndex)});
+    if (frameBytes_ == 0) return;
+    alu(MULADD_UINT24, kFrameBytes, {gpr(kLaneNumber), Literal{frameBytes_}, Source{kCache1}});
     alu(LSHR, kFrameWords, {gpr(kFrameBytes), Literal{2}});
   }
 
@@ -167,7 +184,7 @@ class Finisher {
       case Kind::Global: return Literal{value, operand.id};
       case Kind::Slot: return Literal{frameOffset(operand)};
       case Kind::Incoming: return gpr(unit(kCache0, value / 4));
-      default: return gpr(operand.reg);
+      default: return {gpr(operand.reg), operand.is(Kind::Reg) && operand.has(isel::kLast)};
     }
   }
 
@@ -177,80 +194,112 @@ class Finisher {
 
   void add(const MachineInst& inst, u32 block) {
     const Operands operands = machine_.operandsOf(inst);
+    if (inst.location != 0) packer_.setLocation(inst.location);
     switch (inst.opcode) {
       case isel::kEntry:
       case isel::kUndef: return;
       case isel::kJump: return addMoves(operands[0].id);
       case isel::kMove: return alu(MOV, operands[0].reg, {gpr(operands[1].reg)});
-      case isel::kReload: return load(FetchOp::VTX_READ_32, operands[0].reg, operands[1], 0, kGlobalBuffer);
-      case kLoad:
-        return load(static_cast<FetchOp>(inst.aux), operands[0].reg, operands[1], operands[2].value,
-                    operands[3].value);
+      case isel::kReload: return load(FetchOp::VTX_READ_32, operands.first(1), operands[1], 0, kGlobalBuffer);
+      case kLoad: {
+        const Operands rest = operands.last(3);
+        return load(static_cast<FetchOp>(inst.aux), operands.first(operands.size() - 3), rest[0],
+                    rest[1].value, rest[2].value);
+      }
       case isel::kSpill:
-      case kStore: return store(operands[0], inputOf(operands[1]));
+      case kStore: return store(operands[0], operands.subspan(1));
+      case kAtomic: return atomic(static_cast<ControlOp>(inst.aux), operands);
       case kStoreField: return storeField(operands);
       case kBranch: return branch(inst, operands, block);
       case kReturn:
         packer_.add(info_.isKernel ? Control{.endsProgram = true} : Control{ControlOp::Return});
         return;
-      default: return addAlu(static_cast<Opcode>(inst.opcode - kFirstAlu), operands);
+      default: return addAlu(static_cast<Opcode>(inst.opcode - kFirstAlu), operands, inst.aux);
     }
   }
 
-  void addAlu(Opcode opcode, Operands operands) {
+  void addAlu(Opcode opcode, Operands operands, u32 modifiers) {
     const AluRow& row = rowOf(opcode);
-    std::vector<Input> inputs;
-    for (const MachineOperand& operand : operands.last(row.sources)) inputs.push_back(inputOf(operand));
     const bool writes = operands.size() > row.sources && !row.fillsQueue();
-    packer_.add({.opcode = opcode, .result = writes ? gpr(operands[0].reg) : Source{}, .writes = writes},
-                inputs);
+    Alu inst{.opcode = opcode, .result = writes ? gpr(operands[0].reg) : Source{}, .writes = writes};
+    std::vector<Input> inputs;
+    for (const MachineOperand& operand : operands.last(row.sources)) {
+      inst.negate[inputs.size()] = (modifiers >> inputs.size() & 1) != 0;
+      inst.absolute[inputs.size()] = (modifiers >> (3 + inputs.size()) & 1) != 0;
+      inputs.push_back(inputOf(operand));
+    }
+    packer_.add(inst, inputs);
     if (row.fillsQueue()) alu(MOV, operands[0].reg, {Source{kQueuePop}});
   }
 
-  void load(FetchOp op, isel::PhysReg result, const MachineOperand& base, u32 offset, u8 buffer) {
-    Source address = gpr(base.is(Kind::Slot) ? kFrameBytes : base.reg);
+  void load(FetchOp op, Operands results, const MachineOperand& base, u32 offset, u8 buffer) {
+    Input address = base.is(Kind::Slot) ? gpr(kFrameBytes) : inputOf(base);
     if (base.is(Kind::Slot)) offset += frameOffset(base);
     if (offset > kMaxFetchOffset) {
-      alu(ADD_INT, result, {address, Literal{offset}});
-      address = gpr(result);
+      alu(ADD_INT, results[0].reg, {address, Literal{offset}});
+      address = gpr(results[0].reg);
       offset = 0;
     }
     Fetch fetch{.op = op,
-                .gpr = static_cast<u8>(result / kChannels),
-                .address = address,
+                .gpr = static_cast<u8>(results[0].reg / kChannels),
                 .offset = static_cast<u16>(offset),
                 .buffer = buffer};
-    fetch.words[result % kChannels] = 0;
-    packer_.add(fetch);
+    for (std::size_t i = 0; i < results.size(); ++i) fetch.words[results[i].reg % kChannels] = i;
+    packer_.add(fetch, address);
   }
 
-  void setStoreIndex(const MachineOperand& address) {
-    if (address.is(Kind::Slot))
-      return alu(ADD_INT, kStoreIndex, {gpr(kFrameWords), Literal{frameOffset(address) / 4}});
-    alu(LSHR, kStoreIndex, {inputOf(address), Literal{2}});
+  /// The next registers in turn, with the index of the word at `address`.
+  Staging stage(const MachineOperand& address) {
+    if (nextStaging_ == stagings_.size() && stagings_.size() < kMaxStagings) {
+      const std::optional<unsigned> index = packer_.takeSpare();
+      if (const std::optional<unsigned> data = packer_.takeSpare(); index && data)
+        stagings_.push_back({unit(*index, 0), unit(*data, 0)});
+    }
+    nextStaging_ %= stagings_.size();
+    const Staging staging = stagings_[nextStaging_++];
+    if (address.is(Kind::Slot)) {
+      alu(ADD_INT, staging.index, {gpr(kFrameWords), Literal{frameOffset(address) / 4}});
+    } else {
+      alu(LSHR, staging.index, {inputOf(address), Literal{2}});
+    }
+    return staging;
   }
 
-  void addStore(ControlOp op, Source data, u8 channelMask) {
-    packer_.add(Control{.op = op,
-                        .dataGpr = static_cast<u8>(data.select),
-                        .indexGpr = kStoreIndex / kChannels,
-                        .channelMask = channelMask});
+  void addStore(ControlOp op, Staging staging, u8 channelMask, bool asksAck = false) {
+    packer_.addInOrder({.op = op,
+                        .dataGpr = static_cast<u8>(staging.data / kChannels),
+                        .indexGpr = static_cast<u8>(staging.index / kChannels),
+                        .channelMask = channelMask,
+                        .asksAck = asksAck});
   }
 
-  void store(const MachineOperand& address, const Input& data) {
-    setStoreIndex(address);
-    const bool isInPlace = data.source.isGpr() && data.source.channel == 0;
-    if (!isInPlace) alu(MOV, kStoreData, {data});
-    addStore(ControlOp::Store, isInPlace ? data.source : gpr(kStoreData), 0b0001);
+  void store(const MachineOperand& address, Operands words) {
+    const Staging staging = stage(address);
+    for (std::size_t i = 0; i < words.size(); ++i) alu(MOV, staging.data + i, {inputOf(words[i])});
+    addStore(ControlOp::Store, staging, lowMask(words.size()));
   }
 
   void storeField(Operands operands) {
-    setStoreIndex(operands[0]);
-    alu(LSHL, kStoreData, {inputOf(operands[1]), inputOf(operands[2])});
-    alu(MOV, kStoreData + 1, {Literal{0}});
-    alu(MOV, kStoreData + 2, {Literal{0}});
-    alu(LSHL, kStoreData + 3, {inputOf(operands[3]), inputOf(operands[2])});
-    addStore(ControlOp::MaskedStore, gpr(kStoreData), 0b1111);
+    const Staging staging = stage(operands[0]);
+    alu(LSHL, staging.data, {inputOf(operands[1]), inputOf(operands[2])});
+    alu(MOV, staging.data + 1, {Literal{0}});
+    alu(MOV, staging.data + 2, {Literal{0}});
+    alu(LSHL, staging.data + 3, {inputOf(operands[3]), inputOf(operands[2])});
+    addStore(ControlOp::MaskedStore, staging, 0b1111);
+  }
+
+  /// The old value lands in the lane's word of the return buffer.
+  void atomic(ControlOp op, Operands operands) {
+    const Staging staging = stage(operands[1]);
+    alu(MOV, staging.data, {inputOf(operands[2])});
+    alu(MOV, staging.data + 1, {gpr(kLaneNumber)});
+    alu(LSHL, staging.data + 2, {gpr(kLaneNumber), Literal{2}});
+    alu(MOV, staging.data + 3, {inputOf(operands[3])});
+    const bool gives = operands[0].is(Kind::Reg);
+    addStore(op, staging, 0b1111, gives);
+    if (!gives) return;
+    packer_.addInOrder({ControlOp::WaitAck});
+    load(FetchOp::VTX_READ_32, operands.first(1), isel::phys(staging.data + 2), 0, kReturnBuffer);
   }
 
   const isel::MachineFunction& machine_;
@@ -258,6 +307,8 @@ class Finisher {
   isel::FrameLayout frame_;
   u32 frameBytes_;
   Packer packer_;
+  std::vector<Staging> stagings_{{kStoreIndex, kStoreData}};
+  std::size_t nextStaging_ = 0;
   std::vector<OpenIf> ifs_;
   std::vector<u32> loops_;  // The address of each open loop's start.
   u32 stackEntries_ = 0;

@@ -15,34 +15,33 @@ using isel::kLocalSpace;
 using isel::useOf;
 using Kind = MachineOperand::Kind;
 
-constexpr unsigned kLastAddressSpace = 5;
-
-/// 0, 1 or 2, for a byte, a half or a word.
-unsigned sizeLog2(const Inst& access) {
-  return access.memoryBits == 0 ? 2 : floorLog2(access.memoryBits / 8);
-}
-
-bool isLocal(const Inst& access) {
-  if (access.space > kLastAddressSpace) unsupported(cat("address space ", access.space));
-  return access.space == kLocalSpace;
-}
-
 }  // namespace
 
-FunctionInfo Selector::selectFunction(ir::Function& function, isel::MachineFunction& machine) {
-  info_ = {.isKernel = function.callConv == ir::CallConv::Kernel};
+FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuContext& context,
+                                      isel::MachineFunction& machine) {
+  info_ = {.isKernel = function.callConv == ir::CallConv::Kernel, .kernel = context.signature.info};
   structure_ = isel::structurize(function);
-  locals_.reset(info_.isKernel);
+  isel::clusterLoads(function);
+  groups_.find(function, [&](std::span<const Value> accesses) {
+    const std::size_t most = function[accesses[0]].space == kLocalSpace ? 1 : kChannels;
+    return std::bit_floor(std::min(isel::countNeighbours(function, accesses), most));
+  });
+  locals_.place(function, {});
   ids_ = {};
+  implicitOffset_ = isel::kNoVReg;
   run(function, machine);
-  info_.localBytes = locals_.size();
+  info_.kernel.localBytes = locals_.size();
   return info_;
 }
 
 void Selector::select(const Inst& inst) {
 #include "targets/r600/select.rules.inc"
   switch (inst.op) {
+    case Op::Load: return load(inst);
     case Op::Store: return store(inst);
+    case Op::AtomicRmw:
+    case Op::CmpXchg: return atomic(inst);
+    case Op::Fence: return;  // Memory instructions keep their order.
     case Op::CondBr: return branch(inst);
     case Op::Ret:
     case Op::Unreachable: return selectReturn(inst);
@@ -78,7 +77,7 @@ MachineOperand Selector::operandOf(const Term& term) {
   return useOf(reg(term.value));
 }
 
-VReg Selector::alu(Opcode opcode, std::initializer_list<Term> terms) {
+VReg Selector::alu(Opcode opcode, std::span<const Term> terms, u32 modifiers) {
   const VReg made = newReg(0);
   std::vector operands{defOf(made)};
   for (const Term& term : terms) operands.push_back(operandOf(term));
@@ -88,8 +87,31 @@ VReg Selector::alu(Opcode opcode, std::initializer_list<Term> terms) {
     if (pair(1) != pair(2) && pair(1) != pair(3) && pair(2) != pair(3))
       operands[1] = useOf(reg(terms.begin()->value));
   }
-  emitList(machineOpcode(opcode), operands);
+  emitList(machineOpcode(opcode), operands, modifiers);
   return made;
+}
+
+/// Changes of sign are modifiers. Only an instruction of two sources or one can take absolute values.
+VReg Selector::native(const Inst& inst) {
+  constexpr u32 kSign = 0x80000000;
+  const auto opcode = static_cast<Opcode>(inst.imm);
+  const unsigned count = rowOf(opcode).sources;
+  const bool takesFloats = opcode != INT_TO_FLT && opcode != UINT_TO_FLT;
+  std::vector<Term> terms;
+  u32 modifiers = 0;
+  for (Value source : std::span(inst.args).first(count)) {
+    const auto peel = [&](Op op, u32 mask) -> u32 {
+      const Inst& outer = def(source);
+      if (!takesFloats || outer.op != op || !opt::equalsConstant(def(outer.args[1]), static_cast<i32>(mask)))
+        return 0;
+      source = outer.args[0];
+      return 1;
+    };
+    modifiers |= peel(Op::Xor, kSign) << terms.size();
+    if (count < 3) modifiers |= peel(Op::And, ~kSign) << (3 + terms.size());
+    terms.emplace_back(source);
+  }
+  return alu(opcode, terms, modifiers);
 }
 
 VReg Selector::compare(Cond cond, Value a, Value b) {
@@ -118,14 +140,24 @@ VReg Selector::divide(Value dividend, Value divisor) {
 
 void Selector::branch(const Inst& inst) {
   const Inst& test = def(inst.args[0]);
-  const bool isFused = test.op == Op::ICmp && isEquality(test.cond()) && canAbsorb(inst.args[0]);
   const bool isLoop =
       structure_.regions[structure_.boundaryAfter(inst.block)].kind == isel::Region::Kind::Loop;
-  const bool whenEqual = (isFused && test.cond() == Cond::Eq) != isLoop;
-  emit(kBranch,
-       {operandOf(isFused ? test.args[0] : inst.args[0]), isFused ? operandOf(test.args[1]) : imm(0),
-        successor(0), successor(1)},
-       static_cast<u8>(whenEqual ? PRED_SETE_INT : PRED_SETNE_INT));
+  const bool isFused = test.op == Op::ICmp && test.block == inst.block;
+  std::array operands{operandOf(isFused ? test.args[0] : inst.args[0]),
+                      isFused ? operandOf(test.args[1]) : imm(0)};
+  Cond cond = isFused ? test.cond() : Cond::Ne;
+  if (isLoop) cond = negated(cond);
+  if (cond == Cond::Ult || cond == Cond::Ule || cond == Cond::Slt || cond == Cond::Sle) {
+    cond = swapped(cond);
+    std::swap(operands[0], operands[1]);
+  }
+  const Opcode opcode = cond == Cond::Eq    ? PRED_SETE_INT
+                        : cond == Cond::Ne  ? PRED_SETNE_INT
+                        : cond == Cond::Ugt ? PRED_SETGT_UINT
+                        : cond == Cond::Uge ? PRED_SETGE_UINT
+                        : cond == Cond::Sgt ? PRED_SETGT_INT
+                                            : PRED_SETGE_INT;
+  emit(kBranch, {operands[0], operands[1], successor(0), successor(1)}, static_cast<u8>(opcode));
 }
 
 void Selector::selectReturn(const Inst& inst) {
@@ -144,7 +176,9 @@ void Selector::intrinsic(const Inst& inst) {
     emit(machineOpcode(GROUP_BARRIER), {});
     return;
   }
-  if (id < Intrinsic::WorkItemX || id > Intrinsic::WorkGroupZ) noRule(inst);
+  if (id == Intrinsic::WaveBarrier) return;
+  if (id > Intrinsic::WorkGroupZ)
+    unsupported(cat("llvm.", info(id).spelling, " on R600, but to load from a fixed offset"));
   VReg& input = ids_[inst.imm - static_cast<unsigned>(Intrinsic::WorkItemX)];
   if (input == isel::kNoVReg) input = newReg(0);
   result(input);
@@ -157,6 +191,7 @@ void Selector::selectEntry() {
     if (ids_[i] != isel::kNoVReg)
       inputs.push_back(defOf(ids_[i]).fixedTo((i < 3 ? kLocalIds : kGroupIds) + i % 3));
   }
+  if (implicitOffset_ != isel::kNoVReg) inputs.push_back(defOf(implicitOffset_).fixedTo(kImplicitOffset));
   const u32 inRegisters = info_.isKernel ? 0 : std::min<u32>(params.size(), kArgumentUnits);
   if (!info_.isKernel) info_.incomingBytes = 4 * (params.size() - inRegisters);
   std::vector<VReg> words(params.size());
@@ -184,48 +219,6 @@ void Selector::loadArgument(VReg word, u32 offset) {
     emit(kLoad,
          {defOf(word), useOf(constantReg(machineOpcode(MOV), imm(0), 0)), imm(offset), imm(kArgumentBuffer)},
          kWord);
-  }
-}
-
-Selector::Term Selector::fullAddress(const Inst& access) {
-  if (access.offset() == 0) return access.args[0];
-  return alu(ADD_INT, {access.args[0], access.offset()});
-}
-
-VReg Selector::load(const Inst& inst) {
-  const unsigned size = sizeLog2(inst);
-  const bool extendsSign = size < 2 && inst.has(ir::kSignExtended);
-  if (isLocal(inst)) {
-    constexpr std::array kUnsigned{LDS_UBYTE_READ_RET, LDS_USHORT_READ_RET, LDS_READ_RET};
-    constexpr std::array kSigned{LDS_BYTE_READ_RET, LDS_SHORT_READ_RET};
-    return alu(extendsSign ? kSigned[size] : kUnsigned[size], {fullAddress(inst)});
-  }
-  const Inst& base = def(inst.args[0]);
-  const VReg word = newReg(0);
-  emit(kLoad,
-       {defOf(word), base.op == Op::Slot ? addressOperand(base) : useOf(reg(inst.args[0])),
-        imm(inst.offset()), imm(kGlobalBuffer)},
-       static_cast<u8>(FetchOp::VTX_READ_8) + size);
-  return extendsSign ? alu(BFE_INT, {word, 0, inst.memoryBits}) : word;
-}
-
-void Selector::store(const Inst& inst) {
-  const unsigned size = sizeLog2(inst);
-  const Value data = inst.args[1];
-  if (isLocal(inst)) {
-    constexpr std::array kWrites{LDS_BYTE_WRITE, LDS_SHORT_WRITE, LDS_WRITE};
-    emit(machineOpcode(kWrites[size]), {operandOf(fullAddress(inst)), operandOf(data)});
-  } else if (size == 2) {
-    const Inst& base = def(inst.args[0]);
-    emit(kStore, {base.op == Op::Slot ? addressOperand(base, inst.offset()) : operandOf(fullAddress(inst)),
-                  operandOf(data)});
-  } else {
-    const Term address = fullAddress(inst);
-    const u32 mask = lowMask(inst.memoryBits);
-    const Term field =
-        def(data).op == Op::Const ? Term(def(data).constant() & mask) : alu(AND_INT, {data, mask});
-    const Term firstBit = inst.alignLog2 >= 2 ? Term(0) : alu(LSHL, {alu(AND_INT, {address, 3}), 3});
-    emit(kStoreField, {operandOf(address), operandOf(field), operandOf(firstBit), imm(mask)});
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "isel/access_groups.h"
+#include "isel/gpu_generator.h"
 #include "isel/local_memory.h"
 #include "isel/selector.h"
 #include "isel/structurize.h"
@@ -21,7 +23,8 @@ class Selector final : public isel::Selector {
       : locals_(globals, layout, kLocalBytes) {}
 
   /// Structures `function`, and selects it.
-  FunctionInfo selectFunction(ir::Function& function, isel::MachineFunction& machine);
+  FunctionInfo selectFunction(ir::Function& function, const isel::GpuContext& context,
+                              isel::MachineFunction& machine);
 
  private:
   /// An operand of a rule: a value, a number, or what another instruction of the rule has made.
@@ -43,7 +46,9 @@ class Selector final : public isel::Selector {
   void result(VReg reg) { define(root(), reg); }
   MachineOperand constantOperand(const Inst& constant);
   MachineOperand operandOf(const Term& term);
-  VReg alu(Opcode opcode, std::initializer_list<Term> terms);
+  VReg alu(Opcode opcode, std::span<const Term> terms, u32 modifiers);
+  VReg alu(Opcode opcode, std::initializer_list<Term> terms) { return alu(opcode, terms, 0); }
+  VReg native(const Inst& inst);
   VReg compare(Cond cond, Value a, Value b);
   VReg divide(Value dividend, Value divisor);
   void branch(const Inst& inst);
@@ -51,14 +56,19 @@ class Selector final : public isel::Selector {
   void intrinsic(const Inst& inst);
   void loadArgument(VReg word, u32 offset);
 
+  // select_memory.cpp
   Term fullAddress(const Inst& access);
-  VReg load(const Inst& inst);
+  void load(const Inst& inst);
+  VReg launchRecordOffset(ir::Intrinsic pointer);
   void store(const Inst& inst);
+  void atomic(const Inst& inst);
 
   isel::LocalLayout locals_;
+  isel::AccessGroups groups_;
   FunctionInfo info_;
   isel::Structure structure_;
   std::array<VReg, 6> ids_{};  // The work-item's, then the group's.
+  VReg implicitOffset_ = isel::kNoVReg;
 };
 
 }  // namespace lockstep::targets::r600

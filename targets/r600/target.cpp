@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "isel/kernel_arguments.h"
+#include "targets/r600/expansions.h"
 #include "targets/r600/selector.h"
 
 namespace lockstep::targets::r600 {
@@ -10,63 +10,30 @@ namespace {
 
 constexpr u32 kRel32 = 4;  // R_AMDGPU_REL32
 
-constexpr u32 kFirstArgumentByte = 36;
-
-/// A generic pointer is a global address. Those below the first global memory stand for local memory.
-class Dispatcher final : public isel::GenericDispatcher {
+class Generator final : public isel::GpuGenerator {
  public:
-  using GenericDispatcher::GenericDispatcher;
+  Generator(const isel::Globals& globals, const opt::Traits& traits)
+      : GpuGenerator(globals, traits), selector_(globals, traits.layout) {}
 
- private:
-  Value toGeneric(Value local) override {
-    return f_.keep({.op = Op::Or, .type = ir::kI32, .args = {local, f_.constant(ir::kI32, kLocalBytes)}});
-  }
-  Value toLocal(Value generic) override { return f_.bitAnd(generic, kLocalBytes - 1); }
-  Value isLocal(Value generic) override { return f_.icmp(Cond::Ult, generic, 2 * kLocalBytes); }
-};
-
-class Expansions final : public isel::Expansions {
- public:
-  Value expand(opt::Folder& f, const Inst& inst) override {
-    if (inst.op != Op::AddrSpaceCast) return isel::Expansions::expand(f, inst);
-    if (inst.type.isVector() || inst.imm == isel::kLocalSpace) return ir::kNoValue;
-    return inst.space == isel::kLocalSpace ? f.bitAnd(inst.args[0], kLocalBytes - 1) : inst.args[0];
-  }
-};
-
-class Generator final : public isel::Generator {
- public:
-  Generator(const isel::Globals& globals, const ir::DataLayout& layout)
-      : globals_(globals), selector_(globals, layout) {}
-
-  opt::Expander& expander() override { return expansions_; }
-
-  void select(ir::Function& function, opt::Folder& folder, isel::MachineFunction& machine) override {
-    if (function.callConv == ir::CallConv::Kernel) {
-      std::swap(function, spare_);
-      isel::loadKernelArguments(folder, globals_, kFirstArgumentByte, spare_, function);
-    }
-    if (isel::makesLocalPointersGeneric(function)) {
-      std::swap(function, spare_);
-      Dispatcher(folder).run(spare_, function);
-    }
-    info_ = selector_.selectFunction(function, machine);
-  }
+  Expansions& expander() override { return expansions_; }
 
   void finish(isel::MachineFunction& machine, isel::Emission& emission) override {
     r600::finish(machine, info_, emission);
   }
 
  private:
-  const isel::Globals& globals_;
+  void selectPrepared(ir::Function& function, const isel::GpuContext& context,
+                      isel::MachineFunction& machine) override {
+    info_ = selector_.selectFunction(function, context, machine);
+  }
+
   Expansions expansions_;
   Selector selector_;
-  ir::Function spare_;
   FunctionInfo info_;
 };
 
 std::string_view nameOf(u16 opcode) {
-  constexpr std::string_view kPseudoNames[] = {"load", "store", "store.field", "branch", "return"};
+  constexpr std::string_view kPseudoNames[] = {"load", "store", "atomic", "store.field", "branch", "return"};
   return opcode < kFirstAlu ? kPseudoNames[opcode - isel::kFirstTargetOpcode]
                             : kAluRows[opcode - kFirstAlu].mnemonic;
 }
@@ -80,16 +47,18 @@ class Target final : public isel::Target {
     traits.sufficientAlignLog2 = 2;
     traits.stackAlignLog2 = floorLog2(kFrameAlignment);
     traits.hasCalls = false;
-    traits.isGpu = true;
+    traits.isGpu = traits.flushesSingles = true;
+    traits.atomicUpdates = isel::kIntegerUpdates;
     traits.dspControl = opt::DspControl::Local;
     using enum Op;
     isel::keepBasicOperations(traits, opt::kI32Class);
-    traits.keep({SMin, SMax, UMin, UMax, Abs, Ctpop, Ctlz, Cttz, Bswap, BitReverse, Fshl, Fshr, MulHiS,
-                 MulHiU, SBfe, UBfe, UDiv},
+    traits.keep({SMin, SMax, UMin,   UMax,   Abs,  Ctpop, Ctlz, Cttz,   Bswap,     BitReverse,
+                 Fshl, Fshr, MulHiS, MulHiU, SBfe, UBfe,  UDiv, Native, AtomicRmw, CmpXchg},
                 opt::kI32Class);
 
     registers.classes = {{.units = isel::RegSet::range(0, kUnitCount) -
-                                   isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex)}};
+                                   isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex),
+                          .groupAlign = kChannels}};
     format = {.machine = 224,
               .flags = 0xb,
               .explicitAddends = false,
@@ -100,7 +69,7 @@ class Target final : public isel::Target {
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
-    return std::make_unique<Generator>(globals, traits.layout);
+    return std::make_unique<Generator>(globals, traits);
   }
 
   bool relocate(u32 type, u8* place, u64 address, u64 value) const override {

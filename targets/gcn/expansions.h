@@ -1,0 +1,44 @@
+#pragma once
+
+#include "isel/emission.h"
+#include "isel/legalise/gpu_expansions.h"
+#include "targets/gcn/instruction.h"
+
+namespace lockstep::targets::gcn {
+
+/// The `imm` of a Native operation is an Opcode, or one of these.
+enum NativeSequence : u16 {
+  kDivide = 0x8000,
+  kCompareHalves,  ///< These three have a FloatCond for `aux`.
+  kCompareSingles,
+  kCompareDoubles,
+};
+
+/// A generic pointer into private memory is the address of the lane's frame in the scratch buffer. One into
+/// local memory has a high word that no global address has. So both work on every generation.
+class Expansions final : public isel::GpuExpansions {
+ public:
+  Expansions(const isel::Globals& globals, Generation generation)
+      : globals_(globals), generation_(generation) {}
+
+  ir::Value toGeneric(opt::Folder& f, ir::Value local) override;
+  ir::Value isLocal(opt::Folder& f, ir::Value generic) override;
+  ir::Value toLocal(opt::Folder& /*f*/, ir::Value low) override { return low; }
+  bool flushes(const opt::Folder& f) const override {
+    return globals_.functionOf(f.function().global).flushesDenormals;
+  }
+
+ private:
+  ir::Value instruction(opt::Folder& f, const opt::Offer& offer) override;
+  ir::Value intrinsic(opt::Folder& f, const opt::Offer& offer);
+  /// kNoValue if this generation lacks the instruction.
+  ir::Value apply(opt::Folder& f, Opcode opcode, const opt::Offer& offer) const;
+  ir::Value multiplyAdd(opt::Folder& f, opt::Offer offer) const;
+  ir::Value sum(opt::Folder& f, opt::Offer offer) const;
+  ir::Value round(opt::Folder& f, const opt::Offer& offer) const;
+
+  const isel::Globals& globals_;
+  Generation generation_;
+};
+
+}  // namespace lockstep::targets::gcn
