@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(lockstep VERSION 0.1.0 LANGUAGES CXX)
+project(lockstep VERSION 0.1.0 DESCRIPTION "A JIT compiler for LLVM IR, with its own back end" LANGUAGES CXX)
 
 option(LOCKSTEP_SIM "Build the simulators and the lockstep command" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_INSTALL "Build the shared libraries, and offer to install everything" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -18,9 +19,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# Designated initialisers rely on default member values throughout.
 add_compile_options(-ffunction-sections -fdata-sections)
+# Designated initialisers rely on default member values throughout.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${LOCKSTEP_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 
@@ -32,21 +34,28 @@ function(lockstep_sources variable)
 endfunction()
 
 include(cmake/generated.cmake)
+include(cmake/libraries.cmake)
 
 find_package(Threads REQUIRED)
 find_library(ASMJIT_LIBRARY asmjit REQUIRED)
 lockstep_sources(jit_sources jit isel targets runtime)
 add_library(lockstep_jit STATIC ${jit_sources} ${lockstep_generated})
-add_library(lockstep::jit ALIAS lockstep_jit)
-target_compile_features(lockstep_jit PUBLIC cxx_std_20)
-target_include_directories(lockstep_jit PUBLIC jit/include runtime/include)
-target_link_libraries(lockstep_jit PRIVATE ${ASMJIT_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+lockstep_library(jit lockstep jit/include runtime/include)
+foreach(library lockstep_jit lockstep_jit_shared)
+  target_link_libraries(${library} PRIVATE ${ASMJIT_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+set_source_files_properties(runtime/c_api/modules.cpp PROPERTIES
+  COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 if(LOCKSTEP_SIM)
   add_subdirectory(sim)
   add_subdirectory(tools)
   if(LOCKSTEP_TESTS)
     enable_testing()
+    add_subdirectory(examples/embedding)
     add_subdirectory(tests)
   endif()
+endif()
+if(LOCKSTEP_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "jit/support/strings.h"
-#include "targets/backends.h"
+#include "targets/x86/target.h"
 
 namespace lockstep::runtime {
 
@@ -13,29 +13,42 @@ void keepOldIntegerAlignment(const ir::Module& module, isel::Target& target) {
   if (const auto layout = ir::DataLayout::parse("e-i64:64-f80:128")) target.traits.layout = *layout;
 }
 
-Result<LoadedModule> compileAndLoad(const ir::Module& module, const Host& host,
-                                    isel::CompileOptions options) {
-  const targets::TargetSpec* spec = targets::find(host.target);
+ir::GlobalId findSymbol(const ir::Module& module, std::string_view name) {
+  const ir::GlobalId id = module.find(name);
+  return id != kNone ? id : module.find(cat('\1', name));
+}
+
+Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, const ir::Module& module) {
+  const targets::TargetSpec* spec = targets::find(name);
   if (spec == nullptr || spec->family != targets::Family::X86 ||
       (spec->features & ~targets::host().features) != 0) {
-    return Error(Error::Kind::BadInput,
-                 cat("this process cannot run code for the target '", host.target, '\''));
+    return Error(Error::Kind::BadInput, cat("this process cannot run code for the target '", name, '\''));
   }
-  const Result<std::unique_ptr<isel::Target>> target = targets::createBackend(*spec);
-  if (!target) return target.error();
-  keepOldIntegerAlignment(module, **target);
+  // Naming no other back end lets the linker leave them out of an application.
+  std::unique_ptr<isel::Target> target = targets::x86::createTarget(*spec);
+  target->traits.callsExternalThreadLocals = true;
+  keepOldIntegerAlignment(module, *target);
+  return target;
+}
 
+isel::Image compileFor(const Host& host, const ir::Module& module, const isel::Target& target,
+                       isel::CompileOptions options) {
   options.keepsCallers = host.trap != nullptr;
   options.isAvailable = [&](const std::string& name) {
-    return host.resolve(name) != nullptr || NativeImage::supplies(name) ||
-           (host.offersCLibrary && NativeImage::suppliesForCLibrary(name));
+    const ir::GlobalId id = findSymbol(module, name);
+    return host.offers(name, id != kNone && module.globals[id].threadLocal);
   };
-  isel::Image image = isel::compile(module, **target, options);
+  return isel::compile(module, target, options);
+}
+
+Result<LoadedModule> compileAndLoad(const ir::Module& module, const isel::Target& target, const Host& host,
+                                    isel::CompileOptions options, u64 spareBytes) {
+  isel::Image image = compileFor(host, module, target, std::move(options));
   for (const isel::Refusal& refusal : image.refusals) {
     if (refusal.name == image.constructors.global || refusal.name == image.destructors.global)
       return refusal.describe();
   }
-  Result<NativeImage> native = NativeImage::load(image, host.resolve, host.trap);
+  Result<std::unique_ptr<NativeImage>> native = NativeImage::load(image, host, spareBytes);
   if (!native) return native.error();
   return LoadedModule{std::move(image), *std::move(native)};
 }

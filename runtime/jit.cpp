@@ -1,149 +1,197 @@
 #include "lockstep/jit.h"
 
-#include <dlfcn.h>
-
-#include <algorithm>
-#include <map>
-#include <thread>
-
+#include "jit/opt/pointers.h"
 #include "jit/support/strings.h"
-#include "jit/text/reader.h"
-#include "runtime/host.h"
+#include "runtime/api_state.h"
+#include "runtime/builder_state.h"
+#include "runtime/fork_gate.h"
+#include "runtime/guarded.h"
 
 namespace lockstep {
-
-struct Options::State {
-  std::string fileName = "<text>";
-  std::string target = "host";
-  std::map<std::string, void*> symbols;
-  bool useProcessSymbols = false;
-  unsigned threads = 1;
-};
-
-Options::Options() : state_(std::make_unique<State>()) {}
-Options::Options(const Options& other) : state_(std::make_unique<State>(*other.state_)) {}
-Options::~Options() = default;
-
-Options& Options::operator=(const Options& other) {
-  if (this != &other) *state_ = *other.state_;
-  return *this;
-}
-
-Options& Options::fileName(std::string name) {
-  state_->fileName = std::move(name);
-  return *this;
-}
-
-Options& Options::target(std::string name) {
-  state_->target = std::move(name);
-  return *this;
-}
-
-Options& Options::define(std::string name, void* address) {
-  state_->symbols[std::move(name)] = address;
-  return *this;
-}
-
-Options& Options::useProcessSymbols(bool enabled) {
-  state_->useProcessSymbols = enabled;
-  return *this;
-}
-
-Options& Options::threads(unsigned count) {
-  state_->threads = count != 0 ? count : std::max(std::thread::hardware_concurrency(), 1U);
-  return *this;
-}
-
 namespace {
 
-struct Export {
-  Result<void*> address;
-  std::string signature;  // Empty for a variable.
+using runtime::guarded;
+
+/// A module whose bodies are all there already.
+class WholeModule final : public text::LazyReader {
+ public:
+  explicit WholeModule(ir::Module module) : module_(std::move(module)) {}
+  ir::Module& module() override { return module_; }
+  std::optional<Error> readBody(ir::GlobalId /*id*/) override { return std::nullopt; }
+
+ private:
+  ir::Module module_;
 };
 
-std::string spellSignature(const std::vector<std::string>& types, bool variadic) {
-  std::string text = cat(types[0], " (");
-  for (std::size_t i = 1; i < types.size(); ++i) append(text, i > 1 ? ", " : "", types[i]);
-  return cat(text, variadic ? ", ...)" : ")");
+/// Compiles with `load`, and then runs the constructors, which are free to fork.
+template <class Load, class Start>
+Result<Module> loadAndStart(const Load& load, const Start& start) {
+  return guarded([&] {
+    Result<Module> module = (runtime::ForkGate(), load());
+    if (module) start(*module);
+    return module;
+  });
 }
 
-std::string signatureOf(const ir::Module& module, const ir::Function& function) {
-  std::vector<std::string> types{module.types.spell(function.resultType)};
-  for (const ir::Parameter& param : function.params) types.push_back(module.types.spell(param.type));
-  return spellSignature(types, function.variadic);
-}
-
-ir::Type typeOf(detail::TypeCode code) {
-  switch (code.kind) {
-    case 'p': return ir::kPtr;
-    case 'b': return ir::kI1;
-    case 'i': return ir::Type::integer(8 * code.bytes);
-    case 'f': return ir::Type::floating(code.bytes > 8 ? 80 : 8 * code.bytes);
-    default: return ir::kVoid;
-  }
+Error mismatch(std::string_view name, std::string_view actual, std::string_view asked) {
+  return {Error::Kind::BadInput, cat('@', name, " is ", actual, ", not ", asked)};
 }
 
 }  // namespace
 
-struct Module::State {
-  runtime::NativeImage image;
-  std::map<std::string, Export, std::less<>> exports;
-};
+Result<void*> Module::State::Export::locate() const {
+  if (!address || !isThreadLocal) return address;
+  return runtime::thread_locals::addressOf(static_cast<runtime::thread_locals::Control*>(*address));
+}
 
-Module::Module(std::unique_ptr<State> state) : state_(std::move(state)) {}
+void Module::State::noteExports(const ir::Module& module, const runtime::LoadedModule& loaded) {
+  const isel::Image& image = loaded.image;
+  for (u32 i = 0; i < image.symbols.size(); ++i) {
+    const isel::Symbol& symbol = image.symbols[i];
+    ir::GlobalId id =
+        symbol.section != isel::SectionId::Undefined ? runtime::findSymbol(module, symbol.name) : kNone;
+    if (id == kNone) continue;
+    Export entry{.address = loaded.native->addressOf(i),
+                 .size = symbol.size,
+                 .isFunction = symbol.isFunction,
+                 .isThreadLocal = symbol.isThreadLocal,
+                 .isLocal = symbol.binding == isel::Symbol::Binding::Local};
+    id = opt::resolveAliases(module, id);
+    const ir::Global& global = module.globals[id];
+    if (global.kind == ir::Global::Kind::Function) entry.type = signatureOf(module, module.functionOf(id));
+    if (global.kind == ir::Global::Kind::Variable) entry.type = module.types.spell(global.valueType);
+    if (symbol.isThreadLocal)
+      entry.size = static_cast<runtime::thread_locals::Control*>(*entry.address)->size;
+    entry.isConstant = global.constant;
+    exports.emplace(symbol.name, std::move(entry));
+  }
+  for (const isel::Refusal& refusal : image.refusals) {
+    const ir::GlobalId id = runtime::findSymbol(module, refusal.name);
+    exports.emplace(refusal.name, Export{.address = refusal.describe(),
+                                         .isLocal = id == kNone || module.globals[id].isLocal()});
+  }
+}
+
+Result<Module> Module::State::load(ir::Module& module, const Options& options) {
+  const std::shared_ptr<State> state(new State{*options.state_});
+  if (auto error = state->bind(module)) return *error;
+  const Result<std::unique_ptr<isel::Target>> target = runtime::nativeTarget(state->settings.target, module);
+  if (!target) return target.error();
+  Result<runtime::LoadedModule> loaded =
+      runtime::compileAndLoad(module, **target, state->host(), {.threads = state->settings.threads});
+  if (!loaded) return loaded.error();
+  state->noteExports(module, *loaded);
+  state->image = std::move(loaded->native);
+  // The application may now drop whatever its resolver holds.
+  state->settings.resolver = nullptr;
+  return Module(state);
+}
+
+Result<Module> Module::State::load(std::unique_ptr<text::LazyReader> reader, u64 textBytes,
+                                   const Options& options) {
+  const std::shared_ptr<State> state(new State{*options.state_});
+  ir::Module& module = reader->module();
+  if (auto error = state->bind(module)) return *error;
+  Result<std::unique_ptr<runtime::LazyModule>> lazy = runtime::LazyModule::load(
+      std::move(reader), textBytes, state->settings.target, state->host(), state->settings.onLazyError);
+  if (!lazy) return lazy.error();
+  state->lazy = *std::move(lazy);
+  state->noteExports(module, state->lazy->loaded());
+  state->lazy->loaded().image = {};
+  return Module(state);
+}
+
+void Module::State::start(const Module& module) {
+  static std::array<char*, 1> noArguments{};
+  State& state = *module.state_;
+  (state.lazy ? state.lazy->loaded().native : state.image)->start(0, noArguments.data());
+}
+
+Result<const Module::State::Export*> Module::State::find(std::string_view name) const {
+  const auto entry = exports.find(name);
+  if (entry == exports.end()) return Error(Error::Kind::BadInput, cat("the module does not define @", name));
+  if (!entry->second.address) return entry->second.address.error();
+  return &entry->second;
+}
+
+Module::Module(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Module::Module(Module&& other) noexcept = default;
 Module& Module::operator=(Module&& other) noexcept = default;
 Module::~Module() = default;
 
 Result<Module> Module::compile(std::string_view text, const Options& options) {
   const Options::State& settings = *options.state_;
-  const Result<ir::Module> module = text::readModule(text, settings.fileName);
-  if (!module) return module.error();
-
-  const auto resolve = [&](const std::string& name) {
-    const auto offered = settings.symbols.find(name);
-    if (offered != settings.symbols.end()) return offered->second;
-    return settings.useProcessSymbols ? dlsym(RTLD_DEFAULT, name.c_str()) : nullptr;
+  const text::ReadOptions reading{.keepsLines = settings.observers.debugger};
+  const auto load = [&]() -> Result<Module> {
+    if (settings.isLazy) {
+      Result<std::unique_ptr<text::LazyReader>> reader =
+          text::LazyReader::open(text, settings.fileName, reading);
+      return reader ? State::load(*std::move(reader), text.size(), options) : reader.error();
+    }
+    Result<ir::Module> module = text::readModule(text, settings.fileName, reading);
+    return module ? State::load(*module, options) : module.error();
   };
-  Result<runtime::LoadedModule> loaded = runtime::compileAndLoad(
-      *module, {settings.target, resolve, settings.useProcessSymbols}, {.threads = settings.threads});
-  if (!loaded) return loaded.error();
+  return loadAndStart(load, State::start);
+}
 
-  const isel::Image& image = loaded->image;
-  auto state = std::make_unique<State>(State{std::move(loaded->native)});
-  for (u32 i = 0; i < image.symbols.size(); ++i) {
-    const ir::GlobalId id = module->find(image.symbols[i].name);
-    if (id == kNone || image.symbols[i].section == isel::SectionId::Undefined) continue;
-    const bool isFunction = module->globals[id].kind == ir::Global::Kind::Function;
-    state->exports.emplace(
-        image.symbols[i].name,
-        Export{state->image.addressOf(i), isFunction ? signatureOf(*module, module->functionOf(id)) : ""});
-  }
-  for (const isel::Refusal& refusal : image.refusals)
-    state->exports.emplace(refusal.name, Export{refusal.describe()});
-  std::array<char*, 1> noArguments{};
-  state->image.start(0, noArguments.data());
-  return Module(std::move(state));
+Result<Module> Module::compile(Builder& builder, const Options& options) {
+  const auto load = [&]() -> Result<Module> {
+    if (auto error = builder.finish()) return *error;
+    ir::Module& module = builder.state_->module;
+    if (!options.state_->isLazy) return State::load(module, options);
+    u64 bytes = 0;
+    for (const ir::Function& function : module.functions) bytes += function.insts.size() * sizeof(ir::Inst);
+    return State::load(std::make_unique<WholeModule>(module), bytes, options);
+  };
+  return loadAndStart(load, State::start);
 }
 
 Result<void*> Module::address(std::string_view name) const {
-  const auto entry = state_->exports.find(name);
-  if (entry == state_->exports.end())
-    return Error(Error::Kind::BadInput, cat("the module does not define @", name));
-  return entry->second.address;
+  const Result<const State::Export*> found = state_->find(name);
+  return found ? (*found)->locate() : found.error();
+}
+
+Result<std::string> Module::signature(std::string_view name) const {
+  const Result<const State::Export*> found = state_->find(name);
+  if (!found) return found.error();
+  if (!(*found)->isFunction || (*found)->type.empty())
+    return Error(Error::Kind::BadInput, cat('@', name, " is not a function"));
+  return (*found)->type;
 }
 
 Result<void*> Module::checkedAddress(std::string_view name, const detail::TypeCode* codes,
                                      std::size_t count) const {
-  Result<void*> found = address(name);
-  if (!found) return found;
-  std::vector<std::string> types;
-  for (const detail::TypeCode code : std::span(codes, count)) types.push_back(ir::spell(typeOf(code)));
-  const std::string asked = spellSignature(types, false);
-  const std::string& actual = state_->exports.find(name)->second.signature;
-  if (actual == asked) return found;
-  return Error(Error::Kind::BadInput, actual.empty() ? cat('@', name, " is not a function")
-                                                     : cat('@', name, " is ", actual, ", not ", asked));
+  const Result<std::string> actual = signature(name);
+  if (!actual) return actual.error();
+  const std::string asked = signatureOf({codes, count});
+  return *actual == asked ? address(name) : mismatch(name, *actual, asked);
+}
+
+Result<void*> Module::checkedVariable(std::string_view name, detail::TypeCode code, std::size_t size,
+                                      bool isConst) const {
+  const Result<const State::Export*> found = state_->find(name);
+  if (!found) return found.error();
+  const State::Export& variable = **found;
+  if (variable.isFunction) return mismatch(name, "a function", "a variable");
+  if (variable.isConstant && !isConst)
+    return mismatch(name, "a constant", "a variable; ask for a const type");
+  if (code.kind == 'v') {
+    if (variable.size != size)
+      return mismatch(name, cat(variable.type, " of ", variable.size, " bytes"), cat(size, " bytes"));
+  } else if (const std::string asked = ir::spell(typeOf(code));
+             variable.type != asked && (code.kind != 'b' || variable.type != "i8")) {
+    return mismatch(name, variable.type, asked);
+  }
+  return variable.locate();
+}
+
+std::optional<Error> Module::check(std::string_view name) const {
+  if (const Result<const State::Export*> found = state_->find(name); !found) return found.error();
+  return state_->lazy ? guarded([&] { return state_->lazy->compileAllFrom(name); }) : std::nullopt;
+}
+
+std::optional<Error> Module::lazyError() const {
+  return state_->lazy ? state_->lazy->firstError() : std::nullopt;
 }
 
 }  // namespace lockstep

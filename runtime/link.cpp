@@ -28,20 +28,28 @@ std::vector<u64> symbolAddresses(const isel::Image& image, const SectionAddresse
   return addresses;
 }
 
+std::optional<Error> linkSection(const isel::Image& image, const isel::Target& target,
+                                 const isel::Section& section, u8* bytes, u64 address,
+                                 const Redirect& addressFor) {
+  std::ranges::copy(section.bytes, bytes);
+  for (const isel::Relocation& relocation : section.relocations) {
+    if (!target.relocate(relocation.type, bytes + relocation.offset, address + relocation.offset,
+                         addressFor(relocation) + relocation.addend)) {
+      return Error(Error::Kind::Unsupported, cat("a relocation of type ", relocation.type, " cannot reach @",
+                                                 image.symbols[relocation.symbol].name));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Error> link(const isel::Image& image, const isel::Target& target,
                           const SectionAddresses& sections, std::span<const u64> symbols, u64 base,
                           std::span<u8> memory, const Redirect& redirect) {
+  const Redirect direct = [&](const isel::Relocation& relocation) { return symbols[relocation.symbol]; };
   for (std::size_t i = 0; i < sections.size(); ++i) {
-    u8* start = memory.data() + (sections[i] - base);
-    std::ranges::copy(image.sections[i].bytes, start);
-    for (const isel::Relocation& relocation : image.sections[i].relocations) {
-      const u64 address = redirect ? redirect(relocation) : symbols[relocation.symbol];
-      if (!target.relocate(relocation.type, start + relocation.offset, sections[i] + relocation.offset,
-                           address + relocation.addend)) {
-        return Error(Error::Kind::Unsupported, cat("a relocation of type ", relocation.type,
-                                                   " cannot reach @", image.symbols[relocation.symbol].name));
-      }
-    }
+    if (auto error = linkSection(image, target, image.sections[i], memory.data() + (sections[i] - base),
+                                 sections[i], redirect ? redirect : direct))
+      return error;
   }
   return std::nullopt;
 }

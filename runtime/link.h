@@ -24,6 +24,11 @@ std::vector<u64> symbolAddresses(const isel::Image& image, const SectionAddresse
 /// Gives the address that a relocation is to use for its symbol, such as a stub's.
 using Redirect = std::function<u64(const isel::Relocation&)>;
 
+/// Copies one section to `bytes`, which will live at `address`, and applies its relocations.
+std::optional<Error> linkSection(const isel::Image& image, const isel::Target& target,
+                                 const isel::Section& section, u8* bytes, u64 address,
+                                 const Redirect& addressFor);
+
 /// Copies the sections into `memory`, which is zeroed and will live at `base`, and applies the relocations.
 std::optional<Error> link(const isel::Image& image, const isel::Target& target,
                           const SectionAddresses& sections, std::span<const u64> symbols, u64 base,

@@ -1,185 +1,230 @@
 // A host symbol may lie at any distance, so each gets a pointer and a jump through it, in front of the code.
+// The unwind tables come next, where they need no page of their own.
 #include "runtime/native_image.h"
 
 #include <cxxabi.h>
-#include <dlfcn.h>
 #include <elf.h>
-#include <gnu/lib-names.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
-#include <system_error>
 
-#include "jit/library/library.h"
+#include "isel/target.h"
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
-#include "runtime/link.h"
-#include "targets/backends.h"
-
-// From the compiler's own runtime library.
-void* emulatedThreadLocal(void* control) asm("__emutls_get_address");
-
-// From the same library, for __builtin_cpu_supports.
-extern char processorModel[] asm("__cpu_model");
-int detectProcessor() asm("__cpu_indicator_init");
-
-// What glibc's at_quick_exit and pthread_atfork call.
-int registerQuickExit(void (*handler)(void*), void* image) asm("__cxa_at_quick_exit");
-int registerFork(void (*before)(), void (*inParent)(), void (*inChild)(),
-                 void* image) asm("__register_atfork");
+#include "runtime/own_routines.h"
+#include "targets/x86/target.h"
 
 namespace lockstep::runtime {
 namespace {
 
-constexpr u64 kPageSize = 4096;
-/// A mapping this small is written whole, and its pages cost less at once than by faults.
-constexpr u64 kMaxPopulatedBytes = 16 * kPageSize;
+using isel::SectionId;
 
-struct Import {
+constexpr u64 kEndMarkBytes = 4;
+
+const isel::Target& x86() {
+  static const isel::Target* const target = targets::x86::createTarget(targets::host()).release();
+  return *target;
+}
+
+void* enterClosure(u64, u64, u64, const std::function<void*()>* closure) { return (*closure)(); }
+
+}  // namespace
+
+struct NativeImage::Import {
   /// Jumps on to `target`.
-  static Import of(u64 target) { return {{0xff, 0x25, 18, 0, 0, 0}, target}; }  // jmp *18(%rip)
+  static Import of(const void* target) {
+    return {{0xff, 0x25, 18, 0, 0, 0}, std::bit_cast<u64>(target)};  // jmp *18(%rip)
+  }
 
-  /// Becomes a function of its own, which calls `routine` with `context` as the fourth argument.
-  void bind(void* routine, void* context) {
-    code = {0x48, 0xb9, 0, 0, 0, 0, 0, 0, 0, 0,  // movabs $context, %rcx
-            0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0,  // movabs $routine, %rax
-            0xff, 0xe0};                         // jmp *%rax
-    storeNumber(&code[2], std::bit_cast<u64>(context), 8, false);
-    storeNumber(&code[12], std::bit_cast<u64>(routine), 8, false);
-    address = std::bit_cast<u64>(this);
+  /// A function of its own at `place`, which calls `routine` with `context` as the fourth argument.
+  static Import bound(u64 place, void* routine, void* context) {
+    Import import{{0x48, 0xb9, 0, 0, 0, 0, 0, 0, 0, 0,  // movabs $context, %rcx
+                   0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0,  // movabs $routine, %rax
+                   0xff, 0xe0},                         // jmp *%rax
+                  place};
+    storeNumber(&import.code[2], std::bit_cast<u64>(context), 8, false);
+    storeNumber(&import.code[12], std::bit_cast<u64>(routine), 8, false);
+    return import;
   }
 
   std::array<u8, 24> code;
   u64 address;
 };
 
-void enterTrap(u64, u64, u64, const std::function<void()>* trap) { (*trap)(); }
+/// Addresses, which count from 0 until `moveTo`.
+struct NativeImage::Placement {
+  /// Each section but the first starts at a multiple of `granule`.
+  Placement(const isel::Image& image, u64 granule, const Locator& locate)
+      : imports(image.symbols.size(), kNone) {
+    for (std::size_t i = 0; i < imports.size(); ++i) {
+      const isel::Symbol& symbol = image.symbols[i];
+      if (symbol.section != SectionId::Undefined || (locate && locate(symbol, false) != 0)) continue;
+      imports[i] = frames;
+      frames += sizeof(Import);
+    }
+    size = frames + image.frames.size + kEndMarkBytes;
+    for (std::size_t i = 0; i < sections.size(); ++i) {
+      alignment = std::max(alignment, image.sections[i].alignment);
+      sections[i] = alignUp(size, std::max(i == 0 ? 1 : granule, image.sections[i].alignment));
+      size = sections[i] + image.sections[i].size;
+    }
+  }
 
-int atExit(void (*handler)(void*), u64, u64, void* image) {
-  return abi::__cxa_atexit(handler, nullptr, image);
-}
-int atQuickExit(void (*handler)(void*), u64, u64, void* image) { return registerQuickExit(handler, image); }
+  void moveTo(u64 earliest) {
+    base = alignUp(earliest, alignment);
+    frames += base;
+    for (u64& address : sections) address += base;
+  }
 
-/// Each takes the image as its fourth argument, so that its handlers are forgotten with it.
-void* registrar(std::string_view name) {
-  if (name == "atexit") return reinterpret_cast<void*>(&atExit);
-  if (name == "at_quick_exit") return reinterpret_cast<void*>(&atQuickExit);
-  return name == "pthread_atfork" ? reinterpret_cast<void*>(&registerFork) : nullptr;
-}
+  std::vector<u32> imports;  // For each symbol, from `base`.
+  u64 base = 0;
+  u64 frames = 0;
+  SectionAddresses sections{};
+  u64 size = 0;
+  u64 alignment = alignof(Import);
+};
 
-u32* dspControl() {
-  static thread_local u32 control = 0;
-  return &control;
-}
-
-__uint128_t wideQuotient(__uint128_t a, __uint128_t b) { return a / b; }
-__uint128_t wideRemainder(__uint128_t a, __uint128_t b) { return a % b; }
-
-void* ownRoutine(std::string_view name) {
-  if (name == "memcpy") return reinterpret_cast<void*>(&std::memcpy);
-  if (name == "memmove") return reinterpret_cast<void*>(&std::memmove);
-  if (name == "memset") return reinterpret_cast<void*>(&std::memset);
-  if (name == "__udivti3") return reinterpret_cast<void*>(&wideQuotient);
-  if (name == "__umodti3") return reinterpret_cast<void*>(&wideRemainder);
-  if (name == "lockstep_dsp_control") return reinterpret_cast<void*>(&dspControl);
-  if (name == "__cpu_model") return processorModel;
-  if (name == "__cpu_indicator_init") return reinterpret_cast<void*>(&detectProcessor);
-  if (name == "__emutls_get_address") return reinterpret_cast<void*>(&emulatedThreadLocal);
-  if (library::maths(name, 64) == kNone) return nullptr;
-  static void* const maths = dlopen(LIBM_SO, RTLD_LAZY);
-  return maths != nullptr ? dlsym(maths, std::string(name).c_str()) : nullptr;
-}
-
-Error systemError(std::string_view action) {
-  return {Error::Kind::System,
-          cat("cannot ", action, " memory for code: ", std::generic_category().message(errno))};
+bool Host::offers(const std::string& name, bool isThreadLocal) const {
+  if (isThreadLocal)
+    return (findThreadLocal && findThreadLocal(name)) || thread_locals::findNative(resolve(name));
+  return resolve(name) != nullptr || ownRoutine(name) != nullptr ||
+         (offersCLibrary && belongsToEachProgram(name));
 }
 
-}  // namespace
+NativeImage::Import NativeImage::importFor(const isel::Image& image, const isel::Symbol& symbol,
+                                           const Host& host, u64 place) {
+  const auto closure = [&](std::function<void*()> body) {
+    return Import::bound(place, reinterpret_cast<void*>(&enterClosure),
+                         &closures_.emplace_front(std::move(body)));
+  };
+  const auto trap = [&](const Error& error) {
+    return closure([trap = host.trap, error]() -> void* {
+      trap(error);
+      return nullptr;
+    });
+  };
+  const std::string& name = symbol.name;
+  if (symbol.refusal != kNone)
+    return host.trap ? trap(image.refusals[symbol.refusal].describe()) : Import::of(nullptr);
 
-void NativeImage::Unload::operator()(u8* start) const {
-  if (hasExitHandlers) abi::__cxa_finalize(start);
-  munmap(start, size);
+  void* address = host.resolve(name);
+  if (symbol.isThreadLocal) {
+    if (thread_locals::Control* control = host.findThreadLocal ? host.findThreadLocal(name) : nullptr)
+      return closure([control] { return thread_locals::addressOf(control); });
+    if (const auto native = thread_locals::findNative(address))
+      return closure([variable = *native] { return thread_locals::addressOf(variable); });
+  }
+  // The process's own routines for thread-local variables would outlive the image.
+  const bool overrides = name == "__emutls_get_address" || name == "__cxa_thread_atexit";
+  hasThreadLocals_ |= overrides;
+  if (address == nullptr || overrides) address = ownRoutine(name);
+  if (address == nullptr && belongsToEachProgram(name)) {
+    hasExitHandlers_ = true;
+    void* routine = registrar(name);
+    return routine ? Import::bound(place, routine, memory_.start()) : Import::of(memory_.start());
+  }
+  if (address == nullptr && host.trap && symbol.binding != isel::Symbol::Binding::Weak)
+    return trap(Error(Error::Kind::BadInput, cat("nothing defines @", name)));
+  return Import::of(address);
 }
 
-bool NativeImage::supplies(std::string_view name) { return ownRoutine(name) != nullptr; }
-
-bool NativeImage::suppliesForCLibrary(std::string_view name) {
-  return name == "__dso_handle" || registrar(name) != nullptr;
+/// Writes the linked image to `bytes`, which are zero and will live at the placement's base.
+Result<std::vector<u64>> NativeImage::fill(const isel::Image& image, const Host& host,
+                                           const Placement& placement, u8* bytes, const Locator& locate) {
+  std::vector<u64> addresses = symbolAddresses(image, placement.sections, [&](const isel::Symbol& symbol) {
+    const u32 offset = placement.imports[&symbol - image.symbols.data()];
+    if (offset == kNone) return locate(symbol, false);
+    const Import import = importFor(image, symbol, host, placement.base + offset);
+    std::memcpy(bytes + offset, &import, sizeof import);
+    return import.address;
+  });
+  const Redirect redirect = [&](const isel::Relocation& relocation) {
+    const u32 import = placement.imports[relocation.symbol];
+    const bool isCall = relocation.type == R_X86_64_PLT32;
+    if (import != kNone && isCall) return placement.base + import;
+    if (import != kNone && relocation.type == R_X86_64_GOTPCREL)
+      return placement.base + import + offsetof(Import, address);
+    // Only a jump table holds its own function's address whole, and it means the code itself.
+    const isel::Symbol& symbol = image.symbols[relocation.symbol];
+    const bool isOwn = symbol.section != SectionId::Undefined && (isCall || relocation.type == R_X86_64_64);
+    const u64 earlier = locate && !isOwn ? locate(symbol, isCall) : 0;
+    return earlier != 0 ? earlier : addresses[relocation.symbol];
+  };
+  if (auto error = link(image, x86(), placement.sections, addresses, placement.base, {bytes, placement.size},
+                        redirect))
+    return *error;
+  if (auto error = linkSection(image, x86(), image.frames, bytes + (placement.frames - placement.base),
+                               placement.frames, redirect))
+    return *error;
+  return addresses;
 }
 
-void NativeImage::start(int argc, char** argv) const {
+std::optional<Error> NativeImage::announce(const isel::Image& image, const Host& host,
+                                           const Placement& placement) {
+  const std::span frames(std::bit_cast<const u8*>(placement.frames),
+                         image.frames.size != 0 ? image.frames.size + kEndMarkBytes : 0);
+  Result<std::unique_ptr<Registration>> made =
+      Registration::create(image, x86(), placement.sections, frames, host.observers);
+  if (!made) return made.error();
+  registrations_.push_back(*std::move(made));
+  return std::nullopt;
+}
+
+Result<std::unique_ptr<NativeImage>> NativeImage::load(const isel::Image& image, const Host& host,
+                                                       u64 spareBytes) {
+  Placement placement(image, kPageSize, {});
+  // With no page to spare, a module of code alone changes its protection without splitting its mapping.
+  const u64 slack = std::max(placement.alignment, kPageSize) - kPageSize;
+  Result<CodeMemory> memory = CodeMemory::map(alignUp(placement.size, kPageSize) + slack, spareBytes);
+  if (!memory) return memory.error();
+  placement.moveTo(std::bit_cast<u64>(memory->start()));
+  auto loaded = std::make_unique<NativeImage>(*std::move(memory));
+  Result<std::vector<u64>> addresses =
+      loaded->fill(image, host, placement, std::bit_cast<u8*>(placement.base), {});
+  if (!addresses) return addresses.error();
+  loaded->addresses_ = *std::move(addresses);
+  for (const isel::Hooks::Entry& entry : image.constructors.entries)
+    loaded->constructors_.push_back(loaded->addresses_[entry.symbol]);
+  for (const isel::Hooks::Entry& entry : image.destructors.entries)
+    loaded->destructors_.push_back(loaded->addresses_[entry.symbol]);
+
+  const u64 readOnly = placement.sections[static_cast<u8>(SectionId::ReadOnly)];
+  const u64 writable = placement.sections[static_cast<u8>(SectionId::Data)];
+  if (auto error = CodeMemory::makeExecutable(placement.base, readOnly - placement.base)) return *error;
+  if (auto error = CodeMemory::makeReadOnly(readOnly, writable - readOnly)) return *error;
+  if (auto error = loaded->announce(image, host, placement)) return *error;
+  return loaded;
+}
+
+Result<std::vector<u64>> NativeImage::extend(const isel::Image& image, const Host& host,
+                                             const Locator& locate) {
+  Placement placement(image, 1, locate);
+  placement.moveTo(memory_.next());
+  const u64 padding = placement.base - memory_.next();
+  std::vector<u8> bytes(padding + placement.size);
+  Result<std::vector<u64>> addresses = fill(image, host, placement, bytes.data() + padding, locate);
+  if (!addresses) return addresses;
+  if (auto error = memory_.append(bytes)) return *error;
+  if (auto error = announce(image, host, placement)) return *error;
+  return addresses;
+}
+
+void NativeImage::start(int argc, char** argv) {
+  hasExitHandlers_ |= !destructors_.empty();
   for (const u64 destructor : destructors_)
-    abi::__cxa_atexit(std::bit_cast<void (*)(void*)>(destructor), nullptr, mapping_.get());
+    abi::__cxa_atexit(std::bit_cast<void (*)(void*)>(destructor), nullptr, memory_.start());
   for (const u64 constructor : constructors_)
     std::bit_cast<void (*)(int, char**, char**)>(constructor)(argc, argv, environ);
 }
 
-Result<NativeImage> NativeImage::load(const isel::Image& image, const Resolver& resolve, const Trap& trap) {
-  std::vector<u32> importOf(image.symbols.size(), kNone);
-  u32 importCount = 0;
-  u64 alignment = kPageSize;
-  for (std::size_t i = 0; i < image.symbols.size(); ++i) {
-    if (image.symbols[i].section == isel::SectionId::Undefined) importOf[i] = importCount++;
-  }
-  for (const isel::Section& section : image.sections) alignment = std::max(alignment, section.alignment);
+void NativeImage::stop() {
+  if (hasThreadLocals_) thread_locals::runDestructors(memory_.start());
+  if (hasExitHandlers_) abi::__cxa_finalize(memory_.start());
+}
 
-  SectionAddresses sections{};
-  // With no page to spare, a module of code alone changes its protection without splitting its mapping.
-  const u64 end = placeSections(image, importCount * sizeof(Import), kPageSize, sections);
-  const u64 size = std::max(end, kPageSize) + alignment - kPageSize;
-  const int populate = size <= kMaxPopulatedBytes ? MAP_POPULATE : 0;
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | populate, -1, 0);
-  if (start == MAP_FAILED) return systemError("map");
-  NativeImage loaded;
-  loaded.mapping_ = {static_cast<u8*>(start), Unload{size, !image.destructors.entries.empty()}};
-  const u64 base = alignUp(std::bit_cast<u64>(start), alignment);
-  for (u64& address : sections) address += base;
-
-  auto* imports = std::bit_cast<Import*>(base);
-  loaded.addresses_ = symbolAddresses(image, sections, [&](const isel::Symbol& symbol) {
-    const bool isRefused = symbol.refusal != kNone;
-    void* address = resolve && !isRefused ? resolve(symbol.name) : nullptr;
-    if (address == nullptr && !isRefused) address = ownRoutine(symbol.name);
-    Import& import = imports[importOf[&symbol - image.symbols.data()]] =
-        Import::of(std::bit_cast<u64>(address));
-    if (!isRefused && suppliesForCLibrary(symbol.name) && address == nullptr) {
-      loaded.mapping_.get_deleter().hasExitHandlers = true;
-      import.address = std::bit_cast<u64>(start);
-      if (void* routine = registrar(symbol.name)) import.bind(routine, start);
-    } else if (trap && address == nullptr && (isRefused || symbol.binding != isel::Symbol::Binding::Weak)) {
-      const Error error = isRefused ? image.refusals[symbol.refusal].describe()
-                                    : Error(Error::Kind::BadInput, cat("nothing defines @", symbol.name));
-      import.bind(reinterpret_cast<void*>(&enterTrap),
-                  &loaded.traps_.emplace_front([trap, error] { trap(error); }));
-    }
-    return import.address;
-  });
-  for (const isel::Hooks::Entry& entry : image.constructors.entries)
-    loaded.constructors_.push_back(loaded.addresses_[entry.symbol]);
-  for (const isel::Hooks::Entry& entry : image.destructors.entries)
-    loaded.destructors_.push_back(loaded.addresses_[entry.symbol]);
-  const auto redirect = [&](const isel::Relocation& relocation) {
-    const u32 import = importOf[relocation.symbol];
-    if (import != kNone && relocation.type == R_X86_64_PLT32) return std::bit_cast<u64>(&imports[import]);
-    if (import != kNone && relocation.type == R_X86_64_GOTPCREL)
-      return std::bit_cast<u64>(&imports[import].address);
-    return loaded.addresses_[relocation.symbol];
-  };
-  static const std::unique_ptr<isel::Target> target = *targets::createBackend(targets::host());
-  if (auto error =
-          link(image, *target, sections, loaded.addresses_, base, {std::bit_cast<u8*>(base), size}, redirect))
-    return *error;
-
-  const u64 readOnly = sections[static_cast<u8>(isel::SectionId::ReadOnly)];
-  const u64 writable = sections[static_cast<u8>(isel::SectionId::Data)];
-  if (mprotect(imports, readOnly - base, PROT_READ | PROT_EXEC) != 0 ||
-      (writable != readOnly &&
-       mprotect(std::bit_cast<void*>(readOnly), writable - readOnly, PROT_READ) != 0)) {
-    return systemError("protect");
-  }
-  return loaded;
+NativeImage::~NativeImage() {
+  stop();
+  if (hasThreadLocals_) thread_locals::release(std::bit_cast<u64>(memory_.start()), memory_.size());
 }
 
 }  // namespace lockstep::runtime

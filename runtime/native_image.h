@@ -5,45 +5,70 @@
 #include <memory>
 
 #include "isel/image.h"
+#include "runtime/code_memory.h"
+#include "runtime/registration.h"
+#include "runtime/thread_locals.h"
 
 namespace lockstep::runtime {
 
-/// An x86-64 image, linked and mapped into this process. No page is writable and executable at once.
+/// What a process offers to the images that it loads.
+struct Host {
+  /// Gives the address of a symbol that an image leaves undefined, or null. For a thread-local variable
+  /// that is the calling thread's copy.
+  std::function<void*(const std::string& name)> resolve;
+  /// Gives a thread-local variable of another image, or null. Optional.
+  std::function<thread_locals::Control*(const std::string& name)> findThreadLocal;
+  /// Is told why the function that was called does not exist, and does not return. If it is given, a missing
+  /// function fails only when it is called.
+  std::function<void(const Error&)> trap;
+  bool offersCLibrary = false;
+  Observers observers;
+
+  bool offers(const std::string& name, bool isThreadLocal) const;
+};
+
+/// An x86-64 image, linked and mapped into this process.
 class NativeImage {
  public:
-  /// Gives the address of a symbol that the image leaves undefined, or null.
-  using Resolver = std::function<void*(const std::string& name)>;
-  /// Is told why the function that was called does not exist, and does not return.
-  using Trap = std::function<void(const Error&)>;
+  /// Where a symbol is among the code loaded so far, or 0. A call may go to another place than its address.
+  using Locator = std::function<u64(const isel::Symbol&, bool isCall)>;
 
-  /// A symbol that was refused, or that nobody supplies, is null. If it is not weak and there is a `trap`, it
-  /// leads there instead.
-  static Result<NativeImage> load(const isel::Image& image, const Resolver& resolve, const Trap& trap = {});
+  /// A symbol that was refused, or that nobody supplies, is null. If it is not weak and the host has a trap,
+  /// it leads there instead. `spareBytes` are set aside for `extend`.
+  static Result<std::unique_ptr<NativeImage>> load(const isel::Image& image, const Host& host,
+                                                   u64 spareBytes = 0);
+  /// Loads more code, without variables, in reach of the first. Gives the addresses of its symbols.
+  Result<std::vector<u64>> extend(const isel::Image& image, const Host& host, const Locator& locate);
 
-  /// Whether compiled code may need this routine on its own account. `load` supplies those.
-  static bool supplies(std::string_view name);
-  /// Whether this is a part of the C library that is linked into each program, such as `atexit`, so that no
-  /// process exports it. `load` supplies those too.
-  static bool suppliesForCLibrary(std::string_view name);
+  explicit NativeImage(CodeMemory memory) : memory_(std::move(memory)) {}
+  NativeImage(const NativeImage&) = delete;
+  NativeImage& operator=(const NativeImage&) = delete;
+  ~NativeImage();
 
   void* addressOf(u32 symbol) const { return std::bit_cast<void*>(addresses_[symbol]); }
 
   /// Runs the constructors. The destructors, and before them whatever the code gives to `atexit`, then run
-  /// when the image is destroyed or the process exits.
-  void start(int argc, char** argv) const;
+  /// at `stop`, when the image is destroyed, or when the process exits.
+  void start(int argc, char** argv);
+  void stop();
 
  private:
-  struct Unload {
-    std::size_t size;
-    bool hasExitHandlers;
-    void operator()(u8* start) const;
-  };
+  struct Import;
+  struct Placement;
 
-  std::forward_list<std::function<void()>> traps_;
+  Import importFor(const isel::Image& image, const isel::Symbol& symbol, const Host& host, u64 place);
+  Result<std::vector<u64>> fill(const isel::Image& image, const Host& host, const Placement& placement,
+                                u8* bytes, const Locator& locate);
+  std::optional<Error> announce(const isel::Image& image, const Host& host, const Placement& placement);
+
+  CodeMemory memory_;  ///< Its start is also the image's `__dso_handle`.
+  std::vector<std::unique_ptr<Registration>> registrations_;
+  std::forward_list<std::function<void*()>> closures_;
   std::vector<u64> addresses_;
   std::vector<u64> constructors_;
   std::vector<u64> destructors_;
-  std::unique_ptr<u8, Unload> mapping_;  ///< Its address is also the image's `__dso_handle`.
+  bool hasExitHandlers_ = false;
+  bool hasThreadLocals_ = false;
 };
 
 }  // namespace lockstep::runtime

@@ -1,13 +1,15 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(unicorn REQUIRED IMPORTED_TARGET unicorn)
-pkg_check_modules(gmp REQUIRED IMPORTED_TARGET mpfr gmp gmpxx)
-pkg_check_modules(objects REQUIRED IMPORTED_TARGET libelf msgpack)
+# The installed package asks for the same list.
+set(sim_modules unicorn mpfr gmp gmpxx libelf msgpack)
+pkg_check_modules(lockstep_sim_needs REQUIRED IMPORTED_TARGET ${sim_modules})
 
 lockstep_sources(sources .)
 add_library(lockstep_sim STATIC ${sources})
-add_library(lockstep::sim ALIAS lockstep_sim)
-target_link_libraries(lockstep_sim PUBLIC lockstep::jit PRIVATE PkgConfig::unicorn PkgConfig::gmp PkgConfig::objects
-  Threads::Threads)
+lockstep_library(sim lockstep-sim include)
+target_link_libraries(lockstep_sim PUBLIC lockstep::jit PRIVATE PkgConfig::lockstep_sim_needs Threads::Threads)
+# The shared JIT library exports only its API, so this one holds the back ends itself.
+target_link_libraries(lockstep_sim_shared PRIVATE lockstep::jit PkgConfig::lockstep_sim_needs
+                      INTERFACE lockstep::jit_shared)
 
 # The wave interpreter's loops over lanes must vectorise, and must round where the GPU does.
 lockstep_sources(wave_sources wave)

@@ -34,12 +34,14 @@ class ModuleReader {
         lex_(text, module.fileName),
         lines_(options.keepsLines ? std::make_unique<LineReader>(text, module) : nullptr) {}
 
-  /// With `isLazy`, reads only the bodies that may be inlined.
+  /// With `isLazy`, reads only the bodies that may be inlined or copied into their users.
   void read(bool isLazy) {
     for (lex_.advance(); !lex_.at(Tok::End);) readStatement();
     finishOutline();
     for (Function& function : module_.functions) {
-      if (!isLazy || function.alwaysInline || function.callConv == CallConv::Kernel) readBody(function);
+      const bool isCopy = module_.globals[function.global].linkage == Linkage::AvailableExternally;
+      if (!isLazy || isCopy || function.alwaysInline || function.callConv == CallConv::Kernel)
+        readBody(function);
     }
     resolveBlockAddresses();
     if (hookLine_ != 0) refuseConstructors();

@@ -29,6 +29,7 @@ CallResult describe(const Setting& setting, const ir::Function& function, const 
   printer.unspecified = wordFor(seen.storedCertainty);
   for (std::size_t i = 0; i < call.buffers.size(); ++i) {
     const Buffer& given = call.buffers[i];
+    described.buffers.emplace_back(seen.buffers[i].bytes.begin(), seen.buffers[i].bytes.end());
     std::string after = printer.buffer(seen.buffers[i], given);
     if (after != printer.buffer(given.contents, given))
       described.changedBuffers.emplace_back(given.name, std::move(after));
@@ -93,14 +94,16 @@ CallResult callOnce(const Setting& setting, const ir::Function& function, const 
         worker.mark({kRunning}, limit);
         const CallResult made = target ? execute(setting, function, call, *target, toolchain, limit, worker)
                                        : interpret(setting, function, call);
-        Message message{cat(static_cast<u32>(made.kind)), made.detail, made.result};
+        Message message{cat(static_cast<u32>(made.kind)), made.detail, made.result, cat(made.buffers.size())};
+        message.insert(message.end(), made.buffers.begin(), made.buffers.end());
         for (const auto& [name, contents] : made.changedBuffers)
           message.insert(message.end(), {name, contents});
         worker.send(message);
       },
       [&](Message message) {
         result = {static_cast<Kind>(std::stoul(message[0])), message[1], message[2]};
-        for (std::size_t i = 3; i < message.size(); i += 2)
+        result.buffers.assign(message.begin() + 4, message.begin() + 4 + std::stoul(message[3]));
+        for (std::size_t i = 4 + result.buffers.size(); i < message.size(); i += 2)
           result.changedBuffers.emplace_back(message[i], message[i + 1]);
       });
   if (ending.kind == Ending::Kind::Finished) return result;

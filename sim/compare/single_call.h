@@ -12,6 +12,7 @@ struct CallResult {
   std::string detail;
   std::string result;  ///< Empty if the function returns nothing.
   std::vector<std::pair<std::string, std::string>> changedBuffers;
+  std::vector<std::string> buffers;  ///< The bytes of each, afterwards.
 };
 
 /// Makes one call in a worker process. A null target is the reference.

@@ -10,6 +10,7 @@
 
 #include "jit/support/strings.h"
 #include "runtime/native_image.h"
+#include "runtime/own_routines.h"
 
 namespace lockstep::sim {
 namespace {
@@ -56,16 +57,17 @@ class NativeMachine final : public Machine {
 
   std::optional<Error> load(const isel::Image& image) override {
     release();
-    Result<runtime::NativeImage> loaded = runtime::NativeImage::load(image, [&](const std::string& name) {
+    const auto resolve = [&](const std::string& name) {
       return access_ == HostAccess::WholeProcess || isPureRoutine(name) ? dlsym(RTLD_DEFAULT, name.c_str())
                                                                         : nullptr;
-    });
+    };
+    Result<std::unique_ptr<runtime::NativeImage>> loaded = runtime::NativeImage::load(image, {resolve});
     if (!loaded) return loaded.error();
     image_ = std::move(*loaded);
     return {};
   }
 
-  u64 addressOf(u32 symbol) const override { return std::bit_cast<u64>(image_.addressOf(symbol)); }
+  u64 addressOf(u32 symbol) const override { return std::bit_cast<u64>(image_->addressOf(symbol)); }
 
   /// An allocation ends as near to a guard page as its alignment lets it. Pages are reused, since mapping
   /// them costs more than most calls.
@@ -95,14 +97,14 @@ class NativeMachine final : public Machine {
 
   Outcome call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::milliseconds limit) override {
     armTimer(limit);
-    std::bit_cast<void (*)(u64)>(image_.addressOf(symbol))(argument);
+    std::bit_cast<void (*)(u64)>(image_->addressOf(symbol))(argument);
     armTimer({});
     return {};
   }
 
  private:
   HostAccess access_;
-  runtime::NativeImage image_;
+  std::unique_ptr<runtime::NativeImage> image_;
   std::vector<GuardedPages> pool_;
   std::size_t used_ = 0;
 };
@@ -110,7 +112,7 @@ class NativeMachine final : public Machine {
 }  // namespace
 
 bool processOffers(const std::string& name) {
-  return runtime::NativeImage::supplies(name) || dlsym(RTLD_DEFAULT, name.c_str()) != nullptr;
+  return runtime::ownRoutine(name) != nullptr || dlsym(RTLD_DEFAULT, name.c_str()) != nullptr;
 }
 
 Result<std::unique_ptr<Machine>> openNativeMachine(const targets::TargetSpec& target, HostAccess access) {

@@ -27,6 +27,7 @@ struct Selection {
 void compareCompileTimes(const Selection& selection);
 void compareRunTimes(const Selection& selection);
 void compareLatency(const Selection& selection);
+void compareEmbedding(const Selection& selection);
 void measureScaling(const Selection& selection);
 void compareHashes(const Selection& selection);
 void compareKernels(const Selection& selection);

@@ -21,6 +21,9 @@ struct RunArguments {
   std::vector<std::string> libraries;
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
+  bool lazy = false;
+  bool gdb = false;
+  bool perf = false;
   bool json = false;
 };
 int run(const RunArguments& arguments);

@@ -99,6 +99,7 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
     if (!flags) return flags.error();
     words.insert(words.end(), flags->begin(), flags->end());
   }
+  if (options.keepsLines) words.emplace_back("-gline-tables-only");
   // An empty one would take the next word for its own.
   for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
   for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));

@@ -12,6 +12,7 @@ struct FrontEndOptions {
   const targets::TargetSpec* target = nullptr;  ///< OpenCL and HIP are compiled for tonga unless it is a GPU.
   std::vector<std::string> defines;
   std::vector<std::string> includes;
+  bool keepsLines = false;
 };
 
 /// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.

@@ -9,7 +9,6 @@
 
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
-#include "sim/compare/value_parser.h"
 #include "tools/cli/front_end.h"
 
 namespace lockstep::cli {
@@ -24,13 +23,6 @@ bool writeFile(const std::string& path, const char* mode, std::string_view bytes
   if (!file) return false;
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
   return std::fclose(file) == 0 && written;
-}
-
-[[noreturn]] void unknownTarget(const std::string& name, std::vector<std::string> known) {
-  known.insert(known.end(), {"ref", "host"});
-  for (const targets::TargetSpec& target : targets::all()) known.emplace_back(target.name);
-  const std::string hint = compare::suggestion(name, known);
-  badUsage(cat("there is no target '", name, '\'', hint.empty() ? "; 'lockstep targets' lists them" : hint));
 }
 
 }  // namespace
@@ -80,8 +72,8 @@ Result<std::string> readInput(const std::string& path, const FrontEndOptions& op
   return readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
 }
 
-Result<compare::Source> parseSource(std::string text, const std::string& path) {
-  Result<ir::Module> module = text::readModule(text, displayName(path));
+Result<compare::Source> parseSource(std::string text, const std::string& path, bool keepsLines) {
+  Result<ir::Module> module = text::readModule(text, displayName(path), {keepsLines});
   if (!module) {
     Error error = module.error();
     if (needsFrontEnd(path)) error.file += " (as IR)";
@@ -97,7 +89,7 @@ Result<compare::Source> parseSource(std::string text, const std::string& path) {
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options) {
   Result<std::string> text = readInput(path, options);
   if (!text) return text.error();
-  return parseSource(*std::move(text), path);
+  return parseSource(*std::move(text), path, options.keepsLines);
 }
 
 std::vector<std::string> expandFolders(std::span<const std::string> paths) {
@@ -143,37 +135,6 @@ void protectInput(const std::string& input, const std::string& output) {
     badUsage(cat("the output would replace the input, ", input));
   }
 }
-
-const targets::TargetSpec* targetNamed(const std::string& name) {
-  const targets::TargetSpec* target = targets::find(name);
-  if (target || name == "ref") return target;
-  if (name == "all" || name == "cpu" || name == "gpu" || name.find(',') != std::string::npos) {
-    badUsage(cat("this command takes one target, not '", name, '\''));
-  }
-  unknownTarget(name, {});
-}
-
-std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string> names) {
-  if (names.empty()) return targetsNamed(std::array{std::string("all")});
-  std::vector<const targets::TargetSpec*> list;
-  const auto add = [&](const targets::TargetSpec* target) {
-    if (std::ranges::find(list, target) == list.end()) list.push_back(target);
-  };
-  for (const std::string& name : names) {
-    if (name == "all" || name == "cpu" || name == "gpu") {
-      for (const targets::TargetSpec& target : targets::all()) {
-        if (name == "all" || target.isGpu() == (name == "gpu")) add(&target);
-      }
-    } else if (name == "ref" || targets::find(name)) {
-      add(targets::find(name));
-    } else {
-      unknownTarget(name, {"all", "cpu", "gpu"});
-    }
-  }
-  return list;
-}
-
-std::string_view nameOf(const targets::TargetSpec* target) { return target ? target->name : "ref"; }
 
 std::string joined(std::span<const std::string> words, std::string_view separator) {
   std::string text;

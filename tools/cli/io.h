@@ -5,9 +5,14 @@
 
 #include "jit/support/failure.h"
 #include "sim/compare/check.h"
+#include "sim/compare/target_names.h"
 #include "tools/cli/front_end.h"
 
 namespace lockstep::cli {
+
+using compare::nameOf;
+using compare::targetNamed;
+using compare::targetsNamed;
 
 [[noreturn]] void badUsage(std::string cause);
 
@@ -30,7 +35,7 @@ Error fileError(const std::string& path, std::string_view action, std::string_vi
 Result<std::string> readAndClose(std::FILE* file, const std::string& path);
 /// The file's bytes, or the IR that its front end makes of source or bitcode.
 Result<std::string> readInput(const std::string& path, const FrontEndOptions& options = {});
-Result<compare::Source> parseSource(std::string text, const std::string& path);
+Result<compare::Source> parseSource(std::string text, const std::string& path, bool keepsLines = false);
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options = {});
 /// Replaces each folder by the `.ll` files below it, in order of name.
 std::vector<std::string> expandFolders(std::span<const std::string> paths);
@@ -38,12 +43,6 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths);
 void writeOutput(const std::string& path, std::string_view bytes);
 /// Fails if writing `output` would destroy `input`.
 void protectInput(const std::string& input, const std::string& output);
-
-/// A target by name, or null for `ref`.
-const targets::TargetSpec* targetNamed(const std::string& name);
-/// Also takes the groups; no names means `all`.
-std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string> names);
-std::string_view nameOf(const targets::TargetSpec* target);
 
 std::string joined(std::span<const std::string> words, std::string_view separator);
 /// The words as one command for a POSIX shell.

@@ -99,6 +99,9 @@ class CommandLine {
         ->check(CLI::Range(0.0, 1e6));
     command->add_option("--load", run_.libraries, "Also offer this shared library's symbols (x86-64 only)")
         ->allow_extra_args(false);
+    command->add_flag("--lazy", run_.lazy, "Read and compile each function on its first call (x86-64 only)");
+    command->add_flag("--gdb", run_.gdb, "Tell gdb the functions and their source lines (x86-64 only)");
+    command->add_flag("--perf", run_.perf, "Tell perf the functions' names (x86-64 only)");
     addJobs(command, run_.jobs, "How many threads compile");
     command->add_flag("--json", run_.json, "Print the outcome as one JSON object")->needs("-f");
     takeValues(command, run_.words, [this] { return run(run_); });

@@ -1,16 +1,23 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "lockstep/error.h"
+#include "lockstep/type_codes.h"
 
 namespace lockstep {
 
-/// How to compile. Setters chain.
-class Options {
+class Builder;
+class Module;
+
+/// How to compile. Setters chain. A symbol is sought in `define`, `link`, the resolver and the process, in
+/// that order.
+class LOCKSTEP_API Options {
  public:
   Options();
   Options(const Options& other);
@@ -21,58 +28,53 @@ class Options {
   Options& fileName(std::string name);
   /// `host` (the default), `x86-64+sse4.1` or `x86-64+avx2`.
   Options& target(std::string name);
-  /// Offers a host function or variable to the code.
-  Options& define(std::string name, void* address);
-  /// Also offers every symbol that the process exports. Off by default.
-  Options& useProcessSymbols(bool enabled = true);
   /// The most threads that compile a large module; 0 is one for each core. The default is 1.
   Options& threads(unsigned count);
+
+  /// Offers a host function or variable to the code.
+  Options& define(std::string name, void* address);
+  /// Offers a host function. A module that declares it with another signature fails to compile.
+  template <class Signature, std::enable_if_t<std::is_function_v<Signature>, int> = 0>
+  Options& define(std::string name, Signature* function) {
+    using Codes = detail::SignatureCodes<Signature>;
+    return defineChecked(std::move(name), reinterpret_cast<void*>(function), Codes::kCodes, Codes::kCount);
+  }
+  /// Offers what another module defines, but for its internal and private names. That module then lives at
+  /// least as long as these options and the modules compiled with them.
+  Options& link(const Module& module);
+  /// Is asked once for each name that is still missing, and gives its address or null.
+  Options& resolver(std::function<void*(const std::string& name)> resolve);
+  /// Also offers every symbol that the process exports. Off by default.
+  Options& useProcessSymbols(bool enabled = true);
+
+  /// Reads and compiles each function's body on its first call. If that fails, the call returns zero and
+  /// `Module::lazyError` says why.
+  Options& lazy(bool enabled = true);
+  /// Is called in the thread of each such call, before it returns. It may throw instead.
+  Options& onLazyError(std::function<void(const Error&)> handler);
+
+  /// Tells gdb the functions' names and source lines.
+  Options& debugger(bool enabled = true);
+  /// Tells perf the functions' names, through `/tmp/perf-PID.map`.
+  Options& profiler(bool enabled = true);
 
  private:
   friend class Module;
   struct State;
+  Options& defineChecked(std::string name, void* address, const detail::TypeCode* codes, std::size_t count);
+
   std::unique_ptr<State> state_;
 };
 
-namespace detail {
-
-/// A C++ type as the IR sees it: `v`oid, `p`ointer, `b`ool, or `i`nteger or `f`loat of so many bytes.
-struct TypeCode {
-  char kind;
-  unsigned char bytes;
-};
-
-template <class T>
-constexpr TypeCode typeCode() {
-  if constexpr (std::is_void_v<T>) {
-    return {'v', 0};
-  } else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>) {
-    return {'p', 0};
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return {'b', 0};
-  } else {
-    static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "pass aggregates by pointer");
-    return {std::is_floating_point_v<T> ? 'f' : 'i', sizeof(T)};
-  }
-}
-
-template <class Signature>
-struct SignatureCodes;
-
-template <class Returned, class... Parameters>
-struct SignatureCodes<Returned(Parameters...)> {
-  static constexpr TypeCode kCodes[] = {typeCode<Returned>(), typeCode<Parameters>()...};
-  static constexpr std::size_t kCount = 1 + sizeof...(Parameters);
-};
-
-}  // namespace detail
-
-/// Compiled code and its data. Both live until the module is destroyed, which runs its destructors.
-class Module {
+/// Compiled code and its data. Both live until the module is destroyed, which runs its destructors. Any
+/// number of threads may use one module at once.
+class LOCKSTEP_API Module {
  public:
   /// Compiles LLVM IR text for this process, and runs its constructors. A function that needs something
   /// unsupported does not fail the module; looking that function up gives the reason.
   static Result<Module> compile(std::string_view text, const Options& options = {});
+  /// The same for what a builder holds. The builder can be used again.
+  static Result<Module> compile(Builder& builder, const Options& options = {});
 
   Module(Module&& other) noexcept;
   Module& operator=(Module&& other) noexcept;
@@ -87,15 +89,39 @@ class Module {
     return reinterpret_cast<Signature*>(*found);
   }
 
-  /// The address of a function or variable, with no check of its type.
+  /// A pointer to the variable. A scalar `T` must match the IR's type, and any other its size. A constant
+  /// needs a const `T`.
+  template <class T>
+  Result<T*> variable(std::string_view name) const {
+    detail::TypeCode code{'v', 0};
+    if constexpr (std::is_scalar_v<T>) code = detail::typeCode<std::remove_cv_t<T>>();
+    const Result<void*> found = checkedVariable(name, code, sizeof(T), std::is_const_v<T>);
+    if (!found) return found.error();
+    return static_cast<T*>(*found);
+  }
+
+  /// The address of a function or variable, with no check of its type. A thread-local variable gives the
+  /// calling thread's copy.
   Result<void*> address(std::string_view name) const;
+  /// A function's type as the IR spells it, such as `i32 (ptr, i64)`.
+  Result<std::string> signature(std::string_view name) const;
+
+  /// Why the function, or something that it can reach, cannot run; nothing if all can. A lazy module
+  /// compiles all of that now.
+  [[nodiscard]] std::optional<Error> check(std::string_view name) const;
+  [[nodiscard]] bool supports(std::string_view name) const { return !check(name); }
+  /// The error of the first call that a lazy module could not compile.
+  [[nodiscard]] std::optional<Error> lazyError() const;
 
  private:
+  friend class Options;
   struct State;
-  explicit Module(std::unique_ptr<State> state);
+  explicit Module(std::shared_ptr<State> state);
   Result<void*> checkedAddress(std::string_view name, const detail::TypeCode* codes, std::size_t count) const;
+  Result<void*> checkedVariable(std::string_view name, detail::TypeCode code, std::size_t size,
+                                bool isConst) const;
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace lockstep

@@ -1,0 +1,56 @@
+#include "sim/compare/target_names.h"
+
+#include <algorithm>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/compare/value_parser.h"
+
+namespace lockstep::compare {
+namespace {
+
+[[noreturn]] void badName(std::string cause) {
+  throw Failure{Error(Error::Kind::BadInput, std::move(cause))};
+}
+
+[[noreturn]] void unknownTarget(const std::string& name, std::vector<std::string> known) {
+  known.insert(known.end(), {"ref", "host"});
+  for (const targets::TargetSpec& target : targets::all()) known.emplace_back(target.name);
+  const std::string hint = suggestion(name, known);
+  badName(cat("there is no target '", name, '\'', hint.empty() ? "; 'lockstep targets' lists them" : hint));
+}
+
+}  // namespace
+
+const targets::TargetSpec* targetNamed(const std::string& name) {
+  const targets::TargetSpec* target = targets::find(name);
+  if (target || name == "ref") return target;
+  if (name == "all" || name == "cpu" || name == "gpu" || name.find(',') != std::string::npos) {
+    badName(cat("this command takes one target, not '", name, '\''));
+  }
+  unknownTarget(name, {});
+}
+
+std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string> names) {
+  if (names.empty()) return targetsNamed(std::array{std::string("all")});
+  std::vector<const targets::TargetSpec*> list;
+  const auto add = [&](const targets::TargetSpec* target) {
+    if (std::ranges::find(list, target) == list.end()) list.push_back(target);
+  };
+  for (const std::string& name : names) {
+    if (name == "all" || name == "cpu" || name == "gpu") {
+      for (const targets::TargetSpec& target : targets::all()) {
+        if (name == "all" || target.isGpu() == (name == "gpu")) add(&target);
+      }
+    } else if (name == "ref" || targets::find(name)) {
+      add(targets::find(name));
+    } else {
+      unknownTarget(name, {"all", "cpu", "gpu"});
+    }
+  }
+  return list;
+}
+
+std::string_view nameOf(const targets::TargetSpec* target) { return target ? target->name : "ref"; }
+
+}  // namespace lockstep::compare

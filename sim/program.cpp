@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <ostream>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "jit/text/reader.h"
+#include "lockstep/sim.h"
+#include "runtime/guarded.h"
+#include "sim/compare/check.h"
+#include "sim/compare/single_call.h"
+#include "sim/compare/target_names.h"
+#include "sim/compare/value_parser.h"
+
+namespace lockstep::sim {
+namespace {
+
+using compare::Verdict;
+
+template <class T>
+T orThrow(Result<T> result) {
+  if (!result) throw Failure{result.error()};
+  return *std::move(result);
+}
+
+std::chrono::milliseconds limitOf(double seconds) {
+  constexpr double kMostSeconds = 1e6;
+  if (std::isnan(seconds) || seconds <= 0 || seconds > kMostSeconds)
+    throw Failure{
+        Error(Error::Kind::BadInput, "the time limit must be above 0, and at most a million seconds")};
+  return std::chrono::milliseconds(static_cast<i64>(std::ceil(seconds * 1000)));
+}
+
+/// Copies elements of `size` bytes between this machine and a target.
+void copyElements(std::span<const u8> from, u8* to, unsigned size, bool isBigEndian) {
+  std::ranges::copy(from, to);
+  for (u8* element = to; isBigEndian && element != to + from.size(); element += size)
+    std::reverse(element, element + size);
+}
+
+}  // namespace
+
+struct [[gnu::visibility("hidden")]] Program::State {
+  const ir::Function& find(std::string_view name) const {
+    return source.module.functionOf(orThrow(compare::findFunction(source.module, name)));
+  }
+
+  /// A buffer is written as zeros, and filled afterwards.
+  static std::string wordFor(const Argument& argument) {
+    const auto [kind, size] = argument.element_;
+    if (kind == 'v') return argument.text_;
+    if (kind == 'b' || size > 8)
+      throw Failure{Error(Error::Kind::BadInput, "a buffer cannot hold bool or long double")};
+    return cat(kind, 8 * size, "[0; ", argument.bytes_.size() / size, ']');
+  }
+
+  static compare::Call callFor(const compare::Setting& setting, const ir::Function& function,
+                               const std::vector<Argument>& arguments) {
+    std::vector<std::string> words(arguments.size());
+    std::ranges::transform(arguments, words.begin(), wordFor);
+    compare::Call call = orThrow(parseCall(setting, function, words));
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const Argument& given = arguments[i];
+      if (given.element_.kind == 'v') continue;
+      copyElements({reinterpret_cast<const u8*>(given.bytes_.data()), given.bytes_.size()},
+                   call.buffers[call.arguments[i].addresses[0].place.index].contents.bytes.data(),
+                   given.element_.bytes, setting.data.bigEndian());
+    }
+    return call;
+  }
+
+  compare::Source source;
+};
+
+std::string Argument::spell(double number) {
+  if (std::isnan(number)) return "nan";
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number).ptr};
+}
+
+Result<Program> Program::read(std::string_view text, std::string_view fileName) {
+  return runtime::guarded([&]() -> Result<Program> {
+    return Program(
+        std::make_shared<State>(State{{std::string(text), orThrow(text::readModule(text, fileName))}}));
+  });
+}
+
+Result<Reply> Program::call(std::string_view target, std::string_view function,
+                            const std::vector<Argument>& arguments, double seconds) const {
+  return runtime::guarded([&]() -> Result<Reply> {
+    const ir::Module& module = state_->source.module;
+    const targets::TargetSpec* spec = compare::targetNamed(std::string(target));
+    const compare::Setting setting(module, spec ? spec->dataLayout() : compare::referenceLayout(module));
+    const ir::Function& callee = state_->find(function);
+    if (std::string obstacle = setting.obstacleTo(callee); !obstacle.empty())
+      return Error(Error::Kind::Unsupported, std::move(obstacle));
+    const compare::Call call = State::callFor(setting, callee, arguments);
+    const compare::CallResult made =
+        callOnce(setting, callee, call, spec, compare::ownToolchain(), limitOf(seconds));
+    switch (made.kind) {
+      case Verdict::Kind::Ok: break;
+      case Verdict::Kind::Trap: return Reply{Reply::Kind::Trap, made.detail};
+      case Verdict::Kind::Timeout: return Reply{Reply::Kind::Timeout, made.detail};
+      case Verdict::Kind::CompileError: return Error(Error::Kind::Internal, made.detail);
+      default: return Error(Error::Kind::Unsupported, made.detail);
+    }
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].output_ == nullptr) continue;
+      const std::string& bytes = made.buffers[call.arguments[i].addresses[0].place.index];
+      copyElements({reinterpret_cast<const u8*>(bytes.data()), bytes.size()},
+                   static_cast<u8*>(arguments[i].output_), arguments[i].element_.bytes,
+                   setting.data.bigEndian());
+    }
+    return Reply{.result = made.result};
+  });
+}
+
+Result<Comparison> Program::compare(std::string_view function, const std::vector<std::string>& targets,
+                                    unsigned inputs, std::uint64_t seed) const {
+  return runtime::guarded([&]() -> Result<Comparison> {
+    const compare::CheckOptions options{.targets = compare::targetsNamed(targets),
+                                        .function = state_->source.module.nameOf(state_->find(function)),
+                                        .inputCount = std::max(inputs, 1U),
+                                        .seed = seed};
+    compare::Report report = compare::check({&state_->source, 1}, options);
+    if (!report.errors.empty()) return report.errors[0];
+    Comparison comparison;
+    for (const Verdict& verdict : report.verdicts) {
+      comparison.entries.push_back({std::string(compare::nameOf(options.targets[verdict.target])),
+                                    std::string(spelling(verdict.kind)), verdict.compared, verdict.detail,
+                                    verdict.arguments, verdict.expected, verdict.actual});
+    }
+    return comparison;
+  });
+}
+
+Comparison::operator bool() const {
+  return !entries.empty() &&
+         std::ranges::all_of(entries, [](const Entry& entry) { return entry.verdict == "ok"; });
+}
+
+std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
+  for (const Comparison::Entry& entry : comparison.entries) {
+    if (entry.verdict == "ok") continue;
+    out << entry.target << ": " << entry.verdict << ": " << entry.detail;
+    for (const std::string& argument : entry.input)
+      out << (&argument == entry.input.data() ? "; input " : ", ") << argument;
+    if (!entry.expected.empty()) out << "; expected " << entry.expected << ", got " << entry.actual;
+    out << '\n';
+  }
+  return out;
+}
+
+}  // namespace lockstep::sim
