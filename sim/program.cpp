@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <ostream>
+#include <thread>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -9,9 +10,12 @@
 #include "lockstep/sim.h"
 #include "runtime/guarded.h"
 #include "sim/compare/check.h"
+#include "sim/compare/launch_arguments.h"
 #include "sim/compare/single_call.h"
 #include "sim/compare/target_names.h"
 #include "sim/compare/value_parser.h"
+#include "sim/reference/launcher.h"
+#include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim {
 namespace {
@@ -39,6 +43,17 @@ void copyElements(std::span<const u8> from, u8* to, unsigned size, bool isBigEnd
     std::reverse(element, element + size);
 }
 
+std::unique_ptr<Launcher> loadOnGpu(const ir::Module& module, ir::GlobalId kernel,
+                                    const targets::TargetSpec& target) {
+  const isel::Image image = orThrow(compare::ownToolchain().compile(module, target, {kernel}));
+  if (!image.refusals.empty()) throw Failure{image.refusals[0].describe()};
+  auto machine = std::make_unique<wave::WaveMachine>(target);
+  if (std::optional<Error> error = machine->load(image)) throw Failure{*std::move(error)};
+  if (!machine->firstUnresolved().empty())
+    throw Failure{Error(Error::Kind::BadInput, cat("nothing defines @", machine->firstUnresolved()))};
+  return machine;
+}
+
 }  // namespace
 
 struct [[gnu::visibility("hidden")]] Program::State {
@@ -56,10 +71,11 @@ struct [[gnu::visibility("hidden")]] Program::State {
   }
 
   static compare::Call callFor(const compare::Setting& setting, const ir::Function& function,
-                               const std::vector<Argument>& arguments) {
+                               const std::vector<Argument>& arguments, u64 maxBufferBytes) {
     std::vector<std::string> words(arguments.size());
     std::ranges::transform(arguments, words.begin(), wordFor);
-    compare::Call call = orThrow(parseCall(setting, function, words));
+    compare::BufferFiles files{.maxBytes = maxBufferBytes};
+    compare::Call call = orThrow(parseCall(setting, function, words, &files));
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Argument& given = arguments[i];
       if (given.element_.kind == 'v') continue;
@@ -95,7 +111,7 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
     const ir::Function& callee = state_->find(function);
     if (std::string obstacle = setting.obstacleTo(callee); !obstacle.empty())
       return Error(Error::Kind::Unsupported, std::move(obstacle));
-    const compare::Call call = State::callFor(setting, callee, arguments);
+    const compare::Call call = State::callFor(setting, callee, arguments, compare::kMaxBufferBytes);
     const compare::CallResult made =
         callOnce(setting, callee, call, spec, compare::ownToolchain(), limitOf(seconds));
     switch (made.kind) {
@@ -113,6 +129,42 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
                    setting.data.bigEndian());
     }
     return Reply{.result = made.result};
+  });
+}
+
+Result<Reply> Program::launch(std::string_view target, std::string_view kernel, const LaunchSize& size,
+                              const std::vector<Argument>& arguments, double seconds) const {
+  return runtime::guarded([&]() -> Result<Reply> {
+    const ir::Module& module = state_->source.module;
+    const targets::TargetSpec* spec = compare::targetNamed(std::string(target));
+    const ir::Function& function = state_->find(kernel);
+    if (spec && !spec->isGpu())
+      return Error(Error::Kind::BadInput, cat("a launch needs a GPU or ref, not ", target));
+    if (function.callConv != ir::CallConv::Kernel)
+      return Error(Error::Kind::BadInput, cat('@', kernel, " is not a kernel"));
+    Launch launch{.kernel = module.nameOf(function),
+                  .grid = {.global = size.global, .local = size.local},
+                  .threads = std::max(std::thread::hardware_concurrency(), 1U),
+                  .limit = limitOf(seconds)};
+    launch.grid.dimensions = size.global[2] > 1 ? 3 : size.global[1] > 1 ? 2 : 1;
+    if (std::optional<Error> error = checkGrid(launch.grid)) return *error;
+
+    const char* likeness = module.triple.starts_with("r600") ? "redwood" : "tonga";
+    const compare::Setting setting(module, (spec ? spec : targets::find(likeness))->dataLayout());
+    const ir::Function signature = compare::launchSignature(module, function.global);
+    launch.arguments = launchArguments(
+        setting, signature, State::callFor(setting, signature, arguments, compare::kMaxLaunchBufferBytes));
+    const std::unique_ptr<Launcher> launcher =
+        spec ? loadOnGpu(module, function.global, *spec) : reference::createLauncher(module, setting.data);
+    const Outcome outcome = orThrow(launcher->launch(launch)).outcome;
+    if (outcome.kind != Outcome::Kind::Returned)
+      return Reply{outcome.kind == Outcome::Kind::Trap ? Reply::Kind::Trap : Reply::Kind::Timeout,
+                   outcome.detail};
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].output_)
+        std::ranges::copy(launch.arguments[i].bytes, static_cast<u8*>(arguments[i].output_));
+    }
+    return Reply();
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "jit/support/strings.h"
 #include "sim/compare/array_files.h"
+#include "sim/compare/launch_arguments.h"
 #include "sim/compare/value_printer.h"
 #include "tools/cli/io.h"
 
@@ -17,7 +18,6 @@ using ir::Type;
 using Given = sim::LaunchArgument::Kind;
 using Place = isel::KernelArgument::Kind;
 
-constexpr u64 kMaxLaunchBufferBytes = u64{1} << 31;
 constexpr u64 kBriefBytes = 4096;
 
 bool isBuffer(std::string_view word) {
@@ -109,11 +109,7 @@ Type typeInObject(const isel::KernelArgument* place, std::string_view sourceType
 
 void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>& words) {
   if (kernel.function != kNone) {
-    function_.params = kernel.module.functionOf(kernel.function).params;
-    for (ir::Parameter& param : function_.params) {
-      if (param.attributes.has(ir::kByRef) || param.attributes.has(ir::kByVal))
-        param.type = kernel.module.attributeDetails[param.attributes.detail].pointee;
-    }
+    function_ = compare::launchSignature(kernel.module, kernel.function);
   } else {
     const std::vector<std::string> sourceTypes = parameterTypes(kernel.symbol);
     function_.params.resize(kernel.parameters ? kernel.parameters->size() : words.size());
@@ -144,7 +140,7 @@ void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>&
 }
 
 LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
-    : files_{.maxBytes = kMaxLaunchBufferBytes} {
+    : files_{.maxBytes = compare::kMaxLaunchBufferBytes} {
   declare(kernel, words);
   function_.global =
       kernel.function != kNone ? kernel.function : kernel.module.addFunction(kernel.symbol, {});
@@ -155,44 +151,11 @@ const compare::Buffer& LaunchValues::bufferOf(u32 index) const {
   return call_.buffers[call_.arguments[index].addresses.at(0).place.index];
 }
 
-sim::LaunchArgument LaunchValues::argument(u32 index) const {
-  const ir::Parameter& param = function_.params[index];
-  const compare::Contents& contents = call_.arguments[index];
-  const std::string name = '%' + param.name;
-  if (!param.type.isPointer()) {
-    if (!contents.addresses.empty())
-      badUsage(name + " holds a pointer, which a launch cannot pass inside a value");
-    std::vector<u8> bytes = contents.bytes;
-    bytes.resize(setting_->layout.allocSize(param.type));
-    return {
-        .name = name, .bytes = bytes, .alignment = static_cast<u32>(setting_->layout.alignment(param.type))};
-  }
-  if (contents.addresses.empty() && std::ranges::count(contents.bytes, 0) == std::ssize(contents.bytes))
-    return {Given::Null, name};
-  if (contents.addresses.empty() || contents.addresses[0].place.kind != compare::Place::Kind::Buffer)
-    badUsage(name + " needs a buffer, null, or an address in another argument's buffer");
-  const compare::Buffer& buffer = bufferOf(index);
-  if (!buffer.contents.addresses.empty())
-    badUsage(name + " holds pointers, which a launch cannot pass inside a buffer");
-  if (buffer.name != name) {
-    const auto owner = std::ranges::find(function_.params, buffer.name.substr(1), &ir::Parameter::name);
-    return {Given::Inside,
-            name,
-            {},
-            static_cast<u64>(contents.addresses[0].displacement),
-            static_cast<u32>(owner - function_.params.begin())};
-  }
-  if (contents.addresses[0].displacement != 0) badUsage(name + " cannot start inside its own buffer");
-  if (buffer.addressSpace != compare::kLocalSpace)
-    return {isRawValue_[index] ? Given::Value : Given::Buffer, name, buffer.contents.bytes};
-  if (std::ranges::count(buffer.contents.bytes, 0) != std::ssize(buffer.contents.bytes))
-    badUsage(name + " is in local memory, which starts without contents; write local[BYTES]");
-  return {Given::Local, name, {}, buffer.contents.bytes.size()};
-}
-
 std::vector<sim::LaunchArgument> LaunchValues::arguments() const {
-  std::vector<sim::LaunchArgument> all(function_.params.size());
-  for (u32 i = 0; i < all.size(); ++i) all[i] = argument(i);
+  std::vector<sim::LaunchArgument> all = launchArguments(*setting_, function_, call_);
+  for (u32 i = 0; i < all.size(); ++i) {
+    if (isRawValue_[i] && all[i].kind == Given::Buffer) all[i].kind = Given::Value;
+  }
   return all;
 }
 

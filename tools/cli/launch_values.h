@@ -19,7 +19,6 @@ class LaunchValues {
 
  private:
   void declare(const LoadedKernel& kernel, std::vector<std::string>& words);
-  sim::LaunchArgument argument(u32 index) const;
   const compare::Buffer& bufferOf(u32 index) const;
 
   ir::Function function_;
