@@ -45,11 +45,7 @@ std::optional<u64> Memory::allocate(std::string name, u64 size, u64 alignment, b
 
 Memory::Allocation& Memory::find(u64 address, u64 size, Use use, u32 lane) {
   const auto after = std::ranges::upper_bound(allocations_, address, {}, &Allocation::base);
-  if (after != allocations_.begin()) {
-    Allocation& found = after[-1];
-    const u64 offset = address - found.base;
-    if (offset <= found.reach(use) && size <= found.reach(use) - offset) return found;
-  }
+  if (after != allocations_.begin() && after[-1].holds(address, size, use)) return after[-1];
   refuse(address, size, use != Use::Read, lane);
 }
 

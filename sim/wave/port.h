@@ -67,6 +67,7 @@ class Port {
 
   Memory* memory_ = nullptr;
   Observer* observer_ = nullptr;
+  mutable const Memory::Allocation* lastUniform_ = nullptr;  // Nearly always the arguments.
   bool isShared_ = false;
 };
 

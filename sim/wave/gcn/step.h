@@ -10,7 +10,7 @@ using Handler = void (*)(State& state, const Step& step);
 
 /// An operand as an instruction reads it.
 struct Input {
-  enum class Kind : u8 { Vector, Scalar, Constant, LaneMask, LaneNumber };
+  enum class Kind : u8 { Vector, Scalar, Constant, LaneMask };
 
   /// Its bits, unless it is a vector.
   u64 scalar(const State& state) const {
@@ -18,6 +18,7 @@ struct Input {
     return width == 1 ? state.scalars[operand] : state.pair(operand);
   }
 
+  const Row* rows = nullptr;  ///< Of a constant in a vector instruction.
   u64 constant = 0;
   Operand operand = isa::kAbsent;
   Kind kind = Kind::Constant;
@@ -33,6 +34,7 @@ struct Step : isa::Instruction {
   std::array<Input, 4> inputs;  ///< The sources, and then any that the instruction does not name.
   LaneFunction compute = nullptr;
   Detail detail;
+  mutable const Step* follower = nullptr;  ///< What ran after it the last time, to save looking it up.
   u64 address = 0;
   u16 vgprsNeeded = 0;
   u8 size = 0;

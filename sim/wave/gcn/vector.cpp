@@ -13,17 +13,17 @@ using isa::KernelConfig;
 using isa::Sdwa;
 using Pair = std::array<Row, 2>;
 
-const Row* rowsOf(State& state, const Input& input, Pair& spare) {
-  switch (input.kind) {
-    case Input::Kind::Vector: return &state.vgpr(input.operand);
-    case Input::Kind::LaneNumber: return &kLaneNumbers;
-    case Input::Kind::LaneMask: kRows.expand(spare[0], input.scalar(state)); break;
-    default: {
-      const u64 value = input.scalar(state);
-      kRows.fill(spare[0], static_cast<u32>(value));
-      if (input.width == 2) kRows.fill(spare[1], value >> 32);
-    }
-  }
+void spread(const State& state, const Input& input, Pair& to) {
+  const u64 value = input.scalar(state);
+  if (input.kind == Input::Kind::LaneMask) return kRows.expand(to[0], value);
+  kRows.fill(to[0], static_cast<u32>(value));
+  if (input.width == 2) kRows.fill(to[1], value >> 32);
+}
+
+[[gnu::always_inline]] inline const Row* rowsOf(State& state, const Input& input, Pair& spare) {
+  if (input.kind == Input::Kind::Vector) return &state.vgpr(input.operand);
+  if (input.kind == Input::Kind::Constant) return input.rows;
+  spread(state, input, spare);
   return spare.data();
 }
 
@@ -134,6 +134,7 @@ void runPlain(State& state, const Step& step) {
   const bool isDirect = lanes == kAllLanes && step.resultWidth != 0;
   LaneOperands operands{
       {}, isDirect ? &state.vgpr(step.result) : result.data(), &flags, {state.mode}, step.detail};
+#pragma GCC unroll 3
   for (unsigned i = 0; i < kInputs; ++i) operands.sources[i] = rowsOf(state, step.inputs[i], spares[i]);
   step.compute(operands);
   if (!isDirect) writeRows(state, step, result, lanes);
@@ -147,7 +148,7 @@ void addUnnamedInputs(Step& step) {
   if (step.row().has(isa::kReadsResult)) add(Input::Kind::Vector, step.result, 1);
   if (step.row().has(isa::kReadsVcc)) add(Input::Kind::LaneMask, isa::kVcc, 2);
   if (step.opcode == Opcode::v_mbcnt_lo_u32_b32 || step.opcode == Opcode::v_mbcnt_hi_u32_b32)
-    add(Input::Kind::LaneNumber, isa::kAbsent, 1);
+    step.inputs[step.inputCount++] = {&kLaneNumbers};
 }
 
 LaneFunction functionOf(const Step& step, isa::Format format) {

@@ -42,7 +42,7 @@ void GcnWave::prepare(const KernelStart& kernel, const WaveSeat& seat) {
   config_ = isa::KernelConfig::unpack(kernel.info->config, program_.generation());
   state_.generation = program_.generation();
   state_.vgprCount = config_.vgprs;
-  state_.scratchBase = program_.textAddress();
+  state_.scratchBase = scratchBase(program_.textAddress());
   state_.global = seat.global;
   state_.local = seat.local;
 
@@ -68,23 +68,31 @@ void GcnWave::start(const Extent& group) {
   for (u32 i = config_.localIds; i < config_.vgprs; ++i) kRows.fill(state_.vgprs[i], kJunk);
 }
 
+const Step& GcnWave::follow(const Step* last) {
+  // After a jump to nowhere, the jump is to blame.
+  isDecoding_ = program_.holds(state_.next);
+  const Step& step = program_.at(state_.next);
+  isDecoding_ = false;
+  if (last) last->follower = &step;
+  return step;
+}
+
 Wave::Status GcnWave::run(u32 steps) {
   state_.status = Status::Ready;
-  u64 address = state_.next;
+  const Step* last = nullptr;
   u32 count = 0;
   try {
     for (; count < steps && state_.status == Status::Ready; ++count) {
-      // After a jump to nowhere, the jump is to blame.
-      if (state_.next - program_.textAddress() < Memory::kMaxAllocation) address = state_.next;
-      const Step& step = program_.at(state_.next);
+      const Step& step = last && last->follower && last->follower->address == state_.next ? *last->follower : follow(last);
+      last = &step;
       if (step.vgprsNeeded > state_.vgprCount)
         trap(cat("use of v", step.vgprsNeeded - 1, " in a kernel that asked for ", state_.vgprCount,
                  " registers"));
-      state_.next += step.size;
+      state_.next = step.address + step.size;
       step.run(state_, step);
     }
   } catch (const Fault&) {
-    state_.next = address;
+    if (last && !isDecoding_) state_.next = last->address;
     throw;
   }
   executed += count;

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "sim/wave/constant_rows.h"
 #include "sim/wave/gcn/step.h"
 #include "targets/gcn/kernel_config.h"
 
@@ -19,6 +20,7 @@ class GcnProgram final : public Program {
     const u64 word = std::rotr(address - text_.address, 2);  // A misaligned address is then out of range too.
     return word < byWord_.size() && byWord_[word] ? *byWord_[word] : decode(address);
   }
+  bool holds(u64 address) const { return address - text_.address < text_.bytes.size(); }
   u64 textAddress() const { return text_.address; }
   isa::Generation generation() const { return generation_; }
 
@@ -29,6 +31,7 @@ class GcnProgram final : public Program {
   isa::Generation generation_;
   std::vector<const Step*> byWord_;
   std::deque<Step> steps_;
+  ConstantRows constants_;
 };
 
 class GcnWave final : public Wave {
@@ -46,17 +49,20 @@ class GcnWave final : public Wave {
 
  private:
   void setUserRegisters(const KernelStart& kernel);
+  const Step& follow(const Step* last);
 
   State state_;
   GcnProgram& program_;
   const WaveSeat* seat_ = nullptr;
   isa::KernelConfig config_;
   u64 entry_ = 0;
+  bool isDecoding_ = false;
   std::array<u32, isa::kZero> firstScalars_{};
 };
 
-/// The first two words of the descriptor of private memory. It is based at the text, and each wave has an
-/// offset.
-constexpr u64 scratchDescriptor(u64 textAddress) { return textAddress | u64{1} << 63; }
+/// Each wave's private memory lies at an offset from here, which flat_scratch counts in 256 bytes.
+constexpr u64 scratchBase(u64 textAddress) { return textAddress & ~u64{255}; }
+/// The first two words of its descriptor.
+constexpr u64 scratchDescriptor(u64 textAddress) { return scratchBase(textAddress) | u64{1} << 63; }
 
 }  // namespace lockstep::sim::wave::gcn

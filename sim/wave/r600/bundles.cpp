@@ -21,13 +21,13 @@ void modify(Row& to, const Row& from, u32 kept, u32 flipped) {
   for (unsigned lane = 0; lane < kLanes; ++lane) to[lane] = row[lane];
 }
 
-const Row* read(State& state, const Input& input, const isa::Alu& inst, Row& spare) {
+[[gnu::noinline]] const Row* read(State& state, const Input& input, const isa::Alu& inst, Row& spare) {
   u32 value = input.value;
   switch (input.kind) {
     case Input::Kind::Register: return &state.gprs[value];
     case Input::Kind::Previous: return &state.results[state.current ^ 1][value];
     case Input::Kind::Neighbour: return &state.results[state.current][value];
-    case Input::Kind::LaneNumber: return &kLaneNumbers;
+    case Input::Kind::Constant: return input.row;
     case Input::Kind::Indexed:
       kRows.fill(spare, 0);
       forEachLane(lanesOf(state, inst), [&](unsigned lane) { spare[lane] = indexed(state, value, lane); });
@@ -39,19 +39,18 @@ const Row* read(State& state, const Input& input, const isa::Alu& inst, Row& spa
     case Input::Kind::Argument: state.global.loadUniform(state.arguments + input.value, {&value, 1}); break;
     case Input::Kind::Frames: value = state.frames; break;
     case Input::Kind::WaveId: value = state.waveId; break;
-    case Input::Kind::Constant: break;
   }
   kRows.fill(spare, value);
   return &spare;
 }
 
-void compute(State& state, const Operation& operation) {
+[[gnu::always_inline]] inline void compute(State& state, const Operation& operation, Row& result) {
   std::array<Row, 3> spares;
-  LaneOperands operands{.result = &state.results[state.current][operation.slot]};
+  LaneOperands operands{.result = &result};
   for (unsigned i = 0; i < operation.inputCount; ++i) {
     const Input& input = operation.inputs[i];
-    operands.sources[i] = read(state, input, operation.inst, spares[i]);
-    if (input.kept == ~u32{0} && input.flipped == 0) continue;
+    operands.sources[i] = input.kind == Input::Kind::Register ? &state.gprs[input.value] : input.row ? input.row : read(state, input, operation.inst, spares[i]);
+    if (!operation.isModified || (input.kept == ~u32{0} && input.flipped == 0)) continue;
     kVectorised<modify>(spares[i], *operands.sources[i], input.kept, input.flipped);
     operands.sources[i] = &spares[i];
   }
@@ -91,12 +90,14 @@ void finish(State& state, const isa::Alu& inst, Row& result, Mask& predicate) {
 void execute(State& state, const DecodedBundle& bundle) {
   state.current ^= 1;
   std::array<Row, isa::kSlots>& results = state.results[state.current];
-  for (const Operation& operation : bundle.operations) compute(state, operation);
+  const bool isFull = state.active == kAllLanes;
+  for (const Operation& operation : bundle.operations) compute(state, operation, isFull && operation.isDirect ? state.gprs[operation.row] : results[operation.slot]);
+  if (isFull && bundle.isDirect) return;
   if (bundle.isDotProduct) sumProducts(results);
   Mask predicate = state.predicate;
   for (const Operation& operation : bundle.operations) {
-    const isa::Source& to = operation.inst.result;
-    operation.isPlain ? kRows.blend(state.gpr(to.select, to.channel), results[operation.slot], state.active)
+    if (isFull && operation.isDirect) continue;
+    operation.isPlain ? kRows.blend(state.gprs[operation.row], results[operation.slot], state.active)
                       : finish(state, operation.inst, results[operation.slot], predicate);
   }
   state.predicate = predicate;

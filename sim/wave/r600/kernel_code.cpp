@@ -1,5 +1,6 @@
 #include "sim/wave/r600/kernel_code.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -50,15 +51,28 @@ Operation operationOf(const isa::Alu& inst, u8 slot, const isa::Control& clause,
     Input& input = operation.inputs[i] = inputOf(inst.sources[i], clause, literals);
     input.kept = inst.absolute[i] ? ~kSign : ~u32{0};
     input.flipped = inst.negate[i] ? kSign : 0;
+    operation.isModified |= inst.absolute[i] || inst.negate[i];
   }
   const bool accumulates = inst.opcode == isa::Opcode::MBCNT_32LO_ACCUM_PREV_INT;
   if (accumulates || inst.opcode == isa::Opcode::MBCNT_32HI_INT)
-    operation.inputs[operation.inputCount++] = {Kind::LaneNumber};
+    operation.inputs[operation.inputCount++] = {.row = &kLaneNumbers};
   if (accumulates) operation.inputs[operation.inputCount++] = {Kind::Neighbour, slot + 1U};
+  operation.row = inst.result.select * isa::kChannels + inst.result.channel;
   operation.isPlain = inst.writes && !inst.result.relative && inst.predication == isa::Predication::Off &&
                       !inst.updatesMask && !inst.updatesPredicate && !inst.clamp &&
                       inst.omod == isa::OutputScale::One && inst.opcode != isa::Opcode::MOVA_INT;
   return operation;
+}
+
+bool mayWriteAtOnce(const DecodedBundle& bundle, const Operation& writer) {
+  if (!writer.isPlain || bundle.isDotProduct) return false;
+  for (const Operation& other : bundle.operations) {
+    if (&other != &writer && other.inst.writes && (other.inst.result.relative || other.row == writer.row)) return false;
+    for (const Input& input : std::span(other.inputs).first(&other > &writer ? other.inputCount : 0)) {
+      if (input.kind == Kind::Indexed || input.kind == Kind::Neighbour || (input.kind == Kind::Register && input.value == writer.row)) return false;
+    }
+  }
+  return true;
 }
 
 void checkFetch(const isa::Fetch& fetch) {
@@ -117,7 +131,28 @@ DecodedBundle KernelCode::decodeBundle(u32& address, const isa::Control& clause)
   return decoded;
 }
 
-Step KernelCode::decodeStep(u32& address) const {
+void KernelCode::streamline(std::vector<DecodedBundle>& clause) {
+  std::array<u32, isa::kSlots> previousRows;
+  previousRows.fill(kNone);
+  for (DecodedBundle& bundle : clause) {
+    for (Operation& operation : bundle.operations) {
+      for (Input& input : std::span(operation.inputs).first(operation.inputCount)) {
+        if (input.kind == Kind::Constant && input.row == nullptr) input.row = constants_.of(input.value);
+        if (input.kind != Kind::Previous || previousRows[input.value] == kNone) continue;
+        input.kind = Kind::Register;
+        input.value = previousRows[input.value];
+      }
+    }
+    previousRows.fill(kNone);
+    for (Operation& operation : bundle.operations) {
+      operation.isDirect = mayWriteAtOnce(bundle, operation);
+      if (operation.isDirect) previousRows[operation.slot] = operation.row;
+    }
+    bundle.isDirect = std::ranges::all_of(bundle.operations, &Operation::isDirect);
+  }
+}
+
+Step KernelCode::decodeStep(u32& address) {
   Step step{decode<u64>(address, isa::decodeControl)};
   const isa::Control& control = step.control;
   const isa::ControlRow::Format format = isa::rowOf(control.op).format;
@@ -127,6 +162,7 @@ Step KernelCode::decodeStep(u32& address) const {
     const u32 end = control.address + control.count + 1;
     for (address = control.address; address < end;) step.bundles.push_back(decodeBundle(address, control));
     if (address != end) trap("a clause ends inside a bundle");
+    streamline(step.bundles);
   } else if (format == isa::ControlRow::Format::Fetches) {
     if (control.address % 2 != 0 || control.count >= isa::kMaxClauseFetches)
       trap("a fetch clause is misaligned or too long");

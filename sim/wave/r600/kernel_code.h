@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sim/wave/constant_rows.h"
 #include "sim/wave/r600/state.h"
 
 namespace lockstep::sim::wave::r600 {
@@ -28,10 +29,12 @@ class KernelCode {
   auto decode(u32 address, Decode decoder) const;
   void checkGpr(const isa::Source& source) const;
   DecodedBundle decodeBundle(u32& address, const isa::Control& clause) const;
-  Step decodeStep(u32& address) const;
+  Step decodeStep(u32& address);
+  void streamline(std::vector<DecodedBundle>& clause);
 
   std::span<const u8> text_;
   unsigned gprCount_;
+  ConstantRows constants_;
   std::vector<std::unique_ptr<Step>> steps_;
 };
 

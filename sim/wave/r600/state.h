@@ -43,13 +43,12 @@ struct Input {
   enum class Kind : u8 {
     Register,  ///< `value` counts the rows of `gprs`.
     Previous,  ///< The result of slot `value` in the bundle before.
-    Constant,
+    Constant,  ///< It lies in `row`.
     Argument,  ///< `value` is the byte in constant buffer 0.
     Indexed,
     Queue,
     Frames,
     WaveId,
-    LaneNumber,
     Neighbour,  ///< The result of slot `value` in this bundle.
   };
 
@@ -57,6 +56,7 @@ struct Input {
   u32 value = 0;
   u32 kept = ~u32{0};  ///< The modifiers, as bits to keep and then to flip.
   u32 flipped = 0;
+  const Row* row = nullptr;
 };
 
 struct Operation {
@@ -66,6 +66,11 @@ struct Operation {
   u8 inputCount = 0;
   u8 slot = 0;
   bool isPlain = false;  ///< It only writes its register, in all active lanes.
+  /// It is plain, and nothing after it in the bundle can tell if it writes at once. Its result is then read
+  /// from the register, never from `results`.
+  bool isDirect = false;
+  bool isModified = false;
+  u16 row = 0;  ///< Of its register, in `gprs`.
 };
 
 struct DecodedBundle {
@@ -73,6 +78,7 @@ struct DecodedBundle {
   u32 address = 0;
   bool isBarrier = false;
   bool isDotProduct = false;
+  bool isDirect = false;  ///< All of its operations are.
 };
 
 LaneFunction arithmeticOf(isa::Opcode opcode);
