@@ -1,20 +1,25 @@
 #!/usr/bin/env python3
 """Runs clang-format, clang-tidy, flake8 and mypy on the given files, or on the whole project.
 
-A clean clang-tidy result is remembered under a hash of the file, its headers and the configuration.
+A clean clang-tidy result is remembered under a hash of the file, its headers and the configuration. Most of
+its time goes into the standard headers, so it reads the files of a folder in batches, joined end to end.
 """
 import argparse
 import concurrent.futures
+import dataclasses
 import hashlib
 import json
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "lockstep-tidy"
+BATCH_SIZE = 12
 
 
 def output_of(words: list[str]) -> str:
@@ -25,27 +30,71 @@ def passes(words: list[str], files: list[str]) -> bool:
     return not files or subprocess.run(words + files, cwd=ROOT).returncode == 0
 
 
-def fingerprint(command: str, configuration: str) -> str:
-    words = shlex.split(command)
-    flags = [word for word in words if word.startswith(("-I", "-D", "-std"))]
-    rule = output_of(["clang++-19", "-MM", *flags, words[-1]])
+@dataclasses.dataclass
+class Unit:
+    """A source file that has yet to pass."""
+    path: str
+    flags: list[str]
+    stamp: pathlib.Path
+    text: str
+
+    def own_names(self) -> set[str]:
+        """What it declares at the left margin, and so could clash with another file's."""
+        return set(re.findall(r"^(?!using [\w:]+;|namespace)[a-zA-Z\[][^(=;{\n]*?(?<![:\w])(\w+)(?: final)?"
+                              r"(?:\[\w*\])?(?: [={:]|[({;])", self.text, re.M))
+
+    def unused_names(self) -> list[str]:
+        """In a batch, clang-tidy would let another file's use count for these."""
+        names = re.findall(r"^using [\w:]+::(\w+);", self.text, re.M)
+        return [name for name in names if len(re.findall(rf"\b{name}\b", self.text)) == 1]
+
+
+def unit_of(path: str, command: str, configuration: str) -> Unit:
+    flags = [word for word in shlex.split(command) if word.startswith(("-I", "-D", "-std"))]
+    rule = output_of(["clang++-19", "-MM", *flags, str(ROOT / path)])
     digest = hashlib.sha256((configuration + " ".join(flags).replace(str(ROOT), "")).encode())
     for dependency in shlex.split(rule.replace("\\\n", " "))[1:]:
         digest.update(pathlib.Path(dependency).read_bytes())
-    return digest.hexdigest()
+    return Unit(path, flags, CACHE / digest.hexdigest(), (ROOT / path).read_text())
 
 
-def tidy(file: str, command: str, configuration: str) -> bool:
-    stamp = CACHE / fingerprint(command, configuration)
-    if stamp.exists():
-        return True
-    result = subprocess.run(["clang-tidy-19", "-p", "build", "--quiet", file], cwd=ROOT, text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if result.returncode:
-        print(result.stdout, flush=True)
-    else:
-        stamp.touch()
-    return result.returncode == 0
+def batches_of(units: list[Unit]) -> list[list[Unit]]:
+    batches: list[list[Unit]] = []
+    for unit in units:
+        def suits(batch: list[Unit]) -> bool:
+            return (len(batch) < BATCH_SIZE and batch[0].flags == unit.flags
+                    and os.path.dirname(batch[0].path) == os.path.dirname(unit.path)
+                    and not any(unit.own_names() & other.own_names() for other in batch))
+        batch = next(filter(suits, batches), [])
+        if not batch:
+            batches.append(batch)
+        batch.append(unit)
+    return batches
+
+
+def tidy(batch: list[Unit]) -> bool:
+    lines: list[str] = []
+    places: list[str] = []
+    for unit in batch:
+        included = {line for line in lines if line.startswith("#include") and ".def" not in line}
+        for number, line in enumerate(unit.text.splitlines(), 1):
+            lines.append("" if line in included else line)
+            places.append(f"{unit.path}:{number}")
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=ROOT / "build") as joined:
+        print(*lines, sep="\n", file=joined, flush=True)
+        result = subprocess.run(["clang-tidy-19", "--quiet", joined.name, "--", *batch[0].flags], text=True,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    report = re.sub(re.escape(joined.name) + r":(\d+)", lambda at: places[int(at[1]) - 1], result.stdout)
+    if len(batch) > 1 and "[clang-diagnostic-error]" in report:
+        # The files do not get along after all.
+        return all([tidy(batch[:len(batch) // 2]), tidy(batch[len(batch) // 2:])])
+    unused = [f"{unit.path}: {name} is unused\n" for unit in batch for name in unit.unused_names()]
+    if result.returncode or unused:
+        print(report, *unused, sep="", flush=True)
+        return False
+    for unit in batch:
+        unit.stamp.touch()
+    return True
 
 
 def tidy_all(files: list[str]) -> bool:
@@ -54,7 +103,8 @@ def tidy_all(files: list[str]) -> bool:
     configuration = output_of(["clang-tidy-19", "--version"]) + (ROOT / ".clang-tidy").read_text()
     CACHE.mkdir(parents=True, exist_ok=True)
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        return all(list(pool.map(lambda file: tidy(file, commands[ROOT / file], configuration), files)))
+        units = pool.map(lambda file: unit_of(file, commands[ROOT / file], configuration), files)
+        return all(list(pool.map(tidy, batches_of([unit for unit in units if not unit.stamp.exists()]))))
 
 
 def main() -> int:

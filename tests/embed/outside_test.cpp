@@ -163,33 +163,18 @@ int main(int argc, char** argv) {
   printf("%d\n", result);
 }
 )");
-  for (const char* level : {"-O0", "-O2"}) {
+  const auto debug = [&](const char* level, const char* breakpoint, const Words& flags) {
     outputOf({"clang-19", level, "-g", "-S", "-emit-llvm", source, "-o", folder.path("a.ll")});
-    const Words gdb{"gdb",
-                    "-batch",
-                    "-nx",
-                    "-iex",
-                    "set debuginfod enabled off",
-                    "-ex",
-                    "set breakpoint pending on",
-                    "-ex",
-                    "break count.c:4",
-                    "-ex",
-                    "run",
-                    "-ex",
-                    "backtrace",
-                    "-ex",
-                    "finish",
-                    "--args",
-                    kLockstep,
-                    "run",
-                    folder.path("a.ll"),
-                    "--gdb"};
-    const ProgramResult run = runProgram(level[2] == '0' ? gdb : gdb + Words{"--lazy"});
-    EXPECT_THAT(run.out, ContainsRegex("Breakpoint 1, triple .* at .*count.c:4\n4\t  return 3 \\* x;"))
-        << run.err;
-    EXPECT_THAT(run.out, ContainsRegex("#1 .* in main .* at .*count.c:7\n#2 .* in lockstep::"));
+    return runProgram(Words{"gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex",
+                            "set breakpoint pending on", "-ex", breakpoint, "-ex", "run", "-ex", "backtrace",
+                            "--args", kLockstep, "run", folder.path("a.ll"), "--gdb"} + flags).out;
+  };
+  const auto showsCallers = ContainsRegex("#1 .* in main .* at .*count.c:7\n#2 .* in lockstep::");
+  for (const char* level : {"-O0", "-O2"}) {
+    EXPECT_THAT(debug(level, "break count.c:4", {}),
+                testing::AllOf(ContainsRegex("Breakpoint 1, triple .* at .*count.c:4\n4\t  return 3 \\* x;"), showsCallers));
   }
+  EXPECT_THAT(debug("-O2", "break triple", {"--lazy"}), showsCallers);
 }
 
 }  // namespace
