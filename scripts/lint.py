@@ -65,7 +65,7 @@ def batches_of(units: list[Unit]) -> list[list[Unit]]:
             return (len(batch) < BATCH_SIZE and batch[0].flags == unit.flags
                     and os.path.dirname(batch[0].path) == os.path.dirname(unit.path)
                     and not any(unit.own_names() & other.own_names() for other in batch))
-        batch = next(filter(suits, batches), [])
+        batch: list[Unit] = next(filter(suits, batches), [])
         if not batch:
             batches.append(batch)
         batch.append(unit)
