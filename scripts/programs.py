@@ -2,7 +2,9 @@
 """Checks that whole programs print under `lockstep run` what their compiler's own build prints.
 
 The programs of tests/programs are tried with every compiler and every set of flags, and each Csmith program
-with one such pair. What the compilers make is kept in build/programs, so a second run is quick.
+with one such pair. For SPARC and MIPS, clang-19 builds both kinds for each triple, its build runs under
+QEMU, and Lockstep's under both engines. What the compilers make is kept in build/programs, so a second run
+is quick.
 """
 import argparse
 import concurrent.futures
@@ -22,6 +24,11 @@ CLANGS = ["clang-14", "clang-19", "clang-22"]
 C_FLAGS = {"O0": ["-O0"], "O2": ["-O2"], "v3": ["-O2", "-march=x86-64-v3"], "debug": ["-O2", "-g"]}
 RUST_FLAGS = {"O0": ["-Copt-level=0"], "O2": ["-O"], "v3": ["-O", "-Ctarget-cpu=x86-64-v3"],
               "debug": ["-O", "-g"]}
+# For each triple: the QEMU that runs glibc's programs, and the targets, which the seeds take in turn.
+GUESTS = {"sparc": ("qemu-sparc32plus", ["sparc", "sparc+popc", "sparc+vis3"]),
+          "sparcv9": ("qemu-sparc64", ["sparcv9", "sparcv9+popc", "sparcv9+vis3"]),
+          "mipsel": ("qemu-mipsel", ["mipsel", "mipsel+dsp", "mipsel+dspr2"]),
+          "mips": ("qemu-mips", ["mips+dspr2"])}
 # Csmith's programs end within milliseconds or practically never.
 CSMITH_SECONDS = 1
 SECONDS = 60
@@ -40,9 +47,10 @@ class Case:
     compiler: str
     flags: str
     seed: int | None = None
+    guest: str = ""
 
     def path(self, suffix: str) -> pathlib.Path:
-        return KEPT / f"{self.source.stem}-{self.compiler}-{self.flags}{suffix}"
+        return KEPT / f"{self.source.stem}-{self.compiler}-{self.flags}-{self.guest or 'x86'}{suffix}"
 
     def arguments(self) -> list[Word]:
         scripts = sorted(SOURCES.glob("*.js"))
@@ -55,9 +63,18 @@ class Case:
             run(["rustc", "--edition=2021", "-Cpanic=abort", "-Clto=fat", "-Ccodegen-units=1",
                  *RUST_FLAGS[self.flags], f"--emit=llvm-ir={text},link={program}", self.source])
             return
-        run([self.compiler, *C_FLAGS[self.flags], "-w", "-I/usr/include/csmith", "-S", "-emit-llvm",
+        cross = [f"--target={self.guest}-linux-gnu", "-static", "-fno-pic"] if self.guest else []
+        run([self.compiler, *cross, *C_FLAGS[self.flags], "-w", "-I/usr/include/csmith", "-S", "-emit-llvm",
              self.source, "-o", text])
-        run([self.compiler, text, "-lm", "-o", program])
+        run([self.compiler, *cross, text, "-lm", "-o", program])
+
+    def places(self) -> list[list[str]]:
+        """The flags of each run."""
+        if not self.guest:
+            return [["-t", "host"]] + ([] if self.flags == "v3" else [["-t", "x86-64+sse4.1"]])
+        targets = GUESTS[self.guest][1]
+        return [["-t", targets[(self.seed or 0) % len(targets)], "--engine", engine]
+                for engine in ["unicorn", "qemu"]]
 
     def expected(self) -> str:
         """What the native program prints; nothing for a Csmith program that does not finish."""
@@ -69,7 +86,8 @@ class Case:
             self.build()
             seconds = SECONDS if self.seed is None else CSMITH_SECONDS
             try:
-                output.write_text(run([self.path(".native"), *self.arguments()], seconds))
+                emulator = GUESTS[self.guest][:1] if self.guest else ()
+                output.write_text(run([*emulator, self.path(".native"), *self.arguments()], seconds))
             except subprocess.SubprocessError:
                 if self.seed is None:
                     raise
@@ -82,8 +100,8 @@ class Case:
         expected = self.expected()
         if not expected:
             return "skipped"
-        for target in ["host"] if self.flags == "v3" else ["host", "x86-64+sse4.1"]:
-            words: list[Word] = [ROOT / "build/lockstep", "run", self.path(".ll"), "-t", target, "--",
+        for place in self.places():
+            words: list[Word] = [ROOT / "build/lockstep", "run", self.path(".ll"), *place, "--",
                                  *self.arguments()]
             try:
                 fault = "" if run(words, SECONDS) == expected else f"differs from {self.path('.out')}"
@@ -100,7 +118,10 @@ class Case:
 def own_cases() -> list[Case]:
     programs = [file for file in sorted(SOURCES.glob("*.c")) if "int main(" in file.read_text()]
     return [*(Case(*choice) for choice in itertools.product(programs, CLANGS, C_FLAGS)),
-            *(Case(file, "rustc", flags) for file in SOURCES.glob("*.rs") for flags in RUST_FLAGS)]
+            *(Case(file, "rustc", flags) for file in SOURCES.glob("*.rs") for flags in RUST_FLAGS),
+            # A guest has no files.
+            *(Case(file, "clang-19", "O2", guest=guest) for file in programs for guest in GUESTS
+              if "fopen" not in file.read_text())]
 
 
 def csmith_cases() -> Iterator[Case]:
@@ -108,11 +129,17 @@ def csmith_cases() -> Iterator[Case]:
         yield Case(KEPT / f"csmith{seed}.c", clang, flags, seed)
 
 
+def guest_csmith_cases(guest: str) -> Iterator[Case]:
+    for seed in itertools.count(1):
+        yield Case(KEPT / f"csmith{seed}.c", "clang-19", "O0" if seed % 4 == 0 else "O2", seed, guest)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the cases whose names hold all of these, such as "
-                        "sort, csmith, clang-14 or O0")
+                        "sort, csmith, clang-14, O0, x86 or sparcv9")
     parser.add_argument("--csmith", type=int, default=500, help="how many Csmith programs must finish")
+    parser.add_argument("--guest-csmith", type=int, default=200, help="the same for each of the four triples")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
     KEPT.mkdir(parents=True, exist_ok=True)
@@ -122,11 +149,13 @@ def main() -> int:
 
     with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
         verdicts = list(pool.map(Case.check, filter(is_chosen, own_cases())))
-        generated, wanted = csmith_cases(), arguments.csmith
-        while wanted > 0:
-            batch = list(pool.map(Case.check, filter(is_chosen, itertools.islice(generated, wanted))))
-            verdicts += batch
-            wanted = batch.count("skipped")
+        campaigns = [(csmith_cases(), arguments.csmith),
+                     *((guest_csmith_cases(guest), arguments.guest_csmith) for guest in GUESTS)]
+        for generated, wanted in campaigns:
+            while wanted > 0:
+                batch = list(pool.map(Case.check, filter(is_chosen, itertools.islice(generated, wanted))))
+                verdicts += batch
+                wanted = batch.count("skipped")
     print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in ["ok", "failed", "skipped"]))
     return 0 if "ok" in verdicts and "failed" not in verdicts else 1
 

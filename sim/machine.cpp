@@ -1,6 +1,7 @@
 #include "sim/machine.h"
 
 #include "sim/native/native_machine.h"
+#include "sim/qemu/qemu.h"
 #include "sim/unicorn/unicorn.h"
 #include "sim/wave/wave_machine.h"
 
@@ -11,6 +12,11 @@ Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) 
   if (target.family == targets::Family::Sparc || target.family == targets::Family::Mips)
     return unicorn::openMachine(target);
   return {std::make_unique<wave::WaveMachine>(target)};
+}
+
+Result<std::unique_ptr<Machine>> openMachineWithQemu(const targets::TargetSpec& target) {
+  const bool isGuest = target.family == targets::Family::Sparc || target.family == targets::Family::Mips;
+  return isGuest ? qemu::openMachine(target) : openMachine(target);
 }
 
 }  // namespace lockstep::sim

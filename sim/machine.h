@@ -24,8 +24,8 @@ class Machine {
   virtual ~Machine() = default;
 
   /// Links and loads `image`, in place of the previous image and of all allocations. Of the symbols that
-  /// the image leaves undefined, only pure routines (memory and maths) are supplied; a call of any other
-  /// is a trap.
+  /// the image leaves undefined, pure routines (memory and maths) are supplied, and on SPARC and MIPS a small
+  /// C library; a call of any other is a trap.
   virtual std::optional<Error> load(const isel::Image& image) = 0;
   /// The address of the loaded image's symbol with this index.
   virtual u64 addressOf(u32 symbol) const = 0;
@@ -50,5 +50,7 @@ class Machine {
 };
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target);
+/// The same, but SPARC and MIPS code runs under QEMU instead of Unicorn.
+Result<std::unique_ptr<Machine>> openMachineWithQemu(const targets::TargetSpec& target);
 
 }  // namespace lockstep::sim

@@ -13,6 +13,7 @@ namespace lockstep::library {
 namespace {
 
 constexpr std::string_view kSupportText =
+#include "jit/library/bytes.ll.inc"
 #include "jit/library/support.ll.inc"
     ;
 constexpr std::string_view kDspText =

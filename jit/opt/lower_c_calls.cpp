@@ -57,13 +57,13 @@ bool Lowering::replacesCall(Value value, const Inst& call) {
   const auto typeAt = [&](std::size_t i) { return source().typeOf(given[i]); };
   const Traits& traits = f_.traits();
 
+  const bool isRoot = (name == "sqrt" && call.type == ir::kF64) || (name == "sqrtf" && call.type == ir::kF32);
+  if (isRoot && !traits.isGpu && given.size() == 1 && typeAt(0) == call.type &&
+      traits.keeps(Op::FSqrt, call.type)) {
+    define(value, squareRoot(get(callee), get(given[0])));
+    return true;
+  }
   if (traits.hasCLibrary) {
-    const bool isRoot =
-        (name == "sqrt" && call.type == ir::kF64) || (name == "sqrtf" && call.type == ir::kF32);
-    if (isRoot && given.size() == 1 && typeAt(0) == call.type && traits.keeps(Op::FSqrt, call.type)) {
-      define(value, squareRoot(get(callee), get(given[0])));
-      return true;
-    }
     if (name != "bcmp" || call.type != ir::kI32 || given.size() != 3 || typeAt(0) != ir::kPtr ||
         typeAt(1) != ir::kPtr)
       return false;

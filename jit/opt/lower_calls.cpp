@@ -18,6 +18,13 @@ bool isExtended(ir::Attributes attributes) {
   return attributes.has(ir::kZeroExt) || attributes.has(ir::kSignExt);
 }
 
+/// Where a structure's words are arguments, its last bytes lie in theirs as they would in memory. So on a
+/// big-endian machine they are this many bits up.
+unsigned pieceShift(const Traits& traits, Type type, ir::Attributes attributes) {
+  const bool isPiece = attributes.has(ir::kInReg) && type.isInt() && !type.isVector() && type.bits() < 32;
+  return isPiece && traits.passesByValOnStack && traits.layout.bigEndian() ? 32 - type.bits() : 0;
+}
+
 /// The function that `call` names, if the call has its type.
 const ir::Function* directCallee(const ir::Module& module, const ir::Body& caller, const Inst& call) {
   const Inst& target = caller[caller.operands(call)[0]];
@@ -160,6 +167,8 @@ void Lowering::enterFunction() {
 void Lowering::lowerParam(Value value, const Inst& inst) {
   const ir::Attributes attributes = source().params[inst.imm].attributes;
   const auto receive = [&](Type type) {
+    if (const unsigned shift = pieceShift(f_.traits(), type, attributes); shift != 0)
+      return f_.resize(f_.lshr(f_.parameter({.type = ir::kI32}, {}), shift), type);
     Inst param{.type = abiType(type, attributes)};
     if (isExtended(attributes) && type.isInt() && param.type != type) {
       param.memoryBits = type.bits();
@@ -175,7 +184,9 @@ void Lowering::lowerParam(Value value, const Inst& inst) {
 
 /// Adds to `operands_` and `callAttributes_`.
 void Lowering::appendArgument(Value part, Type original, ir::Attributes attributes) {
-  operands_.push_back(toAbiType(part, original, attributes));
+  const unsigned shift = pieceShift(f_.traits(), original, attributes);
+  operands_.push_back(shift != 0 ? f_.shl(f_.resize(part, ir::kI32), shift)
+                                 : toAbiType(part, original, attributes));
   callAttributes_.push_back(abiAttributes(original, attributes));
 }
 

@@ -96,8 +96,9 @@ Value Lowering::lowerDsp(const Inst& inst, Values arguments) {
   };
   const Intrinsic id = intrinsicOf(inst);
   const bool hasRevision1 = f_.traits().dspControl == DspControl::Revision1;
-  const bool isInstruction =
-      f_.traits().dspControl == DspControl::Hardware || (hasRevision1 && id < Intrinsic::MipsAbsqSQb);
+  const bool lacksImmediate = info(id).signature.ends_with("www") && !f_.isConstant(arguments[2]);
+  const bool isInstruction = !lacksImmediate && (f_.traits().dspControl == DspControl::Hardware ||
+                                                 (hasRevision1 && id < Intrinsic::MipsAbsqSQb));
   const bool copiesControl = hasRevision1 && !isInstruction && (info(id).traits & ir::kHasEffect) != 0;
   const Value everyField = f_.constant(ir::kI32, 63);
   if (copiesControl)

@@ -156,7 +156,13 @@ void Lowering::transfer(ir::Intrinsic id, const Access& to, const Access& from, 
   }
   const u64 bytes = isSmallConstant(f_.def(size)) ? f_.facts(size).ones : ~u64{0};
   if (bytes > kMaxInlineChunks * chunk) {
-    if (!traits.hasCLibrary) return transferInLoop(id, to, from, size);
+    if (traits.isGpu) return transferInLoop(id, to, from, size);
+    if (!traits.hasCLibrary) {
+      const Value end = f_.add(to.address, f_.resize(size, f_.typeOf(to.address)));
+      f_.callRoutine(library::support(cat("bytes.", info(id).spelling)), ir::kVoid,
+                     std::array{to.address, from.address, end});
+      return;
+    }
     f_.callRoutine(library::support(info(id).spelling), ir::kVoid,
                    std::array{to.address, from.address, f_.resize(size, ir::kI64)});
     return;

@@ -3,14 +3,16 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
-#include "isel/compile.h"
 #include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "jit/text/reader.h"
 #include "jit/text/spelling.h"
+#include "sim/guest/library.h"
+#include "sim/guest/long_jumps.h"
+#include "sim/guest/request.h"
 #include "targets/backends.h"
 #include "targets/sparc/instructions.h"
 
@@ -18,30 +20,7 @@ namespace lockstep::sim::guest {
 namespace {
 
 constexpr u64 kMissingSymbolBytes = 256;
-constexpr std::string_view kRoutinePrefix = "guest.";
-
-/// The pure C routines, for code that calls them by address. The compiler supplies each callee here.
-std::string routinesText(unsigned wordBits) {
-  const std::string word = cat('i', wordBits);
-  const std::string copying = cat("ptr %a, ptr %b, ", word, " %c");
-  const std::array<std::string, 3> signatures[] = {{"ptr", "memcpy", copying},
-                                                   {"ptr", "memmove", copying},
-                                                   {"ptr", "memset", cat("ptr %a, i32 %b, ", word, " %c")},
-                                                   {"i32", "memcmp", copying},
-                                                   {"i32", "bcmp", copying},
-                                                   {word, "strlen", "ptr %a"},
-                                                   {"i32", "abs", "i32 %a"},
-                                                   {word, "labs", word + " %a"},
-                                                   {"i64", "llabs", "i64 %a"}};
-  std::string text;
-  for (const auto& [result, name, params] : signatures) {
-    const std::string callee = cat(result, " @", name, '(', params, ")\n");
-    append(text, "declare ", callee, "define ", result == "i32" ? "signext " : "", result, " @",
-           kRoutinePrefix, name, '(', params, ") {\n");
-    append(text, "%r = call ", callee, "ret ", result, " %r\n}\n");
-  }
-  return text;
-}
+constexpr u64 kFirstFrameBytes = 256;
 
 }  // namespace
 
@@ -53,27 +32,21 @@ GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file) : spec_(sp
                       MAP_NORESERVE | (isShared_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS), file, 0);
   if (memory == MAP_FAILED) internalError("no address space is left for a guest's memory");
   memory_ = static_cast<u8*>(memory);
+  writeLongJumps(*this);
 }
 
 GuestMachine::~GuestMachine() { munmap(memory_, kHeapEnd); }
 
-void GuestMachine::linkRoutines() {
-  const Result<ir::Module> module = text::readModule(routinesText(8 * wordBytes()), "routines");
-  const isel::Image image = isel::compile(*module, *target_);
-  runtime::SectionAddresses sections{};
-  runtime::placeSections(image, kRoutines, 4, sections);
-  const std::vector<u64> addresses =
-      runtime::symbolAddresses(image, sections, [](const isel::Symbol&) { return 0; });
-  if (runtime::link(image, *target_, sections, addresses, kRoutines, {at(kRoutines), at(kImage)})) return;
-  for (std::size_t i = 0; i < addresses.size(); ++i)
-    routines_.emplace_back(image.symbols[i].name, addresses[i]);
-}
-
 u64 GuestMachine::resolve(const isel::Symbol& symbol) {
-  if (routines_.empty()) linkRoutines();
-  const auto routine =
-      std::ranges::find(routines_, cat(kRoutinePrefix, symbol.name), &std::pair<std::string, u64>::first);
-  if (routine != routines_.end()) return routine->second;
+  const std::string name = symbol.refusal == kNone ? library_->plainName(symbol.name) : "";
+  const std::pair<std::string_view, u64> own[] = {{kHostSymbol, kHostCall},
+                                                  {"setjmp", kSetJump},
+                                                  {"longjmp", kLongJump},
+                                                  {kHeapSymbol, imageEnd_},
+                                                  {kHeapEndSymbol, kHeap}};
+  for (const auto& [known, address] : own) {
+    if (name == known) return address;
+  }
   if (symbol.binding == isel::Symbol::Binding::Weak) return 0;
   const u64 address = nextMissing_;
   nextMissing_ = std::min(address + kMissingSymbolBytes, kStackGuard - kMissingSymbolBytes);
@@ -87,7 +60,21 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) {
   imageEnd_ = kImage;
   nextMissing_ = kMissingSymbols;
   extents_.clear();
+  state_ = std::make_unique<LibraryState>();
+  put(kErrno, 0, 4);
+  if (std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
+    return place(image);
+  try {
+    if (!library_) library_ = std::make_unique<Library>(*target_);
+    isel::Image whole = image;
+    library_->complete(whole);
+    return place(whole);
+  } catch (Failure& failure) {
+    return std::move(failure.error);
+  }
+}
 
+std::optional<Error> GuestMachine::place(const isel::Image& image) {
   const u64 end = runtime::placeSections(image, kImage, kPageBytes, sections_);
   if (end > kHeap)
     return Error(Error::Kind::Unsupported, cat("code and variables of more than ", kHeap - kImage, " bytes"));
@@ -95,7 +82,13 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) {
   textEnd_ = startOf(isel::SectionId::Text) + image[isel::SectionId::Text].size;
   addresses_ = runtime::symbolAddresses(image, sections_,
                                         [this](const isel::Symbol& symbol) { return resolve(symbol); });
-  for (const isel::Symbol& symbol : image.symbols) extents_.push_back({symbol.name, symbol.size});
+  for (const isel::Symbol& symbol : image.symbols) {
+    const bool isRoutine =
+        library_ && (symbol.name.starts_with("guest.") || symbol.name.starts_with("lockstep.c."));
+    extents_.push_back({isRoutine ? library_->plainName(symbol.name) : symbol.name, symbol.size,
+                        symbol.refusal != kNone ? image.refusals[symbol.refusal].describe().cause : ""});
+    if (symbol.name == kHeapSymbol) imageEnd_ = kHeap;
+  }
   if (std::optional<Error> error =
           runtime::link(image, *target_, sections_, addresses_, kImage, {at(kImage), at(end)}))
     return error;
@@ -128,15 +121,41 @@ void GuestMachine::put(u64 address, u64 value, unsigned size) const {
 }
 
 u64 GuestMachine::initialStackPointer() const {
-  constexpr u64 kFirstFrameBytes = 256;
   return kStackEnd - kFirstFrameBytes - (spec_.has(targets::kSparc64) ? targets::sparc::kStackBias : 0);
 }
 
-const std::string* GuestMachine::nameAt(u64 address) const {
+u64 GuestMachine::accessibleBytes(u64 address, bool writes) const {
+  const std::pair<u64, u64> ranges[] = {
+      {kStack, kMailbox + kPageBytes},
+      {startOf(writes ? isel::SectionId::Data : isel::SectionId::Text), imageEnd_},
+      {kHeap, kHeapEnd}};
+  for (const auto& [start, end] : ranges) {
+    if (address >= start && address < end) return end - address;
+  }
+  return 0;
+}
+
+std::optional<Outcome> GuestMachine::serveRequest() {
+  const u64 number = get(kRequestNumber, 4);
+  if (number >= hostFunctions().size()) return report({Fault::Kind::IllegalInstruction});
+  const HostFunction& function = hostFunctions()[number];
+  Request request(*this, *state_);
+  try {
+    errno = 0;
+    function.run(request);
+    // Only these have the same numbers everywhere, and mean something to the guest.
+    if (errno == EDOM || errno == ERANGE || errno == EINVAL) put(kErrno, errno, 4);
+    return std::nullopt;
+  } catch (const Stop& stop) {
+    return Outcome{Outcome::Kind::Trap,
+                   stop.namesFunction ? cat(stop.detail, " in @", function.name) : stop.detail};
+  }
+}
+
+const GuestMachine::Extent* GuestMachine::extentAt(u64 address) const {
   for (std::size_t i = 0; i < extents_.size(); ++i) {
     const bool isMissing = addresses_[i] >= kMissingSymbols && addresses_[i] < kStackGuard;
-    if (address - addresses_[i] < (isMissing ? kMissingSymbolBytes : extents_[i].size))
-      return &extents_[i].name;
+    if (address - addresses_[i] < (isMissing ? kMissingSymbolBytes : extents_[i].size)) return &extents_[i];
   }
   return nullptr;
 }
@@ -145,16 +164,23 @@ Outcome GuestMachine::report(const Fault& fault) const {
   constexpr std::string_view kNames[] = {
       "bad address", "misaligned access", "illegal instruction", "division by zero", "trap", "out of time"};
   std::string detail(kNames[static_cast<u8>(fault.kind)]);
-  if (fault.address) {
-    const u64 address = *fault.address;
-    const std::string* missing = address < kStackGuard ? nameAt(address) : nullptr;
-    const bool isOverflow = address >= kStackGuard && address < kStack;
-    detail = missing      ? cat("use of the undefined ", text::spellName('@', *missing))
-             : isOverflow ? "stack overflow"
-                          : cat(detail, ' ', Hex{address});
+  const Extent* missing = fault.address && *fault.address < kStackGuard ? extentAt(*fault.address) : nullptr;
+  // A large frame leaps the guard.
+  const u64 top =
+      fault.stackPointer.value_or(kStack) + (kStackEnd - kFirstFrameBytes - initialStackPointer());
+  const bool isOverflow =
+      top < kStack || top > kStubs || (fault.address >= kStackGuard && fault.address < kStack);
+  if (missing) {
+    detail = missing->refusal.empty() ? cat("use of the undefined ", text::spellName('@', missing->name))
+                                      : missing->refusal;
+  } else if (fault.kind == Fault::Kind::BadAddress && isOverflow) {
+    detail = "stack overflow";
+  } else if (fault.address) {
+    append(detail, ' ', Hex{*fault.address});
   }
-  if (const std::string* function = fault.pc >= kImage ? nameAt(fault.pc) : nullptr)
-    append(detail, " in ", text::spellName('@', *function));
+  if (const Extent* function = fault.pc >= kImage ? extentAt(fault.pc) : nullptr)
+    append(detail, missing && !missing->refusal.empty() ? ", called" : "", " in ",
+           text::spellName('@', function->name));
   return {fault.kind == Fault::Kind::Timeout ? Outcome::Kind::Timeout : Outcome::Kind::Trap, detail};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+
 #include "isel/target.h"
 #include "runtime/link.h"
 #include "sim/machine.h"
@@ -13,10 +15,14 @@ inline constexpr u64 kMissingSymbols = 0x100000;  ///< Never mapped.
 inline constexpr u64 kStackGuard = 0x200000;      ///< Never mapped.
 inline constexpr u64 kStack = 0x400000;
 inline constexpr u64 kStackEnd = 0x4400000;
+inline constexpr u64 kMailbox = kStackEnd;  ///< A page that the guest and the host write in turn.
+inline constexpr u64 kRequests = kMailbox + 0x200;
 inline constexpr u64 kStubs = 0x4500000;  ///< The engine's own code.
-inline constexpr u64 kRoutines = kStubs + 0x1000;
-inline constexpr u64 kImage = kStubs + kPageBytes;
-inline constexpr u64 kHeap = 0x30000000;
+inline constexpr u64 kHostCall = kStubs + 0x1000;
+inline constexpr u64 kSetJump = kStubs + 0x1100;
+inline constexpr u64 kLongJump = kStubs + 0x1200;
+inline constexpr u64 kImage = kStubs + kPageBytes;  ///< `malloc` has what the image leaves.
+inline constexpr u64 kHeap = 0x30000000;            ///< The host's allocations.
 inline constexpr u64 kHeapEnd = 0x3f000000;
 
 struct Fault {
@@ -25,7 +31,23 @@ struct Fault {
   Kind kind;
   u64 pc = 0;                  ///< Somewhere in the function.
   std::optional<u64> address;  ///< Of a BadAddress, if the engine tells.
+  std::optional<u64> stackPointer;
 };
+
+/// What the host's side of the C library keeps for one image.
+struct LibraryState {
+  LibraryState() { initstate_r(1, randomWords.data(), randomWords.size(), &random); }
+  LibraryState(const LibraryState&) = delete;
+  LibraryState& operator=(const LibraryState&) = delete;
+
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  alignas(int) std::array<char, 128> randomWords{};
+  random_data random{};
+  u64 nextToken = 0;
+  std::optional<int> exitStatus;
+};
+
+class Library;
 
 /// A Machine whose memory is one host mapping, in which a guest address is an offset.
 class GuestMachine : public Machine {
@@ -48,6 +70,10 @@ class GuestMachine : public Machine {
   u64 get(u64 address, unsigned size) const;
   void put(u64 address, u64 value, unsigned size) const;
   u64 initialStackPointer() const;
+  /// How many bytes from `address` on the guest may read, or write.
+  u64 accessibleBytes(u64 address, bool writes) const;
+  /// Set once the guest has called `exit`.
+  std::optional<int> exitStatus() const { return state_->exitStatus; }
 
  protected:
   /// The memory is private, or else that of `file`. Throws a Failure if it cannot be had.
@@ -62,16 +88,19 @@ class GuestMachine : public Machine {
   u64 textEnd() const { return textEnd_; }
   u64 imageEnd() const { return imageEnd_; }
   Outcome report(const Fault& fault) const;
+  /// Does what the guest has asked for by calling kHostCall. Gives an outcome if that ends the call.
+  std::optional<Outcome> serveRequest();
 
  private:
   struct Extent {
     std::string name;
     u64 size;
+    std::string refusal;
   };
 
   u64 resolve(const isel::Symbol& symbol);
-  void linkRoutines();
-  const std::string* nameAt(u64 address) const;
+  std::optional<Error> place(const isel::Image& image);
+  const Extent* extentAt(u64 address) const;
 
   targets::TargetSpec spec_;
   std::unique_ptr<isel::Target> target_;
@@ -84,7 +113,8 @@ class GuestMachine : public Machine {
   runtime::SectionAddresses sections_{};
   std::vector<u64> addresses_;  // By symbol.
   std::vector<Extent> extents_;
-  std::vector<std::pair<std::string, u64>> routines_;
+  std::unique_ptr<Library> library_;  // Read when first needed.
+  std::unique_ptr<LibraryState> state_ = std::make_unique<LibraryState>();
 };
 
 }  // namespace lockstep::sim::guest

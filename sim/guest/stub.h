@@ -6,16 +6,18 @@
 
 namespace lockstep::sim::guest {
 
-/// Writes an engine's own code into the guest's memory, from kStubs on.
+/// Writes an engine's own code into the guest's memory.
 class Stub {
  public:
-  explicit Stub(const GuestMachine& machine)
+  explicit Stub(const GuestMachine& machine, u64 start = kStubs)
       : machine_(machine),
         isSparc_(machine.spec().family == targets::Family::Sparc),
         set_(isSparc_ ? targets::sparc::instructions(machine.wordBytes() == 8)
-                      : targets::mips::instructions()) {}
+                      : targets::mips::instructions()),
+        here_(start) {}
 
   u64 here() const { return here_; }
+  void moveTo(u64 address) { here_ = address; }
   void word(u32 bits) {
     machine_.put(here_, bits, 4);
     here_ += 4;
@@ -27,6 +29,10 @@ class Stub {
   void branch(u16 opcode, std::initializer_list<isel::Operand> operands) {
     add(opcode, operands);
     add(set_.nop);
+  }
+  /// Returns from a leaf.
+  void leave() {
+    branch(isSparc_ ? u16{targets::sparc::Retl} : u16{targets::mips::Jr}, {isel::phys(targets::mips::kRa)});
   }
   isel::Operand distanceTo(u64 address) const { return isel::imm(address - here_); }
 
@@ -47,7 +53,7 @@ class Stub {
   const GuestMachine& machine_;
   bool isSparc_;
   const isel::risc::InstructionSet& set_;
-  u64 here_ = kStubs;
+  u64 here_;
 };
 
 }  // namespace lockstep::sim::guest

@@ -45,21 +45,27 @@ Process::Process(std::vector<std::string> command, std::span<const u8> executabl
   int ends[2] = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
   socket_ = std::make_unique<File>(ends[0]);
-  const File theirs(ends[1]);
+  auto theirs = std::make_unique<File>(ends[1]);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  const std::pair<const File*, int> given[] = {{&theirs, STDIN_FILENO},
+  const std::pair<const File*, int> given[] = {{theirs.get(), STDIN_FILENO},
                                                {&log_, STDOUT_FILENO},
                                                {&log_, STDERR_FILENO},
                                                {&memory, kMemoryFile},
                                                {&program, kExecutableFile}};
   for (const auto& [file, number] : given)
     posix_spawn_file_actions_adddup2(&actions, file->descriptor(), number);
+  posix_spawn_file_actions_addclosefrom_np(&actions, kExecutableFile + 1);
   command.push_back(cat("/proc/self/fd/", kExecutableFile));
   std::vector<char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  const int error = posix_spawnp(&id_, words[0], &actions, nullptr, words.data(), &words.back());
+  confinement_ = std::make_unique<Confinement>([&] {
+    const int status = posix_spawnp(&id_, words[0], &actions, nullptr, words.data(), &words.back());
+    theirs.reset();
+    return status;
+  });
+  const int error = confinement_->seal(socket_->descriptor());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0)
     throw Failure{Error(Error::Kind::System, cat("cannot start ", command[0],
@@ -72,6 +78,8 @@ Process::~Process() {
 }
 
 void Process::send() { ::send(socket_->descriptor(), "", 1, MSG_NOSIGNAL); }
+
+void Process::signal(int number) const { kill(id_, number); }
 
 bool Process::waitUntil(std::chrono::steady_clock::time_point deadline) {
   pollfd request{socket_->descriptor(), POLLIN, 0};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "jit/support/bits.h"
+#include "sim/qemu/confinement.h"
 
 namespace lockstep::sim::qemu {
 
@@ -34,13 +35,15 @@ File temporaryFile();
 /// A QEMU that runs `executable`, with a socket for its standard input. It is killed with the object.
 class Process {
  public:
-  /// Throws a Failure if the program cannot be started.
+  /// Returns when the program has sent its first byte, or has ended. Throws a Failure if it cannot be
+  /// started.
   Process(std::vector<std::string> command, std::span<const u8> executable, const File& memory);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
   void send();
+  void signal(int number) const;
   /// Whether a byte came, or the process ended, before the deadline.
   bool waitUntil(std::chrono::steady_clock::time_point deadline);
   /// Nothing if the process has ended.
@@ -51,6 +54,7 @@ class Process {
  private:
   File log_ = temporaryFile();
   std::unique_ptr<File> socket_;
+  std::unique_ptr<Confinement> confinement_;
   pid_t id_ = 0;
 };
 

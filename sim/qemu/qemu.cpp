@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <ranges>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "sim/guest/sparc_traps.h"
 #include "sim/qemu/process.h"
 #include "sim/qemu/server.h"
+#include "targets/sparc/instructions.h"
 #include "targets/sparc/sparc.h"
 
 namespace lockstep::sim::qemu {
@@ -22,6 +25,7 @@ enum Signal : u8 { kIllegal = 4, kBreakpoint = 5, kArithmetic = 8, kBus = 10 };
 
 constexpr u64 kSignalInfoBytes = 128;
 constexpr u64 kMipsContextPc = 32;
+constexpr u64 kMipsContextSp = kMipsContextPc + 8 + 29 * u64{8};
 
 std::vector<std::string> commandFor(const targets::TargetSpec& spec) {
   if (spec.family == targets::Family::Mips)
@@ -62,22 +66,39 @@ class QemuMachine : SharedMemory, public GuestMachine {
     const u64 data = startOf(isel::SectionId::Data);
     writeServer(*this, data, imageEnd());
     try {
-      process_ = std::make_unique<Process>(commandFor(spec()), makeExecutable(*this, data), file);
+      process_ = std::make_unique<Process>(
+          commandFor(spec()), makeExecutable(*this, startOf(isel::SectionId::ReadOnly), data), file);
     } catch (Failure& failure) {
       return std::move(failure.error);
     }
-    return std::nullopt;
+    if (process_->receive()) return std::nullopt;
+    const Outcome outcome = explainEnd(process_->complaint());
+    detach();
+    return Error(Error::Kind::System, outcome.detail);
   }
 
   Outcome converse(Process& process, Clock::time_point deadline) {
     for (;;) {
       process.send();
-      if (!process.waitUntil(deadline)) return report({Fault::Kind::Timeout});
+      if (!process.waitUntil(deadline)) return reportTimeout(process);
       const std::optional<u8> reply = process.receive();
       if (!reply) return explainEnd(process.complaint());
       if (*reply == kReturned) return {};
-      if (!emulateLzcnt()) return report(signalledFault());
+      if (*reply != kRequested && !emulateLzcnt()) return report(signalledFault());
+      if (std::optional<Outcome> ended = *reply == kRequested ? serveRequest() : std::nullopt) return *ended;
     }
+  }
+
+  /// Interrupts the guest, to see where it is.
+  Outcome reportTimeout(Process& process) const {
+    process.signal(kAlarmSignal);
+    const Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);
+    while (process.waitUntil(deadline)) {
+      const std::optional<u8> reply = process.receive();
+      if (!reply) break;
+      if (*reply == kSignalled) return report({Fault::Kind::Timeout, signalledFault().pc});
+    }
+    return report({Fault::Kind::Timeout});
   }
 
   /// Some SPARC traps end QEMU instead of raising a signal.
@@ -126,6 +147,8 @@ class QemuMachine : SharedMemory, public GuestMachine {
     const bool isSparc = spec().family == targets::Family::Sparc;
     const u64 pc =
         isSparc ? get(sparcPcPlace(), wordBytes()) : get(frameAddress(2) + kMipsContextPc, 8) & lowMask(32);
+    const u64 stackPointer = isSparc ? get(sparcRegisterPlace(targets::sparc::kSp), wordBytes())
+                                     : get(frameAddress(2) + kMipsContextSp, 8) & lowMask(32);
     switch (handlerArgument(0)) {
       case kIllegal: return {Fault::Kind::IllegalInstruction, pc};
       case kBreakpoint:
@@ -133,7 +156,8 @@ class QemuMachine : SharedMemory, public GuestMachine {
       case kArithmetic: return {Fault::Kind::DivisionByZero, pc};
       case kBus: return {Fault::Kind::Misaligned, pc};
       default:
-        return {Fault::Kind::BadAddress, pc, get(frameAddress(1) + alignUp(12, wordBytes()), wordBytes())};
+        return {Fault::Kind::BadAddress, pc, get(frameAddress(1) + alignUp(12, wordBytes()), wordBytes()),
+                stackPointer};
     }
   }
 
@@ -141,6 +165,18 @@ class QemuMachine : SharedMemory, public GuestMachine {
 };
 
 }  // namespace
+
+std::optional<Error> checkInstalled(const targets::TargetSpec& target) {
+  if (target.family != targets::Family::Sparc && target.family != targets::Family::Mips) return std::nullopt;
+  const std::string program = commandFor(target)[0];
+  const char* variable = std::getenv("PATH");
+  for (const auto folder : std::views::split(std::string_view(variable ? variable : "/usr/bin"), ':')) {
+    const std::string path(folder.begin(), folder.end());
+    if (access(cat(path.empty() ? "." : path, '/', program).c_str(), X_OK) == 0) return std::nullopt;
+  }
+  return Error(Error::Kind::System, cat("--engine qemu needs ", program,
+                                        ", which is not on the PATH; install the package qemu-user"));
+}
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
   try {

@@ -33,7 +33,7 @@ struct Linux {
 constexpr Linux kMipsLinux{4003, 4004, 4090, 4194, 4206, 4192, 4246, 0x08000008};
 constexpr Linux kSparcLinux{3, 4, 71, 102, 28, 147, 188, 0x201};
 constexpr u32 kSparcSignalReturn = 101;
-constexpr u32 kSignals[] = {4, 5, 8, 10, 11};  // ILL, TRAP, FPE, BUS and SEGV.
+constexpr u32 kSignals[] = {4, 5, 8, 10, 11, kAlarmSignal};  // ILL, TRAP, FPE, BUS and SEGV first.
 constexpr u32 kKillSignal = 9;
 constexpr u32 kSetParentDeathSignal = 1;
 constexpr u32 kReadWrite = 3;
@@ -73,6 +73,11 @@ class ServerWriter {
       }
     }
     writeLoop();
+
+    stub_.moveTo(kHostCall);
+    reply(kRequested);
+    await();
+    stub_.leave();
   }
 
  private:
@@ -135,17 +140,17 @@ class ServerWriter {
     stub_.set(scratch(), kEntry);
     for (unsigned i = 0; i < windowSize; ++i)
       stub_.load(sparc::kL0 + i, scratch(), kWindow - kEntry + i * size);
-    stub_.branch(isSparc_ ? u16{sparc::Retl} : u16{mips::Jr}, {phys(mips::kRa)});
+    stub_.leave();
   }
 
   void writeLoop() {
     const u64 top = stub_.here();
+    reply(kReturned);
     await();
     stub_.set(scratch(), kEntry);
     stub_.load(argument(0), scratch(), kArgument - kEntry);
     stub_.load(scratch(), scratch(), 0);
     stub_.branch(isSparc_ ? u16{sparc::CallRegister} : u16{mips::Jalr}, {phys(scratch())});
-    reply(kReturned);
     stub_.branch(jump(), {stub_.distanceTo(top)});
   }
 
@@ -162,7 +167,7 @@ void writeServer(const GuestMachine& machine, u64 dataStart, u64 dataEnd) {
   ServerWriter(machine).write(dataStart, dataEnd);
 }
 
-std::vector<u8> makeExecutable(const GuestMachine& machine, u64 end) {
+std::vector<u8> makeExecutable(const GuestMachine& machine, u64 codeEnd, u64 end) {
   const isel::ObjectFormat& format = machine.target().format;
   const bool bigEndian = machine.target().traits.layout.bigEndian();
   const unsigned word = machine.wordBytes();
@@ -179,13 +184,17 @@ std::vector<u8> makeExecutable(const GuestMachine& machine, u64 end) {
   put(4, {EV_CURRENT});
   put(word, {kStubs, headerSize, 0});
   put(4, {format.flags});
-  put(2, {headerSize, segmentSize, 1, 0, 0, 0});
+  put(2, {headerSize, segmentSize, end > codeEnd ? 2U : 1U, 0, 0, 0});
 
-  put(4, {PT_LOAD});
-  if (format.is64Bit) put(4, {PF_R | PF_X});
-  put(word, {kPageBytes, kStubs, kStubs, end - kStubs, end - kStubs});
-  if (!format.is64Bit) put(4, {PF_R | PF_X});
-  put(word, {kPageBytes});
+  const auto putSegment = [&](u64 start, u64 size, u64 permissions) {
+    put(4, {PT_LOAD});
+    if (format.is64Bit) put(4, {permissions});
+    put(word, {kPageBytes + start - kStubs, start, start, size, size});
+    if (!format.is64Bit) put(4, {permissions});
+    put(word, {kPageBytes});
+  };
+  putSegment(kStubs, codeEnd - kStubs, PF_R | PF_X);
+  if (end > codeEnd) putSegment(codeEnd, end - codeEnd, PF_R);
   file.resize(kPageBytes);
   file.insert(file.end(), machine.at(kStubs), machine.at(end));
   return file;

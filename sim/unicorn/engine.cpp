@@ -20,7 +20,7 @@ Engine::Engine(const targets::TargetSpec& spec, uc_arch arch, int mode, std::opt
                 &opened));
   engine_.reset(opened);
   if (model) check(uc_ctl_set_cpu_model(opened, *model));
-  map({kStack, kStackEnd}, UC_PROT_READ | UC_PROT_WRITE);
+  map({kStack, kMailbox + kPageBytes}, UC_PROT_READ | UC_PROT_WRITE);
   map({kStubs, kImage}, UC_PROT_READ | UC_PROT_EXEC);
   map({kHeap, kHeapEnd}, UC_PROT_READ | UC_PROT_WRITE);
 
@@ -69,12 +69,13 @@ std::optional<Error> Engine::attach() {
 }
 
 void Engine::finish() {
+  if (lastBlock_ >= kImage) return fail(Fault::Kind::IllegalInstruction);
   hasFinished_ = true;
   uc_emu_stop(engine());
 }
 
 void Engine::fail(Fault::Kind kind, std::optional<u64> address) {
-  if (!fault_) fault_ = {kind, lastBlock_, address};
+  if (!fault_) fault_ = {kind, lastBlock_, address, stackPointer()};
   uc_emu_stop(engine());
 }
 
@@ -88,11 +89,18 @@ std::optional<Fault> Engine::run(u64 start) {
 
 Outcome Engine::call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::milliseconds limit) {
   watchdog_.arm(limit);
-  const std::optional<Fault> fault = run(prepareCall(addressOf(symbol), argument));
+  std::optional<Fault> fault = run(prepareCall(addressOf(symbol), argument));
+  std::optional<Outcome> ended;
+  while (!fault && !ended && lastBlock_ == kHostCall) {
+    ended = serveRequest();
+    // A stop that comes while the host works is lost.
+    if (watchdog_.hasExpired()) fault = {Fault::Kind::Timeout, returnAddress()};
+    if (!fault && !ended) fault = run(kHostCall + 4);
+  }
   watchdog_.disarm();
-  if (!fault) return {};
+  if (!fault && !ended) return {};
   reset();
-  return report(*fault);
+  return ended ? *std::move(ended) : report(*fault);
 }
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {

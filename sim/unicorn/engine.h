@@ -22,6 +22,8 @@ class Engine : public guest::GuestMachine {
   /// Sets the registers for the stub that calls `entry`, and returns the stub's address.
   virtual u64 prepareCall(u64 entry, u64 argument) = 0;
   virtual void handleTrap(u32 number) = 0;
+  virtual u64 stackPointer() = 0;
+  virtual u64 returnAddress() = 0;
   /// Puts the processor in the state that it had after starting up.
   virtual void reset() = 0;
   std::optional<Error> attach() override;
@@ -29,6 +31,7 @@ class Engine : public guest::GuestMachine {
   uc_engine* engine() const { return engine_.get(); }
   /// Runs until `finish` or `fail`, or until Unicorn stops by itself.
   std::optional<guest::Fault> run(u64 start);
+  /// For the trap in a stub: that of a call's end, or the one at kHostCall.
   void finish();
   void fail(guest::Fault::Kind kind, std::optional<u64> address = std::nullopt);
 

@@ -27,6 +27,9 @@ class MipsEngine : public Engine {
     Stub stub(*this);
     stub.branch(Jalr, {isel::phys(kT9)});
     stub.add(Syscall);
+    Stub request(*this, kHostCall);
+    request.add(Syscall);
+    request.leave();
 
     u64 status = 0;
     check(uc_reg_read(engine(), UC_MIPS_REG_CP0_STATUS, &status));
@@ -40,6 +43,14 @@ class MipsEngine : public Engine {
 
  private:
   void set(int reg, u64 value) { uc_reg_write(engine(), reg, &value); }
+
+  u64 reg(int id) {
+    u64 value = 0;
+    uc_reg_read(engine(), id, &value);
+    return value & lowMask(32);
+  }
+  u64 stackPointer() override { return reg(UC_MIPS_REG_SP); }
+  u64 returnAddress() override { return reg(UC_MIPS_REG_RA); }
 
   u64 prepareCall(u64 entry, u64 argument) override {
     set(UC_MIPS_REG_T9, entry);

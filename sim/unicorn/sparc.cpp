@@ -43,6 +43,10 @@ class SparcEngine : public Engine {
     stub.branch(CallRegister, {phys(kG1)});
     stub.add(Ta, {imm(kReturned)});
 
+    Stub request(*this, kHostCall);
+    request.add(Ta, {imm(kReturned)});
+    request.leave();
+
     const u64 startUp = stub.here();
     // Reading the condition codes before any were set would crash the host.
     stub.add(Cmp, {phys(0), imm(0)});
@@ -73,6 +77,9 @@ class SparcEngine : public Engine {
     return value;
   }
   void set(unsigned number, u64 value) { uc_reg_write(engine(), registerId(number), &value); }
+
+  u64 stackPointer() override { return reg(kSp) & lowMask(8 * wordBytes()); }
+  u64 returnAddress() override { return reg(kO7) & lowMask(32); }
 
   u64 prepareCall(u64 entry, u64 argument) override {
     set(kG1, entry);

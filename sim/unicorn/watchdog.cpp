@@ -22,6 +22,11 @@ void Watchdog::disarm() {
   deadline_ = Clock::time_point::max();
 }
 
+bool Watchdog::hasExpired() {
+  const std::lock_guard lock(mutex_);
+  return Clock::now() >= deadline_;
+}
+
 void Watchdog::watch() {
   constexpr std::chrono::milliseconds kInterval(25);
   std::unique_lock lock(mutex_);

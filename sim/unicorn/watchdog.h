@@ -19,6 +19,7 @@ class Watchdog {
 
   void arm(std::chrono::milliseconds limit);
   void disarm();
+  bool hasExpired();
 
  private:
   using Clock = std::chrono::steady_clock;

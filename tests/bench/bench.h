@@ -29,6 +29,7 @@ void compareRunTimes(const Selection& selection);
 void compareLatency(const Selection& selection);
 void compareEmbedding(const Selection& selection);
 void measureScaling(const Selection& selection);
+void compareGuests(const Selection& selection);
 void compareHashes(const Selection& selection);
 void compareKernels(const Selection& selection);
 

@@ -15,7 +15,8 @@ struct Section {
 
 constexpr Section kSections[] = {{"compile", compareCompileTimes}, {"scaling", measureScaling},
                                  {"latency", compareLatency},      {"run", compareRunTimes},
-                                 {"xxhash", compareHashes},        {"kernels", compareKernels}, {"embedding", compareEmbedding}};
+                                 {"xxhash", compareHashes},        {"kernels", compareKernels},
+                                 {"embedding", compareEmbedding},  {"guests", compareGuests}};
 constexpr Processor kProcessors[] = {{"sse4.1", "-msse4.1", "x86-64+sse4.1"},
                                      {"avx2", "-march=x86-64-v3", "x86-64+avx2"}};
 

@@ -100,7 +100,9 @@ class Objects : public testing::TestWithParam<std::string> {};
 
 TEST_P(Objects, AreWhatLlvmMcMakesOfTheText) {
   const targets::TargetSpec& spec = *targets::find(GetParam());
-  const isel::Image image = compileText(programs() + longLoop() + randomFunction("random", 1), spec);
+  const isel::Image image = compileText(programs() + readFile(LOCKSTEP_SOURCE_DIR "/tests/risc/language.ll") +
+                                            longLoop() + randomFunction("random", 1),
+                                        spec);
   const std::vector<u8> object = runtime::writeElf(image, **targets::createBackend(spec));
   const TempDir dir;
   const std::string ours = dir.write("ours.o", std::string(object.begin(), object.end()));

@@ -23,13 +23,15 @@ class Guest : public testing::TestWithParam<std::tuple<std::string, std::string>
 
   void expectAllOk(const std::string& text, Inputs inputs, std::size_t functions) const {
     const compare::Source source{text, readText(text)};
-    compare::CheckOptions options{.inputs = inputs, .targets = {&spec_}, .inputCount = 8};
+    compare::CheckOptions options{.inputs = inputs, .targets = {&spec_}, .inputCount = 32};
     options.toolchain.open = opener();
     const compare::Report report = compare::check({&source, 1}, options);
     for (const Error& error : report.errors) ADD_FAILURE() << error.toString();
     EXPECT_EQ(report.verdicts.size(), functions);
     for (const compare::Verdict& verdict : report.verdicts) {
-      EXPECT_EQ(spelling(verdict.kind), "ok")
+      // Invented calls pass a variadic function nothing to read.
+      EXPECT_EQ(spelling(verdict.kind),
+                source.module.functionOf(verdict.function).variadic ? "skipped" : "ok")
           << source.module.globals[verdict.function].name << ": " << verdict.detail << ' ' << verdict.actual;
     }
   }
@@ -82,6 +84,10 @@ class Guest : public testing::TestWithParam<std::tuple<std::string, std::string>
 };
 
 TEST_P(Guest, GivesTheExpectedAnswers) { expectAllOk(programs() + longLoop(), Inputs::RunLines, 19); }
+
+TEST_P(Guest, AgreesWithTheReferenceOnTheWholeLanguage) {
+  expectAllOk(readFile(LOCKSTEP_SOURCE_DIR "/tests/risc/language.ll"), Inputs::Invented, 20);
+}
 
 TEST_P(Guest, AgreesWithTheReferenceOnRandomFunctions) {
   std::string text;
@@ -171,7 +177,7 @@ TEST_P(Guest, ReportsFaultsAndCarriesOn) {
     EXPECT_THAT(outcome.detail, testing::MatchesRegex(pattern));
     EXPECT_EQ(call("works").kind, Kind::Returned) << "after " << name;
   }
-  EXPECT_EQ(call("spins", 30ms).kind, Kind::Timeout);
+  EXPECT_EQ(call("spins", 100ms).detail, "out of time in @spins");
   machine_->write(buffer_, std::vector<u8>(8), 0);
   EXPECT_EQ(call("works").kind, Kind::Returned);
   EXPECT_THAT(numbers(1), testing::ElementsAre(42));

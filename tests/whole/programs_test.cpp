@@ -3,8 +3,8 @@
 
 #include "jit/support/strings.h"
 #include "tests/support/programs.h"
+#include "tests/support/signatures.h"
 #include "tests/support/whole_programs.h"
-#include "tests/whole/signatures.h"
 
 namespace lockstep::test {
 namespace {
@@ -66,7 +66,8 @@ TEST_P(Abi, AgreesWithClangInBothDirections) {
   const TempDir folder;
   const Words flags = flavour(GetParam());
   const bool hasAvx = flags.back().starts_with("-march");
-  const std::string source = folder.write("calls.c", randomSignatures(GetParam(), 40, hasAvx));
+  const std::string source =
+      folder.write("calls.c", randomSignatures(GetParam(), 40, hasAvx ? Dialect::Avx : Dialect::Sse));
   const std::string left = folder.path("left.ll");
   const std::string right = folder.path("right.o");
   const std::string program = folder.path("calls");

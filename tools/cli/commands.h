@@ -19,6 +19,7 @@ struct RunArguments {
   std::string function;
   std::vector<std::string> words;
   std::vector<std::string> libraries;
+  std::string engine = "unicorn";
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
   bool lazy = false;
@@ -50,6 +51,7 @@ struct CheckArguments {
   std::vector<std::string> targets;
   std::string function;
   std::string junit;
+  std::string engine = "unicorn";
   unsigned jobs = 1;
   bool json = false;
   bool strict = false;

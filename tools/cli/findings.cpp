@@ -8,6 +8,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "sim/compare/value_parser.h"
+#include "tools/cli/engines.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
 
@@ -82,6 +83,7 @@ std::string Findings::repeatCommand(const Verdict& verdict) const {
   if (options.inputCount != defaults.inputs) words.insert(words.end(), {"--inputs", cat(options.inputCount)});
   if (options.seed != defaults.seed) words.insert(words.end(), {"--seed", cat(options.seed)});
   if (options.fold) words.emplace_back("--fold");
+  if (arguments.engine != defaults.engine) words.insert(words.end(), {"--engine", arguments.engine});
   return shellCommand(words);
 }
 
@@ -93,6 +95,7 @@ std::string Findings::callCommand(const Verdict& verdict) const {
                                  std::string(targetOf(verdict)),
                                  "-f",
                                  functionOf(verdict).name};
+  if (arguments.engine != RunArguments().engine) words.insert(words.end(), {"--engine", arguments.engine});
   if (!verdict.arguments.empty()) words.emplace_back("--");
   words.insert(words.end(), verdict.arguments.begin(), verdict.arguments.end());
   return shellCommand(words);
@@ -114,6 +117,7 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
   options.targets = targetsNamed(arguments.targets);
   options.function = arguments.function;
   options.parallel = arguments.jobs;
+  options.toolchain.open = engineNamed(arguments.engine, options.targets);
   if (isatty(STDERR_FILENO) != 0) options.progress = showProgress;
   if (arguments.json && arguments.junit == "-")
     badUsage("--json and --junit cannot both have standard output");

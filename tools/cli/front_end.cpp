@@ -86,6 +86,13 @@ Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) 
                library};
 }
 
+void addGuestFlags(Words& words, const targets::TargetSpec& target) {
+  if (target.family != targets::Family::Sparc && target.family != targets::Family::Mips) return;
+  words.insert(words.end(),
+               {cat("--target=", target.name.substr(0, target.name.find('+')), "-linux-gnu"), "-fno-pic"});
+  if (target.has(targets::kDsp)) words.emplace_back(target.has(targets::kDspR2) ? "-mdspr2" : "-mdsp");
+}
+
 bool isForGpu(const std::string& path) { return path.ends_with(".cl") || path.ends_with(".hip"); }
 
 Result<Words> commandFor(const std::string& path, const FrontEndOptions& options) {
@@ -98,6 +105,8 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
         gpuFlags(path, options.target && options.target->isGpu() ? *options.target : *targets::find("tonga"));
     if (!flags) return flags.error();
     words.insert(words.end(), flags->begin(), flags->end());
+  } else if (options.target) {
+    addGuestFlags(words, *options.target);
   }
   if (options.keepsLines) words.emplace_back("-gline-tables-only");
   // An empty one would take the next word for its own.

@@ -87,6 +87,12 @@ class CommandLine {
     command->add_option("-j,--jobs", jobs, description + " (default: all cores)")->check(CLI::Range(1, 512));
   }
 
+  static void addEngine(CLI::App* command, std::string& engine) {
+    command->add_option("--engine", engine, "What runs SPARC and MIPS code")
+        ->check(CLI::IsMember({"unicorn", "qemu"}))
+        ->capture_default_str();
+  }
+
   void addRun() {
     CLI::App* command = app_.add_subcommand("run", "Run main, or call one function and print its result");
     command->add_option("FILE", run_.file, kFileHelp)->required();
@@ -102,6 +108,7 @@ class CommandLine {
     command->add_flag("--lazy", run_.lazy, "Read and compile each function on its first call (x86-64 only)");
     command->add_flag("--gdb", run_.gdb, "Tell gdb the functions and their source lines (x86-64 only)");
     command->add_flag("--perf", run_.perf, "Tell perf the functions' names (x86-64 only)");
+    addEngine(command, run_.engine);
     addJobs(command, run_.jobs, "How many threads compile");
     command->add_flag("--json", run_.json, "Print the outcome as one JSON object")->needs("-f");
     takeValues(command, run_.words, [this] { return run(run_); });
@@ -158,6 +165,7 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false);
     command->add_option("-f,--function", arguments.function, "Check only this function");
+    addEngine(command, arguments.engine);
     addJobs(command, arguments.jobs, "How many workers run at once");
     command->add_flag("--strict", arguments.strict, "Also fail on unsupported and skipped");
     command->add_flag("--json", arguments.json, "Print one JSON object for each function on each target");

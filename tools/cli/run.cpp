@@ -1,6 +1,12 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "isel/compile.h"
 #include "jit/support/strings.h"
 #include "sim/compare/value_parser.h"
+#include "sim/guest/program.h"
 #include "tools/cli/constructors.h"
+#include "tools/cli/engines.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
 #include "tools/cli/native_main.h"
@@ -11,6 +17,26 @@ namespace lockstep::cli {
 using compare::Verdict;
 
 namespace {
+
+int runGuestMain(const RunArguments& arguments, const ir::Module& module, ir::GlobalId mainId,
+                 const targets::TargetSpec& target) {
+  const std::unique_ptr<sim::Machine> machine =
+      orFail(engineNamed(arguments.engine, std::array{&target})(target));
+  auto& guest = static_cast<sim::guest::GuestMachine&>(*machine);
+  isel::Image image =
+      isel::compile(module, guest.target(), {.keepsCallers = true, .threads = arguments.jobs});
+  const auto refusal = std::ranges::find(image.refusals, "main", &isel::Refusal::name);
+  if (refusal != image.refusals.end()) return reportRefusal(arguments, refusal->error);
+  const Result<sim::guest::ProgramEnd> end =
+      runProgram(guest, std::move(image), !module.functionOf(mainId).resultType.isVoid(), argvOf(arguments),
+                 limitOf(arguments));
+  std::fflush(stdout);
+  if (!end) return reportRefusal(arguments, end.error());
+  if (const std::optional<int> status = end->exitStatus) return *status;
+  const bool timedOut = end->outcome.kind == sim::Outcome::Kind::Timeout;
+  return reportFailure(arguments, "main", timedOut ? Verdict::Kind::Timeout : Verdict::Kind::Trap,
+                       end->outcome.detail);
+}
 
 /// `argc`, `argv` and an empty environment in the value syntax, as far as `main` takes them.
 std::vector<std::string> mainValues(const ir::Function& function, const RunArguments& arguments) {
@@ -42,6 +68,7 @@ int run(const RunArguments& arguments) {
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throw Failure{inFile(id.error(), arguments)};
   if (runsMain) checkMain(module.functionOf(*id));
+  if (runsMain && target && !target->isGpu()) return runGuestMain(arguments, module, *id, *target);
   loadLibraries(arguments);
   const ir::Function& function = module.functionOf(withConstructors(module, *id, runsMain));
   const compare::Setting setting(module, target ? target->dataLayout() : compare::referenceLayout(module));
@@ -50,8 +77,9 @@ int run(const RunArguments& arguments) {
   if (outcome.detail.empty()) {
     const compare::Call call =
         orFail(parseCall(setting, function, runsMain ? mainValues(function, arguments) : arguments.words));
-    outcome = callOnce(setting, function, call, target,
-                       isNative ? compare::processToolchain() : compare::ownToolchain(), limitOf(arguments));
+    compare::Toolchain toolchain = isNative ? compare::processToolchain() : compare::ownToolchain();
+    if (!isNative) toolchain.open = engineNamed(arguments.engine, {&target, 1});
+    outcome = callOnce(setting, function, call, target, toolchain, limitOf(arguments));
   }
   if (arguments.json) print(jsonLine(outcome));
   if (outcome.kind != Verdict::Kind::Ok)

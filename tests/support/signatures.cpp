@@ -1,4 +1,4 @@
-#include "tests/whole/signatures.h"
+#include "tests/support/signatures.h"
 
 #include <random>
 #include <vector>
@@ -29,22 +29,24 @@ struct CType {
 
 class Generator {
  public:
-  Generator(unsigned seed, bool hasAvx) : random_(seed), hasAvx_(hasAvx) {
+  Generator(unsigned seed, Dialect dialect) : random_(seed), dialect_(dialect) {
+    const bool isGuest = dialect >= Dialect::Guest32;
     for (const char* small : {"_Bool", "signed char", "unsigned char", "short", "unsigned short", "float"})
       types_.push_back({small, {""}, false});
-    for (const char* plain : {"int", "long", "double", "long double", "_Float16", "_Complex float",
-                              "_Complex double", "_Complex long double"})
-      types_.push_back({plain});
+    for (const char* plain : {"int", "long", "double", "long double", isGuest ? "long long" : "_Float16",
+                              "_Complex float", "_Complex double", "_Complex long double"})
+      types_.push_back({plain, {""}, !spoilsVariadic(plain)});
     // clang 19 disagrees with itself about these in va_arg.
-    for (const char* wide : {"__int128", "__float128"}) types_.push_back({wide, {""}, false});
+    if (dialect != Dialect::Guest32) types_.push_back({"__int128", {""}, false});
+    if (!isGuest) types_.push_back({"__float128", {""}, false});
     addVector("float", 4, 2);
     addVector("float", 4, 4);
     addVector("float", 4, 8);
     addVector("double", 8, 2);
-    addVector("short", 2, 2);
+    if (dialect != Dialect::Guest64) addVector("short", 2, 2);  // clang 19 garbles it at -O0.
     addVector("short", 2, 4);
     addVector("int", 4, 4);
-    addVector("long", 8, 4);
+    addVector("long long", 8, 4);
     scalarCount_ = types_.size();
     for (int i = 0; i < 40; ++i) addAggregate();
   }
@@ -69,8 +71,14 @@ int main(void) {
  private:
   unsigned below(std::size_t limit) { return random_() % limit; }
 
+  /// In 64-bit SPARC's va_arg, clang 19 misses these, and whatever holds them.
+  bool spoilsVariadic(std::string_view type) const {
+    return dialect_ == Dialect::Guest64 && (type.ends_with("float") || type == "long double");
+  }
+
   void addVector(const char* element, int bytes, int lanes) {
-    CType type{cat("VECTOR(", element, ", ", bytes * lanes, ')'), {}};
+    // On SPARC and MIPS, clang 19 cannot read back the vectors that it passes.
+    CType type{cat("VECTOR(", element, ", ", bytes * lanes, ')'), {}, dialect_ < Dialect::Guest32};
     for (int lane = 0; lane < lanes; ++lane) type.leaves.push_back(cat('[', lane, ']'));
     types_.push_back(type);
   }
@@ -89,7 +97,8 @@ int main(void) {
       const CType& member = types_[below(below(3) == 0 ? types_.size() : kSmallTypes)];
       const unsigned length = below(5) == 0 && member.leaves.size() < 4 ? 1 + below(3) : 0;
       append(text_, ' ', member.spelling, " m", i, length != 0 ? cat('[', length, ']') : "", ';');
-      if (member.spelling == "__float128" || (member.spelling[0] == 'T' && !member.isVariadic))
+      if (member.spelling == "__float128" || spoilsVariadic(member.spelling) ||
+          (member.spelling.find_first_of("TV") == 0 && !member.isVariadic))
         type.isVariadic = false;
       if (isUnion && i != 0) continue;
       for (unsigned at = 0; at < std::max(length, 1U); ++at) {
@@ -109,11 +118,14 @@ int main(void) {
       const std::string place = name + leaf;
       // _Generic gives wide integers and complex numbers something in both halves.
       const std::string number = cat(static_cast<int>(below(200)) - 100);
+      const std::string wide = dialect_ == Dialect::Guest32
+                                   ? cat("long long: ", number, " * 0x300000005")
+                                   : cat("__int128: ", number, " * ((__int128)3 << 70 | 5)");
+      const std::string quad = dialect_ < Dialect::Guest32 ? cat("__float128: ", number, " / 3.Q, ") : "";
       const std::string value =
-          cat("(__typeof__(", place, "))_Generic(", place, ", __int128: ", number,
-              " * ((__int128)3 << 70 | 5), ", "_Complex float: ", number, " + 2i, _Complex double: ", number,
-              " + 3i, _Complex long double: ", number, " + 4i, long double: ", number,
-              " / 3.L, __float128: ", number, " / 3.Q, default: ", number, ')');
+          cat("(__typeof__(", place, "))_Generic(", place, ", ", wide, ", _Complex float: ", number,
+              " + 2i, _Complex double: ", number, " + 3i, _Complex long double: ", number,
+              " + 4i, long double: ", number, " / 3.L, ", quad, "default: ", number, ')');
       append(fill, "  ", place, " = ", value, ";\n");
       append(test, " && ", place, " == ", value);
     }
@@ -122,10 +134,11 @@ int main(void) {
 
   const CType& anyType() { return types_[below(below(2) == 0 ? scalarCount_ : types_.size())]; }
 
-  /// Without AVX, the ABI does not say how a vector of 32 bytes is returned.
+  /// Without AVX, the ABI does not say how a vector of 32 bytes is returned. Nor can clang 19 return one on
+  /// SPARC.
   const CType& resultType() {
     const CType* type = &anyType();
-    while (!hasAvx_ && type->spelling.ends_with(", 32)")) type = &anyType();
+    while (dialect_ != Dialect::Avx && type->spelling.ends_with(", 32)")) type = &anyType();
     return *type;
   }
 
@@ -166,7 +179,7 @@ int main(void) {
   }
 
   std::mt19937 random_;
-  bool hasAvx_;
+  Dialect dialect_;
   std::vector<CType> types_;
   std::size_t scalarCount_ = 0;
   std::string text_{kPrelude};
@@ -174,8 +187,8 @@ int main(void) {
 
 }  // namespace
 
-std::string randomSignatures(unsigned seed, unsigned count, bool hasAvx) {
-  return Generator(seed, hasAvx).program(count);
+std::string randomSignatures(unsigned seed, unsigned count, Dialect dialect) {
+  return Generator(seed, dialect).program(count);
 }
 
 }  // namespace lockstep::test
