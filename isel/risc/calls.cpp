@@ -46,11 +46,8 @@ bool RowSelector::canJump(const Inst& call) const {
   const std::span<const Value> arguments = body().arguments(call);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ir::Attributes attributes = body().attributes(call)[i + 1];
-    const Location location = placer.argument(typeOf(arguments[i]), attributes, i < call.imm);
-    if (isApart(i, attributes) ||
-        (location.floatRegister == kNoReg && placer.end() > convention_.registerBytes())) {
-      return false;
-    }
+    placer.argument(typeOf(arguments[i]), attributes, i < call.imm);
+    if (isApart(i, attributes) || placer.end() > convention_.registerBytes()) return false;
   }
   return body().attributes(call)[0].has(ir::kInReg) == body().resultAttributes.has(ir::kInReg);
 }
