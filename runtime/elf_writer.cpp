@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
+#include "runtime/code_object.h"
 #include "runtime/elf_file.h"
 
 namespace lockstep::runtime {
@@ -102,7 +103,7 @@ class ElfWriter {
 }  // namespace
 
 std::vector<u8> writeElf(const isel::Image& image, const isel::Target& target) {
-  return ElfWriter(image, target).write();
+  return isCodeObject(image) ? writeCodeObject(image, target) : ElfWriter(image, target).write();
 }
 
 }  // namespace lockstep::runtime

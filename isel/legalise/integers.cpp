@@ -156,7 +156,13 @@ class IntegerSplitter : public opt::Rewriter {
       case Op::Const:
       case Op::WideConst: return define(value, constantLimbs(inst));
       case Op::Global:
-      case Op::Slot: return defineWhole(value, f_.keep(inst));
+      case Op::Slot: {
+        // An address is split once, so its halves go where every use can see them.
+        const BlockId here = f_.builder().currentBlock();
+        f_.builder().setBlock(0);
+        defineWhole(value, f_.keep(inst));
+        return f_.builder().setBlock(here);
+      }
       case Op::Trunc:
       case Op::ZExt:
       case Op::SExt: return define(value, convert(inst));

@@ -87,11 +87,17 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
   // Where SPARC or MIPS has no instruction for the width, plain accesses serve the guest's one thread.
   const bool hasThreads = traits.isGpu || traits.hasCLibrary;
   bool isShared = hasThreads || traits.keeps(Op::CmpXchg, ir::kI32);
-  const auto fence = [&] {
+  constexpr u8 kLocalSpace = 3;
+  const bool isWithinGroup =
+      inst.op == Op::Fence ? inst.has(ir::kWithinGroup)
+                           : traits.isGpu && source().typeOf(inst.args[0]).addressSpace() == kLocalSpace;
+  const auto fence = [&](u8 ordering) {
     if (isShared)
-      f_.keep({.op = Op::Fence, .aux = inst.aux, .flags = static_cast<u16>(inst.flags & ir::kWithinGroup)});
+      f_.keep({.op = Op::Fence,
+               .aux = ordering,
+               .flags = static_cast<u16>(isWithinGroup ? ir::kWithinGroup : 0)});
   };
-  if (inst.op == Op::Fence) return fence();
+  if (inst.op == Op::Fence) return fence(inst.aux);
 
   const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
   const Type word = Type::integer(lowered(type).totalBits());
@@ -103,14 +109,15 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
     unsupported(cat("an atomic access to ", ir::spell(type)));
   // Only those of x86-64 order anything by themselves.
   const bool isFenced = !traits.hasCLibrary && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
-  if (isFenced && inst.op != Op::Load) fence();
+  if (isFenced && inst.op != Op::Load)
+    fence(traits.isGpu ? static_cast<u8>(ir::Ordering::Release) : inst.aux);
 
   const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
   if (inst.op == Op::Load) {
     define(value, f_.bitcast(f_.load(word, access), lowered(type)));
   } else if (inst.op == Op::Store) {
     f_.store(operand, access);
-    if (traits.hasCLibrary) fence();
+    if (traits.hasCLibrary) fence(inst.aux);
   } else if (inst.op == Op::CmpXchg) {
     const Value replacement = get(inst.args[2]);
     const auto change = [&](Value old) {
@@ -135,7 +142,7 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
                           : changeInPlace(f_, access, word, isShared, change);
     define(value, f_.bitcast(old, lowered(type)));
   }
-  if (isFenced) fence();
+  if (isFenced) fence(inst.aux);
 }
 
 }  // namespace lockstep::opt

@@ -159,12 +159,9 @@ class Lineariser {
         code_.pendingLiteral = operands[0].value;
         code_.add(s_setreg_imm32_b32, {kLiteral}).offset = HardwareField{.offset = 4, .width = 2}.pack();
         return;
-      case kFlatDescriptor: {
-        const Operand first = operandOf(operands[0]);
-        move(first, kZero, 2);
-        move(first + 2, kZero, 1);
-        return move(first + 3, code_.number(kPlainBufferFormat), 1);
-      }
+      case kFlatDescriptor: return describe(operandOf(operands[0]), kZero, kZero);
+      case kBufferDescriptor:
+        return describe(operandOf(operands[0]), operandOf(operands[1]), operandOf(operands[2]));
       default: return addInstruction(inst, operands);
     }
   }
@@ -172,6 +169,14 @@ class Lineariser {
   void move(Operand to, Operand from, unsigned width) {
     code_.add(isVgpr(to) ? v_mov_b32 : width == 1 ? s_mov_b32 : s_mov_b64, {to, from});
     if (width > 2) move(to + 2, from + 2, 2);
+  }
+
+  void describe(Operand first, Operand low, Operand high) {
+    const bool isPair = low == kZero || (low % 2 == 0 && high == low + 1);
+    move(first, low, isPair ? 2 : 1);
+    if (!isPair) move(first + 1, high, 1);
+    move(first + 2, kZero, 1);
+    move(first + 3, code_.number(kPlainBufferFormat), 1);
   }
 
   /// Each literal holds the distance from itself, and the program counter is that of the first sum.

@@ -59,6 +59,7 @@ enum Pseudo : u8 {
   kGlobalAddress,                           ///< two results, Global. It changes SCC.
   kPairConstant,                            ///< result, number
   kFlatDescriptor,                          ///< result: all of memory, for 64-bit addresses.
+  kBufferDescriptor,                        ///< result, two words: the same, from that address on.
   kLoadIncoming,                            ///< result, Incoming
   kStoreOutgoing,                           ///< data, offset
   kShiftLanes,                              ///< result, old, source, control, rows, banks, whether it zeroes

@@ -115,7 +115,6 @@ Selector::Source Selector::inVectorRegisters(Source source) {
     source.operand = isel::imm(static_cast<i32>(number));
     source.high = isel::imm(number >> 32);
   }
-  if (source.operand.is(Kind::Phys) && !usesBus(source.operand)) return source;
   source.operand = isel::useOf(inRegister(source.operand, kVgpr));
   if (source.isWide()) source.high = isel::useOf(inRegister(source.high, kVgpr));
   return source;

@@ -48,6 +48,7 @@ FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuCon
   ids_ = {};
   records_ = {};
   addresses_.clear();
+  buffers_.clear();
   locals_.place(function, context.calls ? context.calls->sharedLocals : std::span<const ir::GlobalId>());
   run(function, machine);
   info_.kernel.localBytes = locals_.size();

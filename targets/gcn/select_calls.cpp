@@ -142,6 +142,8 @@ void Selector::enterKernel() {
   }
   emitList(isel::kEntry, inputs);
   loadArguments(segment);
+  for (const auto& [base, descriptor] : buffers_)
+    emit(kBufferDescriptor, {defOf(descriptor).with(isel::kEarly), useOf(base[0]), useOf(base[1])});
   if (const Pair implicit = records_[kImplicit]; implicit[0] != kNoVReg) {
     emit(machineOpcode(s_add_u32),
          {defOf(implicit[0]), useOf(segment[0]), isel::imm(context_->signature.implicitStart)});

@@ -89,9 +89,9 @@ void Selector::divideSingles(Source a, Source b, Operands results) {
   emitVector(v_div_fixup_f32, std::move(results), {step(v_div_fmas_f32, {rest, inverse, quotient}), b, a});
 }
 
-void Selector::divideDoubles(Source a, Source b, Operands results) {
-  a = inVectorRegisters(resolve(a, '2'));
-  b = inVectorRegisters(resolve(b, '2'));
+void Selector::divideDoubles(Value dividend, Value divisor, Operands results) {
+  const Source a = inVectorRegisters({half(dividend, 0), half(dividend, 1)});
+  const Source b = inVectorRegisters({half(divisor, 0), half(divisor, 1)});
   const Source one(isel::imm(0), isel::imm(kDoubleOneHigh));
   const Source below = step(v_div_scale_f64, {b, b, a});
   const Source above = step(v_div_scale_f64, {a, b, a});

@@ -271,12 +271,21 @@ void Selector::accessLocal(std::span<const Value> members, Operands results, Ope
   };
 
   // GCN 1 checks a register's address before it adds the offset.
+  const auto isSafe = [&](Value base) { return generation_ > 1 || upperBound(base) <= INT32_MAX; };
+  Value base = first.args[0];
   u32 offset = first.offset();
-  const bool isSafe = generation_ > 1 || upperBound(first.args[0]) <= INT32_MAX;
+  for (unsigned side = 0; isPlain && def(first.args[0]).op == Op::Add && side < 2; ++side) {
+    const Inst& variable = def(def(first.args[0]).args[side]);
+    const Value rest = def(first.args[0]).args[1 - side];
+    if (variable.op != Op::Global || !isSafe(rest) || u64{locals_.addressOf(variable)} + offset > 0xffff)
+      continue;
+    base = rest;
+    offset += locals_.addressOf(variable);
+    break;
+  }
   const bool keepsOffset =
-      offset == 0 || (isSafe && (isPlain || suits(offset, unit) || suits(offset, 64 * unit)));
-  results.push_back(
-      useOf(keepsOffset ? inRegister(first.args[0], kVgpr) : vector(v_add_i32, {offset, first.args[0]})));
+      offset == 0 || (isSafe(base) && (isPlain || suits(offset, unit) || suits(offset, 64 * unit)));
+  results.push_back(useOf(keepsOffset ? inRegister(base, kVgpr) : vector(v_add_i32, {offset, base})));
   if (!keepsOffset) offset = 0;
   Opcode opcode = opcodesFor(first, members.size()).local;
   if (isPlain) {
@@ -295,12 +304,40 @@ void Selector::accessLocal(std::span<const Value> members, Operands results, Ope
   emitList(machineOpcode(opcode), results, offset);
 }
 
+/// Until GCN 3, a buffer instruction adds a lane's 64-bit address to its descriptor's. If `address` is a sum
+/// with one of the kernel's pointers, this gives a descriptor for that, and the two words of the other term.
+std::pair<VReg, std::array<Value, 2>> Selector::splitOffBuffer(Value address) {
+  const Inst& pair = def(address);
+  if (generation_ >= 3 || !info_.isKernel || pair.op != Op::Pair || !isDivergent(address)) return {};
+  const Inst& low = def(pair.args[0]);
+  const Inst& high = def(pair.args[1]);
+  if (low.op != Op::AddCarry || high.op != Op::AddCarry || !opt::equalsConstant(def(low.args[2]), 0) ||
+      def(high.args[2]).op != Op::Flag || def(high.args[2]).args[0] != pair.args[0])
+    return {};
+  const auto offsetOf = [&](Value word) {
+    return def(word).op == Op::Param ? body().params[def(word).imm].attributes.detail : kNone;
+  };
+  const std::vector<isel::KernelArgument>& arguments = context_->signature.info.arguments;
+  for (unsigned sides = 0; sides < 4; ++sides) {
+    const std::array base{low.args[sides % 2], high.args[sides / 2]};
+    const auto argument = std::ranges::find(arguments, offsetOf(base[0]), &isel::KernelArgument::offset);
+    if (argument == arguments.end() || argument->kind != isel::KernelArgument::Kind::GlobalPointer ||
+        argument->size != 8 || offsetOf(base[1]) != argument->offset + 4)
+      continue;
+    VReg& descriptor = buffers_[{reg(base[0]), reg(base[1])}];
+    if (descriptor == isel::kNoVReg) descriptor = newReg(kDescriptor);
+    return {descriptor, {low.args[1 - sides % 2], high.args[1 - sides / 2]}};
+  }
+  return {};
+}
+
 /// `opcodes` are for a buffer and for flat memory, and `operands` start with the results.
 void Selector::accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Operands operands,
                             const Operands& data, u32 aux) {
   const u32 offset = isAccess(inst) ? inst.offset() : 0;
-  Source low = half(inst.args[0], 0);
-  Source high = half(inst.args[0], 1);
+  const auto [descriptor, rest] = splitOffBuffer(inst.args[0]);
+  Source low = descriptor != isel::kNoVReg ? operandOf(rest[0]) : half(inst.args[0], 0);
+  Source high = descriptor != isel::kNoVReg ? operandOf(rest[1]) : half(inst.args[0], 1);
   const bool isUniform = !isDivergent(inst.args[0]);
   const bool isFlat = !isUniform && generation_ >= 3;
   if (isFlat && offset != 0) {
@@ -322,7 +359,8 @@ void Selector::accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Ope
   if (isUniform) {
     appendGroup(operands, {low, high, -1, kPlainBufferFormat}, kSgpr);
   } else {
-    operands.push_back(useOf(constantReg(kFlatDescriptor, isel::imm(0), kDescriptor)));
+    operands.push_back(useOf(
+        descriptor != isel::kNoVReg ? descriptor : constantReg(kFlatDescriptor, isel::imm(0), kDescriptor)));
   }
   operands.push_back(isel::imm(0));
   emitList(machineOpcode(opcodes[0]), operands, aux | offset | (isUniform ? 0 : u32{kAuxAddr64}));

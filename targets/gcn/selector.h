@@ -102,6 +102,7 @@ class Selector final : public isel::Selector {
   VReg divide(Value dividend, Value divisor);
   VReg withCarry(const Inst& inst);
   u32 upperBound(Value value, unsigned depth = 6) const;
+  bool isFirstLocal(Value value) const { return def(value).op == Op::Global && upperBound(value) == 0; }
   bool fits24(Value value) const { return upperBound(value) < 1 << 24; }
   void compareScalars(const Inst& compare);
   void compareVectors(const Inst& compare, MachineOperand mask);
@@ -116,7 +117,7 @@ class Selector final : public isel::Selector {
   bool multiplyAddLiteral(const Inst& inst, const MachineOperand& result);
   Source step(Opcode opcode, Sources sources);
   void divideSingles(Source a, Source b, Operands results);
-  void divideDoubles(Source a, Source b, Operands results);
+  void divideDoubles(Value dividend, Value divisor, Operands results);
 
   // select_memory.cpp
   void findFrameKind(const ir::Function& function);
@@ -130,6 +131,7 @@ class Selector final : public isel::Selector {
   void access(const Inst& inst);
   void loadUniform(const Inst& first, Operands results);
   void accessLocal(std::span<const Value> members, Operands results, Operands data);
+  std::pair<VReg, std::array<Value, 2>> splitOffBuffer(Value address);
   void accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Operands operands, const Operands& data,
                     u32 aux);
   void atomic(const Inst& inst);
@@ -168,6 +170,7 @@ class Selector final : public isel::Selector {
   std::array<Pair, 3> records_{};       // From DispatchPacket on.
   /// By the block that starts with it, the global and the offset.
   std::map<std::tuple<ir::BlockId, ir::GlobalId, i64>, Pair> addresses_;
+  std::map<Pair, VReg> buffers_;  // The descriptors for a kernel's pointers.
   isel::LocalLayout locals_;
 };
 

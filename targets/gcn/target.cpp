@@ -42,9 +42,9 @@ class Generator final : public isel::GpuGenerator {
 
 std::string_view nameOf(u16 opcode) {
   constexpr std::string_view kPseudoNames[] = {
-      "branch.scc",     "branch.mask",    "restore.exec",  "return",          "call",
-      "slot.address",   "global.address", "pair.constant", "flat.descriptor", "load.incoming",
-      "store.outgoing", "shift.lanes",    "set.denormals"};
+      "branch.scc",    "branch.mask",    "restore.exec",  "return",          "call",
+      "slot.address",  "global.address", "pair.constant", "flat.descriptor", "buffer.descriptor",
+      "load.incoming", "store.outgoing", "shift.lanes",   "set.denormals"};
   if (opcode < kFirstInstruction) return kPseudoNames[opcode - isel::kFirstTargetOpcode];
   return rows()[opcode - kFirstInstruction].mnemonic;
 }

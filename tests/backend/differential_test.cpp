@@ -168,7 +168,7 @@ TEST_P(OnTarget, RandomFloatFunctions) {
 }
 
 TEST_P(OnTarget, EveryAtomicUpdate) {
-  if (GetParam().isGpu()) GTEST_SKIP() << "atomic operations are for the CPUs";
+  if (GetParam().isGpu()) GTEST_SKIP() << "tests/gpu tries them in every address space";
   std::string text;
   for (u8 op = 0; op <= static_cast<u8>(ir::AtomicOp::UDecWrap); ++op) {
     const std::string_view name = spelling(ir::AtomicOp{op});

@@ -4,9 +4,11 @@
 
 #include "jit/support/strings.h"
 #include "runtime/elf_writer.h"
+#include "sim/objects/amdgpu.h"
 #include "targets/gcn/code.h"
 #include "targets/gcn/kernel_config.h"
 #include "tests/support/gpu_test.h"
+#include "tests/support/operations.h"
 
 namespace lockstep::targets::gcn {
 namespace {
@@ -27,7 +29,13 @@ class GcnCompiler : public test::GpuTest {
 };
 
 TEST_P(GcnCompiler, TextAssemblesToTheObjectsBytes) {
-  const isel::Image image = compile(programs() + randomFlows(10));
+  std::string text = programs() + randomFlows(10) +
+                     test::readFile(LOCKSTEP_SOURCE_DIR "/tests/gpu/intrinsics.ll") +
+                     test::readFile(LOCKSTEP_SOURCE_DIR "/tests/gpu/waves.ll");
+  for (const unsigned width : {16, 32, 64}) {
+    for (const auto& [name, definition] : test::floatOperations(width, 0)) text += definition;
+  }
+  const isel::Image image = compile(text);
   const std::vector<u8> object = runtime::writeElf(image, *backend_);
   const std::string ours = dir_.write("ours.o", std::string(object.begin(), object.end()));
   const std::string theirs = assembled(image.assembly);
@@ -98,6 +106,74 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   for (u32 i = 0; i < expected.size(); ++i)
     expected[i] = i / 64 * (i % 64 != 0 ? 1 : i / 64 % 2 != 0 ? 3 : 64);
   EXPECT_EQ(launch(image, {.groupSize = {64, 1, 1}}, expected.size()), expected);
+}
+
+// Two kernels, a table, a call, a frame and local memory: all that a descriptor or a relocation speaks of.
+constexpr std::string_view kTwoKernels = R"(
+@table = addrspace(4) constant [4 x i32] [i32 10, i32 20, i32 30, i32 40]
+@shared = addrspace(3) global i32 undef
+define amdgpu_kernel void @first() {
+  ret void
+}
+define i32 @look_up(i32 %i) noinline {
+  %own = alloca i32, addrspace(5)
+  store volatile i32 %i, ptr addrspace(5) %own
+  %j = load volatile i32, ptr addrspace(5) %own
+  %p = getelementptr i32, ptr addrspace(4) @table, i32 %j
+  %r = load i32, ptr addrspace(4) %p
+  ret i32 %r
+}
+declare i32 @_Z13get_global_idj(i32)
+define amdgpu_kernel void @second(ptr addrspace(1) %out, ptr addrspace(3) %spare, i32 %more) {
+  store volatile i32 %more, ptr addrspace(3) %spare
+  store volatile i32 0, ptr addrspace(3) @shared
+  %id = call i32 @_Z13get_global_idj(i32 0)
+  %found = call i32 @look_up(i32 %id)
+  %again = load volatile i32, ptr addrspace(3) %spare
+  %r = add i32 %found, %again
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %r, ptr addrspace(1) %p
+  ret void
+})";
+
+TEST_P(GcnCompiler, CodeObjectsSuitLlvmsToolsAndTheLoader) {
+  using testing::HasSubstr;
+  using Kind = sim::LaunchArgument::Kind;
+  const auto expectItRuns = [&](const std::string& path) {
+    const auto loaded = sim::objects::readGpuObject(test::readFile(path), path, &spec_);
+    ASSERT_TRUE(loaded) << loaded.error().cause;
+    sim::wave::WaveMachine machine(spec_);
+    ASSERT_FALSE(machine.load(loaded->object.image));
+    sim::Launch launch{"second",
+                       {.global = {2, 1, 1}, .offset = {1, 0, 0}},
+                       {{Kind::Buffer, "out", std::vector<u8>(12)},
+                        {.kind = Kind::Local, .size = 4},
+                        {.bytes = {5, 0, 0, 0}}}};
+    const Result<sim::LaunchResult> result = machine.launch(launch);
+    EXPECT_EQ(result ? result->outcome.detail : result.error().cause, "") << path;
+    EXPECT_THAT(launch.arguments[0].bytes, testing::ElementsAre(0, 0, 0, 0, 25, 0, 0, 0, 35, 0, 0, 0))
+        << path;
+  };
+  for (const std::string_view system :
+       {"unknown", "mesa3d", "amdhsa",
+        "amdhsa\"\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400};"}) {
+    const isel::Image image = compile(cat("target triple = \"amdgcn-amd-", system, "\"\n", kTwoKernels));
+    const std::vector<u8> bytes = runtime::writeElf(image, *backend_);
+    const std::string object =
+        dir_.write(cat(system.substr(0, 6), system.size(), ".o"), std::string(bytes.begin(), bytes.end()));
+    expectItRuns(object);
+    const test::ProgramResult read = test::runProgram({"llvm-readelf-19", "--all", object});
+    EXPECT_EQ(read.err, "");
+    if (spec_.generation == 3) {
+      EXPECT_THAT(test::outputOf({"llvm-objdump-19", "-d", object}),
+                  testing::AllOf(HasSubstr("s_swappc_b64"), testing::Not(HasSubstr(".long"))));
+    }
+    if (!system.starts_with("amdhsa")) continue;
+    EXPECT_THAT(read.out,
+                testing::AllOf(HasSubstr("dynamic_shared_pointer"), testing::Not(HasSubstr("Invalid"))));
+    test::outputOf({"ld.lld-19", "-shared", object, "-o", object + ".so"});
+    expectItRuns(object + ".so");
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Generations, GcnCompiler, testing::Values("tahiti", "hawaii", "tonga"));

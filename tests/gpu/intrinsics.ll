@@ -1,4 +1,22 @@
 ; Each intrinsic of the GPUs that one work-item can run. `diff` holds every target against the reference.
+; These values are worked out from the definitions in AMD's GCN3 manual.
+; run: @alignbyte(0x11223344, 0x55667788, 5) == 0x44556677
+; run: @perm(0x11223344, 0x55668899, 0x0d0c0807) == 0xff00ff11
+; run: @lerp(0x01ff0203, 0x02ff0300, 0x01000100) == 0x02ff0301
+; run: @sad.u8(0x0a000005, 0x01020304, 100) == 115
+; run: @sad.hi.u8(3, 1, 7) == 0x20007
+; run: @sad.u16(0x00100001, 0x00010100, 1) == 271
+; run: @msad.u8(0x09090909, 0x00000a01, 0) == 9
+; run: @qsad.pk.u16.u8(0x0000000100000000, 0, 0x0004000300020001) == 0x0005000400030001
+; run: @mul.i24(0x7fffffff, 3) == -3
+; run: @sffbh.i32(0xf0000000) == 4
+; run: @fract.f32(-0x1p-40) == 0x1.fffffep-1
+; run: @frexp.mant.f64(-24.0) == -0.75
+; run: @frexp.exp.i32.f64(0x1p-1074) == -1073
+; run: @fmed3.f32(3.0, -1.0, 2.0) == 2.0
+; run: @trig.preop.f64(1.0, 0) == 0x1.45f306dc9c882p-1
+; run: @cvt.pkrtz(1e9, 2047.9) == <65504.0, 2047.0>
+; run: @cvt.pk.u8.f32(300.0, 1, 0x11223344) == 0x1122ff44
 
 define i32 @alignbyte(i32 %a, i32 %b, i32 %c) {
   %r = call i32 @llvm.amdgcn.alignbyte(i32 %a, i32 %b, i32 %c)
@@ -80,7 +98,7 @@ define half @rsq.f16(half %a) {
   ret half %r
 }
 
-define half @sqrt.f16(half %a) {
+define half @rough.sqrt.f16(half %a) {
   %r = call half @llvm.amdgcn.sqrt.f16(half %a)
   ret half %r
 }
@@ -125,7 +143,7 @@ define float @rsq.f32(float %a) {
   ret float %r
 }
 
-define float @sqrt.f32(float %a) {
+define float @rough.sqrt.f32(float %a) {
   %r = call float @llvm.amdgcn.sqrt.f32(float %a)
   ret float %r
 }
@@ -175,7 +193,7 @@ define double @rsq.f64(double %a) {
   ret double %r
 }
 
-define double @sqrt.f64(double %a) {
+define double @rough.sqrt.f64(double %a) {
   %r = call double @llvm.amdgcn.sqrt.f64(double %a)
   ret double %r
 }

@@ -96,6 +96,23 @@ define amdgpu_kernel void @total(ptr addrspace(1) noalias %sum, ptr addrspace(1)
   ret void
 }
 
+@squares = addrspace(1) constant [4 x i32] [i32 0, i32 1, i32 4, i32 9]
+
+; Neither use of the address comes before the other on every path.
+define i32 @table_in_both_arms(i1 %c, i2 %i) {
+  %j = zext i2 %i to i64
+  br i1 %c, label %plain, label %mirrored
+plain:
+  %p = getelementptr i32, ptr addrspace(1) @squares, i64 %j
+  %a = load i32, ptr addrspace(1) %p
+  ret i32 %a
+mirrored:
+  %k = xor i64 %j, 3
+  %q = getelementptr i32, ptr addrspace(1) @squares, i64 %k
+  %b = load i32, ptr addrspace(1) %q
+  ret i32 %b
+}
+
 define amdgpu_kernel void @bytes_of_one_word(ptr addrspace(1) %data, i8 %x) {
   %id = call i32 @_Z20get_global_linear_idv()
   %p = getelementptr i8, ptr addrspace(1) %data, i32 %id

@@ -4,7 +4,7 @@ declare i32 @_Z20get_global_linear_idv()
 declare i32 @_Z19get_local_linear_idv()
 
 @row = addrspace(3) global [160 x i32] undef
-@table = addrspace(4) constant [3 x ptr] [ptr @twice, ptr @fibonacci, ptr @with_frame]
+@callees = addrspace(4) constant [3 x ptr] [ptr @twice, ptr @fibonacci, ptr @with_frame]
 
 define internal ptr addrspace(1) @own(ptr addrspace(1) %data) {
   %id = call i32 @_Z20get_global_linear_idv()
@@ -100,7 +100,7 @@ define i32 @with_frame(i32 %x) noinline {
 
 define i32 @through_table(i32 %which, i32 %x) {
   %i = urem i32 %which, 3
-  %p = getelementptr ptr, ptr addrspace(4) @table, i32 %i
+  %p = getelementptr ptr, ptr addrspace(4) @callees, i32 %i
   %f = load ptr, ptr addrspace(4) %p
   %r = call i32 %f(i32 %x)
   %s = xor i32 %r, %which

@@ -134,10 +134,14 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   patch({0xfefefefefefefefe});
   EXPECT_EQ(call(image).detail, "unknown instruction [0xfe,0xfe,0xfe,0xfe,0xfe,0xfe,0xfe,0xfe] (at k+0x0)");
 
-  EXPECT_EQ(call(compile("define amdgpu_kernel void @k() {\ncall void @llvm.trap()\nunreachable\n}")).kind,
+  EXPECT_EQ(call(compile("define amdgpu_kernel void @k(ptr addrspace(1) %out) {\ncall void "
+                         "@llvm.trap()\nunreachable\n}"))
+                .kind,
             sim::Outcome::Kind::Trap);
-  EXPECT_EQ(call(compile("define amdgpu_kernel void @k() {\nbr label %l\nl:\nbr label %l\n}")).kind,
-            sim::Outcome::Kind::Timeout);
+  EXPECT_EQ(
+      call(compile("define amdgpu_kernel void @k(ptr addrspace(1) %out) {\nbr label %l\nl:\nbr label %l\n}"))
+          .kind,
+      sim::Outcome::Kind::Timeout);
 }
 
 INSTANTIATE_TEST_SUITE_P(Evergreen, R600Compiler, testing::Values("redwood"));

@@ -165,7 +165,8 @@ int llc(const LlcArguments& arguments) {
                              : arguments.output.empty()   ? defaultOutput(arguments)
                                                           : arguments.output;
   protectInput(arguments.file, output);
-  const ir::Module module = orFail(readSource(arguments.file)).module;
+  ir::Module module = orFail(readSource(arguments.file)).module;
+  if (!arguments.triple.empty()) module.triple = arguments.triple;  // It names the ABI of kernels.
   return emit(module, chooseTarget(arguments, module.triple),
               {.assembly = arguments.fileType == "asm",
                .showEncoding = arguments.showEncoding,
