@@ -15,18 +15,34 @@
 namespace lockstep::sim::qemu {
 namespace {
 
-constexpr unsigned kHarmless[] = {SYS_read,         SYS_write,
-                                  SYS_writev,       SYS_pread64,
-                                  SYS_close,        SYS_mmap,
-                                  SYS_munmap,       SYS_mremap,
-                                  SYS_mprotect,     SYS_madvise,
-                                  SYS_brk,          SYS_futex,
-                                  SYS_rt_sigaction, SYS_sigaltstack,
-                                  SYS_rt_sigreturn, SYS_rt_sigprocmask,
-                                  SYS_exit,         SYS_exit_group,
-                                  SYS_getpid,       SYS_gettid,
-                                  SYS_membarrier,   SYS_clock_nanosleep,
-                                  SYS_sched_yield,  SYS_restart_syscall};
+/// The last two start a thread, and QEMU's second may be late.
+constexpr unsigned kHarmless[] = {SYS_read,
+                                  SYS_write,
+                                  SYS_writev,
+                                  SYS_pread64,
+                                  SYS_close,
+                                  SYS_mmap,
+                                  SYS_munmap,
+                                  SYS_mremap,
+                                  SYS_mprotect,
+                                  SYS_madvise,
+                                  SYS_brk,
+                                  SYS_futex,
+                                  SYS_rt_sigaction,
+                                  SYS_sigaltstack,
+                                  SYS_rt_sigreturn,
+                                  SYS_rt_sigprocmask,
+                                  SYS_exit,
+                                  SYS_exit_group,
+                                  SYS_getpid,
+                                  SYS_gettid,
+                                  SYS_membarrier,
+                                  SYS_clock_nanosleep,
+                                  SYS_sched_yield,
+                                  SYS_restart_syscall,
+                                  SYS_clock_gettime,
+                                  SYS_rseq,
+                                  SYS_set_robust_list};
 
 /// The descriptor on which the held calls arrive, or -1 if the kernel has no such filters.
 int filterThisThread() {
