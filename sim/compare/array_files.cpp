@@ -9,8 +9,7 @@
 #include <span>
 
 #include "jit/support/bytes.h"
-#include "jit/support/failure.h"
-#include "jit/support/strings.h"
+#include "sim/refuse.h"
 
 namespace lockstep::compare {
 namespace {
@@ -18,10 +17,7 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr u64 kMaxHeaderBytes = 65536;
 
-template <class... Pieces>
-[[noreturn]] void refuse(const Pieces&... pieces) {
-  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
-}
+using sim::refuse;
 
 /// 0 unless it is a size that files can have.
 u64 bytesOf(ir::Type element) {

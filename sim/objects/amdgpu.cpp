@@ -6,10 +6,9 @@
 #include <map>
 
 #include "jit/support/bytes.h"
-#include "jit/support/failure.h"
-#include "jit/support/strings.h"
 #include "sim/objects/amdgpu_metadata.h"
 #include "sim/objects/amdgpu_relocations.h"
+#include "sim/refuse.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/r600/instruction.h"
 
@@ -28,11 +27,6 @@ constexpr u32 kMetadataNote = 32;
 constexpr u32 kDescriptorBytes = 64;
 constexpr u32 kMesaHeaderBytes = 256;
 constexpr u32 kKernelAlignment = 256;
-
-template <class... Pieces>
-[[noreturn]] void refuse(const Pieces&... pieces) {
-  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
-}
 
 /// Fields of the bytes at a symbol.
 class Record {

@@ -234,14 +234,15 @@ class Reader {
                                {bytes + body, bytes + body + note.n_descsz}});
   }
 
-  /// Null if it patches a section that was left out.
+  /// Null if it patches a section that was left out, or asks a dynamic linker for a copy.
   const Input* patchedBy(const Input& table, u64 address) const {
     if (!object_.image.isLinked) {
       const Input& target = inputAt(table.header.sh_info, table.name);
       return target.isLoaded() || target.extra != kNone ? &target : nullptr;
     }
     for (const Input& input : inputs_) {
-      if (input.isLoaded() && address - input.header.sh_addr < input.header.sh_size) return &input;
+      if (input.isLoaded() && address - input.header.sh_addr < input.header.sh_size)
+        return input.id == SectionId::Zeroed ? nullptr : &input;
     }
     damaged(
         cat("a relocation in ", table.name, " patches address ", Hex{address}, ", which is in no section"));

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "jit/support/bytes.h"
-#include "jit/support/failure.h"
-#include "jit/support/strings.h"
+#include "sim/refuse.h"
 
 namespace lockstep::sim::wave {
 namespace {
@@ -18,11 +17,6 @@ constexpr u32 kBareHeaderBytes = 36;
 constexpr u32 kTrailerBytes = 16;
 constexpr u32 kLocalPointerBytes = 4;
 constexpr u32 kMaxSegmentBytes = 1 << 20;
-
-template <class... Pieces>
-[[noreturn]] void refuse(const Pieces&... pieces) {
-  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
-}
 
 std::string nameOf(const KernelArgument& place, std::size_t index) {
   const std::string known =

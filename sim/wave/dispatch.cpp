@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "jit/support/failure.h"
-#include "jit/support/strings.h"
+#include "sim/refuse.h"
 #include "sim/wave/arguments.h"
 #include "sim/wave/wave_machine.h"
 
@@ -17,11 +16,6 @@ constexpr u64 kPrivateAlignment = 1024;
 constexpr u64 kLargestTypeAlignment = 128;
 /// Fewer threads run if their private memories would together take more.
 constexpr u64 kPrivateBudget = u64{1} << 30;
-
-template <class... Pieces>
-[[noreturn]] void refuse(const Pieces&... pieces) {
-  throw Failure{Error(Error::Kind::BadInput, cat(pieces...))};
-}
 
 std::string spell(const Extent& extent, unsigned dimensions = 3) {
   std::string text;
@@ -72,7 +66,7 @@ void Dispatch::checkGroupSize(const isel::KernelInfo& kernel) const {
   }
 }
 
-u64 Dispatch::adopt(std::string name, std::vector<u8>& bytes, bool writable) {
+u64 Dispatch::adopt(const std::string& name, std::vector<u8>& bytes, bool writable) {
   const std::optional<u64> address = machine_.globalMemory().adopt(name, bytes, kBufferAlignment, writable);
   if (!address) refuse("the GPU has no room for the ", bytes.size(), " bytes of ", name);
   return *address;

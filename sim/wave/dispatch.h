@@ -28,7 +28,7 @@ class Dispatch {
  private:
   void setUp(u32 symbol, Observer* observer);
   void checkGroupSize(const isel::KernelInfo& kernel) const;
-  u64 adopt(std::string name, std::vector<u8>& bytes, bool writable);
+  u64 adopt(const std::string& name, std::vector<u8>& bytes, bool writable);
   std::vector<WaveSeat> seatsWithPrivateMemory(u32 privateBytes);
   u64 placeArgument(LaunchArgument& argument, const isel::KernelArgument& place);
   void release();

@@ -38,7 +38,7 @@ void Group::start(u64 number) {
     number /= groups_[axis];
   }
   ready_ = unfinished_ = waveCount();
-  statuses_.assign(waveCount(), Wave::Status::Ready);
+  statuses_.fill(Wave::Status::Ready);
   for (u32 index = 0; index < waveCount(); ++index) waves_[index]->start(id_);
 }
 

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <functional>
-
 #include "sim/wave/fault.h"
 #include "sim/wave/wave.h"
 
 namespace lockstep::sim::wave {
 
-/// The waves and the local memory of one work-group at a time. Each thread has one.
-/// It keeps the rule of barriers, and leaves the order of waves to its caller.
-class Group {
+/// The waves and the local memory of one work-group at a time. Each thread has one, in cache lines of its
+/// own. It keeps the rule of barriers, and leaves the order of waves to its caller.
+class alignas(64) Group {
  public:
   explicit Group(std::unique_ptr<Program> program) : program_(std::move(program)) {}
 
@@ -35,7 +33,7 @@ class Group {
   std::unique_ptr<Program> program_;
   std::vector<std::unique_ptr<Wave>> waves_;
   std::vector<WaveSeat> seats_;
-  std::vector<Wave::Status> statuses_;
+  std::array<Wave::Status, kMaxGroupSize / kLanes> statuses_{};
   Grid grid_;
   Extent groups_{};
   Extent id_{};

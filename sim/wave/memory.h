@@ -24,7 +24,9 @@ class Memory {
     u64 reach(Use use) const {
       return use == Use::Read ? bytes.size() : !writable ? 0 : use == Use::Write ? size : alignUp(size, 4);
     }
-    bool holds(u64 address, u64 count, Use use) const { return address - base <= reach(use) && count <= reach(use) - (address - base); }
+    bool holds(u64 address, u64 count, Use use) const {
+      return address - base <= reach(use) && count <= reach(use) - (address - base);
+    }
 
     std::string name;
     u64 base = 0;

@@ -1,6 +1,7 @@
 // The example kernels on the simulators, beside Oclgrind and PoCL. docs/kernels.md has the method.
 #include <cmath>
 #include <cstdio>
+#include <ctime>
 
 #include "tests/bench/bench.h"
 #include "tests/support/example_kernels.h"
@@ -11,24 +12,38 @@ namespace lockstep::bench {
 namespace {
 
 constexpr u32 kScale = 8;
-constexpr int kRounds = 7;
+constexpr int kRounds = 5;
 
 struct Subject {
   sim::Launch launch;
+  sim::Launch larger;
   test::PeerRun oclgrind;
   test::PeerRun pocl;
 };
 
-/// Times the whole launch, and checks its result against PoCL's.
-Job launching(sim::Launcher& launcher, const Subject& subject, unsigned threads, u64& instructions) {
-  return [&launcher, &subject, threads, &instructions] {
+/// The processor time of the whole launch. Its result must be PoCL's.
+Job launching(sim::Launcher& launcher, const Subject& subject, u64& instructions) {
+  return [&launcher, &subject, &instructions] {
     sim::Launch launch = subject.launch;
-    launch.threads = threads;
-    const Cost cost = timed([&] { instructions = orThrow(launcher.launch(launch)).instructions; })();
+    const std::clock_t start = std::clock();
+    instructions = orThrow(launcher.launch(launch)).instructions;
+    const Cost cost{static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC};
     if (test::buffersOf(launch) != subject.pocl.buffers)
       throw std::runtime_error(launch.kernel + " differs from PoCL");
     return cost;
   };
+}
+
+double gainOfSecondThread(sim::Launcher& launcher, const sim::Launch& original) {
+  const auto on = [&](unsigned threads) -> Job {
+    return [&launcher, &original, threads] {
+      sim::Launch launch = original;
+      launch.threads = threads;
+      return timed([&] { orThrow(launcher.launch(launch)); })();
+    };
+  };
+  const std::vector<Cost> costs = leastCosts({on(1), on(2)}, kRounds);
+  return costs[0].seconds / costs[1].seconds;
 }
 
 void report(const targets::TargetSpec& gpu, const std::vector<Subject>& subjects) {
@@ -51,9 +66,7 @@ void report(const targets::TargetSpec& gpu, const std::vector<Subject>& subjects
     u64 llcCount = 0;
     u64 ownCount = 0;
     const std::vector<Cost> costs =
-        leastCosts({launching(*llcs, subject, 1, llcCount), launching(*own, subject, 1, ownCount),
-                    launching(*own, subject, 2, ownCount)},
-                   kRounds);
+        leastCosts({launching(*llcs, subject, llcCount), launching(*own, subject, ownCount)}, kRounds);
     const double llc = costs[0].seconds;
     const double ours = costs[1].seconds;
     const Figures figures{1e3 * llc,
@@ -62,7 +75,7 @@ void report(const targets::TargetSpec& gpu, const std::vector<Subject>& subjects
                           subject.oclgrind.seconds / ours,
                           llc / subject.pocl.seconds,
                           ours / subject.pocl.seconds,
-                          ours / costs[2].seconds,
+                          gainOfSecondThread(*own, subject.larger),
                           static_cast<double>(ownCount) / static_cast<double>(llcCount)};
     print(subject.launch.kernel, figures);
     for (std::size_t i = 0; i < means.size(); ++i)
@@ -76,11 +89,13 @@ void report(const targets::TargetSpec& gpu, const std::vector<Subject>& subjects
 void compareKernels(const Selection& /*selection*/) {
   std::printf("\n%-11s %10s %12s %8s\n", "Kernel", "work-items", "Oclgrind ms", "PoCL ms");
   std::vector<Subject> subjects;
+  const std::vector<sim::Launch> larger = test::exampleLaunches(2 * kScale);
+  subjects.reserve(larger.size());
   for (const sim::Launch& launch : test::exampleLaunches(kScale)) {
     const std::string source = test::exampleSource(launch);
-    const Subject& subject =
-        subjects.emplace_back(Subject{launch, runOnPeer(test::Peer::Oclgrind, source, launch),
-                                      runOnPeer(test::Peer::Pocl, source, launch, kRounds)});
+    const Subject& subject = subjects.emplace_back(
+        Subject{launch, larger[subjects.size()], runOnPeer(test::Peer::Oclgrind, source, launch),
+                runOnPeer(test::Peer::Pocl, source, launch, kRounds)});
     if (subject.oclgrind.buffers != subject.pocl.buffers)
       throw std::runtime_error("the peers differ on " + launch.kernel);
     std::printf("%-11s %10u %12.0f %8.2f\n", launch.kernel.c_str(),

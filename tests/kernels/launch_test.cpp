@@ -33,8 +33,10 @@ loop:
 
 class Launch : public testing::Test {
  protected:
-  static test::ProgramResult launch(const std::string& file, const std::string& kernel, const std::string& size, const Words& rest, Words words = {}) {
-    words.insert(words.end(), {test::kLockstep, "launch", file, "-f", kernel, "--global", size, "--local", size});
+  static test::ProgramResult launch(const std::string& file, const std::string& kernel,
+                                    const std::string& size, const Words& rest, Words words = {}) {
+    words.insert(words.end(),
+                 {test::kLockstep, "launch", file, "-f", kernel, "--global", size, "--local", size});
     words.insert(words.end(), rest.begin(), rest.end());
     return test::runProgram(words);
   }
@@ -44,10 +46,12 @@ class Launch : public testing::Test {
     return result.out + result.err;
   }
   std::string numpy(const std::string& script) const {
-    return test::outputOf({"/usr/bin/python3", "-c", cat("import numpy as np, os; os.chdir('", dir_.path(""), "'); ", script)});
+    return test::outputOf(
+        {"/usr/bin/python3", "-c", cat("import numpy as np, os; os.chdir('", dir_.path(""), "'); ", script)});
   }
   std::string object(const std::string& source, const Words& flags) const {
-    Words words{"clang-19", "-O2", "-o", dir_.path("k.o"), "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"};
+    Words words{"clang-19", "-O2", "-o", dir_.path("k.o"),
+                "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"};
     words.insert(words.end(), flags.begin(), flags.end());
     words.push_back(source);
     test::outputOf(words);
@@ -60,7 +64,10 @@ class Launch : public testing::Test {
 
 TEST_F(Launch, RunsOpenClOnEveryTarget) {
   for (const char* target : {"tahiti", "hawaii", "tonga", "redwood", "ref"}) {
-    EXPECT_EQ(said(launch(kExamples + "scan.cl", "scan", "4", {"-t", target, "u32[1, 2, 3, 4]", "local[16]"}), 0), "%values = u32[1, 3, 6, 10]\n") << target;
+    EXPECT_EQ(
+        said(launch(kExamples + "scan.cl", "scan", "4", {"-t", target, "u32[1, 2, 3, 4]", "local[16]"}), 0),
+        "%values = u32[1, 3, 6, 10]\n")
+        << target;
   }
 }
 
@@ -69,7 +76,8 @@ TEST_F(Launch, RunsHipFromSourceAndFromABundle) {
   const Words values{"i32[1, 2, 3, 4, 0; 12]", "i32[0; 16]", "4"};
   const std::string transposed = " = i32[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0]\n";
   EXPECT_THAT(said(launch(source, "transpose", "4,4", values), 0), testing::EndsWith(transposed));
-  const std::string bundle = object(source, {"-x", "hip", "--offload-arch=gfx803", "--cuda-device-only", "--rocm-path=/usr", "-c"});
+  const std::string bundle =
+      object(source, {"-x", "hip", "--offload-arch=gfx803", "--cuda-device-only", "--rocm-path=/usr", "-c"});
   EXPECT_EQ(said(launch(bundle, "transpose", "4,4", values), 0), "%1" + transposed);
 }
 
@@ -83,8 +91,10 @@ __global__ void k(double* out, double scale, Offset offset) {
   __syncthreads();
   out[threadIdx.x] = scale * shared[2 - threadIdx.x] + __shfl(shared[threadIdx.x], 0);
 })");
-  const std::string file = object(source, {"-x", "hip", "--offload-arch=gfx802", "--cuda-device-only", "--no-gpu-bundle-output", "--rocm-path=/usr", "-c"});
-  EXPECT_EQ(said(launch(file, "k", "3", {"--shared", "12", "f64[0; 3]", "2", "i32[0, 10]"}), 0), "%0 = f64[343.0, 233.0, 165.0]\n");
+  const std::string file = object(source, {"-x", "hip", "--offload-arch=gfx802", "--cuda-device-only",
+                                           "--no-gpu-bundle-output", "--rocm-path=/usr", "-c"});
+  EXPECT_EQ(said(launch(file, "k", "3", {"--shared", "12", "f64[0; 3]", "2", "i32[0, 10]"}), 0),
+            "%0 = f64[343.0, 233.0, 165.0]\n");
 }
 
 TEST_F(Launch, TakesAnObjectsTypesFromItsMetadata) {
@@ -93,21 +103,34 @@ TEST_F(Launch, TakesAnObjectsTypesFromItsMetadata) {
   EXPECT_EQ(said(launch(file, "saxpy", "2", values), 0), "%2 = f32[2.5, 4.5]\n");
   // Hosts without AVX-512, and without AVX2.
   for (const char* processor : {"max", "Nehalem"})
-    EXPECT_EQ(launch(file, "saxpy", "2", values, {"qemu-x86_64", "-cpu", processor}).out, "%2 = f32[2.5, 4.5]\n") << processor;
-  EXPECT_THAT(said(launch(file, "saxpy", "2", {"f64:2", "f32[1]", "f32[1]", "2"}), 2), HasSubstr("parameter 0 (float) has 4 bytes"));
+    EXPECT_EQ(launch(file, "saxpy", "2", values, {"qemu-x86_64", "-cpu", processor}).out,
+              "%2 = f32[2.5, 4.5]\n")
+        << processor;
+  EXPECT_THAT(said(launch(file, "saxpy", "2", {"f64:2", "f32[1]", "f32[1]", "2"}), 2),
+              HasSubstr("parameter 0 (float) has 4 bytes"));
   EXPECT_THAT(said(launch(file, "saxpy", "512", values), 2), HasSubstr("at most 256 work-items"));
-  EXPECT_THAT(said(launch(file, "saxpy", "2", {"-t", "tonga"}), 2), HasSubstr("k.o: error: it holds code for hawaii, not for tonga"));
+  EXPECT_THAT(said(launch(file, "saxpy", "2", {"-t", "tonga"}), 2),
+              HasSubstr("k.o: error: it holds code for hawaii, not for tonga"));
 }
 
 TEST_F(Launch, ReadsAndSavesNumPyAndRawFiles) {
-  numpy("a = np.arange(6, dtype='>i4').reshape(3, 2); np.save('a b.npy', a.T); a.astype('<i4').tofile('a.bin'); np.save('o.npy', np.array(['x']))");
+  numpy(
+      "a = np.arange(6, dtype='>i4').reshape(3, 2); np.save('a b.npy', a.T); "
+      "a.astype('<i4').tofile('a.bin'); np.save('o.npy', np.array(['x']))");
   const std::string array = '@' + dir_.path("a b.npy");
   EXPECT_EQ(said(launch(kernels_, "add", "6", {"--save", "0=" + dir_.path("b.npy"), array, "10"}), 0), "");
-  EXPECT_EQ(numpy("b = np.load('b.npy'); print(b.dtype, b.tolist())"), "int32 [[10, 12, 14], [11, 13, 15]]\n");
-  EXPECT_EQ(launch(kernels_, "add", "2", {"--save", "0=-", cat("i32[@", dir_.path("a.bin"), ']'), "0x41414141"}).out.substr(0, 9), "AAAABAAA\2");
-  EXPECT_THAT(said(launch(kernels_, "add", "1", {cat("f32[", array, ']'), "1"}), 2), HasSubstr("its elements are i32, not float"));
-  EXPECT_THAT(said(launch(kernels_, "add", "1", {'@' + dir_.path("o.npy"), "1"}), 2), HasSubstr("its elements are <U1"));
-  EXPECT_THAT(said(launch(kernels_, "add", "1", {cat("i32[@", dir_.write("odd.bin", "12345"), ']'), "1"}), 2), HasSubstr("its 5 bytes are not a whole number"));
+  EXPECT_EQ(numpy("b = np.load('b.npy'); print(b.dtype, b.tolist())"),
+            "int32 [[10, 12, 14], [11, 13, 15]]\n");
+  EXPECT_EQ(
+      launch(kernels_, "add", "2", {"--save", "0=-", cat("i32[@", dir_.path("a.bin"), ']'), "0x41414141"})
+          .out.substr(0, 9),
+      "AAAABAAA\2");
+  EXPECT_THAT(said(launch(kernels_, "add", "1", {cat("f32[", array, ']'), "1"}), 2),
+              HasSubstr("its elements are i32, not float"));
+  EXPECT_THAT(said(launch(kernels_, "add", "1", {'@' + dir_.path("o.npy"), "1"}), 2),
+              HasSubstr("its elements are <U1"));
+  EXPECT_THAT(said(launch(kernels_, "add", "1", {cat("i32[@", dir_.write("odd.bin", "12345"), ']'), "1"}), 2),
+              HasSubstr("its 5 bytes are not a whole number"));
 
   const std::string lines = dir_.write("lines.ll", R"(; run: @fourth(i32[@a.bin]) == 3, %p == i32[@a.bin]
 ; run: @fourth(@"a b.npy") == 1
@@ -120,20 +143,25 @@ define i32 @fourth(ptr %p) {
 }
 
 TEST_F(Launch, NamesWhatIsWrong) {
-  EXPECT_THAT(said(launch(kernels_, "add", "1", {"i32[0]"}), 2), HasSubstr("i32 %n) takes 2 arguments, not 1"));
+  EXPECT_THAT(said(launch(kernels_, "add", "1", {"i32[0]"}), 2),
+              HasSubstr("i32 %n) takes 2 arguments, not 1"));
   EXPECT_THAT(said(launch(kernels_, "add", "1", {"i32[0]", "1.5"}), 2), HasSubstr("<argument %n>"));
   EXPECT_THAT(said(launch(kernels_, "add", "1", {"local[4]", "1"}), 2), HasSubstr("<argument %p>"));
   EXPECT_THAT(said(launch(kernels_, "ad", "1", {}), 2), HasSubstr("did you mean 'add'?"));
-  EXPECT_THAT(said(launch(kernels_, "add", "64,64", {}), 2), HasSubstr("--local 64,64: the local size is more than 1024"));
-  EXPECT_THAT(said(launch(kernels_, "add", "1", {"--save", "1=x", "i32[0]", "1"}), 2), HasSubstr("%n is not a buffer"));
+  EXPECT_THAT(said(launch(kernels_, "add", "64,64", {}), 2),
+              HasSubstr("--local 64,64: the local size is more than 1024"));
+  EXPECT_THAT(said(launch(kernels_, "add", "1", {"--save", "1=x", "i32[0]", "1"}), 2),
+              HasSubstr("%n is not a buffer"));
 }
 
 TEST_F(Launch, StopsAKernelThatStraysOrSpins) {
   for (const char* target : {"tonga", "redwood"}) {
-    const test::ProgramResult stray = launch(kernels_, "add", "8", {"-t", target, "--json", "i32[0; 3]", "1"});
+    const test::ProgramResult stray =
+        launch(kernels_, "add", "8", {"-t", target, "--json", "i32[0; 3]", "1"});
     EXPECT_THAT(said(stray, 1), testing::StartsWith(R"({"kind": "out-of-bounds", "count": 1)"));
     EXPECT_THAT(stray.err, HasSubstr("offset 16 in the 12 bytes of %p, by work-item 4 (at add+0x"));
-    EXPECT_THAT(said(launch(kernels_, "spin", "1", {"-t", target, "--timeout", "0.05", "i32[0]"}), 1), HasSubstr("timeout: @spin"));
+    EXPECT_THAT(said(launch(kernels_, "spin", "1", {"-t", target, "--timeout", "0.05", "i32[0]"}), 1),
+                HasSubstr("timeout: @spin"));
   }
 }
 

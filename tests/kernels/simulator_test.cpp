@@ -38,8 +38,16 @@ std::string failureOf(Launcher& launcher, Launch& launch) {
 /// What clang makes of the source, with ROCm's library.
 std::string codeObject(std::string_view gpu, const std::string& source, const Words& flags = {}) {
   const test::TempDir dir;
-  Words words{"clang-19", "-target", "amdgcn-amd-amdhsa", cat("-mcpu=", gpu), "-O2", "-cl-std=CL2.0", "-o", dir.path("k.o"),
-              "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", dir.write("k.cl", source)};
+  Words words{"clang-19",
+              "-target",
+              "amdgcn-amd-amdhsa",
+              cat("-mcpu=", gpu),
+              "-O2",
+              "-cl-std=CL2.0",
+              "-o",
+              dir.path("k.o"),
+              "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode",
+              dir.write("k.cl", source)};
   words.insert(words.end(), flags.begin(), flags.end());
   test::outputOf(words);
   return test::readFile(dir.path("k.o"));
@@ -56,7 +64,9 @@ std::unique_ptr<wave::WaveMachine> loaded(const std::string& bytes) {
 template <class T>
 std::vector<T> transformed(Launcher& launcher, const std::string& kernel, std::vector<T> data, u32 items) {
   const auto* bytes = reinterpret_cast<const u8*>(data.data());
-  Launch launch{kernel, {1, {items, 1, 1}, {64, 1, 1}}, {{Kind::Buffer, "%p", {bytes, bytes + sizeof(T) * data.size()}}}};
+  Launch launch{kernel,
+                {1, {items, 1, 1}, {64, 1, 1}},
+                {{Kind::Buffer, "%p", {bytes, bytes + sizeof(T) * data.size()}}}};
   EXPECT_EQ(failureOf(launcher, launch), "") << kernel;
   std::memcpy(data.data(), launch.arguments[0].bytes.data(), sizeof(T) * data.size());
   return data;
@@ -102,7 +112,10 @@ kernel void k(global int* p) {
 TEST(CodeObjects, RunInEveryVersionAndForm) {
   std::vector<int> expected(128);
   for (int i = 0; i < 128; ++i)
-    expected[i] = (i % 3 == 0 ? i + 2 : i % 3 == 1 ? 3 * (63 - i % 64) : 5) + i % 4 * (i % 4) + (i % 2 == 0 ? 7 : 0) + 12000;
+    expected[i] = (i % 3 == 0   ? i + 2
+                   : i % 3 == 1 ? 3 * (63 - i % 64)
+                                : 5) +
+                  i % 4 * (i % 4) + (i % 2 == 0 ? 7 : 0) + 12000;
   const std::pair<const char*, Words> builds[] = {{"gfx701", {"-mcode-object-version=4"}},
                                                   {"gfx802", {"-mcode-object-version=5", "-c"}},
                                                   {"gfx803", {"-Xclang", "-mcode-object-version=6"}},
@@ -120,7 +133,8 @@ TEST(CodeObjects, DamageGivesAnErrorOrAnOutcome) {
   const test::OpenClBuild mesa(*targets::find("tahiti"), test::exampleSource({"scan"}));
   const test::OpenClBuild r600(*targets::find("redwood"), test::exampleSource({"scan"}));
   std::mt19937 random(1);
-  for (const std::string& whole : {codeObject("tonga", test::exampleSource({"scan"})), *mesa.object(), *r600.object()}) {
+  for (const std::string& whole :
+       {codeObject("tonga", test::exampleSource({"scan"})), *mesa.object(), *r600.object()}) {
     EXPECT_THAT(objects::readGpuObject(whole.substr(0, whole.size() / 2), "k.o", nullptr).error().toString(),
                 HasSubstr("k.o: error: the object file is damaged: its section headers"));
     unsigned refused = 0;
@@ -131,7 +145,9 @@ TEST(CodeObjects, DamageGivesAnErrorOrAnOutcome) {
       refused += read ? 0 : 1;
       if (!read) continue;
       wave::WaveMachine machine(*read->target);
-      Launch launch{"scan", {1, {64, 1, 1}, {64, 1, 1}}, {{Kind::Buffer, "%p", std::vector<u8>(256)}, {Kind::Local, "%l", {}, 256}}};
+      Launch launch{"scan",
+                    {1, {64, 1, 1}, {64, 1, 1}},
+                    {{Kind::Buffer, "%p", std::vector<u8>(256)}, {Kind::Local, "%l", {}, 256}}};
       launch.limit = std::chrono::milliseconds(5);
       if (!machine.load(read->object.image)) failureOf(machine, launch);
     }
@@ -140,10 +156,12 @@ TEST(CodeObjects, DamageGivesAnErrorOrAnOutcome) {
 }
 
 TEST(Objects, KeepTheAddendsOfEitherFormAndByteOrder) {
-  constexpr const char* kProgram = "@g = external global [100000 x i8]\n@p = global ptr getelementptr (i8, ptr @g, i32 70000)\n"
-                                   "define ptr @f() { ret ptr @p }";
+  constexpr const char* kProgram =
+      "@g = external global [100000 x i8]\n@p = global ptr getelementptr (i8, ptr @g, i32 70000)\n"
+      "define ptr @f() { ret ptr @p }";
   for (const char* triple : {"mips", "mipsel", "sparc", "sparcv9", "x86_64"}) {
-    const objects::Object object = orThrow(objects::readObject(test::runProgram({"llc-19", cat("-mtriple=", triple), "-filetype=obj"}, kProgram).out, "k.o"));
+    const objects::Object object = orThrow(objects::readObject(
+        test::runProgram({"llc-19", cat("-mtriple=", triple), "-filetype=obj"}, kProgram).out, "k.o"));
     const isel::Section& data = object.image[isel::SectionId::Data];
     ASSERT_EQ(data.relocations.size(), 1) << triple;
     EXPECT_EQ(object.image.symbols[data.relocations[0].symbol].name, "g");
@@ -166,7 +184,9 @@ void checkArithmetic(Launcher& launcher, const std::string& kernel) {
   constexpr u32 kItems = 1 << 15;
   std::mt19937_64 random(1);
   std::vector<F> input(std::size_t{4} * kItems);
-  for (F& value : input) value = std::bit_cast<F>(static_cast<Bits>(static_cast<Bits>(random()) >> (random() % 8 == 0 ? random() % 16 : 0)));
+  for (F& value : input)
+    value = std::bit_cast<F>(
+        static_cast<Bits>(static_cast<Bits>(random()) >> (random() % 8 == 0 ? random() % 16 : 0)));
   const std::vector<F> output = transformed(launcher, kernel, input, kItems);
   for (std::size_t i = 0; i < input.size(); i += 4) {
     const auto [x, y, z, w] = std::array<Wide, 4>{input[i], input[i + 1], input[i + 2], input[i + 3]};
@@ -181,15 +201,19 @@ void checkArithmetic(Launcher& launcher, const std::string& kernel) {
 
 TEST(GcnFloats, AreRoundedAsTheHostsAre) {
   for (const std::string gpu : {"tahiti", "tonga"}) {
-    const auto machine = loaded(codeObject(gpu, kFloatKernels, {"-cl-fp32-correctly-rounded-divide-sqrt", "-Xclang", "-fdenormal-fp-math-f32=ieee"}));
+    const auto machine = loaded(
+        codeObject(gpu, kFloatKernels,
+                   {"-cl-fp32-correctly-rounded-divide-sqrt", "-Xclang", "-fdenormal-fp-math-f32=ieee"}));
     checkArithmetic<float, u32, float>(*machine, "singles");
     checkArithmetic<double, u64, double>(*machine, "doubles");
     if (gpu == "tonga") checkArithmetic<_Float16, u16, double>(*machine, "halves");
 
     std::vector<double> angles(1024);
-    for (std::size_t i = 0; i < angles.size(); ++i) angles[i] = std::ldexp(1 + static_cast<double>(i) / 1031, static_cast<int>(i));
+    for (std::size_t i = 0; i < angles.size(); ++i)
+      angles[i] = std::ldexp(1 + static_cast<double>(i) / 1031, static_cast<int>(i));
     const std::vector<double> sines = transformed(*machine, "sines", angles, angles.size());
-    for (std::size_t i = 0; i < angles.size(); ++i) ASSERT_NEAR(sines[i], std::sin(angles[i]), 1e-15) << gpu << ' ' << i;
+    for (std::size_t i = 0; i < angles.size(); ++i)
+      ASSERT_NEAR(sines[i], std::sin(angles[i]), 1e-15) << gpu << ' ' << i;
   }
 }
 
@@ -197,8 +221,12 @@ TEST(GcnFloats, FlushDenormalsIfTheKernelAsks) {
   const std::string source = "kernel void k(global float* p) { p[get_global_id(0)] *= p[64]; }";
   std::vector<float> data(65, 0x1p-70F);
   data[1] = -0x1p-70F;
-  EXPECT_EQ(transformed(*loaded(codeObject("tonga", source, {"-Xclang", "-fdenormal-fp-math-f32=ieee"})), "k", data, 64)[1], -0x1p-140F);
-  EXPECT_EQ(std::bit_cast<u32>(transformed(*loaded(codeObject("tonga", source, {"-cl-denorms-are-zero"})), "k", data, 64)[1]), 0x80000000);
+  EXPECT_EQ(transformed(*loaded(codeObject("tonga", source, {"-Xclang", "-fdenormal-fp-math-f32=ieee"})), "k",
+                        data, 64)[1],
+            -0x1p-140F);
+  EXPECT_EQ(std::bit_cast<u32>(transformed(*loaded(codeObject("tonga", source, {"-cl-denorms-are-zero"})),
+                                           "k", data, 64)[1]),
+            0x80000000);
 }
 
 // The scan is the one that AMD gives as its example of DPP.
@@ -217,9 +245,12 @@ KERNEL(lanes, __builtin_amdgcn_readlane(v, 9) + __builtin_amdgcn_mbcnt_hi(-1, __
 TEST(GcnLanes, ExchangeValuesAsTheManualSays) {
   const auto machine = loaded(codeObject("tonga", kCrossLaneKernels));
   const std::pair<std::string, int (*)(int)> kernels[] = {
-      {"scan", [](int i) { return (i + 1) * (i + 2) / 2; }}, {"mirror", [](int i) { return (i ^ 12) + 1; }},
-      {"rotate1", [](int i) { return (i + 63) % 64 + 1; }},  {"pull", [](int i) { return (i + 5) % 64 + 1; }},
-      {"push", [](int i) { return (i + 59) % 64 + 1; }},     {"swizzle", [](int i) { return (i ^ 16) + 1; }},
+      {"scan", [](int i) { return (i + 1) * (i + 2) / 2; }},
+      {"mirror", [](int i) { return (i ^ 12) + 1; }},
+      {"rotate1", [](int i) { return (i + 63) % 64 + 1; }},
+      {"pull", [](int i) { return (i + 5) % 64 + 1; }},
+      {"push", [](int i) { return (i + 59) % 64 + 1; }},
+      {"swizzle", [](int i) { return (i ^ 16) + 1; }},
       {"lanes", [](int i) { return 10 + i; }}};
   for (const auto& [name, valueOf] : kernels) {
     std::vector<int> input(64);
@@ -238,13 +269,16 @@ TEST(Interpreters, RunEveryRowOfTheTables) {
     const gcn::isa::Format format = step.row().on(generation).format;
     step.inputCount = 1;
     if (gcn::crossLaneHandler(step.opcode) != nullptr) continue;
-    isVectorAlu(format) ? prepareVector(step, generation) : format < gcn::isa::Format::Smem ? prepareScalar(step) : prepareMemory(step);
+    isVectorAlu(format)               ? prepareVector(step, generation)
+    : format < gcn::isa::Format::Smem ? prepareScalar(step)
+                                      : prepareMemory(step);
     EXPECT_NE(step.run, nullptr) << step.row().mnemonic;
   }
   for (std::size_t i = 0; i < std::size(targets::r600::kAluRows); ++i) {
     const targets::r600::AluRow& row = targets::r600::kAluRows[i];
     const bool computes = row.sources != 0 && row.format != targets::r600::AluRow::Format::Lds;
-    EXPECT_EQ(wave::r600::arithmeticOf(static_cast<targets::r600::Opcode>(i)) != nullptr, computes) << row.mnemonic;
+    EXPECT_EQ(wave::r600::arithmeticOf(static_cast<targets::r600::Opcode>(i)) != nullptr, computes)
+        << row.mnemonic;
   }
 }
 
@@ -258,11 +292,13 @@ struct StoreLog : wave::Observer {
 };
 
 TEST(Interpreters, CanBeSteppedInAnyOrderAndObserved) {
-  constexpr const char* kSource = "kernel void k(global int* p, local int* l) { l[0] = get_local_id(0) / 64;"
-                                  " barrier(CLK_LOCAL_MEM_FENCE); p[0] = l[0]; }";
+  constexpr const char* kSource =
+      "kernel void k(global int* p, local int* l) { l[0] = get_local_id(0) / 64;"
+      " barrier(CLK_LOCAL_MEM_FENCE); p[0] = l[0]; }";
   for (const char* gpu : {"tonga", "redwood"}) {
     const auto machine = loaded(orThrow(test::OpenClBuild(*targets::find(gpu), kSource).object()));
-    Launch launch{"k", {1, {128, 1, 1}, {128, 1, 1}}, {{Kind::Buffer, "%p", {9, 9, 9, 9}}, {Kind::Local, "%l", {}, 4}}};
+    Launch launch{
+        "k", {1, {128, 1, 1}, {128, 1, 1}}, {{Kind::Buffer, "%p", {9, 9, 9, 9}}, {Kind::Local, "%l", {}, 4}}};
     const u64 instructions = orThrow(machine->launch(launch)).instructions;
     EXPECT_THAT(launch.arguments[0].bytes, ElementsAre(1, 0, 0, 0));
     StoreLog log;

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <cmath>
+#include <ctime>
 
 #include "jit/support/strings.h"
 #include "sim/compare/workers.h"
@@ -54,11 +55,11 @@ double run(void* library, const std::string& source, sim::Launch& launch, unsign
     for (const auto& [memory, bytes] : buffers)
       check(CALL(clEnqueueWriteBuffer)(queue, memory, CL_TRUE, 0, bytes->size(), bytes->data(), 0, nullptr,
                                        nullptr));
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     check(CALL(clEnqueueNDRangeKernel)(queue, kernel, grid.dimensions, nullptr, global.data(), local.data(),
                                        0, nullptr, nullptr));
     check(CALL(clFinish)(queue));
-    least = std::min(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    least = std::min(least, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   }
   for (const auto& [memory, bytes] : buffers)
     check(CALL(clEnqueueReadBuffer)(queue, memory, CL_TRUE, 0, bytes->size(), bytes->data(), 0, nullptr,

@@ -8,7 +8,7 @@ enum class Peer : u8 { Pocl, Oclgrind };
 
 struct PeerRun {
   std::string buffers;  ///< Afterwards, end to end.
-  double seconds = 0;   ///< Of the kernel alone, on one thread; the least of the rounds.
+  double seconds = 0;   ///< Of processor time for the kernel alone; the least of the rounds.
 };
 
 /// Runs OpenCL C in a process of its own, since each peer brings another LLVM. Throws if anything fails.

@@ -110,6 +110,10 @@ Type typeInObject(const isel::KernelArgument* place, std::string_view sourceType
 void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>& words) {
   if (kernel.function != kNone) {
     function_ = compare::launchSignature(kernel.module, kernel.function);
+    for (ir::Parameter& param : function_.params) {
+      if (param.name.ends_with(".coerce"))
+        param.name.erase(param.name.rfind('.'));  // As clang renames HIP's.
+    }
   } else {
     const std::vector<std::string> sourceTypes = parameterTypes(kernel.symbol);
     function_.params.resize(kernel.parameters ? kernel.parameters->size() : words.size());
@@ -124,6 +128,10 @@ void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>&
   for (std::size_t i = 0; i < std::min(words.size(), function_.params.size()); ++i) {
     Type& type = function_.params[i].type;
     if (type.isPointer()) continue;
+    if (kernel.function == kNone && words[i].starts_with('{'))
+      badUsage(
+          cat('%', function_.params[i].name, ": an object does not give a struct's members",
+              kernel.parameters ? "; write its bytes, as in i32[1, 2]" : ", and this one not even its size"));
     if (const Type prefix = takePrefix(words[i]); !prefix.isVoid()) {
       const Type given = withLanes(prefix, words[i]);
       if (kernel.function != kNone && given != type)

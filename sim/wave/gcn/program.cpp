@@ -63,8 +63,8 @@ const Step& GcnProgram::decode(u64 address) {
     if (step.encoding >= isa::Encoding::Sdwa) step.run = nullptr;
   } else if (isa::isVectorAlu(format)) {
     for (Input& input : std::span(step.inputs).first(step.inputCount)) {
- if (input.kind == Input::Kind::Constant) input.rows = constants_.of(input.constant);
-}
+      if (input.kind == Input::Kind::Constant) input.rows = constants_.of(input.constant);
+    }
     prepareVector(step, generation_);
   } else {
     format < isa::Format::Smem ? prepareScalar(step) : prepareMemory(step);

@@ -19,7 +19,7 @@ LaneFunction each() {
 template <class F, bool kLarger>
 Raw<F> choose(Raw<F> a, Raw<F> b, FloatMode mode) {
   const auto signals = [&](F value) {
-    return mode.has(isa::KernelConfig::kIeee) & isNan(value) & ((bitsOf(value) & Format<F>::kQuiet) == 0);
+    return mode.has(isa::KernelConfig::kIeee) && isNan(value) && (bitsOf(value) & Format<F>::kQuiet) == 0;
   };
   const F number = extreme<kLarger>(a.value, b.value);
   return {signals(a.value) ? quieted(a.value) : signals(b.value) ? quieted(b.value) : number};
@@ -36,7 +36,7 @@ Single median(Single a, Single b, Single c, FloatMode mode) {
   const Single least = chooseOfThree<false>(a, b, c, mode);
   const float middle = extreme<true>(extreme<false>(a.value, b.value),
                                      extreme<false>(extreme<true>(a.value, b.value), c.value));
-  return {isNan(a.value) | isNan(b.value) | isNan(c.value) ? least.value : middle};
+  return {isNan(a.value) || isNan(b.value) || isNan(c.value) ? least.value : middle};
 }
 
 /// Rounds twice, and has no denormals in any mode.

@@ -83,7 +83,8 @@ Wave::Status GcnWave::run(u32 steps) {
   u32 count = 0;
   try {
     for (; count < steps && state_.status == Status::Ready; ++count) {
-      const Step& step = last && last->follower && last->follower->address == state_.next ? *last->follower : follow(last);
+      const Step& step =
+          last && last->follower && last->follower->address == state_.next ? *last->follower : follow(last);
       last = &step;
       if (step.vgprsNeeded > state_.vgprCount)
         trap(cat("use of v", step.vgprsNeeded - 1, " in a kernel that asked for ", state_.vgprCount,

@@ -49,7 +49,9 @@ void modify(Row& to, const Row& from, u32 kept, u32 flipped) {
   LaneOperands operands{.result = &result};
   for (unsigned i = 0; i < operation.inputCount; ++i) {
     const Input& input = operation.inputs[i];
-    operands.sources[i] = input.kind == Input::Kind::Register ? &state.gprs[input.value] : input.row ? input.row : read(state, input, operation.inst, spares[i]);
+    operands.sources[i] = input.kind == Input::Kind::Register ? &state.gprs[input.value]
+                          : input.row                         ? input.row
+                                                              : read(state, input, operation.inst, spares[i]);
     if (!operation.isModified || (input.kept == ~u32{0} && input.flipped == 0)) continue;
     kVectorised<modify>(spares[i], *operands.sources[i], input.kept, input.flipped);
     operands.sources[i] = &spares[i];
@@ -91,7 +93,9 @@ void execute(State& state, const DecodedBundle& bundle) {
   state.current ^= 1;
   std::array<Row, isa::kSlots>& results = state.results[state.current];
   const bool isFull = state.active == kAllLanes;
-  for (const Operation& operation : bundle.operations) compute(state, operation, isFull && operation.isDirect ? state.gprs[operation.row] : results[operation.slot]);
+  for (const Operation& operation : bundle.operations)
+    compute(state, operation,
+            isFull && operation.isDirect ? state.gprs[operation.row] : results[operation.slot]);
   if (isFull && bundle.isDirect) return;
   if (bundle.isDotProduct) sumProducts(results);
   Mask predicate = state.predicate;

@@ -67,9 +67,12 @@ Operation operationOf(const isa::Alu& inst, u8 slot, const isa::Control& clause,
 bool mayWriteAtOnce(const DecodedBundle& bundle, const Operation& writer) {
   if (!writer.isPlain || bundle.isDotProduct) return false;
   for (const Operation& other : bundle.operations) {
-    if (&other != &writer && other.inst.writes && (other.inst.result.relative || other.row == writer.row)) return false;
+    if (&other != &writer && other.inst.writes && (other.inst.result.relative || other.row == writer.row))
+      return false;
     for (const Input& input : std::span(other.inputs).first(&other > &writer ? other.inputCount : 0)) {
-      if (input.kind == Kind::Indexed || input.kind == Kind::Neighbour || (input.kind == Kind::Register && input.value == writer.row)) return false;
+      if (input.kind == Kind::Indexed || input.kind == Kind::Neighbour ||
+          (input.kind == Kind::Register && input.value == writer.row))
+        return false;
     }
   }
   return true;
