@@ -45,7 +45,7 @@ void copyElements(std::span<const u8> from, u8* to, unsigned size, bool isBigEnd
 
 std::unique_ptr<Launcher> loadOnGpu(const ir::Module& module, ir::GlobalId kernel,
                                     const targets::TargetSpec& target) {
-  const isel::Image image = orThrow(compare::ownToolchain().compile(module, target, {kernel}));
+  const isel::Image image = orThrow(compare::ownToolchain().compile(module, target, {{kernel}}));
   if (!image.refusals.empty()) throw Failure{image.refusals[0].describe()};
   auto machine = std::make_unique<wave::WaveMachine>(target);
   if (std::optional<Error> error = machine->load(image)) throw Failure{*std::move(error)};

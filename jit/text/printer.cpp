@@ -49,15 +49,20 @@ void addParagraph(std::string& out, std::string_view lines) {
 }  // namespace
 
 std::string printModule(const Module& module) {
+  return printModule(module, std::vector(module.globals.size(), true));
+}
+
+std::string printModule(const Module& module, const std::vector<bool>& wanted) {
   Speller speller(module, true);
   std::string globals;
   BodyPrinter constants(globals, speller, module.constants);
   bool afterBody = false;
   for (GlobalId id = 0; id < module.globals.size(); ++id) {
+    if (!wanted[id]) continue;
     const Global& global = module.globals[id];
     const bool defined = printsDefinition(module, id);
     const bool hasBody = defined && global.kind == Global::Kind::Function;
-    if (id != 0 && (hasBody || afterBody)) globals += '\n';
+    if (!globals.empty() && (hasBody || afterBody)) globals += '\n';
     afterBody = hasBody;
     if (global.kind != Global::Kind::Function) {
       printData(globals, speller, constants, global, defined);

@@ -148,7 +148,7 @@ std::string Speller::intrinsic(const Body& body, const Inst& call) {
     }
     sawOverloaded = sawOverloaded || repeats;
   };
-  if ((about.traits & kDsp) == 0 && id != Intrinsic::DspControl) {
+  if ((about.traits & (kDsp | kX86)) == 0 && id != Intrinsic::DspControl) {
     if (id != Intrinsic::ThreadLocalAddress) addSuffix(about.signature[0], call.type);
     for (std::size_t i = 0; i < arguments.size() && i + 2 < about.signature.size(); ++i) {
       addSuffix(about.signature[i + 2], body.typeOf(arguments[i]));

@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "jit/support/strings.h"
+#include "sim/compare/excerpt.h"
+#include "sim/compare/refinement.h"
 #include "sim/compare/trial.h"
 #include "sim/compare/value_parser.h"
 
@@ -35,7 +37,9 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
     const std::size_t first = jobs.size();
     for (u32 target = 0; target < options.targets.size(); ++target) {
       const targets::TargetSpec* spec = options.targets[target];
-      ir::DataLayout layout = spec ? spec->dataLayout() : referenceLayout(module);
+      const std::vector<const targets::TargetSpec*>& own = sources[source].targets;
+      if (!own.empty() && std::ranges::count(own, spec) == 0) continue;
+      ir::DataLayout layout = spec ? options.toolchain.layoutOf(*spec) : referenceLayout(module);
       const reference::Platform platform{.isGpu = spec && spec->isGpu(),
                                          .flushesSingles = spec && spec->family == targets::Family::R600,
                                          .invertsQuietBit = spec && spec->family == targets::Family::Mips};
@@ -49,33 +53,56 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
   return jobs;
 }
 
+Result<std::vector<Plan>> plansFor(const Source& source, const Job& job, const CheckOptions& options) {
+  std::optional<ir::Module> loosened;
+  if (job.platform.isGpu && options.toolchain.loosen)
+    options.toolchain.loosen(loosened.emplace(source.module), *options.targets[job.targets[0]]);
+  const Setting setting(loosened ? *loosened : source.module, job.layout, job.platform);
+  if (options.inputs == CheckOptions::Inputs::RunLines) return planRunLines(setting, source.text, job.only);
+  return planInputs(setting, options.inputCount, options.seed, job.only);
+}
+
 void work(const Source& source, const Job& job, const CheckOptions& options, const Worker& worker) {
-  const Setting setting(source.module, job.layout, job.platform);
-  const Result<std::vector<Plan>> plans =
-      options.inputs == CheckOptions::Inputs::RunLines
-          ? planRunLines(setting, source.text, job.only)
-          : planInputs(setting, options.inputCount, options.seed, job.only);
+  Result<std::vector<Plan>> plans = plansFor(source, job, options);
   if (!plans) {
     const Error& error = plans.error();
     return worker.send(
         {std::string(kErrorTag), error.cause, cat(error.line), cat(error.column), error.sourceLine});
   }
+  const auto send = [&](Verdict verdict, ir::GlobalId function, u32 target) {
+    verdict.function = function;
+    verdict.target = target;
+    worker.send(toMessage(verdict));
+  };
+  const Setting setting(options.against ? *options.against : source.module, job.layout, job.platform);
+  if (options.against) {
+    std::erase_if(*plans, [&](Plan& plan) {
+      const ir::GlobalId function = plan.function;
+      plan = carryOver(plan, source.module, setting.module);
+      for (std::size_t i = 0; plan.function == kNone && i < job.targets.size(); ++i)
+        send(plan.reference, function, job.targets[i]);
+      return plan.function == kNone;
+    });
+  }
+  const auto original = [&](ir::GlobalId id) { return source.module.find(setting.module.globals[id].name); };
+
   std::optional<Trial> trial;
   for (const u32 target : job.targets) {
-    const auto report = [&](Verdict verdict) {
-      verdict.target = target;
-      worker.send(toMessage(verdict));
-    };
     if (const targets::TargetSpec* spec = options.targets[target]) {
       if (!trial) trial.emplace(setting, *plans, spec->isGpu(), options.fold);
-      trial->run(*spec, options.toolchain, report);
+      trial->run(*spec, options.toolchain, [&](Verdict verdict) {
+        if (options.wantsListings) trial->illustrate(verdict, *spec, options.toolchain);
+        const ir::GlobalId function = original(verdict.function);
+        send(std::move(verdict), function, target);
+      });
       continue;
     }
     for (const Plan& plan : *plans) {
-      Verdict verdict = plan.reference;
-      verdict.function = plan.function;
+      Verdict verdict = options.against ? judgeRefinement(setting, plan) : plan.reference;
       verdict.repeatsAlone = true;
-      report(std::move(verdict));
+      if (verdict.isFailure() && options.wantsListings)
+        verdict.ir = printExcerpt(setting.module, {&plan.function, 1});
+      send(std::move(verdict), original(plan.function), target);
     }
   }
 }

@@ -8,6 +8,7 @@ namespace lockstep::compare {
 struct Source {
   std::string text;
   ir::Module module;
+  std::vector<const targets::TargetSpec*> targets;  ///< If not empty, the only ones for this source.
 };
 
 struct CheckOptions {
@@ -19,6 +20,9 @@ struct CheckOptions {
   u32 inputCount = 256;
   u64 seed = 0;
   bool fold = false;
+  bool wantsListings = false;
+  /// If given, its functions run in the place of those of the same names, on the inputs that those define.
+  const ir::Module* against = nullptr;
   unsigned parallel = 1;
   Toolchain toolchain = ownToolchain();
   std::function<void(std::size_t done, std::size_t total)> progress;

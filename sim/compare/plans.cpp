@@ -27,12 +27,6 @@ constexpr sim::Grid kGrids[] = {{1, {5, 1, 1}, {5, 1, 1}},  {1, {64, 1, 1}, {64,
                                 {1, {24, 1, 1}, {8, 1, 1}}, {3, {4, 6, 2}, {2, 2, 1}},
                                 {2, {2, 3, 1}, {1, 1, 1}},  {1, {2, 1, 1}, {2, 1, 1}}};
 
-/// The reference has no addresses, so to be compared like a machine it is lent some.
-u64 lentAddress(Place place) {
-  return (place.kind == Place::Kind::Global ? 0x80000000 + place.index * 0x1000
-                                            : (place.index + 1) * kMaxBufferBytes);
-}
-
 std::string_view describe(Certainty certainty) {
   if (certainty == Certainty::Poison) return "is poison";
   return certainty == Certainty::Undef ? "is undef" : "depends on an address or an unspecified value";
@@ -53,8 +47,7 @@ Result<Verdict> judgeLine(const Setting& setting, const ir::Function& function, 
     case Status::OverLimit: return failedCall(setting, function, line, Kind::Timeout, execution.detail);
   }
   Observation seen{std::move(execution.result), std::move(execution.buffers)};
-  for (u32 i = 0; i < seen.buffers.size(); ++i)
-    seen.bufferAddresses.emplace_back(lentAddress({Place::Kind::Buffer, i}));
+  seen.bufferAddresses = lentAddresses(Place::Kind::Buffer, seen.buffers.size());
   std::optional<Difference> difference = findDifference(setting, function, line, seen, globals);
   if (!difference) return Verdict{.compared = 1};
   if (!difference->unspecified) return mismatch(setting, function, line, std::move(*difference));
@@ -239,6 +232,13 @@ class Search {
 
 }  // namespace
 
+Addresses lentAddresses(Place::Kind kind, std::size_t count) {
+  Addresses addresses(count);
+  for (u64 i = 0; i < count; ++i)
+    addresses[i] = kind == Place::Kind::Global ? 0x80000000 + i * 0x1000 : (i + 1) * kMaxBufferBytes;
+  return addresses;
+}
+
 Verdict failedCall(const Setting& setting, const ir::Function& function, const Case& failed, Kind kind,
                    std::string detail) {
   if (const sim::Grid& grid = failed.call.grid; failed.isLaunch()) {
@@ -265,9 +265,7 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
   Result<std::vector<RunLine>> lines = parseRunLines(setting, text);
   if (!lines) return lines.error();
   reference::Interpreter interpreter(module, setting.layout, setting.platform);
-  Addresses globals;
-  for (u32 id = 0; id < module.globals.size(); ++id)
-    globals.emplace_back(lentAddress({Place::Kind::Global, id}));
+  const Addresses globals = lentAddresses(Place::Kind::Global, module.globals.size());
 
   std::map<ir::GlobalId, Plan> plans;
   for (RunLine& line : *lines) {

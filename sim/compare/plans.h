@@ -20,6 +20,9 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
 /// One plan for each definition, or for `only`, with up to `count` inputs that have a defined outcome.
 std::vector<Plan> planInputs(const Setting& setting, u32 count, u64 seed, ir::GlobalId only);
 
+/// The reference has no addresses, so to be compared like a machine it is lent some.
+Addresses lentAddresses(Place::Kind kind, std::size_t count);
+
 /// A verdict on this call, with its input spelled out.
 Verdict failedCall(const Setting& setting, const ir::Function& function, const Case& failed,
                    Verdict::Kind kind, std::string detail);

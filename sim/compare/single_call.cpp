@@ -59,10 +59,10 @@ CallResult execute(const Setting& setting, const ir::Function& function, const C
   ThunkModule thunks(setting);
   const Thunk thunk =
       thunks.add(function, target.isGpu() ? Thunk::Kind::PerLane : Thunk::Kind::Plain, {&only, 1});
-  std::vector<ir::GlobalId> roots{thunk.id};
-  appendGlobalsIn(call, roots);
+  Roots roots{{thunk.id}};
+  appendGlobalsIn(call, roots.given);
   worker.mark({kCompiling}, compileLimit(thunks.module()));
-  const Result<isel::Image> image = toolchain.compile(thunks.module(), target, std::move(roots));
+  const Result<isel::Image> image = toolchain.compile(thunks.module(), target, roots);
   if (!image) return failed(image.error());
   const Result<std::unique_ptr<sim::Machine>> machine = toolchain.open(target);
   if (!machine) return failed(machine.error());

@@ -1,6 +1,7 @@
 #include "sim/compare/toolchain.h"
 
 #include "isel/compile.h"
+#include "sim/compare/excerpt.h"
 #include "sim/native/native_machine.h"
 #include "targets/backends.h"
 
@@ -9,18 +10,25 @@ namespace {
 
 auto compiler(bool (*isAvailable)(const std::string&)) {
   return [=](const ir::Module& module, const targets::TargetSpec& target,
-             std::vector<ir::GlobalId> roots) -> Result<isel::Image> {
+             const Roots& roots) -> Result<isel::Image> {
     const Result<std::unique_ptr<isel::Target>> backend = targets::createBackend(target);
     if (!backend) return backend.error();
-    isel::CompileOptions options{.checkAllocation = true, .roots = std::move(roots)};
+    isel::CompileOptions options{.checkAllocation = true, .roots = roots.given};
+    options.roots.insert(options.roots.end(), roots.thunks.begin(), roots.thunks.end());
     options.isAvailable = isAvailable;
     return isel::compile(module, **backend, options);
   };
 }
 
+Listing show(const ir::Module& module, const targets::TargetSpec& target, ir::GlobalId thunk) {
+  return {
+      printExcerpt(module, {&thunk, 1}),
+      isel::compile(module, **targets::createBackend(target), {.assembly = true, .roots = {thunk}}).assembly};
+}
+
 }  // namespace
 
-Toolchain ownToolchain() { return {compiler(nullptr), sim::openMachine}; }
+Toolchain ownToolchain() { return {compiler(nullptr), sim::openMachine, show}; }
 
 Toolchain processToolchain() {
   return {compiler(sim::processOffers), [](const targets::TargetSpec& target) {

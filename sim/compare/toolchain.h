@@ -7,13 +7,28 @@
 
 namespace lockstep::compare {
 
-/// Where code comes from, and where it runs. Both are called in worker processes.
+struct Roots {
+  std::vector<ir::GlobalId> thunks;
+  std::vector<ir::GlobalId> given;  ///< The globals whose addresses the calls take as arguments.
+};
+
+/// What a report shows of a failure: the module that was compiled, and the code.
+struct Listing {
+  std::string ir;
+  std::string assembly;
+};
+
+/// Where code comes from, and where it runs. All but `layoutOf` are called in worker processes.
 struct Toolchain {
   /// Gives an image that holds `roots` and what they use, or says why not in its refusals.
-  std::function<Result<isel::Image>(const ir::Module&, const targets::TargetSpec&,
-                                    std::vector<ir::GlobalId> roots)>
+  std::function<Result<isel::Image>(const ir::Module&, const targets::TargetSpec&, const Roots& roots)>
       compile;
   std::function<Result<std::unique_ptr<sim::Machine>>(const targets::TargetSpec&)> open;
+  /// The listing of one thunk and what it uses.
+  std::function<Listing(const ir::Module&, const targets::TargetSpec&, ir::GlobalId thunk)> show;
+  std::function<ir::DataLayout(const targets::TargetSpec&)> layoutOf = &targets::TargetSpec::dataLayout;
+  /// If given, it marks what this compiler may approximate on a GPU, in the module that the reference runs.
+  std::function<void(ir::Module&, const targets::TargetSpec&)> loosen;
 };
 
 /// Lockstep's back end, with its allocation checker on, and Lockstep's machines.

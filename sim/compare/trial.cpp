@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <tuple>
 
 #include "jit/support/strings.h"
+#include "sim/compare/excerpt.h"
 #include "sim/compare/runner.h"
 
 namespace lockstep::compare {
@@ -54,6 +56,9 @@ Message toMessage(const Verdict& verdict) {
                   verdict.repeatsAlone ? "1" : "0",
                   cat(verdict.function),
                   cat(verdict.target),
+                  cat(verdict.thunk),
+                  verdict.ir,
+                  verdict.assembly,
                   verdict.detail,
                   verdict.expected,
                   verdict.actual};
@@ -71,6 +76,9 @@ Verdict verdictFrom(Message message) {
   verdict.repeatsAlone = number() != 0;
   verdict.function = number();
   verdict.target = number();
+  verdict.thunk = number();
+  verdict.ir = std::move(*field++);
+  verdict.assembly = std::move(*field++);
   verdict.detail = std::move(*field++);
   verdict.expected = std::move(*field++);
   verdict.actual = std::move(*field++);
@@ -88,14 +96,14 @@ class Trial::Attempt {
     const auto failAll = [&](const Error& error) {
       for (const u32 plan : plans) send(plan, verdictFor(error));
     };
-    std::vector<ir::GlobalId> roots;
+    Roots roots;
     for (const u32 plan : plans) {
-      for (const Case& each : trial_.plans_[plan].cases) appendGlobalsIn(each.call, roots);
-      for (const Thunk& thunk : trial_.thunks_[plan]) roots.push_back(thunk.id);
+      for (const Case& each : trial_.plans_[plan].cases) appendGlobalsIn(each.call, roots.given);
+      for (const Thunk& thunk : trial_.thunks_[plan]) roots.thunks.push_back(thunk.id);
     }
     const milliseconds limit = compileLimit(module);
     worker_.mark({kCompiling}, limit);
-    const Result<isel::Image> image = toolchain.compile(module, target, std::move(roots));
+    const Result<isel::Image> image = toolchain.compile(module, target, roots);
     if (!image) return failAll(image.error());
 
     worker_.mark({kLoading}, limit);
@@ -251,6 +259,7 @@ void Trial::addFoldedThunks(const Plan& plan, bool forGpu, std::vector<Thunk>& t
 }
 
 void Trial::qualify(Verdict& verdict, const Thunk& thunk) const {
+  verdict.thunk = thunk.id;
   verdict.repeatsAlone = thunk.foldedCase == kNone && thunk.kind != Thunk::Kind::Uniform;
   if (thunk.foldedCase != kNone) verdict.detail += ", with arguments as constants";
   if (thunk.kind == Thunk::Kind::Uniform) verdict.detail += ", with the same input in every lane";
@@ -262,6 +271,22 @@ Verdict Trial::callFailed(u32 plan, u32 thunk, u32 input, Kind kind, std::string
                                plans_[plan].cases[input], kind, std::move(detail));
   qualify(verdict, thunks_[plan][thunk]);
   return verdict;
+}
+
+void Trial::illustrate(Verdict& verdict, const targets::TargetSpec& target,
+                       const Toolchain& toolchain) const {
+  if (!verdict.isFailure() || verdict.thunk == kNone) return;
+  if (verdict.kind == Kind::CompileError) {
+    verdict.ir = printExcerpt(setting_.module, {&verdict.function, 1});
+    return;
+  }
+  runIsolated(
+      [&](const Worker& worker) {
+        worker.mark({kCompiling}, compileLimit(module_.module()));
+        const Listing listing = toolchain.show(module_.module(), target, verdict.thunk);
+        worker.send({listing.ir, listing.assembly});
+      },
+      [&](Message message) { std::tie(verdict.ir, verdict.assembly) = std::tie(message[0], message[1]); });
 }
 
 void Trial::run(const targets::TargetSpec& target, const Toolchain& toolchain,

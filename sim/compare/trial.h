@@ -15,6 +15,8 @@ class Trial {
   /// Gives one verdict for each plan. The compiler and the code run in other processes.
   void run(const targets::TargetSpec& target, const Toolchain& toolchain,
            const std::function<void(Verdict)>& report) const;
+  /// Gives a failure its listing.
+  void illustrate(Verdict& verdict, const targets::TargetSpec& target, const Toolchain& toolchain) const;
 
  private:
   class Attempt;

@@ -25,6 +25,9 @@ struct Verdict {
   std::string actual;
   u32 line = 0;               ///< Of the `; run:` comment that failed.
   bool repeatsAlone = false;  ///< It failed in a plain call, as `lockstep run` makes it.
+  u32 thunk = kNone;          ///< The one that failed, among the trial's globals.
+  std::string ir;             ///< Of a failure, if listings were asked for.
+  std::string assembly;
 
   u32 source = 0;    ///< An index into the files that were checked,
   u32 function = 0;  ///< a global of that file,

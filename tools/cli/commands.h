@@ -13,13 +13,27 @@ inline constexpr int kExitFinding = 1;
 inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitNothingCompared = 3;
 
-struct RunArguments {
+/// Whose code runs, and on what.
+struct ToolchainArguments {
+  std::string engine = "unicorn";
+  std::string llc;  ///< Empty for Lockstep's own back end.
+  std::vector<std::string> llcArguments;
+};
+
+/// One of `count` equal parts of a campaign, counted from 1.
+struct Shard {
+  bool holds(u64 item) const { return item % count == number - 1; }
+
+  u32 number = 1;
+  u32 count = 1;
+};
+
+struct RunArguments : ToolchainArguments {
   std::string file;
   std::string target = "host";
   std::string function;
   std::vector<std::string> words;
   std::vector<std::string> libraries;
-  std::string engine = "unicorn";
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
   bool lazy = false;
@@ -46,12 +60,13 @@ struct LaunchArguments {
 };
 int launch(const LaunchArguments& arguments);
 
-struct CheckArguments {
+struct CheckArguments : ToolchainArguments {
   std::vector<std::string> paths;
   std::vector<std::string> targets;
   std::string function;
   std::string junit;
-  std::string engine = "unicorn";
+  std::string against;
+  Shard shard;
   unsigned jobs = 1;
   bool json = false;
   bool strict = false;
@@ -90,6 +105,12 @@ struct LlcArguments {
   bool verify = false;
 };
 int llc(const LlcArguments& arguments);
+
+struct ReportArguments {
+  std::vector<std::string> paths;
+  std::string page;
+};
+int mergeResults(const ReportArguments& arguments);
 
 int listTargets(bool json);
 

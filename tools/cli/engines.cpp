@@ -1,7 +1,8 @@
 #include "tools/cli/engines.h"
 
-#include "jit/support/failure.h"
+#include "sim/llc/toolchain.h"
 #include "sim/qemu/qemu.h"
+#include "tools/cli/io.h"
 
 namespace lockstep::cli {
 
@@ -12,6 +13,25 @@ MachineOpener engineNamed(const std::string& name, std::span<const targets::Targ
       throw Failure{*error};
   }
   return sim::openMachineWithQemu;
+}
+
+compare::Toolchain toolchainFor(const ToolchainArguments& arguments,
+                                std::span<const targets::TargetSpec* const> targets) {
+  compare::Toolchain toolchain =
+      arguments.llc.empty()
+          ? compare::ownToolchain()
+          : orFail(lockstep::llc::createToolchain({arguments.llc, arguments.llcArguments}, targets));
+  toolchain.open = engineNamed(arguments.engine, targets);
+  return toolchain;
+}
+
+std::vector<std::string> flagsOf(const ToolchainArguments& arguments) {
+  std::vector<std::string> words;
+  if (arguments.engine != ToolchainArguments().engine)
+    words.insert(words.end(), {"--engine", arguments.engine});
+  if (!arguments.llc.empty()) words.insert(words.end(), {"--llc", arguments.llc});
+  if (!arguments.llcArguments.empty()) words.push_back("--llc-args=" + joined(arguments.llcArguments, " "));
+  return words;
 }
 
 }  // namespace lockstep::cli

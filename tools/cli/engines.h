@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sim/machine.h"
+#include "sim/compare/toolchain.h"
+#include "tools/cli/commands.h"
 
 namespace lockstep::cli {
 
@@ -8,5 +9,11 @@ using MachineOpener = Result<std::unique_ptr<sim::Machine>> (*)(const targets::T
 
 /// What `--engine` asks for. Fails if it cannot run one of the targets, among which null is `ref`.
 MachineOpener engineNamed(const std::string& name, std::span<const targets::TargetSpec* const> targets);
+
+/// The compiler and the machines that the flags ask for.
+compare::Toolchain toolchainFor(const ToolchainArguments& arguments,
+                                std::span<const targets::TargetSpec* const> targets);
+/// The flags that ask for the same again.
+std::vector<std::string> flagsOf(const ToolchainArguments& arguments);
 
 }  // namespace lockstep::cli

@@ -11,6 +11,7 @@
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
+#include "tools/cli/llc_flags.h"
 
 namespace lockstep::cli {
 
@@ -53,6 +54,38 @@ void spellOddNames(std::string& detail, const ir::Module& module) {
   }
 }
 
+void readSources(Findings& findings, std::span<const std::string> paths, bool followsRunLines) {
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    protectInput(paths[i], findings.arguments.junit);
+    if (!findings.arguments.shard.holds(i)) continue;
+    Result<compare::Source> source = readSource(paths[i]);
+    if (!source) {
+      findings.errors.push_back(source.error());
+      continue;
+    }
+    if (followsRunLines) source->targets = targetsOfRunLines(*source);
+    if (followsRunLines && source->targets.empty()) {
+      printError(cat(displayName(paths[i]), ": note: no RUN line names a target of Lockstep's\n"));
+    } else {
+      findings.paths.push_back(paths[i]);
+      findings.sources.push_back(std::move(*source));
+    }
+  }
+}
+
+/// The first lines of a listing, indented under a heading.
+std::string indented(std::string_view heading, std::string_view listing) {
+  constexpr std::size_t kMaxLines = 200;
+  std::string text = listing.empty() ? "" : cat("  ", heading, ":\n");
+  for (std::size_t count = 0; !listing.empty(); ++count) {
+    if (count == kMaxLines) return text + "    ... (--json has the rest)\n";
+    const std::string_view line = listing.substr(0, listing.find('\n'));
+    append(text, line.empty() ? "" : "    ", line, '\n');
+    listing.remove_prefix(std::min(line.size() + 1, listing.size()));
+  }
+  return text;
+}
+
 int exitStatus(const Findings& findings) {
   const auto any = [&](const auto& predicate) { return std::ranges::any_of(findings.verdicts, predicate); };
   if (!findings.errors.empty()) return kExitBadInput;
@@ -83,19 +116,21 @@ std::string Findings::repeatCommand(const Verdict& verdict) const {
   if (options.inputCount != defaults.inputs) words.insert(words.end(), {"--inputs", cat(options.inputCount)});
   if (options.seed != defaults.seed) words.insert(words.end(), {"--seed", cat(options.seed)});
   if (options.fold) words.emplace_back("--fold");
-  if (arguments.engine != defaults.engine) words.insert(words.end(), {"--engine", arguments.engine});
+  if (!arguments.against.empty()) words.insert(words.end(), {"--against", pathWord(arguments.against)});
+  std::ranges::copy(flagsOf(arguments), std::back_inserter(words));
   return shellCommand(words);
 }
 
 std::string Findings::callCommand(const Verdict& verdict) const {
-  std::vector<std::string> words{arguments.program,
-                                 "run",
-                                 pathWord(paths[verdict.source]),
-                                 "-t",
-                                 std::string(targetOf(verdict)),
-                                 "-f",
-                                 functionOf(verdict).name};
-  if (arguments.engine != RunArguments().engine) words.insert(words.end(), {"--engine", arguments.engine});
+  std::vector<std::string> words{
+      arguments.program,
+      "run",
+      pathWord(arguments.against.empty() ? paths[verdict.source] : arguments.against),
+      "-t",
+      std::string(targetOf(verdict)),
+      "-f",
+      functionOf(verdict).name};
+  std::ranges::copy(flagsOf(arguments), std::back_inserter(words));
   if (!verdict.arguments.empty()) words.emplace_back("--");
   words.insert(words.end(), verdict.arguments.begin(), verdict.arguments.end());
   return shellCommand(words);
@@ -110,28 +145,39 @@ std::string Findings::evidence(const Verdict& verdict) const {
     append(text, "  expected: ", verdict.expected, "\n  actual:   ", verdict.actual, '\n');
   if (verdict.isFailure()) append(text, "  repeat:   ", repeatCommand(verdict), '\n');
   if (verdict.hasInput() && verdict.repeatsAlone) append(text, "  one call: ", callCommand(verdict), '\n');
+  if (verdict.hasInput()) append(text, indented("IR", verdict.ir), indented("assembly", verdict.assembly));
   return text;
 }
 
 int checkAndReport(const CheckArguments& arguments, compare::CheckOptions options) {
-  options.targets = targetsNamed(arguments.targets);
+  const bool followsRunLines = arguments.targets == std::vector<std::string>{"run-lines"};
+  const bool isReferenceAlone =
+      arguments.targets.empty() && !arguments.against.empty() && arguments.llc.empty();
+  if (!followsRunLines)
+    options.targets =
+        isReferenceAlone ? targetsNamed(std::array{std::string("ref")}) : targetsNamed(arguments.targets);
+  options.wantsListings = true;
   options.function = arguments.function;
   options.parallel = arguments.jobs;
-  options.toolchain.open = engineNamed(arguments.engine, options.targets);
   if (isatty(STDERR_FILENO) != 0) options.progress = showProgress;
   if (arguments.json && arguments.junit == "-")
     badUsage("--json and --junit cannot both have standard output");
 
   Findings findings{arguments, options};
-  for (std::string& path : expandFolders(arguments.paths)) {
-    protectInput(path, arguments.junit);
-    Result<compare::Source> source = readSource(path);
-    if (!source) {
-      findings.errors.push_back(source.error());
-      continue;
-    }
-    findings.paths.push_back(std::move(path));
-    findings.sources.push_back(std::move(*source));
+  const std::vector<std::string> paths = expandFolders(arguments.paths);
+  readSources(findings, paths, followsRunLines);
+  for (const targets::TargetSpec& target : targets::all()) {
+    const auto names = [&](const compare::Source& source) {
+      return std::ranges::count(source.targets, &target) != 0;
+    };
+    if (std::ranges::any_of(findings.sources, names)) options.targets.push_back(&target);
+  }
+  options.toolchain = toolchainFor(arguments, options.targets);
+  std::optional<compare::Source> other;
+  if (!arguments.against.empty()) {
+    if (paths.size() != 1) badUsage("--against compares one file with one other");
+    protectInput(arguments.against, arguments.junit);
+    options.against = &other.emplace(orFail(readSource(arguments.against))).module;
   }
   if (!arguments.function.empty() && findings.errors.empty()) requireFunction(findings);
 
@@ -148,12 +194,16 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
   for (const Error& error : findings.errors) printError(error);
   if (!arguments.junit.empty()) writeOutput(arguments.junit, junitReport(findings));
 
+  // With more shards than files, some have nothing to do.
+  if (!paths.empty() && arguments.shard.number > paths.size()) return kExitOk;
   const int status = exitStatus(findings);
   if (status == kExitNothingCompared) {
     const bool invented = options.inputs == compare::CheckOptions::Inputs::Invented;
     const std::string_view why = !findings.verdicts.empty() ? ""
-                                 : invented                 ? ": no function is defined"
-                                                            : ": there is no '; run:' line";
+                                 : followsRunLines && findings.sources.empty()
+                                     ? ": no RUN line names a target of Lockstep's"
+                                 : invented ? ": no function is defined"
+                                            : ": there is no '; run:' line";
     printError(cat("lockstep: nothing could be compared", why, '\n'));
   }
   return status;

@@ -40,6 +40,8 @@ std::string jsonLine(const Findings& findings, const Verdict& verdict) {
     object["actual"] = verdict.actual;
   }
   if (verdict.isFailure()) object["repeat"] = findings.repeatCommand(verdict);
+  if (!verdict.ir.empty()) object["ir"] = verdict.ir;
+  if (!verdict.assembly.empty()) object["assembly"] = verdict.assembly;
   return line(object);
 }
 

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
 #include <thread>
 
 #include "jit/support/failure.h"
@@ -30,6 +31,16 @@ Words withDoubleDashes(const Words& words) {
   return result;
 }
 
+Shard shardNamed(const std::string& text) {
+  Shard shard{0, 0};
+  const char* end = text.data() + text.size();
+  const char* slash = std::from_chars(text.data(), end, shard.number).ptr;
+  if (*slash != '/' || std::from_chars(slash + 1, end, shard.count).ptr != end || shard.number == 0 ||
+      shard.number > shard.count)
+    badUsage(cat("--shard takes K/N with K from 1 to N, as in 3/8, not '", text, '\''));
+  return shard;
+}
+
 class CommandLine {
  public:
   explicit CommandLine(const std::string& program) {
@@ -42,6 +53,7 @@ class CommandLine {
       status_ = test(test_);
     });
     addDiff();
+    addReport();
     addCompile();
     addLlc();
     addLaunch();
@@ -87,8 +99,20 @@ class CommandLine {
     command->add_option("-j,--jobs", jobs, description + " (default: all cores)")->check(CLI::Range(1, 512));
   }
 
-  static void addEngine(CLI::App* command, std::string& engine) {
-    command->add_option("--engine", engine, "What runs SPARC and MIPS code")
+  static void addShard(CLI::App* command, Shard& shard, const std::string& description) {
+    command->add_option_function<std::string>(
+        "--shard", [&shard](const std::string& text) { shard = shardNamed(text); },
+        "K/N, with K from 1: " + description);
+  }
+
+  static void addToolchain(CLI::App* command, ToolchainArguments& arguments) {
+    command->add_option("--llc", arguments.llc,
+                        "Run the code of this llc (LLVM 14 to 22) in place of Lockstep's");
+    command->add_option("--llc-args", arguments.llcArguments, "Flags for it, separated by spaces")
+        ->delimiter(' ')
+        ->allow_extra_args(false)
+        ->needs("--llc");
+    command->add_option("--engine", arguments.engine, "What runs SPARC and MIPS code")
         ->check(CLI::IsMember({"unicorn", "qemu"}))
         ->capture_default_str();
   }
@@ -108,7 +132,7 @@ class CommandLine {
     command->add_flag("--lazy", run_.lazy, "Read and compile each function on its first call (x86-64 only)");
     command->add_flag("--gdb", run_.gdb, "Tell gdb the functions and their source lines (x86-64 only)");
     command->add_flag("--perf", run_.perf, "Tell perf the functions' names (x86-64 only)");
-    addEngine(command, run_.engine);
+    addToolchain(command, run_);
     addJobs(command, run_.jobs, "How many threads compile");
     command->add_flag("--json", run_.json, "Print the outcome as one JSON object")->needs("-f");
     takeValues(command, run_.words, [this] { return run(run_); });
@@ -161,11 +185,12 @@ class CommandLine {
         ->required();
     command
         ->add_option("-t,--targets", arguments.targets,
-                     "Targets and groups, separated by commas (default: all)")
+                     "Targets and groups, separated by commas, or run-lines (default: all)")
         ->delimiter(',')
         ->allow_extra_args(false);
     command->add_option("-f,--function", arguments.function, "Check only this function");
-    addEngine(command, arguments.engine);
+    addToolchain(command, arguments);
+    addShard(command, arguments.shard, "check only every Nth file");
     addJobs(command, arguments.jobs, "How many workers run at once");
     command->add_flag("--strict", arguments.strict, "Also fail on unsupported and skipped");
     command->add_flag("--json", arguments.json, "Print one JSON object for each function on each target");
@@ -180,7 +205,18 @@ class CommandLine {
         ->capture_default_str();
     command->add_option("--seed", diff_.seed, "Selects other inputs")->capture_default_str();
     command->add_flag("--fold", diff_.fold, "Also compile each function with inputs put in as constants");
+    command->add_option(
+        "--against", diff_.against,
+        "Check that this module, such as an optimised one, refines PATH (default target: ref)");
     command->callback([this] { status_ = diff(diff_); });
+  }
+
+  void addReport() {
+    CLI::App* command = app_.add_subcommand("report", "Merge the results of --json into a summary or a page");
+    command->add_option("FILE", report_.paths, "Results of test or diff, or - for standard input")
+        ->required();
+    command->add_option("-o,--html", report_.page, "Write one self-contained HTML page");
+    command->callback([this] { status_ = mergeResults(report_); });
   }
 
   void addCompile() {
@@ -227,6 +263,7 @@ class CommandLine {
   CheckArguments test_;
   DiffArguments diff_;
   CompileArguments compile_;
+  ReportArguments report_;
   LlcArguments llc_;
   bool targetsAsJson_ = false;
   int status_ = kExitOk;

@@ -60,6 +60,7 @@ int run(const RunArguments& arguments) {
   const bool isNative = target && target->family == targets::Family::X86;
   if (!isNative && !arguments.libraries.empty()) badUsage("--load needs an x86-64 target");
 
+  if (runsMain && !arguments.llc.empty()) badUsage("--llc needs -f");
   if (runsMain && isNative) return runNativeMain(arguments);
   if (arguments.lazy || arguments.gdb || arguments.perf)
     badUsage("--lazy, --gdb and --perf need an x86-64 target, and no -f");
@@ -71,14 +72,15 @@ int run(const RunArguments& arguments) {
   if (runsMain && target && !target->isGpu()) return runGuestMain(arguments, module, *id, *target);
   loadLibraries(arguments);
   const ir::Function& function = module.functionOf(withConstructors(module, *id, runsMain));
-  const compare::Setting setting(module, target ? target->dataLayout() : compare::referenceLayout(module));
+  const compare::Toolchain toolchain =
+      isNative && arguments.llc.empty() ? compare::processToolchain() : toolchainFor(arguments, {&target, 1});
+  const compare::Setting setting(module,
+                                 target ? toolchain.layoutOf(*target) : compare::referenceLayout(module));
 
   compare::CallResult outcome{Verdict::Kind::Unsupported, setting.obstacleTo(function)};
   if (outcome.detail.empty()) {
     const compare::Call call =
         orFail(parseCall(setting, function, runsMain ? mainValues(function, arguments) : arguments.words));
-    compare::Toolchain toolchain = isNative ? compare::processToolchain() : compare::ownToolchain();
-    if (!isNative) toolchain.open = engineNamed(arguments.engine, {&target, 1});
     outcome = callOnce(setting, function, call, target, toolchain, limitOf(arguments));
   }
   if (arguments.json) print(jsonLine(outcome));

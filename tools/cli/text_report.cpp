@@ -7,10 +7,13 @@
 #include "jit/text/spelling.h"
 #include "tools/cli/findings.h"
 #include "tools/cli/io.h"
+#include "tools/report/words.h"
 
 namespace lockstep::cli {
 
 using compare::Verdict;
+using report::counted;
+using report::kMarks;
 using Kind = Verdict::Kind;
 using Row = std::span<const Verdict>;
 
@@ -19,8 +22,6 @@ namespace {
 /// With more columns than this, headings and verdicts are cut to three letters.
 constexpr std::size_t kSpelledOutColumns = 4;
 constexpr std::size_t kShortWidth = 3;
-constexpr std::array<std::string_view, Verdict::kKindCount> kMarks = {"ok",  "BAD", "TRP", "TMO",
-                                                                      "ERR", "n/a", "-"};
 
 void padTo(std::string& line, std::size_t column) { line.resize(std::max(line.size(), column), ' '); }
 
@@ -112,8 +113,6 @@ std::string details(const Findings& findings, Row row) {
   }
   return text;
 }
-
-std::string counted(u64 count, std::string_view noun) { return cat(count, ' ', noun, count == 1 ? "" : "s"); }
 
 }  // namespace
 

@@ -1,0 +1,160 @@
+#include "sim/llc/dialect.h"
+
+#include <algorithm>
+
+#include "jit/ir/builder.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::llc {
+namespace {
+
+using ir::Inst;
+using ir::Intrinsic;
+using ir::Op;
+using targets::Family;
+using targets::TargetSpec;
+
+bool calls(const Inst& inst, Intrinsic id) { return inst.op == Op::Intrinsic && intrinsicOf(inst) == id; }
+
+std::string tripleFor(const TargetSpec& target, const std::string& given) {
+  switch (target.family) {
+    case Family::X86: return "x86_64-unknown-linux-gnu";
+    case Family::Sparc:
+      return target.has(targets::kSparc64) ? "sparcv9-unknown-linux-gnu" : "sparc-unknown-linux-gnu";
+    case Family::Mips:
+      return target.has(targets::kBigEndianMips) ? "mips-unknown-linux-gnu" : "mipsel-unknown-linux-gnu";
+    case Family::Gcn:
+      return given.find("amdhsa") != std::string::npos ? "amdgcn-amd-amdhsa" : "amdgcn-mesa-mesa3d";
+    default: return "r600--";
+  }
+}
+
+void makeInlined(ir::Module& module, ir::Function& function) {
+  function.alwaysInline = true;
+  function.noInline = false;
+  module.globals[function.global].linkage = ir::Linkage::Internal;
+}
+
+/// LLVM's offset and width are i32 whatever the source is. The reader widened them.
+void narrowBitFieldOperands(ir::Function& function, u32 call) {
+  for (const std::size_t i : {1, 2}) {
+    const Inst given = function[function.operands(function.insts[call])[i]];
+    if (given.type != ir::kI64 || (given.op != Op::ZExt && given.op != Op::Const)) continue;
+    const ir::Value narrow =
+        given.op == Op::ZExt ? given.args[0] : ir::Builder(function).constant(ir::kI32, given.constant());
+    function.operands(function.insts[call])[i] = narrow;
+  }
+}
+
+/// A call passes everything in vector registers, so the thunk for llc's scalar code gets a copy to inline.
+void inlineIntoUniformThunk(ir::Module& module, ir::GlobalId thunk) {
+  const ir::Function& caller = module.functionOf(thunk);
+  const auto call = std::ranges::find(caller.insts, Op::Call, &Inst::op);
+  if (!caller.params[0].attributes.has(ir::kReadOnly) || call == caller.insts.end()) return;
+  const ir::Value callee = caller.operands(*call)[0];
+  ir::Function copy = module.functionOf(caller[callee].imm);
+  if (copy.alwaysInline || std::ranges::count(copy.insts, Op::IndirectBr, &Inst::op) != 0) return;
+  std::string name = module.nameOf(copy) + ".inlined";
+  while (module.find(name) != kNone) name += '.';
+  const ir::GlobalId id = module.addFunction(std::move(name), std::move(copy));
+  makeInlined(module, module.functions.back());
+  module.functions[module.globals[thunk].function][callee].imm = id;
+}
+
+}  // namespace
+
+std::vector<std::string> flagsFor(const TargetSpec& target, unsigned version) {
+  std::vector<std::string> flags{"-O2"};
+  if (version < 15) flags.emplace_back("-opaque-pointers");
+  const auto add = [&](std::string_view processor, std::string_view features, std::string_view model) {
+    flags.insert(flags.end(), {cat("-mcpu=", processor), cat("-relocation-model=", model)});
+    if (!features.empty()) flags.push_back(cat("-mattr=", features));
+  };
+  if (target.family == Family::X86) {
+    add(target.has(targets::kAvx2) ? "x86-64-v3" : "x86-64", "+sse4.1", "pic");
+  } else if (target.family == Family::Sparc) {
+    const std::string_view features = target.has(targets::kPopc)   ? "+popc"
+                                      : target.has(targets::kVis3) ? "+vis,+vis2,+vis3"
+                                                                   : "";
+    add(target.features == 0 ? "v8" : "v9", features, "static");
+  } else if (target.family == Family::Mips) {
+    add("mips32r2",
+        cat("+noabicalls", target.has(targets::kDspR2) ? ",+dspr2"
+                           : target.has(targets::kDsp) ? ",+dsp"
+                                                       : ""),
+        "static");
+  } else {
+    flags.push_back(cat("-mcpu=", target.name));
+  }
+  return flags;
+}
+
+void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::GlobalId> thunks) {
+  module.triple = tripleFor(target, module.triple);
+  module.dataLayout.clear();
+  std::vector<bool> isThunk(module.globals.size());
+  for (const ir::GlobalId id : thunks) isThunk[id] = true;
+  for (ir::Global& global : module.globals) {
+    // A private one has no symbol by which to find it, and a copy would not be compiled.
+    if (global.defined &&
+        (global.linkage == ir::Linkage::Private || global.linkage == ir::Linkage::AvailableExternally))
+      global.linkage = ir::Linkage::Internal;
+  }
+  for (ir::Function& function : module.functions) {
+    const bool isEntry = isThunk[function.global];
+    const bool wasKernel = !isEntry && function.callConv == ir::CallConv::Kernel;
+    if (wasKernel) function.callConv = ir::CallConv::C;
+    if (!isEntry && function.hasBody() && target.isGpu() && (wasKernel || target.family == Family::R600))
+      makeInlined(module, function);
+    for (u32 i = 0; i < function.insts.size(); ++i) {
+      Inst& inst = function.insts[i];
+      if (inst.op == Op::Call && inst.aux == static_cast<u8>(ir::CallConv::Kernel)) inst.aux = 0;
+      if (isEntry && calls(inst, Intrinsic::MipsWrdsp) && !target.has(targets::kDsp)) {
+        inst = {};
+        function.seal();
+      } else if (calls(inst, Intrinsic::SBfe) || calls(inst, Intrinsic::UBfe)) {
+        narrowBitFieldOperands(function, i);
+      }
+    }
+  }
+  for (const ir::GlobalId id : thunks) {
+    if (target.family == Family::Gcn) inlineIntoUniformThunk(module, id);
+  }
+}
+
+std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSpec& target) {
+  const ir::Global& global = module.globals[id];
+  if (!global.unsupported.empty()) return global.unsupported;
+  if (global.threadLocal) return "a thread-local variable in llc's code";
+  if (global.function == kNone) return {};
+  for (const Inst& inst : module.functionOf(id).insts) {
+    if (inst.op != Op::Intrinsic) continue;
+    const ir::IntrinsicInfo& intrinsic = info(intrinsicOf(inst));
+    const std::string_view name = intrinsic.spelling;
+    const bool hasR600Twin =
+        intrinsicOf(inst) <= Intrinsic::WorkGroupZ && intrinsicOf(inst) >= Intrinsic::WorkItemX;
+    const bool isAtHome = name.starts_with("amdgcn.") ? target.family == Family::Gcn ||
+                                                            (target.family == Family::R600 &&
+                                                             (hasR600Twin || calls(inst, Intrinsic::Barrier)))
+                          : name.starts_with("r600.")   ? target.family == Family::R600
+                          : name.starts_with("mips.")   ? target.has(targets::kDsp)
+                          : name.starts_with("x86.avx") ? target.has(targets::kAvx2)
+                          : name.starts_with("x86.")    ? target.family == Family::X86
+                                                        : !name.starts_with("lockstep.");
+    if (!isAtHome) return cat("llc has no llvm.", name, " for this target");
+  }
+  return {};
+}
+
+void markApproximations(ir::Module& module, const TargetSpec& target, unsigned version) {
+  const bool isR600 = target.family == Family::R600;
+  for (ir::Function& function : module.functions) {
+    for (Inst& inst : function.insts) {
+      const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && (isR600 || version < 18);
+      if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem)))
+        inst.flags |= ir::kInexactMath;
+    }
+  }
+}
+
+}  // namespace lockstep::llc

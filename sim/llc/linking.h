@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+
+#include "isel/image.h"
+#include "jit/ir/module.h"
+#include "targets/targets.h"
+
+namespace lockstep::llc {
+
+struct Linked {
+  isel::Image image;
+  /// Each function whose code cannot run here, by name, and why.
+  std::map<std::string, std::string> unsupported;
+};
+
+/// Reads the object that llc made of `module`, and adds the helper routines that it calls.
+Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
+                          unsigned version);
+
+}  // namespace lockstep::llc

@@ -1,0 +1,208 @@
+// One run of llc compiles all of a file's thunks for a target. When it fails, the thunks that reach the
+// function at fault are refused and the others go again; when it does not say where, halving finds them.
+#include "sim/llc/toolchain.h"
+
+#include <algorithm>
+#include <charconv>
+#include <sstream>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "sim/compare/excerpt.h"
+#include "sim/llc/complaints.h"
+#include "sim/llc/dialect.h"
+#include "sim/llc/linking.h"
+
+namespace lockstep::llc {
+namespace {
+
+using targets::TargetSpec;
+using Ids = std::vector<ir::GlobalId>;
+using Words = std::vector<std::string>;
+
+constexpr unsigned kOldestVersion = 14;
+
+struct Llc {
+  Words command(const TargetSpec& target, const Words& more) const {
+    const auto nameOf = [](std::string_view flag) {
+      flag = flag.substr(std::min(flag.find_first_not_of('-'), flag.size()));
+      return flag.starts_with('O') ? flag.substr(0, 1) : flag.substr(0, flag.find('='));
+    };
+    Words words{options.program};
+    for (const std::string& flag : flagsFor(target, version)) {
+      // Features add up.
+      if (nameOf(flag) == "mattr" || std::ranges::count(options.arguments, nameOf(flag), nameOf) == 0)
+        words.push_back(flag);
+    }
+    words.insert(words.end(), options.arguments.begin(), options.arguments.end());
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+
+  Finished run(const TargetSpec& target, std::string_view text, const Words& more) const {
+    constexpr unsigned kBytesPerSecond = 20'000;
+    Result<Finished> finished = runProgram(command(target, more), text, 5 + text.size() / kBytesPerSecond);
+    if (!finished) throw Failure{finished.error()};
+    return *std::move(finished);
+  }
+
+  Options options;
+  unsigned version = 0;
+};
+
+class Compilation {
+ public:
+  Compilation(const Llc& llc, ir::Module module, const TargetSpec& target, const compare::Roots& roots)
+      : llc_(llc), target_(target), module_(std::move(module)), given_(roots.given), thunks_(roots.thunks) {
+    adapt(module_, target, thunks_);
+    for (const ir::GlobalId thunk : thunks_) reach_[thunk] = compare::reachedFrom(module_, {&thunk, 1});
+  }
+
+  std::string text(Ids thunks) const {
+    thunks.insert(thunks.end(), given_.begin(), given_.end());
+    return compare::printExcerpt(module_, thunks);
+  }
+
+  Result<isel::Image> run() {
+    for (ir::GlobalId id = 0; id < module_.globals.size(); ++id) {
+      if (std::string why = obstacleTo(module_, id, target_); !why.empty())
+        refuseUsersOf(id, {Error::Kind::Unsupported, why});
+    }
+    std::optional<std::string> object;
+    for (std::size_t before = 0; !object && !thunks_.empty() && thunks_.size() != before;) {
+      before = thunks_.size();
+      object = tryAll(thunks_);
+    }
+    if (!object && !thunks_.empty()) return lastError_;
+    Result<Linked> linked = object ? linkObject(*object, module_, target_, llc_.version) : Linked();
+    if (!linked) return Error(Error::Kind::Unsupported, linked.error().cause);
+    for (const auto& [name, why] : linked->unsupported)
+      refuseUsersOf(module_.find(name), {Error::Kind::Unsupported, why});
+    linked->image.refusals = std::move(refusals_);
+    return std::move(linked->image);
+  }
+
+ private:
+  void refuse(ir::GlobalId thunk, const Error& error) {
+    if (std::erase(thunks_, thunk) != 0) refusals_.push_back({module_.globals[thunk].name, error});
+  }
+
+  void refuseUsersOf(ir::GlobalId id, const Error& error) {
+    if (id == kNone) return;
+    for (const auto& [thunk, reached] : reach_) {
+      if (reached[id]) refuse(thunk, error);
+    }
+    // An argument that points to it is then refused by itself.
+    std::erase_if(given_, [&](ir::GlobalId root) { return compare::reachedFrom(module_, {&root, 1})[id]; });
+  }
+
+  /// The object, or else nothing, once the thunks at fault are refused.
+  std::optional<std::string> tryAll(Ids group) {
+    const std::string input = text(group);
+    Finished finished = llc_.run(target_, input, {"-filetype=obj", "-o", "-"});
+    if (finished.succeeded) return std::move(finished.output);
+    const std::vector<Complaint> complaints = complaintsOf(finished, module_, input);
+    lastError_ = complaints[0].error;
+    const std::size_t before = thunks_.size();
+    for (const Complaint& complaint : complaints) refuseUsersOf(complaint.function, complaint.error);
+    if (thunks_.size() != before) return std::nullopt;
+    if (group.size() == 1) {
+      refuse(group[0], lastError_);
+    } else {
+      const auto middle = group.begin() + std::ssize(group) / 2;
+      for (Ids half : {Ids(group.begin(), middle), Ids(middle, group.end())}) {
+        std::erase_if(half, [&](ir::GlobalId id) { return std::ranges::count(thunks_, id) == 0; });
+        if (!half.empty()) tryAll(std::move(half));
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Llc& llc_;
+  const TargetSpec& target_;
+  ir::Module module_;
+  Ids given_;
+  Ids thunks_;  // Those that are not refused.
+  std::map<ir::GlobalId, std::vector<bool>> reach_;
+  std::vector<isel::Refusal> refusals_;
+  Error lastError_{Error::Kind::Internal, ""};
+};
+
+/// Leaves out the lines of a kernel's descriptor, and those that hold only a comment or a count.
+std::string withoutBookkeeping(const std::string& assembly) {
+  std::string kept;
+  std::istringstream lines(assembly);
+  for (std::string line; std::getline(lines, line);) {
+    const std::string_view text = std::string_view(line).substr(std::min(line.find_first_not_of(" \t"), line.size()));
+    if (!text.empty() && !line.starts_with("\t\t") && !text.starts_with(';') && !text.starts_with(".set ") &&
+        !text.starts_with(".cfi_") && text.find("amd_kernel_code_t") == std::string_view::npos)
+      append(kept, line, '\n');
+  }
+  return kept;
+}
+
+[[noreturn]] void unusable(std::string cause) {
+  throw Failure{Error(Error::Kind::BadInput, std::move(cause))};
+}
+
+unsigned versionOf(const std::string& program) {
+  const Result<Finished> finished = runProgram({program, "--version"}, "", 10);
+  if (!finished) throw Failure{finished.error()};
+  constexpr std::string_view kMarker = "LLVM version ";
+  const std::string& said = finished->output;
+  const std::size_t at = said.find(kMarker);
+  if (at == std::string::npos) unusable(cat(program, " is not llc: its --version names no version of LLVM"));
+  unsigned version = 0;
+  std::from_chars(&said[at + kMarker.size()], said.data() + said.size(), version);
+  if (version < kOldestVersion)
+    unusable(cat(program, " is of LLVM ", version, ", and the oldest that works is ", kOldestVersion));
+  return version;
+}
+
+/// Versions differ in how they align wide integers, and the reference must lay structs out as this one does.
+ir::DataLayout layoutOf(const Llc& llc, const TargetSpec& target) {
+  ir::Module empty;
+  adapt(empty, target, {});
+  const Finished finished =
+      llc.run(target, compare::printExcerpt(empty, {}), {"-stop-after=verify", "-o", "-"});
+  constexpr std::string_view kMarker = "target datalayout = \"";
+  const std::string& said = finished.output;
+  const std::size_t at = said.find(kMarker);
+  if (!finished.succeeded || at == std::string::npos)
+    unusable(cat(llc.options.program, " fails on an empty module for ", target.name, ": ",
+                 finished.messages.substr(0, finished.messages.find('\n'))));
+  const std::size_t start = at + kMarker.size();
+  return ir::DataLayout::parse(said.substr(start, said.find('"', start) - start))
+      .value_or(target.dataLayout());
+}
+
+}  // namespace
+
+Result<compare::Toolchain> createToolchain(const Options& options,
+                                           std::span<const TargetSpec* const> targets) try {
+  const Llc llc{options, versionOf(options.program)};
+  std::map<std::string_view, ir::DataLayout> layouts;
+  for (const TargetSpec* target : targets) {
+    if (target) layouts.emplace(target->name, layoutOf(llc, *target));
+  }
+  compare::Toolchain toolchain;
+  toolchain.compile = [llc](const ir::Module& module, const TargetSpec& target, const compare::Roots& roots) {
+    return Compilation(llc, module, target, roots).run();
+  };
+  toolchain.show = [llc](const ir::Module& module, const TargetSpec& target, ir::GlobalId thunk) {
+    const std::string text = Compilation(llc, module, target, {{thunk}}).text({thunk});
+    std::string command;
+    for (const std::string& word : llc.command(target, {})) append(command, command.empty() ? "" : " ", word);
+    return compare::Listing{cat("; RUN: ", command, " < %s\n", text),
+                            withoutBookkeeping(llc.run(target, text, {"-o", "-"}).output)};
+  };
+  toolchain.layoutOf = [layouts](const TargetSpec& target) { return layouts.at(target.name); };
+  toolchain.loosen = [llc](ir::Module& module, const TargetSpec& target) {
+    markApproximations(module, target, llc.version);
+  };
+  return toolchain;
+} catch (const Failure& failure) {
+  return failure.error;
+}
+
+}  // namespace lockstep::llc

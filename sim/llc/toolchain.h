@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/compare/toolchain.h"
+
+/// LLVM's llc as the compiler under test.
+namespace lockstep::llc {
+
+struct Options {
+  std::string program;
+  std::vector<std::string> arguments;  ///< They replace Lockstep's own flags of the same names.
+};
+
+/// Asks llc its version and these targets' data layouts, so it fails if the program is not a usable llc.
+/// `open` is left to the caller.
+Result<compare::Toolchain> createToolchain(const Options& options,
+                                           std::span<const targets::TargetSpec* const> targets);
+
+}  // namespace lockstep::llc

@@ -1,0 +1,78 @@
+#include "tools/report/results.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "targets/targets.h"
+
+namespace lockstep::report {
+namespace {
+
+using Kind = compare::Verdict::Kind;
+
+int weightOf(const Entry& entry) { return entry.isFailure() ? 2 : entry.kind == Kind::Ok ? 1 : 0; }
+
+Entry entryOf(const nlohmann::json& object) {
+  const std::string verdict = object.at("verdict");
+  u8 kind = 0;
+  while (kind < compare::Verdict::kKindCount && spelling(Kind{kind}) != verdict) ++kind;
+  if (kind == compare::Verdict::kKindCount)
+    throw std::invalid_argument(cat("there is no verdict '", verdict, '\''));
+  Entry entry{Kind{kind}, object.value("compared", u64{0}), object.value("detail", "")};
+  for (const char* key : {"input", "expected", "actual", "repeat", "ir", "assembly"}) {
+    if (object.contains(key)) entry.evidence.emplace_back(key, object[key]);
+  }
+  return entry;
+}
+
+/// The manual's order, with `ref` and `host` first.
+std::ptrdiff_t rankOf(const std::string& target) {
+  const auto named = targets::all();
+  const auto found = std::ranges::find(named, target, &targets::TargetSpec::name);
+  return found != named.end() ? found - named.begin() : -1;
+}
+
+}  // namespace
+
+void Results::add(std::string_view text, const std::string& path) {
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = text.substr(start, end - start);
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    try {
+      const nlohmann::json object = nlohmann::json::parse(line);
+      const std::string target = object.at("target");
+      Entry entry = entryOf(object);
+      const auto [known, isNew] = rows[{object.at("file"), object.at("function")}].try_emplace(target, entry);
+      if (!isNew && weightOf(entry) > weightOf(known->second)) known->second = std::move(entry);
+      if (std::ranges::count(targets, target) == 0)
+        targets.insert(std::ranges::upper_bound(targets, rankOf(target), {}, rankOf), target);
+    } catch (const std::exception& exception) {
+      const std::string_view cause = exception.what();
+      const Error error(
+          Error::Kind::BadInput,
+          cat("this is not a line of `test --json` or `diff --json`:", cause.starts_with('[') ? "" : " ",
+              cause.substr(cause.starts_with('[') ? cause.find(']') + 1 : 0)));
+      throw Failure{located(error, path, text, start)};
+    }
+  }
+}
+
+std::string Results::totals() const {
+  std::map<Kind, u64> counts;
+  u64 calls = 0;
+  for (const auto& [function, row] : rows) {
+    for (const auto& [target, entry] : row) {
+      ++counts[entry.kind];
+      calls += entry.compared;
+    }
+  }
+  std::string text = cat(counted(rows.size(), "function"), " on ", counted(targets.size(), "target"));
+  for (const auto& [kind, count] : counts)
+    append(text, kind == counts.begin()->first ? ": " : ", ", count, ' ', spelling(kind));
+  return cat(text, "; ", counted(calls, "call"), " compared");
+}
+
+}  // namespace lockstep::report

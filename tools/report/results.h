@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tools/report/words.h"
+
+namespace lockstep::report {
+
+/// One line of `test --json` or `diff --json`.
+struct Entry {
+  compare::Verdict::Kind kind;
+  u64 compared = 0;
+  std::string detail;
+  /// Of `input`, `expected`, `actual`, `repeat`, `ir` and `assembly`, those that the line has, in that order.
+  std::vector<std::pair<std::string, std::string>> evidence;
+
+  bool isFailure() const { return compare::Verdict{kind}.isFailure(); }
+};
+
+/// The results of any number of runs.
+struct Results {
+  /// Adds a file of JSON lines, or throws a Failure that names the line. Where a function and a target come
+  /// twice, a failure outweighs all else, and `ok` the rest.
+  void add(std::string_view text, const std::string& path);
+
+  /// Such as `12 functions on 3 targets: 35 ok, 1 mismatch; 9216 calls compared`.
+  std::string totals() const;
+
+  using Row = std::map<std::string, Entry>;                 ///< By target.
+  std::map<std::pair<std::string, std::string>, Row> rows;  ///< By file and function.
+  std::vector<std::string> targets;
+};
+
+/// The counts for each target, and then what is not ok, grouped by its message.
+std::string summaryOf(const Results& results);
+/// A page that needs no other file and no script.
+std::string pageOf(const Results& results);
+
+}  // namespace lockstep::report
