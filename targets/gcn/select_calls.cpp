@@ -151,7 +151,7 @@ void Selector::enterKernel() {
   }
 }
 
-/// Each load takes the words that are wanted within eight of the first, and what lies between.
+/// Each load takes the words that are wanted within its reach, and what lies between.
 void Selector::loadArguments(Pair segment) {
   std::map<u32, Value> words;
   for (const ir::Parameter& param : body().params) {
@@ -159,7 +159,8 @@ void Selector::loadArguments(Pair segment) {
   }
   while (!words.empty()) {
     const u32 first = words.begin()->first;
-    Operands results(std::bit_ceil(std::prev(words.lower_bound(first + 8))->first - first + 1));
+    Operands results(
+        std::bit_ceil(std::prev(words.lower_bound(first + maxScalarWords()))->first - first + 1));
     for (u32 i = 0; i < results.size(); ++i) {
       const auto word = words.extract(first + i);
       results[i] = defOf(word ? reg(word.mapped()) : newReg(kSgpr)).with(i == 0 ? 0 : isel::kNext);

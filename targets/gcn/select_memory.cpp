@@ -158,7 +158,7 @@ std::size_t Selector::groupSize(const ir::Function& function, std::span<const Va
   const bool isScalar = first.op == Op::Load && !isDivergent(accesses[0]);
   const auto isAlike = [&](Value access) { return first.op == Op::Store || isDivergent(access) != isScalar; };
   count = std::ranges::find_if_not(accesses.first(count), isAlike) - accesses.begin();
-  count = std::min<std::size_t>(count, isScalar ? 8 : 4);
+  count = std::min<std::size_t>(count, isScalar ? maxScalarWords() : 4);
   return isScalar || generation_ == 1 ? std::bit_floor(count) : count;
 }
 

@@ -127,6 +127,8 @@ class Selector final : public isel::Selector {
   MachineOperand half(Value pair, unsigned which);
   Pair addressOf(const Inst& global);
   VReg toPrivate(Value low);
+  /// The calling convention leaves only fours of scalar units side by side.
+  u32 maxScalarWords() const { return info_.isKernel && !context_->calls ? 8 : 4; }
   void loadScalars(Operands results, Source low, Source high, u32 offset);
   void access(const Inst& inst);
   void loadUniform(const Inst& first, Operands results);

@@ -65,7 +65,7 @@ TEST_P(GpuKernels, LaunchesAgreeWithTheReference) {
 
 TEST_P(GpuKernels, WavesAndCallsAgreeWithTheReference) {
   if (!isGcn()) GTEST_SKIP() << "R600 has neither";
-  EXPECT_EQ(expectNoDifference(fileOf("waves.ll"), 64), 11);
+  EXPECT_EQ(expectNoDifference(fileOf("waves.ll"), 64), 12);
   if (spec_.generation == 3) {
     EXPECT_EQ(expectNoDifference(fileOf("permutes.ll"), 64), 2);
   }

@@ -118,6 +118,12 @@ define {<40 x i32>, i1} @many(<40 x i32> %v, double %d, i1 %flip) noinline {
   ret {<40 x i32>, i1} %r1
 }
 
+define i64 @after_a_word(i32 %x, i32 %y, <8 x i64> %v, <8 x i64> %w) noinline {
+  %sum = add <8 x i64> %v, %w
+  %r = call i64 @llvm.vector.reduce.xor(<8 x i64> %sum)
+  ret i64 %r
+}
+
 define internal i32 @exchange(i32 %v) noinline {
   %item = call i32 @_Z19get_local_linear_idv()
   %id = call i32 @_Z20get_global_linear_idv()
