@@ -152,7 +152,8 @@ LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
   declare(kernel, words);
   function_.global =
       kernel.function != kNone ? kernel.function : kernel.module.addFunction(kernel.symbol, {});
-  call_ = orFail(parseCall(setting_.emplace(kernel.module, kernel.layout), function_, words, &files_));
+  setting_ = std::make_unique<compare::Setting>(kernel.module, kernel.layout);
+  call_ = orFail(parseCall(*setting_, function_, words, &files_));
 }
 
 const compare::Buffer& LaunchValues::bufferOf(u32 index) const {

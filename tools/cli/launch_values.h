@@ -22,7 +22,7 @@ class LaunchValues {
   const compare::Buffer& bufferOf(u32 index) const;
 
   ir::Function function_;
-  std::optional<compare::Setting> setting_;
+  std::unique_ptr<compare::Setting> setting_;
   std::vector<bool> isRawValue_;  ///< A value that was written as a buffer, for its bytes.
   compare::BufferFiles files_;
   compare::Call call_;
