@@ -93,10 +93,20 @@ struct Row {
 
   consteval Row(std::span<const Field> fields, std::string_view name, std::string_view syntax,
                 std::string_view pattern, Effects effects)
-      : name(name), syntax(syntax), effects(effects), fixedBits(maskOf('1', pattern)) {
-    u32 covered = fixedBits | maskOf('0', pattern);
+      : name(name), syntax(syntax), effects(effects) {
+    // One pass, since compilers limit the steps that a whole table may take.
+    u32 masks[128] = {};
+    u32 bit = u32{1} << 31;
+    for (const char c : pattern) {
+      if (c == ' ') continue;
+      if (bit == 0) throw "a row has 32 bits";
+      masks[static_cast<u8>(c)] |= bit;
+      bit >>= 1;
+    }
+    fixedBits = masks['1'];
+    u32 covered = fixedBits | masks['0'];
     for (const Field& field : fields) {
-      const u32 mask = maskOf(field.letter, pattern);
+      const u32 mask = masks[static_cast<u8>(field.letter)];
       if (mask != 0) storage[count++] = {&field, mask};
       covered |= mask;
     }
@@ -110,22 +120,9 @@ struct Row {
   std::string_view name;
   std::string_view syntax;
   Effects effects;
-  u32 fixedBits;
+  u32 fixedBits = 0;
   u8 count = 0;
   std::array<Place, kMaxFields> storage{};
-
- private:
-  static consteval u32 maskOf(char letter, std::string_view pattern) {
-    u64 mask = 0;
-    unsigned length = 0;
-    for (const char c : pattern) {
-      if (c == ' ') continue;
-      mask = mask << 1 | (c == letter ? 1 : 0);
-      ++length;
-    }
-    if (length != 32) throw "a row has 32 bits";
-    return mask;
-  }
 };
 
 /// The opcodes between the common ones and a target's rows.

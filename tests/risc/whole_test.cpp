@@ -1,5 +1,6 @@
 // Whole C programs, beside clang's builds of them with glibc under QEMU.
 
+#include "sim/qemu/process.h"
 #include "tests/risc/common.h"
 #include "tests/support/signatures.h"
 #include "tests/support/whole_programs.h"
@@ -36,7 +37,8 @@ class Triple : public testing::TestWithParam<std::string> {
 TEST_P(Triple, LibraryDoesWhatGlibcDoes) {
   const std::string text = folder_.path("library.ll");
   const std::string input = "a12 first\nlonger than a line";
-  clang({"-O1", "-fno-builtin", "-S", "-emit-llvm", LOCKSTEP_SOURCE_DIR "/tests/risc/library.c", "-o", text});
+  clang({"-O1", "-fno-builtin", "-S", "-emit-llvm", cat(LOCKSTEP_SOURCE_DIR, "/tests/risc/library.c"), "-o",
+         text});
   const ProgramResult expected = linkAndRun({text}, input);
   ASSERT_EQ(expected.status, 3) << expected.err;
   for (const char* engine : {"unicorn", "qemu"}) {
@@ -121,6 +123,16 @@ INSTANTIATE_TEST_SUITE_P(Risc, Engine,
                          [](const auto& info) {
                            return cat(std::get<0>(info.param), '_', std::get<1>(info.param));
                          });
+
+/// A shell stands in for QEMU. It reads its own program file for as long as it can.
+TEST(Qemu, OpensNoFileOnceItHasStarted) {
+  const std::vector<u8> program{'x', '\n'};
+  sim::qemu::Process process(
+      {"sh", "-c", R"(exec 1>&0; read -r a <"$0"; printf $a; while read -r a <"$0"; do :; done)"}, program,
+      sim::qemu::temporaryFile());
+  EXPECT_EQ(process.receive(), 'x');
+  EXPECT_TRUE(process.waitUntil(std::chrono::steady_clock::now() + std::chrono::seconds(20)));
+}
 
 TEST(Qemu, IsNeededOnlyWhenAskedFor) {
   const auto run = [](const char* engine) {
