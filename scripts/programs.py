@@ -29,6 +29,8 @@ GUESTS = {"sparc": ("qemu-sparc32plus", ["sparc", "sparc+popc", "sparc+vis3"]),
           "sparcv9": ("qemu-sparc64", ["sparcv9", "sparcv9+popc", "sparcv9+vis3"]),
           "mipsel": ("qemu-mipsel", ["mipsel", "mipsel+dsp", "mipsel+dspr2"]),
           "mips": ("qemu-mips", ["mips+dspr2"])}
+# A guest's libm is the host's, whose last bit is that of the guest's own only without FMA.
+UNFUSED_LIBM = ["env", "GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2"]
 # Csmith's programs end within milliseconds or practically never.
 CSMITH_SECONDS = 1
 SECONDS = 60
@@ -101,8 +103,8 @@ class Case:
         if not expected:
             return "skipped"
         for place in self.places():
-            words: list[Word] = [ROOT / "build/lockstep", "run", self.path(".ll"), *place, "--",
-                                 *self.arguments()]
+            words: list[Word] = [*(UNFUSED_LIBM if self.guest else []), ROOT / "build/lockstep", "run",
+                                 self.path(".ll"), *place, "--", *self.arguments()]
             try:
                 fault = "" if run(words, SECONDS) == expected else f"differs from {self.path('.out')}"
             except subprocess.CalledProcessError as error:
