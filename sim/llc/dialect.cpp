@@ -128,6 +128,8 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
   if (global.threadLocal) return "a thread-local variable in llc's code";
   if (global.function == kNone) return {};
   for (const Inst& inst : module.functionOf(id).insts) {
+    if (inst.op == Op::Alloca && target.isGpu() && inst.type != ir::Type::pointer(5))
+      return "llc takes an alloca on a GPU only in address space 5";
     if (inst.op != Op::Intrinsic) continue;
     const ir::IntrinsicInfo& intrinsic = info(intrinsicOf(inst));
     const std::string_view name = intrinsic.spelling;

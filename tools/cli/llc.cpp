@@ -20,7 +20,8 @@ int llc(const LlcArguments& arguments) {
                              : arguments.output.empty()   ? defaultOutput(arguments)
                                                           : arguments.output;
   protectInput(arguments.file, output);
-  const ir::Module module = orFail(readSource(arguments.file)).module;
+  ir::Module module = orFail(readSource(arguments.file)).module;
+  if (!arguments.triple.empty()) module.triple = arguments.triple;  // It names the ABI of kernels.
   std::vector<std::string> warnings;
   const targets::TargetSpec target = chooseTarget(arguments, module.triple, warnings);
   for (const std::string& warning : warnings) printError(cat("lockstep: warning: ", warning, '\n'));
