@@ -38,7 +38,8 @@ void ElfFile::putSymbol(Bytes& out, const Symbol& symbol, bool isSection) {
   put(out, addString(symbol.name), 4);
   if (!target_.format.is64Bit) putExtent();
   put(out, binding << 4 | type, 1);
-  put(out, STV_DEFAULT, 1);
+  // As clang makes them. Nothing else in a bare object tells a kernel from a function.
+  put(out, symbol.kernel != kNone ? STV_PROTECTED : STV_DEFAULT, 1);
   put(out, isDefined ? 1 + static_cast<u8>(symbol.section) : SHN_UNDEF, 2);
   if (target_.format.is64Bit) putExtent();
 }

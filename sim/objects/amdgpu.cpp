@@ -167,7 +167,7 @@ std::vector<KernelInfo> readConfigurations(const Object& object, const targets::
 }
 
 /// Only their order ties configurations to functions. llc gives every function one, which is empty on GCN
-/// unless it is a kernel; Lockstep gives them only to kernels.
+/// unless it is a kernel; Lockstep gives them only to kernels, whose symbols it makes protected.
 void readBareKernels(Object& object, const targets::TargetSpec& target) {
   isel::Image& image = object.image;
   std::map<u64, isel::Symbol*> functions;
@@ -179,6 +179,13 @@ void readBareKernels(Object& object, const targets::TargetSpec& target) {
   if (kernels.size() != functions.size()) {
     std::erase_if(kernels, isEmpty);
     std::erase_if(functions, [](const auto& function) { return function.first % kKernelAlignment != 0; });
+  }
+  if (kernels.size() != functions.size()) {
+    functions.clear();
+    for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
+      isel::Symbol& symbol = image.symbols[i];
+      if (symbol.isFunction && object.rawSymbols[i].isProtected) functions[symbol.offset] = &symbol;
+    }
   }
   if (kernels.size() != functions.size() && !kernels.empty())
     refuse("its .AMDGPU.config describes ", kernels.size(), " kernels, and ", functions.size(),

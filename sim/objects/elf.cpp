@@ -216,7 +216,8 @@ class Reader {
                           .isFunction = GELF_ST_TYPE(raw.st_info) == STT_FUNC,
                           .size = raw.st_size};
       define(symbol, raw);
-      addSymbol(std::move(symbol), {static_cast<u8>(GELF_ST_TYPE(raw.st_info)), raw.st_shndx, raw.st_value});
+      addSymbol(std::move(symbol), {static_cast<u8>(GELF_ST_TYPE(raw.st_info)), raw.st_shndx, raw.st_value,
+                                    GELF_ST_VISIBILITY(raw.st_other) == STV_PROTECTED});
       table.symbolCount = i;
     }
   }

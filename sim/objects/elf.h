@@ -13,6 +13,7 @@ struct Object {
     u8 type = 0;
     u16 section = 0;
     u64 value = 0;
+    bool isProtected = false;
   };
   /// A section that is not loaded, such as debugging information. Its relocations name the image's symbols.
   struct Extra {

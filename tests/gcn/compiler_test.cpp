@@ -112,6 +112,9 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 constexpr std::string_view kTwoKernels = R"(
 @table = addrspace(4) constant [4 x i32] [i32 10, i32 20, i32 30, i32 40]
 @shared = addrspace(3) global i32 undef
+define void @aligned_like_a_kernel() {
+  ret void
+}
 define amdgpu_kernel void @first() {
   ret void
 }

@@ -46,8 +46,10 @@ class GpuTest : public testing::TestWithParam<const char*> {
     const compare::Source source = read(text);
     compare::CheckOptions options{.targets = {&spec_}, .inputCount = inputs};
     options.toolchain.compile = [&](const ir::Module& module, const targets::TargetSpec&,
-                                    std::vector<ir::GlobalId> roots) {
-      return isel::compile(module, *backend_, {.checkAllocation = true, .roots = std::move(roots)});
+                                    const compare::Roots& roots) {
+      isel::CompileOptions checked{.checkAllocation = true, .roots = roots.given};
+      checked.roots.insert(checked.roots.end(), roots.thunks.begin(), roots.thunks.end());
+      return isel::compile(module, *backend_, checked);
     };
     unsigned compared = 0;
     const compare::Report report = compare::check({&source, 1}, options);
