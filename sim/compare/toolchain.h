@@ -27,7 +27,7 @@ struct Toolchain {
   /// The listing of one thunk and what it uses.
   std::function<Listing(const ir::Module&, const targets::TargetSpec&, ir::GlobalId thunk)> show;
   std::function<ir::DataLayout(const targets::TargetSpec&)> layoutOf = &targets::TargetSpec::dataLayout;
-  /// If given, it marks what this compiler may approximate on a GPU, in the module that the reference runs.
+  /// If given, it marks what this compiler may approximate, in the module that the reference runs.
   std::function<void(ir::Module&, const targets::TargetSpec&)> loosen;
 };
 

@@ -61,6 +61,25 @@ void inlineIntoUniformThunk(ir::Module& module, ir::GlobalId thunk) {
   module.functions[module.globals[thunk].function][callee].imm = id;
 }
 
+/// The language lets operations be rewritten together if all have the flag. llc asks only the last of them, and
+/// under `contract` it also multiplies out a sum that has no infinities.
+void spreadRewriteFlags(ir::Function& function) {
+  const auto isArithmetic = [](const Inst& inst) { return inst.op >= Op::FNeg && inst.op <= Op::FDiv; };
+  const std::vector<Inst> written = function.insts;
+  for (u32 i = 0; i < written.size(); ++i) {
+    const Inst& user = written[i];
+    if (!isArithmetic(user)) continue;
+    for (const ir::Value operand : function.operands(user)) {
+      Inst& source = function[operand];
+      if (!isArithmetic(source)) continue;
+      source.flags |= user.flags & (ir::kInexactMath | ir::kContract);
+      if (user.op != Op::FMul || !user.has(ir::kContract) || !source.has(ir::kNoInfs)) continue;
+      source.flags |= ir::kInexactMath;
+      function.insts[i].flags |= ir::kInexactMath;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> flagsFor(const TargetSpec& target, unsigned version) {
@@ -151,10 +170,10 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
 void markApproximations(ir::Module& module, const TargetSpec& target, unsigned version) {
   const bool isR600 = target.family == Family::R600;
   for (ir::Function& function : module.functions) {
+    spreadRewriteFlags(function);
     for (Inst& inst : function.insts) {
-      const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && (isR600 || version < 18);
-      if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem)))
-        inst.flags |= ir::kInexactMath;
+      const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && target.isGpu() && (isR600 || version < 18);
+      if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem))) inst.flags |= ir::kInexactMath;
     }
   }
 }

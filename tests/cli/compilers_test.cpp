@@ -1,0 +1,203 @@
+// Testing other compilers: --llc, --against, shards and reports. The llc is LLVM 19's.
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "jit/support/strings.h"
+#include "tests/support/programs.h"
+#include "tests/support/whole_programs.h"
+
+namespace lockstep::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+ProgramResult lockstep(Words words, const std::string& input = {}) {
+  words.insert(words.begin(), kLockstep);
+  return runProgram(words, input);
+}
+
+/// Such as `f:ok g:mismatch `.
+std::string verdictsOf(const ProgramResult& result) {
+  const auto field = [](const std::string& line, std::string_view name) {
+    const std::size_t start = line.find(cat('"', name, "\": \"")) + name.size() + 5;
+    return line.substr(start, line.find('"', start) - start);
+  };
+  std::string text;
+  std::istringstream lines(result.out);
+  for (std::string line; std::getline(lines, line);) append(text, field(line, "function"), ':', field(line, "verdict"), ' ');
+  return text + result.err;
+}
+
+TEST(WithLlc, CorrectCodeRaisesNoAlarmAndGetsItsHelpers) {
+  const std::string text = R"(
+@table = private constant [3 x i64] [i64 5, i64 -7, i64 11]
+define i64 @divide(i64 %a, i64 %b) {
+  %i = urem i64 %a, 3
+  %p = getelementptr i64, ptr @table, i64 %i
+  %c = load i64, ptr %p
+  %q = sdiv i64 %b, %c
+  ret i64 %q
+}
+define i32 @quads(ptr %p, double %x, i32 %n) {
+  %a = load fp128, ptr %p
+  %b = fpext double %x to fp128
+  %c = sitofp i32 %n to fp128
+  %d = fmul fp128 %a, %b
+  %e = fadd fp128 %d, %c
+  store fp128 %e, ptr %p
+  %less = fcmp ult fp128 %e, %a
+  %r = zext i1 %less to i32
+  ret i32 %r
+}
+define i64 @floats(i16 %bits, double %x) {
+  %h = bitcast i16 %bits to half
+  %w = fpext half %h to double
+  %m = frem double %x, %w
+  %f = call double @llvm.floor.f64(double %m)
+  %r = fptoui double %f to i64
+  ret i64 %r
+}
+define i64 @field(ptr %p) {
+  %at = getelementptr { i8, i128, i64 }, ptr %p, i32 0, i32 2
+  %r = load i64, ptr %at
+  ret i64 %r
+})";
+  const ProgramResult result =
+      lockstep({"diff", "-", "--llc", "llc-19", "-t", "x86-64+sse4.1,sparc,sparcv9,mipsel", "--inputs", "32", "--strict"}, text);
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
+TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
+  for (const fs::directory_entry& file : fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/examples/llc-faults")) {
+    SCOPED_TRACE(file.path());
+    const std::string text = readFile(file.path());
+    EXPECT_EQ(lockstep({"diff", file.path(), "-t", "run-lines", "--strict"}).status, 0);
+    if (text.find("; Not in llc 19") != std::string::npos) continue;
+    const ProgramResult result = lockstep({"diff", file.path(), "-t", "run-lines", "--llc", "llc-19"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.out, AllOf(ContainsRegex(": (mismatch|trap): "), HasSubstr("  input:    @"), HasSubstr("--llc llc-19"),
+                                  HasSubstr("  IR:\n    ; RUN: llc-19 -O2 "), HasSubstr("  assembly:\n")));
+  }
+}
+
+TEST(WithLlc, OneFunctionsFailureHidesNoOther) {
+  const std::string text = R"(
+define i32 @first(i32 %x) { ret i32 %x }
+define float @crashes(double %x) {
+  %y = fmul double %x, %x
+  %r = fptrunc double %y to float
+  ret float %r
+}
+define i1 @newer(i32 %x) {
+  %r = icmp samesign ult i32 %x, 5
+  ret i1 %r
+}
+define i32 @foreign(i32 %x) {
+  %r = call i32 @llvm.mips.bitrev(i32 %x)
+  ret i32 %r
+}
+define amdgpu_kernel void @last(ptr addrspace(1) %out, i32 %x) {
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+})";
+  EXPECT_EQ(verdictsOf(lockstep({"diff", "-", "--llc", "llc-19", "-t", "redwood", "--json", "--inputs", "4"}, text)),
+            "first:ok crashes:compile-error newer:unsupported foreign:unsupported last:ok ");
+}
+
+TEST(WithLlc, PassesFlagsAndUpgradesOldKernels) {
+  const std::string text = R"(define void @k(i32 addrspace(1)* %out, i32 %x) {
+  %r = call i32 @llvm.AMDGPU.bfe.i32(i32 %x, i32 4, i32 4)
+  store i32 %r, i32 addrspace(1)* %out
+  ret void
+})";
+  EXPECT_EQ(lockstep({"run", "-", "-t", "tahiti", "--llc", "llc-19", "--llc-args=-O0", "-f", "k", "i32[0]", "160"}, text).out,
+            "%out = i32[-6]\n");
+  EXPECT_THAT(lockstep({"diff", "-", "-t", "tahiti", "--llc", "llc-19", "--llc-args=-no-such-flag"}, text).err,
+              HasSubstr("Unknown command line argument '-no-such-flag'"));
+  EXPECT_THAT(lockstep({"diff", "-", "--llc", "true"}, text).err, HasSubstr("true is not llc"));
+}
+
+TEST(RunLines, NameTheTargets) {
+  const ProgramResult result = lockstep({"diff", "-", "-t", "run-lines", "--json", "--inputs", "1"}, R"(
+; RUN: llc -march=mipsel -mcpu=mips32 \
+; RUN:   -mattr=+dsp < %s | FileCheck %s -march=sparc
+; RUN: llc --mtriple r600-- -mcpu=cypress < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s
+; RUN: llc -mtriple=aarch64 < %s
+define i8 @f(i8 %x) { ret i8 %x })");
+  EXPECT_EQ(verdictsOf(result), "f:ok f:ok ");
+  EXPECT_THAT(result.out, AllOf(HasSubstr("\"mipsel+dsp\""), HasSubstr("\"redwood\"")));
+  EXPECT_EQ(lockstep({"diff", "-", "-t", "run-lines"}, "define void @f() { ret void }").status, 3);
+}
+
+TEST(Against, AllowsMoreDefinedResultsButNoLess) {
+  const TempDir folder;
+  const std::string original = folder.write("a.ll", R"(
+@count = global i32 0
+define i1 @folded(i32 %x) {
+  %y = add nsw i32 %x, 1
+  %r = icmp sgt i32 %y, %x
+  ret i1 %r
+}
+define i32 @poisoned(i32 %x) {
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+define void @dropped(i32 %x) {
+  store i32 %x, ptr @count
+  ret void
+}
+define i32 @hoisted(i32 %x) { ret i32 %x })");
+  const std::string optimised = folder.write("b.ll", R"(
+define i32 @hoisted(i32 %x) {
+  %q = udiv i32 1, %x
+  ret i32 %x
+}
+define void @dropped(i32 %x) { ret void }
+define i32 @poisoned(i32 %x) {
+  %r = add nsw i32 %x, 1
+  ret i32 %r
+}
+define i1 @folded(i32 %x) { ret i1 true }
+@count = global i32 0)");
+  EXPECT_EQ(verdictsOf(lockstep({"diff", original, "--against", optimised, "--json"})),
+            "folded:ok poisoned:mismatch dropped:mismatch hoisted:trap ");
+  EXPECT_EQ(verdictsOf(lockstep({"diff", optimised, "--against", original, "--json"})),
+            "hoisted:ok dropped:ok poisoned:ok folded:mismatch ");
+  EXPECT_EQ(lockstep({"diff", original, "--against", optimised, "-f", "folded", "-t", "mipsel"}).status, 0);
+
+  const std::string demo = LOCKSTEP_SOURCE_DIR "/examples/demo.ll";
+  outputOf({"opt-19", "-O2", "-S", demo, "-o", optimised});
+  EXPECT_EQ(lockstep({"diff", demo, "--against", optimised}).status, 0);
+}
+
+TEST(Shards, UnderGnuParallelCoverEachFileOnceAndMerge) {
+  const TempDir folder;
+  for (int i = 0; i < 4; ++i) folder.write(cat(i, ".ll"), cat("; run: @f() == 2\ndefine i8 @f() { ret i8 ", i, " }\n"));
+  const std::string lines = runProgram({"parallel", "--will-cite", "-q", "-j2", kLockstep, "test", folder.path(""), "-t", "host",
+                                        "--json", "--shard", "{}/5", ":::", "1", "2", "3", "4", "5"}).out;
+  EXPECT_EQ(std::ranges::count(lines, '\n'), 4);
+  const ProgramResult merged = lockstep({"report", "-"}, lines + lines);
+  EXPECT_THAT(merged.out, testing::EndsWith("4 functions on 1 target: 1 ok, 3 mismatch; 4 calls compared\n"));
+  EXPECT_EQ(merged.status, 1);
+  EXPECT_EQ(lockstep({"test", folder.path(""), "--shard", "5/5"}).status, 0);
+  EXPECT_EQ(lockstep({"test", folder.path(""), "--shard", "0/5"}).status, 2);
+  EXPECT_THAT(lockstep({"report", "-"}, lines + "{\"file\": 1\n").err, HasSubstr("<stdin>:5:1: error: this is not a line of"));
+}
+
+TEST(Report, NamesStayText) {
+  const std::string text = R"(; run: @"<script>&\22"() == 1
+define i8 @"<script>&\22"() { ret i8 0 })";
+  const std::string page = lockstep({"report", "-", "-o", "-"}, lockstep({"test", "-", "-t", "sparc", "--json"}, text).out).out;
+  EXPECT_THAT(page, AllOf(HasSubstr("<th>&#60;script&#62;&#38;&#34;<td class=\"mismatch\""), Not(HasSubstr("<script")),
+                          HasSubstr("<h3>assembly</h3>"), HasSubstr("retl")));
+}
+
+}  // namespace
+}  // namespace lockstep::test
