@@ -68,7 +68,8 @@ class Case:
         cross = [f"--target={self.guest}-linux-gnu", "-static", "-fno-pic"] if self.guest else []
         run([self.compiler, *cross, *C_FLAGS[self.flags], "-w", "-I/usr/include/csmith", "-S", "-emit-llvm",
              self.source, "-o", text])
-        run([self.compiler, *cross, text, "-lm", "-o", program])
+        # Now and then the optimiser finds undefined behaviour, and the build must not pass over it by luck.
+        run([self.compiler, *cross, "-mllvm", "-trap-unreachable", text, "-lm", "-o", program])
 
     def places(self) -> list[list[str]]:
         """The flags of each run."""

@@ -28,6 +28,7 @@ void compareCompileTimes(const Selection& selection);
 void compareRunTimes(const Selection& selection);
 void compareLatency(const Selection& selection);
 void compareEmbedding(const Selection& selection);
+void compareTestingLlc(const Selection& selection);
 void measureScaling(const Selection& selection);
 void compareGuests(const Selection& selection);
 void compareHashes(const Selection& selection);
@@ -46,6 +47,8 @@ Job timed(std::function<void()> work);
 /// Measures a whole process: its processor time and its peak memory. Keeps what it prints, if asked.
 Job process(Words command, std::string* output = nullptr);
 
+/// The `.ll` files below the folder that LOCKSTEP_BENCH_CORPUS names, if it is set.
+Words corpusFiles();
 /// A path in the folder that keeps the benchmark's files from one run to the next.
 std::string keptPath(const std::string& name);
 /// The path of the program's IR from clang -O2.

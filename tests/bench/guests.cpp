@@ -156,12 +156,7 @@ void compareCalls(const Guest& guest) {
 }  // namespace
 
 void compareGuests(const Selection& selection) {
-  Words corpus;
-  if (const char* folder = std::getenv("LOCKSTEP_BENCH_CORPUS")) {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-      if (entry.path().extension() == ".ll") corpus.push_back(entry.path());
-    }
-  }
+  const Words corpus = corpusFiles();
   for (const Guest& guest : kGuests) {
     std::printf("%s beside llc -O2\n", guest.target);
     Words programs;

@@ -40,6 +40,17 @@ Job process(Words command, std::string* output) {
   };
 }
 
+Words corpusFiles() {
+  Words files;
+  if (const char* folder = std::getenv("LOCKSTEP_BENCH_CORPUS")) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+      if (entry.path().extension() == ".ll") files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 std::string keptPath(const std::string& name) {
   const fs::path folder = LOCKSTEP_BINARY_DIR "/bench";
   fs::create_directories(folder);
