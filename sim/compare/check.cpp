@@ -55,7 +55,8 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
 
 Result<std::vector<Plan>> plansFor(const Source& source, const Job& job, const CheckOptions& options) {
   std::optional<ir::Module> loosened;
-  if (const targets::TargetSpec* target = options.targets[job.targets.back()]; target && options.toolchain.loosen)
+  if (const targets::TargetSpec* target = options.targets[job.targets.back()];
+      target && options.toolchain.loosen)
     options.toolchain.loosen(loosened.emplace(source.module), *target);
   const Setting setting(loosened ? *loosened : source.module, job.layout, job.platform);
   if (options.inputs == CheckOptions::Inputs::RunLines) return planRunLines(setting, source.text, job.only);

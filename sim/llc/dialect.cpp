@@ -61,8 +61,8 @@ void inlineIntoUniformThunk(ir::Module& module, ir::GlobalId thunk) {
   module.functions[module.globals[thunk].function][callee].imm = id;
 }
 
-/// The language lets operations be rewritten together if all have the flag. llc asks only the last of them, and
-/// under `contract` it also multiplies out a sum that has no infinities.
+/// The language lets operations be rewritten together if all have the flag. llc asks only the last of them,
+/// and under `contract` it also multiplies out a sum that has no infinities.
 void spreadRewriteFlags(ir::Function& function) {
   const auto isArithmetic = [](const Inst& inst) { return inst.op >= Op::FNeg && inst.op <= Op::FDiv; };
   const std::vector<Inst> written = function.insts;
@@ -173,7 +173,8 @@ void markApproximations(ir::Module& module, const TargetSpec& target, unsigned v
     spreadRewriteFlags(function);
     for (Inst& inst : function.insts) {
       const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && target.isGpu() && (isR600 || version < 18);
-      if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem))) inst.flags |= ir::kInexactMath;
+      if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem)))
+        inst.flags |= ir::kInexactMath;
     }
   }
 }

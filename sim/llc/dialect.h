@@ -14,7 +14,8 @@ void adapt(ir::Module& module, const targets::TargetSpec& target, std::span<cons
 /// Why llc cannot be asked to compile this global for the target, if it cannot.
 std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const targets::TargetSpec& target);
 
-/// Marks the operations that llc is known to approximate or to rewrite, so that the reference leaves them open.
+/// Marks the operations that llc is known to approximate or to rewrite, so that the reference leaves them
+/// open.
 void markApproximations(ir::Module& module, const targets::TargetSpec& target, unsigned version);
 
 }  // namespace lockstep::llc

@@ -67,7 +67,8 @@ void addOffsetTable(isel::Image& image) {
 
 void refuseCodeAt(Linked& linked, u64 offset, const std::string& why) {
   for (const Symbol& symbol : linked.image.symbols) {
-    if (symbol.section == SectionId::Text && offset - symbol.offset < symbol.size) linked.unsupported.emplace(symbol.name, why);
+    if (symbol.section == SectionId::Text && offset - symbol.offset < symbol.size)
+      linked.unsupported.emplace(symbol.name, why);
   }
 }
 
@@ -85,7 +86,9 @@ void refuseVis3(Linked& linked) {
     const u64 group = word >> 30 == 2 ? word >> 19 & 0x3f : 0;
     const u64 operation = word >> 5 & 0x1ff;
     const bool isInteger = operation == 0x11 || operation == 0x13 || operation == 0x16 || operation >= 0x110;
-    if (group == 0x36 ? isInteger : group == 0x34 && operation >= 0x51 && operation <= 0x79 && operation != 0x69 && operation != 0x6e)
+    if (group == 0x36 ? isInteger
+                      : group == 0x34 && operation >= 0x51 && operation <= 0x79 && operation != 0x69 &&
+                            operation != 0x6e)
       refuseCodeAt(linked, offset, "llc's code has an instruction of VIS 3 that neither emulator runs");
   }
 }

@@ -133,7 +133,8 @@ std::string withoutBookkeeping(const std::string& assembly) {
   std::string kept;
   std::istringstream lines(assembly);
   for (std::string line; std::getline(lines, line);) {
-    const std::string_view text = std::string_view(line).substr(std::min(line.find_first_not_of(" \t"), line.size()));
+    const std::string_view text =
+        std::string_view(line).substr(std::min(line.find_first_not_of(" \t"), line.size()));
     if (!text.empty() && !line.starts_with("\t\t") && !text.starts_with(';') && !text.starts_with(".set ") &&
         !text.starts_with(".cfi_") && text.find("amd_kernel_code_t") == std::string_view::npos)
       append(kept, line, '\n');

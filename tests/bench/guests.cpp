@@ -66,7 +66,7 @@ std::map<std::string, u64> llcSizes(const Guest& guest, const std::string& input
   if (!fs::exists(list)) {
     const std::string object = keptPath("scratch.o");
     Words command = withOutput(llcFor(guest, input), object);
-    command.insert(command.begin(), {"env", "LLVM_DISABLE_SYMBOLIZATION=1", "timeout", "300"});
+    command.insert(command.begin(), {"env", "LLVM_DISABLE_SYMBOLIZATION=1", "prlimit", "--cpu=30"});
     const bool compiles = test::runProgram(command).status == 0;
     std::ofstream(list) << (compiles
                                 ? test::outputOf({"llvm-nm-19", "--format=posix", "--defined-only", object})

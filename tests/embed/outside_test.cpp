@@ -167,12 +167,15 @@ int main(int argc, char** argv) {
     outputOf({"clang-19", level, "-g", "-S", "-emit-llvm", source, "-o", folder.path("a.ll")});
     return runProgram(Words{"gdb", "-batch", "-nx", "-iex", "set debuginfod enabled off", "-ex",
                             "set breakpoint pending on", "-ex", breakpoint, "-ex", "run", "-ex", "backtrace",
-                            "--args", kLockstep, "run", folder.path("a.ll"), "--gdb"} + flags).out;
+                            "--args", kLockstep, "run", folder.path("a.ll"), "--gdb"} +
+                      flags)
+        .out;
   };
   const auto showsCallers = ContainsRegex("#1 .* in main .* at .*count.c:7\n#2 .* in lockstep::");
   for (const char* level : {"-O0", "-O2"}) {
     EXPECT_THAT(debug(level, "break count.c:4", {}),
-                testing::AllOf(ContainsRegex("Breakpoint 1, triple .* at .*count.c:4\n4\t  return 3 \\* x;"), showsCallers));
+                testing::AllOf(ContainsRegex("Breakpoint 1, triple .* at .*count.c:4\n4\t  return 3 \\* x;"),
+                               showsCallers));
   }
   EXPECT_THAT(debug("-O2", "break triple", {"--lazy"}), showsCallers);
 }

@@ -58,7 +58,7 @@ class Page {
 
   std::string write() {
     std::string text = cat(kHead, "<p>", escaped(results_.totals()), "</p>\n<p>Verdicts:");
-    for (u8 kind = 0; kind < kMarks.size(); ++kind)
+    for (u8 kind = 0; kind < compare::Verdict::kKindCount; ++kind)
       append(text, " <span class=\"", spelling(Kind{kind}), "\">", kMarks[kind], "</span> ",
              spelling(Kind{kind}));
     std::string body;
