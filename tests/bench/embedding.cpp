@@ -49,7 +49,7 @@ int stopAtFirstLine(const char* /*format*/, ...) { throw FirstLine(); }
 void compareLazyStart(const Processor& processor) {
   const std::string text = test::readFile(irOf(test::kDuktape, processor));
   std::array<std::string, 3> words{"duktape", "1", keptPath("hello.js")};
-  std::ofstream(words[2]) << "print('Hello, ' + [6, 7].reduce(function (a, b) { return a * b; }));\n";
+  std::ofstream(words[2]) << "print('Hello');\n";
   const auto start = [&](bool isLazy) {
     return timed([&, isLazy] {
       const Module module = orThrow(Module::compile(text, Options()
