@@ -58,7 +58,15 @@ Value expandDivision(Folder& f, const Inst& inst) {
   const ir::GlobalId routine = f.traits().hasCLibrary && width.bits() == 128
                                    ? library::support(wantsRemainder ? "__umodti3" : "__udivti3")
                                    : library::division(wantsRemainder, width.bits());
-  return f.callRoutine(routine, inst.type, std::array{f.resize(a, width), f.resize(b, width)});
+  Value dividend = f.resize(a, width);
+  if (!f.traits().hasCLibrary && !f.traits().isGpu && width.bits() > f.traits().registerBits &&
+      f.def(b).op != Op::Const) {
+    // Changes nothing, unless the divisor is zero: then a guest traps, as it does in narrower division.
+    const Value isNonZero = f.resize(f.icmp(ir::Cond::Ne, b, f.constant(inst.type, 0)), ir::kI32);
+    const Value one = f.binary(Op::UDiv, f.constant(ir::kI32, 1), isNonZero);
+    dividend = f.bitXor(dividend, f.resize(f.bitXor(one, f.constant(ir::kI32, 1)), width));
+  }
+  return f.callRoutine(routine, inst.type, std::array{dividend, f.resize(b, width)});
 }
 
 Value expandMulHi(Folder& f, const Inst& inst) {

@@ -46,9 +46,14 @@ class Cursor {
   /// The size of the integer that a length modifier names.
   unsigned integerBytes(std::string_view length) const {
     if (length.empty() || length[0] == 'h') return 4 >> std::min<std::size_t>(length.size(), 2);
-    return length == "l" || length == "z" || length == "t" ? request_.wordBytes() : 8;
+    const bool isWord = (length == "l" || length == "z" || length == "t") && !has(kLongHas64Bits);
+    return isWord ? request_.wordBytes() : 8;
   }
-  bool isQuad(std::string_view length) const { return length == "L" && request_.wordBytes() == 8; }
+  bool isQuad(std::string_view length) const {
+    if (length == "L" && has(kLongDoubleIsForeign)) refuse();
+    return length == "L" && (request_.wordBytes() == 8 || has(kLongDoubleIsByAddress));
+  }
+  __float128 quad() { return request_.load<__float128>(has(kLongDoubleIsByAddress) ? pointer() : place(16)); }
 
   /// The address of the next argument, which lies at the end of its words on a big-endian machine.
   u64 place(unsigned size) {
@@ -67,6 +72,8 @@ class Cursor {
   }
 
  private:
+  bool has(Dialect trait) const { return (request_.load<int>(kDialect) & trait) != 0; }
+
   const Request& request_;
   std::string format_;
   std::string_view rest_;
@@ -120,7 +127,7 @@ std::string printConversion(const Request& request, Cursor& cursor) {
     return conversion.apply(cat("ll", letter), isAmong(letter, "di") ? signExtend(bits, 8 * size) : bits);
   }
   if (isAmong(letter, "fFeEgGaA")) {
-    return cursor.isQuad(length) ? conversion.applyToQuad(letter, request.load<__float128>(cursor.place(16)))
+    return cursor.isQuad(length) ? conversion.applyToQuad(letter, cursor.quad())
                                  : conversion.apply(cat(letter), request.load<double>(cursor.place(8)));
   }
   if (!length.empty() || !isAmong(letter, "cps%")) cursor.refuse();
@@ -196,7 +203,8 @@ class Scanner {
       long long number = consumed_;
       matched = letter == 'n' || match(cat(directive, "ll", letter == 'p' ? 'x' : letter), &number);
       if (matched && !discards)
-        request_.storeNumber(place, number, cursor_.integerBytes(letter == 'p' ? "l" : length));
+        request_.storeNumber(place, number,
+                             letter == 'p' ? request_.wordBytes() : cursor_.integerBytes(length));
     } else if (isAmong(letter, "fFeEgGaA") && !cursor_.isQuad(length)) {
       matched = length.empty() ? scanFloat<float>(directive + 'f', place)
                                : scanFloat<double>(directive + "lf", place);

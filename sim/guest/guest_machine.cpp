@@ -62,6 +62,7 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) {
   extents_.clear();
   state_ = std::make_unique<LibraryState>();
   put(kErrno, 0, 4);
+  put(kDialect, 0, 4);
   if (std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
     return place(image);
   try {
@@ -178,7 +179,10 @@ Outcome GuestMachine::report(const Fault& fault) const {
   } else if (fault.address) {
     append(detail, ' ', Hex{*fault.address});
   }
-  if (const Extent* function = fault.pc >= kImage ? extentAt(fault.pc) : nullptr)
+  // A call that leads nowhere is its caller's fault.
+  const bool isLost = fault.pc < kStubs || fault.pc >= textEnd_;
+  const u64 place = isLost && fault.kind != Fault::Kind::Timeout ? fault.returnAddress : fault.pc;
+  if (const Extent* function = place >= kImage && place < textEnd_ ? extentAt(place) : nullptr)
     append(detail, missing && !missing->refusal.empty() ? ", called" : "", " in ",
            text::spellName('@', function->name));
   return {fault.kind == Fault::Kind::Timeout ? Outcome::Kind::Timeout : Outcome::Kind::Trap, detail};

@@ -32,6 +32,7 @@ struct Fault {
   u64 pc = 0;                  ///< Somewhere in the function.
   std::optional<u64> address;  ///< Of a BadAddress, if the engine tells.
   std::optional<u64> stackPointer;
+  u64 returnAddress = 0;  ///< If the engine tells.
 };
 
 /// What the host's side of the C library keeps for one image.

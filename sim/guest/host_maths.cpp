@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "jit/support/strings.h"
+#include "sim/guest/library.h"
 #include "sim/guest/request.h"
 
 namespace lockstep::sim::guest {
@@ -71,9 +72,43 @@ class MathsAdder {
   std::string_view suffix_;
 };
 
+/// What clang calls for `*` and `/` on complex numbers. `Complex` is the host compiler's pair of `F`.
+template <class F, class Complex>
+void addComplex(std::vector<HostFunction>& functions, char letter) {
+  for (const bool divides : {false, true}) {
+    const auto compute = [divides](Request& request, Pointer place, F a, F b, F c, F d) {
+      const auto left = std::bit_cast<Complex>(std::array{quiet(a), quiet(b)});
+      const auto right = std::bit_cast<Complex>(std::array{quiet(c), quiet(d)});
+      const auto parts = std::bit_cast<std::array<F, 2>>(divides ? left / right : left * right);
+      request.store(place.address, parts[0]);
+      request.store(place.address + sizeof(F), parts[1]);
+    };
+    functions.push_back(hostFunction(cat(kPairPrefix, divides ? "__div" : "__mul", letter, "c3"), compute));
+  }
+}
+
+template <class Integer>
+void divide(const Request& request, Pointer place, Integer dividend, Integer divisor) {
+  if (divisor == 0) throw Stop{"division by zero"};
+  const auto wide = static_cast<__int128_t>(dividend);
+  request.store(place.address, static_cast<Integer>(wide / divisor));
+  request.store(place.address + sizeof(Integer), static_cast<Integer>(wide % divisor));
+}
+
 }  // namespace
 
 void addMaths(std::vector<HostFunction>& functions) {
+  using ComplexQuad [[gnu::mode(TC)]] = __complex__ float;
+  addComplex<float, __complex__ float>(functions, 's');
+  addComplex<double, __complex__ double>(functions, 'd');
+  addComplex<__float128, ComplexQuad>(functions, 't');
+  // Where `long` has 64 bits, the adapter of ldiv calls lldiv.
+  for (const char* name : {"div", "ldiv"}) {
+    functions.push_back(hostFunction(
+        cat(kPairPrefix, name), [](Request& r, Pointer place, int a, int b) { divide(r, place, a, b); }));
+  }
+  functions.push_back(hostFunction(cat(kPairPrefix, "lldiv"),
+                                   [](Request& r, Pointer place, i64 a, i64 b) { divide(r, place, a, b); }));
   MathsAdder<float>(functions, "f").addAll();
   MathsAdder<double>(functions, "").addAll();
   MathsAdder<__float128>(functions, "f128").addAll();

@@ -12,7 +12,6 @@
 namespace lockstep::sim::guest {
 namespace {
 
-constexpr std::string_view kPrefix = "guest.";
 constexpr std::string_view kRoutines =
 #include "sim/guest/callbacks.ll.inc"
 #include "sim/guest/heap.ll.inc"
@@ -54,7 +53,7 @@ void addRequester(std::string& text, const HostFunction& function, std::size_t n
       append(body, "store ", parameter, ", ", pointerTo(slotAddress(i)), '\n');
     }
   }
-  append(text, "define ", result == "i32" ? "signext " : "", result, " @", kPrefix, function.name, '(',
+  append(text, "define ", result == "i32" ? "signext " : "", result, " @", kRoutinePrefix, function.name, '(',
          parameters, ") {\n", body, "store i32 ", number, ", ", pointerTo(kRequestNumber), "\ncall void @",
          kHostSymbol, "()\n");
   if (result == "void") return append(text, "ret void\n}\n");
@@ -148,7 +147,7 @@ Library::Library(const isel::Target& target) : target_(target) {
   module_ = *std::move(module);
 }
 
-std::string Library::plainName(std::string_view name) const {
+std::string Library::plainName(std::string_view name, bool longDoubleIsQuad) const {
   for (const std::string_view prefix :
        {"guest.", "lockstep.c.", "__nldbl_", "__isoc99_", "__isoc23_", "_IO_"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
@@ -158,13 +157,18 @@ std::string Library::plainName(std::string_view name) const {
   for (const auto& [alias, meaning] : kAliases) {
     if (name == alias) name = meaning;
   }
-  // long double is fp128 in the 64-bit ABI, and else double.
+  // long double is fp128 in the 64-bit ABI, and else double until clang 22.
   const std::string_view stem = name == "strtold" ? "strto" : name.substr(0, name.size() - 1);
   const bool takesLongDouble = (name.ends_with('l') || name == "strtold") &&
-                               module_.find(cat(kPrefix, name)) == kNone &&
-                               module_.find(cat(kPrefix, stem, "f128")) != kNone;
+                               module_.find(cat(kRoutinePrefix, name)) == kNone &&
+                               module_.find(cat(kRoutinePrefix, stem, "f128")) != kNone;
   if (!takesLongDouble) return std::string(name);
-  return cat(stem, target_.format.is64Bit ? "f128" : name == "strtold" ? "d" : "");
+  return cat(stem, target_.format.is64Bit || longDoubleIsQuad ? "f128" : name == "strtold" ? "d" : "");
+}
+
+const ir::Function* Library::find(std::string_view name) const {
+  const ir::GlobalId id = module_.find(cat(kRoutinePrefix, name));
+  return id != kNone && module_.globals[id].function != kNone ? &module_.functionOf(id) : nullptr;
 }
 
 void Library::complete(isel::Image& image) const {
@@ -173,7 +177,7 @@ void Library::complete(isel::Image& image) const {
   for (u32 i = 0; i < image.symbols.size(); ++i) {
     const isel::Symbol& symbol = image.symbols[i];
     if (symbol.section != isel::SectionId::Undefined || symbol.refusal != kNone) continue;
-    const ir::GlobalId id = module_.find(cat(kPrefix, plainName(symbol.name)));
+    const ir::GlobalId id = module_.find(cat(kRoutinePrefix, plainName(symbol.name)));
     if (id == kNone) continue;
     wanted.push_back(i);
     options.roots.push_back(id);

@@ -11,6 +11,8 @@
 namespace lockstep::sim::guest {
 
 inline constexpr u64 kRequestNumber = kRequests;
+/// How the module passes what a format names; see formats.h.
+inline constexpr u64 kDialect = kRequests + 4;
 inline constexpr u64 kErrno = kRequests + 8;
 /// Slot 0 takes the result.
 constexpr u64 slotAddress(std::size_t slot) { return kRequests + 16 + 16 * slot; }

@@ -149,6 +149,11 @@ class QemuMachine : SharedMemory, public GuestMachine {
         isSparc ? get(sparcPcPlace(), wordBytes()) : get(frameAddress(2) + kMipsContextPc, 8) & lowMask(32);
     const u64 stackPointer = isSparc ? get(sparcRegisterPlace(targets::sparc::kSp), wordBytes())
                                      : get(frameAddress(2) + kMipsContextSp, 8) & lowMask(32);
+    constexpr u64 kMipsStackToReturnAddress = 16;  // From register 29 to 31.
+    // MIPS notes the address after the delay slot, which may be the next function's.
+    const u64 returnAddress =
+        isSparc ? get(sparcRegisterPlace(targets::sparc::kO7), wordBytes())
+                : (get(frameAddress(2) + kMipsContextSp + kMipsStackToReturnAddress, 8) - 4) & lowMask(32);
     switch (handlerArgument(0)) {
       case kIllegal: return {Fault::Kind::IllegalInstruction, pc};
       case kBreakpoint:
@@ -157,7 +162,7 @@ class QemuMachine : SharedMemory, public GuestMachine {
       case kBus: return {Fault::Kind::Misaligned, pc};
       default:
         return {Fault::Kind::BadAddress, pc, get(frameAddress(1) + alignUp(12, wordBytes()), wordBytes()),
-                stackPointer};
+                stackPointer, returnAddress};
     }
   }
 

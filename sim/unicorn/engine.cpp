@@ -20,6 +20,8 @@ Engine::Engine(const targets::TargetSpec& spec, uc_arch arch, int mode, std::opt
                 &opened));
   engine_.reset(opened);
   if (model) check(uc_ctl_set_cpu_model(opened, *model));
+  // Else an address would mean the end of a run, and a jump there would be no fault.
+  check(uc_ctl_exits_enable(opened));
   map({kStack, kMailbox + kPageBytes}, UC_PROT_READ | UC_PROT_WRITE);
   map({kStubs, kImage}, UC_PROT_READ | UC_PROT_EXEC);
   map({kHeap, kHeapEnd}, UC_PROT_READ | UC_PROT_WRITE);

@@ -50,6 +50,72 @@ TEST_P(Triple, LibraryDoesWhatGlibcDoes) {
   }
 }
 
+TEST_P(Triple, LibraryReturnsPairs) {
+  const std::string text = folder_.path("pairs.ll");
+  clang({"-S", "-emit-llvm", "-o", text, folder_.write("pairs.c", R"(#include <stdio.h>
+#include <stdlib.h>
+#define SHOW(T) { _Complex T a = 7 + 1.0i, b = 1 - 2.0i; a /= b; printf("%g %g ", (double)__real a, (double)__imag a); }
+int main() {
+  SHOW(float) SHOW(double) SHOW(long double)
+  printf("%d %ld %lld", div(-7, 2).rem, ldiv(9, 2).quot, lldiv(90000000001, 2).quot);
+})")});
+  EXPECT_EQ(output({kLockstep, "run", text, "-t", GetParam()}), "1 3 1 3 1 3 -1 4 45000000000");
+}
+
+TEST_P(Triple, LibraryTakesTheSizesOfX86) {
+  EXPECT_EQ(output({kLockstep, "run", "-", "-t", GetParam()}, R"(
+target triple = "x86_64-pc-linux-gnu"
+@format = constant [11 x i8] c"%ld %zu %d\00"
+@number = constant [12 x i8] c"-5000000000\00"
+declare ptr @malloc(i64)
+declare i64 @atol(ptr)
+declare i32 @snprintf(ptr, i64, ptr, ...)
+declare i32 @puts(ptr)
+define i32 @main() {
+  %text = call ptr @malloc(i64 100)
+  %none = call ptr @malloc(i64 4294967297)
+  %n = call i64 @atol(ptr @number)
+  %m = ptrtoint ptr %none to i64
+  call i32 (ptr, i64, ptr, ...) @snprintf(ptr %text, i64 16, ptr @format, i64 %n, i64 %m, i32 78)
+  call i32 @puts(ptr %text)
+  ret i32 0
+})"),
+            "-5000000000 0 7\n");
+}
+
+/// As clang 22 passes it.
+TEST(Library, TakesSparcsLongDoubleByAddress) {
+  EXPECT_EQ(output({kLockstep, "run", "-", "-t", "sparc"}, R"(
+@format = constant [10 x i8] c"%.20Lf %d\00"
+@two = constant fp128 0xL00000000000000004000000000000000
+declare void @sqrtl(ptr sret(fp128), ptr byval(fp128))
+declare i32 @printf(ptr, ...)
+define i32 @main() {
+  %root = alloca fp128
+  call void @sqrtl(ptr sret(fp128) %root, ptr byval(fp128) @two)
+  call i32 (ptr, ...) @printf(ptr @format, ptr byval(fp128) %root, i32 7)
+  ret i32 0
+})"),
+            "1.41421356237309504880 7");
+}
+
+TEST(Library, RefusesTheVariadicFunctionsOfX86) {
+  const ProgramResult result = runProgram({kLockstep, "run", "-", "-t", "mipsel"}, R"(
+target triple = "x86_64-pc-linux-gnu"
+declare void @llvm.va_start(ptr)
+define i32 @offset(i32 %n, ...) noinline {
+  %list = alloca { i32, i32, ptr, ptr }
+  call void @llvm.va_start(ptr %list)
+  %r = load i32, ptr %list
+  ret i32 %r
+}
+define i32 @main() {
+  %r = call i32 (i32, ...) @offset(i32 1)
+  ret i32 %r
+})");
+  EXPECT_THAT(result.err, HasSubstr("the va_list of x86-64"));
+}
+
 /// GTEST_REPEAT and GTEST_RANDOM_SEED, with GTEST_SHUFFLE, make a campaign of this.
 TEST_P(Triple, SignaturesAgreeWithClangInBothDirections) {
   const unsigned seed = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 1;
@@ -75,6 +141,7 @@ class Engine : public testing::TestWithParam<std::tuple<std::string, std::string
     constexpr std::string_view kDeclarations = R"(
 @count = constant [3 x i8] c"%n\00"
 @string = constant [3 x i8] c"%s\00"
+@zero = global i128 0
 declare i32 @printf(ptr, ...)
 declare i32 @sprintf(ptr, ptr, ...)
 declare i32 @puts(ptr)
@@ -98,11 +165,14 @@ TEST_P(Engine, ChecksWhatTheLibraryIsGiven) {
       {"call i32 (ptr, ptr, ...) @sprintf(ptr @count, ptr @string, ptr @string)", "in @sprintf"},
       {"call i32 (ptr, ...) @printf(ptr @count, ptr @count)", "unsupported conversion %n"},
       {"call i32 @fputs(ptr @count, ptr @count)", "bad stream"},
-      {"call ptr @fopen(ptr @count, ptr @count)", "use of the undefined @fopen"},
+      {"call ptr @fopen(ptr @count, ptr @count)", "use of the undefined @fopen in @main"},
       {"%p = call ptr @malloc(i32 1)\ncall void @free(ptr %p)\ncall void @free(ptr %p)",
        "not an allocated block"},
       {"call void @abort()", "abort"},
       {"call void @string()", "bad address"},
+      {"%f = load volatile ptr, ptr @zero\ncall void %f()", "bad address"},
+      {"%d = load volatile i128, ptr @zero\n%q = sdiv i128 5, %d\nstore volatile i128 %q, ptr @zero",
+       "division by zero in @main"},
       {"%p = alloca [500000000 x i8]\nstore volatile i8 0, ptr %p", "stack overflow in @main"}};
   for (const auto& [body, message] : misuses) {
     const ProgramResult result = run(body);

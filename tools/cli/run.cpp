@@ -4,7 +4,9 @@
 #include "isel/compile.h"
 #include "jit/support/strings.h"
 #include "sim/compare/value_parser.h"
+#include "sim/guest/adapters.h"
 #include "sim/guest/program.h"
+#include "targets/backends.h"
 #include "tools/cli/constructors.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
@@ -69,7 +71,10 @@ int run(const RunArguments& arguments) {
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throw Failure{inFile(id.error(), arguments)};
   if (runsMain) checkMain(module.functionOf(*id));
-  if (runsMain && target && !target->isGpu()) return runGuestMain(arguments, module, *id, *target);
+  const bool isGuest = target && !isNative && !target->isGpu();
+  if (isGuest && arguments.llc.empty())
+    sim::guest::addAdapters(module, *orFail(targets::createBackend(*target)));
+  if (runsMain && isGuest) return runGuestMain(arguments, module, *id, *target);
   loadLibraries(arguments);
   const ir::Function& function = module.functionOf(withConstructors(module, *id, runsMain));
   const compare::Toolchain toolchain =
