@@ -173,7 +173,8 @@ std::optional<Value> expandOpenClBuiltin(Builder& builder, Module& module, const
                               call.name.end());
   if (length >= rest.size()) return {};
   const std::string_view name = rest.substr(0, length);
-  const bool isBarrier = name == "barrier" || name == "work_group_barrier";
+  // libclc's asynchronous copies are done at once, and its name for the wait is not the one that clang calls.
+  const bool isBarrier = name == "barrier" || name == "work_group_barrier" || name == "wait_group_events";
   const bool isFence = name == "mem_fence" || name == "read_mem_fence" || name == "write_mem_fence" ||
                        name == "atomic_work_item_fence";
   const bool isAtomic = name.starts_with("atomic_") || name.starts_with("atom_");

@@ -97,6 +97,37 @@ __global__ void k(double* out, double scale, Offset offset) {
             "%0 = f64[343.0, 233.0, 165.0]\n");
 }
 
+TEST_F(Launch, RunsHipUntilAnAssertionFails) {
+  const std::string source =
+      dir_.write("k.hip", "#include <cassert>\n__global__ void k(int* p) { assert(p[0] == 1); p[1] = 3; }");
+  EXPECT_EQ(said(launch(source, "k", "1", {"i32[1, 0]"}), 0), "%p = i32[1, 3]\n");
+  EXPECT_THAT(said(launch(source, "k", "1", {"i32[2, 0]"}), 1), HasSubstr("__assert_fail"));
+}
+
+TEST_F(Launch, HoldsALaunchToWhatTheSourceSays) {
+  const std::string source = dir_.write(
+      "k.cl", "__attribute__((reqd_work_group_size(2, 1, 1))) kernel void k(global float* p) { p[0] = 3; }");
+  numpy("np.save('wide', np.zeros(1)); np.save('right', np.zeros(1, 'f4'))");
+  const std::string right = '@' + dir_.path("right.npy");
+  EXPECT_EQ(said(launch(source, "k", "2", {right}), 0), "%p = f32[3.0]\n");
+  EXPECT_THAT(said(launch(source, "k", "1", {right}), 2),
+              HasSubstr("requires the local size 2,1,1, not 1,1,1"));
+  for (const std::string& file : {source, object(source, {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga"})})
+    EXPECT_THAT(said(launch(file, "k", "2", {'@' + dir_.path("wide.npy")}), 2),
+                HasSubstr(" is a float*, but "));
+}
+
+TEST_F(Launch, WaitsForAsynchronousCopies) {
+  const std::string source = dir_.write("k.cl", R"(kernel void k(global int* p, local int* copy) {
+  event_t event = async_work_group_copy(copy, p, 3, 0);
+  wait_group_events(1, &event);
+  p[get_local_id(0)] = copy[2 - get_local_id(0)];
+})");
+  for (const char* target : {"tonga", "redwood", "ref"})
+    EXPECT_EQ(said(launch(source, "k", "3", {"-t", target, "i32[1, 2, 3]", "local[12]"}), 0),
+              "%p = i32[3, 2, 1]\n");
+}
+
 TEST_F(Launch, TakesAnObjectsTypesFromItsMetadata) {
   const std::string file = object(kExamples + "saxpy.cl", {"-target", "amdgcn-amd-amdhsa", "-mcpu=hawaii"});
   const Words values{"2", "f32[1, 2]", "f32[0.5; 2]", "2"};

@@ -122,6 +122,10 @@ int launch(const LaunchArguments& arguments) {
   sim::Launch launch{
       .grid = gridOf(arguments), .dynamicLocalBytes = arguments.shared, .threads = arguments.jobs};
   LoadedKernel kernel = loadKernel(arguments);
+  const std::vector local{cat(launch.grid.local[0]), cat(launch.grid.local[1]), cat(launch.grid.local[2])};
+  if (!kernel.requiredLocalSize.empty() && kernel.requiredLocalSize != local)
+    badUsage(cat(kernel.symbol, " requires the local size ", joined(kernel.requiredLocalSize, ","), ", not ",
+                 joined(local, ",")));
   const LaunchValues values(kernel, arguments.words);
   launch.kernel = kernel.symbol;
   launch.arguments = values.arguments();

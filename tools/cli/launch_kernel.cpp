@@ -3,8 +3,10 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "isel/compile.h"
+#include "jit/ir/builder.h"
 #include "jit/support/strings.h"
 #include "sim/compare/value_parser.h"
 #include "sim/objects/amdgpu.h"
@@ -87,10 +89,51 @@ const targets::TargetSpec* targetOf(const compare::Source& source) {
   return target;
 }
 
+/// The last word of each item of a kernel's metadata, as `float*` and `4` in `!{!"float*", i32 4}`.
+Names metadataOf(std::string_view text, const std::string& symbol, std::string_view kind) {
+  const auto restOfLine = [](std::string_view within, const std::string& lead) {
+    const std::size_t found = within.find(lead);
+    if (found == std::string_view::npos) return std::string_view();
+    within.remove_prefix(found + lead.size());
+    return within.substr(0, within.find('\n'));
+  };
+  const std::string_view node = restOfLine(restOfLine(text, cat(" @", symbol, '(')), cat('!', kind, ' '));
+  if (node.empty()) return {};
+  const std::string_view list = restOfLine(text, cat('\n', node.substr(0, node.find(' ')), " = !{"));
+  Names items;
+  for (const auto part : std::views::split(list.substr(0, list.rfind('}')), ',')) {
+    std::string item(part.begin(), part.end());
+    std::erase_if(item, [](char c) { return c == '!' || c == '"'; });
+    items.push_back(item.substr(item.rfind(' ') + 1));
+  }
+  return items;
+}
+
+/// No host answers HIP's `printf` or a failed `assert`. The kernel runs, and traps if it comes to one.
+void trapInHostCalls(ir::Module& module) {
+  for (const char* name :
+       {"__assert_fail", "__assertfail", "__ockl_hostcall_internal", "__ockl_hostcall_preview"}) {
+    const ir::GlobalId id = module.find(name);
+    if (id == kNone || module.globals[id].function == kNone) continue;
+    ir::Function& function = module.functions[module.globals[id].function];
+    function.clear();
+    ir::Builder builder(function);
+    builder.setBlock(builder.addBlock());
+    for (const ir::Parameter& param : std::exchange(function.params, {}))
+      addParameter(function, param.type, param.attributes, param.name);
+    builder.intrinsic(ir::Intrinsic::Trap, ir::kVoid, {});
+    builder.unreachable();
+    function.seal();
+    module.globals[id].defined = true;
+    module.globals[id].unsupported.clear();
+  }
+}
+
 void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArguments& arguments) {
   const bool isReference = arguments.target == "ref";
   if (!kernel.target) kernel.target = targetOf(source);
   kernel.layout = kernel.target->dataLayout();
+  trapInHostCalls(source.module);
   const ir::Module& module = kernel.module = std::move(source.module);
   Names symbols;
   for (const ir::Function& function : module.functions) {
@@ -99,6 +142,8 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
   }
   kernel.symbol = chooseKernel(symbols, arguments.function);
   kernel.function = module.find(kernel.symbol);
+  kernel.sourceTypes = metadataOf(source.text, kernel.symbol, "kernel_arg_type");
+  kernel.requiredLocalSize = metadataOf(source.text, kernel.symbol, "reqd_work_group_size");
   if (isReference) {
     kernel.target = nullptr;
     kernel.launcher = reference::createLauncher(module, kernel.layout);

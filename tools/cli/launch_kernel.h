@@ -18,6 +18,9 @@ struct LoadedKernel {
   ir::Module module;
   ir::GlobalId function = kNone;
   std::optional<std::vector<isel::KernelArgument>> parameters;
+  // From OpenCL's metadata in IR; empty without it.
+  std::vector<std::string> sourceTypes;
+  std::vector<std::string> requiredLocalSize;
 };
 
 LoadedKernel loadKernel(const LaunchArguments& arguments);

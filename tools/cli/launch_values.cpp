@@ -154,6 +154,26 @@ LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
       kernel.function != kNone ? kernel.function : kernel.module.addFunction(kernel.symbol, {});
   setting_ = std::make_unique<compare::Setting>(kernel.module, kernel.layout);
   call_ = orFail(parseCall(*setting_, function_, words, &files_));
+  checkArrays(kernel, words);
+}
+
+/// NumPy makes 64-bit elements unless told otherwise, and nothing on the command line would show it.
+void LaunchValues::checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const {
+  std::vector<std::string> types =
+      kernel.sourceTypes.empty() ? parameterTypes(kernel.symbol) : kernel.sourceTypes;
+  if (types.size() != words.size()) types.assign(words.size(), {});
+  for (u32 i = 0; i < words.size(); ++i) {
+    if (kernel.parameters && !(*kernel.parameters)[i].typeName.empty())
+      types[i] = (*kernel.parameters)[i].typeName;
+    if (!words[i].starts_with('@') || !types[i].ends_with('*')) continue;
+    const Type wanted =
+        scalarNamed(types[i].substr(0, std::min(types[i].find(" const"), types[i].size() - 1)));
+    const Type given = bufferOf(i).element;
+    // Bytes can stand for anything.
+    if (wanted.bits() <= 8 || given.bits() <= 8 || wanted.bits() == given.bits()) continue;
+    badUsage(cat('%', function_.params[i].name, " is a ", types[i], ", but ", words[i].substr(1), " holds ",
+                 kernel.module.types.spell(given), " elements; convert them with NumPy's astype"));
+  }
 }
 
 const compare::Buffer& LaunchValues::bufferOf(u32 index) const {

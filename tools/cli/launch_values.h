@@ -19,6 +19,7 @@ class LaunchValues {
 
  private:
   void declare(const LoadedKernel& kernel, std::vector<std::string>& words);
+  void checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const;
   const compare::Buffer& bufferOf(u32 index) const;
 
   ir::Function function_;
