@@ -187,7 +187,21 @@ Result<void*> Module::checkedVariable(std::string_view name, detail::TypeCode co
 
 std::optional<Error> Module::check(std::string_view name) const {
   if (const Result<const State::Export*> found = state_->find(name); !found) return found.error();
-  return state_->lazy ? guarded([&] { return state_->lazy->compileAllFrom(name); }) : std::nullopt;
+  if (!state_->lazy) return std::nullopt;
+  return guarded([&]() -> std::optional<Error> {
+    std::vector<std::string> imports;
+    if (auto error = state_->lazy->compileAllFrom(name, imports)) return error;
+    for (const std::string& import : imports) {
+      const State::Export* linked =
+          state_->settings.symbols.contains(import) ? nullptr : state_->findLinked(import);
+      for (const std::shared_ptr<State>& other : state_->settings.linked) {
+        const auto entry = other->exports.find(import);
+        if (entry == other->exports.end() || &entry->second != linked) continue;
+        if (auto error = Module(other).check(import)) return error;
+      }
+    }
+    return std::nullopt;
+  });
 }
 
 std::optional<Error> Module::lazyError() const {

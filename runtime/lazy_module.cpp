@@ -200,7 +200,7 @@ u64 LazyModule::enter(Function* function) {
   return function->body;
 }
 
-std::optional<Error> LazyModule::compileAllFrom(std::string_view name) {
+std::optional<Error> LazyModule::compileAllFrom(std::string_view name, std::vector<std::string>& imports) {
   const ForkGate gate;
   const std::lock_guard lock(mutex_);
   const ir::Module& module = reader_->module();
@@ -210,6 +210,7 @@ std::optional<Error> LazyModule::compileAllFrom(std::string_view name) {
     work.pop_back();
     if (id == kNone || seen[id]) continue;
     seen[id] = true;
+    if (!module.globals[id].defined) imports.push_back(module.globals[id].name);
     if (functions_[id].owner == nullptr) {
       appendGlobalsIn(module.constants, module.globals[id].initializer, work);
     } else if (const Error* error = ensureCompiled(id)) {

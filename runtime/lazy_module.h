@@ -26,8 +26,9 @@ class LazyModule {
   ~LazyModule();
 
   LoadedModule& loaded() { return loaded_; }
-  /// Compiles the definition and all that it can reach. Gives the first error.
-  std::optional<Error> compileAllFrom(std::string_view name);
+  /// Compiles the definition and all that it can reach. Gives the first error. The names that lead out of the
+  /// module are added to `imports`.
+  std::optional<Error> compileAllFrom(std::string_view name, std::vector<std::string>& imports);
   /// The error of the first call that failed.
   std::optional<Error> firstError() const;
 

@@ -311,6 +311,16 @@ good:
   EXPECT_THAT(heard, testing::ElementsAre(errorOf(module.lazyError())));
 }
 
+TEST(Lazy, ChecksWhatALinkedModuleHasYetToCompile) {
+  const Module library = orThrow(Module::compile(kCallsOutside, Options().lazy()));
+  const Module user =
+      orThrow(Module::compile("declare i32 @f(i32)\ndefine i32 @g() {\n%r = call i32 @f(i32 1)\nret i32 "
+                              "%r\n}\ndefine void @h() { ret void }",
+                              Options().lazy().link(library)));
+  EXPECT_FALSE(user.supports("g"));
+  EXPECT_TRUE(user.supports("h"));
+}
+
 TEST(Lazy, AHandlerMayThrowThroughTheCall) {
   const Module module = orThrow(
       Module::compile(kCallsOutside, Options().lazy().onLazyError([](const Error& error) { throw error; })));
