@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <ctime>
@@ -16,10 +17,22 @@ namespace {
 
 using Functions = std::vector<HostFunction>;
 
+/// The first address from `address` on that holds a terminator, or a character that is not `wanted`. Reading
+/// no further keeps a program that walks a long text linear.
+template <class Wanted>
+u64 skip(const Request& request, u64 address, Wanted wanted) {
+  for (;; ++address) {
+    const u8 c = request.bytes(address, 1, false)[0];
+    if (c == 0 || !wanted(c)) return address;
+  }
+}
+
 /// Runs one of the strto functions, and tells the guest where it stopped.
 template <class Parse>
 auto parse(const Request& request, Pointer start, Pointer end, Parse function) {
-  const std::string text = request.text(start.address);
+  const u64 last = skip(request, skip(request, start.address, isspace),
+                        [](u8 c) { return std::isalnum(c) != 0 || std::strchr("+-._()", c) != nullptr; });
+  const std::string text = request.text(start.address, last - start.address);
   char* stop = nullptr;
   const auto number = function(text.c_str(), &stop);
   if (end.address != 0) request.store(end.address, Pointer{start.address + (stop - text.c_str())});
@@ -81,13 +94,13 @@ Pointer within(Pointer start, std::size_t position) {
 /// `next` is where the last call stopped.
 Pointer takeToken(const Request& request, Pointer start, Pointer separators, u64& next) {
   if (start.address == 0) start.address = next;
-  const std::string text = request.text(start.address);
   const std::string set = request.text(separators.address);
-  const std::size_t first = text.find_first_not_of(set);
-  const std::size_t end = text.find_first_of(set, first);
-  if (end != std::string::npos) request.putText(start.address + end, "");
-  next = start.address + (end != std::string::npos ? end + 1 : text.size());
-  return within(start, first);
+  const auto separates = [&](u8 c) { return set.find(static_cast<char>(c)) != std::string::npos; };
+  const u64 first = skip(request, start.address, separates);
+  next = skip(request, first, std::not_fn(separates));
+  if (next == first) return {0};
+  if (request.loadNumber(next, 1) != 0) request.putText(next++, "");
+  return {first};
 }
 
 void addStrings(Functions& functions) {
