@@ -9,7 +9,7 @@ add_compile_definitions(LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOCKSTEP_BIN
 
 lockstep_sources(sources support)
 add_library(test_support STATIC ${sources})
-target_link_libraries(test_support PUBLIC lockstep::sim GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC lockstep_fuzz GTest::gmock GTest::gtest_main)
 
 # One program for each folder that holds a *_test.cpp.
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)

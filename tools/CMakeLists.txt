@@ -1,6 +1,10 @@
-lockstep_sources(sources .)
+lockstep_sources(sources fuzz)
+add_library(lockstep_fuzz STATIC ${sources})
+target_link_libraries(lockstep_fuzz PUBLIC lockstep::sim)
+
+lockstep_sources(sources cli report)
 add_executable(lockstep ${sources})
-target_link_libraries(lockstep PRIVATE lockstep::sim)
+target_link_libraries(lockstep PRIVATE lockstep_fuzz)
 # Programs that `lockstep run` compiles find libm in the process.
 target_link_options(lockstep PRIVATE LINKER:--no-as-needed -lm)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -40,9 +40,7 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
       const std::vector<const targets::TargetSpec*>& own = sources[source].targets;
       if (!own.empty() && std::ranges::count(own, spec) == 0) continue;
       ir::DataLayout layout = spec ? options.toolchain.layoutOf(*spec) : referenceLayout(module);
-      const reference::Platform platform{.isGpu = spec && spec->isGpu(),
-                                         .flushesSingles = spec && spec->family == targets::Family::R600,
-                                         .invertsQuietBit = spec && spec->family == targets::Family::Mips};
+      const reference::Platform platform = platformOf(spec);
       auto job = std::ranges::find_if(jobs.begin() + first, jobs.end(), [&](const Job& other) {
         return other.layout == layout && other.platform == platform;
       });
@@ -109,6 +107,12 @@ void work(const Source& source, const Job& job, const CheckOptions& options, con
 }
 
 }  // namespace
+
+reference::Platform platformOf(const targets::TargetSpec* target) {
+  return {.isGpu = target && target->isGpu(),
+          .flushesSingles = target && target->family == targets::Family::R600,
+          .invertsQuietBit = target && target->family == targets::Family::Mips};
+}
 
 Report check(std::span<const Source> sources, const CheckOptions& options) {
   const std::vector<Job> jobs = divide(sources, options);

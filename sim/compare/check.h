@@ -2,6 +2,7 @@
 
 #include "sim/compare/toolchain.h"
 #include "sim/compare/verdict.h"
+#include "sim/reference/interpreter.h"
 
 namespace lockstep::compare {
 
@@ -32,6 +33,9 @@ struct Report {
   std::vector<Verdict> verdicts;  ///< By file, then by the function's line, then by target.
   std::vector<Error> errors;      ///< At most one for each file.
 };
+
+/// Null is the reference.
+reference::Platform platformOf(const targets::TargetSpec* target);
 
 /// Holds each function of each source against the reference, or against its `; run:` lines, on each target.
 Report check(std::span<const Source> sources, const CheckOptions& options);

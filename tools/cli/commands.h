@@ -81,6 +81,21 @@ struct DiffArguments : CheckArguments {
 };
 int diff(const DiffArguments& arguments);
 
+struct FuzzArguments : CheckArguments {
+  std::string folder;
+  u64 seed = 0;
+  u64 count = 1000;
+  double seconds = 0;  ///< If not 0, it takes the place of `count`.
+};
+int fuzz(const FuzzArguments& arguments);
+
+struct ReduceArguments : CheckArguments {
+  std::string file;
+  std::string target;
+  std::string output;
+};
+int reduce(const ReduceArguments& arguments);
+
 struct CompileArguments {
   std::string file;
   std::string target = "host";

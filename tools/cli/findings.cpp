@@ -104,7 +104,7 @@ std::string_view Findings::targetOf(const Verdict& verdict) const {
 }
 
 std::string Findings::repeatCommand(const Verdict& verdict) const {
-  const bool invented = options.inputs == compare::CheckOptions::Inputs::Invented;
+  const bool invented = options.inputs == compare::CheckOptions::Inputs::Invented && verdict.line == 0;
   std::vector<std::string> words{arguments.program,
                                  invented ? "diff" : "test",
                                  pathWord(paths[verdict.source]),
@@ -113,7 +113,8 @@ std::string Findings::repeatCommand(const Verdict& verdict) const {
                                  "-f",
                                  functionOf(verdict).name};
   const DiffArguments defaults;
-  if (options.inputCount != defaults.inputs) words.insert(words.end(), {"--inputs", cat(options.inputCount)});
+  if (invented && options.inputCount != defaults.inputs)
+    words.insert(words.end(), {"--inputs", cat(options.inputCount)});
   if (options.seed != defaults.seed) words.insert(words.end(), {"--seed", cat(options.seed)});
   if (options.fold) words.emplace_back("--fold");
   if (!arguments.against.empty()) words.insert(words.end(), {"--against", pathWord(arguments.against)});

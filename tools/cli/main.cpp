@@ -47,12 +47,14 @@ class CommandLine {
     app_.set_version_flag("--version", "lockstep " LOCKSTEP_VERSION);
     app_.require_subcommand(1);
     app_.footer("Exit status: 0 nothing wrong, 1 a finding, 2 bad usage or input, 3 nothing compared.");
-    test_.program = diff_.program = program;
+    test_.program = diff_.program = fuzz_.program = reduce_.program = program;
     addRun();
     addCheck("test", "Check '; run:' lines on each target", test_)->callback([this] {
       status_ = test(test_);
     });
     addDiff();
+    addFuzz();
+    addReduce();
     addReport();
     addCompile();
     addLlc();
@@ -211,6 +213,43 @@ class CommandLine {
     command->callback([this] { status_ = diff(diff_); });
   }
 
+  void addFuzz() {
+    CLI::App* command =
+        app_.add_subcommand("fuzz", "Check random functions, and save what fails in reduced form");
+    command->add_option("-o,--output", fuzz_.folder, "The folder for the findings")->required();
+    command
+        ->add_option("-t,--targets", fuzz_.targets, "Targets and groups, separated by commas (default: all)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    addToolchain(command, fuzz_);
+    command->add_option("--seed", fuzz_.seed, "Selects other functions")->capture_default_str();
+    command->add_option("--count", fuzz_.count, "How many functions, in all shards together")
+        ->check(CLI::Range(i64{1}, i64{1} << 48))
+        ->capture_default_str();
+    command->add_option("--seconds", fuzz_.seconds, "Search for this long instead")
+        ->check(CLI::Range(0.001, 1e8))
+        ->excludes("--count");
+    addShard(command, fuzz_.shard, "check only every Nth function");
+    addJobs(command, fuzz_.jobs, "How many workers run at once");
+    command->add_flag("--json", fuzz_.json,
+                      "Print one JSON object for each cause, and for each target without one");
+    command->add_option("--junit", fuzz_.junit, "Also write a JUnit report to this file");
+    command->callback([this] { status_ = fuzz(fuzz_); });
+  }
+
+  void addReduce() {
+    CLI::App* command =
+        app_.add_subcommand("reduce", "Shrink a function that fails on a target, and its input");
+    command->add_option("FILE", reduce_.file, kFileHelp)->required();
+    command->add_option("-t,--target", reduce_.target, "The target on which it fails")->required();
+    command->add_option("-f,--function", reduce_.function, "The function (default: the first that fails)");
+    command->add_option("-o,--output", reduce_.output, "The reduced file, or - for standard output")
+        ->required();
+    addToolchain(command, reduce_);
+    addJobs(command, reduce_.jobs, "How many workers look for the failure");
+    command->callback([this] { status_ = reduce(reduce_); });
+  }
+
   void addReport() {
     CLI::App* command = app_.add_subcommand("report", "Merge the results of --json into a summary or a page");
     command->add_option("FILE", report_.paths, "Results of test or diff, or - for standard input")
@@ -262,6 +301,8 @@ class CommandLine {
   Words afterMark_;
   CheckArguments test_;
   DiffArguments diff_;
+  FuzzArguments fuzz_;
+  ReduceArguments reduce_;
   CompileArguments compile_;
   ReportArguments report_;
   LlcArguments llc_;

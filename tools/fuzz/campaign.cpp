@@ -1,0 +1,227 @@
+// A campaign goes in rounds: check a batch, confirm what fails, and reduce that, the smallest first. A
+// function that fails where a known cause does, and has all of that cause's traits, is counted and not
+// reduced.
+#include "tools/fuzz/campaign.h"
+
+#include <algorithm>
+#include <map>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "jit/text/reader.h"
+#include "sim/compare/excerpt.h"
+#include "sim/compare/numbers.h"
+#include "sim/compare/trial.h"
+#include "tools/fuzz/draft.h"
+#include "tools/fuzz/generator.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+using compare::Message;
+
+Message encode(const Witness& witness) {
+  Message message = toMessage(witness.verdict);
+  const Arguments arguments = witness.specimen.arguments.value_or(Arguments());
+  message.insert(message.end(), arguments.begin(), arguments.end());
+  message.insert(message.end(),
+                 {cat(arguments.size()), witness.runLine, witness.specimen.function, witness.specimen.text});
+  return message;
+}
+
+Witness decode(Message message) {
+  const auto take = [&] {
+    std::string last = std::move(message.back());
+    message.pop_back();
+    return last;
+  };
+  Witness witness{{take(), take()}, take()};
+  Arguments arguments(std::stoul(take()));
+  std::generate(arguments.rbegin(), arguments.rend(), take);
+  if (!witness.runLine.empty()) witness.specimen.arguments = std::move(arguments);
+  witness.verdict = compare::verdictFrom(std::move(message));
+  return witness;
+}
+
+class Campaign {
+ public:
+  Campaign(const CampaignOptions& options, Observer& observer)
+      : options_(options), observer_(observer), next_(options.first) {
+    for (const targets::TargetSpec* target : options.targets)
+      dialects_[options.isForLlc ? llcDialectOf(*target) : Dialect::Everything].push_back(target);
+    tally_.calls.resize(options.targets.size());
+  }
+
+  Tally run() {
+    while (next_ < options_.end && (tally_.functions == 0 || Clock::now() < options_.searchEnd)) {
+      search();
+      confirm();
+      while (!pending_.empty()) reduceSmallest();
+      observer_.progress(tally_);
+    }
+    return std::move(tally_);
+  }
+
+ private:
+  /// Each crash of llc costs another run over the batch, so its batches are smaller.
+  u64 batchSize() const { return options_.isForLlc ? 20 : 50; }
+
+  void addBatch() {
+    std::vector<u64> numbers;
+    for (; numbers.size() < batchSize() && next_ < options_.end; next_ += options_.stride)
+      numbers.push_back(next_);
+    tally_.functions += numbers.size();
+    const u64 base = compare::Random(options_.seed).next();
+    for (const auto& [dialect, targets] : dialects_) {
+      std::string text;
+      for (const u64 number : numbers) text += generate(cat('f', number), base + number, dialect);
+      Result<ir::Module> module = text::readModule(text, "<generated>");
+      if (!module) throw Failure{module.error()};
+      sources_.push_back({std::move(text), *std::move(module), targets});
+    }
+  }
+
+  void search() {
+    sources_.clear();
+    // With few targets, a batch is too little work to keep several workers busy.
+    const u64 batches = options_.parallel == 1 ? 1 : divideUp(8 * options_.parallel, options_.targets.size());
+    for (u64 i = 0; i < batches && next_ < options_.end; ++i) addBatch();
+    const compare::Report report = compare::check(sources_, {.targets = options_.targets,
+                                                             .inputCount = kCampaignInputs,
+                                                             .parallel = options_.parallel,
+                                                             .toolchain = options_.toolchain});
+    if (!report.errors.empty()) throw Failure{report.errors[0]};
+    std::map<std::tuple<u32, u32, Verdict::Kind>, Finding> found;
+    for (const Verdict& verdict : report.verdicts) {
+      const ir::Module& module = sources_[verdict.source].module;
+      const std::string& name = module.globals[verdict.function].name;
+      tally_.calls[verdict.target] += verdict.compared;
+      if (!module.globals[verdict.function].isLocal()) ++tally_.verdicts[static_cast<u8>(verdict.kind)];
+      if (!verdict.isFailure()) continue;
+      Finding& finding = found[{verdict.source, verdict.function, verdict.kind}];
+      finding.targets.push_back(verdict.target);
+      if (finding.targets.size() > 1) continue;
+      finding.kind =
+          options_.isForLlc && !verdict.hasInput() ? Finding::Kind::Refusal : Finding::Kind::Reducible;
+      finding.identity = findingCount_++;
+      finding.number = std::stoull(name.substr(1));
+      finding.witness = {{compare::printExcerpt(module, {&verdict.function, 1}), name}, "", verdict};
+      if (verdict.hasInput()) finding.witness.specimen.arguments = verdict.arguments;
+      describe(finding, false);
+    }
+    for (auto& [key, finding] : found) pending_.push_back(std::move(finding));
+    pending_.sort([](const Finding& a, const Finding& b) { return a.instructions < b.instructions; });
+  }
+
+  static void describe(Finding& finding, bool isReduced) {
+    const Draft draft(finding.witness.specimen);
+    finding.instructions = instructionCount(draft.module, draft.entry);
+    finding.traits = finding.kind == Finding::Kind::Refusal ? Traits{finding.witness.verdict.detail}
+                                                            : traitsOf(draft.module, draft.entry, isReduced);
+  }
+
+  /// Counts the finding for a known cause, if one explains it.
+  bool absorb(const Finding& finding) {
+    for (Finding& cause : tally_.causes) {
+      const auto familyOf = [&](const Finding& some) { return options_.targets[some.targets[0]]->family; };
+      const bool sharesPlace =
+          std::ranges::find_first_of(cause.targets, finding.targets) != cause.targets.end() ||
+          (familyOf(cause) == familyOf(finding) && cause.traits == finding.traits);
+      if (cause.kind != finding.kind || cause.witness.verdict.kind != finding.witness.verdict.kind ||
+          !sharesPlace || !std::ranges::includes(finding.traits, cause.traits))
+        continue;
+      ++cause.sightings;
+      return true;
+    }
+    return false;
+  }
+
+  void settle(Finding finding) {
+    observer_.keep(finding);
+    observer_.settle(tally_.causes.emplace_back(std::move(finding)));
+  }
+
+  /// Runs `work` for the first `count` that are pending, and keeps each witness that it sends. Gives those
+  /// that got none.
+  std::set<const Finding*> refine(
+      std::size_t count, const std::function<void(const Witness&, Judge&, const compare::Worker&)>& work) {
+    std::vector<Finding*> findings;
+    for (Finding& finding : pending_) findings.push_back(&finding);
+    findings.resize(count);
+    std::set<const Finding*> silent(findings.begin(), findings.end());
+    compare::runJobs({.count = count,
+                      .parallel = options_.parallel,
+                      .work =
+                          [&](std::size_t job, const compare::Worker& worker) {
+                            Judge judge(*options_.targets[findings[job]->targets[0]], options_.toolchain,
+                                        kCampaignInputs);
+                            work(findings[job]->witness, judge, worker);
+                          },
+                      .receive =
+                          [&](std::size_t job, Message message) {
+                            findings[job]->witness = decode(std::move(message));
+                            silent.erase(findings[job]);
+                            observer_.keep(*findings[job]);
+                          },
+                      .end = [](std::size_t, const compare::Ending&) {}});
+    return silent;
+  }
+
+  void confirm() {
+    pending_.remove_if([&](const Finding& finding) {
+      if (absorb(finding)) return true;
+      if (finding.kind == Finding::Kind::Refusal) settle(finding);
+      return finding.kind == Finding::Kind::Refusal;
+    });
+    const auto unconfirmed =
+        refine(pending_.size(), [](const Witness& seen, Judge& judge, const compare::Worker& worker) {
+          if (const std::optional<Witness> witness = judge.examine(seen.specimen, true))
+            worker.send(encode(*witness));
+        });
+    pending_.remove_if([&](Finding& finding) {
+      if (!unconfirmed.contains(&finding)) return false;
+      finding.kind = Finding::Kind::Entangled;
+      finding.traits.clear();
+      finding.witness.specimen.text = sources_[finding.witness.verdict.source].text;
+      if (!absorb(finding)) settle(finding);
+      return true;
+    });
+  }
+
+  void reduceSmallest() {
+    const std::size_t count = std::min<std::size_t>(pending_.size(), options_.parallel);
+    refine(count, [&](const Witness& confirmed, Judge& judge, const compare::Worker& worker) {
+      const auto send = [&](const Witness& witness) { worker.send(encode(witness)); };
+      if (Clock::now() > options_.reductionEnd) return;
+      Witness best = reduce(confirmed, judge, send, options_.reductionEnd);
+      judge.illustrate(best);
+      send(best);
+    });
+    for (std::size_t i = 0; i < count; ++i, pending_.pop_front()) {
+      describe(pending_.front(), true);
+      absorb(pending_.front()) ? observer_.drop(pending_.front()) : settle(pending_.front());
+    }
+    pending_.remove_if([&](const Finding& finding) {
+      if (!absorb(finding)) return false;
+      observer_.drop(finding);
+      return true;
+    });
+  }
+
+  const CampaignOptions& options_;
+  Observer& observer_;
+  std::map<Dialect, std::vector<const targets::TargetSpec*>> dialects_;
+  u64 next_;
+  u64 findingCount_ = 0;
+  std::vector<compare::Source> sources_;
+  std::list<Finding> pending_;
+  Tally tally_;
+};
+
+}  // namespace
+
+Tally runCampaign(const CampaignOptions& options, Observer& observer) {
+  return Campaign(options, observer).run();
+}
+
+}  // namespace lockstep::fuzz
