@@ -9,7 +9,7 @@
 #include "tests/support/operations.h"
 #include "tests/support/programs.h"
 #include "tests/support/random_flow.h"
-#include "tests/support/random_function.h"
+#include "tools/fuzz/generator.h"
 
 namespace lockstep::compare {
 namespace {
@@ -133,7 +133,7 @@ TEST_P(OnTarget, DivisionByConstants) {
 
 TEST_P(OnTarget, RandomFunctions) {
   std::string text;
-  for (u64 seed = 0; seed < 60; ++seed) text += test::randomFunction(cat('f', seed), seed);
+  for (u64 seed = 0; seed < 60; ++seed) text += fuzz::generate(cat('f', seed), seed, fuzz::Dialect::Integers);
   expectAgreement(text, 16);
 }
 

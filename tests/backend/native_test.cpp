@@ -8,8 +8,8 @@
 #include "jit/support/strings.h"
 #include "lockstep/jit.h"
 #include "tests/support/programs.h"
-#include "tests/support/random_function.h"
 #include "tests/support/xxhash.h"
+#include "tools/fuzz/generator.h"
 
 namespace lockstep::test {
 namespace {
@@ -184,7 +184,8 @@ std::string disassembled(const std::string& object) {
 
 TEST(X86Text, AssemblesToTheInstructionsOfTheObject) {
   std::string text;
-  for (u64 seed = 0; seed < 150; ++seed) text += randomFunction(cat('f', seed), seed);
+  for (u64 seed = 0; seed < 150; ++seed)
+    text += fuzz::generate(cat('f', seed), seed, fuzz::Dialect::Integers);
   const TempDir folder;
   const std::string input = folder.write("random.ll", text);
   for (const char* target : {"x86-64+sse4.1", "x86-64+avx2"}) {

@@ -7,7 +7,7 @@
 #include "targets/mips/instructions.h"
 #include "targets/sparc/instructions.h"
 #include "tests/risc/common.h"
-#include "tests/support/random_function.h"
+#include "tools/fuzz/generator.h"
 
 namespace lockstep::test {
 namespace {
@@ -101,7 +101,7 @@ class Objects : public testing::TestWithParam<std::string> {};
 TEST_P(Objects, AreWhatLlvmMcMakesOfTheText) {
   const targets::TargetSpec& spec = *targets::find(GetParam());
   const isel::Image image = compileText(programs() + readFile(LOCKSTEP_SOURCE_DIR "/tests/risc/language.ll") +
-                                            longLoop() + randomFunction("random", 1),
+                                            longLoop() + fuzz::generate("random", 1, fuzz::Dialect::Integers),
                                         spec);
   const std::vector<u8> object = runtime::writeElf(image, **targets::createBackend(spec));
   const TempDir dir;

@@ -7,7 +7,7 @@
 #include "sim/qemu/qemu.h"
 #include "sim/unicorn/unicorn.h"
 #include "tests/risc/common.h"
-#include "tests/support/random_function.h"
+#include "tools/fuzz/generator.h"
 
 namespace lockstep::test {
 namespace {
@@ -92,7 +92,7 @@ TEST_P(Guest, AgreesWithTheReferenceOnTheWholeLanguage) {
 TEST_P(Guest, AgreesWithTheReferenceOnRandomFunctions) {
   std::string text;
   for (unsigned seed = 0; seed < 3; ++seed)
-    text += randomFunction(cat('f', seed), 100 * spec_.features + seed);
+    text += fuzz::generate(cat('f', seed), 100 * spec_.features + seed, fuzz::Dialect::Integers);
   expectAllOk(text, Inputs::Invented, 6);
 }
 

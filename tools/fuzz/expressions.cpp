@@ -33,6 +33,9 @@ Named product(Writer& out, Type type) {
                     {narrow(out, type, bits, isSigned), narrow(out, type, bits, isSigned != out.oneIn(6))});
 }
 
+/// For R600, llc can loop for ever over vectors that are frozen and byte-swapped.
+bool mayHangLlc(const Writer& out, Type type) { return out.dialect == Dialect::R600 && type.isVector(); }
+
 Type dividable(Writer& out) {
   const Type type = out.intType();
   const unsigned most = out.isFor({Dialect::Everything, Dialect::Integers}) ? 200 : out.isForGpu() ? 64 : 128;
@@ -161,7 +164,7 @@ Named choice(Writer& out) {
 
 Named widthChange(Writer& out) {
   const Type type = out.intType();
-  if (out.oneIn(8)) return out.emit(type, "freeze ", out.variable(type).typed());
+  if (!mayHangLlc(out, type) && out.oneIn(8)) return out.emit(type, "freeze ", out.variable(type).typed());
   if (out.oneIn(3)) return out.convert(out.variable(out.anyType()), type);
   const unsigned bits = narrowerWidth(out, type);
   return out.resize(out.resize(out.variable(type), bits), type.bits());
@@ -173,7 +176,9 @@ Named integerIntrinsic(Writer& out) {
   switch (out.below(13)) {
     case 0:
     case 1:
-      return out.intrinsic(type, out.pick({"ctpop", "bitreverse", type.bits() % 16 == 0 ? "bswap" : "ctpop"}),
+      return out.intrinsic(type,
+                           out.pick({"ctpop", "bitreverse",
+                                     type.bits() % 16 == 0 && !mayHangLlc(out, type) ? "bswap" : "ctpop"}),
                            {a});
     case 2:
     case 3: return out.intrinsic(type, out.pick({"ctlz", "cttz", "abs"}), {a, {ir::kI1, "false"}});
@@ -206,7 +211,7 @@ Named overflowCheck(Writer& out) {
   const std::string pair = cat("{ ", spell(type), ", ", spell(type.withIntBits(1)), " }");
   const Named both = out.emit(type, "call ", pair, " @llvm.", op, ".with.overflow.", suffixOf(type), '(',
                               operands[0].typed(), ", ", operands[1].typed(), ')');
-  const Named flag = out.emit(type.withIntBits(1), "extractvalue ", pair, ' ', both.name, ", 1");
+  Named flag = out.emit(type.withIntBits(1), "extractvalue ", pair, ' ', both.name, ", 1");
   if (out.oneIn(4)) return flag;
   const Named value = out.emit(type, "extractvalue ", pair, ' ', both.name, ", 0");
   if (out.oneIn(2)) return out.select({flag, out.operand(type), value});

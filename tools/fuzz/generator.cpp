@@ -17,7 +17,7 @@ class Generator {
     const bool isLarge =
         out_.dialect == Dialect::Integers || out_.oneIn(out_.dialect == Dialect::Everything ? 8 : 30);
     chooseExpressions();
-    if (out_.oneIn(isLarge ? 2 : 8)) defineHelper();
+    if (out_.dialect == Dialect::Integers || out_.oneIn(isLarge ? 2 : 8)) defineHelper();
     flowOdds_ = out_.oneIn(isLarge ? 2 : 4) ? 3 + out_.below(6) : 0;
     const u64 size = isLarge ? 8 + out_.below(32) : 1 + out_.below(7);
     const bool isKernel = (out_.isForGpu() || out_.dialect == Dialect::Everything) && out_.oneIn(5);
@@ -96,7 +96,7 @@ class Generator {
   /// Gives the parameter that it needs, if any. A kernel's work-items share no memory that they write.
   std::string addMemory(bool isKernel) {
     if (!out_.oneIn(out_.dialect == Dialect::Integers ? 2 : 3)) return {};
-    usesAtomics_ = out_.oneIn(3);
+    usesAtomics_ = !out_.isFor({Dialect::Integers, Dialect::R600}) && out_.oneIn(3);
     const Type shared = Type::pointer(out_.isForGpu() || isKernel ? 1 : 0);
     const u64 kind = out_.below(out_.dialect == Dialect::Integers ? 1
                                 : out_.dialect == Dialect::R600   ? 3
@@ -161,9 +161,10 @@ class Generator {
     };
     const std::array operands{out_.variable(ir::kI32), slotOf(id)};
     out_.line("store ", operands[0].typed(), ", ", operands[1].typed());
-    out_.line("fence syncscope(\"workgroup\") release");
+    const bool hasFences = out_.dialect != Dialect::R600;
+    if (hasFences) out_.line("fence syncscope(\"workgroup\") release");
     out_.call(ir::kVoid, "llvm.amdgcn.s.barrier", {});
-    out_.line("fence syncscope(\"workgroup\") acquire");
+    if (hasFences) out_.line("fence syncscope(\"workgroup\") acquire");
     keep(
         out_.emit(ir::kI32, "load i32, ", slotOf(out_.binary("and", {id, out_.constant(ir::kI32)})).typed()));
   }

@@ -9,7 +9,7 @@ namespace lockstep::fuzz {
 /// What the compiler under test can take.
 enum class Dialect : u8 {
   Everything,  ///< For Lockstep, which takes each target's intrinsics on all the others too.
-  Integers,    ///< Large functions without floats, targets' intrinsics or pointer arguments.
+  Integers,    ///< Large ones with a helper, and no floats, atomics, targets' intrinsics or buffers.
   // The rest are for llc.
   X86,
   Sparc,
