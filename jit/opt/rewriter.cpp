@@ -106,7 +106,8 @@ void Rewriter::replayBlock(BlockId block) {
     if (uses_[index(value)] == 0) continue;
     const Inst& inst = (*source_)[value];
     // An inlined routine without lines of its own keeps its caller's.
-    if (!source_->locations.empty()) f_.function().setLocation(source_->locationOf(value));
+    if (!source_->locations.empty() && (!isInline_ || source_->location != 0))
+      f_.function().setLocation(source_->locationOf(value));
     if (inst.op == Op::Phi) {
       visitPhi(value, inst, hasAllEdges(block) || cfg_.predecessors(block).size() == 1);
     } else {

@@ -92,11 +92,27 @@ u32 LineReader::locate(u64 node, Place place) {
   }
   const auto [entry, isNew] = locations_.try_emplace(node, 0);
   if (const auto found = isNew ? nodes_.find(node) : nodes_.end(); found != nodes_.end()) {
-    const std::string_view fields = found->second;
-    entry->second = add({fileOf(nodeIn(fields, "scope")), numberAt(field(fields, "line")),
-                         numberAt(field(fields, "column"))});
+    entry->second = add(usersLine(found->second));
   }
   return entry->second;
+}
+
+ir::SourceLine LineReader::usersLine(std::string_view location) {
+  constexpr unsigned kMaxDepth = 256;  // Nodes may form a cycle.
+  ir::SourceLine line;
+  for (unsigned depth = 0; !location.empty() && depth < kMaxDepth; ++depth) {
+    line = {fileOf(nodeIn(location, "scope")), numberAt(field(location, "line")),
+            numberAt(field(location, "column"))};
+    if (!isSystemHeader(module_.sourceFiles[line.file])) break;
+    location = nodeIn(location, "inlinedAt");
+  }
+  return line;
+}
+
+bool isSystemHeader(std::string_view path) {
+  const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
+  const bool isInstalled = (path.starts_with("/usr/") && !has("/src/")) || path.starts_with("/opt/rocm");
+  return has("/include/") && (isInstalled || has("/lib/clang/"));
 }
 
 }  // namespace lockstep::text

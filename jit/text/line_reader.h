@@ -7,6 +7,9 @@
 
 namespace lockstep::text {
 
+/// Code that was inlined from such a file counts for the line that called it.
+bool isSystemHeader(std::string_view path);
+
 /// Fills a module's `sourceLines` from its debug information, of which it reads only files, lines and
 /// columns. What it cannot follow has no line; that is never an error.
 class LineReader {
@@ -23,6 +26,7 @@ class LineReader {
  private:
   std::string_view nodeIn(std::string_view fields, std::string_view name) const;
   u32 fileOf(std::string_view scope);
+  ir::SourceLine usersLine(std::string_view location);
   u32 add(ir::SourceLine line);
 
   ir::Module& module_;

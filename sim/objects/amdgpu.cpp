@@ -8,6 +8,7 @@
 #include "jit/support/bytes.h"
 #include "sim/objects/amdgpu_metadata.h"
 #include "sim/objects/amdgpu_relocations.h"
+#include "sim/objects/dwarf_lines.h"
 #include "sim/refuse.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/r600/instruction.h"
@@ -217,12 +218,12 @@ std::vector<std::string_view> unbundle(std::string_view bytes) {
 bool isGpuObject(std::string_view bytes) { return isElf(bytes) || bytes.starts_with(kBundleMagic); }
 
 Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
-                                const targets::TargetSpec* wanted) {
+                                const targets::TargetSpec* wanted, bool keepsLines) {
   if (bytes.starts_with(kBundleMagic)) {
     Error error(Error::Kind::BadInput, "the bundle holds no code object");
     error.file = file;
     for (const std::string_view member : unbundle(bytes)) {
-      Result<GpuObject> object = readGpuObject(member, file, wanted);
+      Result<GpuObject> object = readGpuObject(member, file, wanted, keepsLines);
       if (object) return object;
       error = object.error();
     }
@@ -233,6 +234,7 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
   Object& object = *read;
   try {
     const targets::TargetSpec* target = chooseTarget(object, wanted);
+    if (keepsLines) readLines(bytes, object);
     if (target->family == targets::Family::Gcn && object.osAbi == kHsaAbi) {
       readHsaKernels(object, target->generation);
     } else if (target->family == targets::Family::Gcn && object.osAbi == kMesaAbi) {

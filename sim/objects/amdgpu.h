@@ -17,6 +17,6 @@ bool isGpuObject(std::string_view bytes);
 /// Reads an amdhsa code object of version 4 to 6, or a mesa3d, bare or R600 object. `wanted` may be null; it
 /// must agree with the processor that the file names. If neither says, GCN is taken to be tonga.
 Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
-                                const targets::TargetSpec* wanted);
+                                const targets::TargetSpec* wanted, bool keepsLines = false);
 
 }  // namespace lockstep::sim::objects

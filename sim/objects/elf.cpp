@@ -151,16 +151,32 @@ class Reader {
   void copy(Input& input) {
     const GElf_Shdr& header = input.header;
     if (input.id == SectionId::Zeroed || (!input.isLoaded() && header.sh_type != SHT_PROGBITS)) return;
+    if (!input.isLoaded() && (header.sh_flags & SHF_COMPRESSED) != 0) return inflate(input);
     const u64 stored = header.sh_type == SHT_NOBITS ? 0 : header.sh_size;
     if (header.sh_offset > bytes_.size() || stored > bytes_.size() - header.sh_offset)
       damaged(cat("section ", input.name, ", at byte ", header.sh_offset, ", runs past the end of the file"));
     if (!input.isLoaded()) {
       input.extra = object_.extras.size();
-      object_.extras.push_back({input.name, {.size = stored}});
+      object_.extras.push_back({input.name, {.size = stored}, static_cast<u32>(elf_ndxscn(input.section))});
     }
     isel::Section& section = sectionOf(input);
     section.bytes.resize(section.size);
     std::copy_n(bytes_.data() + header.sh_offset, stored, section.bytes.data() + input.offset);
+  }
+
+  /// Leaves the section out if libelf cannot do that.
+  void inflate(Input& input) {
+    GElf_Chdr packed;
+    if (gelf_getchdr(input.section, &packed) == nullptr || packed.ch_size > kMaxStoredBytes ||
+        elf_compress(input.section, 0, 0) < 0)
+      return;
+    const Elf_Data* data = checked(elf_getdata(input.section, nullptr), cat("section ", input.name));
+    const auto* bytes = static_cast<const u8*>(data->d_buf);
+    input.header.sh_size = data->d_size;
+    input.extra = object_.extras.size();
+    object_.extras.push_back({input.name,
+                              {.bytes = {bytes, bytes + data->d_size}, .size = data->d_size},
+                              static_cast<u32>(elf_ndxscn(input.section))});
   }
 
   isel::Section& sectionOf(const Input& input) {

@@ -19,6 +19,7 @@ struct Object {
   struct Extra {
     std::string name;
     isel::Section section;
+    u32 index = 0;  ///< Among the file's sections.
   };
   struct Note {
     std::string owner;

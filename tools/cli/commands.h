@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,9 +57,14 @@ struct LaunchArguments {
   u32 shared = 0;
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
+  std::optional<u64> scheduleSeed;
+  std::optional<std::string> trace;  ///< The wave, as [GROUP:]WAVE.
+  bool profile = false;
+  bool check = false;
   bool json = false;
 };
 int launch(const LaunchArguments& arguments);
+int debug(const LaunchArguments& arguments);
 
 struct CheckArguments : ToolchainArguments {
   std::vector<std::string> paths;

@@ -1,79 +1,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "jit/support/strings.h"
 #include "tools/cli/io.h"
-#include "tools/cli/json.h"
-#include "tools/cli/launch_values.h"
+#include "tools/cli/launch_setup.h"
 
 namespace lockstep::cli {
 namespace {
-
-using std::chrono::milliseconds;
-using std::chrono::seconds;
-
-constexpr seconds kGroupLimit{10};
-constexpr seconds kReferenceLimit{60};
-constexpr milliseconds kForever = std::chrono::hours(24 * 365);
-
-std::optional<u32> numberIn(std::string_view text) {
-  u32 number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-/// Returns how many axes it gives.
-u32 readExtent(std::string_view flag, std::string_view text, sim::Extent& extent) {
-  u32 count = 0;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    const std::optional<u32> number = numberIn(text.substr(start, end - start));
-    if (!number || count == extent.size())
-      badUsage(cat(flag, " takes one to three numbers below 2^32, as in 256,256, not '", text, '\''));
-    extent[count++] = *number;
-    start = end + 1;
-  }
-  return count;
-}
-
-sim::Grid gridOf(const LaunchArguments& arguments) {
-  sim::Grid grid;
-  grid.dimensions = readExtent("--global", arguments.global, grid.global);
-  const u32 localAxes = readExtent("--local", arguments.local, grid.local);
-  if (const std::optional<Error> error = checkGrid(grid))
-    badUsage(cat("--global ", arguments.global, " --local ", arguments.local, ": ", error->cause));
-  grid.dimensions = std::max(grid.dimensions, localAxes);
-  return grid;
-}
-
-struct Save {
-  u32 index;
-  std::string path;
-};
-
-std::vector<Save> savesOf(const LaunchArguments& arguments, const LaunchValues& values,
-                          const sim::Launch& launch) {
-  std::vector<Save> saves;
-  for (const std::string& word : arguments.saves) {
-    const std::size_t mark = word.find('=');
-    const std::optional<u32> index = numberIn(std::string_view(word).substr(0, mark));
-    if (!index || mark == std::string::npos || mark + 1 == word.size())
-      badUsage(cat("--save takes ARG_INDEX=FILE, as in 0=out.npy, not '", word, '\''));
-    if (*index >= launch.arguments.size())
-      badUsage(cat("--save ", word, ": the kernel has ", launch.arguments.size(),
-                   " arguments, which count from 0"));
-    if (launch.arguments[*index].kind != sim::LaunchArgument::Kind::Buffer)
-      badUsage(
-          cat("--save ", word, ": ", launch.arguments[*index].name, " is not a buffer in global memory"));
-    const Save& save = saves.emplace_back(Save{*index, word.substr(mark + 1)});
-    protectInput(arguments.file, save.path);
-    values.fileOf(save.index, {}, save.path);  // Fails now, rather than after a long launch.
-  }
-  return saves;
-}
 
 /// Appears on a terminal once a launch takes a while, and leaves no trace.
 class ProgressBar {
@@ -100,60 +34,19 @@ class ProgressBar {
   bool isShown_ = false;
 };
 
-void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isReference) {
-  launch.limit =
-      arguments.timeout > 0 ? milliseconds(static_cast<i64>(std::ceil(arguments.timeout * 1000))) : kForever;
-  if (arguments.timeout < 0)
-    (isReference ? launch.limit : launch.groupLimit) = isReference ? kReferenceLimit : kGroupLimit;
-}
-
-int report(const LaunchArguments& arguments, const LoadedKernel& kernel, std::string_view verdict,
-           const std::string& detail) {
-  if (arguments.json)
-    print(findingLine(detail.starts_with("out-of-bounds") ? "out-of-bounds" : verdict, detail));
-  printError(cat(displayName(arguments.file), ": ", verdict, ": @", kernel.symbol, " on ",
-                 nameOf(kernel.target), ": ", detail, '\n'));
-  return kExitFinding;
-}
-
 }  // namespace
 
 int launch(const LaunchArguments& arguments) {
-  sim::Launch launch{
-      .grid = gridOf(arguments), .dynamicLocalBytes = arguments.shared, .threads = arguments.jobs};
-  LoadedKernel kernel = loadKernel(arguments);
-  const std::vector local{cat(launch.grid.local[0]), cat(launch.grid.local[1]), cat(launch.grid.local[2])};
-  if (!kernel.requiredLocalSize.empty() && kernel.requiredLocalSize != local)
-    badUsage(cat(kernel.symbol, " requires the local size ", joined(kernel.requiredLocalSize, ","), ", not ",
-                 joined(local, ",")));
-  const LaunchValues values(kernel, arguments.words);
-  launch.kernel = kernel.symbol;
-  launch.arguments = values.arguments();
-  setLimits(launch, arguments, kernel.target == nullptr);
-  const std::vector<Save> saves = savesOf(arguments, values, launch);
-  if (kernel.refusal)
-    return report(arguments, kernel,
-                  kernel.refusal->kind == Error::Kind::Internal ? "compile-error" : "unsupported",
-                  kernel.refusal->cause);
-
+  LaunchSetup setup(arguments, arguments.check || arguments.trace || arguments.profile);
+  if (setup.kernel.refusal) return setup.report(*setup.kernel.refusal);
   const Result<sim::LaunchResult> result = [&] {
-    const ProgressBar bar(launch);
-    return kernel.launcher->launch(launch);
+    const ProgressBar bar(setup.launch);
+    return setup.kernel.launcher->launch(setup.launch);
   }();
-  if (!result && result.error().kind == Error::Kind::Unsupported)
-    return report(arguments, kernel, "unsupported", result.error().cause);
+  if (!result && result.error().kind == Error::Kind::Unsupported) return setup.report(result.error());
   const sim::Outcome outcome = orFail(result).outcome;
-  if (outcome.kind != sim::Outcome::Kind::Returned)
-    return report(arguments, kernel, outcome.kind == sim::Outcome::Kind::Trap ? "trap" : "timeout",
-                  outcome.detail);
-
-  for (const Save& save : saves)
-    writeOutput(save.path, values.fileOf(save.index, launch.arguments[save.index], save.path));
-  if (arguments.json || std::ranges::count(saves, "-", &Save::path) != 0) return kExitOk;
-  for (u32 i = 0; i < launch.arguments.size(); ++i) {
-    if (std::ranges::count(saves, i, &Save::index) == 0)
-      print(values.changeOf(i, launch.arguments[i], isatty(STDOUT_FILENO) != 0));
-  }
+  if (outcome.kind != sim::Outcome::Kind::Returned) return setup.report(outcome);
+  setup.deliver(setup.launch.arguments);
   return kExitOk;
 }
 

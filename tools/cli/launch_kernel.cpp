@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <ranges>
 
 #include "isel/compile.h"
@@ -45,18 +46,22 @@ std::string chooseKernel(const Names& symbols, std::string wanted) {
       cat("there is no kernel '", wanted, '\'', hint.empty() ? "; it has " + joined(plain, ", ") : hint));
 }
 
-void loadImage(LoadedKernel& kernel, const isel::Image& image) {
+void loadImage(LoadedKernel& kernel, isel::Image image) {
   auto machine = std::make_unique<sim::wave::WaveMachine>(*kernel.target);
   if (std::optional<Error> error = machine->load(image)) throw Failure{*std::move(error)};
   if (!machine->firstUnresolved().empty())
     badUsage(cat("it uses ", machine->firstUnresolved(), ", which it does not define"));
+  kernel.image = std::move(image);
+  kernel.entry = orFail(machine->findKernel(kernel.symbol));
+  kernel.machine = machine.get();
   kernel.launcher = std::move(machine);
 }
 
-void loadObject(LoadedKernel& kernel, const std::string& bytes, const LaunchArguments& arguments) {
+void loadObject(LoadedKernel& kernel, const std::string& bytes, const LaunchArguments& arguments,
+                bool keepsLines) {
   if (arguments.target == "ref") badUsage("ref runs IR, and this is machine code");
   const sim::objects::GpuObject read =
-      orFail(sim::objects::readGpuObject(bytes, displayName(arguments.file), kernel.target));
+      orFail(sim::objects::readGpuObject(bytes, displayName(arguments.file), kernel.target, keepsLines));
   const isel::Image& image = read.object.image;
   Names symbols;
   for (const isel::Symbol& symbol : image.symbols) {
@@ -149,9 +154,9 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
     kernel.launcher = reference::createLauncher(module, kernel.layout);
     return;
   }
-  const isel::Image image = isel::compile(module, *orFail(targets::createBackend(*kernel.target)),
-                                          {.roots = {kernel.function}, .threads = arguments.jobs});
-  if (image.refusals.empty()) return loadImage(kernel, image);
+  isel::Image image = isel::compile(module, *orFail(targets::createBackend(*kernel.target)),
+                                    {.roots = {kernel.function}, .threads = arguments.jobs});
+  if (image.refusals.empty()) return loadImage(kernel, std::move(image));
   kernel.refusal = image.refusals[0].describe();
 }
 
@@ -164,19 +169,28 @@ std::string demangled(const std::string& symbol) {
   return name ? name.get() : symbol;
 }
 
-LoadedKernel loadKernel(const LaunchArguments& arguments) {
+LoadedKernel loadKernel(const LaunchArguments& arguments, bool keepsLines) {
   LoadedKernel kernel{.target = arguments.target.empty() ? nullptr : targetNamed(arguments.target)};
   if (kernel.target && !kernel.target->isGpu())
     badUsage(cat("launch takes tahiti, hawaii, tonga, redwood or ref, not ", arguments.target));
   const std::string& path = arguments.file;
-  std::string bytes = orFail(readInput(path, {kernel.target, arguments.defines, arguments.includes}));
+  std::string bytes =
+      orFail(readInput(path, {kernel.target, arguments.defines, arguments.includes, keepsLines}));
+  const std::string piped = keepsLines && path == "-" ? bytes : "";
   try {
     sim::objects::isGpuObject(bytes)
-        ? loadObject(kernel, bytes, arguments)
-        : loadSource(kernel, orFail(parseSource(std::move(bytes), path)), arguments);
+        ? loadObject(kernel, bytes, arguments, keepsLines)
+        : loadSource(kernel, orFail(parseSource(std::move(bytes), path, keepsLines)), arguments);
   } catch (Failure& failure) {
     if (failure.error.file.empty()) failure.error.file = displayName(path);
     throw;
+  }
+  if (keepsLines && kernel.machine) {
+    // Without debug information, these are lines of text that the user never sees.
+    if (needsFrontEnd(path) && kernel.image.sourceFiles.size() == 1) kernel.image.lines.clear();
+    kernel.source = std::make_unique<sim::wave::SourceMap>(*kernel.machine, kernel.image,
+                                                           std::filesystem::path(path).parent_path());
+    if (path == "-") kernel.source->provide(displayName(path), piped);
   }
   return kernel;
 }

@@ -3,6 +3,7 @@
 #include "isel/kernel.h"
 #include "jit/ir/module.h"
 #include "sim/launch.h"
+#include "sim/wave/source_map.h"
 #include "tools/cli/commands.h"
 
 namespace lockstep::cli {
@@ -13,7 +14,12 @@ struct LoadedKernel {
   const targets::TargetSpec* target = nullptr;  ///< Null for the reference.
   ir::DataLayout layout;
   std::unique_ptr<sim::Launcher> launcher;
-  std::optional<Error> refusal;  ///< Why there is no launcher.
+  // The rest of the launcher, if it is a GPU.
+  sim::wave::WaveMachine* machine = nullptr;
+  isel::Image image;
+  u32 entry = kNone;                             ///< The kernel among the image's symbols.
+  std::unique_ptr<sim::wave::SourceMap> source;  ///< Only if lines were asked for.
+  std::optional<Error> refusal;                  ///< Why there is no launcher.
   /// Of IR, the module and the kernel in it. An object leaves the module empty, and may list its parameters.
   ir::Module module;
   ir::GlobalId function = kNone;
@@ -23,7 +29,7 @@ struct LoadedKernel {
   std::vector<std::string> requiredLocalSize;
 };
 
-LoadedKernel loadKernel(const LaunchArguments& arguments);
+LoadedKernel loadKernel(const LaunchArguments& arguments, bool keepsLines);
 
 /// A C++ name with its parameters' types, or any other as it is.
 std::string demangled(const std::string& symbol);

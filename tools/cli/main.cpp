@@ -31,6 +31,14 @@ Words withDoubleDashes(const Words& words) {
   return result;
 }
 
+/// CLI11 would take any word after `--trace` for its value, which may be left out.
+void chooseTracedWave(Words& words) {
+  const auto flag = std::ranges::find(words, "--trace");
+  if (flag == words.end()) return;
+  if (flag + 1 == words.end() || flag[1].find_first_not_of("0123456789,:") != std::string::npos)
+    *flag += "=0";
+}
+
 Shard shardNamed(const std::string& text) {
   Shard shard{0, 0};
   const char* end = text.data() + text.size();
@@ -59,6 +67,7 @@ class CommandLine {
     addCompile();
     addLlc();
     addLaunch();
+    addDebug();
     CLI::App* targets = app_.add_subcommand("targets", "List the targets");
     targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
     targets->callback([this] { status_ = listTargets(targetsAsJson_); });
@@ -72,10 +81,11 @@ class CommandLine {
     checkCommandName(words[0]);
     if (words[0] == "llc") words = withDoubleDashes(words);
     if (const auto mark = std::ranges::find(words, "--");
-        (words[0] == "run" || words[0] == "launch") && mark != words.end()) {
+        (words[0] == "run" || words[0] == "launch" || words[0] == "debug") && mark != words.end()) {
       afterMark_.assign(mark + 1, words.end());
       words.erase(mark, words.end());
     }
+    if (words[0] == "launch") chooseTracedWave(words);
     std::ranges::reverse(words);
     try {
       app_.parse(words);
@@ -158,8 +168,8 @@ class CommandLine {
     });
   }
 
-  void addLaunch() {
-    CLI::App* command = app_.add_subcommand("launch", "Run a GPU kernel over a grid of work-items");
+  CLI::App* addKernelCommand(const std::string& name, const std::string& description) {
+    CLI::App* command = app_.add_subcommand(name, description);
     command
         ->add_option("FILE", launch_.file, "LLVM IR, OpenCL C (.cl), HIP (.hip), or an object for an AMD GPU")
         ->required();
@@ -178,7 +188,25 @@ class CommandLine {
         ->check(CLI::Range(0.0, 1e6));
     addJobs(command, launch_.jobs, "How many threads run work-groups");
     command->add_flag("--json", launch_.json, "Print one JSON object for each finding, and no buffers");
+    command->add_flag("--check", launch_.check,
+                      "Look for bad accesses, races, uninitialised values, missing waits and endless loops");
+    command->add_option("--schedule-seed", launch_.scheduleSeed,
+                        "Run the waves in an order that this chooses");
+    return command;
+  }
+
+  void addLaunch() {
+    CLI::App* command = addKernelCommand("launch", "Run a GPU kernel over a grid of work-items");
+    command->add_option("--trace", launch_.trace,
+                        "[GROUP:]WAVE: print that wave's instructions and active lanes (default: 0)");
+    command->add_flag("--profile", launch_.profile,
+                      "Print instructions, lane use and bank conflicts for each source line");
     takeValues(command, launch_.words, [this] { return launch(launch_); });
+  }
+
+  void addDebug() {
+    CLI::App* command = addKernelCommand("debug", "Step through a GPU kernel, with gdb's commands");
+    takeValues(command, launch_.words, [this] { return debug(launch_); });
   }
 
   CLI::App* addCheck(const std::string& name, const std::string& description, CheckArguments& arguments) {

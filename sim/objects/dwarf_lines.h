@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sim/objects/elf.h"
+
+namespace lockstep::sim::objects {
+
+/// Fills the image's `lines` from the DWARF in `bytes`, which `object` was just read from. Code that was
+/// inlined from a system header gets the line that called it. What cannot be read has no line; that is never
+/// an error.
+void readLines(std::string_view bytes, Object& object);
+
+}  // namespace lockstep::sim::objects

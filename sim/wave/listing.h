@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jit/support/bits.h"
+
+namespace lockstep::sim::wave {
+
+/// What a wave runs in one step: an instruction, or on R600 also a whole bundle.
+struct ListedStep {
+  struct Part {
+    u64 address = 0;
+    std::string text;
+  };
+
+  u64 address() const { return parts[0].address; }
+
+  std::vector<Part> parts;  ///< One for each slot of a bundle, with its literals written in.
+  u32 size = 0;
+  u64 target = 0;  ///< Where a GCN branch goes, or an R600 clause starts.
+  bool opensClause = false;
+};
+
+/// These disassemble a function whose `bytes` lie at `address`. The steps come by address.
+std::vector<ListedStep> listGcn(std::span<const u8> bytes, u64 address, u8 generation);
+std::vector<ListedStep> listR600(std::span<const u8> bytes, u64 address);
+
+}  // namespace lockstep::sim::wave

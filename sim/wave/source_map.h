@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+
+#include "isel/image.h"
+#include "sim/wave/listing.h"
+
+namespace lockstep::sim::wave {
+
+class WaveMachine;
+
+/// A line of source. Its strings last as long as its SourceMap.
+struct SourceLine {
+  explicit operator bool() const { return line != 0; }
+  bool operator==(const SourceLine& other) const { return line == other.line && file == other.file; }
+
+  std::string_view file;  ///< Relative, if it lies below the current folder.
+  u32 line = 0;           ///< 0 if there is none.
+  u32 column = 0;
+  std::string_view text;    ///< With its indentation. Empty if the file cannot be read.
+  bool isBorrowed = false;  ///< The compiler gave no line, so this is a neighbour's.
+};
+
+/// Tells what a global address in a machine's code means: its function, instruction and source line.
+/// It reads files and decodes functions when first asked, so one thread at a time may use it.
+class SourceMap {
+ public:
+  struct Function {
+    std::string name;
+    u64 address = 0;
+    u64 size = 0;
+  };
+
+  /// `machine` has loaded `image`. A source file that has moved is looked for in `folder`.
+  SourceMap(WaveMachine& machine, const isel::Image& image, std::string folder = {});
+
+  /// Code from a system header has the line that called it. Each slot of a bundle has its own line.
+  SourceLine lineOf(u64 address) const;
+  /// The instruction, or the slots of the bundle with ` | ` between them. Empty outside the code.
+  std::string disassemble(u64 address) const;
+
+  /// These two find what holds the address, or give null.
+  const Function* functionAt(u64 address) const;
+  const ListedStep* stepAt(u64 address) const;
+  /// By address.
+  std::span<const Function> functions() const { return functions_; }
+  std::span<const ListedStep> stepsOf(const Function& function) const;
+
+  /// All lines of a file that a SourceLine names.
+  std::span<const std::string> textOf(std::string_view file) const;
+  /// Gives the text of a file that cannot be read again.
+  void provide(const std::string& file, std::string_view text);
+
+ private:
+  std::string folder_;
+  u64 textAddress_ = 0;
+  std::vector<u8> text_;
+  u8 generation_;  // Of GCN, or 0 for R600.
+  std::vector<Function> functions_;
+  std::vector<isel::LineEntry> lines_;
+  std::vector<std::string> files_;
+  mutable std::map<u64, std::vector<ListedStep>> listings_;
+  mutable std::map<std::string, std::vector<std::string>, std::less<>> texts_;
+};
+
+}  // namespace lockstep::sim::wave
