@@ -6,7 +6,7 @@ lockstep_sources(sources cli report)
 add_executable(lockstep ${sources})
 target_link_libraries(lockstep PRIVATE lockstep_fuzz)
 # Programs that `lockstep run` compiles find libm in the process.
-target_link_options(lockstep PRIVATE LINKER:--no-as-needed -lm)
+target_link_options(lockstep PRIVATE LINKER:--no-as-needed -lm LINKER:--as-needed)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 # CLI11 runs once, and takes far longer to optimise than to run.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -58,7 +58,7 @@ u32 InstructionSet::encode(u16 opcode, std::span<const Operand> operands) const 
       // A field of twice the width names its register twice.
       case Field::Result: number |= number << 5; break;
       case Field::SourceOrSigned:
-        number |= operands[i].is(Operand::Kind::Imm) ? u64{1} << (place.width() - 1) : 0;
+        number |= operands[i].is(Operand::Kind::Imm) ? u64{1} << (place.width - 1) : 0;
         break;
       case Field::Count: --number; break;
       case Field::Relative: number = (operands[i].value - branchOrigin) / 4; break;

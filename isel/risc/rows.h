@@ -81,14 +81,14 @@ inline constexpr std::size_t kMaxFields = 4;
 /// In the syntax `{x}` prints an operand; with more text in the braces, it prints nothing for a zero field.
 struct Row {
   struct Place {
-    constexpr unsigned width() const { return std::popcount(mask); }
     /// Whether a field for signed numbers can hold this one.
     constexpr bool holds(i64 number) const {
-      return fitsSigned(number, width() - (field->form == Field::SourceOrSigned ? 1 : 0));
+      return fitsSigned(number, width - (field->form == Field::SourceOrSigned ? 1 : 0));
     }
 
     const Field* field = nullptr;
     u32 mask = 0;
+    u32 width = 0;
   };
 
   consteval Row(std::span<const Field> fields, std::string_view name, std::string_view syntax,
@@ -107,7 +107,7 @@ struct Row {
     u32 covered = fixedBits | masks['0'];
     for (const Field& field : fields) {
       const u32 mask = masks[static_cast<u8>(field.letter)];
-      if (mask != 0) storage[count++] = {&field, mask};
+      if (mask != 0) storage[count++] = {&field, mask, static_cast<u32>(std::popcount(mask))};
       covered |= mask;
     }
     if (covered != ~u32{0}) throw "each of a row's 32 bits is a digit or a field's letter";

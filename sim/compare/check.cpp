@@ -9,6 +9,7 @@
 #include "sim/compare/refinement.h"
 #include "sim/compare/trial.h"
 #include "sim/compare/value_parser.h"
+#include "sim/unicorn/unicorn.h"
 
 namespace lockstep::compare {
 namespace {
@@ -116,6 +117,9 @@ reference::Platform platformOf(const targets::TargetSpec* target) {
 
 Report check(std::span<const Source> sources, const CheckOptions& options) {
   const std::vector<Job> jobs = divide(sources, options);
+  for (const targets::TargetSpec* target : options.targets) {
+    if (target && !target->isGpu() && target->family != targets::Family::X86) sim::unicorn::preload();
+  }
   Report report;
   std::map<std::size_t, Error> errors;
   std::size_t done = 0;

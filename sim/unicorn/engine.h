@@ -1,9 +1,8 @@
 #pragma once
 
-#include <unicorn/unicorn.h>
-
 #include "sim/guest/guest_machine.h"
 #include "sim/unicorn/watchdog.h"
+#include "sim/unicorn/library.h"
 
 namespace lockstep::sim::unicorn {
 

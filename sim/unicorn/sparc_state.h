@@ -1,10 +1,9 @@
 #pragma once
 
-#include <unicorn/unicorn.h>
-
 #include <vector>
 
 #include "jit/support/bits.h"
+#include "sim/unicorn/library.h"
 
 namespace lockstep::sim::unicorn {
 
