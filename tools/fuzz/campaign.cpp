@@ -63,8 +63,9 @@ class Campaign {
   }
 
  private:
-  /// Each crash of llc costs another run over the batch, so its batches are smaller.
-  u64 batchSize() const { return options_.isForLlc ? 20 : 50; }
+  /// A batch shares its workers and library routines, so batches grow. But each crash of llc costs another
+  /// run over the batch.
+  u64 batchSize() const { return options_.isForLlc ? 20 : std::clamp<u64>(tally_.functions, 50, 250); }
 
   void addBatch() {
     std::vector<u64> numbers;
