@@ -144,10 +144,6 @@ TEST_P(OnTarget, RandomControlFlow) {
 }
 
 TEST_P(OnTarget, EveryFloatOperation) {
-  // Elsewhere all floats are in software, so one target of each kind will do.
-  constexpr std::array kSamples = {"mipsel", "sparcv9", "tonga", "redwood"};
-  if (!isX86() && std::ranges::find(kSamples, GetParam().name) == kSamples.end())
-    GTEST_SKIP() << "a like target is tested";
   std::string text;
   const auto add = [&](unsigned width, unsigned lanes) {
     for (const auto& [name, definition] : test::floatOperations(width, lanes)) text += definition;

@@ -192,9 +192,9 @@ TEST(Reader, FindsKernelsFromBeforeTheyWereMarked) {
 
 TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
   const std::pair<std::string, const char*> kCases[] = {
-      {inFunction("call void @llvm.x86.sse2.pause()"), "the intrinsic llvm.x86.sse2.pause"},
+      {inFunction("call void @llvm.x86.xend()"), "the intrinsic llvm.x86.xend"},
       {inFunction("call void @llvm.memset.element.unordered.atomic.p0.i32()"), "memset.element"},
-      {inFunction("invoke void @good() to label %x unwind label %y"), "the instruction invoke"},
+      {inFunction("cleanupret from none unwind to caller"), "the instruction cleanupret"},
       {inFunction(R"(call void asm "nop }", ""())"), "inline assembly with instructions"},
       {inFunction(R"(call void @good() [ "deopt"() ])"), "deopt"},
       {inFunction("call ghccc void @good()"), "the calling convention ghccc"},
@@ -204,7 +204,7 @@ TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
       {"define void @f(<vscale x 2 x i8> %v) { ret void }", "the type <vscale x 2 x i8>"},
       {"define amdgpu_ps void @f() { ret void }", "the calling convention amdgpu_ps"},
       {"@f = global [1 x ppc_fp128] [ppc_fp128 0xM00000000000000000000000000000000], align 16", "ppc_fp128"},
-      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: resume i8 0 }",
+      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: ret void }",
        "a block in @g"},
   };
   for (const auto& [source, reason] : kCases) {
@@ -332,7 +332,7 @@ TEST(Printer, DumpsLoweredFunctions) {
 }
 
 TEST(DspLibrary, HasARoutineForEachIntrinsic) {
-  const Module library = read(test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp.ll"));
+  const Module library = read(test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp.ll") + test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp_r2.ll"));
   const auto typeOf = [](char letter) {
     return letter == 'v' ? kVoid : letter == 'd' ? kI64 : letter == 'p' ? kPtr : kI32;
   };

@@ -137,12 +137,12 @@ TEST(Process, AlignsWideIntegersAsTheModulesLlvmDid) {
 }
 
 TEST(Process, TakesAResumeThatNothingReaches) {
-  const auto run = [](const std::string& ending) {
+  const auto run = [](const std::string& personality) {
     return runProgram({kLockstep, "run", "-"},
-                      "define i32 @main() { " + ending + " cleanup: resume { ptr, i32 } poison }");
+                      "declare i32 @__gxx_personality_v0(...) define i32 @main() " + personality + " { ret i32 7 cleanup: resume { ptr, i32 } poison }");
   };
-  EXPECT_EQ(run("ret i32 7").status, 7);
-  EXPECT_THAT(run("br label %cleanup").err, HasSubstr("unsupported: the instruction resume"));
+  EXPECT_EQ(run("personality ptr @__gxx_personality_v0").status, 7);
+  EXPECT_THAT(run("").err, HasSubstr("'resume' needs a function with a personality"));
 }
 
 TEST(Diff, LeavesAMutableVariableToItsLibrary) {
