@@ -11,6 +11,7 @@ using ir::Type;
 
 namespace {
 
+constexpr u64 kPairsOfLimits = Numbers::kLimitCount * Numbers::kLimitCount;
 constexpr std::size_t kMaxBuffers = 48;
 constexpr u64 kMaxIndexedBytes = u64{1} << 20;
 /// A larger buffer holds zeros wherever the function has no constant offset and no index.
@@ -27,6 +28,7 @@ InputGenerator::InputGenerator(const Setting& setting, const ir::Function& funct
       random_(seed) {
   // A function's inputs do not depend on which others are checked.
   for (const char c : setting.module.nameOf(function)) random_ = Random(random_.next() ^ static_cast<u8>(c));
+  firstPair_ = random_.below(kPairsOfLimits);
   u64 bits = 0;
   for (const ir::Parameter& param : function.params) bits += param.type.isInt() ? param.type.totalBits() : 64;
   if (bits < 32 && u64{1} << bits <= wanted) enumerable_ = u64{1} << bits;
@@ -42,6 +44,15 @@ InputGenerator::Recipe InputGenerator::freshRecipe(bool cautious) {
   return {random_.next(), any ? Style::Any : static_cast<Style>(1 + random_.below(kStyleCount - 1))};
 }
 
+/// Neighbours get each pair of limits in turn, such as the two zeros, which chance seldom brings together.
+void InputGenerator::pairLimits() {
+  const u64 pair = (firstPair_ + 7 * paired_++) % kPairsOfLimits;
+  for (std::size_t i = 0; i < recipes_.size(); ++i) {
+    recipes_[i] = freshRecipe(false);
+    recipes_[i].notable = i % 2 == 0 ? pair % Numbers::kLimitCount : pair / Numbers::kLimitCount;
+  }
+}
+
 void InputGenerator::chooseRecipes() {
   const std::size_t count = function_.params.size();
   const bool struggling = std::popcount(recentFailures_ & lowMask(16)) >= 4;
@@ -49,6 +60,7 @@ void InputGenerator::chooseRecipes() {
   if (count == 0) return;
   const bool sweeps =
       swept_ < Numbers::kLimitCount || (swept_ < numbers_.notableCount() && attempts_ % 2 == 0);
+  if (!sweeps && count > 1 && attempts_ % 4 == 1 && paired_ < kPairsOfLimits) return pairLimits();
   if (!sweeps && struggling && !useful_.empty() && !random_.oneIn(4)) {
     recipes_ = useful_[random_.below(useful_.size())];
     Recipe& changed = recipes_[random_.below(count)];

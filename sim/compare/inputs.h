@@ -34,6 +34,7 @@ class InputGenerator {
   };
 
   Recipe freshRecipe(bool cautious);
+  void pairLimits();
   void chooseRecipes();
   Integer number(Grower& grower, const Leaf& leaf) const;
   void point(Grower& grower, const Leaf& leaf, const Shape& shape, Contents& holder,
@@ -51,6 +52,8 @@ class InputGenerator {
   u64 enumerable_ = 0;
   u64 attempts_ = 0;
   u64 swept_ = 0;
+  u64 firstPair_ = 0;
+  u64 paired_ = 0;
   u64 recentFailures_ = 0;  // One bit for each of the last calls.
   std::vector<Recipe> recipes_;
   std::vector<std::vector<Recipe>> useful_;

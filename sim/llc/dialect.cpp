@@ -16,6 +16,20 @@ using targets::TargetSpec;
 
 bool calls(const Inst& inst, Intrinsic id) { return inst.op == Op::Intrinsic && intrinsicOf(inst) == id; }
 
+bool isOrdinaryMemory(unsigned space) { return space <= 5 && space != 2; }
+
+bool hasGenericMemory(const TargetSpec& target) {
+  return target.family != Family::R600 && target.name != "tahiti";
+}
+
+bool accessesGenericMemory(const ir::Function& function, const Inst& inst) {
+  const bool isAccess =
+      inst.op == Op::Load || inst.op == Op::Store || inst.op == Op::AtomicRmw || inst.op == Op::CmpXchg;
+  // llc may see through a cast.
+  return isAccess && function.typeOf(inst.args[0]) == ir::kPtr &&
+         std::ranges::count(function.insts, Op::AddrSpaceCast, &Inst::op) == 0;
+}
+
 std::string tripleFor(const TargetSpec& target, const std::string& given) {
   switch (target.family) {
     case Family::X86: return "x86_64-unknown-linux-gnu";
@@ -146,7 +160,12 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
   if (!global.unsupported.empty()) return global.unsupported;
   if (global.threadLocal) return "a thread-local variable in llc's code";
   if (global.function == kNone) return {};
-  for (const Inst& inst : module.functionOf(id).insts) {
+  const ir::Function& function = module.functionOf(id);
+  for (const Inst& inst : function.insts) {
+    if (inst.type.isPointer() && target.isGpu() && !isOrdinaryMemory(inst.type.addressSpace()))
+      return cat("address space ", inst.type.addressSpace(), ", which has a meaning of its own to llc");
+    if (accessesGenericMemory(function, inst) && !hasGenericMemory(target))
+      return "llc has no generic address space for this target";
     if (inst.op == Op::Alloca && target.isGpu() && inst.type != ir::Type::pointer(5))
       return "llc takes an alloca on a GPU only in address space 5";
     if (inst.op != Op::Intrinsic) continue;

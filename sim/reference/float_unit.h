@@ -37,6 +37,9 @@ class FloatUnit {
   Lane intrinsic(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width);
   /// `vector.reduce.f*`. A start value is the first of the lanes.
   Lane reduce(ir::Intrinsic id, u16 flags, std::span<const Lane> lanes);
+  bool mayFlush(const Integer& number) const;
+  /// A denormal result, or else zero where the platform flushes.
+  Lane orFlushed(const Lane& result) const;
 
  private:
   using Numbers = std::span<const Integer>;
@@ -56,8 +59,6 @@ class FloatUnit {
   Lane add(const Integer& a, const Integer& b, bool mayFuse) const;
   void noteProduct(const Integer& a, const Integer& b, const Integer& rounded);
   bool mayBeRewritten(u16 flags, const Integer& operand) const;
-  bool mayFlush(const Integer& number) const;
-  Lane orFlushed(const Lane& result) const;
 
   // gpu_floats.cpp
   /// Any result within so many units in the last place.

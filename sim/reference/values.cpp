@@ -150,7 +150,8 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
       const bool isOpen =
           (inst.flags & kValueFlags) != 0 && !chosen.poison && (breaksPromise(b) || breaksPromise(c));
       if (isOpen) return Lane::poisonous(b.width(), Doubt::Choice);
-      return chosen;
+      // With its comparison it may become a minimum or a maximum, which flushes.
+      return inst.type.isFloat() && floats_.mayFlush(chosen.bits) ? floats_.orFlushed(chosen) : chosen;
     }
     case Op::FNeg:
     case Op::FAdd:
