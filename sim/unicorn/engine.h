@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sim/guest/guest_machine.h"
-#include "sim/unicorn/watchdog.h"
 #include "sim/unicorn/library.h"
+#include "sim/unicorn/watchdog.h"
 
 namespace lockstep::sim::unicorn {
 

@@ -9,10 +9,10 @@ namespace lockstep::sim::unicorn {
 /// Throws a Failure if the library is not installed.
 void* findInLibrary(const char* name);
 
-#define LOCKSTEP_FROM_UNICORN(name)                                                   \
-  inline constexpr auto name = [](auto... arguments) {                                \
+#define LOCKSTEP_FROM_UNICORN(name)                                                         \
+  inline constexpr auto name = [](auto... arguments) {                                      \
     static const auto function = reinterpret_cast<decltype(&::name)>(findInLibrary(#name)); \
-    return function(arguments...);                                                    \
+    return function(arguments...);                                                          \
   };
 LOCKSTEP_FROM_UNICORN(uc_close)
 LOCKSTEP_FROM_UNICORN(uc_context_alloc)

@@ -204,8 +204,7 @@ TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
       {"define void @f(<vscale x 2 x i8> %v) { ret void }", "the type <vscale x 2 x i8>"},
       {"define amdgpu_ps void @f() { ret void }", "the calling convention amdgpu_ps"},
       {"@f = global [1 x ppc_fp128] [ppc_fp128 0xM00000000000000000000000000000000], align 16", "ppc_fp128"},
-      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: ret void }",
-       "a block in @g"},
+      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: ret void }", "a block in @g"},
   };
   for (const auto& [source, reason] : kCases) {
     const Module module = read(source + "\ndefine void @good() { ret void }");
@@ -332,7 +331,8 @@ TEST(Printer, DumpsLoweredFunctions) {
 }
 
 TEST(DspLibrary, HasARoutineForEachIntrinsic) {
-  const Module library = read(test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp.ll") + test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp_r2.ll"));
+  const Module library = read(test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp.ll") +
+                              test::readFile(LOCKSTEP_SOURCE_DIR "/jit/library/dsp_r2.ll"));
   const auto typeOf = [](char letter) {
     return letter == 'v' ? kVoid : letter == 'd' ? kI64 : letter == 'p' ? kPtr : kI32;
   };

@@ -138,8 +138,9 @@ TEST(Process, AlignsWideIntegersAsTheModulesLlvmDid) {
 
 TEST(Process, TakesAResumeThatNothingReaches) {
   const auto run = [](const std::string& personality) {
-    return runProgram({kLockstep, "run", "-"},
-                      "declare i32 @__gxx_personality_v0(...) define i32 @main() " + personality + " { ret i32 7 cleanup: resume { ptr, i32 } poison }");
+    return runProgram({kLockstep, "run", "-"}, "declare i32 @__gxx_personality_v0(...) define i32 @main() " +
+                                                   personality +
+                                                   " { ret i32 7 cleanup: resume { ptr, i32 } poison }");
   };
   EXPECT_EQ(run("personality ptr @__gxx_personality_v0").status, 7);
   EXPECT_THAT(run("").err, HasSubstr("'resume' needs a function with a personality"));
