@@ -1,0 +1,71 @@
+#pragma once
+
+#include "sim/wave/dispatch.h"
+#include "sim/wave/finding.h"
+
+namespace lockstep::sim::wave {
+
+class SourceMap;
+namespace check {
+class Checker;
+}
+
+struct SessionOptions {
+  bool checks = false;
+  /// Shuffles the groups, the waves and the lengths of their turns. Without it the order is `runGroups`'s.
+  std::optional<u64> seed;
+  Observer* observer = nullptr;
+  const SourceMap* source = nullptr;  ///< With it, findings on one line count as one.
+};
+
+/// A launch on one thread that can be stepped. What runs next depends only on the seed and the number of
+/// steps so far, so a new session with a copy of the launch replays an old one. A machine has one session at
+/// a time. At its end the launch gets its buffers back, and the image's variables their first values.
+class Session {
+ public:
+  /// Throws a Failure if the launch does not suit the kernel.
+  Session(WaveMachine& machine, Launch& launch, const SessionOptions& options = {});
+  ~Session();
+
+  /// Runs one step of `nextWave()`. When a group ends, the next starts at once.
+  void step() { run(steps_ + 1); }
+  /// Runs until `steps()` is `until`, or the launch is over. The launch's time limits hold for each call.
+  void run(u64 until = ~u64{0});
+
+  /// It has finished, trapped or run out of time. The waves stay as they were then.
+  bool isOver() const { return isOver_; }
+  LaunchResult result() const { return {outcome_, group_.executed()}; }
+  u64 steps() const { return steps_; }
+  u32 nextWave() const { return wave_; }
+  Group& group() const { return group_; }
+  Dispatch& dispatch() { return dispatch_; }
+
+  /// Root causes come first. One may prove to follow from a later one, as an uninitialised read does from a
+  /// race, and then leaves the list. A fault that ends the launch is listed if it has a finding's kind.
+  std::vector<Finding> findings() const;
+  /// Grows whenever `findings()` may have changed in more than its counts.
+  std::size_t findingsVersion() const;
+
+ private:
+  class Order;
+
+  void startGroup();
+  void passTurn();
+  void runTurn(u32 steps);
+  void end(Outcome::Kind kind, const Fault& fault);
+
+  WaveMachine& machine_;
+  std::vector<std::vector<u8>> variables_;
+  std::unique_ptr<check::Checker> checker_;
+  Dispatch dispatch_;
+  Group& group_;
+  std::unique_ptr<Order> order_;
+  Outcome outcome_;
+  u64 steps_ = 0;
+  u64 groupsDone_ = 0;
+  u32 wave_ = 0;
+  u32 leftInTurn_ = 0;
+  bool isOver_ = false;
+};
+
+}  // namespace lockstep::sim::wave

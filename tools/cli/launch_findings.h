@@ -1,0 +1,22 @@
+#pragma once
+
+#include "sim/wave/finding.h"
+
+namespace lockstep::sim::wave {
+class SourceMap;
+}
+
+namespace lockstep::cli {
+
+/// What the findings of one launch have in common.
+struct FindingContext {
+  const sim::wave::SourceMap& source;
+  std::string file;  ///< For an instruction without a line.
+  u32 dimensions = 1;
+};
+
+/// A few lines for people, or one of JSON. Both end in a newline.
+std::string findingText(const sim::wave::Finding& finding, const FindingContext& context);
+std::string findingJson(const sim::wave::Finding& finding, const FindingContext& context);
+
+}  // namespace lockstep::cli
