@@ -49,6 +49,22 @@ void Cfg::compute(const Body& body) {
 
 // Cooper, Harvey and Kennedy's iteration.
 void Cfg::computeDominators() {
+  nodes_[0].dominator = 0;
+  refineDominators();
+  numberTree();
+  // The first round ignores edges that go back, and is right unless one enters a loop from the side.
+  const auto hasSideEntry = [&](BlockId block) {
+    return std::ranges::any_of(predecessors(block), [&](BlockId source) {
+      return position(source) >= position(block) && !dominates(block, source);
+    });
+  };
+  if (std::ranges::none_of(order_, hasSideEntry)) return;
+  while (refineDominators()) {
+  }
+  numberTree();
+}
+
+bool Cfg::refineDominators() {
   const auto common = [&](BlockId a, BlockId b) {
     while (a != b) {
       BlockId& later = position(a) > position(b) ? a : b;
@@ -56,22 +72,23 @@ void Cfg::computeDominators() {
     }
     return a;
   };
-  nodes_[0].dominator = 0;
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (const BlockId block : order().subspan(1)) {
-      // Latest first: along a chain of early exits, each step up the tree is then taken once.
-      BlockId found = kNone;
-      const std::span<const BlockId> sources = predecessors(block);
-      for (std::size_t i = sources.size(); i-- > 0;) {
-        if (nodes_[sources[i]].dominator != kNone)
-          found = found == kNone ? sources[i] : common(found, sources[i]);
-      }
-      changed = changed || nodes_[block].dominator != found;
-      nodes_[block].dominator = found;
+  bool changed = false;
+  for (const BlockId block : order().subspan(1)) {
+    // Latest first: along a chain of early exits, each step up the tree is then taken once.
+    BlockId found = kNone;
+    const std::span<const BlockId> sources = predecessors(block);
+    for (std::size_t i = sources.size(); i-- > 0;) {
+      if (nodes_[sources[i]].dominator != kNone)
+        found = found == kNone ? sources[i] : common(found, sources[i]);
     }
+    changed = changed || nodes_[block].dominator != found;
+    nodes_[block].dominator = found;
   }
+  return changed;
+}
 
+void Cfg::numberTree() {
+  for (const BlockId block : order_) nodes_[block].treeSize = 1;
   for (std::size_t i = order_.size(); i-- > 1;)
     nodes_[nodes_[order_[i]].dominator].treeSize += nodes_[order_[i]].treeSize;
   std::vector<u32>& nextChild = scratch_;

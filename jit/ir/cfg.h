@@ -24,12 +24,16 @@ class Cfg {
     return {predecessors_.data() + nodes_[block].firstPredecessor, nodes_[block].predecessorCount};
   }
 
-  /// Needed before the two queries below.
+  /// Needed before the queries below.
   void computeDominators();
   /// The entry is its own.
   BlockId immediateDominator(BlockId block) const { return nodes_[block].dominator; }
   bool dominates(BlockId above, BlockId below) const {
     return nodes_[below].treeIndex - nodes_[above].treeIndex < nodes_[above].treeSize;
+  }
+  /// The block's place in a pre-order walk of the dominator tree, and the place after all that it dominates.
+  std::pair<u32, u32> subtree(BlockId block) const {
+    return {nodes_[block].treeIndex, nodes_[block].treeIndex + nodes_[block].treeSize};
   }
 
  private:
@@ -42,6 +46,9 @@ class Cfg {
     u32 treeSize = 1;
   };
   void computeOrder(const Body& body);
+  /// One round. Returns whether anything changed.
+  bool refineDominators();
+  void numberTree();
 
   std::vector<Node> nodes_;
   std::vector<BlockId> order_;

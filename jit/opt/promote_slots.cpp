@@ -1,6 +1,8 @@
-// A slot is promoted if its accesses fall into cells that do not overlap, each with one type. For each cell,
-// phis are made on demand, walking back from the loads that no store in their own block precedes (Braun and
-// others, "Simple and efficient construction of SSA form"). The work is the size of the cell's live range.
+// A slot is promoted if its accesses fall into cells that do not overlap, each with one type. A cell changes
+// in the blocks that store to it, and at the joins in their iterated dominance frontier (Cytron and others).
+// Any other block sees the value of the nearest change that dominates it, its ruler, which a binary search
+// finds. A phi is made only when a load needs it. So a cell costs nothing in the blocks that it merely
+// lives through.
 #include "jit/opt/promote_slots.h"
 
 #include <algorithm>
@@ -44,6 +46,8 @@ class Promoter {
     if (accesses_.empty()) return false;
 
     cfg_.compute(function_);
+    cfg_.computeDominators();
+    findFrontiers();
     blocks_.resize(function_.blocks.size());
     replacement_.resize(function_.insts.size());
     for (auto first = accesses_.begin(); first != accesses_.end();) {
@@ -53,6 +57,7 @@ class Promoter {
       promote({first, last});
       first = last;
     }
+    replacement_.resize(function_.insts.size());
     removeTrivialPhis();
     for (Inst& inst : function_.insts) {
       for (Value& operand : function_.operands(inst)) operand = resolve(operand);
@@ -65,9 +70,23 @@ class Promoter {
   /// A cell's value at a block's two ends. Valid while `cell` is the current one.
   struct BlockValues {
     u32 cell = 0;
-    Value entry = kNoValue;
-    Value exit = kNoValue;
+    bool isJoin = false;
+    Value phi = kNoValue;
+    Value exit = kNoValue;  // The last that it stores.
   };
+  using Ruler = std::pair<u32, BlockId>;  // From this place in the dominator tree on.
+
+  void findFrontiers() {
+    frontiers_.resize(function_.blocks.size());
+    for (const BlockId join : cfg_.order()) {
+      for (BlockId block : cfg_.predecessors(join)) {
+        for (; block != cfg_.immediateDominator(join); block = cfg_.immediateDominator(block)) {
+          if (!frontiers_[block].empty() && frontiers_[block].back() == join) break;
+          frontiers_[block].push_back(join);
+        }
+      }
+    }
+  }
 
   void collect() {
     escapes_.assign(function_.slots.size(), false);
@@ -98,10 +117,12 @@ class Promoter {
     ++cell_;
     type_ = accesses[0].type;
     exposed_.clear();
+    changes_.clear();
     for (const CellAccess& access : accesses) {
       Inst& inst = function_[access.inst];
       Value& current = valuesOf(inst.block).exit;
       if (inst.op == Op::Store) {
+        if (current == kNoValue && cfg_.reachable(inst.block)) changes_.push_back(inst.block);
         current = inst.args[1];
       } else if (current != kNoValue) {
         replacement_[index(access.inst)] = current;
@@ -111,41 +132,61 @@ class Promoter {
       inst = {};
     }
 
+    if (exposed_.empty()) return;
+    findRulers();
     std::size_t next = phis_.size();
-    for (const auto& [load, block] : exposed_) {
-      const Value value = entryValue(block);
-      replacement_[index(load)] = value;
-    }
+    for (const auto& [load, block] : exposed_) replacement_[index(load)] = entryValue(block);
     std::vector<Value> inputs;
     for (; next < phis_.size(); ++next) {
       const std::span<const BlockId> sources = cfg_.predecessors(function_[phis_[next]].block);
       inputs.clear();
-      for (const BlockId source : sources) {
-        inputs.push_back(valuesOf(source).exit != kNoValue ? valuesOf(source).exit : entryValue(source));
-      }
+      for (const BlockId source : sources) inputs.push_back(exitValue(source));
       builder_.setIncoming(phis_[next], inputs, sources);
     }
   }
 
-  Value entryValue(BlockId block) {
-    chain_.clear();
-    Value found = valuesOf(block).entry;
-    while (found == kNoValue) {
-      chain_.push_back(block);
-      const std::span<const BlockId> sources = cfg_.predecessors(block);
-      if (sources.empty()) {
-        found = builder_.undef(type_);
-      } else if (sources.size() > 1) {
-        builder_.setBlock(block);
-        found = phis_.emplace_back(builder_.phi(type_));
-      } else {
-        block = sources[0];
-        found = valuesOf(block).exit != kNoValue ? valuesOf(block).exit : valuesOf(block).entry;
+  /// Adds the joins to `changes_`, and finds which of them all rules each stretch of the dominator tree.
+  void findRulers() {
+    for (std::size_t i = 0; i < changes_.size(); ++i) {
+      for (const BlockId join : frontiers_[changes_[i]]) {
+        BlockValues& values = valuesOf(join);
+        if (!std::exchange(values.isJoin, true) && values.exit == kNoValue) changes_.push_back(join);
       }
     }
-    for (const BlockId link : chain_) valuesOf(link).entry = found;
-    replacement_.resize(function_.insts.size());
-    return found;
+    std::ranges::sort(changes_, {}, [&](BlockId block) { return cfg_.subtree(block).first; });
+    rulers_.assign({{0, kNone}});
+    open_.assign({kNone});
+    const auto closeUpTo = [&](u32 place) {
+      while (open_.back() != kNone && cfg_.subtree(open_.back()).second <= place) {
+        const u32 end = cfg_.subtree(open_.back()).second;
+        open_.pop_back();
+        rulers_.emplace_back(end, open_.back());
+      }
+    };
+    for (const BlockId block : changes_) {
+      closeUpTo(cfg_.subtree(block).first);
+      rulers_.emplace_back(cfg_.subtree(block).first, open_.emplace_back(block));
+    }
+    closeUpTo(kNone);
+  }
+
+  Value phiAt(BlockId block) {
+    Value& phi = valuesOf(block).phi;
+    if (phi != kNoValue) return phi;
+    builder_.setBlock(block);
+    return phi = phis_.emplace_back(builder_.phi(type_));
+  }
+
+  Value exitValue(BlockId block) {
+    const BlockId ruler =
+        std::prev(std::ranges::upper_bound(rulers_, cfg_.subtree(block).first, {}, &Ruler::first))->second;
+    if (ruler == kNone) return builder_.undef(type_);
+    return valuesOf(ruler).exit != kNoValue ? valuesOf(ruler).exit : phiAt(ruler);
+  }
+
+  Value entryValue(BlockId block) {
+    if (cfg_.predecessors(block).empty()) return builder_.undef(type_);
+    return valuesOf(block).isJoin ? phiAt(block) : exitValue(cfg_.immediateDominator(block));
   }
 
   Value resolve(Value value) {
@@ -183,15 +224,18 @@ class Promoter {
   std::vector<Value> replacement_;
   std::vector<Value> phis_;
   std::vector<std::pair<Value, BlockId>> exposed_;
-  std::vector<BlockId> chain_;
+  std::vector<std::vector<BlockId>> frontiers_;
+  std::vector<BlockId> changes_;
+  std::vector<BlockId> open_;
+  std::vector<Ruler> rulers_;
   u32 cell_ = 0;
   Type type_;
 };
 
 }  // namespace
 
-bool promoteSlots(
-    ir::Function& function) {  // After a longjmp, a variable must hold what was last stored in it.
+bool promoteSlots(ir::Function& function) {
+  // After a longjmp, a variable must hold what was last stored in it.
   return !function.slots.empty() && !function.callsSetjmp && Promoter(function).run();
 }
 
