@@ -62,6 +62,15 @@ class Checker {
     cells_[cell] = std::move(names);
   }
 
+  /// The slot of a value that stays there is taken to hold it, since following it would cost what that saves.
+  void assumeResident(const Operand& operand) {
+    const u32 slot = (cellOf(operand) - kMaxUnits) / kCellsPerSlot;
+    const auto found = std::ranges::lower_bound(liveness_.residents, slot, {}, &std::pair<u32, VReg>::first);
+    if (found == liveness_.residents.end() || found->first != slot) return;
+    for (u32 part = 0; part < classOf(index(found->second)).width; ++part)
+      set(slotCell(slot) + part, {{index(found->second), part}});
+  }
+
   void checkConstraints(std::span<const Operand> operands, std::size_t i) const {
     const Operand& operand = operands[i];
     const RegClass& regClass = classOf(operand.id);
@@ -86,6 +95,7 @@ class Checker {
     const std::span<const Operand> operands = function_.operandsOf(inst);
     if (inst.opcode == kMove || inst.opcode == kSpill || inst.opcode == kReload) {
       const RegClass& moved = registers_.classes[inst.aux];
+      if (inst.opcode == kReload) assumeResident(operands[1]);
       for (u32 part = 0; part < moved.width; ++part) {
         std::vector<Name> names = cells_[cellOf(operands[1]) + part];
         // A narrow move does not carry a wide value that shares the unit.
@@ -99,6 +109,7 @@ class Checker {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const Operand& operand = operands[i];
       if (operand.is(Operand::Kind::Reg)) checkConstraints(operands, i);
+      if (operand.is(Operand::Kind::Spilled)) assumeResident(operand);
       if (!operand.isUse() && !operand.is(Operand::Kind::Spilled)) continue;
       for (u32 part = 0; part < classOf(operand.id).width; ++part) {
         require(std::ranges::count(cells_[cellOf(operand) + part], Name{operand.id, part}) != 0, operand,

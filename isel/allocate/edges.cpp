@@ -263,11 +263,16 @@ void Allocator::assemble() {
   for (const auto& [place, value] : stores_) {
     State& stored = state(value);
     const bool bornInSlot = stored.definedIn == kNoReg;
-    if (!bornInSlot && stored.storeCost < function.blocks[live_.lives[index(value)].block].frequency)
+    const Liveness::Life& life = live_.lives[index(value)];
+    if (!bornInSlot && !life.staysInSlot && stored.storeCost < function.blocks[life.block].frequency)
       continue;
     code_[place].opcode = kDropped;
-    if (!bornInSlot && std::exchange(stored.stamp, kNone) != kNone)
-      early.emplace_back(stored.afterDefinition, value);
+    stored.stamp = kNone;
+  }
+  for (u32 id = 1; id < states_.size(); ++id) {
+    const bool isStored = states_[id].stamp == kNone || live_.lives[id].staysInSlot;
+    if (isStored && states_[id].definedIn != kNoReg && !isConstant(VReg{id}))
+      early.emplace_back(states_[id].afterDefinition, VReg{id});
   }
   std::ranges::sort(early);
   const u32 firstEarly = code_.size();

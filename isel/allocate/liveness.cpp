@@ -6,6 +6,14 @@
 #include "jit/support/strings.h"
 
 namespace lockstep::isel {
+namespace {
+
+constexpr std::size_t kPairsForAnyFunction = 200'000;
+constexpr std::size_t kPairsPerInst = 40;
+constexpr std::size_t kBlocksOfShortLife = 32;
+constexpr std::size_t kUnlimited = ~std::size_t{0};
+
+}  // namespace
 
 void Liveness::compute(MachineFunction& function, const RegisterFile& registers) {
   const u32 blockCount = function.blocks.size();
@@ -18,7 +26,11 @@ void Liveness::compute(MachineFunction& function, const RegisterFile& registers)
       predecessors.add(function.edges[edge].target, {block, edge});
   }
   findUses(function);
-  findLiveIn(function);
+  residents.clear();
+  // Thousands of values that live across thousands of blocks would cost their product, and nearly all of them
+  // would be spilled anyway.
+  if (!findLiveIn(function, kPairsForAnyFunction + kPairsPerInst * function.insts.size(), kUnlimited))
+    findLiveIn(function, kUnlimited, kBlocksOfShortLife);
 
   marks_.assign(function.vregs.size(), {});
   loops.assign(function.loops.size(), {});
@@ -67,28 +79,35 @@ void Liveness::findUses(const MachineFunction& function) {
   }
 }
 
-// Walks up from each use to the definition, so the cost is the size of the answer.
-void Liveness::findLiveIn(const MachineFunction& function) {
-  liveIn.reset(function.blocks.size());
+/// Walks up from each use to the definition, so the cost is the size of the answer. A value that lives in
+/// more than `mostBlocks` stays in its slot instead. Gives up if the answer has more than `mostPairs`.
+bool Liveness::findLiveIn(const MachineFunction& function, std::size_t mostPairs, std::size_t mostBlocks) {
   pairs_.clear();
   seen_.assign(function.blocks.size(), kNoVReg);
   for (u32 id = 1; id < lives.size() && function.blocks.size() > 1; ++id) {
+    const std::size_t first = pairs_.size();
     const auto reach = [&](u32 block) {
       if (block == lives[id].block || seen_[block] == VReg{id}) return;
       seen_[block] = VReg{id};
       pairs_.emplace_back(block, VReg{id});
-      liveIn.count(block);
-      work_.push_back(block);
     };
     for (const u32 position : uses[id]) reach(blockAt[position]);
-    while (!work_.empty()) {
-      const u32 block = work_.back();
-      work_.pop_back();
-      for (const Source& source : predecessors[block]) reach(source.block);
+    for (std::size_t next = first; next < pairs_.size(); ++next) {
+      const std::span<const Source> sources = predecessors[pairs_[next].first];
+      if (pairs_.size() - first + sources.size() > mostBlocks) {
+        lives[id].staysInSlot = true;
+        pairs_.resize(first);
+        break;
+      }
+      for (const Source& source : sources) reach(source.block);
     }
+    if (pairs_.size() > mostPairs) return false;
   }
+  liveIn.reset(function.blocks.size());
+  for (const auto& [block, value] : pairs_) liveIn.count(block);
   liveIn.prepare();
   for (const auto& [block, value] : pairs_) liveIn.add(block, value);
+  return true;
 }
 
 void Liveness::scanBlock(MachineFunction& function, const RegisterFile& registers, u32 number) {

@@ -39,6 +39,8 @@ class Liveness {
     u32 groupUse = kNone;    ///< An operand where it is part of a group.
     PhysReg hint = kNoReg;
     PhysReg shun = kNoReg;  ///< The hint of a value that is defined while this one lives.
+    /// It is in no list of `liveIn`. It is stored when it is defined, and each block that uses it reloads it.
+    bool staysInSlot = false;
   };
   struct LoopLoad {
     std::array<u32, kMaxBanks> pressure{};  ///< The most units in use at once.
@@ -54,10 +56,12 @@ class Liveness {
   std::vector<u32> blockAt;
   std::vector<Life> lives;
   std::vector<LoopLoad> loops;
+  std::vector<std::pair<u32, VReg>>
+      residents;  ///< By slot, those that stay in theirs. The allocator lists them.
 
  private:
   void findUses(const MachineFunction& function);
-  void findLiveIn(const MachineFunction& function);
+  bool findLiveIn(const MachineFunction& function, std::size_t mostPairs, std::size_t mostBlocks);
   void scanBlock(MachineFunction& function, const RegisterFile& registers, u32 number);
 
   struct Mark {
@@ -67,7 +71,6 @@ class Liveness {
   };
   std::vector<Mark> marks_;
   std::vector<std::pair<u32, VReg>> pairs_;
-  std::vector<u32> work_;
   std::vector<VReg> seen_;
 };
 

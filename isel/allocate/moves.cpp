@@ -18,7 +18,10 @@ u32 Allocator::newSlot(u8 regClass) {
 }
 
 u32 Allocator::slotOf(VReg value) {
-  if (state(value).slot == kNone) state(value).slot = newSlot(state(value).regClass);
+  if (state(value).slot == kNone) {
+    state(value).slot = newSlot(state(value).regClass);
+    if (live_.lives[index(value)].staysInSlot) live_.residents.emplace_back(state(value).slot, value);
+  }
   return state(value).slot;
 }
 

@@ -2,10 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/compare/check.h"
+#include "tests/support/large_modules.h"
 #include "tests/support/operations.h"
 #include "tests/support/programs.h"
 #include "tests/support/random_flow.h"
@@ -141,6 +143,17 @@ TEST_P(OnTarget, RandomControlFlow) {
   std::string text;
   for (unsigned seed = 0; seed < 30; ++seed) text += test::randomFlow(seed, 4 + seed % 12);
   expectAgreement(text, 16, true, true);
+}
+
+// At this size, the values that live longest stay in their slots.
+TEST_P(OnTarget, LargeModules) {
+  for (const test::Growth& growth : test::growths()) {
+    SCOPED_TRACE(growth.name);
+    const bool isLive = growth.name == std::string_view("live values");
+    std::ostringstream text;
+    writeModule(text, growth, isLive ? 600 : 30);
+    expectAgreement(text.str(), 4);
+  }
 }
 
 TEST_P(OnTarget, EveryFloatOperation) {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <iosfwd>
+#include <span>
+
+namespace lockstep::test {
+
+/// A way in which a module grows.
+struct Growth {
+  const char* name;
+  int usualSize;
+  /// What stands between two `|` is written once for each step. In it, `#` is the step's number from 1, `<`
+  /// is the one before, `~` is one far before, and `^` counts from the end. `$` is the last.
+  const char* pattern;
+};
+
+std::span<const Growth> growths();
+void writeModule(std::ostream& out, const Growth& growth, int size);
+
+}  // namespace lockstep::test
