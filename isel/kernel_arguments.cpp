@@ -160,6 +160,22 @@ class InputLoader : public opt::Rewriter {
   std::map<std::pair<Intrinsic, u32>, Value> words_;
 };
 
+/// Empty for a type that OpenCL has no word for. A launch reads `2` as a float only if it knows of one.
+std::string openClName(ir::Type type) {
+  constexpr std::pair<ir::Type, std::string_view> kNames[] = {{ir::kI8, "char"},
+                                                              {ir::kI16, "short"},
+                                                              {ir::kI32, "int"},
+                                                              {ir::kI64, "long"},
+                                                              {ir::Type::floating(16), "half"},
+                                                              {ir::kF32, "float"},
+                                                              {ir::kF64, "double"}};
+  for (const auto& [scalar, name] : kNames) {
+    if (type == scalar) return std::string(name);
+    if (type.isVector() && type.element() == scalar) return cat(name, type.lanes());
+  }
+  return {};
+}
+
 }  // namespace
 
 KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& kernel,
@@ -188,7 +204,8 @@ KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& k
          .offset = static_cast<u32>(start + offset),
          .size = static_cast<u32>(end - offset),
          .pointeeAlignment = static_cast<u32>(kind == Kind::LocalPointer ? std::max<u64>(stated, 16) : 0),
-         .name = param.name});
+         .name = param.name,
+         .typeName = openClName(type)});
   }
   const ir::LaunchRecord implicit = launchRecord(Intrinsic::ImplicitArguments, abi);
   implicitStart = start + alignUp(end, implicit.alignment);

@@ -87,11 +87,13 @@ std::string valueKindOf(const KernelArgument& argument) {
 void packArgument(Packer& out, const KernelArgument& argument) {
   const bool isLocal = argument.kind == Kind::LocalPointer;
   const bool isPointer = isLocal || argument.kind == Kind::GlobalPointer;
-  out.map(3 + (argument.name.empty() ? 0 : 1) + (isPointer ? 1 : 0) + (isLocal ? 1 : 0));
+  out.map(3 + (argument.name.empty() ? 0 : 1) + (argument.typeName.empty() ? 0 : 1) + (isPointer ? 1 : 0) +
+          (isLocal ? 1 : 0));
   out.entry(".offset", argument.offset);
   out.entry(".size", argument.size);
   out.entry(".value_kind", valueKindOf(argument));
   if (!argument.name.empty()) out.entry(".name", argument.name);
+  if (!argument.typeName.empty()) out.entry(".type_name", argument.typeName);
   if (isPointer) out.entry(".address_space", isLocal ? "local" : "global");
   if (isLocal) out.entry(".pointee_align", argument.pointeeAlignment);
 }

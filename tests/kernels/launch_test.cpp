@@ -144,6 +144,17 @@ TEST_F(Launch, TakesAnObjectsTypesFromItsMetadata) {
               HasSubstr("k.o: error: it holds code for hawaii, not for tonga"));
 }
 
+TEST_F(Launch, KnowsTheTypesInAnObjectOfItsOwn) {
+  const std::string file = dir_.path("own.o");
+  test::outputOf({test::kLockstep, "compile", "-t", "tonga", "-o", file, dir_.write("own.ll", R"(
+    target triple = "amdgcn-amd-amdhsa"
+    define amdgpu_kernel void @put(ptr addrspace(1) %p, <2 x float> %x) {
+      store <2 x float> %x, ptr addrspace(1) %p
+      ret void
+    })")});
+  EXPECT_EQ(said(launch(file, "put", "1", {"f32[0, 0]", "<2, 3>"}), 0), "%p = f32[2.0, 3.0]\n");
+}
+
 TEST_F(Launch, ReadsAndSavesNumPyAndRawFiles) {
   numpy(
       "a = np.arange(6, dtype='>i4').reshape(3, 2); np.save('a b.npy', a.T); "
