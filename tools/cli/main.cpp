@@ -8,6 +8,7 @@
 #include "sim/compare/value_parser.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/io.h"
+#include "tools/cli/usage.h"
 
 namespace lockstep::cli {
 namespace {
@@ -49,6 +50,23 @@ Shard shardNamed(const std::string& text) {
   return shard;
 }
 
+CommandUsage usageOf(const CLI::App& command) {
+  CommandUsage usage{command.get_name(), command.get_description()};
+  for (const CLI::Option* option : command.get_options()) {
+    FlagUsage flag{.description = option->get_description(),
+                   .takesValue = option->get_items_expected_max() > 0};
+    if (option->get_positional()) flag.names.push_back(option->get_name());
+    for (const std::string& name : option->get_snames()) flag.names.push_back('-' + name);
+    for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+    // CLI11 gives a set of choices only as text, such as `TEXT:{a,b}`.
+    if (const std::string type = option->get_type_name(); type.ends_with('}'))
+      flag.choices =
+          CLI::detail::split(type.substr(type.find('{') + 1, type.size() - type.find('{') - 2), ',');
+    (option->get_positional() ? usage.operands : usage.flags).push_back(std::move(flag));
+  }
+  return usage;
+}
+
 class CommandLine {
  public:
   explicit CommandLine(const std::string& program) {
@@ -71,6 +89,7 @@ class CommandLine {
     CLI::App* targets = app_.add_subcommand("targets", "List the targets");
     targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
     targets->callback([this] { status_ = listTargets(targetsAsJson_); });
+    addUsage();
   }
 
   int execute(Words words) {
@@ -127,6 +146,24 @@ class CommandLine {
     command->add_option("--engine", arguments.engine, "What runs SPARC and MIPS code")
         ->check(CLI::IsMember({"unicorn", "qemu"}))
         ->capture_default_str();
+  }
+
+  void addUsage() {
+    const auto usages = [this] {
+      std::vector<CommandUsage> all;
+      std::ranges::transform(app_.get_subcommands({}), std::back_inserter(all),
+                             [](const CLI::App* command) { return usageOf(*command); });
+      return all;
+    };
+    app_.add_subcommand("manual", "Print the man page")->callback([usages] {
+      print(manPage(usages(), LOCKSTEP_VERSION));
+    });
+    CLI::App* command =
+        app_.add_subcommand("completion", "Print a script that completes commands, flags and targets");
+    command->add_option("SHELL", shell_, "bash or zsh")
+        ->check(CLI::IsMember({"bash", "zsh"}))
+        ->capture_default_str();
+    command->callback([this, usages] { print(completionScript(usages(), shell_)); });
   }
 
   void addRun() {
@@ -334,6 +371,7 @@ class CommandLine {
   CompileArguments compile_;
   ReportArguments report_;
   LlcArguments llc_;
+  std::string shell_ = "bash";
   bool targetsAsJson_ = false;
   int status_ = kExitOk;
 };
