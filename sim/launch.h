@@ -39,6 +39,7 @@ struct LaunchArgument {
   u64 size = 0;
   u32 buffer = 0;
   u32 alignment = 0;  ///< Of a value. Needed only by a kernel that does not list its arguments.
+  bool hasPadding = false;  ///< A buffer's elements may be structs or vectors of three.
 };
 
 struct Launch {
@@ -50,6 +51,8 @@ struct Launch {
   std::chrono::milliseconds limit{60'000};
   /// What a simulator allows any one group, or 0 for no more than `limit`.
   std::chrono::milliseconds groupLimit{0};
+  /// Hardware does not: beyond the registers, it reads the first and writes none.
+  bool trapsOnRegisterIndex = true;
   /// Told now and then how many groups have finished, on the thread that called `launch`.
   std::function<void(u64 groups)> progress;
 };

@@ -25,13 +25,13 @@ std::string spell(const Extent& extent, unsigned dimensions = 3) {
 
 }  // namespace
 
-Dispatch::Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer)
+Dispatch::Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer, Guard* guard)
     : machine_(machine),
       launch_(launch),
       globalsBefore_(machine.globalMemory().allocations().size()),
       localsBefore_(machine.localMemory().allocations().size()) {
   try {
-    setUp(symbol, observer);
+    setUp(symbol, observer, guard);
   } catch (...) {
     release();
     throw;
@@ -111,13 +111,24 @@ u64 Dispatch::placeArgument(LaunchArgument& argument, const isel::KernelArgument
   return *address;
 }
 
-void Dispatch::setUp(u32 symbol, Observer* observer) {
+void Dispatch::notePointers(std::span<const isel::KernelArgument> places, std::span<const u64> values) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const LaunchArgument& given = launch_.arguments[i];
+    const std::size_t owner = given.kind == Given::Inside ? given.buffer : i;
+    const LaunchArgument& target = launch_.arguments[owner];
+    if (target.kind == Given::Buffer || target.kind == Given::Local)
+      pointers_.push_back({start_.arguments + places[i].offset, values[owner], target.kind == Given::Local, target.hasPadding});
+  }
+}
+
+void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const isel::KernelInfo& kernel = machine_.kernelOf(symbol);
   const Grid& grid = launch_.grid;
   checkGroupSize(kernel);
   const ArgumentLayout layout = layOutArguments(kernel, launch_, machine_.family().pointerBytes);
 
-  KernelStart start{&kernel, machine_.addressOf(symbol)};
+  KernelStart& start = start_ = {&kernel, machine_.addressOf(symbol)};
+  start.trapsOnRegisterIndex = launch_.trapsOnRegisterIndex && guard == nullptr;
   start.privateBytes = machine_.family().privateBytes(kernel);
   const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kLanes);
   threadCount_ = std::max<u64>(
@@ -147,11 +158,13 @@ void Dispatch::setUp(u32 symbol, Observer* observer) {
   bytes = makePacket(grid, start, local.allocations().back().base + local.allocations().back().size);
   start.packet = adopt("the dispatch packet", bytes, false);
 
+  notePointers(layout.own, pointers);
+
   otherLocals_.assign(threadCount_ - 1, local);
   for (unsigned thread = 0; thread < threadCount_; ++thread) {
     for (WaveSeat& seat : seats[thread]) {
-      seat.global = Port(machine_.globalMemory(), threadCount_ > 1, observer);
-      seat.local = Port(localMemory(thread), false, observer);
+      seat.global = Port(machine_.globalMemory(), threadCount_ > 1, observer, guard);
+      seat.local = Port(localMemory(thread), false, observer, guard);
     }
     group(thread).prepare(start, grid, std::move(seats[thread]));
   }

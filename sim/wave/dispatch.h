@@ -12,13 +12,23 @@ class WaveMachine;
 /// A checker or debugger makes one, and drives `group(0)` in an order of its own.
 class Dispatch {
  public:
+  /// An argument that points into a buffer or into local memory.
+  struct Pointer {
+    u64 place;  ///< Its own address, among the arguments.
+    u64 base;   ///< Of what it points into.
+    bool isLocal;
+    bool hasPadding;
+  };
+
   /// Throws a Failure if the launch does not suit the kernel. `observer` sees the accesses of all threads.
-  Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer = nullptr);
+  Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer = nullptr, Guard* guard = nullptr);
   Dispatch(const Dispatch&) = delete;
   Dispatch& operator=(const Dispatch&) = delete;
   ~Dispatch() { release(); }
 
   const Launch& launch() const { return launch_; }
+  const KernelStart& start() const { return start_; }
+  std::span<const Pointer> pointers() const { return pointers_; }
   unsigned threadCount() const { return threadCount_; }
   Group& group(unsigned thread) const;
   Memory& localMemory(unsigned thread);
@@ -26,7 +36,8 @@ class Dispatch {
   std::string describe(const Fault& fault, const Group& group) const;
 
  private:
-  void setUp(u32 symbol, Observer* observer);
+  void setUp(u32 symbol, Observer* observer, Guard* guard);
+  void notePointers(std::span<const isel::KernelArgument> places, std::span<const u64> values);
   void checkGroupSize(const isel::KernelInfo& kernel) const;
   u64 adopt(const std::string& name, std::vector<u8>& bytes, bool writable);
   std::vector<WaveSeat> seatsWithPrivateMemory(u32 privateBytes);
@@ -35,12 +46,17 @@ class Dispatch {
 
   WaveMachine& machine_;
   Launch& launch_;
+  KernelStart start_;
+  std::vector<Pointer> pointers_;
   unsigned threadCount_ = 1;
   std::size_t globalsBefore_;
   std::size_t localsBefore_;
   std::vector<std::pair<LaunchArgument*, std::size_t>> lent_;  ///< With the index of its allocation.
   std::deque<Memory> otherLocals_;                             ///< Of the threads after the first.
 };
+
+/// How many steps a wave runs before the next has its turn.
+inline constexpr u32 kStepsInTurn = 2048;
 
 /// Runs all groups. With one thread they run in their order, and the waves of each take turns.
 LaunchResult runGroups(Dispatch& dispatch);

@@ -21,6 +21,7 @@ class alignas(64) Group {
 
   u32 waveCount() const { return seats_.size(); }
   Wave& wave(u32 index) const { return *waves_[index]; }
+  const WaveSeat& seat(u32 wave) const { return seats_[wave]; }
   Wave::Status status(u32 wave) const { return statuses_[wave]; }
   bool isFinished() const { return unfinished_ == 0; }
   /// The wave that ran last.

@@ -43,13 +43,17 @@ std::optional<u64> Memory::allocate(std::string name, u64 size, u64 alignment, b
   return adopt(std::move(name), zeros, alignment, writable);
 }
 
-Memory::Allocation& Memory::find(u64 address, u64 size, Use use, u32 lane) {
+Memory::Allocation* Memory::below(u64 address) {
   const auto after = std::ranges::upper_bound(allocations_, address, {}, &Allocation::base);
-  if (after != allocations_.begin() && after[-1].holds(address, size, use)) return after[-1];
+  return after == allocations_.begin() ? nullptr : &after[-1];
+}
+
+Memory::Allocation& Memory::find(u64 address, u64 size, Use use, u32 lane) {
+  if (Allocation* found = below(address); found && found->holds(address, size, use)) return *found;
   refuse(address, size, use != Use::Read, lane);
 }
 
-void Memory::refuse(u64 address, u64 size, bool write, u32 lane) const {
+const Memory::Allocation* Memory::nearest(u64 address) const {
   const auto distance = [&](const Allocation& to) {
     return address < to.base ? to.base - address : address - std::min(address, to.base + to.size);
   };
@@ -58,6 +62,11 @@ void Memory::refuse(u64 address, u64 size, bool write, u32 lane) const {
     if (allocation.size != 0 && distance(allocation) < (nearest ? distance(*nearest) : kNearby))
       nearest = &allocation;
   }
+  return nearest;
+}
+
+void Memory::refuse(u64 address, u64 size, bool write, u32 lane) const {
+  const Allocation* nearest = this->nearest(address);
   const bool isInside =
       nearest && address >= nearest->base && address + size <= nearest->base + nearest->size;
   std::string what = cat(isInside ? "forbidden" : "out-of-bounds", write ? " write of " : " read of ", size,
@@ -66,7 +75,7 @@ void Memory::refuse(u64 address, u64 size, bool write, u32 lane) const {
     append(what, ", offset ", static_cast<i64>(address - nearest->base), " in the ", nearest->size,
            " bytes of ", nearest->name);
   }
-  trap(what, lane);
+  trapOutOfBounds(what, lane);
 }
 
 std::span<u8> Memory::bytes(u64 address, u64 size) {

@@ -55,6 +55,10 @@ class Memory {
 
   /// The allocation that holds the whole access. Traps if there is none.
   Allocation& find(u64 address, u64 size, Use use, u32 lane = kNone);
+  /// The last allocation that starts at or below the address, or null.
+  Allocation* below(u64 address);
+  /// The one that a stray access most likely meant, or null if none is near.
+  const Allocation* nearest(u64 address) const;
   /// For the host, which may also fill what the guest can only read.
   std::span<u8> bytes(u64 address, u64 size);
 

@@ -2,6 +2,7 @@
 // once, after which its lanes are plain offsets from one host pointer.
 #include "sim/wave/port.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -19,13 +20,13 @@ struct Part {
   bool isDense;  ///< All 64 lanes lie side by side.
 };
 
-constexpr Row kNoHighWords{};
+constexpr Row kZeros{};
 
 /// `outside` is not zero in the lanes that are. Returns whether the lanes lie side by side.
 bool locate(const Access& access, u64 base, u32 lastOffset, Row& __restrict offsets,
             Row& __restrict outside) {
   const Row& low = *access.low;
-  const Row& high = access.high ? *access.high : kNoHighWords;
+  const Row& high = access.high ? *access.high : kZeros;
   const u32 first = low[0];
   const u32 stride = access.bytes;
   u32 scattered = 0;
@@ -123,9 +124,16 @@ void updateLanes(const Part& part, bool isShared, Update update, const Row* firs
 }  // namespace
 
 template <class Visit>
-void Port::forEachAllocation(const Access& access, Use use, Visit visit) const {
-  if (observer_ && access.lanes != 0) observer_->observe(*memory_, access, use);
-  for (Mask rest = access.lanes; rest != 0;) {
+void Port::forEachAllocation(const Access& access, const Intent& intent, Row* results, Visit visit) const {
+  const Use use = intent.use;
+  Mask rest = access.lanes;
+  if (observer_ && rest != 0) observer_->observe(*memory_, access, use);
+  if (guard_ && rest != 0) {
+    rest = guard_->admit(*memory_, access, intent);
+    for (u32 i = 0; results && rest != access.lanes && 4 * i < access.bytes; ++i)
+      kRows.blend(results[i], kZeros, access.lanes & ~rest);
+  }
+  while (rest != 0) {
     const unsigned lane = std::countr_zero(rest);
     Memory::Allocation& found = memory_->find(access.address(lane), access.bytes, use, lane);
     Part part;
@@ -141,7 +149,7 @@ void Port::forEachAllocation(const Access& access, Use use, Visit visit) const {
 }
 
 void Port::load(const Access& access, Row* to, bool isSigned) const {
-  forEachAllocation(access, Use::Read, [&](const Part& part) {
+  forEachAllocation(access, {.isSigned = isSigned}, to, [&](const Part& part) {
     switch (access.bytes) {
       case 1: return isSigned ? gather<i8, 1>(part, to) : kVectorised<gather<u8, 1>>(part, to);
       case 2: return isSigned ? gather<i16, 1>(part, to) : gather<u16, 1>(part, to);
@@ -154,7 +162,7 @@ void Port::load(const Access& access, Row* to, bool isSigned) const {
 }
 
 void Port::store(const Access& access, const Row* from) const {
-  forEachAllocation(access, Use::Write, [&](const Part& part) {
+  forEachAllocation(access, {Use::Write, from}, nullptr, [&](const Part& part) {
     switch (access.bytes) {
       case 1: return scatter<u8, 1>(part, from);
       case 2: return scatter<u16, 1>(part, from);
@@ -170,12 +178,13 @@ void Port::update(const Access& access, Update update, const Row* first, const R
   const auto run = access.bytes == 1   ? updateLanes<u8>
                    : access.bytes == 4 ? updateLanes<u32>
                                        : updateLanes<u64>;
-  forEachAllocation(access, Use::Atomic,
+  forEachAllocation(access, {Use::Atomic, first, update}, old,
                     [&](const Part& part) { run(part, isShared_, update, first, second, old); });
 }
 
 void Port::loadUniform(u64 address, std::span<u32> to) const {
   if (observer_) observer_->observeUniform(*memory_, address, to.size_bytes());
+  if (guard_ && !guard_->admitUniform(*memory_, address, to.size_bytes())) return void(std::ranges::fill(to, 0));
   if (!lastUniform_ || !lastUniform_->holds(address, to.size_bytes(), Use::Read))
     lastUniform_ = &memory_->find(address, to.size_bytes(), Use::Read);
   const u8* from = &lastUniform_->bytes[address - lastUniform_->base];

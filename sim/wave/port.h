@@ -13,6 +13,8 @@ struct Access {
   const Row* high;  ///< Null if the addresses have 32 bits.
   Mask lanes;
   u32 bytes;  ///< In each lane: 1, 2, or up to four words, with a row for each.
+  u32 position = 0;  ///< How many bytes of the instruction's data come before these.
+  bool isInterleaved = false;  ///< In private memory where the lanes take turns by words.
 };
 
 enum class Update : u8 {
@@ -45,13 +47,29 @@ class Observer {
   virtual void observeUniform(Memory& memory, u64 address, u32 bytes) = 0;
 };
 
+/// What an access is for.
+struct Intent {
+  Use use = Use::Read;
+  const Row* data = nullptr;  ///< What is stored, or an atomic's first operand.
+  Update update = Update::Swap;
+  bool isSigned = false;
+};
+
+/// Decides which lanes of an access take place. The others read zeros and write nothing.
+class Guard {
+ public:
+  virtual ~Guard() = default;
+  virtual Mask admit(Memory& memory, const Access& access, const Intent& intent) = 0;
+  virtual bool admitUniform(Memory& memory, u64 address, u32 bytes) = 0;
+};
+
 /// A wave's only way into a memory. Every access is checked against the allocations, and traps outside them.
 class Port {
  public:
   Port() = default;
   /// `isShared` says that other threads use the memory too.
-  Port(Memory& memory, bool isShared, Observer* observer)
-      : memory_(&memory), observer_(observer), isShared_(isShared) {}
+  Port(Memory& memory, bool isShared, Observer* observer, Guard* guard = nullptr)
+      : memory_(&memory), observer_(observer), guard_(guard), isShared_(isShared) {}
 
   /// Fills the access's lanes of `to`, which may be the address. Less than a word is extended.
   void load(const Access& access, Row* to, bool isSigned = false) const;
@@ -63,10 +81,11 @@ class Port {
 
  private:
   template <class Visit>
-  void forEachAllocation(const Access& access, Use use, Visit visit) const;
+  void forEachAllocation(const Access& access, const Intent& intent, Row* results, Visit visit) const;
 
   Memory* memory_ = nullptr;
   Observer* observer_ = nullptr;
+  Guard* guard_ = nullptr;
   mutable const Memory::Allocation* lastUniform_ = nullptr;  // Nearly always the arguments.
   bool isShared_ = false;
 };

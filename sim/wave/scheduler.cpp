@@ -13,7 +13,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr u32 kStepsInTurn = 2048;
 constexpr u32 kTurnsBetweenChecks = 128;
 constexpr u64 kMaxBatch = 16;
 constexpr std::chrono::milliseconds kProgressInterval{100};

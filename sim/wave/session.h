@@ -32,6 +32,11 @@ class Session {
   /// Runs until `steps()` is `until`, or the launch is over. The launch's time limits hold for each call.
   void run(u64 until = ~u64{0});
 
+  /// Gives the turn to a wave that is ready. A replay must repeat this choice and the next at the same steps.
+  void chooseWave(u32 wave);
+  /// Runs this group ahead of its time. False if it has run, or the present one has taken a step.
+  bool chooseGroup(u64 number);
+
   /// It has finished, trapped or run out of time. The waves stay as they were then.
   bool isOver() const { return isOver_; }
   LaunchResult result() const { return {outcome_, group_.executed()}; }
@@ -49,10 +54,11 @@ class Session {
  private:
   class Order;
 
-  void startGroup();
+  void startGroup(u64 number);
   void passTurn();
   void runTurn(u32 steps);
-  void end(Outcome::Kind kind, const Fault& fault);
+  void end(Outcome outcome);
+  bool isLate(std::chrono::steady_clock::time_point start, std::chrono::steady_clock::time_point groupStart) const;
 
   WaveMachine& machine_;
   std::vector<std::vector<u8>> variables_;
@@ -62,6 +68,7 @@ class Session {
   std::unique_ptr<Order> order_;
   Outcome outcome_;
   u64 steps_ = 0;
+  u64 stepsBeforeGroup_ = 0;
   u64 groupsDone_ = 0;
   u32 wave_ = 0;
   u32 leftInTurn_ = 0;

@@ -20,6 +20,7 @@ struct KernelStart {
   u64 packet = 0;
   u64 queue = 0;
   u32 privateBytes = 0;  ///< Of each work-item.
+  bool trapsOnRegisterIndex = true;
 };
 
 /// What a wave is told of itself. It holds for the wave's place in any group.
@@ -48,9 +49,18 @@ class Wave {
   /// The global address of the next instruction, or of the one that faulted.
   virtual u64 programCounter() const = 0;
   virtual Mask activeLanes() const = 0;
+  /// A hash of all that decides what the wave does next.
+  virtual u64 fingerprint() const = 0;
 
   u64 executed = 0;  ///< Instructions since `prepare`. R600 counts only bundles.
+  u64 stepsTaken = 0;  ///< As `run` counts them.
 };
+
+/// Adds some plain values to a fingerprint.
+template <class T>
+u64 hashed(u64 hash, const T* values, std::size_t count = 1) {
+  return 31 * hash + std::hash<std::string_view>()({reinterpret_cast<const char*>(values), count * sizeof(T)});
+}
 
 /// One thread's decoded copy of an image's code, which grows as waves reach new instructions.
 class Program {

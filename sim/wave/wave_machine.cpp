@@ -134,7 +134,7 @@ Outcome WaveMachine::call(u32 symbol, u64 argument, unsigned lanes, std::chrono:
 Outcome WaveMachine::callOnGrid(u32 symbol, u64 argument, const Grid& grid, std::chrono::milliseconds limit) {
   if (symbols_[symbol].kernel == kNone)
     return {Outcome::Kind::Trap, cat(symbols_[symbol].name, " is not a kernel")};
-  Launch one{.kernel = symbols_[symbol].name, .grid = grid, .limit = limit};
+  Launch one{.kernel = symbols_[symbol].name, .grid = grid, .limit = limit, .trapsOnRegisterIndex = false};
   // A pointer inside its own buffer, which lies at 0.
   one.arguments.push_back({.kind = LaunchArgument::Kind::Inside, .size = argument});
   const Result<LaunchResult> result = run(symbol, one);

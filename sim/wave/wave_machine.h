@@ -26,6 +26,7 @@ class WaveMachine final : public Machine, public Launcher {
   const Family& family() const { return *family_; }
   Memory& globalMemory() { return global_; }
   Memory& localMemory() { return local_; }
+  std::span<const isel::Symbol> symbols() const { return symbols_; }
   /// The symbol of the kernel with this name.
   Result<u32> findKernel(std::string_view name) const;
   const isel::KernelInfo& kernelOf(u32 symbol) const { return kernels_[symbols_[symbol].kernel]; }

@@ -28,58 +28,35 @@ unsigned dppSource(u32 control, unsigned lane) {
 
 bool isActive(Mask exec, unsigned lane) { return lane < kLanes && (exec >> lane & 1) != 0; }
 
-/// An idle lane gives zero.
-template <class Source>
-void pull(State& state, const Step& step, Operand data, Source sourceOf) {
-  const Row from = state.vgpr(data);
-  forEachLane(state.exec(), [&](unsigned lane) {
-    const unsigned source = sourceOf(lane);
-    state.vgpr(step.result)[lane] = isActive(state.exec(), source) ? from[source] : 0;
-  });
+unsigned swizzleSource(u32 pattern, unsigned lane) {
+  if ((pattern & 0x8000) != 0) return dppSource(pattern & 255, lane);
+  return (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
 }
 
-void swizzle(State& state, const Step& step) {
-  const u32 pattern = step.offset;
-  pull(state, step, step.sources[isa::kAddress], [&](unsigned lane) {
-    if ((pattern & 0x8000) != 0) return dppSource(pattern & 255, lane);
-    return (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
-  });
-}
-
-unsigned addressedLane(State& state, const Step& step, unsigned lane) {
-  return (state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 % kLanes;
-}
-
-void permuteBackwards(State& state, const Step& step) {
-  pull(state, step, step.sources[isa::kData],
-       [&](unsigned lane) { return addressedLane(state, step, lane); });
-}
-
-void permuteForwards(State& state, const Step& step) {
-  Row moved{};
-  forEachLane(state.exec(), [&](unsigned lane) {
-    moved[addressedLane(state, step, lane)] = state.vgpr(step.sources[isa::kData])[lane];
-  });
+void permute(State& state, const Step& step) {
+  Row moved;
+  permuteLanes(moved, state.vgpr(step.sources[step.opcode == Opcode::ds_swizzle_b32 ? isa::kAddress : isa::kData]), state, step);
   kRows.blend(state.vgpr(step.result), moved, state.exec());
 }
 
-Row& indexed(State& state, Operand first) {
+Row& indexed(State& state, Operand first, Row& beyond) {
   const u32 number = state.scalars[isa::kM0] + first - isa::kV0;
-  if (!isa::isVgpr(first) || number >= state.vgprCount) trap("out-of-bounds relative register");
-  return state.vgprs[number];
+  if (isa::isVgpr(first) && number < state.vgprCount) return state.vgprs[number];
+  if (state.trapsOnRegisterIndex) trapOutOfBounds("out-of-bounds relative register");
+  return beyond;
 }
 
 template <bool kIndexesSource, bool kIndexesResult>
 void moveRelative(State& state, const Step& step) {
   Row value;
   if (kIndexesSource) {
-    value = indexed(state, step.sources[0]);
+    value = indexed(state, step.sources[0], state.vgprs[0]);
   } else if (isa::isVgpr(step.sources[0])) {
     value = state.vgpr(step.sources[0]);
   } else {
     value.fill(step.inputs[0].scalar(state));
   }
-  kRows.blend(kIndexesResult ? indexed(state, step.result) : state.vgpr(step.result), value, state.exec());
+  kRows.blend(kIndexesResult ? indexed(state, step.result, value) : state.vgpr(step.result), value, state.exec());
 }
 
 void readFirstLane(State& state, const Step& step) {
@@ -95,6 +72,19 @@ void writeLane(State& state, const Step& step) {
 }
 
 }  // namespace
+
+void permuteLanes(Row& to, const Row& from, State& state, const Step& step) {
+  to.fill(0);
+  forEachLane(state.exec(), [&](unsigned lane) {
+    const unsigned other = step.opcode == Opcode::ds_swizzle_b32 ? swizzleSource(step.offset, lane)
+        : (state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 % kLanes;
+    if (step.opcode == Opcode::ds_permute_b32) {
+      to[other] = from[lane];
+    } else if (isActive(state.exec(), other)) {
+      to[lane] = from[other];
+    }
+  });
+}
 
 Mask moveAcrossLanes(Row& to, const Row& from, const Dpp& dpp, Mask exec) {
   Mask written = 0;
@@ -117,9 +107,9 @@ Handler crossLaneHandler(Opcode opcode) {
     case v_movrels_b32: return moveRelative<true, false>;
     case v_movreld_b32: return moveRelative<false, true>;
     case v_movrelsd_b32: return moveRelative<true, true>;
-    case ds_swizzle_b32: return swizzle;
-    case ds_permute_b32: return permuteForwards;
-    case ds_bpermute_b32: return permuteBackwards;
+    case ds_swizzle_b32:
+    case ds_permute_b32:
+    case ds_bpermute_b32: return permute;
     default: return nullptr;
   }
 }

@@ -81,14 +81,15 @@ struct Shape {
   u8 stride = 0;  ///< With two offsets: how many elements each counts.
 };
 
-// A transfer takes the piece that starts `word` registers into the data. `drop` is for lanes out of range.
+// A transfer takes one piece at a time. `drop` is for lanes out of range, `word` registers into the data.
 
 class Load {
  public:
   Load(State& state, const Step& step, Shape shape) : state_(state), step_(step), isSigned_(shape.isSigned) {}
 
   /// The result may replace the address, so until the last piece it is kept aside.
-  void move(const Port& port, const Access& access, unsigned word) {
+  void move(const Port& port, const Access& access) {
+    const unsigned word = access.position / 4;
     const bool isWhole = word == 0 && divideUp(access.bytes, 4) == step_.resultWidth;
     port.load(access, isWhole ? &state_.vgpr(step_.result) : &aside_[word], isSigned_);
     if (!isWhole) lanesAside_ |= access.lanes;
@@ -111,7 +112,8 @@ class Load {
 };
 
 struct Store {
-  void move(const Port& port, const Access& access, unsigned word) const {
+  void move(const Port& port, const Access& access) const {
+    const unsigned word = access.position / 4;
     const unsigned firstWidth = step.inputs[kData].width;
     port.store(access, &state.vgpr(word < firstWidth ? step.sources[kData] + word
                                                      : step.sources[kSecondData] + word - firstWidth));
@@ -125,7 +127,7 @@ struct Store {
 };
 
 struct Atomic {
-  void move(const Port& port, const Access& access, unsigned /*word*/) const {
+  void move(const Port& port, const Access& access) const {
     if (access.bytes != shape.bytes) trap("a 64-bit atomic access to private memory");
     const Row* first = &state.vgpr(step.sources[kData]);
     const Row* second = nullptr;
@@ -157,7 +159,7 @@ void viaBuffer(State& state, const Step& step, Shape shape, Transfer& transfer) 
   Addresses at;
   if (step.addr64) {
     kVectorised<addBase>(at, state.vgpr(vgpr), state.vgpr(vgpr + 1), base + step.offset, kept);
-    return transfer.move(state.global, {&at.low, &at.high, state.exec(), shape.bytes}, 0);
+    return transfer.move(state.global, {&at.low, &at.high, state.exec(), shape.bytes});
   }
   const bool isWhole = std::is_same_v<Transfer, Atomic> ||
                        (!buffer.isSwizzled && buffer.records == ~u32{0} && scalarOffset == 0);
@@ -170,7 +172,7 @@ void viaBuffer(State& state, const Step& step, Shape shape, Transfer& transfer) 
                                scalarOffset);
     kVectorised<addBase>(at, offsets, kZeros, base, kept);
     const Mask lanes = state.exec() & kRows.lanesWith(inRange, 1);
-    transfer.move(state.global, {&at.low, &at.high, lanes, piece}, done / 4);
+    transfer.move(state.global, {&at.low, &at.high, lanes, piece, done, buffer.isSwizzled});
     for (u32 word = done / 4; lanes != state.exec() && 4 * word < done + piece; ++word)
       transfer.drop(state.exec() & ~lanes, word);
   }
@@ -189,7 +191,7 @@ void viaPrivateAperture(State& state, const Row& offsets, Mask lanes, Shape shap
       at.low[lane] = static_cast<u32>(address);
       at.high[lane] = address >> 32;
     });
-    transfer.move(state.global, {&at.low, &at.high, lanes, piece}, done / 4);
+    transfer.move(state.global, {&at.low, &at.high, lanes, piece, done, true});
   }
 }
 
@@ -199,8 +201,8 @@ void viaFlat(State& state, const Step& step, Shape shape, Transfer& transfer) {
   const Row& high = state.vgpr(step.sources[kAddress] + 1);
   const Mask local = state.exec() & kRows.lanesWith(high, kLocalAperture);
   const Mask own = state.exec() & kRows.lanesWith(high, kPrivateAperture);
-  transfer.move(state.global, {&low, &high, state.exec() & ~(local | own), shape.bytes}, 0);
-  if (local != 0) transfer.move(state.local, {&low, nullptr, local, shape.bytes}, 0);
+  transfer.move(state.global, {&low, &high, state.exec() & ~(local | own), shape.bytes});
+  if (local != 0) transfer.move(state.local, {&low, nullptr, local, shape.bytes});
   if (own != 0) viaPrivateAperture(state, low, own, shape, transfer);
 }
 
@@ -215,10 +217,10 @@ void viaLocal(State& state, const Step& step, Shape shape, Transfer& transfer) {
                                   limit)) {
       forEachLane(state.exec(), [&](unsigned lane) {
         if (at[lane] >= limit && limit != ~u32{0})
-          trap(cat("local address ", Hex{at[lane]}, " is beyond the limit in m0"), lane);
+          trapOutOfBounds(cat("local address ", Hex{at[lane]}, " is beyond the limit in m0"), lane);
       });
     }
-    transfer.move(state.local, {&at, nullptr, state.exec(), shape.bytes}, piece * shape.bytes / 4);
+    transfer.move(state.local, {&at, nullptr, state.exec(), shape.bytes, piece * shape.bytes});
   }
 }
 

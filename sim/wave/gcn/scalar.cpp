@@ -91,8 +91,10 @@ void setBit(State& state, const Step& step) {
 template <class T, bool kIndexesResult>
 void moveRelative(State& state, const Step& step) {
   const u64 moved = u64{state.scalars[isa::kM0]} + (kIndexesResult ? step.result : step.sources[0]);
-  if (moved + sizeof(T) / 4 > isa::kScalarRegisters) trap(cat("out-of-bounds register s", moved));
-  const auto place = static_cast<Operand>(moved);
+  const bool isBeyond = moved + sizeof(T) / 4 > isa::kScalarRegisters;
+  if (isBeyond && state.trapsOnRegisterIndex) trapOutOfBounds(cat("out-of-bounds register s", moved));
+  if (isBeyond && kIndexesResult) return;
+  const auto place = static_cast<Operand>(isBeyond ? 0 : moved);
   kIndexesResult ? put(state, place, get<T>(state, step.inputs[0]))
                  : put(state, step.result, get<T>(state, place));
 }

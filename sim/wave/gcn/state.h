@@ -30,6 +30,7 @@ struct State {
 
   isa::Generation generation = 0;
   u32 vgprCount = 0;
+  bool trapsOnRegisterIndex = true;
   u64 scratchBase = 0;  ///< Where the offsets in flat_scratch count from.
   Port global;
   Port local;

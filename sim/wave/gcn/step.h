@@ -57,6 +57,8 @@ LaneFunction compareFunction(const isa::Row& row);
 
 /// The instructions that move values between lanes, or registers by index. Null for any other.
 Handler crossLaneHandler(Opcode opcode);
+/// Fills the active lanes of `to` as a swizzle or permute of local memory does.
+void permuteLanes(Row& to, const Row& from, State& state, const Step& step);
 /// Fills `to` by DPP, and returns the lanes that may be written.
 Mask moveAcrossLanes(Row& to, const Row& from, const isa::Dpp& dpp, Mask exec);
 

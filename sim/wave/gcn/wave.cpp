@@ -42,6 +42,7 @@ void GcnWave::prepare(const KernelStart& kernel, const WaveSeat& seat) {
   config_ = isa::KernelConfig::unpack(kernel.info->config, program_.generation());
   state_.generation = program_.generation();
   state_.vgprCount = config_.vgprs;
+  state_.trapsOnRegisterIndex = kernel.trapsOnRegisterIndex;
   state_.scratchBase = scratchBase(program_.textAddress());
   state_.global = seat.global;
   state_.local = seat.local;
@@ -94,10 +95,17 @@ Wave::Status GcnWave::run(u32 steps) {
     }
   } catch (const Fault&) {
     if (last && !isDecoding_) state_.next = last->address;
+    stepsTaken += count;
     throw;
   }
   executed += count;
+  stepsTaken += count;
   return state_.status;
+}
+
+u64 GcnWave::fingerprint() const {
+  const std::array<u64, 4> others{state_.next, state_.scc, state_.mode, state_.clock};
+  return hashed(hashed(hashed(0, &others), &state_.scalars), state_.vgprs.data(), state_.vgprCount);
 }
 
 }  // namespace lockstep::sim::wave::gcn

@@ -43,6 +43,7 @@ class GcnWave final : public Wave {
   Status run(u32 steps) override;
   u64 programCounter() const override { return state_.next; }
   Mask activeLanes() const override { return state_.exec(); }
+  u64 fingerprint() const override;
 
   State& state() { return state_; }
   const Step& nextStep() { return program_.at(state_.next); }

@@ -4,15 +4,11 @@
 namespace lockstep::sim::wave::r600 {
 namespace {
 
-Mask lanesOf(const State& state, const isa::Alu& inst) {
-  if (inst.predication == isa::Predication::Off) return state.active;
-  return state.active & (inst.predication == isa::Predication::WhereOne ? state.predicate : ~state.predicate);
-}
-
-u32& indexed(State& state, u32 row, unsigned lane) {
+u32& indexed(State& state, u32 row, unsigned lane, u32& beyond) {
   const u32 number = row / isa::kChannels + state.addressRegister[lane];
-  if (number >= isa::kGprs) trap(cat("out-of-bounds access to register ", static_cast<i32>(number)), lane);
-  return state.gpr(number, row % isa::kChannels)[lane];
+  if (number < isa::kGprs) return state.gpr(number, row % isa::kChannels)[lane];
+  if (state.trapsOnRegisterIndex) trapOutOfBounds(cat("out-of-bounds access to register ", static_cast<i32>(number)), lane);
+  return beyond;
 }
 
 void modify(Row& to, const Row& from, u32 kept, u32 flipped) {
@@ -30,10 +26,10 @@ void modify(Row& to, const Row& from, u32 kept, u32 flipped) {
     case Input::Kind::Constant: return input.row;
     case Input::Kind::Indexed:
       kRows.fill(spare, 0);
-      forEachLane(lanesOf(state, inst), [&](unsigned lane) { spare[lane] = indexed(state, value, lane); });
+      forEachLane(lanesOf(state, inst), [&](unsigned lane) { spare[lane] = indexed(state, value, lane, state.gpr(0, value % isa::kChannels)[lane]); });
       return &spare;
     case Input::Kind::Queue:
-      if (state.queueHead == state.queue.size()) trap("a read of the empty local-memory queue");
+      if (state.queueHead == state.queue.size()) trapOnHazard("a read of the empty local-memory queue");
       kRows.blend(spare, state.queue[state.queueHead++], kAllLanes);
       return &spare;
     case Input::Kind::Argument: state.global.loadUniform(state.arguments + input.value, {&value, 1}); break;
@@ -84,7 +80,7 @@ void finish(State& state, const isa::Alu& inst, Row& result, Mask& predicate) {
   if (!inst.writes) return;
   const u32 row = inst.result.select * isa::kChannels + inst.result.channel;
   if (!inst.result.relative) return kRows.blend(state.gprs[row], result, lanes);
-  forEachLane(lanes, [&](unsigned lane) { indexed(state, row, lane) = result[lane]; });
+  forEachLane(lanes, [&](unsigned lane) { indexed(state, row, lane, result[lane]) = result[lane]; });
 }
 
 }  // namespace

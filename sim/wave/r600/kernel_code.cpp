@@ -16,7 +16,7 @@ using Literals = std::array<u32, isa::kMaxLiterals>;
 Input cachedConstant(const isa::Source& source, const isa::Control& clause) {
   const isa::CacheLock& lock = clause.locks[(source.select - isa::kCache0) / 32];
   const unsigned place = source.select % 32;
-  if (place >= 16U * lock.lines) trap("a read of a constant that the clause has not locked");
+  if (place >= 16U * lock.lines) trapOnHazard("a read of a constant that the clause has not locked");
   const u32 offset = 16 * (16 * lock.firstLine + place) + 4 * source.channel;
   if (lock.buffer == isa::kFrameBuffer && offset == 0) return {Kind::Frames};
   if (lock.buffer != 0) trap(cat("a read of constant buffer ", u32{lock.buffer}));
@@ -114,7 +114,7 @@ DecodedBundle KernelCode::decodeBundle(u32& address, const isa::Control& clause)
   DecodedBundle decoded{.address = address};
   for (bool isLast = false; !isLast; ++address) {
     const isa::Alu inst = decode<u64>(address, isa::decodeAlu);
-    if (!bundle.append(inst)) trap("illegal bundle: an instruction has no free slot");
+    if (!bundle.append(inst)) trapOnHazard("illegal bundle: an instruction has no free slot");
     for (const isa::Source& source : inst.sources) checkGpr(source);
     if (inst.writes) checkGpr(inst.result);
     decoded.isBarrier |= inst.opcode == isa::Opcode::GROUP_BARRIER;
@@ -122,7 +122,7 @@ DecodedBundle KernelCode::decodeBundle(u32& address, const isa::Control& clause)
     isLast = inst.last;
   }
   const u32 end = std::exchange(address, decoded.address);
-  if (const std::string_view rule = bundle.brokenRule(); !rule.empty()) trap(cat("illegal bundle: ", rule));
+  if (const std::string_view rule = bundle.brokenRule(); !rule.empty()) trapOnHazard(cat("illegal bundle: ", rule));
   const std::span<const u8> literalBytes = bytesAt(end, divideUp(bundle.literalCount(), 2));
   Literals literals{};
   std::memcpy(literals.data(), literalBytes.data(), literalBytes.size());
@@ -164,7 +164,7 @@ Step KernelCode::decodeStep(u32& address) {
   if (format == isa::ControlRow::Format::Bundles) {
     const u32 end = control.address + control.count + 1;
     for (address = control.address; address < end;) step.bundles.push_back(decodeBundle(address, control));
-    if (address != end) trap("a clause ends inside a bundle");
+    if (address != end) trapOnHazard("a clause ends inside a bundle");
     streamline(step.bundles);
   } else if (format == isa::ControlRow::Format::Fetches) {
     if (control.address % 2 != 0 || control.count >= isa::kMaxClauseFetches)

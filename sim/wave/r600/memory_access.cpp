@@ -23,8 +23,8 @@ void maskAndOr(State& state, const Row& index, const Row& bits, const Row& mask)
     }
     const Mask whole = kRows.lanesWith(clearedBits, 255);
     const Mask untouched = kRows.lanesWith(clearedBits, 0) & kRows.lanesWith(setBits, 0);
-    state.global.store({&address, nullptr, state.active & whole, 1}, &setBits);
-    state.global.update({&address, nullptr, state.active & ~(whole | untouched), 1}, Update::MaskOr, &setBits,
+    state.global.store({&address, nullptr, state.active & whole, 1, byte}, &setBits);
+    state.global.update({&address, nullptr, state.active & ~(whole | untouched), 1, byte}, Update::MaskOr, &setBits,
                         &clearedBits, nullptr);
   }
 }
@@ -99,7 +99,7 @@ void executeStore(State& state, const isa::Control& store) {
     const u32 count = std::countr_one(channels >> first);
     Row address;
     kVectorised<scaleAndAdd>(address, index, 2, 4 * first);
-    state.global.store({&address, nullptr, state.active, 4 * count}, data + first);
+    state.global.store({&address, nullptr, state.active, 4 * count, 4 * first}, data + first);
     channels &= ~lowMask(first + count);
   }
 }

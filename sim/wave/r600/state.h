@@ -31,12 +31,18 @@ struct State {
   Mask activeAfterClause = 0;
   Mask predicate = 0;
 
+  bool trapsOnRegisterIndex = true;
   u32 waveId = 0;
   u32 arguments = 0;  ///< The global address of constant buffer 0.
   u32 frames = 0;
   Port global;
   Port local;
 };
+
+inline Mask lanesOf(const State& state, const isa::Alu& inst) {
+  if (inst.predication == isa::Predication::Off) return state.active;
+  return state.active & (inst.predication == isa::Predication::WhereOne ? state.predicate : ~state.predicate);
+}
 
 /// A source as an instruction reads it.
 struct Input {

@@ -36,6 +36,7 @@ void R600Wave::prepare(const KernelStart& kernel, const WaveSeat& seat) {
   code_ = &program_.kernelAt(entry_, gprCount_);
   state_.frames = seat.groupPrivate;
   state_.arguments = kernel.arguments;
+  state_.trapsOnRegisterIndex = kernel.trapsOnRegisterIndex;
   state_.waveId = seat.index;
   state_.global = seat.global;
   state_.local = seat.local;
@@ -56,7 +57,7 @@ void R600Wave::start(const Extent& group) {
 
 Wave::Status R600Wave::run(u32 steps) {
   Status status = Status::Ready;
-  for (; steps != 0 && status == Status::Ready; --steps) {
+  for (; steps != 0 && status == Status::Ready; --steps, ++stepsTaken) {
     if (clause_ != nullptr) {
       status = stepInClause();
     } else if (const Step& step = code_->step(next_, place_); step.bundles.empty() && step.fetches.empty()) {
@@ -66,6 +67,14 @@ Wave::Status R600Wave::run(u32 steps) {
     }
   }
   return status;
+}
+
+u64 R600Wave::fingerprint() const {
+  const std::array<u64, 5> others{place_, next_, state_.active, state_.activeAfterClause, state_.predicate};
+  u64 hash = hashed(hashed(0, &others), state_.gprs.data(), state_.gprs.size());
+  hash = hashed(hashed(hashed(hash, &state_.results[state_.current]), &state_.addressRegister), &state_.returned);
+  hash = hashed(hash, state_.queue.data() + state_.queueHead, state_.queue.size() - state_.queueHead);
+  return hashed(hashed(hash, masks_.data(), masks_.size()), loops_.data(), loops_.size());
 }
 
 void R600Wave::enterClause(const Step& step) {

@@ -29,7 +29,9 @@ class R600Wave final : public Wave {
   Status run(u32 steps) override;
   u64 programCounter() const override { return entry_ + u64{8} * place_; }
   Mask activeLanes() const override { return state_.active; }
+  u64 fingerprint() const override;
 
+  u64 entry() const { return entry_; }
   State& state() { return state_; }
   /// The control instruction that is next or under way.
   const Step& nextStep() { return clause_ ? *clause_ : code_->step(next_, place_); }

@@ -1,0 +1,145 @@
+#include "sim/wave/check/checker.h"
+
+#include <algorithm>
+
+#include "jit/support/strings.h"
+#include "sim/wave/wave_machine.h"
+#include "targets/gcn/instruction.h"
+
+namespace lockstep::sim::wave::check {
+namespace {
+
+/// A group may take so many steps. Each lane's access to memory counts as one more.
+constexpr u64 kGroupBudget = u64{1} << 27;
+
+bool hasBarrier(std::span<const u8> code, u8 generation) {
+  while (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, generation)) {
+    if (decoded->instruction.opcode == targets::gcn::Opcode::s_barrier) return true;
+    code = code.subspan(decoded->size);
+  }
+  return false;
+}
+
+}  // namespace
+
+/// llc drops the barriers of a kernel whose groups cannot have a second wave. Only amdhsa says which those are.
+LostBarriers Checker::lostBarriers(const Dispatch& dispatch) const {
+  const isel::KernelInfo& kernel = *dispatch.start().info;
+  if (group_->waveCount() > 1) return LostBarriers::None;
+  if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kLanes)) return LostBarriers::None;
+  const u32 symbol = *machine_.findKernel(dispatch.launch().kernel);
+  const Memory::Allocation& text = *machine_.globalMemory().below(dispatch.start().entry);
+  const std::span<const u8> rest = std::span(text.bytes).subspan(std::min<u64>(dispatch.start().entry - text.base, text.size));
+  const u64 size = machine_.symbols()[symbol].size;
+  if (hasBarrier(size != 0 && size < rest.size() ? rest.first(size) : rest, machine_.target().generation)) return LostBarriers::None;
+  return kernel.listsArguments ? LostBarriers::LeaveLocalWaits : LostBarriers::LeaveWaits;
+}
+
+void Checker::watch(const Dispatch& dispatch) {
+  log_.group = group_ = &dispatch.group(0);
+  hasBudget_ = dispatch.launch().groupLimit.count() != 0;
+  memory_ = std::make_unique<MemoryChecks>(machine_, dispatch, log_);
+  const bool isGcn = machine_.target().family == targets::Family::Gcn;
+  const LostBarriers lost = isGcn ? lostBarriers(dispatch) : LostBarriers::None;
+  trackers_.resize(group_->waveCount());
+  for (u32 i = 0; i < trackers_.size(); ++i)
+    trackers_[i] = isGcn ? trackGcn(group_->wave(i), log_, *memory_, lost) : trackR600(group_->wave(i), log_, *memory_);
+}
+
+void Checker::startGroup() {
+  ++log_.groupsStarted;
+  ++log_.interval;
+  workBeforeGroup_ = memory_->work();
+  stepsBeforeGroup_ = log_.step;
+  arrivals_.assign(trackers_.size(), {});
+  memory_->startGroup();
+  loops_.startGroup();
+  for (const std::unique_ptr<Tracker>& tracker : trackers_) tracker->start();
+}
+
+Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
+  Tracker& tracker = *trackers_[wave];
+  const Wave& running = group_->wave(wave);
+  log_.wave = wave;
+  log_.step = stepsBefore;
+  Wave::Status status = Wave::Status::Ready;
+  Tracker::Event event;
+  for (u64 next = running.programCounter(); steps != 0 && status == Wave::Status::Ready; --steps) {
+    ++log_.step;
+    log_.address = next;
+    try {
+      event = tracker.before();
+    } catch (const Fault&) {
+      group_->advance(wave, 0);  // So that the group knows whose fault it is.
+      throw;
+    }
+    status = group_->advance(wave, 1);
+    tracker.after();
+    memory_->endStep();
+    next = running.programCounter();
+    if (event.closesLoop && next <= event.address) loops_.jumpedBack(event.address, next, running.activeLanes());
+  }
+  if (status == Wave::Status::Ready) return status;
+  if (status == Wave::Status::AtBarrier) arrive(event);
+  bool isOpen = true;
+  for (u32 other = 0; other < trackers_.size(); ++other) isOpen = isOpen && group_->status(other) != Wave::Status::AtBarrier;
+  if (isOpen) openBarrier();
+  return status;
+}
+
+/// Some work-items of `wave` are not at the barrier that the wave `present` has reached.
+void Checker::reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere) {
+  const Tracker::Event& barrier = arrivals_[present];
+  const u32 running = std::exchange(log_.wave, wave);
+  Record* record = log_.noteAt(barrier.address, Finding::Kind::BarrierDivergence, lanes, wave);
+  log_.wave = running;
+  if (!record) return;
+  record->sides[0].action = "not reached";
+  record->message = "only some work-items of the group reach this barrier";
+  if (elsewhere == 0) return;
+  record->message = "the work-items of a group wait at different barriers";
+  record->sides = {{barrier.address, "reached", group_->globalId(present, std::countr_zero(barrier.lanes))},
+                   {elsewhere, "reached", record->sides[0].workItem}};
+}
+
+void Checker::arrive(const Tracker::Event& barrier) {
+  const Mask all = group_->seat(log_.wave).active;
+  arrivals_[log_.wave] = {barrier.address, barrier.lanes & all};
+  loops_.reachedBarrier();
+  if ((barrier.lanes & all) != 0 && (all & ~barrier.lanes) != 0) reportAbsent(log_.wave, log_.wave, all & ~barrier.lanes, 0);
+}
+
+void Checker::openBarrier() {
+  // A wave may pass a barrier with no lanes, on its way through a branch that none took.
+  const auto first = std::ranges::find_if(arrivals_, [](const Tracker::Event& arrival) { return arrival.lanes != 0; });
+  if (first == arrivals_.end()) return;
+  for (u32 wave = 0; wave < arrivals_.size(); ++wave) {
+    const Tracker::Event& arrival = arrivals_[wave];
+    if (arrival.lanes == 0 || arrival.address != first->address)
+      reportAbsent(first - arrivals_.begin(), wave, arrival.lanes != 0 ? arrival.lanes : group_->seat(wave).active, arrival.lanes != 0 ? arrival.address : 0);
+  }
+  std::ranges::fill(arrivals_, Tracker::Event());
+  ++log_.interval;
+  memory_->separate(true);
+  memory_->separate(false);
+}
+
+bool Checker::takes(const Fault& fault) {
+  if (fault.kind == Fault::Kind::Other) return false;
+  const bool isHazard = fault.kind == Fault::Kind::Hazard;
+  const Mask lanes = Mask{1} << (fault.lane == kNone ? 0 : fault.lane);
+  // No record has the same other side, so this one is new.
+  Record* record = log_.noteAt(group_->wave(log_.wave).programCounter(), isHazard ? Finding::Kind::Hazard : Finding::Kind::OutOfBounds, lanes, 1);
+  if (record) record->message = fault.what;
+  return true;
+}
+
+bool Checker::isEndless() {
+  if (loops_.isStuck(memory_->changes())) return true;
+  const u64 steps = log_.step - stepsBeforeGroup_;
+  if (!hasBudget_ || steps + memory_->work() - workBeforeGroup_ < kGroupBudget) return false;
+  loops_.giveUp(cat("after ", steps, " steps of its group; --timeout allows more"));
+  return true;
+}
+
+}  // namespace lockstep::sim::wave::check

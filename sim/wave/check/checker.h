@@ -1,0 +1,49 @@
+#pragma once
+
+#include "sim/wave/check/loops.h"
+#include "sim/wave/check/tracker.h"
+
+namespace lockstep::sim::wave::check {
+
+/// All checks of one launch. It runs the waves a step at a time, and looks at them in between.
+class Checker final : public Guard {
+ public:
+  Checker(WaveMachine& machine, const SourceMap* source) : machine_(machine), source_(source), loops_(log_) {}
+
+  /// Comes first. The dispatch has this for its guard.
+  void watch(const Dispatch& dispatch);
+  void startGroup();
+  /// As `Group::advance`. The launch has taken `stepsBefore` steps.
+  Wave::Status advance(u32 wave, u32 steps, u64 stepsBefore);
+
+  // Each of these three may make a finding of what ends the launch, and the first two say if they did.
+  bool takes(const Fault& fault);
+  bool isEndless();
+  void reportTimeout() { loops_.giveUp("within the time limit"); }
+
+  std::vector<Finding> findings() const { return causesOf(log_.records(), memory_->seedLoads(), source_); }
+  std::size_t version() const { return log_.records().size() + memory_->seedLoads().size(); }
+
+  Mask admit(Memory& memory, const Access& access, const Intent& intent) override { return memory_->admit(memory, access, intent); }
+  bool admitUniform(Memory& /*memory*/, u64 address, u32 bytes) override { return memory_->admitUniform(address, bytes); }
+
+ private:
+  LostBarriers lostBarriers(const Dispatch& dispatch) const;
+  void arrive(const Tracker::Event& barrier);
+  void openBarrier();
+  void reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere);
+
+  WaveMachine& machine_;
+  const SourceMap* source_;
+  Group* group_ = nullptr;
+  Log log_;
+  Loops loops_;
+  std::unique_ptr<MemoryChecks> memory_;
+  std::vector<std::unique_ptr<Tracker>> trackers_;
+  std::vector<Tracker::Event> arrivals_;  ///< By wave, at the barrier that has not yet opened.
+  bool hasBudget_ = false;
+  u64 workBeforeGroup_ = 0;
+  u64 stepsBeforeGroup_ = 0;
+};
+
+}  // namespace lockstep::sim::wave::check

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "sim/wave/check/log.h"
+#include "sim/wave/gcn/step.h"
+
+namespace lockstep::sim::wave::check {
+
+/// Holds a wave's instructions to the manuals' rules for `s_waitcnt` and for wait states.
+class GcnTiming {
+ public:
+  GcnTiming(Log& log, gcn::isa::Generation generation) : log_(log), generation_(generation) {}
+
+  void start();
+  /// `reachesLocal` is for a flat access.
+  void check(const gcn::Step& step, bool reachesLocal);
+
+ private:
+  /// Results come in order within each of these, but for the last.
+  enum Queue : u8 { kVectorMemory, kLocal, kStoreData, kUnordered, kQueues };
+
+  /// The latest of some kind of instruction that concerns a register.
+  struct Event {
+    u64 address = 0;
+    u64 number = 0;  ///< In its queue, or else the wait state after it.
+    Queue queue = kVectorMemory;
+  };
+  struct Register {
+    Event load;
+    Event store;  ///< On GCN 1, which takes a store's data late.
+    u64 storeAsAccess = 0;
+    Event vectorWrite;
+    Event wideStore;
+  };
+
+  void checkWaits(const gcn::Step& step, Queue queue);
+  void checkArrived(const Event& event, gcn::Operand operand, std::string_view verb);
+  void checkWaitStates(const gcn::Step& step, gcn::isa::Format format);
+  void needStates(const Event& event, u64 states, std::string_view rule, gcn::Operand operand);
+  void wait(gcn::isa::WaitCounts counts);
+  void record(const gcn::Step& step, gcn::isa::Format format, Queue queue);
+
+  Log& log_;
+  gcn::isa::Generation generation_;
+  std::array<Register, gcn::isa::kOperandCount + 16> registers_;
+  std::array<Event, 64> hardwareWrites_;
+  std::array<u64, kQueues> issued_{};
+  std::array<u64, kQueues> done_{};
+  u64 now_ = 0;  ///< In wait states.
+};
+
+}  // namespace lockstep::sim::wave::check

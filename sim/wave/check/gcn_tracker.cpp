@@ -1,0 +1,314 @@
+// Shades are worked out before a step, while its operands still have their values. What a load brings, and
+// what depends on a result's value, follows after it.
+#include "jit/support/strings.h"
+#include "sim/wave/check/gcn_rules.h"
+#include "sim/wave/check/gcn_timing.h"
+#include "sim/wave/check/tracker.h"
+#include "sim/wave/gcn/wave.h"
+
+namespace lockstep::sim::wave::check {
+namespace {
+
+namespace isa = gcn::isa;
+using gcn::Input;
+using gcn::Opcode;
+using gcn::Operand;
+using gcn::Step;
+using isa::Format;
+using isa::Sdwa;
+
+/// Of the test whether a term is zero.
+Shade testOf(const Term& term) { return term.unknown != 0 && (term.value & ~term.unknown) == 0 ? Shade{1, term.tag} : Shade(); }
+
+std::pair<u8, u8> fieldOf(u8 part) {
+  if (part == Sdwa::Dword) return {0, 32};
+  return part >= Sdwa::Word0 ? std::pair<u8, u8>(16 * (part - Sdwa::Word0), 16) : std::pair<u8, u8>(8 * part, 8);
+}
+
+class GcnTracker final : public Tracker {
+ public:
+  GcnTracker(gcn::GcnWave& wave, Log& log, MemoryChecks& memory, LostBarriers lost)
+      : wave_(wave), state_(wave.state()), log_(log), memory_(memory), timing_(log, state_.generation), lost_(lost) {}
+
+  void start() override {
+    for (std::size_t i = 0; i < state_.scalars.size(); ++i) scalars_[i] = state_.scalars[i] == kJunk ? kUnset : Shade();
+    for (u32 i = 0; i < state_.vgprCount; ++i) vgprs_[i].reset(state_.vgprs[i][0] != kJunk);
+    scc_ = {1, kUnsetRegister};
+    timing_.start();
+  }
+
+  Event before() override {
+    const Step& step = *(step_ = &wave_.nextStep());
+    const Format format = step.row().on(state_.generation).format;
+    lanes_ = state_.exec();
+    const bool reachesLocal = format == Format::Flat && step.vgprsNeeded <= state_.vgprCount &&
+                              (lanes_ & kRows.lanesWith(state_.vgpr(step.sources[isa::kAddress] + 1), kLocalAperture)) != 0;
+    timing_.check(step, reachesLocal);
+    if (step.vgprsNeeded > state_.vgprCount) return {};
+    if (gcn::crossLaneHandler(step.opcode) != nullptr) {
+      crossLanes(step);
+    } else if (isa::isVectorAlu(format)) {
+      computeVector(step);
+    } else if (isa::isScalarAlu(format)) {
+      computeScalar(step);
+    } else if (format == Format::Sopp) {
+      control(step);
+    } else {
+      format == Format::Smem ? loadScalars(step) : access(step, format);
+    }
+    return {step.address, lanes_, step.row().has(isa::kBranch)};
+  }
+
+  void after() override {
+    const Step& step = *step_;
+    if (const Transfer* transfer = std::exchange(transfer_, nullptr)) {
+      for (unsigned i = 0; i < step.resultWidth; ++i) vgpr(step.result + i).take(transfer->loaded[i], lanes_);
+    } else if (const UniformTransfer* uniform = std::exchange(uniform_, nullptr)) {
+      std::copy_n(uniform->loaded.begin(), step.resultWidth, &scalars_[step.result]);
+    } else if (tested_ != isa::kAbsent) {
+      scc_ = testOf(scalar(std::exchange(tested_, isa::kAbsent), step.resultWidth));
+    }
+    // Narrowing the mask is how lanes branch.
+    if (const Term exec = scalar(isa::kExec, 2); exec.unknown != 0) {
+      log_.reach(Sink::Branch, exec.tag, exec.unknown & log_.group->seat(log_.wave).active);
+      scalars_[isa::kExec] = scalars_[isa::kExec + 1] = scc_ = {};
+    }
+  }
+
+ private:
+  ShadeRow& vgpr(Operand operand) { return vgprs_[operand - isa::kV0]; }
+  Term scalar(Operand first, unsigned width) const {
+    return width == 1 ? Term::of(state_.scalars[first], scalars_[first]) : Term::of(state_.pair(first), scalars_[first], scalars_[first + 1]);
+  }
+  Term scalar(const Input& input) const {
+    return isa::isSgpr(input.operand) ? scalar(input.operand, input.width) : Term{input.constant & lowMask(32 * input.width)};
+  }
+  /// One word of a scalar operand.
+  Term wordOf(const Input& input, unsigned which) const {
+    return isa::isSgpr(input.operand) ? scalar(input.operand + which, 1) : Term{static_cast<u32>(input.constant >> 32 * which)};
+  }
+  void setScalars(Operand first, unsigned width, const Term& term) {
+    for (unsigned i = 0; i < width; ++i) scalars_[first + i] = term.word(i);
+  }
+  Term condition() const { return Term::of(state_.scc ? 1 : 0, scc_); }
+  void use(Sink sink, const Term& term) {
+    if (term.unknown != 0) log_.reach(sink, term.tag, lanes_);
+  }
+
+  /// The register that `m0` counts on to from `first`, if it is among the `count` from `lowest`.
+  Operand indexed(Operand first, Operand lowest, u32 count, Use how) {
+    const Term index = scalar(isa::kM0, 1);
+    use(Sink::Address, index);
+    const u32 number = index.value + first - lowest;
+    if (number < count) return lowest + number;
+    if (Record* record = index.unknown == 0 && lanes_ != 0 ? log_.note(Finding::Kind::OutOfBounds, lanes_) : nullptr)
+      Log::describeRegisterIndex(*record, how, static_cast<i32>(index.value));
+    return isa::kAbsent;
+  }
+
+  // The scalar unit.
+
+  void control(const Step& step) {
+    if (step.row().has(isa::kReadsScc)) use(Sink::Branch, condition());
+    if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz) use(Sink::Branch, Term::of(0, testOf(scalar(isa::kVcc, 2))));
+    if (step.opcode != Opcode::s_waitcnt || lost_ == LostBarriers::None) return;
+    const auto counts = isa::WaitCounts::unpack(step.offset);
+    if (counts.lgkm == 0) memory_.separate(true);
+    if (counts.lgkm == 0 && counts.vm == 0) memory_.separate(false);
+  }
+
+  void moveScalarsByIndex(const Step& step) {
+    const bool indexesResult = step.opcode == Opcode::s_movreld_b32 || step.opcode == Opcode::s_movreld_b64;
+    const Operand found = indexed(indexesResult ? step.result : step.sources[0], 0, isa::kScalarRegisters + 1 - step.resultWidth, indexesResult ? Use::Write : Use::Read);
+    for (unsigned i = 0; i < step.resultWidth; ++i) {
+      if (!indexesResult) scalars_[step.result + i] = found == isa::kAbsent ? log_.reportedShade() : scalars_[found + i];
+      if (indexesResult && found != isa::kAbsent) scalars_[found + i] = wordOf(step.inputs[0], i).word(0);
+    }
+  }
+
+  /// The operands in the order of the rule. `word` is for a rule that goes word by word.
+  Terms scalarOperands(const Step& step, const Rule& rule, unsigned word) const {
+    const isa::Row& row = step.row();
+    Terms in;
+    unsigned count = 0;
+    if (row.has(isa::kReadsResult)) in[count++] = scalar(step.result + word, 1);
+    for (unsigned i = 0; i < step.inputCount; ++i) in[count++] = rule.isWordwise() ? wordOf(step.inputs[i], word) : scalar(step.inputs[i]);
+    if (row.has(isa::kWritesExec)) in[count++] = scalar(isa::kExec + word, 1);
+    if (row.on(state_.generation).format == Format::Sopk) in[count].value = rule.isSigned ? static_cast<u32>(signExtend(step.offset, 16)) : step.offset;
+    if (row.has(isa::kReadsScc)) in[2] = condition();
+    if (step.opcode == Opcode::s_sext_i32_i8 || step.opcode == Opcode::s_sext_i32_i16) in[2].value = step.opcode == Opcode::s_sext_i32_i8 ? 8 : 16;
+    return in;
+  }
+
+  void computeScalar(const Step& step) {
+    const isa::Row& row = step.row();
+    if (row.has(isa::kReadsM0)) return moveScalarsByIndex(step);
+    if (step.opcode == Opcode::s_setpc_b64 || step.opcode == Opcode::s_swappc_b64) {
+      use(Sink::Branch, scalar(step.inputs[0]));
+      return setScalars(step.result, step.resultWidth, {});
+    }
+    const Rule& rule = ruleOf(step.opcode);
+    const Effect effect = effectOf(rule, scalarOperands(step, rule, 0));
+    const Shade high = rule.isWordwise() && step.resultWidth == 2 ? effectOf(rule, scalarOperands(step, rule, 1)).result.word(0) : effect.result.word(1);
+    const Operand result = row.has(isa::kWritesExec) ? isa::kExec : step.result;
+    if (row.has(isa::kWritesExec)) setScalars(step.result, 2, {});
+    if (step.resultWidth != 0) scalars_[result] = effect.result.word(0);
+    if (step.resultWidth == 2) scalars_[result + 1] = high;
+    if (!row.has(isa::kWritesScc)) return;
+    scc_ = rule.resultBits == 1 ? testOf(effect.result) : effect.flag;
+    const bool carries = rule.flow == Flow::Add || rule.flow == Flow::Subtract;
+    if (step.resultWidth != 0 && !carries && rule.flow != Flow::Extreme) tested_ = result;
+  }
+
+  void loadScalars(const Step& step) {
+    uniform_ = &memory_.expectUniform();
+    if (step.inputCount == 0) return;
+    const Operand base = step.sources[isa::kAddress];
+    uniform_->address = joined(sum(scalars_[base], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[base + 1]);
+    uniform_->lanes = lanes_;
+  }
+
+  // The vector unit.
+
+  static Shade sum(Shade a, Shade b) { return (a.unknown | b.unknown) != 0 ? joined(a, b) : Shade{0, tagSum(a.tag, b.tag)}; }
+
+  Feed feedOf(const Input& input) {
+    if (input.kind == Input::Kind::Vector) return {&state_.vgpr(input.operand), &vgpr(input.operand), {}, input.width == 2};
+    return {.uniform = scalar(input), .isMask = input.kind == Input::Kind::LaneMask};
+  }
+
+  void insertField(const Step& step, const ShadeRow& computed, Mask lanes) {
+    const auto [offset, width] = fieldOf(step.sdwa.resultPart);
+    ShadeRow& result = vgpr(step.result);
+    const u32 kept = step.sdwa.unused == Sdwa::Preserve ? ~(lowMask(width) << offset) : 0;
+    forEachLane(lanes & (computed.shaded() | result.shaded()), [&](unsigned lane) {
+      const Shade part = computed[lane];
+      const u32 unknown = step.sdwa.unused == Sdwa::SignExtend ? signExtend(part.unknown, width) : part.unknown & lowMask(width);
+      const Shade both = joined({unknown << offset, part.tag}, {result[lane].unknown & kept, result[lane].tag});
+      result.set(lane, both.unknown != 0 ? both : Shade{0, part.unknown == 0 && part.tag != 0 ? kMixed : 0});
+    });
+  }
+
+  void computeVector(const Step& step) {
+    std::array<Feed, 4> feeds;
+    for (unsigned i = 0; i < step.inputCount; ++i) feeds[i] = feedOf(step.inputs[i]);
+    Mask lanes = lanes_;
+    const bool isSdwa = step.encoding == isa::Encoding::Sdwa;
+    for (unsigned i = 0; isSdwa && i < 2; ++i) {
+      std::tie(feeds[i].offset, feeds[i].width) = fieldOf(step.sdwa.sourceParts[i]);
+      feeds[i].extendsSign = step.sdwa.signExtend[i];
+    }
+    if (step.encoding == isa::Encoding::Dpp && feeds[0].shades) {
+      lanes = gcn::moveAcrossLanes(movedValues_, *feeds[0].values, step.dpp, lanes_);
+      moveShades(*feeds[0].shades, [&](Row& to, const Row& from) { gcn::moveAcrossLanes(to, from, step.dpp, lanes_); });
+      feeds[0] = {&movedValues_, &moved_};
+    }
+    const bool writesField = isSdwa && step.resultWidth != 0 && step.sdwa.resultPart != Sdwa::Dword;
+    ShadeRow* results = writesField ? &spare_ : step.resultWidth != 0 ? &vgpr(step.result) : nullptr;
+    const Term flags = flowInLanes(ruleOf(step.opcode), std::span(feeds).first(step.inputCount), lanes, {results, step.resultWidth});
+    if (writesField) insertField(step, spare_, lanes);
+    if (step.maskResult != isa::kAbsent) setScalars(step.maskResult, 2, flags);
+    if (step.row().has(isa::kWritesExec)) setScalars(isa::kExec, 2, flags);
+  }
+
+  /// Fills `moved_` as `move` moves a row.
+  template <class Move>
+  void moveShades(const ShadeRow& from, Move move) {
+    moved_.reset(true);
+    if (from.shaded() == 0) return;
+    Row numbers = kLaneNumbers;
+    for (u32& number : numbers) ++number;
+    Row sources;
+    move(sources, numbers);
+    forEachLane(lanes_, [&](unsigned lane) {
+      if (sources[lane] != 0) moved_.set(lane, from[sources[lane] - 1]);
+    });
+  }
+
+  void moveVectorsByIndex(const Step& step) {
+    const auto choose = [&](Operand first, bool isIndexed, Use how) { return isIndexed ? indexed(first, isa::kV0, state_.vgprCount, how) : first; };
+    const Operand from = choose(step.sources[0], step.opcode != Opcode::v_movreld_b32, Use::Read);
+    const Operand to = choose(step.result, step.opcode != Opcode::v_movrels_b32, Use::Write);
+    if (to == isa::kAbsent) return;
+    isa::isVgpr(from) ? vgpr(to).take(vgpr(from), lanes_) : vgpr(to).fill(lanes_, from == isa::kAbsent ? log_.reportedShade() : scalar(step.inputs[0]).word(0));
+  }
+
+  void permute(const Step& step) {
+    const bool hasAddress = step.opcode != Opcode::ds_swizzle_b32;
+    const Operand data = step.sources[hasAddress ? isa::kData : isa::kAddress];
+    if (hasAddress) log_.reach(Sink::Address, vgpr(step.sources[isa::kAddress]), lanes_);
+    moveShades(vgpr(data), [&](Row& to, const Row& from) { gcn::permuteLanes(to, from, state_, step); });
+    vgpr(step.result).take(moved_, lanes_);
+  }
+
+  void crossLanes(const Step& step) {
+    if (step.row().has(isa::kReadsM0)) return moveVectorsByIndex(step);
+    if (step.opcode == Opcode::v_readfirstlane_b32) {
+      scalars_[step.result] = vgpr(step.sources[0])[std::countr_zero(lanes_) % kLanes];
+    } else if (step.opcode == Opcode::v_readlane_b32 || step.opcode == Opcode::v_writelane_b32) {
+      const Term which = scalar(step.inputs[1]);
+      use(Sink::Address, {0, which.unknown % kLanes, which.tag});
+      if (step.opcode == Opcode::v_readlane_b32) scalars_[step.result] = vgpr(step.sources[0])[which.value % kLanes];
+      if (step.opcode == Opcode::v_writelane_b32) vgpr(step.result).set(which.value % kLanes, scalar(step.inputs[0]).word(0));
+    } else {
+      permute(step);
+    }
+  }
+
+  void access(const Step& step, Format format) {
+    if (lanes_ == 0 || step.inputCount == 0) return;
+    if (lost_ == LostBarriers::LeaveLocalWaits) memory_.separate(false);
+    Transfer& transfer = *(transfer_ = &memory_.expect());
+    transfer.returns = step.resultWidth != 0;
+    transfer.isCoherent = step.glc;
+    Shade base;
+    if (format == Format::Ds) base = joined(base, scalars_[isa::kM0]);
+    if (format == Format::Mubuf) {
+      const Operand resource = step.sources[isa::kResource];
+      base = joined(sum(scalars_[resource], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[resource + 1]);
+    }
+    transfer.address.fill(lanes_, base);
+    const Input& address = step.inputs[isa::kAddress];
+    for (unsigned i = 0; i < address.width; ++i) {
+      const ShadeRow& row = vgpr(address.operand + i);
+      const bool isOffset = format == Format::Mubuf && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
+      forEachLane(row.shaded() & lanes_, [&](unsigned lane) {
+        transfer.address.set(lane, isOffset ? sum(transfer.address[lane], row[lane]) : joined(transfer.address[lane], row[lane]));
+      });
+    }
+    unsigned count = 0;
+    // An atomic on local memory has what it stores last.
+    const bool hasSecond = format == Format::Ds && step.inputs[isa::kSecondData].width != 0;
+    for (unsigned source = hasSecond && step.row().has(isa::kAtomic) ? isa::kSecondData : isa::kData; source <= (hasSecond ? isa::kSecondData : isa::kData); ++source) {
+      for (unsigned i = 0; i < step.inputs[source].width; ++i) transfer.data[count++] = &vgpr(step.sources[source] + i);
+    }
+  }
+
+  gcn::GcnWave& wave_;
+  gcn::State& state_;
+  Log& log_;
+  MemoryChecks& memory_;
+  GcnTiming timing_;
+  LostBarriers lost_;
+
+  std::array<ShadeRow, 256> vgprs_;
+  std::array<Shade, isa::kZero + 16> scalars_;
+  Shade scc_;
+
+  const Step* step_ = nullptr;
+  Mask lanes_ = 0;
+  Transfer* transfer_ = nullptr;
+  UniformTransfer* uniform_ = nullptr;
+  Operand tested_ = isa::kAbsent;  // What SCC will say is not zero.
+  Row movedValues_;
+  ShadeRow moved_;
+  ShadeRow spare_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> trackGcn(Wave& wave, Log& log, MemoryChecks& memory, LostBarriers lost) {
+  return std::make_unique<GcnTracker>(static_cast<gcn::GcnWave&>(wave), log, memory, lost);
+}
+
+}  // namespace lockstep::sim::wave::check

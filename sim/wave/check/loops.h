@@ -1,0 +1,46 @@
+#pragma once
+
+#include "sim/wave/check/log.h"
+
+namespace lockstep::sim::wave::check {
+
+/// Notices that a group will not end. A wave is in a cycle if it comes back to an earlier state, and no memory
+/// has changed meanwhile. The state that it is compared with is taken anew after 1, 2, 4... turns.
+class Loops {
+ public:
+  explicit Loops(Log& log) : log_(log) {}
+
+  void startGroup();
+  void jumpedBack(u64 from, u64 to, Mask lanes);
+  void reachedBarrier() { waves_[log_.wave].hasWaited = true; }
+  /// Comes after a turn of the running wave. Reports the loop if no wave can ever leave its cycle.
+  bool isStuck(u64 memoryChanges);
+  /// Reports the loop that the group has been in for the last half of its steps, as in "has not ended" + `why`.
+  void giveUp(std::string_view why);
+
+ private:
+  struct Jump {
+    u64 from;
+    u64 to;
+    u64 step;
+    Mask lanes;
+  };
+  struct Watch {
+    std::vector<Jump> jumps;  ///< The latest of each.
+    u64 fingerprint = 0;
+    u64 memoryChanges = 0;
+    u64 step = 0;  ///< When those two were taken.
+    u64 turns = 0;
+    u64 patience = 0;
+    bool hasWaited = false;
+    bool isInCycle = false;
+  };
+
+  void report(u64 since, std::string_view message);
+
+  Log& log_;
+  std::vector<Watch> waves_;
+  u64 firstStep_ = 0;
+};
+
+}  // namespace lockstep::sim::wave::check

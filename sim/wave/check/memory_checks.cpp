@@ -1,0 +1,405 @@
+// An access belongs to the object that its address's tag names, and to the allocation that it falls in only if
+// it has no such tag. Global memory keeps no shades: the host has filled it, and a store of unknown bits is a
+// finding.
+#include "sim/wave/check/memory_checks.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "jit/support/strings.h"
+#include "sim/wave/wave_machine.h"
+
+namespace lockstep::sim::wave::check {
+namespace {
+
+constexpr u32 byteMask(u64 bytes) { return lowMask(8 * bytes); }
+
+/// The low `bytes` of `shade`, after `skipped` bytes.
+Shade partOf(Shade shade, u32 skipped, u32 bytes) {
+  if (bytes == 4) return shade;
+  const u32 unknown = shade.unknown >> 8 * skipped & byteMask(bytes);
+  return {unknown, unknown != 0 ? shade.tag : shade.unknown == 0 && shade.tag != 0 ? kMixed : 0};
+}
+
+/// Puts `part` into `bytes` of `word`, after `skipped` bytes.
+void insert(Shade& word, Shade part, u32 skipped, u32 bytes) {
+  const u32 kept = word.unknown & ~(byteMask(bytes) << 8 * skipped);
+  const bool pointed = (bytes != 4 && word.unknown == 0 && word.tag != 0) || part.tag != 0;
+  if (bytes == 4) {
+    word = part;
+  } else if ((kept | part.unknown) == 0) {
+    word = {0, pointed ? kMixed : 0};
+  } else {
+    word = joined({kept, word.tag}, {part.unknown << 8 * skipped, part.tag});
+  }
+}
+
+/// Calls `visit(done, bytes)` for the pieces of an access that cross neither a word of memory nor a register.
+template <class Visit>
+void forEachPiece(u64 offset, u32 bytes, Visit visit) {
+  for (u32 done = 0; done < bytes;) {
+    const u32 piece = std::min<u64>({bytes - done, 4 - (offset + done) % 4, 4 - done % 4});
+    visit(done, piece);
+    done += piece;
+  }
+}
+
+Shade dataOf(const Transfer& transfer, unsigned lane, u32 position, u32 bytes) {
+  const ShadeRow* row = transfer.data[position / 4];
+  return row ? partOf((*row)[lane], position % 4, bytes) : Shade();
+}
+
+/// Whether each run of unknown bytes follows known ones, and is no longer than alignment could make it.
+bool looksLikePadding(u32 unknownBytes, u64 offset) {
+  if ((unknownBytes & 1) != 0) return false;
+  while (unknownBytes != 0) {
+    const unsigned first = std::countr_zero(unknownBytes);
+    const unsigned length = std::countr_one(unknownBytes >> first);
+    if ((offset + first + length) % std::bit_ceil(length + 1) != 0) return false;
+    unknownBytes &= ~lowMask(first + length);
+  }
+  return true;
+}
+
+}  // namespace
+
+MemoryChecks::MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& log)
+    : log_(log),
+      global_(machine.globalMemory()),
+      grid_(dispatch.launch().grid),
+      text_(global_.below(dispatch.start().entry)->base),
+      objects_(machine, dispatch, log),
+      hasLocalVariables_(machine.localMemory().allocations()[0].size != 0),
+      recentLoads_(dispatch.group(0).waveCount()),
+      loadCounts_(recentLoads_.size()) {}
+
+void MemoryChecks::startGroup() {
+  objects_.startGroup();
+  races_.startGroup(log_.group->id(), grid_.groupSize());
+}
+
+Transfer& MemoryChecks::expect() {
+  Transfer& transfer = transfers_[expected_++];
+  transfer.instruction = log_.address;
+  transfer.address.reset(true);
+  transfer.data = {};
+  for (ShadeRow& row : transfer.loaded) row.reset(true);
+  transfer.returns = transfer.isCoherent = false;
+  return transfer;
+}
+
+UniformTransfer& MemoryChecks::expectUniform() { return uniform_.emplace(UniformTransfer{}); }
+
+void MemoryChecks::endStep() {
+  expected_ = next_ = 0;
+  uniform_.reset();
+  if (!std::exchange(hasUpdated_, false)) return;
+  races_.endAtomic();
+  if (std::ranges::any_of(updatedBytes_, [](const auto& byte) { return *byte.first != byte.second; })) ++changes_;
+  updatedBytes_.clear();
+}
+
+std::pair<u32, Shade> MemoryChecks::argumentAt(u64 address) {
+  const Memory::Allocation* allocation = global_.below(address);
+  if (!allocation || !allocation->holds(address, 4, Use::Read)) return {};
+  const std::vector<Shade>& shades = objects_[objects_.numberOf(global_, *allocation)].shades;
+  u32 value = 0;
+  std::memcpy(&value, &allocation->bytes[address - allocation->base], 4);
+  return {value, shades.empty() ? Shade() : shades[(address - allocation->base) / 4]};
+}
+
+// Bounds.
+
+/// Chooses the nearest of the variable's places.
+void MemoryChecks::placeInVariable(Place& place, u64 position, unsigned lane) {
+  const auto distance = [&](i64 offset) { return offset < 0 ? -offset : std::max<i64>(offset - place.size + 1, 0); };
+  place.offset = INT64_MAX;
+  for (const Object::Starts& starts : objects_[place.object].places[log_.wave]) {
+    const auto offset = static_cast<i64>(position - starts[lane]);
+    if (place.offset == INT64_MAX || distance(offset) < distance(place.offset)) place.offset = offset;
+  }
+}
+
+void MemoryChecks::declare(const Place& place, u64 position, unsigned lane, bool isInterleaved) {
+  constexpr u64 kNowhere = u64{1} << 62;
+  std::vector<Object::Starts>& places = objects_[place.object].places[log_.wave];
+  auto starts = std::ranges::find_if(places, [&](const Object::Starts& it) { return it[lane] == position || it[lane] == kNowhere; });
+  if (starts == places.end()) {
+    places.emplace_back().fill(kNowhere);
+    starts = places.end() - 1;
+  }
+  (*starts)[lane] = position;
+  log_.subjects[place.object].isShared = place.holder->isLocal;
+  // An earlier call may have left its values there.
+  std::vector<Shade>& shades = place.holder->shades;
+  for (u64 byte = 0; place.holder->isPrivate && byte < place.size; byte += 4) {
+    const u64 word = place.inHolder / 4 + byte / 4 * (isInterleaved ? kLanes : 1);
+    if (word < shades.size() && place.inHolder % 4 == 0)
+      insert(shades[word], {byteMask(std::min<u64>(place.size - byte, 4)), kUnwrittenMemory}, 0, std::min<u64>(place.size - byte, 4));
+  }
+}
+
+MemoryChecks::Place MemoryChecks::locate(Memory& memory, u64 address, u32 bytes, Use use, u32 tag, unsigned lane, bool isInterleaved) {
+  if (&memory != lastMemory_ || !lastHolder_->allocation->holds(address, bytes, use)) {
+    const Memory::Allocation* below = memory.below(address);
+    lastMemory_ = below && below->holds(address, bytes, use) ? &memory : nullptr;
+    if (lastMemory_) lastHolder_ = &objects_[lastNumber_ = objects_.numberOf(memory, *below)];
+  }
+  const bool isLocal = &memory != &global_;
+  Place place{lastMemory_ ? lastHolder_ : nullptr};
+  if (place.holder) place.inHolder = address - place.holder->allocation->base;
+
+  // In a lane's own terms. An offset below zero wraps, as a local address does.
+  auto position = static_cast<i64>(isLocal ? static_cast<i32>(address) : address);
+  const u64 wavePrivate = isInterleaved ? log_.group->seat(log_.wave).wavePrivate : 0;
+  if (wavePrivate != 0) position = (static_cast<i32>(address - wavePrivate) >> 8) * i64{4} + static_cast<i64>(address % 4);
+
+  const Objects::Tagged tagged = objects_.decode(tag);
+  const Object* named = tagged.object == kNone ? nullptr : &objects_[tagged.object];
+  if (named && !named->allocation && (tagged.declares || !named->places[log_.wave].empty())) {
+    place.object = tagged.object;
+    place.size = named->size;
+    place.declares = tagged.declares;
+    if (!tagged.declares) placeInVariable(place, position, lane);
+    if (tagged.declares && place.holder) declare(place, position, lane, isInterleaved);
+    if (tagged.declares) return place;
+  } else {
+    if (named && named->allocation && named->isLocal == isLocal) {
+      place.object = tagged.object;
+    } else if (wavePrivate != 0) {
+      place.object = objects_.numberOf(memory, *memory.below(wavePrivate));
+    } else if (isLocal && tag == 0 && hasLocalVariables_ && !hasStoredPointers_) {
+      place.object = objects_.numberOf(memory, memory.allocations()[0]);
+    } else if (place.holder) {
+      place.object = lastNumber_;
+    } else if (const Memory::Allocation* nearest = memory.nearest(address)) {
+      place.object = objects_.numberOf(memory, *nearest);
+    } else {
+      return {.offset = static_cast<i64>(address)};
+    }
+    const Object& object = objects_[place.object];
+    const bool isInFrame = wavePrivate != 0 && object.isPrivate;
+    place.offset = isInFrame ? position : position - object.allocation->base;
+    place.size = isInFrame ? log_.subjects[place.object].size : object.size;
+  }
+  // An atomic on less than a word is done on the whole word. The rest of a widened read is dealt with if used.
+  const auto size = static_cast<i64>(place.size);
+  const bool fits = use == Use::Write ? place.offset >= 0 && place.offset + bytes <= size
+                    : use == Use::Atomic ? place.offset > -4 && place.offset < size && place.offset + bytes < size + 4
+                                         : place.offset + bytes > 0 && place.offset < size;
+  if (!fits) place.holder = nullptr;
+  return place;
+}
+
+void MemoryChecks::refuse(const Place& place, Use use, u32 bytes, Mask lanes) {
+  Record* record = log_.note(Finding::Kind::OutOfBounds, lanes);
+  if (!record) return;
+  log_.describeBounds(*record, use, bytes, place.object, place.offset);
+  const Memory::Allocation* allocation = place.object == kNone ? nullptr : objects_[place.object].allocation;
+  if (allocation && !allocation->writable && use != Use::Read) record->message += ", which can only be read";
+}
+
+// Shades.
+
+/// Of some bytes in one word, `skipped` bytes into an access of `whole`.
+Shade MemoryChecks::shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane) {
+  const u64 at = place.inHolder + skipped;
+  Shade shade = place.holder->shades.empty() ? Shade() : partOf(place.holder->shades[at / 4], at % 4, bytes);
+  const i64 offset = place.offset + skipped;
+  const u32 inside = byteMask(std::clamp<i64>(place.size - offset, 0, 4)) & ~byteMask(std::clamp<i64>(-offset, 0, 4));
+  if (const u32 outside = byteMask(bytes) & ~inside; outside != 0)
+    return {shade.unknown | outside, log_.originOf(Origin::Kind::PastEnd, lane, place.object, place.offset, whole)};
+  if (shade.unknown != 0 && shade.tag == kUnwrittenMemory)
+    shade.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, offset, bytes);
+  return shade;
+}
+
+void MemoryChecks::load(const Place& place, const Access& access, bool isSigned, unsigned lane, Transfer& transfer) {
+  const bool isInside = place.offset >= 0 && static_cast<u64>(place.offset) + access.bytes <= place.size;
+  if (isInside && place.holder->shades.empty()) return;
+  forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
+    const Shade part = shadeAt(place, done, bytes, access.bytes, lane);
+    if (part.isPlain()) return;
+    ShadeRow& row = transfer.loaded[(access.position + done) / 4];
+    Shade word = row[lane];
+    insert(word, part, done % 4, bytes);
+    if (isSigned && access.bytes < 4) word.unknown = signExtend(word.unknown, 8 * access.bytes);
+    row.set(lane, word);
+  });
+}
+
+void MemoryChecks::checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer) {
+  u32 unknownBytes = 0;
+  u32 origin = 0;
+  for (u32 done = 0; done < access.bytes; done += 4) {
+    const Shade shade = dataOf(transfer, lane, access.position + done, std::min(access.bytes, 4U));
+    hasStoredPointers_ |= shade.unknown == 0 && shade.tag != 0;
+    for (u32 byte = 0; byte < 4 && shade.unknown >> 8 * byte != 0; ++byte)
+      unknownBytes |= (shade.unknown >> 8 * byte & 255) != 0 ? 1 << (done + byte) : 0;
+    if (shade.unknown != 0) origin = std::max(origin, shade.tag);
+  }
+  if (unknownBytes == 0) return;
+  // Whatever the buffer's type is said to be, a compiler stores a vector of three with any fourth register.
+  const bool mayBePadding = place.holder->hasPadding || (origin == kUnsetRegister && access.bytes >= 8);
+  if (mayBePadding && looksLikePadding(unknownBytes, place.offset)) return;
+  if (Record* record = log_.reach(Sink::Store, origin, Mask{1} << lane)) {
+    record->sides[0].buffer = log_.subjects[place.object].name;
+    record->sides[0].offset = place.offset + std::countr_zero(unknownBytes);
+  }
+}
+
+void MemoryChecks::store(const Place& place, const Access& access, const Intent& intent, unsigned lane, const Transfer& transfer) {
+  Object& holder = *place.holder;
+  const bool keepsShades = holder.isLocal || holder.isPrivate;
+  if (!keepsShades) checkStored(place, access, lane, transfer);
+  forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
+    const u64 at = place.inHolder + done;
+    if (keepsShades) insert(holder.shades[at / 4], dataOf(transfer, lane, access.position + done, bytes), at % 4, bytes);
+    const u32 value = intent.data[done / 4][lane] >> 8 * (done % 4);
+    for (u32 byte = 0; byte < bytes; ++byte) changes_ += holder.allocation->bytes[at + byte] != static_cast<u8>(value >> 8 * byte) ? 1 : 0;
+  });
+}
+
+void MemoryChecks::update(const Place& place, const Access& access, const Intent& intent, unsigned lane, Transfer& transfer) {
+  Object& holder = *place.holder;
+  const bool keepsShades = holder.isLocal || holder.isPrivate;
+  const bool replaces = intent.update == Update::Swap || intent.update == Update::CompareSwap;
+  // A compare-and-swap on part of a word hands back the rest as it found it.
+  if (!keepsShades && place.offset + access.bytes <= place.size) checkStored(place, access, lane, transfer);
+  forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
+    const u64 at = place.inHolder + done;
+    for (u32 byte = 0; byte < bytes; ++byte) updatedBytes_.emplace_back(&holder.allocation->bytes[at + byte], holder.allocation->bytes[at + byte]);
+    if (!keepsShades) return;
+    Shade old = partOf(holder.shades[at / 4], at % 4, bytes);
+    if (old.unknown != 0 && old.tag == kUnwrittenMemory) old.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, place.offset + done, bytes);
+    transfer.loaded[done / 4].set(lane, old);
+    const Shade given = dataOf(transfer, lane, done, bytes);
+    const u32 value = intent.data[done / 4][lane];
+    Shade next = joined(old, given);
+    if (intent.update == Update::And) next.unknown &= value | given.unknown;
+    if (intent.update == Update::Or) next.unknown &= ~value | given.unknown;
+    if (intent.update < Update::And || intent.update > Update::Xor) next.unknown |= -next.unknown;
+    if (next.unknown == 0 && old.unknown != 0) next.tag = 0;
+    if (intent.update == Update::CompareSwap && given.unknown == 0 && old.unknown != 0) return insert(holder.shades[at / 4], old, at % 4, bytes);
+    insert(holder.shades[at / 4], replaces ? given : next, at % 4, bytes);
+  });
+}
+
+// Races.
+
+void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touch rival) {
+  const auto sideOf = [&](Touch it, const Extent& group) {
+    const Use use = it.kind == Touch::Write ? Use::Write : it.kind == Touch::Atomic ? Use::Atomic : Use::Read;
+    Extent id{};
+    u32 rest = it.item;
+    for (unsigned axis = 0; axis < 3; rest /= grid_.local[axis++])
+      id[axis] = grid_.offset[axis] + group[axis] * grid_.local[axis] + rest % grid_.local[axis];
+    return Finding::Side{text_ + 4 * u64{it.site}, std::string(nameOf(use)), id, log_.subjects[place.object].name, place.offset + skipped};
+  };
+  Record* record = log_.note(Finding::Kind::Race, Mask{1} << touch.item % kLanes, text_ + 4 * u64{rival.site});
+  if (!record) return;
+  record->sides = {sideOf(touch, log_.group->id()), sideOf(rival, races_.groupOf(rival))};
+  // The read is what goes wrong.
+  if (rival.kind < Touch::Atomic) std::swap(record->sides[0], record->sides[1]);
+  const bool isInGroup = races_.isInThisGroup(rival);
+  record->object = place.object;
+  record->lacksBarrier = isInGroup && touch.site != rival.site;
+  if (touch.kind != Touch::Write && rival.kind != Touch::Write) record->readAgainstAtomic = record->sides[0].address;
+  const std::string& second = record->sides[1].action;
+  record->message = cat(record->sides[0].action, " of ", record->sides[0].buffer, " races with ", second[0] == 'a' ? "an " : "a ", second, " by another ",
+                        !isInGroup ? "work-group" : touch.item / kLanes != rival.item / kLanes ? "wave" : "lane");
+}
+
+void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data) {
+  Object& holder = *place.holder;
+  if (holder.isPrivate || !holder.allocation->writable) return;
+  const Touch touch{0, (log_.address - text_) / 4, log_.wave * kLanes + lane, kind};
+  forEachPiece(place.inHolder, bytes, [&](u32 done, u32 piece) {
+    if (static_cast<u64>(place.offset + done) >= place.size) return;
+    const u32 inside = std::min<u64>(piece, place.size - (place.offset + done));
+    const u32 value = data ? data[done / 4][lane] >> 8 * (done % 4) : 0;
+    if (const std::optional<Touch> rival = races_.add(holder.history, holder.isLocal, place.inHolder + done, inside, touch, value))
+      reportRace(place, done, touch, *rival);
+  });
+}
+
+/// A loop around a compare-and-swap starts with a plain read, which may well see a stale value.
+void MemoryChecks::noteSeeds(const Access& access, const Intent& intent) {
+  std::array<Load, 4>& recent = recentLoads_[log_.wave];
+  if (intent.use == Use::Read) recent[loadCounts_[log_.wave]++ % recent.size()] = {log_.address, *access.low};
+  if (intent.use != Use::Atomic || intent.update != Update::CompareSwap) return;
+  const unsigned lane = std::countr_zero(access.lanes);
+  for (const Load& load : recent) {
+    if (load.instruction != 0 && load.addresses[lane] == (*access.low)[lane] && std::ranges::count(seedLoads_, load.instruction) == 0)
+      seedLoads_.push_back(load.instruction);
+  }
+}
+
+Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& intent) {
+  Transfer& transfer = transfers_[next_];
+  if (next_ + 1 < expected_) ++next_;
+  log_.address = transfer.instruction;
+  work_ += std::popcount(access.lanes);
+  noteSeeds(access, intent);
+  const Mask astray = log_.reach(Sink::Address, transfer.address, access.lanes);
+  Mask refused = astray;
+  forEachLane(access.lanes & ~astray, [&](unsigned lane) {
+    const u64 address = access.address(lane);
+    const Place place = locate(memory, address, access.bytes, intent.use, transfer.address[lane].tag, lane, access.isInterleaved);
+    if (!place.holder) {
+      refused |= Mask{1} << lane;
+      // Storing what was read out of bounds is the same mistake.
+      if (!place.declares && (intent.use == Use::Read || !log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4))))
+        refuse(place, intent.use, access.bytes, Mask{1} << lane);
+    } else if (place.declares) {
+      return;
+    } else if (intent.use == Use::Read) {
+      load(place, access, intent.isSigned, lane, transfer);
+      touch(place, access.bytes, transfer.isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
+    } else if (intent.use == Use::Write) {
+      store(place, access, intent, lane, transfer);
+      touch(place, access.bytes, Touch::Write, lane, intent.data);
+    } else {
+      const bool onlyReads = intent.update == Update::Or && intent.data[0][lane] == 0 && (access.bytes < 8 || intent.data[1][lane] == 0);
+      update(place, access, intent, lane, transfer);
+      touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane, nullptr);
+      races_.synchronise(log_.wave * kLanes + lane, address, place.holder->isLocal, transfer.returns);
+      hasUpdated_ = true;
+    }
+  });
+  if (refused != 0 && intent.use != Use::Write) {
+    const Shade reported = log_.reportedShade();
+    for (u32 done = 0; done < access.bytes; done += 4) transfer.loaded[(access.position + done) / 4].fill(refused, reported);
+  }
+  return access.lanes & ~refused;
+}
+
+bool MemoryChecks::admitUniform(u64 address, u32 bytes) {
+  if (!uniform_) return true;
+  UniformTransfer& transfer = *uniform_;
+  const Mask lanes = transfer.lanes != 0 ? transfer.lanes : 1;
+  const unsigned lane = std::countr_zero(lanes);
+  Place place;
+  if (transfer.address.unknown != 0) {
+    log_.reach(Sink::Address, transfer.address.tag, lanes);
+  } else {
+    place = locate(global_, address, bytes, Use::Read, transfer.address.tag, lane, false);
+    if (!place.holder) refuse(place, Use::Read, bytes, lanes);
+  }
+  if (!place.holder) {
+    transfer.loaded.fill(log_.reportedShade());
+    return false;
+  }
+  for (u32 done = 0; done < bytes; done += 4) transfer.loaded[done / 4] = shadeAt(place, done, 4, bytes, lane);
+  if (transfer.lanes == 0) return true;
+  // Two of the readers stand for all.
+  touch(place, bytes, Touch::Read, lane, nullptr);
+  if (!isPowerOfTwo(lanes)) touch(place, bytes, Touch::Read, floorLog2(lanes), nullptr);
+  // A loop around a compare-and-swap may start with this load too.
+  Load& recent = recentLoads_[log_.wave][loadCounts_[log_.wave]++ % recentLoads_[0].size()];
+  recent.instruction = log_.address;
+  kRows.fill(recent.addresses, address);
+  return true;
+}
+
+}  // namespace lockstep::sim::wave::check

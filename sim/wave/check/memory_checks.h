@@ -1,0 +1,102 @@
+#pragma once
+
+#include "sim/wave/check/objects.h"
+
+namespace lockstep::sim::wave::check {
+
+/// The shades that go into a memory instruction, and those that come out.
+struct Transfer {
+  u64 instruction = 0;
+  ShadeRow address;
+  std::array<const ShadeRow*, 4> data{};  ///< By word. Null is plain.
+  std::array<ShadeRow, 4> loaded;
+  bool returns = false;     ///< An atomic whose result is wanted.
+  bool isCoherent = false;  ///< A load that passes the cache by, as atomic ones do.
+};
+
+/// The same for a load of the scalar unit.
+struct UniformTransfer {
+  Shade address;
+  Mask lanes = 0;
+  std::array<Shade, 16> loaded;
+};
+
+/// Checks each access for its bounds and for races, and moves shades between registers and memory.
+class MemoryChecks {
+ public:
+  MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& log);
+
+  void startGroup();
+  /// All work-items have passed a barrier for that memory.
+  void separate(bool isLocal) { races_.separate(isLocal); }
+
+  /// Announces an access of the coming step. The result is valid until `endStep`.
+  Transfer& expect();
+  UniformTransfer& expectUniform();
+  void endStep();
+
+  Mask admit(Memory& memory, const Access& access, const Intent& intent);
+  bool admitUniform(u64 address, u32 bytes);
+  /// The value and the shade of a word of the arguments.
+  std::pair<u32, Shade> argumentAt(u64 address);
+
+  /// How often memory has changed, and how many lanes have accessed it.
+  u64 changes() const { return changes_; }
+  u64 work() const { return work_; }
+  std::span<const u64> seedLoads() const { return seedLoads_; }
+
+ private:
+  /// Where one lane's access lies.
+  struct Place {
+    Object* holder = nullptr;  ///< The allocation. Null if the access must not take place.
+    u64 inHolder = 0;
+    u32 object = kNone;  ///< The most exact that is known.
+    i64 offset = 0;
+    u64 size = 0;
+    bool declares = false;
+  };
+  struct Load {
+    u64 instruction = 0;
+    Row addresses;
+  };
+
+  Place locate(Memory& memory, u64 address, u32 bytes, Use use, u32 tag, unsigned lane, bool isInterleaved);
+  void placeInVariable(Place& place, u64 position, unsigned lane);
+  void declare(const Place& place, u64 position, unsigned lane, bool isInterleaved);
+  void refuse(const Place& place, Use use, u32 bytes, Mask lanes);
+  Shade shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane);
+  void load(const Place& place, const Access& access, bool isSigned, unsigned lane, Transfer& transfer);
+  void store(const Place& place, const Access& access, const Intent& intent, unsigned lane, const Transfer& transfer);
+  void update(const Place& place, const Access& access, const Intent& intent, unsigned lane, Transfer& transfer);
+  void checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer);
+  void touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data);
+  void reportRace(const Place& place, u32 skipped, Touch touch, Touch rival);
+  void noteSeeds(const Access& access, const Intent& intent);
+
+  Log& log_;
+  Memory& global_;
+  const Grid& grid_;
+  u64 text_;
+  Objects objects_;
+  Races races_;
+  bool hasLocalVariables_;
+  bool hasStoredPointers_ = false;
+  bool hasUpdated_ = false;
+
+  std::array<Transfer, 5> transfers_;
+  std::size_t expected_ = 0;
+  std::size_t next_ = 0;
+  std::optional<UniformTransfer> uniform_;
+  const Memory* lastMemory_ = nullptr;
+  Object* lastHolder_ = nullptr;
+  u32 lastNumber_ = 0;
+
+  std::vector<std::pair<const u8*, u8>> updatedBytes_;
+  u64 changes_ = 0;
+  u64 work_ = 0;
+  std::vector<std::array<Load, 4>> recentLoads_;  ///< By wave.
+  std::vector<u32> loadCounts_;
+  std::vector<u64> seedLoads_;
+};
+
+}  // namespace lockstep::sim::wave::check
