@@ -77,7 +77,7 @@ AtomicOpcodes atomicOpcodesFor(const Inst& inst) {
     default:
       return {{{{buffer_atomic_swap, flat_atomic_swap, ds_wrxchg_rtn_b32},
                 {buffer_atomic_swap_x2, flat_atomic_swap_x2, ds_wrxchg_rtn_b64}}},
-              {ds_write_b32, ds_write_b64}};
+              {}};
   }
 #undef ATOMIC
 }
@@ -369,7 +369,8 @@ void Selector::accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Ope
 void Selector::atomic(const Inst& inst) {
   const unsigned words = inst.type.bits() / 32;
   const AtomicOpcodes opcodes = atomicOpcodesFor(inst);
-  const bool gives = isWanted(root());
+  // Local memory's exchange always has a result.
+  const bool gives = isWanted(root()) || (inst.space == isel::kLocalSpace && inst.op == Op::AtomicRmw && static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg);
   Operands operands = gives ? rootResults() : Operands();
   const auto wordsOf = [&](Value value) {
     Operands list(words);

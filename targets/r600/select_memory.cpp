@@ -45,7 +45,7 @@ AtomicOpcodes atomicOpcodesFor(const Inst& inst) {
     case UMin: return {AtomicUMin, LDS_MIN_UINT, LDS_MIN_UINT_RET};
     case UIncWrap: return {AtomicInc, LDS_INC, LDS_INC_RET};
     case UDecWrap: return {AtomicDec, LDS_DEC, LDS_DEC_RET};
-    default: return {AtomicSwap, LDS_WRITE, LDS_WRXCHG_RET};
+    default: return {AtomicSwap, LDS_WRXCHG_RET, LDS_WRXCHG_RET};
   }
 }
 
@@ -115,7 +115,8 @@ void Selector::store(const Inst& inst) {
 void Selector::atomic(const Inst& inst) {
   const AtomicOpcodes opcodes = atomicOpcodesFor(inst);
   const std::span<const Value> in = body().operands(inst);
-  const bool gives = isWanted(root());
+  // Local memory's exchange always has a result.
+  const bool gives = isWanted(root()) || (inst.space == isel::kLocalSpace && inst.op == Op::AtomicRmw && static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg);
   if (!isLocal(inst)) {
     info_.usesAtomics = true;
     emit(kAtomic,

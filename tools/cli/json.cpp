@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/wave/source_map.h"
 #include "tools/cli/io.h"
+#include "tools/cli/launch_findings.h"
 
 namespace lockstep::cli {
 
@@ -67,6 +69,26 @@ std::string jsonLine(std::string_view target, std::string_view group, std::strin
   object["name"] = target;
   if (!group.empty()) object["group"] = group;
   object["description"] = description;
+  return line(object);
+}
+
+std::string findingJson(const sim::wave::Finding& finding, const FindingContext& context) {
+  const auto fieldsOf = [&](const sim::wave::Finding::Side& side) {
+    const sim::wave::SourceLine source = context.source.lineOf(side.address);
+    Json fields{{"file", source ? source.file : context.file}};
+    if (source) fields["line"] = source.line;
+    if (source.column != 0) fields["column"] = source.column;
+    if (!source.text.empty()) fields["text"] = sourceTextOf(source);
+    fields["address"] = offsetInFunction(side.address, context.source);
+    fields["instruction"] = context.source.disassemble(side.address);
+    if (!side.action.empty()) fields["action"] = side.action;
+    if (side.workItem) fields["work_item"] = *side.workItem;
+    if (!side.buffer.empty()) fields.update({{"buffer", side.buffer}, {"offset", side.offset}});
+    return fields;
+  };
+  Json object{{"kind", nameOf(finding.kind)}, {"count", finding.count}, {"detail", finding.message}};
+  object.update(fieldsOf(finding.sides[0]));
+  if (finding.sides.size() > 1) object["other"] = fieldsOf(finding.sides[1]);
   return line(object);
 }
 

@@ -265,7 +265,7 @@ void MemoryChecks::update(const Place& place, const Access& access, const Intent
   const bool keepsShades = holder.isLocal || holder.isPrivate;
   const bool replaces = intent.update == Update::Swap || intent.update == Update::CompareSwap;
   // A compare-and-swap on part of a word hands back the rest as it found it.
-  if (!keepsShades && place.offset + access.bytes <= place.size) checkStored(place, access, lane, transfer);
+  if (!keepsShades && place.offset + access.bytes <= static_cast<i64>(place.size)) checkStored(place, access, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
     for (u32 byte = 0; byte < bytes; ++byte) updatedBytes_.emplace_back(&holder.allocation->bytes[at + byte], holder.allocation->bytes[at + byte]);
