@@ -1,6 +1,7 @@
 // Runs piglit's OpenCL program tests on the simulators. Words choose the GPUs, the code (`llc`, `lockstep`),
 // and files by a part of their names. A file counts if clang, libclc and llc can build it; `all` also tries
-// the others. `sample` takes every 32nd file.
+// the others. `sample` takes every 32nd file. `check` runs all checks, and lists what they find in cases that
+// pass.
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
@@ -9,6 +10,7 @@
 
 #include "jit/support/strings.h"
 #include "sim/compare/workers.h"
+#include "sim/wave/wave_machine.h"
 #include "tests/piglit/test_file.h"
 #include "tests/support/gpu_compilers.h"
 
@@ -31,6 +33,8 @@ struct Choice {
         compilers.push_back(word);
       } else if (word == "all" || word == "sample") {
         (word == "all" ? triesAll : isSample) = true;
+      } else if (word == "check") {
+        checks = true;
       } else {
         parts.push_back(word);
       }
@@ -66,14 +70,25 @@ struct Choice {
   Words parts;
   bool triesAll = false;
   bool isSample = false;
+  bool checks = false;
 };
 
 /// Stands for the failure of a case that passes only as piglit judges it.
 constexpr std::string_view kNumberForNan = "passes with a number for an expected NaN";
 
-std::string failureOf(sim::Launcher& launcher, Case& test) {
-  test.launch.limit = std::chrono::seconds(5);
-  const Result<sim::LaunchResult> result = launcher.launch(test.launch);
+/// Starts what stands for the failure of a case that passes with a finding.
+constexpr std::string_view kFinding = "finding: ";
+
+/// The files whose kernels do what the checks say. docs/kernel-checks.md has the reasons.
+constexpr std::pair<std::string_view, std::string_view> kTrueFindings[] = {{"", ""}};
+
+std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {
+  test.launch.limit = std::chrono::seconds(checks ? 60 : 5);
+  std::vector<sim::wave::Finding> findings;
+  const Result<sim::LaunchResult> result =
+      checks ? test::launchChecked(launcher, test.launch, findings) : launcher.launch(test.launch);
+  if (result && result->outcome.kind != sim::Outcome::Kind::Returned && !findings.empty())
+    return findings.back().message;
   if (!result) return result.error().cause;
   if (result->outcome.kind != sim::Outcome::Kind::Returned) return result->outcome.detail;
   std::string remark;
@@ -82,22 +97,26 @@ std::string failureOf(sim::Launcher& launcher, Case& test) {
     if (std::string wrong = expected.check(actual, true); !wrong.empty()) return wrong;
     if (!expected.check(actual, false).empty()) remark = kNumberForNan;
   }
-  return remark;
+  if (findings.empty()) return remark;
+  const auto& machine = static_cast<sim::wave::WaveMachine&>(launcher);
+  return cat(kFinding, nameOf(findings[0].kind), ": ", findings[0].message, " (at ",
+             machine.describePlace(findings[0].sides[0].address), ')');
 }
 
 /// Sends the number of cases, and then each one's name and failure.
-void runFile(const fs::path& path, const targets::TargetSpec& gpu, bool isOwn, bool triesAll,
+void runFile(const fs::path& path, const targets::TargetSpec& gpu, bool isOwn, const Choice& choice,
              const compare::Worker& worker) {
   TestFile file = readTestFile(path);
   const test::OpenClBuild build(gpu, file.source, file.options, file.needsOpenCl2);
   Result<std::unique_ptr<sim::Launcher>> launcher = build.loadLlcs();
-  if (!build.ir() || (!launcher && launcher.error().kind == Error::Kind::Unsupported && !triesAll)) return;
+  if (!build.ir() || (!launcher && launcher.error().kind == Error::Kind::Unsupported && !choice.triesAll))
+    return;
   worker.send({cat(file.cases.size())});
   worker.mark({}, std::chrono::minutes(2));
-  if (isOwn) launcher = build.loadOwn();
+  if (isOwn) launcher = build.loadOwn(choice.checks);
   for (Case& test : file.cases) {
     worker.send({test.name, file.needsImages ? "images are out of scope"
-                            : launcher       ? failureOf(**launcher, test)
+                            : launcher       ? failureOf(**launcher, test, choice.checks)
                                              : launcher.error().cause});
   }
 }
@@ -107,6 +126,7 @@ struct Tally {
   unsigned passed = 0;
   unsigned lenient = 0;
   std::string firstFailure;
+  std::string firstFinding;
 };
 
 bool runAll(const Choice& choice, const std::vector<fs::path>& files, const targets::TargetSpec& gpu,
@@ -114,30 +134,32 @@ bool runAll(const Choice& choice, const std::vector<fs::path>& files, const targ
   const bool isOwn = compiler == "lockstep";
   std::map<std::size_t, Tally> tallies;
   bool isBroken = false;
-  compare::runJobs({.count = files.size(),
-                    .parallel = std::max(std::thread::hardware_concurrency(), 1U),
-                    .work =
-                        [&](std::size_t job, const compare::Worker& worker) {
-                          runFile(files[job], gpu, isOwn, choice.triesAll, worker);
-                        },
-                    .receive =
-                        [&](std::size_t job, const compare::Message& message) {
-                          Tally& tally = tallies[job];
-                          if (message.size() == 1) {
-                            tally.cases = std::stoul(message[0]);
-                          } else if (message[1].empty() || message[1] == kNumberForNan) {
-                            ++tally.passed;
-                            tally.lenient += message[1].empty() ? 0 : 1;
-                          } else if (tally.firstFailure.empty()) {
-                            tally.firstFailure = cat(message[0], ": ", message[1]);
-                          }
-                        },
-                    .end =
-                        [&](std::size_t job, const compare::Ending& ending) {
-                          if (ending.kind == compare::Ending::Kind::Finished) return;
-                          tallies[job].firstFailure = "the worker ended: " + ending.detail;
-                          isBroken = true;
-                        }});
+  compare::runJobs(
+      {.count = files.size(),
+       .parallel = std::max(std::thread::hardware_concurrency(), 1U),
+       .work = [&](std::size_t job,
+                   const compare::Worker& worker) { runFile(files[job], gpu, isOwn, choice, worker); },
+       .receive =
+           [&](std::size_t job, const compare::Message& message) {
+             Tally& tally = tallies[job];
+             if (message.size() == 1) {
+               tally.cases = std::stoul(message[0]);
+             } else if (message[1].empty() || message[1] == kNumberForNan) {
+               ++tally.passed;
+               tally.lenient += message[1].empty() ? 0 : 1;
+             } else if (message[1].starts_with(kFinding)) {
+               ++tally.passed;
+               if (tally.firstFinding.empty()) tally.firstFinding = message[1].substr(kFinding.size());
+             } else if (tally.firstFailure.empty()) {
+               tally.firstFailure = cat(message[0], ": ", message[1]);
+             }
+           },
+       .end =
+           [&](std::size_t job, const compare::Ending& ending) {
+             if (ending.kind == compare::Ending::Kind::Finished) return;
+             tallies[job].firstFailure = "the worker ended: " + ending.detail;
+             isBroken = true;
+           }});
   Tally total;
   for (const auto& [job, tally] : tallies) {
     total.cases += tally.cases;
@@ -146,6 +168,15 @@ bool runAll(const Choice& choice, const std::vector<fs::path>& files, const targ
     if (tally.lenient != 0)
       std::cout << "  " << files[job].filename().string() << ": " << tally.lenient << " of " << tally.cases
                 << " give a number for an expected NaN\n";
+    if (!tally.firstFinding.empty()) {
+      const std::string name = files[job].filename();
+      const bool isTrue = std::ranges::any_of(kTrueFindings, [&](const auto& known) {
+        return name == known.first && tally.firstFinding.starts_with(known.second);
+      });
+      std::cout << "  " << name << (isTrue ? ": " : ": an unexamined finding: ") << tally.firstFinding
+                << '\n';
+      isBroken = isBroken || !isTrue;
+    }
     if (tally.firstFailure.empty()) continue;
     std::cout << "  " << files[job].filename().string() << ": " << tally.cases - tally.passed << " of "
               << tally.cases << " fail; " << tally.firstFailure << '\n';

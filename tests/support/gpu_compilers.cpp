@@ -5,9 +5,12 @@
 #include <fstream>
 
 #include "isel/compile.h"
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/objects/amdgpu.h"
+#include "sim/wave/check/marks.h"
+#include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"
 #include "targets/backends.h"
 #include "tests/support/programs.h"
@@ -89,11 +92,12 @@ Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadLlcs() const {
   return load(gpu_, read->object.image);
 }
 
-Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadOwn() const {
+Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadOwn(bool addsMarks) const {
   const Result<std::string> text = ir();
   if (!text) return text.error();
-  const Result<ir::Module> module = text::readModule(*text, stem_ + ".ll");
+  Result<ir::Module> module = text::readModule(*text, stem_ + ".ll");
   if (!module) return module.error();
+  if (addsMarks) sim::wave::check::addMarks(*module, gpu_.dataLayout());
   isel::CompileOptions options{.checkAllocation = true};
   for (const ir::Function& function : module->functions) {
     if (function.callConv == ir::CallConv::Kernel) options.roots.push_back(function.global);
@@ -102,6 +106,18 @@ Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadOwn() const {
   if (!image.refusals.empty())
     return Error(Error::Kind::Unsupported, cat(image.refusals[0].describe().cause, " (", stem_, ".ll)"));
   return load(gpu_, image);
+}
+
+Result<sim::LaunchResult> launchChecked(sim::Launcher& launcher, sim::Launch& launch,
+                                        std::vector<sim::wave::Finding>& findings) {
+  try {
+    sim::wave::Session session(static_cast<sim::wave::WaveMachine&>(launcher), launch, {.checks = true});
+    session.run();
+    findings = session.findings();
+    return session.result();
+  } catch (const Failure& failure) {
+    return failure.error;
+  }
 }
 
 }  // namespace lockstep::test

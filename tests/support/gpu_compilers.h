@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "sim/launch.h"
+#include "sim/wave/finding.h"
 
 namespace lockstep::test {
 
@@ -18,7 +18,7 @@ class OpenClBuild {
 
   /// A simulator that holds llc's code, or Lockstep's.
   Result<std::unique_ptr<sim::Launcher>> loadLlcs() const;
-  Result<std::unique_ptr<sim::Launcher>> loadOwn() const;
+  Result<std::unique_ptr<sim::Launcher>> loadOwn(bool addsMarks = false) const;
 
  private:
   Result<std::string> cached(std::string_view extension, const std::vector<std::string>& words,
@@ -29,5 +29,9 @@ class OpenClBuild {
   std::vector<std::string> clang_;
   std::string stem_;
 };
+
+/// As `launcher.launch`, with all checks. The launcher is one of an OpenClBuild's.
+Result<sim::LaunchResult> launchChecked(sim::Launcher& launcher, sim::Launch& launch,
+                                        std::vector<sim::wave::Finding>& findings);
 
 }  // namespace lockstep::test

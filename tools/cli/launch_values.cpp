@@ -59,6 +59,10 @@ Type scalarNamed(std::string_view name) {
   return found == std::end(kScalars) ? Type() : found->second;
 }
 
+std::string_view pointeeOf(std::string_view pointer) {
+  return pointer.substr(0, std::min(pointer.find(" const"), pointer.size() - 1));
+}
+
 /// Of a C++ name.
 std::vector<std::string> parameterTypes(const std::string& symbol) {
   const std::string name = demangled(symbol);
@@ -154,20 +158,31 @@ LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
       kernel.function != kNone ? kernel.function : kernel.module.addFunction(kernel.symbol, {});
   setting_ = std::make_unique<compare::Setting>(kernel.module, kernel.layout);
   call_ = orFail(parseCall(*setting_, function_, words, &files_));
+  findSourceTypes(kernel);
   checkArrays(kernel, words);
+}
+
+void LaunchValues::findSourceTypes(const LoadedKernel& kernel) {
+  sourceTypes_ = kernel.sourceTypes.empty() ? parameterTypes(kernel.symbol) : kernel.sourceTypes;
+  if (sourceTypes_.size() != function_.params.size()) sourceTypes_.assign(function_.params.size(), {});
+  for (u32 i = 0; kernel.parameters && i < sourceTypes_.size(); ++i) {
+    if (!(*kernel.parameters)[i].typeName.empty()) sourceTypes_[i] = (*kernel.parameters)[i].typeName;
+  }
+}
+
+/// Where no type is known, bytes may stand for structs.
+bool LaunchValues::hasPadding(u32 index) const {
+  const std::string& type = sourceTypes_[index];
+  if (!type.ends_with('*')) return bufferOf(index).element == ir::kI8;
+  return scalarNamed(pointeeOf(type)).isVoid() || pointeeOf(type).ends_with('3');
 }
 
 /// NumPy makes 64-bit elements unless told otherwise, and nothing on the command line would show it.
 void LaunchValues::checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const {
-  std::vector<std::string> types =
-      kernel.sourceTypes.empty() ? parameterTypes(kernel.symbol) : kernel.sourceTypes;
-  if (types.size() != words.size()) types.assign(words.size(), {});
+  const std::vector<std::string>& types = sourceTypes_;
   for (u32 i = 0; i < words.size(); ++i) {
-    if (kernel.parameters && !(*kernel.parameters)[i].typeName.empty())
-      types[i] = (*kernel.parameters)[i].typeName;
     if (!words[i].starts_with('@') || !types[i].ends_with('*')) continue;
-    const Type wanted =
-        scalarNamed(types[i].substr(0, std::min(types[i].find(" const"), types[i].size() - 1)));
+    const Type wanted = scalarNamed(pointeeOf(types[i]));
     const Type given = bufferOf(i).element;
     // Bytes can stand for anything.
     if (wanted.bits() <= 8 || given.bits() <= 8 || wanted.bits() == given.bits()) continue;
@@ -184,6 +199,7 @@ std::vector<sim::LaunchArgument> LaunchValues::arguments() const {
   std::vector<sim::LaunchArgument> all = launchArguments(*setting_, function_, call_);
   for (u32 i = 0; i < all.size(); ++i) {
     if (isRawValue_[i] && all[i].kind == Given::Buffer) all[i].kind = Given::Value;
+    all[i].hasPadding = all[i].kind == Given::Buffer && hasPadding(i);
   }
   return all;
 }

@@ -19,12 +19,15 @@ class LaunchValues {
 
  private:
   void declare(const LoadedKernel& kernel, std::vector<std::string>& words);
+  void findSourceTypes(const LoadedKernel& kernel);
+  bool hasPadding(u32 index) const;
   void checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const;
   const compare::Buffer& bufferOf(u32 index) const;
 
   ir::Function function_;
   std::unique_ptr<compare::Setting> setting_;
-  std::vector<bool> isRawValue_;  ///< A value that was written as a buffer, for its bytes.
+  std::vector<std::string> sourceTypes_;  ///< Each is empty if unknown.
+  std::vector<bool> isRawValue_;          ///< A value that was written as a buffer, for its bytes.
   compare::BufferFiles files_;
   compare::Call call_;
 };
