@@ -40,6 +40,12 @@ struct KernelArgument {
   std::string typeName;      ///< As OpenCL spells it, such as `uint4` or `float*`, if known.
 };
 
+struct LocalVariable {
+  std::string name;  ///< As in the IR.
+  u32 address = 0;
+  u32 size = 0;  ///< 0 if unknown.
+};
+
 /// What the loader of a GPU kernel must set up. The kernel's symbol is its first instruction.
 struct KernelInfo {
   /// Says where the arguments of a kernel without a list lie.
@@ -62,8 +68,10 @@ struct KernelInfo {
 
   u32 scalarRegisters = 0;
   u32 vectorRegisters = 0;
-  u32 localBytes = 0;    ///< Of the kernel's own variables. Local arguments follow them.
-  u32 privateBytes = 0;  ///< Of each work-item.
+  u32 localBytes = 0;                         ///< Of the kernel's own variables. Local arguments follow them.
+  u32 privateBytes = 0;                       ///< Of each work-item.
+  std::vector<LocalVariable> localVariables;  ///< Those that are known.
+  std::vector<LocalVariable> privateVariables;
   /// Pairs of a hardware register's address and its value, as in `.AMDGPU.config`. Under every ABI, these
   /// hold the float modes and say which ids a wave is given.
   std::vector<std::array<u32, 2>> config;

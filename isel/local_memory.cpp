@@ -26,7 +26,9 @@ void LocalLayout::place(const ir::Function& function, std::span<const ir::Global
 
 void LocalLayout::add(ir::GlobalId id) {
   const ir::Global& variable = globals_[id];
-  if (!variable.defined || variable.kind != ir::Global::Kind::Variable || addresses_.contains(id)) return;
+  if (variable.kind != ir::Global::Kind::Variable || !addresses_.try_emplace(id, kNone).second ||
+      !variable.defined)
+    return;
   const ir::TypeLayout layout(layout_, globals_.moduleOf(id).types);
   const bool isNatural = variable.alignLog2 == ir::kNaturalAlign;
   const u64 start =
@@ -35,6 +37,13 @@ void LocalLayout::add(ir::GlobalId id) {
   if (end > limit_) unsupported(cat("more than ", limit_, " bytes of local memory"));
   addresses_[id] = start;
   size_ = end;
+}
+
+std::vector<LocalVariable> LocalLayout::variables() const {
+  std::vector<LocalVariable> all;
+  all.reserve(addresses_.size());
+  for (const auto& [id, address] : addresses_) all.push_back({globals_[id].name, std::min(address, size_)});
+  return all;
 }
 
 u32 LocalLayout::addressOf(const ir::Inst& global) const {

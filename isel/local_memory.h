@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "isel/emission.h"
 #include "jit/ir/data_layout.h"
@@ -22,6 +22,7 @@ class LocalLayout {
   /// The value of a Global instruction.
   u32 addressOf(const ir::Inst& global) const;
   u32 size() const { return size_; }
+  std::vector<LocalVariable> variables() const;
 
  private:
   void add(ir::GlobalId id);
@@ -30,7 +31,7 @@ class LocalLayout {
   const ir::DataLayout& layout_;
   u32 limit_;
   u32 size_ = 0;
-  std::unordered_map<ir::GlobalId, u32> addresses_;
+  std::map<ir::GlobalId, u32> addresses_;  // kNone for a variable without a definition.
   bool knowsEnd_ = false;
 };
 

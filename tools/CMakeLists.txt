@@ -2,9 +2,15 @@ lockstep_sources(sources fuzz)
 add_library(lockstep_fuzz STATIC ${sources})
 target_link_libraries(lockstep_fuzz PUBLIC lockstep::sim)
 
+lockstep_sources(sources debug)
+add_library(lockstep_debug STATIC ${sources})
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+target_link_libraries(lockstep_debug PUBLIC lockstep::sim PRIVATE PkgConfig::libedit)
+
 lockstep_sources(sources cli report)
 add_executable(lockstep ${sources})
-target_link_libraries(lockstep PRIVATE lockstep_fuzz)
+target_link_libraries(lockstep PRIVATE lockstep_fuzz lockstep_debug)
 # Programs that `lockstep run` compiles find libm in the process.
 target_link_options(lockstep PRIVATE LINKER:--no-as-needed -lm LINKER:--as-needed)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")

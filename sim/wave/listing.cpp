@@ -12,7 +12,21 @@
 namespace lockstep::sim::wave {
 namespace {
 
+namespace gcn = targets::gcn;
 namespace r600 = targets::r600;
+using Kind = ListedStep::Kind;
+
+Kind kindOf(gcn::Opcode opcode, u8 generation) {
+  if (opcode == gcn::Opcode::s_barrier) return Kind::Barrier;
+  if (opcode == gcn::Opcode::s_swappc_b64) return Kind::Call;
+  if (opcode == gcn::Opcode::s_setpc_b64) return Kind::Return;
+  return isVectorMemory(rowOf(opcode).on(generation).format) ? Kind::Access : Kind::Plain;
+}
+
+Kind kindOf(r600::Opcode opcode) {
+  if (opcode == r600::Opcode::GROUP_BARRIER) return Kind::Barrier;
+  return rowOf(opcode).format == r600::AluRow::Format::Lds ? Kind::Access : Kind::Plain;
+}
 
 /// With single spaces, and without the comma that llc leaves at the end.
 template <class Instruction>
@@ -39,9 +53,11 @@ class R600Lister {
       ListedStep& step = steps_[at] = {{{addressOf(at), spell(control, word(at))}}, 8};
       if (!control) continue;
       const r600::ControlRow::Format format = rowOf(control->op).format;
+      if (format == r600::ControlRow::Format::Store) step.kind = Kind::Access;
+      if (control->op == r600::ControlOp::LoopEnd) step.target = addressOf(control->address);
       const bool hasBundles = format == r600::ControlRow::Format::Bundles;
       if ((!hasBundles && format != r600::ControlRow::Format::Fetches) || control->address <= at) continue;
-      step.opensClause = true;
+      step.kind = Kind::Clause;
       step.target = addressOf(control->address);
       controlEnd = std::min<u64>(controlEnd, control->address);
       const u64 end =
@@ -60,7 +76,8 @@ class R600Lister {
   u64 addressOf(u64 at) const { return address_ + 8 * at; }
 
   u64 addFetch(u64 at) {
-    steps_[at] = {{{addressOf(at), spell(r600::decodeFetch({word(at), word(at + 1)}), word(at))}}, 16};
+    steps_[at] = {
+        {{addressOf(at), spell(r600::decodeFetch({word(at), word(at + 1)}), word(at))}}, 16, 0, Kind::Access};
     return at + 2;
   }
 
@@ -71,6 +88,10 @@ class R600Lister {
     for (bool isLast = false; !isLast && at < end; ++at) {
       std::optional<r600::Alu> inst = r600::decodeAlu(word(at));
       isLast = !inst || std::exchange(inst->last, false);
+      if (inst && kindOf(inst->opcode) > step.kind) {
+        step.kind = kindOf(inst->opcode);
+        step.leader = step.parts.size();
+      }
       step.parts.push_back({addressOf(at), spell(inst, word(at))});
       for (unsigned i = 0; inst && i < rowOf(inst->opcode).sources; ++i) {
         if (inst->sources[i].select == r600::kLiteral)
@@ -106,7 +127,6 @@ std::vector<ListedStep> listR600(std::span<const u8> bytes, u64 address) {
 }
 
 std::vector<ListedStep> listGcn(std::span<const u8> bytes, u64 address, u8 generation) {
-  namespace gcn = targets::gcn;
   std::vector<ListedStep> steps;
   for (u64 at = 0; at + 4 <= bytes.size(); at += steps.back().size) {
     ListedStep& step = steps.emplace_back(ListedStep{{{address + at}}, 4});
@@ -118,6 +138,7 @@ std::vector<ListedStep> listGcn(std::span<const u8> bytes, u64 address, u8 gener
     }
     const gcn::Instruction& inst = decoded->instruction;
     step.size = decoded->size;
+    step.kind = kindOf(inst.opcode, generation);
     if (rowOf(inst.opcode).has(gcn::kBranch))
       step.target = address + at + 4 + 4 * signExtend(inst.offset, 16);
     print(text, inst, generation, step.target != 0 ? cat("<+", Hex{step.target - address}, '>') : "");

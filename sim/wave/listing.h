@@ -10,6 +10,8 @@ namespace lockstep::sim::wave {
 
 /// What a wave runs in one step: an instruction, or on R600 also a whole bundle.
 struct ListedStep {
+  enum class Kind : u8 { Plain, Access, Barrier, Call, Return, Clause };
+
   struct Part {
     u64 address = 0;
     std::string text;
@@ -19,8 +21,9 @@ struct ListedStep {
 
   std::vector<Part> parts;  ///< One for each slot of a bundle, with its literals written in.
   u32 size = 0;
-  u64 target = 0;  ///< Where a GCN branch goes, or an R600 clause starts.
-  bool opensClause = false;
+  u64 target = 0;  ///< Where a branch goes, or a clause starts.
+  Kind kind = Kind::Plain;
+  u8 leader = 0;  ///< The part that gives a bundle its kind.
 };
 
 /// These disassemble a function whose `bytes` lie at `address`. The steps come by address.

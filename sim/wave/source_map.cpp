@@ -97,7 +97,8 @@ std::string SourceMap::disassemble(u64 address) const {
 SourceLine SourceMap::lineOf(u64 address) const {
   const Function* function = functionAt(address);
   if (function == nullptr) return {};
-  if (const ListedStep* step = generation_ == 0 ? stepAt(address) : nullptr; step && step->opensClause)
+  if (const ListedStep* step = generation_ == 0 ? stepAt(address) : nullptr;
+      step && step->kind == ListedStep::Kind::Clause)
     address = step->target;
   const auto entryAfter = [&](u64 place) {
     return std::ranges::upper_bound(lines_, place - textAddress_, {}, &isel::LineEntry::offset);

@@ -52,6 +52,7 @@ FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuCon
   locals_.place(function, context.calls ? context.calls->sharedLocals : std::span<const ir::GlobalId>());
   run(function, machine);
   info_.kernel.localBytes = locals_.size();
+  info_.kernel.localVariables = locals_.variables();
   return info_;
 }
 

@@ -31,6 +31,7 @@ FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuCon
   implicitOffset_ = isel::kNoVReg;
   run(function, machine);
   info_.kernel.localBytes = locals_.size();
+  info_.kernel.localVariables = locals_.variables();
   return info_;
 }
 

@@ -109,6 +109,7 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
     addGuestFlags(words, *options.target);
   }
   if (options.keepsLines) words.emplace_back("-gline-tables-only");
+  if (options.keepsPrivateArrays) words.insert(words.end(), {"-mllvm", "-disable-promote-alloca-to-vector"});
   // An empty one would take the next word for its own.
   for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
   for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));

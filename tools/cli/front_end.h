@@ -13,6 +13,7 @@ struct FrontEndOptions {
   std::vector<std::string> defines;
   std::vector<std::string> includes;
   bool keepsLines = false;
+  bool keepsPrivateArrays = false;  ///< In memory, where their bounds can be checked.
 };
 
 /// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.

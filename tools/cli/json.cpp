@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "jit/support/strings.h"
 #include "sim/wave/source_map.h"
 #include "tools/cli/io.h"
 #include "tools/cli/launch_findings.h"
@@ -89,6 +90,23 @@ std::string findingJson(const sim::wave::Finding& finding, const FindingContext&
   Json object{{"kind", nameOf(finding.kind)}, {"count", finding.count}, {"detail", finding.message}};
   object.update(fieldsOf(finding.sides[0]));
   if (finding.sides.size() > 1) object["other"] = fieldsOf(finding.sides[1]);
+  return line(object);
+}
+
+std::string traceLine(const sim::wave::SourceLine& source, const std::string& place,
+                      const std::string& instruction, u64 lanes) {
+  Json object{{"trace", place}, {"instruction", instruction}, {"lanes", cat(Hex{lanes})}};
+  if (source) object.update({{"file", source.file}, {"line", source.line}});
+  return line(object);
+}
+
+std::string profileLine(const debug::Profile::Row& row, const std::string& place) {
+  Json object{{"profile", place}};
+  if (row.line) object.update({{"file", row.line.file}, {"line", row.line.line}});
+  object.update({{"instructions", row.instructions},
+                 {"lane_use", row.laneUse()},
+                 {"local_accesses", row.localAccesses},
+                 {"bank_conflicts", row.bankConflicts}});
   return line(object);
 }
 

@@ -2,6 +2,7 @@
 
 #include "sim/compare/single_call.h"
 #include "tools/cli/findings.h"
+#include "tools/debug/profile.h"
 
 /// What `--json` prints: one object on one line.
 namespace lockstep::cli {
@@ -11,6 +12,11 @@ std::string jsonLine(const compare::CallResult& result);
 std::string jsonLine(std::string_view target, std::string_view group, std::string_view description);
 /// What `launch` found.
 std::string findingLine(std::string_view kind, const std::string& detail);
+
+/// One instruction of a trace, or one row of a profile. `place` is as in `saxpy+0x1c`.
+std::string traceLine(const sim::wave::SourceLine& source, const std::string& place,
+                      const std::string& instruction, u64 lanes);
+std::string profileLine(const debug::Profile::Row& row, const std::string& place);
 
 /// Replaces the bytes that are not UTF-8.
 std::string validUtf8(const std::string& text);

@@ -4,7 +4,7 @@
 
 #include "jit/support/strings.h"
 #include "tools/cli/io.h"
-#include "tools/cli/launch_setup.h"
+#include "tools/cli/launch_follower.h"
 
 namespace lockstep::cli {
 namespace {
@@ -34,11 +34,41 @@ class ProgressBar {
   bool isShown_ = false;
 };
 
+int launchInSession(LaunchSetup& setup) {
+  const LaunchArguments& arguments = setup.arguments;
+  Follower follower(setup);
+  std::vector<sim::wave::Finding> findings;
+  sim::Outcome outcome;
+  try {
+    // A trace is progress enough.
+    std::optional<ProgressBar> bar;
+    if (!arguments.trace) bar.emplace(setup.launch);
+    sim::wave::Session session(
+        *setup.kernel.machine, setup.launch,
+        {arguments.check, arguments.scheduleSeed, follower.observer(), setup.kernel.source.get()});
+    outcome = follower.run(session);
+    findings = session.findings();
+  } catch (const Failure& failure) {
+    if (failure.error.kind != Error::Kind::Unsupported) throw;
+    return setup.report(failure.error);
+  }
+  follower.printProfile();
+  for (const sim::wave::Finding& finding : findings)
+    setup.savesToOutput() ? printError(setup.describe(finding)) : print(setup.describe(finding));
+  if (outcome.kind == sim::Outcome::Kind::Returned) {
+    setup.deliver(setup.launch.arguments);
+  } else if (findings.empty() || !outcome.detail.empty()) {
+    return setup.report(outcome);
+  }
+  return findings.empty() ? kExitOk : kExitFinding;
+}
+
 }  // namespace
 
 int launch(const LaunchArguments& arguments) {
-  LaunchSetup setup(arguments, arguments.check || arguments.trace || arguments.profile);
+  LaunchSetup setup(arguments);
   if (setup.kernel.refusal) return setup.report(*setup.kernel.refusal);
+  if (setup.kernel.source) return launchInSession(setup);
   const Result<sim::LaunchResult> result = [&] {
     const ProgressBar bar(setup.launch);
     return setup.kernel.launcher->launch(setup.launch);

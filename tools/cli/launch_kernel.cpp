@@ -12,6 +12,7 @@
 #include "sim/compare/value_parser.h"
 #include "sim/objects/amdgpu.h"
 #include "sim/reference/launcher.h"
+#include "sim/wave/check/marks.h"
 #include "sim/wave/wave_machine.h"
 #include "targets/backends.h"
 #include "tools/cli/front_end.h"
@@ -21,13 +22,6 @@ namespace lockstep::cli {
 namespace {
 
 using Names = std::vector<std::string>;
-
-/// As the source spells it: `reduce<int>` for `void reduce<int>(int*)`.
-std::string plainName(const std::string& symbol) {
-  const std::string name = demangled(symbol);
-  const std::size_t start = name.starts_with("void ") ? 5 : 0;
-  return name.substr(start, name.rfind('(') - start);
-}
 
 std::string chooseKernel(const Names& symbols, std::string wanted) {
   if (wanted.starts_with('@')) wanted.erase(0, 1);
@@ -154,8 +148,18 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
     kernel.launcher = reference::createLauncher(module, kernel.layout);
     return;
   }
-  isel::Image image = isel::compile(module, *orFail(targets::createBackend(*kernel.target)),
-                                    {.roots = {kernel.function}, .threads = arguments.jobs});
+  const auto compile = [&](const ir::Module& from) {
+    return isel::compile(from, *orFail(targets::createBackend(*kernel.target)),
+                         {.roots = {kernel.function}, .threads = arguments.jobs});
+  };
+  if (arguments.check) {
+    ir::Module marked = module;
+    sim::wave::check::addMarks(marked, kernel.layout);
+    // Marks may take a kernel past a limit, and it can still be checked without them.
+    if (isel::Image image = compile(marked); image.refusals.empty())
+      return loadImage(kernel, std::move(image));
+  }
+  isel::Image image = compile(module);
   if (image.refusals.empty()) return loadImage(kernel, std::move(image));
   kernel.refusal = image.refusals[0].describe();
 }
@@ -169,13 +173,22 @@ std::string demangled(const std::string& symbol) {
   return name ? name.get() : symbol;
 }
 
-LoadedKernel loadKernel(const LaunchArguments& arguments, bool keepsLines) {
+std::string plainName(const std::string& symbol) {
+  const std::string name = demangled(symbol);
+  const std::size_t start = name.starts_with("void ") ? 5 : 0;
+  return name.substr(start, name.rfind('(') - start);
+}
+
+LoadedKernel loadKernel(const LaunchArguments& arguments) {
+  const bool keepsLines = arguments.check || arguments.trace || arguments.profile;
+  if (arguments.target == "ref" && (keepsLines || arguments.scheduleSeed))
+    badUsage("ref has no waves to check, follow or reorder; choose a GPU with -t");
   LoadedKernel kernel{.target = arguments.target.empty() ? nullptr : targetNamed(arguments.target)};
   if (kernel.target && !kernel.target->isGpu())
     badUsage(cat("launch takes tahiti, hawaii, tonga, redwood or ref, not ", arguments.target));
   const std::string& path = arguments.file;
-  std::string bytes =
-      orFail(readInput(path, {kernel.target, arguments.defines, arguments.includes, keepsLines}));
+  std::string bytes = orFail(
+      readInput(path, {kernel.target, arguments.defines, arguments.includes, keepsLines, arguments.check}));
   const std::string piped = keepsLines && path == "-" ? bytes : "";
   try {
     sim::objects::isGpuObject(bytes)
@@ -185,7 +198,7 @@ LoadedKernel loadKernel(const LaunchArguments& arguments, bool keepsLines) {
     if (failure.error.file.empty()) failure.error.file = displayName(path);
     throw;
   }
-  if (keepsLines && kernel.machine) {
+  if ((keepsLines || arguments.scheduleSeed) && kernel.machine) {
     // Without debug information, these are lines of text that the user never sees.
     if (needsFrontEnd(path) && kernel.image.sourceFiles.size() == 1) kernel.image.lines.clear();
     kernel.source = std::make_unique<sim::wave::SourceMap>(*kernel.machine, kernel.image,

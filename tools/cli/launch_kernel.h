@@ -18,7 +18,7 @@ struct LoadedKernel {
   sim::wave::WaveMachine* machine = nullptr;
   isel::Image image;
   u32 entry = kNone;                             ///< The kernel among the image's symbols.
-  std::unique_ptr<sim::wave::SourceMap> source;  ///< Only if lines were asked for.
+  std::unique_ptr<sim::wave::SourceMap> source;  ///< Only for what needs a Session.
   std::optional<Error> refusal;                  ///< Why there is no launcher.
   /// Of IR, the module and the kernel in it. An object leaves the module empty, and may list its parameters.
   ir::Module module;
@@ -29,9 +29,11 @@ struct LoadedKernel {
   std::vector<std::string> requiredLocalSize;
 };
 
-LoadedKernel loadKernel(const LaunchArguments& arguments, bool keepsLines);
+LoadedKernel loadKernel(const LaunchArguments& arguments);
 
 /// A C++ name with its parameters' types, or any other as it is.
 std::string demangled(const std::string& symbol);
+/// As the source spells it: `reduce<int>` for `void reduce<int>(int*)`.
+std::string plainName(const std::string& symbol);
 
 }  // namespace lockstep::cli

@@ -9,6 +9,7 @@
 #include "jit/support/strings.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
+#include "tools/cli/launch_findings.h"
 
 namespace lockstep::cli {
 namespace {
@@ -60,8 +61,8 @@ void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isRef
     (isReference ? launch.limit : launch.groupLimit) = isReference ? kReferenceLimit : kGroupLimit;
 }
 
-LoadedKernel loadFor(const sim::Grid& grid, const LaunchArguments& arguments, bool keepsLines) {
-  LoadedKernel kernel = loadKernel(arguments, keepsLines);
+LoadedKernel loadFor(const sim::Grid& grid, const LaunchArguments& arguments) {
+  LoadedKernel kernel = loadKernel(arguments);
   const std::vector local{cat(grid.local[0]), cat(grid.local[1]), cat(grid.local[2])};
   if (!kernel.requiredLocalSize.empty() && kernel.requiredLocalSize != local)
     badUsage(cat(kernel.symbol, " requires the local size ", joined(kernel.requiredLocalSize, ","), ", not ",
@@ -90,10 +91,10 @@ u32 readExtent(std::string_view flag, std::string_view text, sim::Extent& extent
   return count;
 }
 
-LaunchSetup::LaunchSetup(const LaunchArguments& arguments, bool keepsLines)
+LaunchSetup::LaunchSetup(const LaunchArguments& arguments)
     : arguments(arguments),
       launch{.grid = gridOf(arguments), .dynamicLocalBytes = arguments.shared, .threads = arguments.jobs},
-      kernel(loadFor(launch.grid, arguments, keepsLines)),
+      kernel(loadFor(launch.grid, arguments)),
       values(kernel, arguments.words) {
   launch.kernel = kernel.symbol;
   launch.arguments = values.arguments();
@@ -117,10 +118,17 @@ int LaunchSetup::report(const sim::Outcome& outcome) const {
   return report(outcome.kind == sim::Outcome::Kind::Trap ? "trap" : "timeout", outcome.detail);
 }
 
+std::string LaunchSetup::describe(const sim::wave::Finding& finding) const {
+  const FindingContext context{*kernel.source, displayName(arguments.file), launch.grid.dimensions};
+  return arguments.json ? findingJson(finding, context) : findingText(finding, context);
+}
+
+bool LaunchSetup::savesToOutput() const { return std::ranges::count(saves, "-", &Save::path) != 0; }
+
 void LaunchSetup::deliver(std::span<const sim::LaunchArgument> results) const {
   for (const Save& save : saves)
     writeOutput(save.path, values.fileOf(save.index, results[save.index], save.path));
-  if (arguments.json || std::ranges::count(saves, "-", &Save::path) != 0) return;
+  if (arguments.json || savesToOutput()) return;
   for (u32 i = 0; i < results.size(); ++i) {
     if (std::ranges::count(saves, i, &Save::index) == 0)
       print(values.changeOf(i, results[i], isatty(STDOUT_FILENO) != 0));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/wave/finding.h"
 #include "tools/cli/launch_values.h"
 
 namespace lockstep::cli {
@@ -15,12 +16,15 @@ struct LaunchSetup {
     std::string path;
   };
 
-  LaunchSetup(const LaunchArguments& arguments, bool keepsLines);
+  explicit LaunchSetup(const LaunchArguments& arguments);
 
   /// These say why the kernel did not run to its end, and return the exit status.
   int report(std::string_view verdict, const std::string& detail) const;
   int report(const Error& refusal) const;
   int report(const sim::Outcome& outcome) const;
+  /// As text or as JSON.
+  std::string describe(const sim::wave::Finding& finding) const;
+  bool savesToOutput() const;
   /// Saves and prints the buffers of a launch that has ended.
   void deliver(std::span<const sim::LaunchArgument> results) const;
 

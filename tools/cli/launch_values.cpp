@@ -195,6 +195,22 @@ const compare::Buffer& LaunchValues::bufferOf(u32 index) const {
   return call_.buffers[call_.arguments[index].addresses.at(0).place.index];
 }
 
+bool LaunchValues::hasTypedBuffer(u32 index) const {
+  return !call_.arguments[index].addresses.empty() && bufferOf(index).addressSpace != compare::kLocalSpace;
+}
+
+Type LaunchValues::scalarOf(u32 index) const {
+  const Type type = function_.params[index].type;
+  if (isRawValue_[index]) return {};
+  if (type.isPointer())
+    return hasTypedBuffer(index) ? bufferOf(index).element : scalarNamed(pointeeOf(sourceTypes_[index]));
+  return type.isAggregate() || type.isVector() ? Type() : type;
+}
+
+bool LaunchValues::isUnsigned(u32 index) const {
+  return hasTypedBuffer(index) ? bufferOf(index).isUnsigned : sourceTypes_[index].starts_with('u');
+}
+
 std::vector<sim::LaunchArgument> LaunchValues::arguments() const {
   std::vector<sim::LaunchArgument> all = launchArguments(*setting_, function_, call_);
   for (u32 i = 0; i < all.size(); ++i) {

@@ -12,6 +12,9 @@ class LaunchValues {
   LaunchValues(LoadedKernel& kernel, std::vector<std::string> words);
 
   std::vector<sim::LaunchArgument> arguments() const;
+  /// Of a number, or of a buffer's elements. Void for anything else, and for local memory of unknown type.
+  ir::Type scalarOf(u32 index) const;
+  bool isUnsigned(u32 index) const;
   /// The file that holds an argument's buffer: NumPy's if the path ends in .npy, and else raw.
   std::string fileOf(u32 index, const sim::LaunchArgument& argument, const std::string& path) const;
   /// A line such as `%out = i32[1, 2]`, or nothing if it is not a buffer that changed.
@@ -22,6 +25,7 @@ class LaunchValues {
   void findSourceTypes(const LoadedKernel& kernel);
   bool hasPadding(u32 index) const;
   void checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const;
+  bool hasTypedBuffer(u32 index) const;
   const compare::Buffer& bufferOf(u32 index) const;
 
   ir::Function function_;

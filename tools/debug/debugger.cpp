@@ -1,0 +1,138 @@
+#include "tools/debug/debugger.h"
+
+#include <utility>
+
+#include "sim/wave/wave_machine.h"
+#include "tools/debug/words.h"
+
+namespace lockstep::debug {
+
+using Edge = Stop::Edge;
+
+Debugger::Debugger(const Subject& subject, const volatile std::sig_atomic_t& interrupt)
+    : subject_(subject),
+      source_(subject.source),
+      replay_(subject, breakpoints_),
+      navigator_(replay_, breakpoints_, interrupt),
+      wave_(replay_.nextWave()) {}
+
+void Debugger::greet() {
+  const u64 groups = subject_.launch.grid.groupCount();
+  const u32 waves = replay_.group().waveCount();
+  say(subject_.plainName(subject_.launch.kernel), " on ", subject_.machine.target().name, ": ", groups,
+      groups == 1 ? " group of " : " groups of ", waves, waves == 1 ? " wave" : " waves", ". Try 'help'.\n");
+  if (replay_.sites().lines().empty()) say("There are no source lines; compile with -g for them.\n");
+  showPlace(true, false);
+}
+
+u64 Debugger::countIn(Text text, u64 least) const {
+  if (text.empty()) return 1;
+  const Expression expression = parse(text);
+  const auto number = static_cast<i64>(expression(view()));
+  if (expression.type.isFloat() || number < static_cast<i64>(least))
+    refuse("expected a whole number from ", least, " on, not '", text, '\'');
+  return number;
+}
+
+SourceLine Debugger::currentLine() const {
+  const Track& track = replay_.track(wave_);
+  const std::vector<u32>& lines = track.site().lines;
+  if (lines.empty()) return source_.lineOf(view().state().programCounter());
+  const u32 line = stopLine_ != kNone                             ? stopLine_
+                   : std::ranges::count(lines, track.line()) != 0 ? track.line()
+                                                                  : lines[0];
+  return replay_.sites().lines()[line];
+}
+
+std::string Debugger::placeOf(u64 address) const {
+  const SourceMap::Function* function = source_.functionAt(address);
+  return function ? cat(subject_.plainName(function->name), '+', Hex{address - function->address})
+                  : cat(Hex{address});
+}
+
+std::string Debugger::frameOf(u64 address, const SourceLine& line) const {
+  const SourceMap::Function* function = source_.functionAt(address);
+  if (!line || function == nullptr) return placeOf(address);
+  return cat(subject_.plainName(function->name), " at ", line.file, ':', line.line);
+}
+
+void Debugger::showPlace(bool showsFrame, bool showsInstruction) {
+  group_ = replay_.group().id();
+  lane_ = std::min(lane_, view().laneCount() - 1);
+  listedUntil_ = 0;
+  if (replay_.group().status(wave_) == sim::wave::Wave::Status::Finished)
+    return say('[', view().describe(), "] has finished.\n");
+  const u64 address = view().state().programCounter();
+  const SourceLine line = currentLine();
+  const bool isElsewhere = std::exchange(function_, source_.functionAt(address)) != function_;
+  if (showsFrame || isElsewhere || (line && line.file != listedFile_))
+    say('[', view().describe(), "] ", frameOf(address, line), '\n');
+  if (line) {
+    listedFile_ = line.file;
+    say(line.line, '\t', line.text, '\n');
+  }
+  if (const ListedStep* step = source_.stepAt(address); step && (showsInstruction || !line))
+    showInstructions({step, 1}, false);
+  for (const Display& display : displays_) showDisplay(display);
+}
+
+void Debugger::reportFindings(const Stop& stop) {
+  for (const Finding& finding : replay_.findings()) {
+    if (finding.step <= replay_.time() && reported_.emplace(finding.step, finding.kind).second)
+      say(subject_.describe(finding));
+  }
+  for (const Finding& finding : stop.findings) {
+    reported_.emplace(finding.step, finding.kind);
+    say(subject_.describe(finding));
+  }
+  if (!stop.findings.empty()) lane_ = stop.findings[0].lane % kLanes;
+}
+
+void Debugger::reportHits(const Stop& stop) {
+  lastHits_.clear();
+  for (const Hit& hit : stop.hits) {
+    const Breakpoint& breakpoint = breakpoints_.numbered(hit.number);
+    lastHits_.push_back(hit.number);
+    say(breakpoint.title(), ": ", breakpoint.what, '\n', hit.values);
+    const bool keepsLane =
+        !breakpoint.condition && !breakpoint.watches() && (view().state().activeLanes() >> lane_ & 1) != 0;
+    if (!keepsLane && stop.findings.empty()) lane_ = hit.lane;
+    if (breakpoint.kind == Breakpoint::Kind::Line) stopLine_ = breakpoint.place;
+    if (breakpoint.isTemporary) breakpoints_.remove(hit.number);
+  }
+}
+
+void Debugger::reportEnd() {
+  const sim::Outcome outcome = replay_.outcome();
+  if (outcome.kind == sim::Outcome::Kind::Returned) {
+    const std::size_t count = replay_.findings().size();
+    say("The launch has finished",
+        count == 0 ? "" : cat(", with ", count, count == 1 ? " finding" : " findings"), ".\n");
+    group_ = replay_.group().id();
+    lane_ = std::min(lane_, view().laneCount() - 1);
+    return subject_.deliver(replay_.arguments());
+  }
+  hasFault_ = true;
+  say("The launch cannot go on", outcome.detail.empty() ? "." : ": " + outcome.detail, '\n');
+  showPlace(true, true);
+}
+
+void Debugger::report(const Stop& stop, bool showsInstruction, bool isBackwards) {
+  if (stop.edge == Edge::WaveEnd) say("Wave ", wave_, " of group ", view().spell(group_), " has finished.\n");
+  const bool hasSwitched = std::exchange(wave_, stop.wave) != stop.wave || group_ != replay_.group().id();
+  const bool isWatch = !stop.hits.empty() && !stop.hits[0].values.empty();
+  const bool isSeen =
+      stop.isGoal || !stop.findings.empty() || (!stop.hits.empty() && (isBackwards || !isWatch));
+  shownWave_ = isSeen ? stop.wave : kNone;
+  stopLine_ = kNone;
+  reportFindings(stop);
+  reportHits(stop);
+  if (stop.edge == Edge::LaunchEnd) return reportEnd();
+  if (stop.edge == Edge::Interrupt) say("\nInterrupted.\n");
+  if (stop.edge == Edge::WaveStart) say("This is the start of the wave.\n");
+  if (stop.edge == Edge::LaunchStart) say("This is the start of the launch.\n");
+  const bool isPlain = stop.isGoal && stop.hits.empty() && stop.findings.empty();
+  showPlace(hasSwitched || !isPlain, showsInstruction || !replay_.track(wave_).isStop());
+}
+
+}  // namespace lockstep::debug

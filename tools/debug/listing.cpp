@@ -1,0 +1,130 @@
+// The commands that show code, and where the waves stand in it.
+#include "tools/debug/debugger.h"
+#include "tools/debug/words.h"
+
+namespace lockstep::debug {
+namespace {
+
+constexpr u64 kListedLines = 10;
+
+}  // namespace
+
+void Debugger::showInstructions(std::span<const ListedStep> steps, bool showsLines) const {
+  SourceLine last;
+  for (const ListedStep& step : steps) {
+    for (const ListedStep::Part& part : step.parts) {
+      const SourceLine line = source_.lineOf(part.address);
+      if (showsLines && line && line != last) say(line.line, '\t', line.text, '\n');
+      last = line;
+      say(part.address == view().state().programCounter() ? "=> " : "   ", placeOf(part.address), ":\t",
+          part.address == step.address() ? "" : "| ", part.text, '\n');
+    }
+  }
+}
+
+void Debugger::list(Text rest) {
+  const auto lineOf = [&](Text text) {
+    if (const std::size_t colon = text.rfind(':'); isNumber(text.substr(colon + 1))) {
+      return SourceLine{fileNamed(colon == Text::npos ? "" : text.substr(0, colon)),
+                        static_cast<u32>(std::min<u64>(countIn(text.substr(colon + 1)), kNone))};
+    }
+    const SourceLine line = text.empty() ? currentLine() : source_.lineOf(locate(text).place);
+    return line ? line : SourceLine{fileNamed(""), 1};
+  };
+  const std::size_t comma = rest.find(',');
+  const bool goesOn = rest.empty() && listedUntil_ != 0;
+  const SourceLine around =
+      goesOn ? SourceLine{listedFile_, listedUntil_ + 1} : lineOf(trimmed(rest.substr(0, comma)));
+  const u64 first = goesOn || comma != Text::npos
+                        ? around.line
+                        : std::max<u64>(around.line, kListedLines / 2 + 1) - kListedLines / 2;
+  const Text end = comma == Text::npos ? "" : trimmed(rest.substr(comma + 1));
+  const std::span<const std::string> text = source_.textOf(around.file);
+  if (text.empty()) refuse("cannot read ", around.file);
+  if (first > text.size()) refuse(around.file, " has only ", text.size(), " lines");
+  listedFile_ = around.file;
+  listedUntil_ = std::min<u64>(end.empty() ? first + kListedLines - 1 : countIn(end), text.size());
+  for (u64 line = first; line <= listedUntil_; ++line) say(line, '\t', text[line - 1], '\n');
+}
+
+void Debugger::disassemble(Text rest) {
+  const Text flag = rest.starts_with('/') ? takeWord(rest) : "";
+  if (!flag.empty() && flag != "/s" && flag != "/m") refuse("disassemble has /s, and no ", flag);
+  const bool hasFinished = replay_.group().status(wave_) == sim::wave::Wave::Status::Finished;
+  const Breakpoint place = locate(rest.empty() && hasFinished ? subject_.launch.kernel : rest);
+  if (place.kind == Breakpoint::Kind::Address)
+    return showInstructions(source_.stepsOf(*source_.functionAt(place.place)), !flag.empty());
+  for (const SourceMap::Function& function : source_.functions()) {
+    for (const ListedStep& step : source_.stepsOf(function)) {
+      const auto isOfLine = [&](const ListedStep::Part& part) {
+        return source_.lineOf(part.address) == replay_.sites().lines()[place.place];
+      };
+      if (std::ranges::any_of(step.parts, isOfLine)) showInstructions({&step, 1}, false);
+    }
+  }
+}
+
+void Debugger::backtrace(Text rest) {
+  expectNothing(rest);
+  if (replay_.group().status(wave_) == sim::wave::Wave::Status::Finished)
+    refuse("wave ", wave_, " has finished");
+  say("#0  ", frameOf(view().state().programCounter(), currentLine()), '\n');
+  const std::span<const Track::Call> calls = replay_.track(wave_).calls();
+  for (std::size_t depth = 1; depth <= calls.size(); ++depth) {
+    const u64 address = calls[calls.size() - depth].address;
+    say(padded(cat('#', depth), -3), ' ', frameOf(address, source_.lineOf(address)), '\n');
+  }
+}
+
+void Debugger::frame(Text rest) {
+  if (rest != "0") expectNothing(rest);
+  showPlace(true, true);
+}
+
+void Debugger::listWaves(Text /*rest*/) {
+  using Status = sim::wave::Wave::Status;
+  for (u32 index = 0; index < replay_.group().waveCount(); ++index) {
+    const View wave{replay_, index};
+    const Status status = replay_.group().status(index);
+    const Track& track = replay_.track(index);
+    const u64 address = wave.state().programCounter();
+    // A wave that waits has run its barrier already.
+    const bool isPast = status == Status::AtBarrier && track.line() != kNone;
+    const SourceLine line = index == wave_ && !isPast ? currentLine()
+                            : isPast                  ? replay_.sites().lines()[track.line()]
+                                                      : source_.lineOf(address);
+    say(index == wave_ ? "* " : "  ", "wave ", index, ", work-items ", wave.spell(wave.globalId()), " to ",
+        wave.spell(View{replay_, index, wave.laneCount() - 1}.globalId()), ": ");
+    if (status == Status::Finished) {
+      say("finished\n");
+    } else if (!track.hasMoved()) {
+      say("not started\n");
+    } else {
+      say(status == Status::AtBarrier ? "waits at a barrier"
+                                      : cat(std::popcount(wave.state().activeLanes()), " active"),
+          ", in ", frameOf(address, line), '\n');
+    }
+  }
+}
+
+void Debugger::listLanes(Text /*rest*/) {
+  const Mask active = view().state().activeLanes();
+  const u32 count = view().laneCount();
+  say(drawLanes(active, count), '\n');
+  const auto isActive = [&](u32 lane) { return (active >> lane & 1) != 0; };
+  const auto itemOf = [&](u32 lane) { return view().spell(replay_.group().globalId(wave_, lane)); };
+  for (u32 first = 0, last = 0; first < count; first = ++last) {
+    while (last + 1 < count && isActive(last + 1) == isActive(first)) ++last;
+    say(first == last
+            ? cat("lane ", first, ", work-item ", itemOf(first))
+            : cat("lanes ", first, " to ", last, ", work-items ", itemOf(first), " to ", itemOf(last)),
+        isActive(first) ? ": active\n" : ": inactive\n");
+  }
+}
+
+void Debugger::listFindings(Text /*rest*/) {
+  if (replay_.findings().empty()) say("There are no findings so far.\n");
+  for (const Finding& finding : replay_.findings()) say(subject_.describe(finding));
+}
+
+}  // namespace lockstep::debug

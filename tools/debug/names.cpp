@@ -1,0 +1,252 @@
+#include "tools/debug/names.h"
+
+#include <algorithm>
+
+#include "jit/support/bytes.h"
+#include "sim/compare/value_parser.h"
+#include "sim/refuse.h"
+#include "sim/wave/gcn/wave.h"
+#include "sim/wave/r600/wave.h"
+#include "sim/wave/wave_machine.h"
+
+namespace lockstep::debug {
+namespace {
+
+using Kind = Type::Kind;
+using Given = sim::LaunchArgument::Kind;
+using Found = std::optional<Expression>;
+namespace gcn = sim::wave::gcn;
+namespace r600 = sim::wave::r600;
+
+constexpr Type kWord{Kind::Raw, 4};
+constexpr Type kMask{Kind::Lanes, 8};
+constexpr std::string_view kChannels = "xyzw";
+
+bool isGcn(const Replay& replay) { return replay.subject().machine.target().family == targets::Family::Gcn; }
+gcn::State& gcnState(const View& view) { return static_cast<gcn::GcnWave&>(view.state()).state(); }
+r600::R600Wave& r600Wave(const View& view) { return static_cast<r600::R600Wave&>(view.state()); }
+
+Expression registerOf(Type type, bool varies, std::function<u64(const View&)> read) {
+  return {[type, read = std::move(read)](const View& view) { return normalised(read(view), type); }, type,
+          varies, true};
+}
+
+struct RegisterCounts {
+  u32 scalars = 0;
+  u32 vectors = 0;
+};
+
+RegisterCounts countsOf(const Replay& replay) {
+  const Subject& subject = replay.subject();
+  const isel::KernelInfo& kernel = subject.machine.kernelOf(subject.entry);
+  if (isGcn(replay)) {
+    const auto config =
+        targets::gcn::KernelConfig::unpack(kernel.config, subject.machine.target().generation);
+    return {std::min<u32>(config.sgprs, targets::gcn::kScalarRegisters), config.vgprs};
+  }
+  const auto resources = std::ranges::find(kernel.config, targets::r600::kResourcesRegister,
+                                           [](const auto& pair) { return pair[0]; });
+  return {0, std::clamp<u32>(resources == kernel.config.end() ? 0 : (*resources)[1] & 255, 2,
+                             targets::r600::kGprs)};
+}
+
+/// Reads `7` or `[6:7]`, and gives the first number and how many there are.
+std::pair<u32, u32> numbersIn(std::string_view text) {
+  const auto number = [](std::string_view digits) {
+    const bool isNumber = !digits.empty() && digits.size() < 4 &&
+                          digits.find_first_not_of("0123456789") == std::string_view::npos;
+    return isNumber ? std::stoul(std::string(digits)) : kNone;
+  };
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos || !text.starts_with('['))
+    return {number(text), number(text) == kNone ? 0 : 1};
+  const u32 first = number(text.substr(1, colon - 1));
+  const u32 last = number(text.substr(colon + 1, text.size() - colon - 2));
+  if (first == kNone || last - first > 1) sim::refuse("a range has one or two registers, as in s[4:5]");
+  return {first, last - first + 1};
+}
+
+Found gcnRegister(std::string_view name, const Replay& replay) {
+  const auto scalar = [](u32 first, Type type) {
+    return registerOf(type, false, [=](const View& view) { return gcnState(view).pair(first); });
+  };
+  if (name == "vcc") return scalar(targets::gcn::kVcc, kMask);
+  if (name == "m0") return scalar(targets::gcn::kM0, kWord);
+  if (name == "scc") return registerOf({}, false, [](const View& view) { return gcnState(view).scc; });
+  if (!name.starts_with('s') && !name.starts_with('v')) return std::nullopt;
+  const auto [first, count] = numbersIn(name.substr(1));
+  if (count == 0) return std::nullopt;
+  const Type type{Kind::Raw, static_cast<u8>(4 * count)};
+  const u32 limit = name[0] == 's' ? targets::gcn::kScalarRegisters : countsOf(replay).vectors;
+  if (first + count > limit) sim::refuse("the kernel's registers end at ", name[0], limit - 1);
+  if (name[0] == 's') return scalar(first, type);
+  return registerOf(type, true, [low = first, high = first + count - 1](const View& view) {
+    return gcnState(view).vgprs[low][view.lane] | u64{gcnState(view).vgprs[high][view.lane]} << 32;
+  });
+}
+
+/// The simulator leaves many results only in their registers.
+u32 previousResult(const View& view, unsigned slot) {
+  r600::R600Wave& wave = r600Wave(view);
+  const u32 place = wave.placeInClause().value_or(0);
+  if (place == 0 || wave.nextStep().bundles.empty())
+    sim::refuse("PV and PS hold nothing outside an ALU clause, or at its start");
+  for (const r600::Operation& operation : wave.nextStep().bundles[place - 1].operations) {
+    if (operation.slot == slot && operation.isDirect) return wave.state().gprs[operation.row][view.lane];
+  }
+  return wave.state().results[wave.state().current][slot][view.lane];
+}
+
+Found r600Register(std::string_view name, const Replay& replay) {
+  const std::size_t channel =
+      name.size() > 2 && name[name.size() - 2] == '.' ? kChannels.find(name.back()) : std::string_view::npos;
+  if (channel != std::string_view::npos) name.remove_suffix(2);
+  if (name == "ar")
+    return registerOf({}, true,
+                      [](const View& view) { return r600Wave(view).state().addressRegister[view.lane]; });
+  if (name == "pred")
+    return registerOf(kMask, false, [](const View& view) { return r600Wave(view).state().predicate; });
+  if (name == "ps" || (name == "pv" && channel != std::string_view::npos)) {
+    return registerOf(kWord, true,
+                      [slot = name == "ps" ? targets::r600::kTransSlot : channel](const View& view) {
+                        return previousResult(view, slot);
+                      });
+  }
+  const auto [number, count] = name.starts_with('t') ? numbersIn(name.substr(1)) : std::pair<u32, u32>();
+  if (count != 1) return std::nullopt;
+  if (number >= countsOf(replay).vectors)
+    sim::refuse("the kernel's registers end at T", countsOf(replay).vectors - 1);
+  if (channel == std::string_view::npos) sim::refuse("name a channel, as in T", number, ".X");
+  return registerOf(kWord, true, [gpr = number, channel](const View& view) {
+    return r600Wave(view).state().gpr(gpr, channel)[view.lane];
+  });
+}
+
+enum class Id : u8 { Global, Local, Group, LocalSize, GlobalSize, GroupCount };
+
+/// In this debugger's words, OpenCL's and HIP's.
+constexpr std::pair<std::string_view, Id> kIds[] = {
+    {"gid", Id::Global},         {"item", Id::Global},
+    {"global_id", Id::Global},   {"lid", Id::Local},
+    {"local_id", Id::Local},     {"threadidx", Id::Local},
+    {"group", Id::Group},        {"group_id", Id::Group},
+    {"blockidx", Id::Group},     {"local_size", Id::LocalSize},
+    {"blockdim", Id::LocalSize}, {"global_size", Id::GlobalSize},
+    {"griddim", Id::GroupCount}, {"num_groups", Id::GroupCount}};
+
+Found idNamed(std::string_view name) {
+  if (name.starts_with("get_")) name.remove_prefix(4);
+  const std::size_t dot = std::min(name.find('.'), name.size());
+  const std::size_t axis = dot == name.size() ? 0 : dot + 2 == name.size() ? kChannels.find(name.back()) : 3;
+  const auto* found = std::ranges::find(kIds, name.substr(0, dot), [](const auto& id) { return id.first; });
+  if (found == std::end(kIds) || axis > 2) return std::nullopt;
+  const auto read = [axis, id = found->second](const View& view) -> u64 {
+    const sim::Grid& grid = view.replay.subject().launch.grid;
+    switch (id) {
+      case Id::Global: return view.globalId()[axis];
+      case Id::Local: return view.replay.group().seat(view.wave).localIds[axis][view.lane];
+      case Id::Group: return view.replay.group().id()[axis];
+      case Id::LocalSize: return grid.local[axis];
+      case Id::GlobalSize: return grid.global[axis];
+      default: return grid.groups()[axis];
+    }
+  };
+  return Expression{read, {}, found->second <= Id::Local};
+}
+
+Found builtIn(std::string name, const Replay& replay) {
+  std::ranges::transform(name, name.begin(), [](u8 c) { return static_cast<char>(std::tolower(c)); });
+  if (name == "lane") return Expression{[](const View& view) { return view.lane; }, {}, true};
+  if (name == "wave") return Expression{[](const View& view) { return view.wave; }};
+  if (name == "exec")
+    return registerOf(kMask, false, [](const View& view) { return view.state().activeLanes(); });
+  if (name == "pc")
+    return registerOf({Kind::Code, 8}, false, [](const View& view) { return view.state().programCounter(); });
+  if (name == "local" || name == "private") {
+    const Subject& subject = replay.subject();
+    const isel::KernelInfo& kernel = subject.machine.kernelOf(subject.entry);
+    Expression start = constantOf(0, kWord.pointerInto(name == "local" ? Space::Local : Space::Private));
+    start.count = (name == "local" ? kernel.localBytes + subject.launch.dynamicLocalBytes
+                                   : subject.machine.family().privateBytes(kernel)) /
+                  4;
+    return start;
+  }
+  if (Found id = idNamed(name)) return id;
+  return isGcn(replay) ? gcnRegister(name, replay) : r600Register(name, replay);
+}
+
+/// clang puts the function's name before that of a variable inside it: `k.tile`, or `_ZZ1kPiE4tile`.
+Found variableNamed(std::string_view name, const Subject& subject) {
+  for (const Variable& it : subject.variables) {
+    const bool isMangled = it.symbol.starts_with("_Z") && it.symbol.ends_with(cat(name.size(), name));
+    if (it.symbol != name && !it.symbol.ends_with(cat('.', name)) && !isMangled) continue;
+    Expression start = constantOf(it.address, it.element.pointerInto(it.space));
+    if (it.shape.empty())
+      return Expression{start.run, it.element, it.space == Space::Private, true, it.space};
+    start.count = productOf(it.shape);
+    start.rows = std::span(it.shape).subspan(1);
+    return start;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Expression constantOf(u64 bits, Type type) {
+  return {[bits](const View&) { return bits; }, type};
+}
+
+Expression argumentAt(u32 index, const Replay& replay) {
+  const std::vector<sim::LaunchArgument>& all = replay.subject().launch.arguments;
+  const sim::LaunchArgument& argument = all[index];
+  const Type type = replay.subject().types[index];
+  if (argument.kind == Given::Value) {
+    if (type.bytes == 0) sim::refuse(argument.name, " is not a number or a pointer");
+    return constantOf(normalised(loadNumber(argument.bytes.data(), type.bytes, false), type), type);
+  }
+  const sim::LaunchArgument& whole = argument.kind == Given::Inside ? all[argument.buffer] : argument;
+  Expression pointer = constantOf(
+      replay.valueOf(index), type.pointerInto(whole.kind == Given::Local ? Space::Local : Space::Global));
+  const u64 size = whole.kind == Given::Local ? whole.size : whole.bytes.size();
+  pointer.count = (size - std::min(size, argument.kind == Given::Inside ? argument.size : 0)) / type.bytes;
+  return pointer;
+}
+
+Expression meaningOf(std::string_view name, const Replay& replay) {
+  const Subject& subject = replay.subject();
+  const std::string bare(name.substr(name[0] == '$' || name[0] == '%' ? 1 : 0));
+  std::vector<std::string> arguments;
+  for (u32 index = 0; index < subject.launch.arguments.size(); ++index) {
+    if (arguments.emplace_back(subject.launch.arguments[index].name.substr(1)) == bare && name[0] != '$')
+      return argumentAt(index, replay);
+  }
+  if (const Found found = variableNamed(name, subject)) return *found;
+  if (const Found found = name[0] == '%' ? Found() : builtIn(bare, replay)) return *found;
+  for (const SourceMap::Function& function : subject.source.functions()) {
+    if (function.name == name || subject.plainName(function.name) == name)
+      return constantOf(function.address, {Kind::Code, 8});
+  }
+  if (name[0] == '$') sim::refuse("there is no register ", name, " on ", subject.machine.target().name);
+  const std::string hint = compare::suggestion(bare, arguments);
+  sim::refuse(
+      "there is no argument, variable, id or register '", name, '\'',
+      hint.empty() ? "; private variables are known only as registers (see 'help expressions')" : hint);
+}
+
+std::vector<std::string> registerNames(const Replay& replay) {
+  const RegisterCounts counts = countsOf(replay);
+  std::vector<std::string> names{"pc", "exec"};
+  if (isGcn(replay)) names.insert(names.end(), {"vcc", "scc", "m0"});
+  names.reserve(names.size() + counts.scalars + kChannels.size() * counts.vectors);
+  for (u32 i = 0; i < counts.scalars; ++i) names.push_back(cat('s', i));
+  for (u32 i = 0; i < counts.vectors; ++i) {
+    if (isGcn(replay)) {
+      names.push_back(cat('v', i));
+    } else {
+      for (const char channel : std::string_view("XYZW")) names.push_back(cat('T', i, '.', channel));
+    }
+  }
+  return names;
+}
+
+}  // namespace lockstep::debug

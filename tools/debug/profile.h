@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/wave/port.h"
+#include "sim/wave/source_map.h"
+#include "targets/targets.h"
+
+namespace lockstep::debug {
+
+/// How a GPU's local memory serves a wave: so many banks of one word each, for as many words in a cycle.
+unsigned bankCountOf(const targets::TargetSpec& target);
+/// The cycles that an access takes beyond the least. Lanes that use one word share a cycle, unless they
+/// update it.
+u32 bankConflictsOf(const sim::wave::Access& access, sim::wave::Use use, unsigned banks);
+
+/// Counts what each instruction does in a launch.
+class Profile final : public sim::wave::Observer {
+ public:
+  /// A source line, or an instruction that has none.
+  struct Row {
+    double laneUse() const {
+      return static_cast<double>(lanes) / static_cast<double>(instructions * sim::wave::kLanes);
+    }
+    Row& operator+=(const Row& other);
+
+    sim::wave::SourceLine line;
+    u64 address = 0;
+    u64 instructions = 0;  ///< Of waves. Each slot of a bundle is one.
+    u64 lanes = 0;         ///< The active ones, summed over the instructions.
+    u64 localAccesses = 0;
+    u64 bankConflicts = 0;
+  };
+
+  Profile(const sim::wave::Memory& local, const targets::TargetSpec& target)
+      : local_(local), banks_(bankCountOf(target)) {}
+
+  /// A wave is about to run the step at this address.
+  void count(u64 address, sim::wave::Mask active);
+  void observe(sim::wave::Memory& memory, const sim::wave::Access& access, sim::wave::Use use) override;
+  void observeUniform(sim::wave::Memory& /*memory*/, u64 /*address*/, u32 /*bytes*/) override {}
+
+  /// In the order of the source.
+  std::vector<Row> rows(const sim::wave::SourceMap& source) const;
+
+ private:
+  const sim::wave::Memory& local_;
+  unsigned banks_;
+  std::unordered_map<u64, Row> byAddress_;
+  Row* current_ = nullptr;
+};
+
+}  // namespace lockstep::debug

@@ -1,0 +1,107 @@
+#include "tools/debug/replay.h"
+
+#include <algorithm>
+
+#include "sim/wave/wave_machine.h"
+
+namespace lockstep::debug {
+namespace {
+
+using Given = sim::LaunchArgument::Kind;
+
+/// A finding may prove to follow from a later one, so the run goes this much further before any is shown.
+constexpr u64 kLookAhead = u64{1} << 20;
+
+}  // namespace
+
+Replay::Replay(const Subject& subject, Watcher& watcher)
+    : subject_(subject), watcher_(watcher), sites_(subject.source) {
+  restart();
+  tracks_.assign(group().waveCount(), Track(sites_));
+  enterGroup();
+}
+
+void Replay::restart() {
+  session_.reset();
+  launch_ = subject_.launch;
+  session_ = std::make_unique<sim::wave::Session>(
+      subject_.machine, launch_, sim::wave::SessionOptions{true, subject_.seed, &watcher_, &subject_.source});
+}
+
+void Replay::enterGroup() {
+  groupId_ = group().id();
+  if (starts_.try_emplace(groupId_, time_).second) startTimes_.push_back(time_);
+  for (u32 index = 0; index < tracks_.size(); ++index)
+    tracks_[index].start(group().wave(index).programCounter(), group().wave(index).activeLanes());
+}
+
+void Replay::advance() {
+  const u32 index = nextWave();
+  session_->step();
+  ++time_;
+  if (group().id() != groupId_) return enterGroup();
+  if (!isOver())
+    tracks_[index].moveTo(group().wave(index).programCounter(), group().wave(index).activeLanes());
+}
+
+bool Replay::step() {
+  const u64 before = time_;
+  const std::size_t version = session_->findingsVersion();
+  watcher_.watching = this;
+  advance();
+  watcher_.watching = nullptr;
+  if (before < checkedUntil_ || session_->findingsVersion() == version) return true;
+  watcher_.forget();
+  checkedUntil_ = time_ + kLookAhead;
+  if (!isOver()) session_->run(checkedUntil_);
+  findings_ = session_->findings();
+  time_ = checkedUntil_;
+  seek(before);
+  return false;
+}
+
+void Replay::seek(u64 time) {
+  // Only the last group needs to be followed step by step.
+  const u64 start = std::ranges::upper_bound(startTimes_, time)[-1];
+  const bool goesBack = time < time_;
+  if (goesBack) restart();
+  if (goesBack || time_ < start) {
+    if (start != 0) session_->run(start);
+    time_ = start;
+    enterGroup();
+  }
+  while (time_ < time && !isOver()) advance();
+}
+
+std::optional<u64> Replay::startOf(const sim::Extent& group) const {
+  const auto found = starts_.find(group);
+  return found == starts_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Memory& Replay::memory(Space space) const {
+  return space == Space::Local ? subject_.machine.localMemory() : subject_.machine.globalMemory();
+}
+
+const Memory::Allocation& Replay::allocationOf(const sim::LaunchArgument& argument) const {
+  return *std::ranges::find(
+      memory(argument.kind == Given::Local ? Space::Local : Space::Global).allocations(), argument.name,
+      &Memory::Allocation::name);
+}
+
+u64 Replay::valueOf(u32 argument) const {
+  const sim::LaunchArgument& given = launch_.arguments[argument];
+  if (given.kind == Given::Inside) return valueOf(given.buffer) + given.size;
+  return given.kind == Given::Null ? 0 : allocationOf(given).base;
+}
+
+std::vector<sim::LaunchArgument> Replay::arguments() const {
+  std::vector<sim::LaunchArgument> arguments = launch_.arguments;
+  for (sim::LaunchArgument& argument : arguments) {
+    if (argument.kind != Given::Buffer) continue;
+    const Memory::Allocation& allocation = allocationOf(argument);
+    argument.bytes.assign(allocation.bytes.data(), allocation.bytes.data() + allocation.size);
+  }
+  return arguments;
+}
+
+}  // namespace lockstep::debug

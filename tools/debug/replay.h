@@ -1,0 +1,73 @@
+#pragma once
+
+#include "tools/debug/subject.h"
+#include "tools/debug/track.h"
+
+namespace lockstep::debug {
+
+using sim::wave::Finding;
+using sim::wave::Memory;
+
+class Replay;
+
+class Watcher : public sim::wave::Observer {
+ public:
+  /// Null while nothing is to be noted.
+  const Replay* watching = nullptr;
+  /// The step that it saw has been taken back.
+  virtual void forget() = 0;
+};
+
+/// The one run of a launch, which can be visited at any time. Time counts the steps of all waves. The order
+/// of waves is the session's whatever the user looks at, so this is the very run that `launch --check`
+/// reports.
+class Replay {
+ public:
+  /// `watcher` is told of the accesses of each `step`, and not of those that are only replayed.
+  Replay(const Subject& subject, Watcher& watcher);
+
+  u64 time() const { return time_; }
+  /// False if time stands still, because the step turned out to hold a finding. The next call makes it.
+  bool step();
+  /// Goes to a time that has been reached before.
+  void seek(u64 time);
+
+  bool isOver() const { return session_->isOver(); }
+  sim::Outcome outcome() const { return session_->result().outcome; }
+  /// Those that are known so far, which may lie ahead.
+  std::span<const Finding> findings() const { return findings_; }
+  /// When it started, if it has ever.
+  std::optional<u64> startOf(const sim::Extent& group) const;
+
+  const Subject& subject() const { return subject_; }
+  const Sites& sites() const { return sites_; }
+  sim::wave::Group& group() const { return session_->group(); }
+  u32 nextWave() const { return session_->nextWave(); }
+  const Track& track(u32 wave) const { return tracks_[wave]; }
+  Memory& memory(Space space) const;
+  /// Of a pointer.
+  u64 valueOf(u32 argument) const;
+  /// The arguments, with their buffers as they are now.
+  std::vector<sim::LaunchArgument> arguments() const;
+
+ private:
+  void restart();
+  void enterGroup();
+  void advance();
+  const Memory::Allocation& allocationOf(const sim::LaunchArgument& argument) const;
+
+  const Subject& subject_;
+  Watcher& watcher_;
+  Sites sites_;
+  sim::Launch launch_;
+  std::unique_ptr<sim::wave::Session> session_;
+  std::vector<Track> tracks_;
+  sim::Extent groupId_{};
+  std::map<sim::Extent, u64> starts_;
+  std::vector<u64> startTimes_;
+  std::vector<Finding> findings_;
+  u64 checkedUntil_ = 0;
+  u64 time_ = 0;
+};
+
+}  // namespace lockstep::debug

@@ -1,0 +1,81 @@
+#include "tools/debug/sites.h"
+
+#include <algorithm>
+#include <set>
+
+namespace lockstep::debug {
+
+namespace {
+
+using Kind = ListedStep::Kind;
+using Block = std::vector<const ListedStep*>;
+
+/// The runs of steps without a branch into or out of them, in the order in which they execute.
+std::vector<Block> blocksOf(std::span<const ListedStep> steps) {
+  std::set<u64> targets;
+  u64 firstClause = ~u64{0};
+  for (const ListedStep& step : steps) {
+    targets.insert(step.target);
+    if (step.kind == Kind::Clause) firstClause = std::min(firstClause, step.target);
+  }
+  std::vector<Block> blocks(1);
+  for (const ListedStep& step : steps) {
+    if (step.address() >= firstClause) break;
+    if (targets.contains(step.address())) blocks.emplace_back();
+    if (step.kind == Kind::Clause) {
+      auto member = std::ranges::lower_bound(steps, step.target, {}, &ListedStep::address);
+      for (; member != steps.end() &&
+             (member->address() == step.target || !targets.contains(member->address()));
+           ++member)
+        blocks.back().push_back(&*member);
+      continue;
+    }
+    blocks.back().push_back(&step);
+    const bool isR600Branch = firstClause != ~u64{0} && step.kind == Kind::Plain;
+    if (step.target != 0 || step.kind == Kind::Return || isR600Branch) blocks.emplace_back();
+  }
+  return blocks;
+}
+
+}  // namespace
+
+void Sites::dropHoisted(const Block& block) {
+  std::map<u32, bool> isBehindAccess;  // Of the lines that have code further on.
+  for (std::size_t i = block.size(); i-- > 0;) {
+    Site& site = siteOf(*block[i]);
+    if (site.kind != Kind::Plain && !site.lines.empty()) {
+      const SourceLine& own = lines_[site.lines[0]];
+      for (auto& [line, isBehind] : isBehindAccess)
+        isBehind |= lines_[line].line > own.line && lines_[line].file == own.file;
+      isBehindAccess[site.lines[0]] = false;
+    }
+    std::erase_if(site.lines, [&](u32 line) { return isBehindAccess[line]; });
+  }
+}
+
+Sites::Sites(const SourceMap& source) {
+  std::map<std::pair<std::string_view, u32>, u32> numbers;
+  const auto note = [&](Site& site, u64 address) {
+    const SourceLine line = source.lineOf(address);
+    if (!line || line.isBorrowed || site.kind == ListedStep::Kind::Clause) return;
+    const auto [number, isNew] = numbers.try_emplace({line.file, line.line}, lines_.size());
+    if (isNew) lines_.push_back(line);
+    if (std::ranges::count(site.lines, number->second) == 0 && site.lines.size() < kMaxSiteLines)
+      site.lines.push_back(number->second);
+  };
+  for (const SourceMap::Function& function : source.functions()) {
+    if (byWord_.empty()) start_ = function.address;
+    byWord_.resize(std::max<u64>(byWord_.size(), divideUp(function.address + function.size - start_, 4)));
+    for (const ListedStep& step : source.stepsOf(function)) {
+      byWord_[(step.address() - start_) / 4] = sites_.size();
+      Site& site = sites_.emplace_back(Site{&step, step.kind});
+      note(site, step.parts[step.leader].address);
+      for (const ListedStep::Part& part : step.parts) note(site, part.address);
+      if (step.target >= function.address && step.target <= step.address())
+        sites_[byWord_[(step.target - start_) / 4]].startsLoop = true;
+    }
+    for (const Block& block : blocksOf(source.stepsOf(function))) dropHoisted(block);
+  }
+}
+
+}  // namespace lockstep::debug

@@ -1,0 +1,60 @@
+#include "tools/debug/track.h"
+
+#include <algorithm>
+
+namespace lockstep::debug {
+
+using Kind = ListedStep::Kind;
+
+void Track::start(u64 address, Mask active) {
+  calls_.clear();
+  pass_ = ++passCount_;
+  line_ = kNone;
+  hasMoved_ = leavesBarrier_ = false;
+  site_ = &sites_->at(address);
+  arrive(active);
+}
+
+void Track::moveTo(u64 address, Mask active) {
+  const Site& left = *site_;
+  site_ = &sites_->at(address);
+  hasMoved_ = true;
+  if (left.kind == Kind::Call) {
+    calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_});
+    pass_ = ++passCount_;
+  } else if (left.kind == Kind::Return && !calls_.empty() && calls_.back().returnAddress == address) {
+    pass_ = calls_.back().pass;
+    calls_.pop_back();
+  }
+  // The waits after a barrier, which have its line, still belong to the pass before.
+  leavesBarrier_ |= left.kind == Kind::Barrier;
+  const bool hasLeft =
+      leavesBarrier_ && !site_->lines.empty() && (site_->lines[0] != line_ || site_->kind != Kind::Plain);
+  if (site_->startsLoop || hasLeft) {
+    pass_ = ++passCount_;
+    leavesBarrier_ = false;
+  }
+  arrive(active);
+}
+
+void Track::arrive(Mask active) {
+  const std::vector<u32>& lines = site_->lines;
+  isStop_ = active != 0 && !lines.empty() && site_->kind != Kind::Plain && lines[0] != line_;
+  if (isStop_) line_ = lines[0];
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    Visit& visit = visits_[lines[i]];
+    if (visit.pass != pass_) visit = {pass_};
+    arrivals_[i] = active & ~visit.lanes;
+    visit.lanes |= active;
+    if (arrivals_[i] == 0 || isStop_) continue;
+    isStop_ = true;
+    line_ = lines[i];
+  }
+}
+
+Mask Track::arrivalsAt(u32 line) const {
+  const auto found = std::ranges::find(site_->lines, line);
+  return found == site_->lines.end() ? 0 : arrivals_[found - site_->lines.begin()];
+}
+
+}  // namespace lockstep::debug

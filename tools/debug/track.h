@@ -1,0 +1,61 @@
+#pragma once
+
+#include "sim/wave/lanes.h"
+#include "tools/debug/sites.h"
+
+namespace lockstep::debug {
+
+using sim::wave::kLanes;
+using sim::wave::Mask;
+
+/// Follows one wave through the source.
+///
+/// Compilers mix the instructions of neighbouring lines, and a debugger that stopped at each change of line
+/// would jump to and fro. So a wave's run is cut into passes, at the heads of loops, at barriers and at
+/// calls, and a lane arrives at a line only once in each pass.
+class Track {
+ public:
+  struct Call {
+    u64 address;  ///< Of the instruction that called.
+    u64 returnAddress;
+    u64 pass;
+  };
+
+  explicit Track(const Sites& sites) : sites_(&sites), visits_(sites.lines().size()) {}
+
+  void start(u64 address, Mask active);
+  /// The wave has made one step.
+  void moveTo(u64 address, Mask active);
+
+  const Site& site() const { return *site_; }
+  /// The lanes that arrive at this line here.
+  Mask arrivalsAt(u32 line) const;
+  /// Whether `step` stops here: lanes arrive at a line, or come back to one for its access or barrier.
+  bool isStop() const { return isStop_; }
+  /// The line of the latest stop, or kNone.
+  u32 line() const { return line_; }
+  bool hasMoved() const { return hasMoved_; }
+  std::span<const Call> calls() const { return calls_; }
+
+ private:
+  struct Visit {
+    u64 pass = 0;
+    Mask lanes = 0;
+  };
+
+  void arrive(Mask active);
+
+  const Sites* sites_;
+  const Site* site_ = nullptr;
+  std::vector<Visit> visits_;
+  std::vector<Call> calls_;
+  std::array<Mask, kMaxSiteLines> arrivals_{};
+  u64 pass_ = 0;
+  u64 passCount_ = 0;
+  u32 line_ = kNone;
+  bool isStop_ = false;
+  bool hasMoved_ = false;
+  bool leavesBarrier_ = false;
+};
+
+}  // namespace lockstep::debug

@@ -1,0 +1,70 @@
+#include "tools/debug/view.h"
+
+#include "sim/refuse.h"
+#include "sim/wave/wave_machine.h"
+
+namespace lockstep::debug {
+namespace {
+
+const Memory::Allocation* holderOf(Memory& memory, u64 address) {
+  for (const Memory::Allocation& allocation : memory.allocations()) {
+    if (address - allocation.base < allocation.size) return &allocation;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::string View::spell(const sim::Extent& id) const {
+  std::string text;
+  for (u32 axis = 0; axis < replay.subject().launch.grid.dimensions; ++axis)
+    append(text, axis == 0 ? "" : ",", id[axis]);
+  return text;
+}
+
+std::string View::describe() const {
+  return cat("group ", spell(replay.group().id()), ", wave ", wave, ", lane ", lane, ", work-item ",
+             spell(globalId()));
+}
+
+u64 View::locate(Space space, u64 address) const {
+  if (space != Space::Private) return address;
+  const Subject& subject = replay.subject();
+  const sim::wave::Family& family = subject.machine.family();
+  const u64 size = family.privateBytes(subject.machine.kernelOf(subject.entry));
+  if (address >= size)
+    sim::refuse("there is no private address ", address, ": a work-item has ", size, " bytes");
+  // On GCN the lanes take turns by words.
+  const u64 offset =
+      family.separatesPrivate ? (address / 4 * kLanes + lane) * 4 + address % 4 : lane * size + address;
+  return replay.group().seat(wave).wavePrivate + offset;
+}
+
+u64 View::load(Space space, u64 address, Type type) const {
+  u64 bits = 0;
+  for (unsigned byte = 0; byte < type.bytes; ++byte) {
+    const u64 place = locate(space, address + byte);
+    const Memory::Allocation* holder = holderOf(replay.memory(space), place);
+    if (holder == nullptr)
+      sim::refuse("there is no ", space == Space::Local ? "local" : "global", " memory at address ",
+                  Hex{place});
+    bits |= u64{holder->bytes[place - holder->base]} << 8 * byte;
+  }
+  return normalised(bits, type);
+}
+
+void View::requireWhole(Space space, u64 address, u64 size) const {
+  load(space, address, {.bytes = 1});
+  const Memory::Allocation& holder = *holderOf(replay.memory(space), locate(space, address));
+  if (holderOf(replay.memory(space), locate(space, address + size - 1)) != &holder)
+    sim::refuse("that runs past the ", holder.size, " bytes of ", holder.name);
+}
+
+std::string View::nameOf(Space space, u64 address) const {
+  const Memory::Allocation* holder =
+      space == Space::Private ? nullptr : holderOf(replay.memory(space), address);
+  if (holder == nullptr) return {};
+  return address == holder->base ? holder->name : cat(holder->name, '+', address - holder->base);
+}
+
+}  // namespace lockstep::debug
