@@ -202,11 +202,12 @@ Flagged Folder::emitFlagged(Inst inst) {
     if (def(operand).op == Op::Undef) operand = constant(typeOf(operand), 0);
   }
   if (isConstant(a) && hasTrait(inst.op, ir::kCommutative)) std::swap(a, b);
-  if (hasCarry && isZero(b) && isZero(carry)) return {a, carry};
+  const auto noFlag = [&] { return constant(inst.type.isVector() ? inst.type : ir::kI1, 0); };
+  if (hasCarry && isZero(b) && isZero(carry)) return {a, noFlag()};
   const bool isFixed = isConstant(a) && isConstant(b) && (!hasCarry || isConstant(carry));
   const bool cannotCarry = inst.op == Op::AddCarry && isNonNegative(a) && isNonNegative(b);
   if (cannotCarry && (isZero(carry) || isZero(a) || !traits_.keeps(inst.op, inst.type))) {
-    return {add(add(a, b), resize(carry, inst.type)), constant(ir::kI1, 0)};
+    return {isZero(carry) ? add(a, b) : add(add(a, b), resize(carry, inst.type)), noFlag()};
   }
   return traits_.keeps(inst.op, inst.type) && !isFixed ? keepFlagged(inst)
                                                        : expander_.expandFlagged(*this, inst);

@@ -164,3 +164,29 @@ define <4 x i8> @move_down(<4 x i8> %bytes, i32 %size) {
   %r = load <4 x i8>, ptr addrspace(3) @shared, align 1
   ret <4 x i8> %r
 }
+
+; A sum that cannot carry still has a vector of flags.
+; run: @carries_of_bits(<1, 0>, 3) == <0, 0>
+; run: @carries_of_bits(<1, 0>, 0) == <0, 0>
+define <2 x i1> @carries_of_bits(<2 x i1> %x, i32 %rounds) {
+entry:
+  %pair = call { <2 x i1>, <2 x i1> } @llvm.uadd.with.overflow.v2i1(<2 x i1> %x, <2 x i1> zeroinitializer)
+  %carries = extractvalue { <2 x i1>, <2 x i1> } %pair, 1
+  br label %loop
+loop:
+  %flags = phi <2 x i1> [ %carries, %entry ], [ %kept, %loop ]
+  %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %kept = and <2 x i1> %flags, %x
+  %next = add i32 %round, 1
+  %again = icmp ult i32 %round, %rounds
+  br i1 %again, label %loop, label %done
+done:
+  ret <2 x i1> %kept
+}
+
+; GCN scales this quotient, which lies just above a tie.
+; run: @quotient_near_tie(1.0, 0x1.fffffffffffffp-1020) == 0x1.0000000000001p1019
+define double @quotient_near_tie(double %a, double %b) {
+  %q = fdiv double %a, %b
+  ret double %q
+}

@@ -35,12 +35,13 @@ Flagged<F> scaleForDivision(F value, F denominator, F numerator) {
 
 template <class F>
 F fusedAndScaled(Raw<F> a, Raw<F> b, Raw<F> c, u32 isScaled) {
-  if (isScaled == 0) return std::fma(a.value, b.value, c.value);
+  const F rounded = std::fma(a.value, b.value, c.value);
+  if (isScaled == 0) return rounded;
+  const F scale = biasedExponent(c.value) > Format<F>::kBias ? Division<F>::kUp : 1 / Division<F>::kUp;
+  if (std::abs(rounded * scale) > std::numeric_limits<F>::min()) return rounded * scale;
   // This holds the product exactly, so that a denormal quotient is rounded once.
   using Exact = std::conditional_t<sizeof(F) == 4, double, __float128>;
-  const Exact sum = Exact{a.value} * b.value + c.value;
-  return static_cast<F>(biasedExponent(c.value) > Format<F>::kBias ? sum * Division<F>::kUp
-                                                                   : sum / Division<F>::kUp);
+  return static_cast<F>((Exact{a.value} * b.value + c.value) * scale);
 }
 
 template <class F>
