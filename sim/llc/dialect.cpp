@@ -76,12 +76,15 @@ void inlineIntoUniformThunk(ir::Module& module, ir::GlobalId thunk) {
 }
 
 /// The language lets operations be rewritten together if all have the flag. llc asks only the last of them,
-/// and under `contract` it also multiplies out a sum that has no infinities.
+/// and under `contract` it also multiplies out a sum that has no infinities. It takes a comparison's `nsz`
+/// for the select's.
 void spreadRewriteFlags(ir::Function& function) {
   const auto isArithmetic = [](const Inst& inst) { return inst.op >= Op::FNeg && inst.op <= Op::FDiv; };
   const std::vector<Inst> written = function.insts;
   for (u32 i = 0; i < written.size(); ++i) {
     const Inst& user = written[i];
+    if (user.op == Op::Select && user.type.isFloat() && function[user.args[0]].op == Op::FCmp)
+      function.insts[i].flags |= function[user.args[0]].flags & ir::kNoSignedZeros;
     if (!isArithmetic(user)) continue;
     for (const ir::Value operand : function.operands(user)) {
       Inst& source = function[operand];

@@ -143,15 +143,17 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
                         : compare(inst.cond(), inst.flags, a, b);
     case Op::Select: {
       // Versions of LLVM differ on whether the flags also speak of the operand that is not chosen.
-      Lane chosen = underFastMath(inst.flags, choose(a, b, c));
+      Lane chosen = choose(a, b, c);
+      // With its comparison it may become a minimum or a maximum, which flushes.
+      if (inst.type.isFloat() && floats_.mayFlush(chosen.bits)) chosen = floats_.orFlushed(chosen);
+      chosen = underFastMath(inst.flags, chosen);
       const auto breaksPromise = [&](const Lane& arm) {
         return !arm.poison && underFastMath(inst.flags, arm).poison;
       };
       const bool isOpen =
           (inst.flags & kValueFlags) != 0 && !chosen.poison && (breaksPromise(b) || breaksPromise(c));
       if (isOpen) return Lane::poisonous(b.width(), Doubt::Choice);
-      // With its comparison it may become a minimum or a maximum, which flushes.
-      return inst.type.isFloat() && floats_.mayFlush(chosen.bits) ? floats_.orFlushed(chosen) : chosen;
+      return chosen;
     }
     case Op::FNeg:
     case Op::FAdd:

@@ -30,7 +30,8 @@ std::string verdictsOf(const ProgramResult& result) {
   };
   std::string text;
   std::istringstream lines(result.out);
-  for (std::string line; std::getline(lines, line);) append(text, field(line, "function"), ':', field(line, "verdict"), ' ');
+  for (std::string line; std::getline(lines, line);)
+    append(text, field(line, "function"), ':', field(line, "verdict"), ' ');
   return text + result.err;
 }
 
@@ -68,9 +69,37 @@ define i64 @field(ptr %p) {
   %r = load i64, ptr %at
   ret i64 %r
 })";
-  const ProgramResult result =
-      lockstep({"diff", "-", "--llc", "llc-19", "-t", "x86-64+sse4.1,sparc,sparcv9,mipsel", "--inputs", "32", "--strict"}, text);
+  const ProgramResult result = lockstep({"diff", "-", "--llc", "llc-19", "-t",
+                                         "x86-64+sse4.1,sparc,sparcv9,mipsel", "--inputs", "32", "--strict"},
+                                        text);
   EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
+TEST(WithLlc, WhatHardwareOrTheLanguageAllowsRaisesNoAlarm) {
+  const std::string text = R"(
+define amdgpu_kernel void @negative_base(ptr addrspace(1) %p) {
+  %item = call i32 @llvm.amdgcn.workitem.id.x()
+  %wide = zext i32 %item to i64
+  %high = shl nuw nsw i64 %wide, 32
+  %later = add nuw nsw i64 %high, 8589934592
+  %i = lshr exact i64 %later, 32
+  %q = getelementptr inbounds i32, ptr addrspace(1) %p, i64 %i
+  store volatile i32 7, ptr addrspace(1) %q
+  %before = getelementptr inbounds i32, ptr addrspace(1) %q, i64 -1
+  store volatile i32 9, ptr addrspace(1) %before
+  ret void
+}
+define float @either_zero(float %a, float %b) {
+  %greater = fcmp nnan nsz oge float %a, %b
+  %r = select i1 %greater, float %a, float %b
+  ret float %r
+}
+define i32 @wild_index(<8 x i32> %v, i32 %i) {
+  %r = extractelement <8 x i32> %v, i32 %i
+  ret i32 %r
+})";
+  const ProgramResult result = lockstep({"diff", "-", "-t", "x86-64+avx2,gpu", "--llc", "llc-19"}, text);
+  EXPECT_THAT(result.out, HasSubstr("5 targets: 14 ok, 1 unsupported"));
 }
 
 TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
@@ -81,8 +110,9 @@ TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
     if (text.find("; Not in llc 19") != std::string::npos) continue;
     const ProgramResult result = lockstep({"diff", file.path(), "-t", "run-lines", "--llc", "llc-19"});
     EXPECT_EQ(result.status, 1);
-    EXPECT_THAT(result.out, AllOf(ContainsRegex(": (mismatch|trap): "), HasSubstr("  input:    @"), HasSubstr("--llc llc-19"),
-                                  HasSubstr("  IR:\n    ; RUN: llc-19 -O2 "), HasSubstr("  assembly:\n")));
+    EXPECT_THAT(result.out, AllOf(ContainsRegex(": (mismatch|trap): "), HasSubstr("  input:    @"),
+                                  HasSubstr("--llc llc-19"), HasSubstr("  IR:\n    ; RUN: llc-19 -O2 "),
+                                  HasSubstr("  assembly:\n")));
   }
 }
 
@@ -106,7 +136,8 @@ define amdgpu_kernel void @last(ptr addrspace(1) %out, i32 %x) {
   store i32 %x, ptr addrspace(1) %out
   ret void
 })";
-  EXPECT_EQ(verdictsOf(lockstep({"diff", "-", "--llc", "llc-19", "-t", "redwood", "--json", "--inputs", "4"}, text)),
+  EXPECT_EQ(verdictsOf(
+                lockstep({"diff", "-", "--llc", "llc-19", "-t", "redwood", "--json", "--inputs", "4"}, text)),
             "first:ok crashes:compile-error newer:unsupported foreign:unsupported last:ok ");
 }
 
@@ -116,10 +147,14 @@ TEST(WithLlc, PassesFlagsAndUpgradesOldKernels) {
   store i32 %r, i32 addrspace(1)* %out
   ret void
 })";
-  EXPECT_EQ(lockstep({"run", "-", "-t", "tahiti", "--llc", "llc-19", "--llc-args=-O0", "-f", "k", "i32[0]", "160"}, text).out,
-            "%out = i32[-6]\n");
-  EXPECT_THAT(lockstep({"diff", "-", "-t", "tahiti", "--llc", "llc-19", "--llc-args=-no-such-flag"}, text).err,
-              HasSubstr("Unknown command line argument '-no-such-flag'"));
+  EXPECT_EQ(
+      lockstep({"run", "-", "-t", "tahiti", "--llc", "llc-19", "--llc-args=-O0", "-f", "k", "i32[0]", "160"},
+               text)
+          .out,
+      "%out = i32[-6]\n");
+  EXPECT_THAT(
+      lockstep({"diff", "-", "-t", "tahiti", "--llc", "llc-19", "--llc-args=-no-such-flag"}, text).err,
+      HasSubstr("Unknown command line argument '-no-such-flag'"));
   EXPECT_THAT(lockstep({"diff", "-", "--llc", "true"}, text).err, HasSubstr("true is not llc"));
 }
 
@@ -179,24 +214,29 @@ define i1 @folded(i32 %x) { ret i1 true }
 
 TEST(Shards, UnderGnuParallelCoverEachFileOnceAndMerge) {
   const TempDir folder;
-  for (int i = 0; i < 4; ++i) folder.write(cat(i, ".ll"), cat("; run: @f() == 2\ndefine i8 @f() { ret i8 ", i, " }\n"));
-  const std::string lines = runProgram({"parallel", "--will-cite", "-q", "-j2", kLockstep, "test", folder.path(""), "-t", "host",
-                                        "--json", "--shard", "{}/5", ":::", "1", "2", "3", "4", "5"}).out;
+  for (int i = 0; i < 4; ++i)
+    folder.write(cat(i, ".ll"), cat("; run: @f() == 2\ndefine i8 @f() { ret i8 ", i, " }\n"));
+  const std::string lines =
+      runProgram({"parallel", "--will-cite", "-q", "-j2", kLockstep, "test", folder.path(""), "-t", "host",
+                  "--json", "--shard", "{}/5", ":::", "1", "2", "3", "4", "5"})
+          .out;
   EXPECT_EQ(std::ranges::count(lines, '\n'), 4);
   const ProgramResult merged = lockstep({"report", "-"}, lines + lines);
   EXPECT_THAT(merged.out, testing::EndsWith("4 functions on 1 target: 1 ok, 3 mismatch; 4 calls compared\n"));
   EXPECT_EQ(merged.status, 1);
   EXPECT_EQ(lockstep({"test", folder.path(""), "--shard", "5/5"}).status, 0);
   EXPECT_EQ(lockstep({"test", folder.path(""), "--shard", "0/5"}).status, 2);
-  EXPECT_THAT(lockstep({"report", "-"}, lines + "{\"file\": 1\n").err, HasSubstr("<stdin>:5:1: error: this is not a line of"));
+  EXPECT_THAT(lockstep({"report", "-"}, lines + "{\"file\": 1\n").err,
+              HasSubstr("<stdin>:5:1: error: this is not a line of"));
 }
 
 TEST(Report, NamesStayText) {
   const std::string text = R"(; run: @"<script>&\22"() == 1
 define i8 @"<script>&\22"() { ret i8 0 })";
-  const std::string page = lockstep({"report", "-", "-o", "-"}, lockstep({"test", "-", "-t", "sparc", "--json"}, text).out).out;
-  EXPECT_THAT(page, AllOf(HasSubstr("<th>&#60;script&#62;&#38;&#34;<td class=\"mismatch\""), Not(HasSubstr("<script")),
-                          HasSubstr("<h3>assembly</h3>"), HasSubstr("retl")));
+  const std::string page =
+      lockstep({"report", "-", "-o", "-"}, lockstep({"test", "-", "-t", "sparc", "--json"}, text).out).out;
+  EXPECT_THAT(page, AllOf(HasSubstr("<th>&#60;script&#62;&#38;&#34;<td class=\"mismatch\""),
+                          Not(HasSubstr("<script")), HasSubstr("<h3>assembly</h3>"), HasSubstr("retl")));
 }
 
 }  // namespace

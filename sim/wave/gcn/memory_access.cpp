@@ -158,7 +158,9 @@ void viaBuffer(State& state, const Step& step, Shape shape, Transfer& transfer) 
   const Operand vgpr = step.sources[kAddress];
   Addresses at;
   if (step.addr64) {
-    kVectorised<addBase>(at, state.vgpr(vgpr), state.vgpr(vgpr + 1), base + step.offset, kept);
+    // Addresses have 48 bits, so llc may put a negative offset where the base belongs.
+    kVectorised<addBase>(at, state.vgpr(vgpr), state.vgpr(vgpr + 1), signExtend(base + step.offset, 48),
+                         kept);
     return transfer.move(state.global, {&at.low, &at.high, state.exec(), shape.bytes});
   }
   const bool isWhole = std::is_same_v<Transfer, Atomic> ||

@@ -141,7 +141,7 @@ LaneFunction floatFunction(Opcode opcode) {
     case v_min_legacy_f32:
       return vectorised<[](Single a, Single b) { return Single{a.value < b.value ? a.value : b.value}; }>();
     case v_max_legacy_f32:
-      return vectorised<[](Single a, Single b) { return Single{(a.value > b.value ? a.value : b.value)}; }>();
+      return vectorised<[](Single a, Single b) { return Single{a.value >= b.value ? a.value : b.value}; }>();
     case v_mul_legacy_f32: return laneByLane<legacyProduct>();
     case v_mac_legacy_f32:
     case v_mad_legacy_f32:
