@@ -5,6 +5,7 @@ option(LOCKSTEP_SIM "Build the simulators and the lockstep command" ${PROJECT_IS
 option(LOCKSTEP_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_INSTALL "Build the shared libraries, and offer to install everything" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
+option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UBSan, and for libFuzzer (needs clang)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -33,6 +34,9 @@ function(lockstep_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+if(LOCKSTEP_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 include(cmake/generated.cmake)
 include(cmake/libraries.cmake)
 

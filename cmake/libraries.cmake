@@ -12,8 +12,12 @@ function(lockstep_library name file_name)
     set_target_properties(${shared} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   # The library stays loaded, since threads and fork keep handlers in it.
-  target_link_options(${shared} PRIVATE LINKER:--gc-sections,--exclude-libs,ALL,--wrap=stderr,-z,nodelete,-z,defs
+  target_link_options(${shared} PRIVATE LINKER:--gc-sections,--exclude-libs,ALL,--wrap=stderr,-z,nodelete
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/shared/exports.map)
+  # clang leaves the sanitizers' routines to the program.
+  if(NOT LOCKSTEP_SANITIZE)
+    target_link_options(${shared} PRIVATE LINKER:-z,defs)
+  endif()
   foreach(library ${static} ${shared})
     target_compile_features(${library} PUBLIC cxx_std_20)
     foreach(folder ${ARGN})

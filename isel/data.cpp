@@ -215,7 +215,7 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
   const Type type = isAlias ? ir::kPtr : global.valueType;
   Variable variable{.size = layout.allocSize(type)};
   if (variable.size > kMaxVariableBytes)
-    unsupported(cat("a variable of more than ", kMaxVariableBytes, " bytes"));
+    unsupported(cat("a variable of more than ", kMaxVariableBytes, " bytes (the limit on global size)"));
   Piece& piece = variable.piece;
   // The compiler that wrote the IR may have had a stricter ABI in mind, so more alignment is the safe side.
   piece.alignment = std::max(layout.alignment(type),

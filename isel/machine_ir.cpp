@@ -77,7 +77,7 @@ FrameLayout::FrameLayout(const MachineFunction& function, u64 start)
     end = offsets[slot] + function.slots[slot].size;
   }
   if (end + alignment > opt::kMaxFrameBytes)
-    unsupported(cat("a frame of more than ", opt::kMaxFrameBytes, " bytes"));
+    unsupported(cat("a frame of more than ", opt::kMaxFrameBytes, " bytes (the limit on stack size)"));
 }
 
 std::string print(const MachineFunction& function, std::string_view (*opcodeName)(u16)) {

@@ -19,8 +19,10 @@ std::optional<Error> checkGrid(const Grid& grid) {
     }
     items *= grid.local[axis];
     groups *= grid.global[axis] / grid.local[axis];
-    if (items > kMaxGroupSize) return refuse("the local size is more than ", kMaxGroupSize, " work-items");
-    if (groups >= kMaxGroups) return refuse("the global size makes ", kMaxGroups, " work-groups or more");
+    if (items > kMaxGroupSize)
+      return refuse("the local size is more than ", kMaxGroupSize, " work-items (the limit on group size)");
+    if (groups >= kMaxGroups)
+      return refuse("the global size makes ", kMaxGroups, " work-groups or more (the limit on launch size)");
   }
   return std::nullopt;
 }

@@ -38,6 +38,12 @@ add_dependencies(whole_tests lockstep)
 add_dependencies(embed_tests lockstep lockstep_jit_shared lockstep_sim_shared exceptions_native threads_at_once)
 target_compile_definitions(embed_tests PRIVATE LOCKSTEP_CMAKE="${CMAKE_COMMAND}" LOCKSTEP_CPACK="${CMAKE_CPACK_COMMAND}")
 
+# Only a build with the sanitizers can link it.
+add_executable(parser_fuzzer EXCLUDE_FROM_ALL libfuzzer/main.cpp parsers/parsers.cpp parsers/seeds.cpp)
+target_compile_options(parser_fuzzer PRIVATE -O1)
+target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
+target_link_libraries(parser_fuzzer PRIVATE test_support)
+
 add_executable(exceptions_native programs/exceptions.cpp)
 add_subdirectory(package)
 add_executable(first_call bench/first_call/main.cpp)

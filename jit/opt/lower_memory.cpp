@@ -49,7 +49,7 @@ Access Lowering::accessThrough(Value pointer, u8 alignLog2, u16 flags) {
 Value Lowering::newSlot(Type type, u64 count, u8 alignLog2, unsigned space) {
   const u64 size = layout_.allocSize(type);
   if (size != 0 && count > kMaxFrameBytes / size)
-    unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes"));
+    unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes (the limit on stack size)"));
   if (alignLog2 == ir::kNaturalAlign) alignLog2 = floorLog2(layout_.alignment(type));
   const u8 stackAlignLog2 = f_.traits().stackAlignLog2;
   if (alignLog2 <= stackAlignLog2) return f_.addSlot({size * count, alignLog2, static_cast<u8>(space)});

@@ -38,7 +38,11 @@ std::string Error::toString() const {
   constexpr std::size_t kContext = 120;
   const std::size_t place = std::min<std::size_t>(column - 1, sourceLine.size());
   const std::size_t first = place > kContext ? place - kContext : 0;
-  append(out, '\n', std::string_view(sourceLine).substr(first, 2 * kContext), '\n');
+  out += '\n';
+  // A terminal would obey control bytes.
+  for (const char byte : std::string_view(sourceLine).substr(first, 2 * kContext))
+    out += (static_cast<u8>(byte) < ' ' && byte != '\t') || byte == '\x7f' ? '?' : byte;
+  out += '\n';
   for (const char byte : std::string_view(sourceLine).substr(first, place - first)) {
     const bool continuesCharacter = (byte & 0xc0) == 0x80;
     if (!continuesCharacter) out += byte == '\t' ? '\t' : ' ';

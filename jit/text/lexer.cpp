@@ -373,7 +373,8 @@ std::string unescape(std::string_view text) {
 }
 
 Nesting::Nesting(unsigned& depth, const Lexer& lexer) : depth_(depth) {
-  if (depth >= ir::kMaxNesting) lexer.fail(cat("nested more than ", ir::kMaxNesting, " levels deep"));
+  if (depth >= ir::kMaxNesting)
+    lexer.fail(cat("nested more than ", ir::kMaxNesting, " levels deep (the limit on nesting)"));
   ++depth;
 }
 

@@ -9,6 +9,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
+#include "jit/text/near_misses.h"
 #include "jit/text/prepare.h"
 
 namespace lockstep::text {
@@ -471,7 +472,7 @@ class KeptReader final : public LazyReader {
       reader_.readLate(module_.functions[module_.globals[id].function]);
       return std::nullopt;
     } catch (const Failure& failure) {
-      return errors_.emplace(id, failure.error).first->second;
+      return errors_.emplace(id, withNearMiss(failure.error, text_)).first->second;
     }
   }
 
@@ -492,7 +493,7 @@ Result<Module> readModule(std::string_view text, std::string_view fileName, Read
     ModuleReader(prepared(text, fileName, copy), module, options).read(false);
     return module;
   } catch (Failure& failure) {
-    return std::move(failure.error);
+    return withNearMiss(std::move(failure.error), text);
   }
 }
 
@@ -501,7 +502,7 @@ Result<std::unique_ptr<LazyReader>> LazyReader::open(std::string_view text, std:
   try {
     return std::unique_ptr<LazyReader>(std::make_unique<KeptReader>(text, fileName, options));
   } catch (Failure& failure) {
-    return std::move(failure.error);
+    return withNearMiss(std::move(failure.error), text);
   }
 }
 

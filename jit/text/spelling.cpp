@@ -73,7 +73,7 @@ std::string spellFlags(const Inst& inst) {
                                                      {kContract, " contract"},
                                                      {kInexactMath, " reassoc arcp afn"}};
   u16 flags = inst.flags;
-  if (inst.op == Op::Call) flags &= ~(kVariadicCall | kTailCall | kMustTailCall);
+  if (inst.op == Op::Call) flags &= ~(kVariadicCall | kTailCall | kMustTailCall | kInvoked);
   if (inst.op == Op::CmpXchg) flags &= ~kWeakExchange;
   std::string out = inst.op == Op::CmpXchg && inst.has(kWeakExchange) ? " weak" : "";
   for (const auto& [flag, name] : kNames) {

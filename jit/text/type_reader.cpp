@@ -15,6 +15,17 @@ namespace {
 /// Named types can double at each level, so a short text can describe a type that no walk would finish.
 constexpr u64 kMaxTypeParts = u64{1} << 20;
 
+/// What to add of an unsupported type, such as `i5000` or `<5000 x i8>`, if only its size is at fault.
+std::string limitPassedBy(std::string_view name) {
+  u64 lanes = 0;
+  if (name.starts_with('<')) std::from_chars(name.begin() + 1, name.end(), lanes);
+  if (lanes > ir::kMaxVectorLanes)
+    return cat(", with more than ", ir::kMaxVectorLanes, " lanes (the limit on vector length)");
+  if (name.starts_with('i') || (lanes != 0 && name.find(" x i") != std::string_view::npos))
+    return cat(", with more than ", ir::kMaxIntegerBits, " bits (the limit on integer width)");
+  return {};
+}
+
 }  // namespace
 
 void TypeReader::checkValueType(Type type, Place place) {
@@ -28,7 +39,8 @@ void TypeReader::requireSupported(Type type) {
 
 std::string TypeReader::refusal(Type type) {
   if (type.kind() < Type::Kind::Array || factsOf(type).unsupported.isVoid()) return {};
-  return cat("the type ", spell(factsOf(type).unsupported));
+  const std::string name(spell(factsOf(type).unsupported));
+  return cat("the type ", name, limitPassedBy(name));
 }
 
 const TypeReader::Facts& TypeReader::factsOf(Type composite) {
@@ -51,8 +63,10 @@ const TypeReader::Facts& TypeReader::factsOf(Type composite) {
 
 Type TypeReader::checked(Type composite) {
   const Facts& facts = factsOf(composite);
-  if (facts.depth > ir::kMaxNesting) lex_.fail(cat("nested more than ", ir::kMaxNesting, " levels deep"));
-  if (facts.parts > kMaxTypeParts) lex_.fail(cat("a type has more than ", kMaxTypeParts, " parts"));
+  if (facts.depth > ir::kMaxNesting)
+    lex_.fail(cat("nested more than ", ir::kMaxNesting, " levels deep (the limit on nesting)"));
+  if (facts.parts > kMaxTypeParts)
+    lex_.fail(cat("a type has more than ", kMaxTypeParts, " parts (the limit on type size)"));
   return composite;
 }
 

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr u64 kMaxHeaderBytes = 65536;
+constexpr std::size_t kMaxAxes = 64;  // As in NumPy.
 
 using sim::refuse;
 
@@ -32,8 +33,7 @@ std::vector<u8> readBytes(const std::string& path, u64 maxBytes, u64 allowance) 
   std::vector<u8> bytes;
   for (u64 chunk = hasNoSize ? 1 << 20 : expected + 1; std::feof(file.get()) == 0;) {
     const std::size_t done = bytes.size();
-    if ((hasNoSize ? done : std::max(done, expected)) > maxBytes + allowance)
-      refuse("a buffer may have at most ", maxBytes, " bytes");
+    if ((hasNoSize ? done : std::max(done, expected)) > maxBytes + allowance) refuse(bufferLimit(maxBytes));
     bytes.resize(done + chunk);
     bytes.resize(done + std::fread(&bytes[done], 1, chunk, file.get()));
     if (std::ferror(file.get()) != 0) refuse("cannot read: ", std::strerror(errno));
@@ -56,7 +56,8 @@ std::vector<u64> shapeOf(std::string_view text) {
        at = text.find_first_not_of(", L", at)) {
     const auto [end, error] =
         std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
-    if (error != std::errc()) refuse("its NumPy header has the shape ", text, ')');
+    if (error != std::errc() || shape.size() > kMaxAxes)
+      refuse("its NumPy header has the shape ", text.substr(0, 80), ')');
     at = end - text.data();
   }
   return shape;
@@ -77,8 +78,15 @@ std::vector<u8> transposed(std::span<const u8> bytes, const std::vector<u64>& sh
   return result;
 }
 
+}  // namespace
+
+std::string bufferLimit(u64 maxBytes) {
+  return cat("a buffer may have at most ", maxBytes, " bytes (the limit on buffer size)");
+}
+
 Array fromNumPy(std::vector<u8> bytes) {
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (text.empty()) refuse("it is empty");
   if (text.starts_with("PK")) refuse("it is an archive; save one array with numpy.save");
   if (!text.starts_with(kMagic) || text.size() < 12)
     refuse("it is not a NumPy file; give a raw file a type, as in f32[@x.bin]");
@@ -117,8 +125,6 @@ Array fromNumPy(std::vector<u8> bytes) {
   return array;
 }
 
-}  // namespace
-
 void reverseElements(Array& array) {
   const auto size = static_cast<i64>(bytesOf(array.element));
   for (auto element = array.bytes.begin(); element != array.bytes.end(); element += size)
@@ -129,7 +135,7 @@ Result<Array> readArray(const std::string& path, ir::Type element, u64 maxBytes)
   try {
     if (element.isVoid() || path.ends_with(".npy")) {
       Array array = fromNumPy(readBytes(path, maxBytes, kMaxHeaderBytes));
-      if (array.bytes.size() > maxBytes) refuse("a buffer may have at most ", maxBytes, " bytes");
+      if (array.bytes.size() > maxBytes) refuse(bufferLimit(maxBytes));
       if (!element.isVoid() && element != array.element)
         refuse("its elements are ", spell(array.element), ", not ", spell(element));
       return array;

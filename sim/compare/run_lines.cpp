@@ -10,31 +10,74 @@
 namespace lockstep::compare {
 namespace {
 
-/// Where the line's comment starts, or its end.
-std::size_t commentStart(std::string_view line) {
+constexpr std::size_t kAbsent = std::string_view::npos;
+
+/// Calls `visit` with each line, its offset and its number.
+template <class Visit>
+void forEachLine(std::string_view text, const Visit& visit) {
+  const char last = text.find('\n') == kAbsent ? '\r' : '\n';
+  u32 number = 1;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.size(), text.find_first_of("\r\n", start));
+    visit(text.substr(start, end - start), start, number);
+    number += text.substr(end).starts_with(last) ? 1 : 0;
+    start = end + 1;
+  }
+}
+
+/// Where the text of the line's comment starts, or the line's end.
+std::size_t commentText(std::string_view line) {
   bool quoted = false;
   std::size_t at = 0;
-  for (; at < line.size() && (quoted || line[at] != ';'); ++at) quoted ^= line[at] == '"';
-  return at;
+  for (; at < line.size() && (quoted || (line[at] != ';' && !line.substr(at).starts_with("/*"))); ++at)
+    quoted ^= line[at] == '"';
+  return std::min(line.size(), line.find_first_not_of("; \t", at));
 }
+
+/// A comment that goes on like a call, as `Run: @f(1) == 2` does.
+struct CallShape {
+  explicit CallShape(std::string_view comment) {
+    const std::size_t open = comment.find('(');
+    if (open == kAbsent || open == 0) return;
+    const std::size_t sign = comment.substr(0, open).find('@');
+    if (sign == kAbsent && comment[open - 1] == ' ') return;
+    const std::size_t name = sign != kAbsent ? sign : comment.find_last_of(": \t", open) + 1;
+    const std::string_view head = comment.substr(0, name);
+    for (const unsigned char c : head) {
+      if (c < 128 && std::isalnum(c) != 0) word += static_cast<char>(std::tolower(c));
+    }
+    const bool compares = comment.find("==", open) != kAbsent || comment.find(") =", open) != kAbsent;
+    hasSign = sign != kAbsent;
+    isCheck = compares || (hasSign && head.find(':') != kAbsent && comment.ends_with(')'));
+  }
+
+  std::string word;  ///< The letters before the call, in lower case.
+  bool hasSign = false;
+  bool isCheck = false;
+};
 
 /// Where the text after `run:` starts, if the comment is a run line.
 std::optional<std::size_t> directiveEnd(std::string_view line) {
-  const std::size_t start = std::min(line.size(), line.find_first_not_of("; \t", commentStart(line)));
-  if (line.substr(start).starts_with("run:")) return start + 4;
+  const std::size_t start = commentText(line);
+  const std::string_view comment = line.substr(start);
+  if (comment.starts_with("run:")) return start + 4;
 
-  // A near miss that goes on like a call would otherwise be a check that silently never runs.
-  const std::size_t sign = line.find('@', start);
-  if (sign == std::string_view::npos || line.find("==", sign) == std::string_view::npos) return {};
-  std::string word;
-  for (const unsigned char c : line.substr(start, sign - start)) {
-    if (c != ':' && std::isspace(c) == 0) word += static_cast<char>(std::tolower(c));
-  }
-  if (!line.substr(start).starts_with("RUN:") &&
-      (word == "runs" || std::ranges::is_permutation(word, std::string_view("run")))) {
-    throw SyntaxError{start, "expected 'run:'"};
-  }
+  // A near miss would otherwise be a check that silently never runs.
+  if (comment.starts_with("RUN:")) return {};
+  const CallShape shape(comment);
+  const bool isNear = shape.word == "run" ||
+                      (shape.hasSign && shape.word.size() <= 4 && editDistance(shape.word, "run") == 1);
+  if (shape.isCheck && isNear)
+    throw SyntaxError{start, comment.starts_with("/*") ? "expected '; run:'" : "expected 'run:'"};
   return {};
+}
+
+/// A further `; run:` on the line would be skipped as a part of the comment before it.
+void refuseBuriedLine(std::string_view line, std::size_t from) {
+  const std::size_t at = line.find("; run: @", from);
+  // In prose, it comes after a quote.
+  if (at != kAbsent && std::string_view("`'\"").find(line[at - 1]) == kAbsent)
+    throw SyntaxError{at, "a run line cannot stand inside another comment; give it a line of its own"};
 }
 
 /// Bits that belong to no element are not compared.
@@ -109,24 +152,34 @@ RunLine parseLine(const Setting& setting, std::string_view line, std::size_t sta
 
 Result<std::vector<RunLine>> parseRunLines(const Setting& setting, std::string_view text) {
   std::vector<RunLine> lines;
-  u32 number = 1;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.size(), text.find_first_of("\r\n", start));
-    const std::string_view line = text.substr(start, end - start);
-    try {
+  std::size_t offset = 0;
+  try {
+    forEachLine(text, [&](std::string_view line, std::size_t start, u32 number) {
+      offset = start;
       if (const std::optional<std::size_t> call = directiveEnd(line)) {
         RunLine& run = lines.emplace_back(parseLine(setting, line, *call));
         run.offset += start;
         run.expected.line = number;
       }
-    } catch (SyntaxError& error) {
-      return located(Error(Error::Kind::BadInput, std::move(error.cause)), setting.module.fileName, text,
-                     start + error.offset);
-    }
-    number += text.substr(end).starts_with('\n') ? 1 : 0;
-    start = end + 1;
+      refuseBuriedLine(line, commentText(line));
+    });
+  } catch (SyntaxError& error) {
+    return located(Error(Error::Kind::BadInput, std::move(error.cause)), setting.module.fileName, text,
+                   offset + error.offset);
   }
   return lines;
+}
+
+std::vector<u32> idleChecks(std::string_view text) {
+  std::vector<u32> numbers;
+  forEachLine(text, [&](std::string_view line, std::size_t /*start*/, u32 number) {
+    const std::string_view comment = line.substr(commentText(line));
+    const CallShape shape(comment);
+    const bool isBare = comment.starts_with('@') && comment.find(") ==") != kAbsent;
+    if (isBare || (comment.starts_with("RUN:") && shape.word == "run" && shape.hasSign && shape.isCheck))
+      numbers.push_back(number);
+  });
+  return numbers;
 }
 
 }  // namespace lockstep::compare

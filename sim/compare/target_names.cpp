@@ -4,7 +4,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "sim/compare/value_parser.h"
+#include "sim/compare/suggestions.h"
 
 namespace lockstep::compare {
 namespace {
@@ -13,10 +13,19 @@ namespace {
   throw Failure{Error(Error::Kind::BadInput, std::move(cause))};
 }
 
+/// What LLVM's triples and flags call the targets.
+constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
+    {"x86_64", "host"}, {"amd64", "host"},      {"x64", "host"},
+    {"native", "host"}, {"sparc64", "sparcv9"}, {"amdgcn", "tonga"},
+    {"gcn", "tonga"},   {"r600", "redwood"},    {"evergreen", "redwood"}};
+
 [[noreturn]] void unknownTarget(const std::string& name, std::vector<std::string> known) {
   known.insert(known.end(), {"ref", "host"});
   for (const targets::TargetSpec& target : targets::all()) known.emplace_back(target.name);
-  const std::string hint = suggestion(name, known);
+  std::string hint = suggestion(name, known);
+  for (const auto& [other, own] : kOtherNames) {
+    if (other == name.substr(0, name.find('-'))) hint = didYouMean(own);
+  }
   badName(cat("there is no target '", name, '\'', hint.empty() ? "; 'lockstep targets' lists them" : hint));
 }
 

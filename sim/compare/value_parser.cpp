@@ -4,7 +4,6 @@
 #include <cctype>
 #include <charconv>
 #include <filesystem>
-#include <numeric>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -29,18 +28,19 @@ std::optional<u32> wholeNumber(std::string_view text, int base = 10) {
   return number;
 }
 
-std::size_t editDistance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      const std::size_t replaced = diagonal + (c == b[j] ? 0 : 1);
-      diagonal = row[j + 1];
-      row[j + 1] = std::min({replaced, diagonal + 1, row[j] + 1});
-    }
+void appendCopies(Contents& contents, const Contents& element, u64 copies) {
+  const u64 start = contents.bytes.size();
+  const u64 stride = element.bytes.size();
+  for (StoredAddress address : element.addresses) {
+    for (address.offset = start; address.offset < start + copies * stride; address.offset += stride)
+      contents.addresses.push_back(address);
   }
-  return row.back();
+  if (copies == 0) return;
+  contents.bytes.resize(start + copies * stride);
+  u8* const first = &contents.bytes[start];
+  std::ranges::copy(element.bytes, first);
+  for (u64 done = stride; done < copies * stride; done *= 2)
+    std::copy_n(first, std::min(done, copies * stride - done), first + done);
 }
 
 }  // namespace
@@ -70,7 +70,8 @@ std::string ValueParser::name(char sigil) {
   expect({&sigil, 1});
   std::string result;
   if (!take("\"")) {
-    while (at_ < text_.size() && isNameCharacter(text_[at_])) result += text_[at_++];
+    while (at_ < text_.size() && (isNameCharacter(text_[at_]) || static_cast<u8>(text_[at_]) >= 0x80))
+      result += text_[at_++];
     if (result.empty()) fail("expected a name");
     return result;
   }
@@ -86,7 +87,8 @@ std::string ValueParser::name(char sigil) {
 
 u64 ValueParser::count() {
   if (at("-")) fail("expected a count");
-  return readInteger(32).low();
+  // Any count beyond this is past a limit, and so no size that is computed from it overflows.
+  return std::min(readInteger(64).low(), u64{1} << 40);
 }
 
 Integer ValueParser::readInteger(unsigned width) {
@@ -153,7 +155,8 @@ Buffer ValueParser::bufferLiteral(const std::string& name) {
     readFile(buffer, position() == 0 ? "" : ",;)]}>");
     return buffer;
   }
-  if (++depth_ > ir::kMaxNesting) fail("buffers nest too deeply");
+  if (++depth_ > ir::kMaxNesting)
+    fail(cat("buffers nest more than ", ir::kMaxNesting, " levels deep (the limit on nesting)"));
   buffer.element = elementType(buffer.isUnsigned);
   const u64 stride = setting_.layout.allocSize(buffer.element);
   Contents& contents = buffer.contents;
@@ -162,22 +165,18 @@ Buffer ValueParser::bufferLiteral(const std::string& name) {
     readFile(buffer, "]");
     if (!at("]")) fail("expected ']'");
   }
-  while (!take("]")) {
-    if (!contents.bytes.empty() && !take(",")) fail("expected ',' or ']'");
+  for (bool isFirst = true; !take("]"); isFirst = false) {
+    if (!isFirst && !take(",")) fail("expected ',' or ']'");
     Contents element{.bytes = std::vector<u8>(stride)};
     readLeaf(setting_.leafOf(buffer.element, 0), element, cat(name, '.', contents.bytes.size() / stride));
     const std::size_t place = position();
     const u64 copies = take(";") ? count() : 1;
+    if (copies == 0 && !element.addresses.empty())
+      throw SyntaxError{place, "an address needs a count above 0"};
     if (contents.bytes.size() + copies * stride > files.maxBytes) {
-      throw SyntaxError{place, cat("a buffer may have at most ", files.maxBytes, " bytes")};
+      throw SyntaxError{place, bufferLimit(files.maxBytes)};
     }
-    for (u64 i = 0; i < copies; ++i) {
-      for (StoredAddress address : element.addresses) {
-        address.offset = contents.bytes.size();
-        contents.addresses.push_back(address);
-      }
-      contents.bytes.insert(contents.bytes.end(), element.bytes.begin(), element.bytes.end());
-    }
+    appendCopies(contents, element, copies);
   }
   --depth_;
   return buffer;
@@ -202,8 +201,10 @@ ir::GlobalId ValueParser::global() {
   const std::size_t place = position();
   const std::string spelled = name('@');
   const ir::GlobalId id = setting_.module.find(spelled);
-  if (id == kNone) throw SyntaxError{place, findFunction(setting_.module, spelled).error().cause};
-  return id;
+  if (id != kNone) return id;
+  // The search also takes a name with its sign, as the command line gives it.
+  const Result<ir::GlobalId> near = findFunction(setting_.module, spelled);
+  throw SyntaxError{place, near ? "the '@' belongs before the quotes alone" : near.error().cause};
 }
 
 bool ValueParser::readAddress(const Leaf& leaf, Contents& out, const std::string& name) {
@@ -221,8 +222,7 @@ bool ValueParser::readAddress(const Leaf& leaf, Contents& out, const std::string
         throw SyntaxError{start, "local memory needs a ptr addrspace(3)"};
       expect("[");
       const u64 size = count();
-      if (size > files.maxBytes)
-        throw SyntaxError{start, cat("a buffer may have at most ", files.maxBytes, " bytes")};
+      if (size > files.maxBytes) throw SyntaxError{start, bufferLimit(files.maxBytes)};
       buffer.contents.bytes.resize(size);
       expect("]");
     } else {
@@ -328,34 +328,6 @@ Result<Call> parseCall(const Setting& setting, const ir::Function& function,
   }
   if (files) *files = parser.files;
   return call;
-}
-
-std::string suggestion(std::string_view name, std::span<const std::string> candidates) {
-  std::size_t best = std::max<std::size_t>(2, name.size() / 3) + 1;
-  std::string text;
-  for (const std::string& candidate : candidates) {
-    if (std::max(name.size(), candidate.size()) - std::min(name.size(), candidate.size()) >= best) continue;
-    const std::size_t distance = editDistance(name, candidate);
-    if (distance >= best) continue;
-    best = distance;
-    text = cat("; did you mean '", candidate, "'?");
-  }
-  return text;
-}
-
-Result<ir::GlobalId> findFunction(const ir::Module& module, std::string_view name) {
-  ir::GlobalId id = module.find(name);
-  if (id == kNone && name.starts_with('@')) id = module.find(name.substr(1));
-  const auto isDefinition = [](const ir::Global& global) {
-    return global.kind == ir::Global::Kind::Function && global.defined;
-  };
-  if (id != kNone && isDefinition(module.globals[id])) return id;
-  if (id != kNone) return Error(Error::Kind::BadInput, cat('\'', name, "' is not a function with a body"));
-  std::vector<std::string> names;
-  for (const ir::Global& global : module.globals) {
-    if (isDefinition(global)) names.push_back(global.name);
-  }
-  return Error(Error::Kind::BadInput, cat("nothing is named '", name, '\'', suggestion(name, names)));
 }
 
 }  // namespace lockstep::compare

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/compare/leaves.h"
+#include "sim/compare/suggestions.h"
 
 namespace lockstep::compare {
 
@@ -74,10 +75,5 @@ class ValueParser {
 /// A call from command-line words, one for each argument.
 Result<Call> parseCall(const Setting& setting, const ir::Function& function,
                        std::span<const std::string> words, BufferFiles* files = nullptr);
-
-/// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if none is near.
-std::string suggestion(std::string_view name, std::span<const std::string> candidates);
-/// The definition of this name, or an error that suggests another.
-Result<ir::GlobalId> findFunction(const ir::Module& module, std::string_view name);
 
 }  // namespace lockstep::compare

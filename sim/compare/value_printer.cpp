@@ -33,6 +33,10 @@ std::string spellName(char sigil, std::string_view name, bool forceQuotes) {
 
 }  // namespace
 
+void ValuePrinter::enter(std::size_t outer, u64 member) {
+  if (outer != 0) append(place_.erase(outer), '.', member);
+}
+
 std::string ValuePrinter::address(const StoredAddress& address) {
   const u32 index = address.place.index;
   const bool negative = address.displacement < 0;
@@ -41,7 +45,7 @@ std::string ValuePrinter::address(const StoredAddress& address) {
     return cat('&', spellName('@', setting_.module.globals[index].name, negative), displacement);
   }
   const Buffer& target = call_.buffers[index];
-  if (pending_.empty() || !pending_[index])
+  if (pending_.empty() || !pending_[index] || (!place_.empty() && place_ != target.name))
     return cat('&', spellName('%', target.name.substr(1), negative), displacement);
   pending_[index] = false;
   return buffer(target.contents, target) + (address.displacement == 0 ? "" : displacement);
@@ -68,7 +72,9 @@ std::string ValuePrinter::part(const Contents& contents, Type type, u64 offset) 
   const std::string_view brackets = type.isVector() ? "<>" : type.kind() == Type::Kind::Array ? "[]" : "{}";
   const u64 members = type.isVector() ? type.lanes() : setting_.module.types[type].count;
   std::string text(1, brackets[0]);
+  const std::size_t outer = place_.size();
   for (u64 i = 0; i < members; ++i) {
+    enter(outer, i);
     append(text, i == 0 ? "" : ", ",
            type.isVector() ? leaf(contents, setting_.leafOf(type, offset, i), false)
                            : part(contents, setting_.module.types[type].member(i),
@@ -84,7 +90,9 @@ std::string ValuePrinter::buffer(const Contents& contents, const Buffer& like) {
   constexpr std::size_t kLongRun = 4;
   const Type type = like.element;
   std::vector<std::string> elements;
+  const std::size_t outer = place_.size();
   setting_.forEachElement(type, contents.bytes.size(), [&](const Leaf& element) {
+    enter(outer, elements.size());
     elements.push_back(leaf(contents, element, like.isUnsigned));
   });
   std::string text = type.isPointer() ? cat("ptr", type == ir::kPtr ? "" : cat(type.addressSpace()))
@@ -106,11 +114,16 @@ std::string ValuePrinter::buffer(const Contents& contents, const Buffer& like) {
 }
 
 std::vector<std::string> ValuePrinter::arguments(const ir::Function& function) {
-  pending_.assign(call_.buffers.size(), true);
-  std::vector<std::string> words;
-  words.reserve(function.params.size());
-  for (std::size_t i = 0; i < function.params.size(); ++i)
-    words.push_back(value(call_.arguments[i], function.params[i].type));
+  std::vector<std::string> words(function.params.size());
+  for (const bool followsNames : {true, false}) {
+    pending_.assign(call_.buffers.size(), true);
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      place_ = followsNames ? '%' + function.params[i].name : "";
+      words[i] = value(call_.arguments[i], function.params[i].type);
+    }
+    if (std::ranges::count(pending_, true) == 0) break;
+  }
+  place_.clear();
   pending_.clear();
   return words;
 }

@@ -45,8 +45,7 @@ u32 takeSize(std::string_view& bytes) {
   if (getppid() != parent) _exit(1);
   const rlimit noCore{0, 0};
   setrlimit(RLIMIT_CORE, &noCore);
-  std::signal(SIGPROF, SIG_DFL);
-  std::signal(SIGVTALRM, SIG_DFL);
+  for (const int signal : {SIGPROF, SIGVTALRM, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
   const auto record = [&](std::string_view text) {
     text.copy(shared.exception.data(), shared.exception.size() - 1);
   };
@@ -55,6 +54,8 @@ u32 takeSize(std::string_view& bytes) {
     shared.finished = true;
   } catch (const Failure& failure) {
     record(failure.error.cause);
+  } catch (const std::bad_alloc&) {
+    record("out of memory");
   } catch (const std::exception& exception) {
     record(cat("an uncaught exception, ", exception.what()));
   } catch (...) {

@@ -30,12 +30,21 @@ GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file) : spec_(sp
   target_ = std::move(*backend);
   void* memory = mmap(nullptr, kHeapEnd, PROT_READ | PROT_WRITE,
                       MAP_NORESERVE | (isShared_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS), file, 0);
-  if (memory == MAP_FAILED) internalError("no address space is left for a guest's memory");
+  if (memory == MAP_FAILED)
+    throw Failure{Error(Error::Kind::System, "the address space is too small for a guest's memory")};
   memory_ = static_cast<u8*>(memory);
   writeLongJumps(*this);
 }
 
-GuestMachine::~GuestMachine() { munmap(memory_, kHeapEnd); }
+GuestMachine::~GuestMachine() {
+  munmap(memory_, programEnd_);
+  munmap(at(kHeap), kHeapEnd - kHeap);
+}
+
+void GuestMachine::shrink() {
+  programEnd_ = kEarlyEnd;
+  munmap(at(kEarlyEnd), kHeap - kEarlyEnd);
+}
 
 u64 GuestMachine::resolve(const isel::Symbol& symbol) {
   const std::string name = symbol.refusal == kNone ? library_->plainName(symbol.name) : "";
@@ -43,7 +52,7 @@ u64 GuestMachine::resolve(const isel::Symbol& symbol) {
                                                   {"setjmp", kSetJump},
                                                   {"longjmp", kLongJump},
                                                   {kHeapSymbol, imageEnd_},
-                                                  {kHeapEndSymbol, kHeap}};
+                                                  {kHeapEndSymbol, programEnd_}};
   for (const auto& [known, address] : own) {
     if (name == known) return address;
   }
@@ -77,8 +86,9 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) {
 
 std::optional<Error> GuestMachine::place(const isel::Image& image) {
   const u64 end = runtime::placeSections(image, kImage, kPageBytes, sections_);
-  if (end > kHeap)
-    return Error(Error::Kind::Unsupported, cat("code and variables of more than ", kHeap - kImage, " bytes"));
+  if (end > programEnd_)
+    return Error(Error::Kind::Unsupported, cat("code and variables of more than ", programEnd_ - kImage,
+                                               " bytes (a guest's limit on global size)"));
   imageEnd_ = end;
   textEnd_ = startOf(isel::SectionId::Text) + image[isel::SectionId::Text].size;
   addresses_ = runtime::symbolAddresses(image, sections_,
@@ -88,7 +98,7 @@ std::optional<Error> GuestMachine::place(const isel::Image& image) {
         library_ && (symbol.name.starts_with("guest.") || symbol.name.starts_with("lockstep.c."));
     extents_.push_back({isRoutine ? library_->plainName(symbol.name) : symbol.name, symbol.size,
                         symbol.refusal != kNone ? image.refusals[symbol.refusal].describe().cause : ""});
-    if (symbol.name == kHeapSymbol) imageEnd_ = kHeap;
+    if (symbol.name == kHeapSymbol) imageEnd_ = programEnd_;
   }
   if (std::optional<Error> error =
           runtime::link(image, *target_, sections_, addresses_, kImage, {at(kImage), at(end)}))

@@ -24,6 +24,9 @@ inline constexpr u64 kLongJump = kStubs + 0x1200;
 inline constexpr u64 kImage = kStubs + kPageBytes;  ///< `malloc` has what the image leaves.
 inline constexpr u64 kHeap = 0x30000000;            ///< The host's allocations.
 inline constexpr u64 kHeapEnd = 0x3f000000;
+/// Where the image and `malloc` end instead of at kHeap, if the process is short of address space.
+inline constexpr u64 kEarlyEnd = 0x14000000;
+inline constexpr u64 kLeastMemory = kEarlyEnd + (kHeapEnd - kHeap);
 
 struct Fault {
   enum class Kind : u8 { BadAddress, Misaligned, IllegalInstruction, DivisionByZero, Trap, Timeout };
@@ -80,6 +83,9 @@ class GuestMachine : public Machine {
   /// The memory is private, or else that of `file`. Throws a Failure if it cannot be had.
   explicit GuestMachine(const targets::TargetSpec& spec, int file = -1);
 
+  /// Gives up the memory from kEarlyEnd to kHeap. Only before the first image.
+  void shrink();
+
   /// The image is about to go.
   virtual void detach() = 0;
   /// The image is in memory.
@@ -107,6 +113,7 @@ class GuestMachine : public Machine {
   std::unique_ptr<isel::Target> target_;
   bool isShared_;
   u8* memory_ = nullptr;
+  u64 programEnd_ = kHeap;
   u64 heapTop_ = kHeap;
   u64 textEnd_ = kImage;
   u64 imageEnd_ = kImage;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "jit/ir/module.h"
-#include "sim/llc/process.h"
+#include "sim/process.h"
 
 namespace lockstep::llc {
+
+using sim::Finished;
 
 /// Why llc failed.
 struct Complaint {

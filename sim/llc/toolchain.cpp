@@ -41,7 +41,8 @@ struct Llc {
 
   Finished run(const TargetSpec& target, std::string_view text, const Words& more) const {
     constexpr unsigned kBytesPerSecond = 20'000;
-    Result<Finished> finished = runProgram(command(target, more), text, 5 + text.size() / kBytesPerSecond);
+    Result<Finished> finished =
+        sim::runCommand(command(target, more), text, 5 + text.size() / kBytesPerSecond);
     if (!finished) throw Failure{finished.error()};
     return *std::move(finished);
   }
@@ -147,7 +148,7 @@ std::string withoutBookkeeping(const std::string& assembly) {
 }
 
 unsigned versionOf(const std::string& program) {
-  const Result<Finished> finished = runProgram({program, "--version"}, "", 10);
+  const Result<Finished> finished = sim::runCommand({program, "--version"}, "", 10);
   if (!finished) throw Failure{finished.error()};
   constexpr std::string_view kMarker = "LLVM version ";
   const std::string& said = finished->output;

@@ -9,6 +9,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/guest/address_space.h"
 #include "sim/guest/sparc_traps.h"
 #include "sim/qemu/process.h"
 #include "sim/qemu/server.h"
@@ -22,6 +23,9 @@ using namespace guest;
 using Clock = std::chrono::steady_clock;
 
 enum Signal : u8 { kIllegal = 4, kBreakpoint = 5, kArithmetic = 8, kBus = 10 };
+
+/// QEMU reserves all that a 32-bit guest can address, and a buffer for translated code.
+constexpr u64 kRoomFor32Bits = (u64{4} << 30) + (u64{128} << 20);
 
 constexpr u64 kSignalInfoBytes = 128;
 constexpr u64 kMipsContextPc = 32;
@@ -177,7 +181,8 @@ std::optional<Error> checkInstalled(const targets::TargetSpec& target) {
   const char* variable = std::getenv("PATH");
   for (const auto folder : std::views::split(std::string_view(variable ? variable : "/usr/bin"), ':')) {
     const std::string path(folder.begin(), folder.end());
-    if (access(cat(path.empty() ? "." : path, '/', program).c_str(), X_OK) == 0) return std::nullopt;
+    if (access(cat(path.empty() ? "." : path, '/', program).c_str(), X_OK) == 0)
+      return checkAddressSpace(target.has(targets::kSparc64) ? 2 * kHeapEnd : kRoomFor32Bits, "QEMU");
   }
   return Error(Error::Kind::System, cat("--engine qemu needs ", program,
                                         ", which is not on the PATH; install the package qemu-user"));

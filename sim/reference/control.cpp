@@ -156,7 +156,7 @@ void Evaluator::spend(u64 steps) {
   execution_.steps += steps;
   execution_.work += steps;
   if (execution_.steps > limits_.steps)
-    throw Stop{Status::OverLimit, cat("no return within ", limits_.steps, " steps")};
+    throw Stop{Status::OverLimit, cat("no return within ", limits_.steps, " steps (the limit on steps)")};
   if (!limits_.goesOn || execution_.steps < nextPoll_) return;
   constexpr u64 kStepsPerPoll = 1 << 16;
   nextPoll_ = execution_.steps + kStepsPerPoll;

@@ -65,7 +65,9 @@ void Evaluator::initialize(Object& object) {
   if (!global.unsupported.empty()) notSupported(global.unsupported);
   if (object.kind == Object::Kind::External)
     notSupported(cat("the external variable ", text::spellName('@', global.name)));
-  if (object.size > kMaxObjectBytes) notSupported(cat("a variable of more than ", kMaxObjectBytes, " bytes"));
+  if (object.size > kMaxObjectBytes)
+    notSupported(
+        cat("a variable of more than ", kMaxObjectBytes, " bytes (the reference's limit on global size)"));
   std::vector<Cell> cells(object.size);
   if (global.defined) writeConstant(global.initializer, cells);
   for (Cell& cell : cells) cell.written = false;
@@ -95,7 +97,8 @@ void Evaluator::writeConstant(ir::Value value, std::span<Cell> cells) {
 Lane Evaluator::allocate(Frame& frame, u64 size, u64 alignment, unsigned space) {
   item_->stackBytes += footprint(size, alignment);
   if (item_->stackBytes > limits_.stackBytes) {
-    throw Stop{Execution::Status::OverLimit, cat("more than ", limits_.stackBytes, " bytes of stack")};
+    throw Stop{Execution::Status::OverLimit, cat("more than ", limits_.stackBytes,
+                                                 " bytes of stack (the reference's limit on stack size)")};
   }
   spend(size / 64);
   frame.objects.push_back(memory_.add({.space = static_cast<u16>(space),

@@ -2,11 +2,20 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/guest/address_space.h"
 #include "sim/unicorn/unicorn.h"
 
 namespace lockstep::sim::unicorn {
 
 using namespace guest;
+
+/// Unicorn reserves this much for translated code, and exits the process if it cannot.
+constexpr u64 kTranslatorBytes = u64{1} << 30;
+
+std::optional<Error> checkRoom() {
+  preload();
+  return checkAddressSpace(kLeastMemory + kTranslatorBytes, "Unicorn");
+}
 
 void check(uc_err status) {
   if (status != UC_ERR_OK) internalError(cat("Unicorn failed: ", uc_strerror(status)));
@@ -14,6 +23,7 @@ void check(uc_err status) {
 
 Engine::Engine(const targets::TargetSpec& spec, uc_arch arch, int mode, std::optional<int> model)
     : GuestMachine(spec) {
+  if (!hasAddressSpace(kTranslatorBytes)) shrink();
   uc_engine* opened = nullptr;
   check(uc_open(arch,
                 static_cast<uc_mode>(mode | (target().traits.layout.bigEndian() ? UC_MODE_BIG_ENDIAN : 0)),
@@ -55,6 +65,8 @@ void Engine::detach() {
 
 std::optional<Error> Engine::attach() {
   using enum isel::SectionId;
+  // Wrong code may have returned with any register changed.
+  reset();
   const std::pair<Range, u32> parts[] = {{{startOf(Text), startOf(ReadOnly)}, UC_PROT_READ | UC_PROT_EXEC},
                                          {{startOf(ReadOnly), startOf(Data)}, UC_PROT_READ},
                                          {{startOf(Data), imageEnd()}, UC_PROT_READ | UC_PROT_WRITE}};
@@ -106,6 +118,7 @@ Outcome Engine::call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::
 }
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
+  if (std::optional<Error> error = checkRoom()) return *std::move(error);
   try {
     return {target.family == targets::Family::Sparc ? openSparc(target) : openMips(target)};
   } catch (Failure& failure) {

@@ -9,8 +9,9 @@ namespace lockstep::sim::unicorn {
 /// Throws a Failure if the library is not installed.
 void* findInLibrary(const char* name);
 
+// uc_ctl takes values outside the range of its enumeration.
 #define LOCKSTEP_FROM_UNICORN(name)                                                         \
-  inline constexpr auto name = [](auto... arguments) {                                      \
+  inline constexpr auto name = [](auto... arguments) __attribute__((no_sanitize("enum"))) { \
     static const auto function = reinterpret_cast<decltype(&::name)>(findInLibrary(#name)); \
     return function(arguments...);                                                          \
   };

@@ -27,6 +27,17 @@ constexpr u32 kWriteAncillary = 0x30;
 constexpr u32 kWritePsr = 0x31;
 constexpr u32 kWritePrivileged = 0x32;  // In version 8, the window mask.
 
+constexpr u32 kIllegalInstruction = 0;
+
+/// No compiler writes these: a branch or a move on a register's value with a reserved condition, and an
+/// access to an alternate space other than plain memory.
+bool crashesUnicorn(u32 word) {
+  const bool isAlternate = (word & 0xc0800000) == 0xc0800000;
+  if (isAlternate) return (word & 0x3ee0) != 0x1000;
+  return (word & 0xc7c00000) == 0x00c00000 || (word & 0xc1f80c00) == 0x81780000 ||
+         (word & 0xc1f82f80) == 0x81a80080;
+}
+
 int registerId(unsigned number) {
   constexpr int kFirstOfGroup[] = {UC_SPARC_REG_G0, UC_SPARC_REG_O0, UC_SPARC_REG_L0, UC_SPARC_REG_I0};
   return kFirstOfGroup[number / 8] + number % 8;
@@ -67,7 +78,9 @@ class SparcEngine : public Engine {
     state_.raisePrivilege(wordBytes() == 4);
     state_.restore();
     if (run(startUp)) unsupported("this version of Unicorn, whose SPARC processor does not start");
+    // Unicorn aborts on some privileged instructions.
     clean_.save();
+    clean_.dropPrivilege();
   }
 
  private:
@@ -91,9 +104,10 @@ class SparcEngine : public Engine {
 
   std::optional<Error> attach() override {
     lzcnts_.clear();
-    const u64 end = spec().has(targets::kVis3) ? textEnd() : 0;
-    for (u64 address = startOf(isel::SectionId::Text); address < end; address += 4) {
-      const std::optional<Lzcnt> lzcnt = Lzcnt::decode(get(address, 4));
+    for (u64 address = startOf(isel::SectionId::Text); isVersion9_ && address < textEnd(); address += 4) {
+      const u32 word = get(address, 4);
+      if (crashesUnicorn(word)) put(address, kIllegalInstruction, 4);
+      const std::optional<Lzcnt> lzcnt = spec().has(targets::kVis3) ? Lzcnt::decode(word) : std::nullopt;
       if (!lzcnt) continue;
       lzcnts_.emplace(address, *lzcnt);
       put(address, instructions(false).encode(Ta, {imm(kCountZeros)}), 4);

@@ -17,7 +17,8 @@ constexpr std::size_t kCanRestore = 7256;
 constexpr u64 kVersion9Bytes = 7800;
 constexpr std::size_t kMaxHeader = 64;
 
-constexpr u32 kPrivilegedWithFpu = 0x14;
+constexpr u32 kPrivileged = 0x04;
+constexpr u32 kFpuEnabled = 0x10;
 constexpr u32 kAddressMask = 0x08;
 
 }  // namespace
@@ -55,8 +56,14 @@ void SparcState::put(std::size_t offset, u64 value, unsigned size) {
 }
 
 void SparcState::raisePrivilege(bool cutsAddresses) {
-  if (isVersion9_) return put(kProcessorState, kPrivilegedWithFpu | (cutsAddresses ? kAddressMask : 0), 4);
+  if (isVersion9_)
+    return put(kProcessorState, kPrivileged | kFpuEnabled | (cutsAddresses ? kAddressMask : 0), 4);
   put(kSupervisor, 1, 4);
+}
+
+void SparcState::dropPrivilege() {
+  if (isVersion9_) return put(kProcessorState, get(kProcessorState, 4) & ~kPrivileged, 4);
+  put(kSupervisor, 0, 4);
 }
 
 u64 SparcState::pc() const { return get(layout_->pc, wordBytes()); }

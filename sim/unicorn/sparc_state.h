@@ -21,6 +21,7 @@ class SparcState {
 
   /// Enters supervisor mode. On version 9 it also turns the FPU on, and may cut addresses to 32 bits.
   void raisePrivilege(bool cutsAddresses);
+  void dropPrivilege();
   u64 pc() const;
   /// Goes on to the next instruction, which after a delay slot is the branch's target.
   void step();

@@ -9,4 +9,7 @@ Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target);
 /// Loads the library now, so that processes that are forked later need not each do so.
 void preload();
 
+/// An error if the address space is too small for one more machine.
+std::optional<Error> checkRoom();
+
 }  // namespace lockstep::sim::unicorn

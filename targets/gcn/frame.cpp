@@ -103,7 +103,8 @@ void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
   }
   // No slot is at offset 0, which is the null pointer.
   const isel::FrameLayout layout(inMemory, 4);
-  if (layout.end > kMaxFrameBytes) unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes on GCN"));
+  if (layout.end > kMaxFrameBytes)
+    unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes on GCN (the limit on stack size)"));
   for (std::size_t i = 0; i < places_.size(); ++i) {
     if (!holdsScalars(machine.slots[i])) places_[i] = layout.offsets[i];
   }

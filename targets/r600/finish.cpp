@@ -43,7 +43,8 @@ class Finisher {
         frame_(machine, info.incomingBytes),
         frameBytes_(alignUp(frame_.end, kFrameAlignment)),
         packer_(firstSpareGpr(machine)) {
-    if (frame_.end > kMaxFrameBytes) unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes"));
+    if (frame_.end > kMaxFrameBytes)
+      unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes (the limit on stack size)"));
   }
 
   void run(isel::Emission& emission) {

@@ -1,6 +1,4 @@
-#include <gmock/gmock.h>
-
-#include "tests/support/programs.h"
+#include "tests/cli/common.h"
 
 namespace lockstep::test {
 namespace {
@@ -9,21 +7,8 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
-using Words = std::vector<std::string>;
 
 constexpr const char* kDemo = LOCKSTEP_SOURCE_DIR "/examples/demo.ll";
-constexpr const char* kIncrement = "define i32 @inc(i32 %x) {\n  %r = add i32 %x, 1\n  ret i32 %r\n}\n";
-constexpr const char* kUnsupported = "define void @odd() {\n  call void asm \"nop\", \"\"()\n  ret void\n}\n";
-
-ProgramResult lockstep(Words words, const std::string& input = {}) {
-  words.insert(words.begin(), LOCKSTEP_BINARY_DIR "/lockstep");
-  return runProgram(words, input);
-}
-
-MATCHER_P(ExitsWith, status, "") {
-  *result_listener << "status " << arg.status << '\n' << arg.out << arg.err;
-  return arg.status == status;
-}
 
 TEST(Run, PrintsTheResultAndChangedBuffers) {
   const std::string text = R"(define ptr @f(ptr %in, ptr %out, [2 x i8] %pair, i8 %k) {

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "jit/support/strings.h"
-#include "tests/support/programs.h"
+#include "tests/cli/common.h"
 #include "tests/support/whole_programs.h"
 
 namespace lockstep::test {
@@ -15,12 +15,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-using Words = std::vector<std::string>;
-
-ProgramResult lockstep(Words words, const std::string& input = {}) {
-  words.insert(words.begin(), kLockstep);
-  return runProgram(words, input);
-}
 
 /// Such as `f:ok g:mismatch `.
 std::string verdictsOf(const ProgramResult& result) {

@@ -127,6 +127,7 @@ TEST(RunLines, AreChecked) {
 
 TEST(RunLines, MistakesAreLocated) {
   EXPECT_EQ(checkLine("; run: @g(1) == 1"), "6:8: nothing is named 'g'; did you mean 'f'?");
+  EXPECT_EQ(checkLine("; run: @\"@f\"(1) == 1"), "6:8: the '@' belongs before the quotes alone");
   EXPECT_EQ(checkLine("; run: @f(1) == 1"), "6:12: @f takes 2 arguments");
   EXPECT_EQ(checkLine("; run: @f(1, i8[0]) = 8"), "6:21: expected '=='");
   EXPECT_EQ(checkLine("; run: @f(1, i8[0]), %p == i16[1]"), "6:28: %p has 1 bytes, but this has 2");

@@ -28,7 +28,9 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
     error.column = error.line != 0 ? 1 : 0;
     printError(error);
   }
-  if (!output.empty() && options.assembly) {
+  if (!image.refusals.empty() && holdsData(output)) {
+    printError(cat(output, ": note: left as it was; remove it to get the definitions that did compile\n"));
+  } else if (!output.empty() && options.assembly) {
     writeOutput(output, image.assembly);
   } else if (!output.empty()) {
     const std::vector<u8> bytes = runtime::writeElf(image, *backend);

@@ -2,17 +2,19 @@
 
 #include "sim/llc/toolchain.h"
 #include "sim/qemu/qemu.h"
+#include "sim/unicorn/unicorn.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
 
 MachineOpener engineNamed(const std::string& name, std::span<const targets::TargetSpec* const> targets) {
-  if (name != "qemu") return sim::openMachine;
+  const bool isQemu = name == "qemu";
   for (const targets::TargetSpec* target : targets) {
-    if (std::optional<Error> error = target ? sim::qemu::checkInstalled(*target) : std::nullopt)
+    if (!target || target->isGpu() || target->family == targets::Family::X86) continue;
+    if (std::optional<Error> error = isQemu ? sim::qemu::checkInstalled(*target) : sim::unicorn::checkRoom())
       throw Failure{*error};
   }
-  return sim::openMachineWithQemu;
+  return isQemu ? sim::openMachineWithQemu : sim::openMachine;
 }
 
 compare::Toolchain toolchainFor(const ToolchainArguments& arguments,

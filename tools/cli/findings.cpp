@@ -7,6 +7,7 @@
 
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
+#include "sim/compare/run_lines.h"
 #include "sim/compare/value_parser.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
@@ -62,6 +63,11 @@ void readSources(Findings& findings, std::span<const std::string> paths, bool fo
     if (!source) {
       findings.errors.push_back(source.error());
       continue;
+    }
+    if (findings.options.inputs == compare::CheckOptions::Inputs::RunLines) {
+      for (const u32 line : compare::idleChecks(source->text))
+        printError(cat(displayName(paths[i]), ':', line,
+                       ": warning: this is not checked; a run line starts with '; run:' in lower case\n"));
     }
     if (followsRunLines) source->targets = targetsOfRunLines(*source);
     if (followsRunLines && source->targets.empty()) {
@@ -163,6 +169,7 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
   if (isatty(STDERR_FILENO) != 0) options.progress = showProgress;
   if (arguments.json && arguments.junit == "-")
     badUsage("--json and --junit cannot both have standard output");
+  requireWritable(arguments.junit);
 
   Findings findings{arguments, options};
   const std::vector<std::string> paths = expandFolders(arguments.paths);
@@ -193,7 +200,10 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
     print(textReport(findings));
   }
   for (const Error& error : findings.errors) printError(error);
-  if (!arguments.junit.empty()) writeOutput(arguments.junit, junitReport(findings));
+  // If no file could be read, an earlier report is worth more than this one.
+  if (!arguments.junit.empty() &&
+      (!findings.verdicts.empty() || findings.errors.empty() || !holdsData(arguments.junit)))
+    writeOutput(arguments.junit, junitReport(findings));
 
   // With more shards than files, some have nothing to do.
   if (!paths.empty() && arguments.shard.number > paths.size()) return kExitOk;

@@ -1,8 +1,5 @@
 #include "tools/cli/front_end.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +8,7 @@
 #include <filesystem>
 
 #include "jit/support/strings.h"
+#include "sim/process.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -127,32 +125,16 @@ Result<std::string> runFrontEnd(const std::string& path, const FrontEndOptions& 
   if (access(path.c_str(), R_OK) != 0) return fileError(path, "read", std::strerror(errno));
   const bool isC = !path.ends_with(".bc");
   const std::string_view action = isForGpu(path) ? "compile" : isC ? "read C" : "read bitcode";
-  Result<Words> command = commandFor(path, options);
+  const Result<Words> command = commandFor(path, options);
   if (!command) return command.error();
-  Words& words = *command;
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fileError(path, action, std::strerror(errno));
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  pid_t child = 0;
-  const int fault = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  Result<std::string> text = readAndClose(fdopen(ends[0], "rb"), path);
-  if (fault == ENOENT) {
+  Result<sim::Finished> finished = sim::runCommand(*command, "", 0);
+  if (!finished) {
     return fileError(path, action,
-                     cat("that needs ", words[0], ", which is not on the PATH; install the package ",
-                         isC ? "clang" : "llvm"));
+                     cat(finished.error().cause, "; install the package ", isC ? "clang" : "llvm"));
   }
-  if (fault != 0) return fileError(path, action, cat(words[0], " does not start: ", std::strerror(fault)));
-  int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0)
-    return fileError(path, action, words[0] + " failed");
-  return text;
+  printError(finished->messages);
+  if (!finished->succeeded) return fileError(path, action, command->front() + " failed");
+  return std::move(finished->output);
 }
 
 }  // namespace lockstep::cli

@@ -14,6 +14,7 @@ struct FrontEndOptions {
   std::vector<std::string> includes;
   bool keepsLines = false;
   bool keepsPrivateArrays = false;  ///< In memory, where their bounds can be checked.
+  bool mayBeEmpty = false;
 };
 
 /// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.

@@ -180,6 +180,7 @@ int fuzz(const FuzzArguments& arguments) {
   }
   options.toolchain = toolchainFor(arguments, options.targets);
   makeFolder(arguments.folder);
+  requireWritable(arguments.junit);
 
   Recorder recorder(arguments, options.targets);
   const Tally tally = runCampaign(options, recorder);

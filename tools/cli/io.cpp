@@ -1,5 +1,6 @@
 #include "tools/cli/io.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,8 +9,10 @@
 #include <filesystem>
 
 #include "jit/support/strings.h"
+#include "jit/text/prepare.h"
 #include "jit/text/reader.h"
 #include "tools/cli/front_end.h"
+#include "tools/cli/signals.h"
 
 namespace lockstep::cli {
 
@@ -17,12 +20,29 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// False, with `errno` set, if anything is lost.
-bool writeFile(const std::string& path, const char* mode, std::string_view bytes) {
-  std::FILE* file = std::fopen(path.c_str(), mode);
+/// False, with `errno` set, if anything is lost. Closes the file.
+bool writeAll(std::FILE* file, std::string_view bytes) {
   if (!file) return false;
   const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
   return std::fclose(file) == 0 && written;
+}
+
+[[noreturn]] void cannotWrite(const std::string& path, int reason) {
+  throw Failure{fileError(path, "write", std::strerror(reason))};
+}
+
+bool isStandardOutput(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
+/// A device or a pipe, which cannot be replaced.
+bool isStream(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
+}
+
+/// Where the path's links lead.
+fs::path destinationOf(const std::string& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path), ignored);
 }
 
 }  // namespace
@@ -34,6 +54,8 @@ Error fileError(const std::string& path, std::string_view action, std::string_vi
   error.file = path;
   return error;
 }
+
+Error outOfMemory() { return {Error::Kind::System, "out of memory"}; }
 
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 
@@ -55,21 +77,32 @@ std::string displayName(const std::string& path) { return path == "-" ? "<stdin>
 
 Result<std::string> readAndClose(std::FILE* file, const std::string& path) {
   if (!file) return fileError(path, "read", std::strerror(errno));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> closer(file != stdin ? file : nullptr, std::fclose);
   std::string text;
-  std::error_code ignored;
-  if (const std::uintmax_t size = fs::file_size(path, ignored); !ignored) text.reserve(size);
+  if (struct stat status{}; fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
+    if (static_cast<u64>(status.st_size) > text::kMaxFileBytes) return text::tooLarge(displayName(path));
+    text.reserve(status.st_size);
+  }
   std::array<char, 65536> chunk;
-  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file))
+  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file)) {
+    if (text.size() + count > text::kMaxFileBytes) return text::tooLarge(displayName(path));
+    // Doubling all the way would make an endless stream slow to refuse.
+    if (text.size() + count > text.capacity() && text.size() > text::kMaxFileBytes / 16)
+      text.reserve(text::kMaxFileBytes);
     text.append(chunk.data(), count);
-  const int fault = std::ferror(file) != 0 ? errno : 0;
-  if (file != stdin) std::fclose(file);
-  if (fault != 0) return fileError(displayName(path), "read", std::strerror(fault));
+  }
+  if (std::ferror(file) != 0) return fileError(displayName(path), "read", std::strerror(errno));
   return text;
 }
 
 Result<std::string> readInput(const std::string& path, const FrontEndOptions& options) {
   if (needsFrontEnd(path)) return runFrontEnd(path, options);
-  return readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
+  Result<std::string> text = readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
+  // It is a valid module, but more likely what a failed compiler left.
+  if (text && !options.mayBeEmpty && text->find_first_not_of(" \t\r\n\ufeff") == std::string::npos) {
+    return located({Error::Kind::BadInput, "the file is empty"}, displayName(path), "", 0);
+  }
+  return text;
 }
 
 Result<compare::Source> parseSource(std::string text, const std::string& path, bool keepsLines) {
@@ -112,27 +145,44 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths) {
   return files;
 }
 
-void writeOutput(const std::string& path, std::string_view bytes) {
-  if (path == "-") return print(bytes);
+void requireWritable(const std::string& path) {
+  if (path.empty() || isStandardOutput(path) || isStream(path)) return;
   std::error_code ignored;
-  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
-    // A device or a pipe cannot be replaced.
-    if (!writeFile(path, "wb", bytes)) throw Failure{fileError(path, "write", std::strerror(errno))};
+  if (fs::is_directory(path, ignored)) cannotWrite(path, EISDIR);
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) cannotWrite(path, errno);
+  if (access(destinationOf(path).parent_path().c_str(), W_OK) != 0) cannotWrite(path, errno);
+}
+
+bool holdsData(const std::string& path) {
+  std::error_code ignored;
+  return !isStandardOutput(path) && fs::is_regular_file(path, ignored) && !fs::is_empty(path, ignored);
+}
+
+void writeOutput(const std::string& path, std::string_view bytes) {
+  if (isStandardOutput(path)) return print(bytes);
+  if (isStream(path)) {
+    if (!writeAll(std::fopen(path.c_str(), "wb"), bytes)) cannotWrite(path, errno);
     return;
   }
-  const std::string destination = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path).string() : path;
-  const std::string temporary = cat(destination, ".tmp", getpid());
-  if (writeFile(temporary, "wbx", bytes) && std::rename(temporary.c_str(), destination.c_str()) == 0) return;
-  const Error error = fileError(path, "write", std::strerror(errno));
-  if (errno != EEXIST) fs::remove(temporary, ignored);
-  throw Failure{error};
+  requireWritable(path);
+  const fs::path destination = destinationOf(path);
+  const fs::path temporary = destination.parent_path() / cat(".lockstep-", getpid());
+  const Uninterrupted uninterrupted;
+  std::FILE* file = std::fopen(temporary.c_str(), "wbx");
+  if (!file) cannotWrite(path, errno);
+  if (struct stat old{}; stat(destination.c_str(), &old) == 0)
+    fchmod(fileno(file), old.st_mode & ACCESSPERMS);
+  if (writeAll(file, bytes) && std::rename(temporary.c_str(), destination.c_str()) == 0) return;
+  const int reason = errno;
+  unlink(temporary.c_str());
+  cannotWrite(path, reason);
 }
 
 void protectInput(const std::string& input, const std::string& output) {
   std::error_code ignored;
-  if (input != "-" && output != "-" && fs::is_regular_file(input, ignored) &&
-      fs::equivalent(input, output, ignored)) {
-    badUsage(cat("the output would replace the input, ", input));
+  const std::string file = input == "-" ? "/dev/stdin" : input;
+  if (output != "-" && fs::is_regular_file(file, ignored) && fs::equivalent(file, output, ignored)) {
+    badUsage(cat("the output would replace the input, ", output));
   }
 }
 

@@ -31,6 +31,7 @@ void printError(const Error& error);
 /// The name that messages give for a path; `-` is standard input.
 std::string displayName(const std::string& path);
 Error fileError(const std::string& path, std::string_view action, std::string_view reason);
+Error outOfMemory();
 /// The rest of `file`, which is null if it could not be opened. Standard input stays open.
 Result<std::string> readAndClose(std::FILE* file, const std::string& path);
 /// The file's bytes, or the IR that its front end makes of source or bitcode.
@@ -39,6 +40,10 @@ Result<compare::Source> parseSource(std::string text, const std::string& path, b
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options = {});
 /// Replaces each folder by the `.ll` files below it, in order of name.
 std::vector<std::string> expandFolders(std::span<const std::string> paths);
+/// Fails now if `writeOutput` plainly would later. An empty path stands for no output.
+void requireWritable(const std::string& path);
+/// Whether writing there would replace something.
+bool holdsData(const std::string& path);
 /// The file appears whole or not at all. `-` is standard output.
 void writeOutput(const std::string& path, std::string_view bytes);
 /// Fails if writing `output` would destroy `input`.

@@ -49,6 +49,7 @@ std::vector<Save> savesOf(const LaunchArguments& arguments, const LaunchValues& 
           cat("--save ", word, ": ", launch.arguments[*index].name, " is not a buffer in global memory"));
     const Save& save = saves.emplace_back(Save{*index, word.substr(mark + 1)});
     protectInput(arguments.file, save.path);
+    requireWritable(save.path);
     values.fileOf(save.index, {}, save.path);  // Fails now, rather than after a long launch.
   }
   return saves;

@@ -20,7 +20,9 @@ int llc(const LlcArguments& arguments) {
                              : arguments.output.empty()   ? defaultOutput(arguments)
                                                           : arguments.output;
   protectInput(arguments.file, output);
-  ir::Module module = orFail(readSource(arguments.file)).module;
+  compare::Source source = orFail(readSource(arguments.file, {.mayBeEmpty = true}));
+  if (source.text.empty()) printError(cat(displayName(arguments.file), ": warning: the file is empty\n"));
+  ir::Module& module = source.module;
   if (!arguments.triple.empty()) module.triple = arguments.triple;  // It names the ABI of kernels.
   std::vector<std::string> warnings;
   const targets::TargetSpec target = chooseTarget(arguments, module.triple, warnings);

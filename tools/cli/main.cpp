@@ -8,6 +8,7 @@
 #include "sim/compare/value_parser.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/io.h"
+#include "tools/cli/signals.h"
 #include "tools/cli/usage.h"
 
 namespace lockstep::cli {
@@ -381,12 +382,17 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using namespace lockstep;
+  cli::reportLostOutput();
+  // Whoever started this process may have ignored it, and then no worker could be waited for.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     const int status = cli::CommandLine(argv[0]).execute({argv + 1, argv + argc});
     cli::flushOutput();
     return status;
   } catch (const Failure& failure) {
     cli::printError(failure.error);
+  } catch (const std::bad_alloc&) {
+    cli::printError(cli::outOfMemory());
   } catch (const std::exception& exception) {
     cli::printError(Error(Error::Kind::System, exception.what()));
   }

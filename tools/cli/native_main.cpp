@@ -90,6 +90,8 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
         worker);
   } catch (const Failure& failure) {
     _exit(reportRefusal(arguments, failure.error));
+  } catch (const std::bad_alloc&) {
+    _exit(reportRefusal(arguments, outOfMemory()));
   }
 }
 

@@ -56,6 +56,7 @@ int reduce(const ReduceArguments& arguments) {
   const targets::TargetSpec* target = targetNamed(arguments.target);
   if (!target) badUsage("reduce needs a target to hold against the reference, not ref itself");
   protectInput(arguments.file, arguments.output);
+  requireWritable(arguments.output);
   const compare::Source source = orFail(readSource(arguments.file));
   if (!arguments.function.empty()) orFail(compare::findFunction(source.module, arguments.function));
   const compare::CheckOptions options{.targets = {target},

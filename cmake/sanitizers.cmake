@@ -1,0 +1,21 @@
+# One clang build serves both the tests under AddressSanitizer and UBSan, and libFuzzer.
+
+# Compiled IR has no type signature before its entry, where the check of calls would look for one.
+set(sanitizers -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
+set(CMAKE_CXX_FLAGS_RELEASE -O1)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-gline-tables-only;-D_GLIBCXX_ASSERTIONS>")
+add_link_options(${sanitizers})
+
+# Only the parsers and the wave interpreter tell libFuzzer where they went, since that slows them.
+lockstep_sources(parsers jit/text jit/ir sim/objects)
+list(APPEND parsers sim/compare/array_files.cpp sim/compare/floats.cpp sim/compare/run_lines.cpp
+     sim/compare/value_parser.cpp sim/llc/linking.cpp targets/gcn/encoding.cpp targets/gcn/instruction.cpp
+     targets/gcn/syntax.cpp targets/r600/encoding.cpp targets/r600/syntax.cpp)
+lockstep_sources(interpreter sim/wave)
+function(lockstep_guide_fuzzer)
+  set_property(SOURCE ${parsers} ${interpreter} DIRECTORY . sim APPEND PROPERTY COMPILE_OPTIONS
+               -fsanitize=fuzzer-no-link)
+  set_property(SOURCE ${interpreter} DIRECTORY sim APPEND PROPERTY COMPILE_OPTIONS
+               -fno-sanitize-coverage=trace-cmp)
+endfunction()
+cmake_language(DEFER CALL lockstep_guide_fuzzer)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "tests/support/programs.h"
+#include "tests/support/whole_programs.h"
+
+namespace lockstep::test {
+
+using Words = std::vector<std::string>;
+
+inline constexpr const char* kIncrement =
+    "define i32 @inc(i32 %x) {\n  %r = add i32 %x, 1\n  ret i32 %r\n}\n";
+inline constexpr const char* kUnsupported =
+    "define void @odd() {\n  call void asm \"nop\", \"\"()\n  ret void\n}\n";
+
+inline ProgramResult lockstep(Words words, const std::string& input = {}) {
+  words.insert(words.begin(), kLockstep);
+  return runProgram(words, input);
+}
+
+MATCHER_P(ExitsWith, status, "") {
+  *result_listener << "status " << arg.status << '\n' << arg.out << arg.err;
+  return arg.status == status;
+}
+
+}  // namespace lockstep::test
