@@ -37,14 +37,14 @@ Operand sampleOperand(const Row& row, std::size_t position, unsigned round) {
       if (round % 2 == 0) return phys(number);
       return imm(row.name.starts_with("Sll") || row.name.starts_with("Sr")
                      ? bits % 32
-                     : signExtend(bits, place.width() - 1));
-    case Field::Signed: return imm(signExtend(bits, place.width()));
+                     : signExtend(bits, place.width - 1));
+    case Field::Signed: return imm(signExtend(bits, place.width));
     // A bit field must fit in its register.
-    case Field::Unsigned: return imm(bits & lowMask(row.name == "Ext" ? 4 : place.width()));
+    case Field::Unsigned: return imm(bits & lowMask(row.name == "Ext" ? 4 : place.width));
     case Field::Count: return imm(1 + bits % 16);
     case Field::Named: return imm(field.names[number].empty() ? number + 1 : number);
     case Field::Annul: return imm(number);
-    case Field::Relative: return imm(4 * signExtend(bits, place.width() - 1));
+    case Field::Relative: return imm(4 * signExtend(bits, place.width - 1));
   }
   return {};
 }

@@ -204,7 +204,8 @@ TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
       {"define void @f(<vscale x 2 x i8> %v) { ret void }", "the type <vscale x 2 x i8>"},
       {"define amdgpu_ps void @f() { ret void }", "the calling convention amdgpu_ps"},
       {"@f = global [1 x ppc_fp128] [ppc_fp128 0xM00000000000000000000000000000000], align 16", "ppc_fp128"},
-      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: ret void }", "a block in @g"},
+      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: alloca bfloat ret void }",
+       "a block in @g"},
   };
   for (const auto& [source, reason] : kCases) {
     const Module module = read(source + "\ndefine void @good() { ret void }");
