@@ -149,4 +149,20 @@ void GpuGenerator::select(ir::Function& function, opt::Folder& folder, MachineFu
   selectPrepared(function, context_, machine);
 }
 
+void setGpuTraits(opt::Traits& traits) {
+  // For `Traits::atomicUpdates`: all on integers but nand.
+  constexpr u32 kIntegerUpdates =
+      (lowMask(static_cast<u8>(ir::AtomicOp::FAdd)) & ~(1 << static_cast<u8>(ir::AtomicOp::Nand))) |
+      3 << static_cast<u8>(ir::AtomicOp::UIncWrap);
+  traits.isGpu = true;
+  traits.sufficientAlignLog2 = 2;
+  traits.atomicUpdates = kIntegerUpdates;
+  traits.dspControl = opt::DspControl::Local;
+  keepBasicOperations(traits, opt::kI32Class);
+  using enum ir::Op;
+  traits.keep({SMin, SMax, UMin,   UMax,   Abs,  Ctpop, Ctlz, Cttz,   Bswap,     BitReverse,
+               Fshl, Fshr, MulHiS, MulHiU, SBfe, UBfe,  UDiv, Native, AtomicRmw, CmpXchg},
+              opt::kI32Class);
+}
+
 }  // namespace lockstep::isel

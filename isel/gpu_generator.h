@@ -7,10 +7,8 @@
 
 namespace lockstep::isel {
 
-/// For `Traits::atomicUpdates`: all on integers but nand.
-inline constexpr u32 kIntegerUpdates =
-    (lowMask(static_cast<u8>(ir::AtomicOp::FAdd)) & ~(1 << static_cast<u8>(ir::AtomicOp::Nand))) |
-    3 << static_cast<u8>(ir::AtomicOp::UIncWrap);
+/// Sets the traits that all GPUs have, and keeps the operations on words that they all can do.
+void setGpuTraits(opt::Traits& traits);
 
 /// What a GPU's selector is told beside the function.
 struct GpuContext {

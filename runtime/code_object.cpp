@@ -8,12 +8,14 @@
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/elf_file.h"
+#include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/gcn/machine_code.h"
 
 namespace lockstep::runtime {
 namespace {
 
+using namespace targets::gcn::format;
 using isel::KernelArgument;
 using isel::KernelInfo;
 using isel::SectionId;
@@ -21,12 +23,6 @@ using isel::Symbol;
 using Bytes = std::vector<u8>;
 using Kind = KernelArgument::Kind;
 
-constexpr u8 kHsaAbi = 64;
-constexpr u8 kMesaAbi = 66;
-constexpr u8 kKernelSymbolType = 10;
-constexpr u32 kMetadataNote = 32;
-constexpr u32 kDescriptorBytes = 64;
-constexpr u32 kMesaHeaderBytes = 256;
 constexpr u32 kWaveLanes = 64;
 constexpr u32 kArgumentAlignment = 16;
 

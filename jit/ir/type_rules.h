@@ -16,6 +16,13 @@ class TypeRules {
   void requireSized(Type type) const;
 
  private:
+  static bool isScalarInt(Type type) { return type.isInt() && !type.isVector(); }
+  static bool isScalarPointer(Type type) { return type.isPointer() && !type.isVector(); }
+  static bool sameShape(Type a, Type b) { return a.isVector() == b.isVector() && a.lanes() == b.lanes(); }
+  static bool within(u64 start, u64 count, std::size_t size) {
+    return start <= size && count <= size - start;
+  }
+
   void checkOperands(const Inst& inst) const;
   void check(const Inst& inst) const;
   void checkConstant(const Inst& inst) const;

@@ -10,24 +10,19 @@
 #include "sim/objects/amdgpu_relocations.h"
 #include "sim/objects/dwarf_lines.h"
 #include "sim/refuse.h"
+#include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/r600/instruction.h"
 
 namespace lockstep::sim::objects {
 namespace {
 
+using namespace targets::gcn::format;
 using isel::KernelInfo;
 using isel::SectionId;
 using targets::gcn::KernelConfig;
 
 constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
-constexpr u8 kHsaAbi = 64;
-constexpr u8 kMesaAbi = 66;
-constexpr u8 kHsaKernelSymbol = 10;
-constexpr u32 kMetadataNote = 32;
-constexpr u32 kDescriptorBytes = 64;
-constexpr u32 kMesaHeaderBytes = 256;
-constexpr u32 kKernelAlignment = 256;
 
 /// Fields of the bytes at a symbol.
 class Record {
@@ -45,7 +40,7 @@ class Record {
 };
 
 bool isMesaKernel(const Object& object, std::size_t symbol) {
-  return object.rawSymbols[symbol].type == kHsaKernelSymbol;
+  return object.rawSymbols[symbol].type == kKernelSymbolType;
 }
 
 /// Null if the file does not say, as when llc runs without -mcpu.

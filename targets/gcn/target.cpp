@@ -3,13 +3,12 @@
 #include <cstring>
 
 #include "targets/gcn/code.h"
+#include "targets/gcn/code_object_format.h"
 #include "targets/gcn/expansions.h"
 #include "targets/gcn/selector.h"
 
 namespace lockstep::targets::gcn {
 namespace {
-
-constexpr u32 kKernelAlignment = 256;
 
 class Generator final : public isel::GpuGenerator {
  public:
@@ -22,7 +21,7 @@ class Generator final : public isel::GpuGenerator {
   Expansions& expander() override { return expansions_; }
 
   void finish(isel::MachineFunction& machine, isel::Emission& emission) override {
-    if (info_.isKernel) emission.code.alignment = kKernelAlignment;
+    if (info_.isKernel) emission.code.alignment = format::kKernelAlignment;
     Code code = linearise(machine, info_, generation_, emission);
     insertWaits(code);
     assemble(code, emission);
@@ -55,18 +54,12 @@ class Target final : public isel::Target {
     traits.layout = spec.dataLayout();
     traits.resultRegisters = kResultVgprs;
     traits.maxOffset = kMaxBufferOffset;
-    traits.sufficientAlignLog2 = 2;
     traits.stackAlignLog2 = floorLog2(kStackAlignment);
-    traits.isGpu = traits.hasCrossLane = traits.hasLaunchRecords = true;
-    traits.atomicUpdates = isel::kIntegerUpdates;
-    traits.dspControl = opt::DspControl::Local;
+    traits.hasCrossLane = traits.hasLaunchRecords = true;
+    isel::setGpuTraits(traits);
     using enum Op;
-    isel::keepBasicOperations(traits, opt::kI32Class);
-    traits.keep({SMin, SMax, UMin, UMax, Abs, Ctpop, Ctlz, Cttz, Bswap, BitReverse, Fshl, Fshr, MulHiS,
-                 MulHiU, SBfe, UBfe, UDiv, AddCarry, SubBorrow},
-                opt::kI32Class);
-    traits.keep({Native, AtomicRmw, CmpXchg}, opt::kI32Class | opt::kI64Class);
-    traits.keep({Shl, LShr, AShr}, opt::kI64Class);
+    traits.keep({AddCarry, SubBorrow}, opt::kI32Class);
+    traits.keep({Native, AtomicRmw, CmpXchg, Shl, LShr, AShr}, opt::kI64Class);
     if (generation_ >= 2) traits.keep({MulAddS, MulAddU}, opt::kI64Class);
 
     const isel::RegSet scalars = isel::RegSet::range(0, kAllocatableSgprs);

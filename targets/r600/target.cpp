@@ -44,17 +44,10 @@ class Target final : public isel::Target {
     traits.layout = spec.dataLayout();
     traits.resultRegisters = kArgumentUnits;
     traits.maxOffset = kMaxFetchOffset;
-    traits.sufficientAlignLog2 = 2;
     traits.stackAlignLog2 = floorLog2(kFrameAlignment);
     traits.hasCalls = false;
-    traits.isGpu = traits.flushesSingles = true;
-    traits.atomicUpdates = isel::kIntegerUpdates;
-    traits.dspControl = opt::DspControl::Local;
-    using enum Op;
-    isel::keepBasicOperations(traits, opt::kI32Class);
-    traits.keep({SMin, SMax, UMin,   UMax,   Abs,  Ctpop, Ctlz, Cttz,   Bswap,     BitReverse,
-                 Fshl, Fshr, MulHiS, MulHiU, SBfe, UBfe,  UDiv, Native, AtomicRmw, CmpXchg},
-                opt::kI32Class);
+    traits.flushesSingles = true;
+    isel::setGpuTraits(traits);
 
     registers.classes = {{.units = isel::RegSet::range(0, kUnitCount) -
                                    isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex),

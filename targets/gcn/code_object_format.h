@@ -1,0 +1,16 @@
+#pragma once
+
+#include "jit/support/bits.h"
+
+/// What the writer and the reader of AMDGPU code objects both know.
+namespace lockstep::targets::gcn::format {
+
+inline constexpr u8 kHsaAbi = 64;
+inline constexpr u8 kMesaAbi = 66;
+inline constexpr u8 kKernelSymbolType = 10;
+inline constexpr u32 kMetadataNote = 32;
+inline constexpr u32 kDescriptorBytes = 64;
+inline constexpr u32 kMesaHeaderBytes = 256;
+inline constexpr u32 kKernelAlignment = 256;
+
+}  // namespace lockstep::targets::gcn::format
