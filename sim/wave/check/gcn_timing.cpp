@@ -108,9 +108,12 @@ void GcnTiming::checkWaitStates(const Step& step, Format format) {
   });
 }
 
+void GcnTiming::leave(Queue queue, u64 outstanding) {
+  done_[queue] = std::max(done_[queue], issued_[queue] - std::min(outstanding, issued_[queue]));
+}
+
 void GcnTiming::wait(isa::WaitCounts counts) {
   constexpr isa::WaitCounts kNoWait;
-  const auto leave = [&](Queue queue, u64 count) { done_[queue] = std::max(done_[queue], issued_[queue] - std::min(count, issued_[queue])); };
   if (counts.vm != kNoWait.vm) leave(kVectorMemory, counts.vm);
   if (counts.exp != kNoWait.exp) leave(kStoreData, counts.exp);
   if (counts.lgkm != kNoWait.lgkm) leave(kLocal, counts.lgkm);
@@ -123,6 +126,8 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   if (step.opcode == Opcode::s_waitcnt) return wait(isa::WaitCounts::unpack(step.offset));
   if (isa::isVectorAlu(format)) return forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = here; });
   if (step.row().has(isa::kHardwareRegister) && step.opcode != Opcode::s_getreg_b32) hardwareWrites_[isa::HardwareField::unpack(step.offset).id] = here;
+  // The scalar unit waits for the vector unit by itself.
+  if (isa::isScalarAlu(format)) forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = {}; });
   if (queue == kQueues) return;
 
   const Event access{step.address, ++issued_[queue], queue};
@@ -130,7 +135,11 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   if (format == Format::Flat && queue != kVectorMemory) ++issued_[kVectorMemory];
   const gcn::Input& data = step.inputs[isa::kData];
   if ((format != Format::Mubuf && format != Format::Flat) || data.width == 0) return;
-  if (generation_ == 1) ++issued_[kStoreData];
+  // A store waits until its counter has room.
+  if (generation_ == 1) {
+++issued_[kStoreData];
+leave(kStoreData, isa::WaitCounts().exp);
+}
   const bool isWide = data.width > 2 && (format == Format::Flat || !isa::isSgpr(step.sources[isa::kScalarOffset]));
   forEachRegister(data.operand, data.width, [&](Operand operand) {
     Register& it = registers_[operand];

@@ -36,6 +36,7 @@ class GcnTiming {
   void checkArrived(const Event& event, gcn::Operand operand, std::string_view verb);
   void checkWaitStates(const gcn::Step& step, gcn::isa::Format format);
   void needStates(const Event& event, u64 states, std::string_view rule, gcn::Operand operand);
+  void leave(Queue queue, u64 outstanding);
   void wait(gcn::isa::WaitCounts counts);
   void record(const gcn::Step& step, gcn::isa::Format format, Queue queue);
 
