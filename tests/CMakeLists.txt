@@ -56,6 +56,7 @@ add_executable(lockstep_piglit ${sources})
 target_link_libraries(lockstep_piglit PRIVATE test_support)
 add_test(NAME Piglit.SampleWithLlcsCode COMMAND lockstep_piglit sample llc)
 add_test(NAME Piglit.SampleWithLockstepsCode COMMAND lockstep_piglit sample lockstep)
+add_test(NAME Piglit.SampleWithChecks COMMAND lockstep_piglit sample check)
 
 # The benchmark's peer is the only program that links LLVM, and is built only on request.
 set(llvm /usr/lib/llvm-19)

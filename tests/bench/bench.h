@@ -33,6 +33,7 @@ void measureScaling(const Selection& selection);
 void compareGuests(const Selection& selection);
 void compareHashes(const Selection& selection);
 void compareKernels(const Selection& selection);
+void compareChecks(const Selection& selection);
 void measureFuzzing(const Selection& selection);
 
 struct Cost {

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <iterator>
+#include <random>
 #include <set>
 #include <sstream>
 
 #include "jit/support/strings.h"
 #include "sim/wave/check/flow.h"
-#include "sim/wave/gcn/step.h"
 #include "sim/wave/check/gcn_rules.h"
+#include "sim/wave/gcn/step.h"
+#include "targets/r600/instruction.h"
 #include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"
 #include "tests/support/example_kernels.h"
@@ -82,8 +84,8 @@ std::vector<Case> casesOf(const std::string& source) {
     ++number;
     if (line.starts_with("// launch ")) cases.push_back({.launch = wordsOf(after(line, "launch "))});
     if (cases.empty()) continue;
-    const std::string name = after(line, "void ");
-    if (cases.back().kernel.empty()) cases.back().kernel = name.substr(0, name.find('('));
+    // The last word before the parameters, or before the end of the line.
+    if (cases.back().kernel.empty() && !line.starts_with("//")) cases.back().kernel = wordsOf(line.substr(0, line.rfind('('))).back();
     if (line.find("// finds ") == std::string::npos) continue;
     cases.back().mark = wordsOf(after(line, "// finds "));
     cases.back().line = number;
@@ -94,8 +96,10 @@ std::vector<Case> casesOf(const std::string& source) {
 void expectFindings(const std::vector<Case>& cases, const std::string& file, bool isFixed, const std::string& gpu) {
   ASSERT_FALSE(cases.empty());
   for (const Case& test : cases) {
-    if (!isFixed && ((test.has("own") && !file.ends_with(".ll")) || (test.has("gcn") && gpu == "redwood"))) continue;
-    EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", gpu}), isFixed ? Words() : test.expected()) << test.kernel << " in " << file;
+    if (!isFixed && test.has("own") && !file.ends_with(".ll")) continue;
+    const bool namesGpus = test.mark.size() > 1 && !test.has("own");
+    const bool isClean = isFixed || (namesGpus && !test.has(gpu.c_str()));
+    EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", gpu}), isClean ? Words() : test.expected()) << test.kernel << " in " << file;
   }
 }
 
@@ -137,6 +141,208 @@ TEST_P(EachGpu, FindsNothingInTheExamples) {
       EXPECT_EQ(test::buffersOf(checked), test::buffersOf(plain)) << example.kernel;
     }
   }
+}
+
+std::string assembled(const test::TempDir& dir, const std::string& file, const std::string& gpu, Words words = {}) {
+  words.insert(words.begin(), {"llvm-mc-19", "-triple=amdgcn--", "-mcpu=" + gpu, "-filetype=obj", "-g", file, "-o", dir.path("k.o")});
+  test::outputOf(words);
+  return dir.path("k.o");
+}
+
+TEST(Checks, HoldsAssemblyToTheManuals) {
+  const test::TempDir dir;
+  for (const char* gpu : {"tahiti", "hawaii", "tonga"}) {
+    const unsigned generation = targets::find(gpu)->generation;
+    for (const bool isFixed : {false, true}) {
+      const std::string object = assembled(dir, kFolder + "timing.s", gpu,
+          {cat("--defsym=FIXED=", isFixed ? 1 : 0), cat("--defsym=GENERATION=", generation), cat("--defsym=ARGUMENTS=", generation == 3 ? 36 : 9)});
+      expectFindings(casesOf(test::readFile(kFolder + "timing.s")), object, isFixed, gpu);
+    }
+  }
+}
+
+constexpr std::string_view kNeedsWaits = R"(
+declare i32 @llvm.amdgcn.workitem.id.x()
+declare i32 @llvm.amdgcn.mov.dpp.i32(i32, i32, i32, i32, i1)
+define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+  %i = call i32 @llvm.amdgcn.workitem.id.x()
+  %q = getelementptr i32, ptr addrspace(1) %p, i32 %i
+  %v = load i32, ptr addrspace(1) %q
+  %s = add i32 %v, %i
+  %m = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %s, i32 177, i32 15, i32 15, i1 true)
+  store i32 %m, ptr addrspace(1) %q
+  ret void
+}
+)";
+
+TEST(Checks, NoticesWhatIsCutFromCompiledCode) {
+  const test::TempDir dir;
+  const std::string file = dir.write("k.ll", kNeedsWaits);
+  for (const Words& compiler : {Words{"llc-19", "-mtriple=amdgcn--", "-mcpu=tonga", file, "-o", "-"}, Words{test::kLockstep, "compile", file, "-t", "tonga", "-S", "-o", "-"}}) {
+    const std::string text = test::outputOf(compiler);
+    const auto findingsIn = [&](const std::string& assembly) {
+      return findingsOf(assembled(dir, dir.write("k.s", assembly), "tonga"), "k", {"4", "4", "i32[1;4]"});
+    };
+    EXPECT_THAT(findingsIn(text), IsEmpty());
+    for (const auto& [cut, kind] : {std::pair("s_waitcnt vmcnt", "missing-wait"), std::pair("s_nop", "hazard")}) {
+      const std::size_t start = text.find(cut);
+      ASSERT_NE(start, std::string::npos) << text;
+      const std::string before = text.substr(0, start);
+      EXPECT_THAT(findingsIn(before + text.substr(text.find('\n', start))), ElementsAre(cat(kind, ' ', std::ranges::count(before, '\n') + 2))) << text;
+    }
+  }
+}
+
+namespace r600 = targets::r600;
+using Kind = sim::wave::Finding::Kind;
+
+/// Lets `edit` change the words of a kernel that counts with an atomic. It returns the word to blame.
+template <class Edit>
+void expectInR600(bool isOwn, Kind kind, Edit edit) {
+  const test::OpenClBuild build(*targets::find("redwood"), isOwn ? "kernel void k(global int* p) { p[1] = atomic_add(p, p[2] * 3); }" : "kernel void k(global int* p) { p[1] = p[2] * 3; }");
+  for (const bool isEdited : {false, true}) {
+    const auto launcher = isOwn ? build.loadOwn() : build.loadLlcs();
+    auto& machine = static_cast<sim::wave::WaveMachine&>(**launcher);
+    const u64 entry = machine.addressOf(*machine.findKernel("k"));
+    const u64 blamed = isEdited ? entry + 8 * edit(reinterpret_cast<u64*>(machine.globalMemory().bytes(entry, 8).data())) : 0;
+    sim::Launch launch{.kernel = "k", .arguments = {{sim::LaunchArgument::Kind::Buffer, "p", std::vector<u8>(12)}}};
+    std::vector<sim::wave::Finding> findings;
+    ASSERT_TRUE(test::launchChecked(machine, launch, findings));
+    ASSERT_EQ(findings.size(), isEdited ? 1 : 0);
+    if (!isEdited) continue;
+    EXPECT_EQ(findings[0].kind, kind);
+    EXPECT_EQ(findings[0].sides[0].address, blamed);
+  }
+}
+
+TEST(Checks, HoldsR600ToItsRules) {
+  const auto controlAt = [](u64 word) { return r600::decodeControl(word).value_or(r600::Control()); };
+  const auto inFirstBundle = [&](auto change) {
+    return [=](u64* words) -> u64 {
+      const u32 address = controlAt(words[0]).address;
+      r600::Alu inst = r600::decodeAlu(words[address]).value_or(r600::Alu());
+      change(inst);
+      words[address] = encode(inst);
+      return address;
+    };
+  };
+  for (const bool isOwn : {false, true}) {
+    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kPreviousScalar}; }));
+    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {0, 0, true}; }));
+    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kQueuePop}; }));
+    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kCacheEnd - 1}; }));
+  }
+  expectInR600(true, Kind::MissingWait, [&](u64* words) -> u64 {
+    while (controlAt(*words).op != r600::ControlOp::WaitAck) ++words;
+    *words = encode(r600::Control());
+    return controlAt(words[1]).address;
+  });
+}
+
+/// The simulator's own arithmetic is the judge: no bit that a rule calls known may depend on an unknown one.
+TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
+  namespace wave = sim::wave;
+  std::mt19937 random(1);
+  unsigned tried = 0;
+  for (std::size_t number = 0; number < targets::gcn::rows().size(); ++number) {
+    wave::gcn::Step step;
+    step.opcode = static_cast<targets::gcn::Opcode>(number);
+    const wave::check::Rule& rule = wave::check::ruleOf(step.opcode);
+    const targets::gcn::Row& row = step.row();
+    const targets::gcn::Placement placement = row.on(row.on(3).format == targets::gcn::Format::None ? 1 : 3);
+    const wave::LaneFunction compute = placement.format == targets::gcn::Format::Vopc ? wave::gcn::compareFunction(row) : integerFunction(step);
+    if (compute == nullptr || rule.flow == wave::check::Flow::Opaque) continue;
+    ++tried;
+    for (unsigned round = 0; round < 200; ++round) {
+      wave::check::Terms terms;
+      std::array<std::array<wave::Row, 2>, 3> sources{};
+      for (unsigned i = 0; i < 3 && row.sources[i] != 0; ++i) {
+        const u64 bits = lowMask(row.sources[i] == 'm' ? 1 : row.sources[i] == '2' ? 64 : 32);
+        const auto field = [&] { return lowMask(random() % 65) << random() % 32 & bits; };
+        terms[i] = {(u64{random()} << 32 | random()) & field(), random() % 2 == 0 ? field() & field() : 0};
+        for (unsigned lane = 0; lane < wave::kLanes; ++lane) {
+          const u64 value = terms[i].value ^ ((u64{random()} << 32 | random()) & terms[i].unknown);
+          sources[i][0][lane] = row.sources[i] == 'm' ? -value : value;
+          sources[i][1][lane] = value >> 32;
+        }
+      }
+      std::array<wave::Row, 2> result{};
+      wave::Row flags{};
+      compute({{sources[0].data(), sources[1].data(), sources[2].data()}, result.data(), &flags, {}, {placement.code}});
+      u64 varying = 0;
+      for (unsigned lane = 0; lane < wave::kLanes; ++lane) varying |= (result[0][lane] ^ result[0][0]) | u64{result[1][lane] ^ result[1][0]} << 32;
+      const wave::check::Effect effect = effectOf(rule, terms);
+      ASSERT_EQ(varying & ~effect.result.unknown, 0) << row.mnemonic;
+      ASSERT_TRUE(effect.flag.unknown != 0 || std::ranges::count(flags, flags[0]) == wave::kLanes) << row.mnemonic;
+    }
+  }
+  EXPECT_GT(tried, 100);
+}
+
+class Faulty : public testing::Test {
+ protected:
+  test::TempDir dir_;
+  test::OpenClBuild build_{*targets::find("tonga"), test::readFile(kFolder + "faults.cl"), Words{"-g", "-DFAULTY"}};
+  std::string file_ = dir_.write("faulty.ll", *build_.ir());
+  Words reduction_{"512", "256", "i32[0;2]", "i32[1;512]", "local[1024]"};
+};
+
+TEST_F(Faulty, ARaceHasBothSidesAndACount) {
+  const Words launch{"256", "128", "i32[0;256]", "i32[1;256]"};
+  const std::string text = run(file_, "between_waves", launch, {"--check"}).out;
+  for (const char* part : {"race: read of tile races with a write by another wave (256 times)", "read by work-item 64, at offset 0 in tile", "write by work-item 0, at offset 0 in tile", "ds_read_b32", "ds_write_b32"})
+    EXPECT_THAT(text, HasSubstr(part));
+  const std::string json = run(file_, "between_waves", launch, {"--check", "--json"}).out;
+  EXPECT_THAT(json, testing::StartsWith(R"({"kind": "race", "count": 256, )"));
+  EXPECT_THAT(after(json, R"("other": )"), HasSubstr(R"("work_item":[0,0,0],"buffer":"tile","offset":0})"));
+}
+
+TEST_F(Faulty, SeedsChangeTheResultButNotTheFinding) {
+  std::set<std::string> results;
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    const Words flags{"--schedule-seed", cat(seed)};
+    const std::string result = run(file_, "reduction", reduction_, flags).out;
+    EXPECT_EQ(run(file_, "reduction", reduction_, flags).out, result);
+    results.insert(result);
+    EXPECT_THAT(findingsOf(file_, "reduction", reduction_, flags), ElementsAre(testing::StartsWith("race ")));
+  }
+  EXPECT_GT(results.size(), 1);
+}
+
+TEST_F(Faulty, ALoopThatNeverRepeatsRunsOutOfTime) {
+  const std::string file = dir_.write("k.ll", R"(define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  store volatile i32 %i, ptr addrspace(1) %p
+  %next = add i32 %i, 1
+  br label %loop
+})");
+  EXPECT_THAT(findingsOf(file, "k", {"1", "1", "i32[0]"}, {"--timeout", "0.1"}), ElementsAre(testing::StartsWith("timeout ")));
+}
+
+TEST_P(EachGpu, SteppingAndRunningAgree) {
+  for (const sim::Launch& example : test::exampleLaunches(1)) {
+    if (example.kernel != "reduce") continue;
+    const auto launcher = test::OpenClBuild(gpu_, test::exampleSource(example)).loadOwn();
+    auto& machine = static_cast<sim::wave::WaveMachine&>(**launcher);
+    std::set<std::pair<u64, u64>> states;
+    for (const bool checks : {false, true}) {
+      for (const bool steps : {false, true}) {
+        sim::Launch launch = example;
+        sim::wave::Session session(machine, launch, {.checks = checks, .seed = 7});
+        while (steps && session.steps() < 1000) session.step();
+        session.run(1000);
+        const u64 fingerprint = session.group().wave(session.nextWave()).programCounter() + (u64{session.nextWave()} << 48);
+        session.run();
+        states.emplace(fingerprint, session.steps());
+      }
+    }
+    EXPECT_EQ(states.size(), 1);
+    return;
+  }
+  FAIL() << "there is no such example";
 }
 
 TEST(Checks, ReportsEachFaultInACodeObject) {

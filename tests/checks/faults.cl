@@ -1,6 +1,6 @@
 // Faulty kernels, and with -DFIXED their corrected twins. A comment before each gives the sizes and arguments of
 // its launch. "finds" marks the one line to blame; a kernel without that mark is clean in both forms. "own" limits
-// a case to Lockstep's code, and "gcn" to that family.
+// a case to Lockstep's code, and the names of GPUs say that it is clean on the others.
 #ifdef FIXED
 #define BUG(wrong, right) right
 #else
@@ -207,7 +207,7 @@ kernel void last_group_sums(global int* parts, global int* done, global int* tot
   parts[get_group_id(0)] = GID;
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   if (BUG(get_group_id(0), atomic_inc(done)) == 3)
-    *total = parts[0] + parts[1] + parts[2] + parts[3];  // finds race gcn
+    *total = parts[0] + parts[1] + parts[2] + parts[3];  // finds race tahiti hawaii tonga
 #endif
 }
 

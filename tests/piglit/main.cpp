@@ -79,8 +79,12 @@ constexpr std::string_view kNumberForNan = "passes with a number for an expected
 /// Starts what stands for the failure of a case that passes with a finding.
 constexpr std::string_view kFinding = "finding: ";
 
-/// The files whose kernels do what the checks say. docs/kernel-checks.md has the reasons.
-constexpr std::pair<std::string_view, std::string_view> kTrueFindings[] = {{"", ""}};
+/// The kernels that read past the end of their input, as docs/kernel-checks.md lists them.
+constexpr std::string_view kFaultyKernels[] = {"v_bswap_v2u16", "v_clz_u16", "vload3_local_offset", "vload3_private_offset", "vload_half3_local_offset", "vload_half3_private_offset"};
+
+bool isExamined(const Case& test, const sim::wave::Finding& finding) {
+  return finding.kind == sim::wave::Finding::Kind::OutOfBounds && std::ranges::count(kFaultyKernels, test.launch.kernel) != 0;
+}
 
 std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {
   test.launch.limit = std::chrono::seconds(checks ? 60 : 5);
@@ -97,6 +101,7 @@ std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {
     if (std::string wrong = expected.check(actual, true); !wrong.empty()) return wrong;
     if (!expected.check(actual, false).empty()) remark = kNumberForNan;
   }
+  std::erase_if(findings, [&](const sim::wave::Finding& finding) { return isExamined(test, finding); });
   if (findings.empty()) return remark;
   const auto& machine = static_cast<sim::wave::WaveMachine&>(launcher);
   return cat(kFinding, nameOf(findings[0].kind), ": ", findings[0].message, " (at ",
@@ -169,13 +174,8 @@ bool runAll(const Choice& choice, const std::vector<fs::path>& files, const targ
       std::cout << "  " << files[job].filename().string() << ": " << tally.lenient << " of " << tally.cases
                 << " give a number for an expected NaN\n";
     if (!tally.firstFinding.empty()) {
-      const std::string name = files[job].filename();
-      const bool isTrue = std::ranges::any_of(kTrueFindings, [&](const auto& known) {
-        return name == known.first && tally.firstFinding.starts_with(known.second);
-      });
-      std::cout << "  " << name << (isTrue ? ": " : ": an unexamined finding: ") << tally.firstFinding
-                << '\n';
-      isBroken = isBroken || !isTrue;
+      std::cout << "  " << files[job].filename().string() << ": " << tally.firstFinding << '\n';
+      isBroken = true;
     }
     if (tally.firstFailure.empty()) continue;
     std::cout << "  " << files[job].filename().string() << ": " << tally.cases - tally.passed << " of "

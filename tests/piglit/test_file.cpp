@@ -132,9 +132,11 @@ Case caseOf(const Section& test, const Section& config) {
     const std::string name = cat("argument ", value.argument);
     if (key == "arg_in") {
       argument = {kind, name, value.bytes, value.bytes.size()};
+      argument.hasPadding = value.element.lanes == 3;
       continue;
     }
     if (argument.name.empty()) argument = {Kind::Buffer, name, std::vector<u8>(value.bytes.size(), 0xa5)};
+    argument.hasPadding = value.element.lanes == 3;
     result.expectations.push_back(std::move(value));
   }
   return result;

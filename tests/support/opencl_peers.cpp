@@ -74,6 +74,11 @@ PeerRun runOnPeer(Peer peer, const std::string& source, const sim::Launch& launc
   const compare::Ending ending = compare::runIsolated(
       [&](const compare::Worker& worker) {
         setenv("OCLGRIND_NUM_THREADS", "1", 1);
+        if (peer == Peer::OclgrindWithChecks) {
+          // These are what its flags --data-races and --uninitialized set.
+          setenv("OCLGRIND_DATA_RACES", "1", 1);
+          setenv("OCLGRIND_UNINITIALIZED", "1", 1);
+        }
         setenv("POCL_MAX_PTHREAD_COUNT", "1", 1);
         setenv("OCL_ICD_VENDORS", "pocl.icd", 1);
         void* library =

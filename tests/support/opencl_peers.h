@@ -4,7 +4,7 @@
 
 namespace lockstep::test {
 
-enum class Peer : u8 { Pocl, Oclgrind };
+enum class Peer : u8 { Pocl, Oclgrind, OclgrindWithChecks };
 
 struct PeerRun {
   std::string buffers;  ///< Afterwards, end to end.
