@@ -1,7 +1,7 @@
 // Runs piglit's OpenCL program tests on the simulators. Words choose the GPUs, the code (`llc`, `lockstep`),
 // and files by a part of their names. A file counts if clang, libclc and llc can build it; `all` also tries
-// the others. `sample` takes every 32nd file. `check` runs all checks, and lists what they find in cases that
-// pass.
+// the others. `sample` takes every 32nd file. `check` runs all checks, and fails on a finding in a case that
+// passes.
 #include <algorithm>
 #include <iomanip>
 #include <iostream>

@@ -126,6 +126,16 @@ u32 pointerOf(const Rule& rule, const Terms& in) {
   }
 }
 
+/// Whether one lane can stand for all, as it can in nearly all sums with a pointer.
+bool actsAlike(const Rule& rule, std::span<const Feed> feeds, Mask lanes) {
+  if (rule.flow == Flow::And || rule.flow == Flow::Or || rule.flow == Flow::Select) return false;
+  if (rule.flow == Flow::ShiftRight && feeds[rule.isReversed ? 0 : 1].values != nullptr) return false;
+  return std::ranges::all_of(feeds, [&](const Feed& feed) {
+    if (!feed.shades) return feed.uniform.unknown == 0;
+    return std::ranges::all_of(std::span(feed.shades, feed.isWide ? 2 : 1), [&](const ShadeRow& row) { return row.areAlike(lanes) && row[std::countr_zero(lanes)].unknown == 0; });
+  });
+}
+
 }  // namespace
 
 Effect effectOf(const Rule& rule, Terms in) {
@@ -164,11 +174,19 @@ Term Feed::at(unsigned lane) const {
 Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadeRow> results) {
   Mask shaded = 0;
   for (const Feed& feed : feeds) shaded |= feed.shaded();
-  Term flags;
-  forEachLane(shaded & lanes, [&](unsigned lane) {
+  const auto effectIn = [&](unsigned lane) {
     Terms in;
     for (std::size_t i = 0; i < feeds.size(); ++i) in[i] = feeds[i].at(lane);
-    const Effect effect = effectOf(rule, in);
+    return effectOf(rule, in);
+  };
+  if ((shaded & lanes) != 0 && actsAlike(rule, feeds, lanes)) {
+    const Term result = effectIn(std::countr_zero(lanes)).result;
+    for (unsigned i = 0; i < results.size(); ++i) results[i].fill(lanes, result.word(i));
+    return {};
+  }
+  Term flags;
+  forEachLane(shaded & lanes, [&](unsigned lane) {
+    const Effect effect = effectIn(lane);
     for (unsigned i = 0; i < results.size(); ++i) results[i].set(lane, effect.result.word(i));
     flags.unknown |= u64{effect.flag.unknown} << lane;
     flags.tag = std::max(flags.tag, effect.flag.tag);

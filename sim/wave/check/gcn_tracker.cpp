@@ -272,9 +272,12 @@ class GcnTracker final : public Tracker {
     for (unsigned i = 0; i < address.width; ++i) {
       const ShadeRow& row = vgpr(address.operand + i);
       const bool isOffset = format == Format::Mubuf && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
-      forEachLane(row.shaded() & lanes_, [&](unsigned lane) {
-        transfer.address.set(lane, isOffset ? sum(transfer.address[lane], row[lane]) : joined(transfer.address[lane], row[lane]));
-      });
+      const auto with = [&](unsigned lane) { return (isOffset ? sum : joined)(transfer.address[lane], row[lane]); };
+      if (row.areAlike(lanes_) && transfer.address.areAlike(lanes_)) {
+        transfer.address.fill(lanes_, with(std::countr_zero(lanes_)));
+      } else {
+        forEachLane(row.shaded() & lanes_, [&](unsigned lane) { transfer.address.set(lane, with(lane)); });
+      }
     }
     unsigned count = 0;
     // An atomic on local memory has what it stores last.

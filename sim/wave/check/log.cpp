@@ -87,6 +87,7 @@ Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
 }
 
 Mask Log::reach(Sink sink, const ShadeRow& row, Mask lanes) {
+  if (row.areAlike(lanes) && row[std::countr_zero(lanes) % kLanes].unknown == 0) return 0;
   Mask unknown = 0;
   forEachLane(row.shaded() & lanes, [&](unsigned lane) {
     if (row[lane].unknown == 0) return;

@@ -1,6 +1,4 @@
-// An access belongs to the object that its address's tag names, and to the allocation that it falls in only if
-// it has no such tag. Global memory keeps no shades: the host has filled it, and a store of unknown bits is a
-// finding.
+// Global memory keeps no shades: the host has filled it, and a store of unknown bits is a finding.
 #include "sim/wave/check/memory_checks.h"
 
 #include <algorithm>
@@ -44,6 +42,17 @@ void forEachPiece(u64 offset, u32 bytes, Visit visit) {
   }
 }
 
+/// A variable starts its life. An earlier call may have left its values there.
+void forget(const Place& place, bool isInterleaved) {
+  std::vector<Shade>& shades = place.holder->shades;
+  for (u64 byte = 0; place.holder->isPrivate && place.inHolder % 4 == 0 && byte < place.size; byte += 4) {
+    const u64 word = place.inHolder / 4 + byte / 4 * (isInterleaved ? kLanes : 1);
+    const u32 bytes = std::min<u64>(place.size - byte, 4);
+    if (word >= shades.size()) return;
+    insert(shades[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
+  }
+}
+
 Shade dataOf(const Transfer& transfer, unsigned lane, u32 position, u32 bytes) {
   const ShadeRow* row = transfer.data[position / 4];
   return row ? partOf((*row)[lane], position % 4, bytes) : Shade();
@@ -69,7 +78,7 @@ MemoryChecks::MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& 
       grid_(dispatch.launch().grid),
       text_(global_.below(dispatch.start().entry)->base),
       objects_(machine, dispatch, log),
-      hasLocalVariables_(machine.localMemory().allocations()[0].size != 0),
+      bounds_(objects_, log),
       recentLoads_(dispatch.group(0).waveCount()),
       loadCounts_(recentLoads_.size()) {}
 
@@ -108,97 +117,6 @@ std::pair<u32, Shade> MemoryChecks::argumentAt(u64 address) {
   return {value, shades.empty() ? Shade() : shades[(address - allocation->base) / 4]};
 }
 
-// Bounds.
-
-/// Chooses the nearest of the variable's places.
-void MemoryChecks::placeInVariable(Place& place, u64 position, unsigned lane) {
-  const auto distance = [&](i64 offset) { return offset < 0 ? -offset : std::max<i64>(offset - place.size + 1, 0); };
-  place.offset = INT64_MAX;
-  for (const Object::Starts& starts : objects_[place.object].places[log_.wave]) {
-    const auto offset = static_cast<i64>(position - starts[lane]);
-    if (place.offset == INT64_MAX || distance(offset) < distance(place.offset)) place.offset = offset;
-  }
-}
-
-void MemoryChecks::declare(const Place& place, u64 position, unsigned lane, bool isInterleaved) {
-  constexpr u64 kNowhere = u64{1} << 62;
-  std::vector<Object::Starts>& places = objects_[place.object].places[log_.wave];
-  auto starts = std::ranges::find_if(places, [&](const Object::Starts& it) { return it[lane] == position || it[lane] == kNowhere; });
-  if (starts == places.end()) {
-    places.emplace_back().fill(kNowhere);
-    starts = places.end() - 1;
-  }
-  (*starts)[lane] = position;
-  log_.subjects[place.object].isShared = place.holder->isLocal;
-  // An earlier call may have left its values there.
-  std::vector<Shade>& shades = place.holder->shades;
-  for (u64 byte = 0; place.holder->isPrivate && byte < place.size; byte += 4) {
-    const u64 word = place.inHolder / 4 + byte / 4 * (isInterleaved ? kLanes : 1);
-    if (word < shades.size() && place.inHolder % 4 == 0)
-      insert(shades[word], {byteMask(std::min<u64>(place.size - byte, 4)), kUnwrittenMemory}, 0, std::min<u64>(place.size - byte, 4));
-  }
-}
-
-MemoryChecks::Place MemoryChecks::locate(Memory& memory, u64 address, u32 bytes, Use use, u32 tag, unsigned lane, bool isInterleaved) {
-  if (&memory != lastMemory_ || !lastHolder_->allocation->holds(address, bytes, use)) {
-    const Memory::Allocation* below = memory.below(address);
-    lastMemory_ = below && below->holds(address, bytes, use) ? &memory : nullptr;
-    if (lastMemory_) lastHolder_ = &objects_[lastNumber_ = objects_.numberOf(memory, *below)];
-  }
-  const bool isLocal = &memory != &global_;
-  Place place{lastMemory_ ? lastHolder_ : nullptr};
-  if (place.holder) place.inHolder = address - place.holder->allocation->base;
-
-  // In a lane's own terms. An offset below zero wraps, as a local address does.
-  auto position = static_cast<i64>(isLocal ? static_cast<i32>(address) : address);
-  const u64 wavePrivate = isInterleaved ? log_.group->seat(log_.wave).wavePrivate : 0;
-  if (wavePrivate != 0) position = (static_cast<i32>(address - wavePrivate) >> 8) * i64{4} + static_cast<i64>(address % 4);
-
-  const Objects::Tagged tagged = objects_.decode(tag);
-  const Object* named = tagged.object == kNone ? nullptr : &objects_[tagged.object];
-  if (named && !named->allocation && (tagged.declares || !named->places[log_.wave].empty())) {
-    place.object = tagged.object;
-    place.size = named->size;
-    place.declares = tagged.declares;
-    if (!tagged.declares) placeInVariable(place, position, lane);
-    if (tagged.declares && place.holder) declare(place, position, lane, isInterleaved);
-    if (tagged.declares) return place;
-  } else {
-    if (named && named->allocation && named->isLocal == isLocal) {
-      place.object = tagged.object;
-    } else if (wavePrivate != 0) {
-      place.object = objects_.numberOf(memory, *memory.below(wavePrivate));
-    } else if (isLocal && tag == 0 && hasLocalVariables_ && !hasStoredPointers_) {
-      place.object = objects_.numberOf(memory, memory.allocations()[0]);
-    } else if (place.holder) {
-      place.object = lastNumber_;
-    } else if (const Memory::Allocation* nearest = memory.nearest(address)) {
-      place.object = objects_.numberOf(memory, *nearest);
-    } else {
-      return {.offset = static_cast<i64>(address)};
-    }
-    const Object& object = objects_[place.object];
-    const bool isInFrame = wavePrivate != 0 && object.isPrivate;
-    place.offset = isInFrame ? position : position - object.allocation->base;
-    place.size = isInFrame ? log_.subjects[place.object].size : object.size;
-  }
-  // An atomic on less than a word is done on the whole word. The rest of a widened read is dealt with if used.
-  const auto size = static_cast<i64>(place.size);
-  const bool fits = use == Use::Write ? place.offset >= 0 && place.offset + bytes <= size
-                    : use == Use::Atomic ? place.offset > -4 && place.offset < size && place.offset + bytes < size + 4
-                                         : place.offset + bytes > 0 && place.offset < size;
-  if (!fits) place.holder = nullptr;
-  return place;
-}
-
-void MemoryChecks::refuse(const Place& place, Use use, u32 bytes, Mask lanes) {
-  Record* record = log_.note(Finding::Kind::OutOfBounds, lanes);
-  if (!record) return;
-  log_.describeBounds(*record, use, bytes, place.object, place.offset);
-  const Memory::Allocation* allocation = place.object == kNone ? nullptr : objects_[place.object].allocation;
-  if (allocation && !allocation->writable && use != Use::Read) record->message += ", which can only be read";
-}
-
 // Shades.
 
 /// Of some bytes in one word, `skipped` bytes into an access of `whole`.
@@ -233,7 +151,7 @@ void MemoryChecks::checkStored(const Place& place, const Access& access, unsigne
   u32 origin = 0;
   for (u32 done = 0; done < access.bytes; done += 4) {
     const Shade shade = dataOf(transfer, lane, access.position + done, std::min(access.bytes, 4U));
-    hasStoredPointers_ |= shade.unknown == 0 && shade.tag != 0;
+    if (shade.unknown == 0 && shade.tag != 0) bounds_.losePointer();
     for (u32 byte = 0; byte < 4 && shade.unknown >> 8 * byte != 0; ++byte)
       unknownBytes |= (shade.unknown >> 8 * byte & 255) != 0 ? 1 << (done + byte) : 0;
     if (shade.unknown != 0) origin = std::max(origin, shade.tag);
@@ -343,16 +261,18 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
   noteSeeds(access, intent);
   const Mask astray = log_.reach(Sink::Address, transfer.address, access.lanes);
   Mask refused = astray;
+  bounds_.begin(memory, access.bytes, intent.use, access.isInterleaved);
+  bounds_.watchForOverrun(access, transfer.address);
   forEachLane(access.lanes & ~astray, [&](unsigned lane) {
     const u64 address = access.address(lane);
-    const Place place = locate(memory, address, access.bytes, intent.use, transfer.address[lane].tag, lane, access.isInterleaved);
+    const Place place = bounds_.locate(address, transfer.address[lane].tag, lane);
     if (!place.holder) {
       refused |= Mask{1} << lane;
       // Storing what was read out of bounds is the same mistake.
       if (!place.declares && (intent.use == Use::Read || !log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4))))
-        refuse(place, intent.use, access.bytes, Mask{1} << lane);
+        bounds_.refuse(place, Mask{1} << lane);
     } else if (place.declares) {
-      return;
+      forget(place, access.isInterleaved);
     } else if (intent.use == Use::Read) {
       load(place, access, intent.isSigned, lane, transfer);
       touch(place, access.bytes, transfer.isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
@@ -383,8 +303,9 @@ bool MemoryChecks::admitUniform(u64 address, u32 bytes) {
   if (transfer.address.unknown != 0) {
     log_.reach(Sink::Address, transfer.address.tag, lanes);
   } else {
-    place = locate(global_, address, bytes, Use::Read, transfer.address.tag, lane, false);
-    if (!place.holder) refuse(place, Use::Read, bytes, lanes);
+    bounds_.begin(global_, bytes, Use::Read, false);
+    place = bounds_.locate(address, transfer.address.tag, lane);
+    if (!place.holder) bounds_.refuse(place, lanes);
   }
   if (!place.holder) {
     transfer.loaded.fill(log_.reportedShade());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/wave/check/objects.h"
+#include "sim/wave/check/bounds.h"
 
 namespace lockstep::sim::wave::check {
 
@@ -46,24 +46,11 @@ class MemoryChecks {
   std::span<const u64> seedLoads() const { return seedLoads_; }
 
  private:
-  /// Where one lane's access lies.
-  struct Place {
-    Object* holder = nullptr;  ///< The allocation. Null if the access must not take place.
-    u64 inHolder = 0;
-    u32 object = kNone;  ///< The most exact that is known.
-    i64 offset = 0;
-    u64 size = 0;
-    bool declares = false;
-  };
   struct Load {
     u64 instruction = 0;
     Row addresses;
   };
 
-  Place locate(Memory& memory, u64 address, u32 bytes, Use use, u32 tag, unsigned lane, bool isInterleaved);
-  void placeInVariable(Place& place, u64 position, unsigned lane);
-  void declare(const Place& place, u64 position, unsigned lane, bool isInterleaved);
-  void refuse(const Place& place, Use use, u32 bytes, Mask lanes);
   Shade shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane);
   void load(const Place& place, const Access& access, bool isSigned, unsigned lane, Transfer& transfer);
   void store(const Place& place, const Access& access, const Intent& intent, unsigned lane, const Transfer& transfer);
@@ -78,18 +65,14 @@ class MemoryChecks {
   const Grid& grid_;
   u64 text_;
   Objects objects_;
+  Bounds bounds_;
   Races races_;
-  bool hasLocalVariables_;
-  bool hasStoredPointers_ = false;
   bool hasUpdated_ = false;
 
   std::array<Transfer, 5> transfers_;
   std::size_t expected_ = 0;
   std::size_t next_ = 0;
   std::optional<UniformTransfer> uniform_;
-  const Memory* lastMemory_ = nullptr;
-  Object* lastHolder_ = nullptr;
-  u32 lastNumber_ = 0;
 
   std::vector<std::pair<const u8*, u8>> updatedBytes_;
   u64 changes_ = 0;

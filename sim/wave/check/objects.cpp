@@ -1,7 +1,6 @@
 #include "sim/wave/check/objects.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "sim/wave/check/marks.h"
 #include "sim/wave/wave_machine.h"
@@ -39,6 +38,15 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
     objects_[number].isArgument = true;
     objects_[number].hasPadding = pointer.hasPadding;
     setShade(pointer.place, {0, tagOf(number, false)});
+  }
+  for (const bool isLocal : {false, true}) {
+    std::vector<Described>& list = described_[isLocal ? 1 : 0];
+    for (const isel::LocalVariable& variable : isLocal ? start.info->localVariables : start.info->privateVariables) {
+      if (variable.size == 0) continue;
+      list.push_back({variable.address, i64{variable.address} + variable.size, add(variable.name, {.size = variable.size})});
+      log_.subjects.back().isShared = isLocal;
+    }
+    std::ranges::sort(list, {}, &Described::address);
   }
   for (u32 i = 0; i < machine.symbols().size(); ++i) {
     const isel::Symbol& symbol = machine.symbols()[i];

@@ -33,12 +33,21 @@ class Objects {
     bool declares = false;  ///< An access through it only shows where the variable starts.
   };
 
+  struct Described {
+    i64 address;
+    i64 end;
+    u32 object;
+  };
+
   Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log);
 
   Object& operator[](u32 number) { return objects_[number]; }
   u32 numberOf(const Memory& memory, const Memory::Allocation& allocation) const;
   /// No object if the tag is not exactly one pointer's.
   Tagged decode(u32 tag) const;
+  bool isLocal(const Memory& memory) const { return &memory == &local_; }
+  /// Those that debug information places in local memory, or in each lane's frame, by address.
+  std::span<const Described> described(bool isLocal) const { return described_[isLocal ? 1 : 0]; }
   /// Makes local and private memory unwritten.
   void startGroup();
 
@@ -50,7 +59,8 @@ class Objects {
   Memory& global_;
   Memory& local_;
   Log& log_;
-  std::deque<Object> objects_;
+  std::vector<Object> objects_;
+  std::array<std::vector<Described>, 2> described_;
 };
 
 }  // namespace lockstep::sim::wave::check

@@ -9,6 +9,7 @@ namespace lockstep::sim::wave::check {
 /// If some bits are unknown, the tag is their origin. Otherwise it says which object the word points into.
 /// Such tags add and subtract as the words do, so `b + (p - a)` points into `b` however it is bracketed.
 struct Shade {
+  bool operator==(const Shade&) const = default;
   bool isPlain() const { return (unknown | tag) == 0; }
 
   u32 unknown = 0;  ///< The bits that were never set.
@@ -31,40 +32,49 @@ constexpr Shade joined(Shade first, Shade second) {
   return {first.unknown | second.unknown, first.unknown == 0 ? second.tag : std::max(first.tag, second.tag)};
 }
 
-/// The shades of a register. Nearly all are plain, and those cost only a bit in a mask.
+/// The shades of a register. Its lanes are nearly always plain or alike, and those cost only a bit in a mask.
 class ShadeRow {
  public:
   /// The lanes that are not plain.
-  Mask shaded() const { return stored_ | unset_; }
+  Mask shaded() const { return apart_ | alike_; }
   Shade operator[](unsigned lane) const {
-    return (stored_ >> lane & 1) != 0 ? shades_[lane] : (unset_ >> lane & 1) != 0 ? kUnset : Shade();
+    return (alike_ >> lane & 1) != 0 ? common_ : (apart_ >> lane & 1) != 0 ? shades_[lane] : Shade();
   }
+  /// If so, they have one shade.
+  bool areAlike(Mask lanes) const { return (lanes & ~alike_) == 0 || (lanes & shaded()) == 0; }
 
   void reset(bool isSet) {
-    stored_ = 0;
-    unset_ = isSet ? 0 : kAllLanes;
+    apart_ = 0;
+    alike_ = isSet ? 0 : kAllLanes;
+    common_ = kUnset;
   }
   void clear(Mask lanes) {
-    stored_ &= ~lanes;
-    unset_ &= ~lanes;
+    apart_ &= ~lanes;
+    alike_ &= ~lanes;
   }
   void set(unsigned lane, Shade shade) {
     clear(Mask{1} << lane);
-    stored_ |= Mask{!shade.isPlain()} << lane;
+    apart_ |= Mask{!shade.isPlain()} << lane;
     shades_[lane] = shade;
   }
   void fill(Mask lanes, Shade shade) {
-    shade.isPlain() ? clear(lanes) : forEachLane(lanes, [&](unsigned lane) { set(lane, shade); });
+    clear(lanes);
+    if (shade.isPlain() || lanes == 0) return;
+    if (shade != common_) forEachLane(alike_, [&](unsigned lane) { set(lane, common_); });
+    common_ = shade;
+    alike_ |= lanes;
   }
   void take(const ShadeRow& from, Mask lanes) {
-    forEachLane(from.stored_ & lanes, [&](unsigned lane) { shades_[lane] = from.shades_[lane]; });
-    stored_ ^= (stored_ ^ from.stored_) & lanes;
-    unset_ ^= (unset_ ^ from.unset_) & lanes;
+    if (&from == this) return;
+    clear(lanes);
+    forEachLane(from.apart_ & lanes, [&](unsigned lane) { set(lane, from.shades_[lane]); });
+    fill(from.alike_ & lanes, from.common_);
   }
 
  private:
-  Mask stored_ = 0;
-  Mask unset_ = 0;
+  Mask apart_ = 0;
+  Mask alike_ = 0;
+  Shade common_;
   std::array<Shade, kLanes> shades_;
 };
 

@@ -1,0 +1,159 @@
+// An access means the object that its address's tag names. Without a tag, it means the allocation that it falls
+// in. Another compiler's variables have plain numbers for addresses, and so no tags. If debug information says
+// where they lie, an instruction is still caught when it walks in even steps out of one of them.
+#include "sim/wave/check/bounds.h"
+
+#include <algorithm>
+
+namespace lockstep::sim::wave::check {
+
+void Bounds::begin(Memory& memory, u32 bytes, Use use, bool isInterleaved) {
+  memory_ = &memory;
+  bytes_ = bytes;
+  use_ = use;
+  isLocal_ = objects_.isLocal(memory);
+  frames_ = isInterleaved ? log_.group->seat(log_.wave).wavePrivate : 0;
+  home_ = nullptr;
+  windowStarts_ = 0;
+}
+
+/// In a lane's own terms. An offset below zero has wrapped.
+i64 Bounds::positionOf(u64 address) const {
+  if (frames_ != 0) return (static_cast<i32>(address - frames_) >> 8) * i64{4} + static_cast<i64>(address % 4);
+  return isLocal_ ? static_cast<i32>(address) : static_cast<i64>(address);
+}
+
+const Bounds::Described* Bounds::describedAt(i64 position) const {
+  const std::span<const Described> all = objects_.described(isLocal_);
+  const auto after = std::ranges::upper_bound(all, position, {}, &Described::address);
+  return after != all.begin() && position < after[-1].end ? &after[-1] : nullptr;
+}
+
+void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
+  if ((!isLocal_ && frames_ == 0) || objects_.described(isLocal_).empty()) return;
+  Trail& trail = trails_[{log_.address, access.position}];
+  if (std::exchange(trail.group, log_.groupsStarted) != log_.groupsStarted) trail.length = 0;
+  const Mask lanes = access.lanes & ~addresses.shaded();
+  const auto lanesIn = [&](const Described* variable) {
+    unsigned count = 0;
+    forEachLane(lanes, [&](unsigned lane) { count += describedAt(positionOf(access.address(lane))) == variable ? 1 : 0; });
+    return variable ? count : 0;
+  };
+  forEachLane(trail.home ? 0 : lanes, [&](unsigned lane) {
+    const i64 position = positionOf(access.address(lane));
+    const auto [first, second] = trail.positions;
+    if (trail.home || (trail.length != 0 && position == second)) return;
+    trail.positions = {second, position};
+    if (++trail.length < 3 || position - second != second - first) return;
+    const Described* from = describedAt(first);
+    const Described* middle = describedAt(second);
+    const Described* to = describedAt(position);
+    // Steps from one variable to the next and on to a third choose among them.
+    if (from == to || (middle != from && middle != to)) return;
+    const bool startsInside = trail.length > static_cast<u32>(std::popcount(lanes & lowMask(lane + 1))) + 1;
+    trail.home = from && (!to || startsInside || lanesIn(from) >= lanesIn(to)) ? from : to;
+  });
+  home_ = trail.home;
+}
+
+/// Chooses the nearest of the variable's places.
+void Bounds::placeInMarked(Place& place, i64 position, unsigned lane) {
+  const auto distance = [&](i64 offset) { return offset < 0 ? -offset : std::max<i64>(offset - place.size + 1, 0); };
+  place.offset = INT64_MAX;
+  for (const Object::Starts& starts : objects_[place.object].places[log_.wave]) {
+    const auto offset = static_cast<i64>(position - starts[lane]);
+    if (place.offset == INT64_MAX || distance(offset) < distance(place.offset)) place.offset = offset;
+  }
+}
+
+void Bounds::declare(const Place& place, i64 position, unsigned lane) {
+  constexpr u64 kNowhere = u64{1} << 62;
+  std::vector<Object::Starts>& places = objects_[place.object].places[log_.wave];
+  auto starts = std::ranges::find_if(places, [&](const Object::Starts& it) { return it[lane] == static_cast<u64>(position) || it[lane] == kNowhere; });
+  if (starts == places.end()) {
+    places.emplace_back().fill(kNowhere);
+    starts = places.end() - 1;
+  }
+  (*starts)[lane] = position;
+  log_.subjects[place.object].isShared = isLocal_;
+}
+
+u32 Bounds::allocationMeant(u64 address, u32 tag, const Place& place) {
+  const u32 named = objects_.decode(tag).object;
+  if (named != kNone && objects_[named].allocation && objects_[named].isLocal == isLocal_) return named;
+  // Any pointer into a local argument would have a tag.
+  const bool meansVariable = isLocal_ && tag == 0 && !hasLostPointers_ && memory_->allocations()[0].size != 0;
+  const Memory::Allocation* meant = frames_ != 0    ? memory_->below(frames_)
+                                    : meansVariable ? memory_->allocations().data()
+                                    : place.holder  ? place.holder->allocation
+                                                    : memory_->nearest(address);
+  return meant ? objects_.numberOf(*memory_, *meant) : kNone;
+}
+
+/// Names the variable, if the access lies in one, has run out of one, or lies outside all memory anyway.
+void Bounds::placeInDescribed(Place& place, i64 position) const {
+  const std::span<const Described> all = objects_.described(isLocal_);
+  if (all.empty()) return;
+  const Described* variable = home_ ? home_ : fits(place) ? describedAt(position) : position < 0 ? &all.front() : &all.back();
+  if (!variable || (!home_ && fits(place) && position + bytes_ > variable->end)) return;
+  place.object = variable->object;
+  place.offset = position - variable->address;
+  place.size = variable->end - variable->address;
+}
+
+/// An atomic on less than a word is done on the whole word. The rest of a widened read is dealt with if used.
+bool Bounds::fits(const Place& place) const {
+  const auto size = static_cast<i64>(place.size);
+  const i64 end = place.offset + bytes_;
+  if (use_ == Use::Write) return place.offset >= 0 && end <= size;
+  return end > 0 && place.offset < size && (use_ == Use::Read || (place.offset > -4 && end < size + 4));
+}
+
+Place Bounds::search(u64 address, u32 tag, unsigned lane) {
+  Place place;
+  if (const Memory::Allocation* below = memory_->below(address); below && below->holds(address, bytes_, use_))
+    place = {&objects_[objects_.numberOf(*memory_, *below)], address - below->base};
+  const i64 position = positionOf(address);
+  const Objects::Tagged tagged = objects_.decode(tag);
+  const Object* named = tagged.object == kNone ? nullptr : &objects_[tagged.object];
+  bool isSameForAll = frames_ == 0;
+  if (named && !named->places.empty() && (tagged.declares || !named->places[log_.wave].empty())) {
+    place.object = tagged.object;
+    place.size = named->size;
+    place.declares = tagged.declares;
+    if (tagged.declares && place.holder) declare(place, position, lane);
+    if (tagged.declares) return place;
+    placeInMarked(place, position, lane);
+    isSameForAll = isSameForAll && place.holder && !place.holder->isPrivate;
+  } else {
+    place.object = allocationMeant(address, tag, place);
+    if (place.object == kNone) return {.offset = static_cast<i64>(address)};
+    const Object& object = objects_[place.object];
+    const bool isInFrame = frames_ != 0 && object.isPrivate;
+    place.offset = isInFrame ? position : position - object.allocation->base;
+    place.size = isInFrame ? log_.subjects[place.object].size : object.size;
+    if (isInFrame || (isLocal_ && !object.isArgument)) {
+      placeInDescribed(place, position);
+      isSameForAll = isSameForAll && (objects_.described(true).empty() || !objects_[place.object].allocation);
+    }
+  }
+  if (!fits(place)) place.holder = nullptr;
+  const u64 start = address - place.offset;
+  if (isSameForAll && place.holder && place.size >= bytes_ && place.holder->allocation->holds(start, place.size, use_)) {
+    window_ = place;
+    windowTag_ = tag;
+    windowStart_ = start;
+    windowStarts_ = place.size - bytes_ + 1;
+  }
+  return place;
+}
+
+void Bounds::refuse(const Place& place, Mask lanes) {
+  Record* record = log_.note(Finding::Kind::OutOfBounds, lanes);
+  if (!record) return;
+  log_.describeBounds(*record, use_, bytes_, place.object, place.offset);
+  const Memory::Allocation* allocation = place.object == kNone ? nullptr : objects_[place.object].allocation;
+  if (allocation && !allocation->writable && use_ != Use::Read) record->message += ", which can only be read";
+}
+
+}  // namespace lockstep::sim::wave::check
