@@ -229,7 +229,7 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
   Object& object = *read;
   try {
     const targets::TargetSpec* target = chooseTarget(object, wanted);
-    if (keepsLines) readLines(bytes, object);
+    const auto variables = keepsLines ? readLines(bytes, object) : std::vector<FunctionVariables>();
     if (target->family == targets::Family::Gcn && object.osAbi == kHsaAbi) {
       readHsaKernels(object, target->generation);
     } else if (target->family == targets::Family::Gcn && object.osAbi == kMesaAbi) {
@@ -238,6 +238,7 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
       readBareKernels(object, *target);
     }
     settleAmdgpuRelocations(object);
+    if (target->family == targets::Family::Gcn) placeVariables(variables, object.image);
     return GpuObject{std::move(object), target};
   } catch (Failure& failure) {
     failure.error.file = file;

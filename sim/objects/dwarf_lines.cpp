@@ -146,7 +146,7 @@ class UnitReader {
 
 }  // namespace
 
-void readLines(std::string_view bytes, Object& object) {
+std::vector<FunctionVariables> readLines(std::string_view bytes, Object& object) {
   std::string copy(bytes);
   const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(copy.data(), copy.size()), elf_end);
   if (!object.image.isLinked) relocate(elf.get(), object);
@@ -164,6 +164,7 @@ void readLines(std::string_view bytes, Object& object) {
   }
   object.image.lines.reserve(sorted.size());
   for (const auto& [offset, line] : sorted) object.image.lines.push_back(line);
+  return readVariables(dwarf.get());
 }
 
 }  // namespace lockstep::sim::objects

@@ -90,12 +90,14 @@ u32 Bounds::allocationMeant(u64 address, u32 tag, const Place& place) {
   return meant ? objects_.numberOf(*memory_, *meant) : kNone;
 }
 
-/// Names the variable, if the access lies in one, has run out of one, or lies outside all memory anyway.
+/// Names the variable, if the access lies in one, has run out of one, or lies just outside them all.
 void Bounds::placeInDescribed(Place& place, i64 position) const {
   const std::span<const Described> all = objects_.described(isLocal_);
   if (all.empty()) return;
   const Described* variable = home_ ? home_ : fits(place) ? describedAt(position) : position < 0 ? &all.front() : &all.back();
   if (!variable || (!home_ && fits(place) && position + bytes_ > variable->end)) return;
+  // Far beyond the last, any may have been meant.
+  if (!home_ && std::max(variable->address - position, position - variable->end) > variable->end - variable->address) return;
   place.object = variable->object;
   place.offset = position - variable->address;
   place.size = variable->end - variable->address;
