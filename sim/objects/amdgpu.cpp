@@ -238,7 +238,7 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
       readBareKernels(object, *target);
     }
     settleAmdgpuRelocations(object);
-    if (target->family == targets::Family::Gcn) placeVariables(variables, object.image);
+    placeVariables(variables, target->family == targets::Family::Gcn, object.image);
     return GpuObject{std::move(object), target};
   } catch (Failure& failure) {
     failure.error.file = file;

@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace lockstep::sim::objects {
 namespace {
@@ -28,9 +29,13 @@ bool mayBeOveraligned(Dwarf_Die variable) {
   for (unsigned depth = 0; depth < kMaxNesting; ++depth) {
     Dwarf_Attribute attribute;
     Dwarf_Word bytes = 0;
-    if (dwarf_formudata(dwarf_attr(&type, DW_AT_alignment, &attribute), &bytes) == 0 && bytes > kLargestAlignment) return true;
-    const bool isElement = dwarf_hasattr(&type, DW_AT_GNU_vector) != 0 || dwarf_tag(&type) == DW_TAG_structure_type;
-    if (isElement) return dwarf_aggregate_size(&type, &bytes) != 0 || bytes % (u64{2} * kLargestAlignment) == 0;
+    if (dwarf_formudata(dwarf_attr(&type, DW_AT_alignment, &attribute), &bytes) == 0 &&
+        bytes > kLargestAlignment)
+      return true;
+    const bool isElement =
+        dwarf_hasattr(&type, DW_AT_GNU_vector) != 0 || dwarf_tag(&type) == DW_TAG_structure_type;
+    if (isElement)
+      return dwarf_aggregate_size(&type, &bytes) != 0 || bytes % (u64{2} * kLargestAlignment) == 0;
     if (dwarf_tag(&type) == DW_TAG_pointer_type || !typeOf(type, type)) return false;
   }
   return true;
@@ -44,8 +49,9 @@ void addVariable(Dwarf_Die& entry, FunctionVariables& function) {
   Dwarf_Word size = 0;
   const char* name = dwarf_diename(&entry);
   // An address, the number of its space, a swap and a load from that space.
-  if (dwarf_getlocation(dwarf_attr(&entry, DW_AT_location, &attribute), &steps, &count) != 0 || count != 4 || name == nullptr ||
-      !typeOf(entry, type) || dwarf_aggregate_size(&type, &size) != 0 || size == 0 || size > kMaxSize)
+  if (dwarf_getlocation(dwarf_attr(&entry, DW_AT_location, &attribute), &steps, &count) != 0 || count != 4 ||
+      name == nullptr || !typeOf(entry, type) || dwarf_aggregate_size(&type, &size) != 0 || size == 0 ||
+      size > kMaxSize)
     return;
   if (steps[0].atom == DW_OP_fbreg && steps[0].number < kMaxSize) {
     function.inFrame.push_back({name, static_cast<u32>(steps[0].number), static_cast<u32>(size)});
@@ -56,14 +62,16 @@ void addVariable(Dwarf_Die& entry, FunctionVariables& function) {
 
 void walk(Dwarf_Die parent, unsigned depth, std::size_t owner, std::vector<FunctionVariables>& functions) {
   Dwarf_Die entry;
-  for (int status = dwarf_child(&parent, &entry); status == 0 && depth < kMaxNesting; status = dwarf_siblingof(&entry, &entry)) {
+  for (int status = dwarf_child(&parent, &entry); status == 0 && depth < kMaxNesting;
+       status = dwarf_siblingof(&entry, &entry)) {
     const bool isFunction = dwarf_tag(&entry) == DW_TAG_subprogram;
     if (isFunction) {
       FunctionVariables& function = functions.emplace_back();
       dwarf_lowpc(&entry, &function.start);
       dwarf_highpc(&entry, &function.end);
     }
-    if (dwarf_tag(&entry) == DW_TAG_variable && owner < functions.size()) addVariable(entry, functions[owner]);
+    if (dwarf_tag(&entry) == DW_TAG_variable && owner < functions.size())
+      addVariable(entry, functions[owner]);
     walk(entry, depth + 1, isFunction ? functions.size() - 1 : owner, functions);
   }
 }
@@ -72,7 +80,9 @@ void walk(Dwarf_Die parent, unsigned depth, std::size_t owner, std::vector<Funct
 Variables packed(Variables rest, u32 blockSize) {
   Variables placed;
   u32 end = 0;
-  const auto alignmentOf = [](const isel::LocalVariable& it) { return std::min(std::bit_ceil(it.size), kLargestAlignment); };
+  const auto alignmentOf = [](const isel::LocalVariable& it) {
+    return std::min(std::bit_ceil(it.size), kLargestAlignment);
+  };
   while (!rest.empty()) {
     const auto next = std::ranges::min_element(rest, {}, [&](const isel::LocalVariable& it) {
       return std::tuple(alignUp(end, alignmentOf(it)), ~alignmentOf(it), ~it.size, std::string_view(it.name));
@@ -105,19 +115,24 @@ std::vector<FunctionVariables> readVariables(Dwarf* dwarf) {
   std::vector<FunctionVariables> functions;
   Dwarf_CU* unit = nullptr;
   Dwarf_Die entry;
-  while (dwarf && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &entry, nullptr) == 0) walk(entry, 0, ~std::size_t{0}, functions);
+  while (dwarf && dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &entry, nullptr) == 0)
+    walk(entry, 0, ~std::size_t{0}, functions);
   return functions;
 }
 
-void placeVariables(const std::vector<FunctionVariables>& functions, isel::Image& image) {
+void placeVariables(const std::vector<FunctionVariables>& functions, bool isGcn, isel::Image& image) {
   for (const isel::Symbol& symbol : image.symbols) {
     if (symbol.kernel == kNone) continue;
     const u64 entry = image[isel::SectionId::Text].linkedAddress + symbol.offset;
-    const auto found = std::ranges::find_if(functions, [&](const FunctionVariables& it) { return it.start <= entry && entry < it.end; });
+    const auto found = std::ranges::find_if(
+        functions, [&](const FunctionVariables& it) { return it.start <= entry && entry < it.end; });
     if (found == functions.end()) continue;
     isel::KernelInfo& kernel = image.kernels[symbol.kernel];
-    kernel.localVariables = packed(found->local, kernel.localBytes);
-    kernel.privateVariables = withoutOverlaps(found->inFrame);
+    // R600 places local variables in the order of their use, and counts a frame in words.
+    if (isGcn) kernel.localVariables = packed(found->local, kernel.localBytes);
+    Variables inFrame = found->inFrame;
+    for (isel::LocalVariable& variable : inFrame) variable.address *= isGcn ? 1 : 4;
+    kernel.privateVariables = withoutOverlaps(std::move(inFrame));
   }
 }
 

@@ -16,7 +16,7 @@ struct FunctionVariables {
 
 std::vector<FunctionVariables> readVariables(Dwarf* dwarf);
 
-/// Tells each GCN kernel where its variables lie, as far as that is certain.
-void placeVariables(const std::vector<FunctionVariables>& functions, isel::Image& image);
+/// Tells each kernel where its variables lie, as far as that is certain.
+void placeVariables(const std::vector<FunctionVariables>& functions, bool isGcn, isel::Image& image);
 
 }  // namespace lockstep::sim::objects

@@ -24,7 +24,8 @@ Job checking(sim::Launcher& launcher, const sim::Launch& original, const test::P
     orThrow(test::launchChecked(launcher, launch, findings));
     const Cost cost{static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC};
     if (!findings.empty()) throw std::runtime_error(launch.kernel + ": " + findings[0].message);
-    if (test::buffersOf(launch) != oclgrind.buffers) throw std::runtime_error(launch.kernel + " differs from Oclgrind");
+    if (test::buffersOf(launch) != oclgrind.buffers)
+      throw std::runtime_error(launch.kernel + " differs from Oclgrind");
     return cost;
   };
 }
@@ -32,7 +33,8 @@ Job checking(sim::Launcher& launcher, const sim::Launch& original, const test::P
 }  // namespace
 
 void compareChecks(const Selection& /*selection*/) {
-  std::printf("\nTimes faster than oclgrind --data-races --uninitialized, with llc's code and with Lockstep's\n");
+  std::printf(
+      "\nTimes faster than oclgrind --data-races --uninitialized, with llc's code and with Lockstep's\n");
   std::printf("%-11s %12s", "Kernel", "Oclgrind ms");
   for (const char* gpu : kGpus) std::printf(" %13s", gpu);
   const std::vector<sim::Launch> launches = test::exampleLaunches(kScale);
@@ -47,7 +49,8 @@ void compareChecks(const Selection& /*selection*/) {
       const test::OpenClBuild build(*targets::find(gpu), source);
       const std::unique_ptr<sim::Launcher> llcs = orThrow(build.loadLlcs());
       const std::unique_ptr<sim::Launcher> own = orThrow(build.loadOwn(true));
-      for (const Cost& cost : leastCosts({checking(*llcs, launch, oclgrind), checking(*own, launch, oclgrind)}, kRounds)) {
+      for (const Cost& cost :
+           leastCosts({checking(*llcs, launch, oclgrind), checking(*own, launch, oclgrind)}, kRounds)) {
         std::printf(" %6.0f", oclgrind.seconds / cost.seconds);
         *mean++ *= std::pow(oclgrind.seconds / cost.seconds, 1.0 / static_cast<double>(launches.size()));
       }

@@ -10,9 +10,9 @@
 #include "sim/wave/check/flow.h"
 #include "sim/wave/check/gcn_rules.h"
 #include "sim/wave/gcn/step.h"
-#include "targets/r600/instruction.h"
 #include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"
+#include "targets/r600/instruction.h"
 #include "tests/support/example_kernels.h"
 #include "tests/support/gpu_compilers.h"
 #include "tests/support/programs.h"
@@ -46,7 +46,8 @@ std::string after(const std::string& text, std::string_view lead) {
 }
 
 /// `launch` has the two sizes, and then flags and arguments.
-test::ProgramResult run(const std::string& file, const std::string& kernel, const Words& launch, const Words& flags) {
+test::ProgramResult run(const std::string& file, const std::string& kernel, const Words& launch,
+                        const Words& flags) {
   Words words{test::kLockstep, "launch", file, "-f", kernel, "--global", launch[0], "--local", launch[1]};
   words.insert(words.end(), flags.begin(), flags.end());
   words.insert(words.end(), launch.begin() + 2, launch.end());
@@ -85,7 +86,8 @@ std::vector<Case> casesOf(const std::string& source) {
     if (line.starts_with("// launch ")) cases.push_back({.launch = wordsOf(after(line, "launch "))});
     if (cases.empty()) continue;
     // The last word before the parameters, or before the end of the line.
-    if (cases.back().kernel.empty() && !line.starts_with("//")) cases.back().kernel = wordsOf(line.substr(0, line.rfind('('))).back();
+    if (cases.back().kernel.empty() && !line.starts_with("//"))
+      cases.back().kernel = wordsOf(line.substr(0, line.rfind('('))).back();
     if (line.find("// finds ") == std::string::npos) continue;
     cases.back().mark = wordsOf(after(line, "// finds "));
     cases.back().line = number;
@@ -93,18 +95,22 @@ std::vector<Case> casesOf(const std::string& source) {
   return cases;
 }
 
-void expectFindings(const std::vector<Case>& cases, const std::string& file, bool isFixed, const std::string& gpu) {
+void expectFindings(const std::vector<Case>& cases, const std::string& file, bool isFixed,
+                    const std::string& gpu) {
   ASSERT_FALSE(cases.empty());
   for (const Case& test : cases) {
-    if (!isFixed && test.has("own") && !file.ends_with(".ll")) continue;
+    if (!isFixed && test.has("own") && !file.ends_with(".ll") && (!test.has("gcn") || gpu == "redwood"))
+      continue;
     const bool namesGpus = test.mark.size() > 1 && !test.has("own");
     const bool isClean = isFixed || (namesGpus && !test.has(gpu.c_str()));
-    EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", gpu}), isClean ? Words() : test.expected()) << test.kernel << " in " << file;
+    EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", gpu}), isClean ? Words() : test.expected())
+        << test.kernel << " in " << file;
   }
 }
 
 std::string outputOfClang(const test::TempDir& dir, const std::string& name, Words words, bool isFixed) {
-  words.insert(words.begin(), {"clang-19", "-O2", "-g", "-w", "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode",
+  words.insert(words.begin(), {"clang-19", "-O2", "-g", "-w",
+                               "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode",
                                isFixed ? "-DFIXED" : "-DFAULTY", "-o", dir.path(name)});
   test::outputOf(words);
   return dir.path(name);
@@ -115,7 +121,8 @@ class EachGpu : public testing::TestWithParam<std::string> {
   const targets::TargetSpec& gpu_ = *targets::find(GetParam());
   test::TempDir dir_;
 };
-INSTANTIATE_TEST_SUITE_P(Checks, EachGpu, testing::Values("tahiti", "hawaii", "tonga", "redwood"), [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(Checks, EachGpu, testing::Values("tahiti", "hawaii", "tonga", "redwood"),
+                         [](const auto& info) { return info.param; });
 
 TEST_P(EachGpu, ReportsEachFaultOnceAndNoTwin) {
   const std::string source = test::readFile(kFolder + "faults.cl");
@@ -135,7 +142,8 @@ TEST_P(EachGpu, FindsNothingInTheExamples) {
       sim::Launch checked = example;
       sim::Launch plain = example;
       std::vector<sim::wave::Finding> findings;
-      ASSERT_EQ(test::launchChecked(**launcher, checked, findings)->outcome.kind, sim::Outcome::Kind::Returned);
+      ASSERT_EQ(test::launchChecked(**launcher, checked, findings)->outcome.kind,
+                sim::Outcome::Kind::Returned);
       EXPECT_EQ(findings.empty() ? "" : findings[0].message, "") << example.kernel;
       ASSERT_TRUE((*launcher)->launch(plain));
       EXPECT_EQ(test::buffersOf(checked), test::buffersOf(plain)) << example.kernel;
@@ -143,8 +151,10 @@ TEST_P(EachGpu, FindsNothingInTheExamples) {
   }
 }
 
-std::string assembled(const test::TempDir& dir, const std::string& file, const std::string& gpu, Words words = {}) {
-  words.insert(words.begin(), {"llvm-mc-19", "-triple=amdgcn--", "-mcpu=" + gpu, "-filetype=obj", "-g", file, "-o", dir.path("k.o")});
+std::string assembled(const test::TempDir& dir, const std::string& file, const std::string& gpu,
+                      Words words = {}) {
+  words.insert(words.begin(), {"llvm-mc-19", "-triple=amdgcn--", "-mcpu=" + gpu, "-filetype=obj", "-g", file,
+                               "-o", dir.path("k.o")});
   test::outputOf(words);
   return dir.path("k.o");
 }
@@ -154,8 +164,10 @@ TEST(Checks, HoldsAssemblyToTheManuals) {
   for (const char* gpu : {"tahiti", "hawaii", "tonga"}) {
     const unsigned generation = targets::find(gpu)->generation;
     for (const bool isFixed : {false, true}) {
-      const std::string object = assembled(dir, kFolder + "timing.s", gpu,
-          {cat("--defsym=FIXED=", isFixed ? 1 : 0), cat("--defsym=GENERATION=", generation), cat("--defsym=ARGUMENTS=", generation == 3 ? 36 : 9)});
+      const std::string object =
+          assembled(dir, kFolder + "timing.s", gpu,
+                    {cat("--defsym=FIXED=", isFixed ? 1 : 0), cat("--defsym=GENERATION=", generation),
+                     cat("--defsym=ARGUMENTS=", generation == 3 ? 36 : 9)});
       expectFindings(casesOf(test::readFile(kFolder + "timing.s")), object, isFixed, gpu);
     }
   }
@@ -178,17 +190,21 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {
 TEST(Checks, NoticesWhatIsCutFromCompiledCode) {
   const test::TempDir dir;
   const std::string file = dir.write("k.ll", kNeedsWaits);
-  for (const Words& compiler : {Words{"llc-19", "-mtriple=amdgcn--", "-mcpu=tonga", file, "-o", "-"}, Words{test::kLockstep, "compile", file, "-t", "tonga", "-S", "-o", "-"}}) {
+  for (const Words& compiler : {Words{"llc-19", "-mtriple=amdgcn--", "-mcpu=tonga", file, "-o", "-"},
+                                Words{test::kLockstep, "compile", file, "-t", "tonga", "-S", "-o", "-"}}) {
     const std::string text = test::outputOf(compiler);
     const auto findingsIn = [&](const std::string& assembly) {
       return findingsOf(assembled(dir, dir.write("k.s", assembly), "tonga"), "k", {"4", "4", "i32[1;4]"});
     };
     EXPECT_THAT(findingsIn(text), IsEmpty());
-    for (const auto& [cut, kind] : {std::pair("s_waitcnt vmcnt", "missing-wait"), std::pair("s_nop", "hazard")}) {
+    for (const auto& [cut, kind] :
+         {std::pair("s_waitcnt vmcnt", "missing-wait"), std::pair("s_nop", "hazard")}) {
       const std::size_t start = text.find(cut);
       ASSERT_NE(start, std::string::npos) << text;
       const std::string before = text.substr(0, start);
-      EXPECT_THAT(findingsIn(before + text.substr(text.find('\n', start))), ElementsAre(cat(kind, ' ', std::ranges::count(before, '\n') + 2))) << text;
+      EXPECT_THAT(findingsIn(before + text.substr(text.find('\n', start))),
+                  ElementsAre(cat(kind, ' ', std::ranges::count(before, '\n') + 2)))
+          << text;
     }
   }
 }
@@ -199,16 +215,21 @@ using Kind = sim::wave::Finding::Kind;
 /// Lets `edit` change the words of a kernel that counts with an atomic. It returns the word to blame.
 template <class Edit>
 void expectInR600(bool isOwn, Kind kind, Edit edit) {
-  const test::OpenClBuild build(*targets::find("redwood"), isOwn ? "kernel void k(global int* p) { p[1] = atomic_add(p, p[2] * 3); }" : "kernel void k(global int* p) { p[1] = p[2] * 3; }");
+  const test::OpenClBuild build(*targets::find("redwood"),
+                                isOwn ? "kernel void k(global int* p) { p[1] = atomic_add(p, p[2] * 3); }"
+                                      : "kernel void k(global int* p) { p[1] = p[2] * 3; }");
   for (const bool isEdited : {false, true}) {
     const auto launcher = isOwn ? build.loadOwn() : build.loadLlcs();
     auto& machine = static_cast<sim::wave::WaveMachine&>(**launcher);
     const u64 entry = machine.addressOf(*machine.findKernel("k"));
-    const u64 blamed = isEdited ? entry + 8 * edit(reinterpret_cast<u64*>(machine.globalMemory().bytes(entry, 8).data())) : 0;
-    sim::Launch launch{.kernel = "k", .arguments = {{sim::LaunchArgument::Kind::Buffer, "p", std::vector<u8>(12)}}};
+    const u64 blamed =
+        isEdited ? entry + 8 * edit(reinterpret_cast<u64*>(machine.globalMemory().bytes(entry, 8).data()))
+                 : 0;
+    sim::Launch launch{.kernel = "k",
+                       .arguments = {{sim::LaunchArgument::Kind::Buffer, "p", std::vector<u8>(12)}}};
     std::vector<sim::wave::Finding> findings;
     ASSERT_TRUE(test::launchChecked(machine, launch, findings));
-    ASSERT_EQ(findings.size(), isEdited ? 1 : 0);
+    ASSERT_EQ(findings.size(), isEdited ? 1 : 0) << (findings.empty() ? "" : findings.back().message);
     if (!isEdited) continue;
     EXPECT_EQ(findings[0].kind, kind);
     EXPECT_EQ(findings[0].sides[0].address, blamed);
@@ -227,10 +248,13 @@ TEST(Checks, HoldsR600ToItsRules) {
     };
   };
   for (const bool isOwn : {false, true}) {
-    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kPreviousScalar}; }));
+    expectInR600(isOwn, Kind::Hazard,
+                 inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kPreviousScalar}; }));
     expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {0, 0, true}; }));
-    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kQueuePop}; }));
-    expectInR600(isOwn, Kind::Hazard, inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kCacheEnd - 1}; }));
+    expectInR600(isOwn, Kind::Hazard,
+                 inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kQueuePop}; }));
+    expectInR600(isOwn, Kind::Hazard,
+                 inFirstBundle([](r600::Alu& inst) { inst.sources[0] = {r600::kCacheEnd - 1}; }));
   }
   expectInR600(true, Kind::MissingWait, [&](u64* words) -> u64 {
     while (controlAt(*words).op != r600::ControlOp::WaitAck) ++words;
@@ -250,7 +274,9 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
     const wave::check::Rule& rule = wave::check::ruleOf(step.opcode);
     const targets::gcn::Row& row = step.row();
     const targets::gcn::Placement placement = row.on(row.on(3).format == targets::gcn::Format::None ? 1 : 3);
-    const wave::LaneFunction compute = placement.format == targets::gcn::Format::Vopc ? wave::gcn::compareFunction(row) : integerFunction(step);
+    const wave::LaneFunction compute = placement.format == targets::gcn::Format::Vopc
+                                           ? wave::gcn::compareFunction(row)
+                                           : integerFunction(step);
     if (compute == nullptr || rule.flow == wave::check::Flow::Opaque) continue;
     ++tried;
     for (unsigned round = 0; round < 200; ++round) {
@@ -268,12 +294,18 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
       }
       std::array<wave::Row, 2> result{};
       wave::Row flags{};
-      compute({{sources[0].data(), sources[1].data(), sources[2].data()}, result.data(), &flags, {}, {placement.code}});
+      compute({{sources[0].data(), sources[1].data(), sources[2].data()},
+               result.data(),
+               &flags,
+               {},
+               {placement.code}});
       u64 varying = 0;
-      for (unsigned lane = 0; lane < wave::kLanes; ++lane) varying |= (result[0][lane] ^ result[0][0]) | u64{result[1][lane] ^ result[1][0]} << 32;
+      for (unsigned lane = 0; lane < wave::kLanes; ++lane)
+        varying |= (result[0][lane] ^ result[0][0]) | u64{result[1][lane] ^ result[1][0]} << 32;
       const wave::check::Effect effect = effectOf(rule, terms);
       ASSERT_EQ(varying & ~effect.result.unknown, 0) << row.mnemonic;
-      ASSERT_TRUE(effect.flag.unknown != 0 || std::ranges::count(flags, flags[0]) == wave::kLanes) << row.mnemonic;
+      ASSERT_TRUE(effect.flag.unknown != 0 || std::ranges::count(flags, flags[0]) == wave::kLanes)
+          << row.mnemonic;
     }
   }
   EXPECT_GT(tried, 100);
@@ -282,7 +314,8 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
 class Faulty : public testing::Test {
  protected:
   test::TempDir dir_;
-  test::OpenClBuild build_{*targets::find("tonga"), test::readFile(kFolder + "faults.cl"), Words{"-g", "-DFAULTY"}};
+  test::OpenClBuild build_{*targets::find("tonga"), test::readFile(kFolder + "faults.cl"),
+                           Words{"-g", "-DFAULTY"}};
   std::string file_ = dir_.write("faulty.ll", *build_.ir());
   Words reduction_{"512", "256", "i32[0;2]", "i32[1;512]", "local[1024]"};
 };
@@ -290,7 +323,9 @@ class Faulty : public testing::Test {
 TEST_F(Faulty, ARaceHasBothSidesAndACount) {
   const Words launch{"256", "128", "i32[0;256]", "i32[1;256]"};
   const std::string text = run(file_, "between_waves", launch, {"--check"}).out;
-  for (const char* part : {"race: read of tile races with a write by another wave (256 times)", "read by work-item 64, at offset 0 in tile", "write by work-item 0, at offset 0 in tile", "ds_read_b32", "ds_write_b32"})
+  for (const char* part : {"race: read of tile races with a write by another wave (256 times)",
+                           "read by work-item 64, at offset 0 in tile",
+                           "write by work-item 0, at offset 0 in tile", "ds_read_b32", "ds_write_b32"})
     EXPECT_THAT(text, HasSubstr(part));
   const std::string json = run(file_, "between_waves", launch, {"--check", "--json"}).out;
   EXPECT_THAT(json, testing::StartsWith(R"({"kind": "race", "count": 256, )"));
@@ -319,7 +354,8 @@ loop:
   %next = add i32 %i, 1
   br label %loop
 })");
-  EXPECT_THAT(findingsOf(file, "k", {"1", "1", "i32[0]"}, {"--timeout", "0.1"}), ElementsAre(testing::StartsWith("timeout ")));
+  EXPECT_THAT(findingsOf(file, "k", {"1", "1", "i32[0]"}, {"--timeout", "0.1"}),
+              ElementsAre(testing::StartsWith("timeout ")));
 }
 
 TEST_P(EachGpu, SteppingAndRunningAgree) {
@@ -334,7 +370,8 @@ TEST_P(EachGpu, SteppingAndRunningAgree) {
         sim::wave::Session session(machine, launch, {.checks = checks, .seed = 7});
         while (steps && session.steps() < 1000) session.step();
         session.run(1000);
-        const u64 fingerprint = session.group().wave(session.nextWave()).programCounter() + (u64{session.nextWave()} << 48);
+        const u64 fingerprint =
+            session.group().wave(session.nextWave()).programCounter() + (u64{session.nextWave()} << 48);
         session.run();
         states.emplace(fingerprint, session.steps());
       }
@@ -348,7 +385,9 @@ TEST_P(EachGpu, SteppingAndRunningAgree) {
 TEST(Checks, ReportsEachFaultInACodeObject) {
   const test::TempDir dir;
   for (const bool isFixed : {false, true}) {
-    const std::string file = outputOfClang(dir, isFixed ? "fixed.o" : "faulty.o", {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga", "-cl-std=CL1.2", kFolder + "faults.cl"}, isFixed);
+    const std::string file = outputOfClang(
+        dir, isFixed ? "fixed.o" : "faulty.o",
+        {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga", "-cl-std=CL1.2", kFolder + "faults.cl"}, isFixed);
     expectFindings(casesOf(test::readFile(kFolder + "faults.cl")), file, isFixed, "tonga");
   }
 }
@@ -357,9 +396,12 @@ TEST(Checks, ReportsEachFaultInHip) {
   const test::TempDir dir;
   for (const bool isFixed : {false, true}) {
     const std::string file = outputOfClang(dir, isFixed ? "fixed.ll" : "faulty.ll",
-                                           {"-x", "hip", "--offload-arch=gfx802", "--cuda-device-only", "--rocm-path=/usr", "-S", "-emit-llvm", kFolder + "faults.hip"}, isFixed);
+                                           {"-x", "hip", "--offload-arch=gfx802", "--cuda-device-only",
+                                            "--rocm-path=/usr", "-S", "-emit-llvm", kFolder + "faults.hip"},
+                                           isFixed);
     test::outputOf({"llc-19", "-filetype=obj", file, "-o", file + ".o"});
-    for (const std::string& input : {file, file + ".o"}) expectFindings(casesOf(test::readFile(kFolder + "faults.hip")), input, isFixed, "tonga");
+    for (const std::string& input : {file, file + ".o"})
+      expectFindings(casesOf(test::readFile(kFolder + "faults.hip")), input, isFixed, "tonga");
   }
 }
 

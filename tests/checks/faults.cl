@@ -1,6 +1,6 @@
 // Faulty kernels, and with -DFIXED their corrected twins. A comment before each gives the sizes and arguments of
 // its launch. "finds" marks the one line to blame; a kernel without that mark is clean in both forms. "own" limits
-// a case to Lockstep's code, and the names of GPUs say that it is clean on the others.
+// a case to Lockstep's code, or with "gcn" also to llc's there, and the names of GPUs say that it is clean on the others.
 #ifdef FIXED
 #define BUG(wrong, right) right
 #else
@@ -68,7 +68,7 @@ kernel void local_arrays(global int* out) {
   local int a[64], b[64], c[64];
   a[LID] = 1;
   c[LID] = 3;
-  b[LID + BUG(1, 0)] = LID;  // finds out-of-bounds own
+  b[LID + BUG(1, 0)] = LID;  // finds out-of-bounds own gcn
   SYNC;
   out[GID] = a[63 - LID] + b[63 - LID] + c[63 - LID];
 }
@@ -79,6 +79,38 @@ kernel void private_arrays(global int* out, global const int* in) {
   for (int i = 0; i < 5; i++) a[i] = b[i] = i;
   a[in[GID] - BUG(0, 1)] = 9;  // finds out-of-bounds own
   out[GID] = a[GID % 5] + b[GID % 5];
+}
+
+// launch 64 64 i32[0;64] i32[20;64]
+kernel void one_past_the_array(global int* out, global const int* in) {
+  volatile int a[20];
+  for (int i = 0; i < 20; i++) a[i] = i;
+  a[in[GID] - BUG(0, 1)] = 9;  // finds out-of-bounds
+  out[GID] = a[GID % 20];
+}
+
+// launch 64 64 i32[0;64] 20
+kernel void private_walk(global int* out, int n) {
+  volatile int a[20], b[20];
+  for (int i = 0; i < n; i++) b[i] = i;
+  for (int i = 0; i < n + BUG(1, 0); i++) a[i] = i;  // finds out-of-bounds own gcn
+  out[GID] = a[GID % 20] + b[GID % 20];
+}
+
+// launch 64 64 i32[0;64] 5
+kernel void chosen_variables(global int* out, int rounds) {
+  local int a[64], b[64], c[64];
+  local int *from = a, *to = b, *spare = c;
+  a[LID] = LID;
+  for (int i = 0; i < rounds; i++) {
+    SYNC;
+    to[LID] = from[63 - LID] + 1;
+    local int* old = from;
+    from = to;
+    to = spare;
+    spare = old;
+  }
+  out[GID] = from[LID];
 }
 
 // launch 64 64 i32[0;64] i32[300;64]

@@ -80,10 +80,16 @@ constexpr std::string_view kNumberForNan = "passes with a number for an expected
 constexpr std::string_view kFinding = "finding: ";
 
 /// The kernels that read past the end of their input, as docs/kernel-checks.md lists them.
-constexpr std::string_view kFaultyKernels[] = {"v_bswap_v2u16", "v_clz_u16", "vload3_local_offset", "vload3_private_offset", "vload_half3_local_offset", "vload_half3_private_offset"};
+constexpr std::string_view kFaultyKernels[] = {"v_bswap_v2u16",
+                                               "v_clz_u16",
+                                               "vload3_local_offset",
+                                               "vload3_private_offset",
+                                               "vload_half3_local_offset",
+                                               "vload_half3_private_offset"};
 
 bool isExamined(const Case& test, const sim::wave::Finding& finding) {
-  return finding.kind == sim::wave::Finding::Kind::OutOfBounds && std::ranges::count(kFaultyKernels, test.launch.kernel) != 0;
+  return finding.kind == sim::wave::Finding::Kind::OutOfBounds &&
+         std::ranges::count(kFaultyKernels, test.launch.kernel) != 0;
 }
 
 std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {

@@ -1,11 +1,18 @@
-// An access means the object that its address's tag names. Without a tag, it means the allocation that it falls
-// in. Another compiler's variables have plain numbers for addresses, and so no tags. If debug information says
-// where they lie, an instruction is still caught when it walks in even steps out of one of them.
+// An access means the object that its address's tag names. Without a tag, it means the allocation that it
+// falls in. Another compiler's variables have plain numbers for addresses, and so no tags. If debug
+// information says where they lie, an instruction is still caught when it walks in even steps out of one of
+// them.
 #include "sim/wave/check/bounds.h"
 
 #include <algorithm>
 
 namespace lockstep::sim::wave::check {
+namespace {
+
+/// What llc adds to a frame, for alignment and for emergencies.
+constexpr u64 kSpareBytes = 12;
+
+}  // namespace
 
 void Bounds::begin(Memory& memory, u32 bytes, Use use, bool isInterleaved) {
   memory_ = &memory;
@@ -13,30 +20,64 @@ void Bounds::begin(Memory& memory, u32 bytes, Use use, bool isInterleaved) {
   use_ = use;
   isLocal_ = objects_.isLocal(memory);
   frames_ = isInterleaved ? log_.group->seat(log_.wave).wavePrivate : 0;
+  isIndexed_ = false;
   home_ = nullptr;
   windowStarts_ = 0;
 }
 
 /// In a lane's own terms. An offset below zero has wrapped.
 i64 Bounds::positionOf(u64 address) const {
-  if (frames_ != 0) return (static_cast<i32>(address - frames_) >> 8) * i64{4} + static_cast<i64>(address % 4);
+  if (frames_ != 0)
+    return (static_cast<i32>(address - frames_) >> 8) * i64{4} + static_cast<i64>(address % 4);
   return isLocal_ ? static_cast<i32>(address) : static_cast<i64>(address);
 }
 
-const Bounds::Described* Bounds::describedAt(i64 position) const {
+/// Or else the first. There must be one.
+const Bounds::Described* Bounds::describedBefore(i64 position) const {
   const std::span<const Described> all = objects_.described(isLocal_);
-  const auto after = std::ranges::upper_bound(all, position, {}, &Described::address);
-  return after != all.begin() && position < after[-1].end ? &after[-1] : nullptr;
+  return &*std::prev(std::ranges::upper_bound(all.subspan(1), position, {}, &Described::address));
+}
+
+const Bounds::Described* Bounds::describedAt(i64 position) const {
+  const Described* variable = describedBefore(position);
+  return position >= variable->address && position < variable->end ? variable : nullptr;
+}
+
+/// Whether a frame has nothing but the variables that are known, and a few spare bytes.
+bool Bounds::describesFrame(u64 size) const {
+  u64 taken = 0;
+  for (const Described& variable : objects_.described(false)) taken += variable.end - variable.address;
+  return size <= taken + kSpareBytes;
+}
+
+u32 Bounds::describedWords() const {
+  return objects_.described(false).empty() ? 0 : divideUp(objects_.described(false).back().end, 4);
+}
+
+bool Bounds::admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
+  isLocal_ = false;
+  const i64 position = i64{4} * static_cast<i32>(index);
+  if (describedWords() == 0 || describedAt(position)) return true;
+  const Described& variable = *describedBefore(position);
+  if (position >= 0 && !describesFrame(u64{4} * firstOther - objects_.described(false)[0].address))
+    return true;
+  use_ = use;
+  bytes_ = 4;
+  refuse({.object = variable.object, .offset = position - variable.address}, Mask{1} << lane);
+  return false;
 }
 
 void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
   if ((!isLocal_ && frames_ == 0) || objects_.described(isLocal_).empty()) return;
+  isIndexed_ = true;
   Trail& trail = trails_[{log_.address, access.position}];
   if (std::exchange(trail.group, log_.groupsStarted) != log_.groupsStarted) trail.length = 0;
   const Mask lanes = access.lanes & ~addresses.shaded();
   const auto lanesIn = [&](const Described* variable) {
     unsigned count = 0;
-    forEachLane(lanes, [&](unsigned lane) { count += describedAt(positionOf(access.address(lane))) == variable ? 1 : 0; });
+    forEachLane(lanes, [&](unsigned lane) {
+      count += describedAt(positionOf(access.address(lane))) == variable ? 1 : 0;
+    });
     return variable ? count : 0;
   };
   forEachLane(trail.home ? 0 : lanes, [&](unsigned lane) {
@@ -58,7 +99,9 @@ void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
 
 /// Chooses the nearest of the variable's places.
 void Bounds::placeInMarked(Place& place, i64 position, unsigned lane) {
-  const auto distance = [&](i64 offset) { return offset < 0 ? -offset : std::max<i64>(offset - place.size + 1, 0); };
+  const auto distance = [&](i64 offset) {
+    return offset < 0 ? -offset : std::max<i64>(offset - place.size + 1, 0);
+  };
   place.offset = INT64_MAX;
   for (const Object::Starts& starts : objects_[place.object].places[log_.wave]) {
     const auto offset = static_cast<i64>(position - starts[lane]);
@@ -69,7 +112,9 @@ void Bounds::placeInMarked(Place& place, i64 position, unsigned lane) {
 void Bounds::declare(const Place& place, i64 position, unsigned lane) {
   constexpr u64 kNowhere = u64{1} << 62;
   std::vector<Object::Starts>& places = objects_[place.object].places[log_.wave];
-  auto starts = std::ranges::find_if(places, [&](const Object::Starts& it) { return it[lane] == static_cast<u64>(position) || it[lane] == kNowhere; });
+  auto starts = std::ranges::find_if(places, [&](const Object::Starts& it) {
+    return it[lane] == static_cast<u64>(position) || it[lane] == kNowhere;
+  });
   if (starts == places.end()) {
     places.emplace_back().fill(kNowhere);
     starts = places.end() - 1;
@@ -90,14 +135,17 @@ u32 Bounds::allocationMeant(u64 address, u32 tag, const Place& place) {
   return meant ? objects_.numberOf(*memory_, *meant) : kNone;
 }
 
-/// Names the variable, if the access lies in one, has run out of one, or lies just outside them all.
+/// Names the variable, if the access lies in one, has run out of one, or lies near one and can mean nothing
+/// else.
 void Bounds::placeInDescribed(Place& place, i64 position) const {
-  const std::span<const Described> all = objects_.described(isLocal_);
-  if (all.empty()) return;
-  const Described* variable = home_ ? home_ : fits(place) ? describedAt(position) : position < 0 ? &all.front() : &all.back();
-  if (!variable || (!home_ && fits(place) && position + bytes_ > variable->end)) return;
-  // Far beyond the last, any may have been meant.
-  if (!home_ && std::max(variable->address - position, position - variable->end) > variable->end - variable->address) return;
+  if (objects_.described(isLocal_).empty()) return;
+  const Described* variable = home_ ? home_ : describedBefore(position);
+  const bool isInside = position >= variable->address && position + bytes_ <= variable->end;
+  const bool isNear =
+      std::max(variable->address - position, position - variable->end) <= variable->end - variable->address;
+  const bool isStray =
+      !fits(place) || (!isLocal_ && isIndexed_ && !describedAt(position) && describesFrame(place.size));
+  if (!home_ && !isInside && (!isNear || !isStray)) return;
   place.object = variable->object;
   place.offset = position - variable->address;
   place.size = variable->end - variable->address;
@@ -141,7 +189,8 @@ Place Bounds::search(u64 address, u32 tag, unsigned lane) {
   }
   if (!fits(place)) place.holder = nullptr;
   const u64 start = address - place.offset;
-  if (isSameForAll && place.holder && place.size >= bytes_ && place.holder->allocation->holds(start, place.size, use_)) {
+  if (isSameForAll && place.holder && place.size >= bytes_ &&
+      place.holder->allocation->holds(start, place.size, use_)) {
     window_ = place;
     windowTag_ = tag;
     windowStart_ = start;

@@ -19,7 +19,7 @@ class Bounds {
  public:
   Bounds(Objects& objects, Log& log) : objects_(objects), log_(log) {}
 
-  /// Comes before the lanes of each access, and then `watchForOverrun` may.
+  /// Comes before the lanes of each access, and then `watchForOverrun` if a register has its address.
   void begin(Memory& memory, u32 bytes, Use use, bool isInterleaved);
   void watchForOverrun(const Access& access, const ShadeRow& addresses);
   Place locate(u64 address, u32 tag, unsigned lane) {
@@ -30,6 +30,11 @@ class Bounds {
     return place;
   }
   void refuse(const Place& place, Mask lanes);
+  /// For llc's private memory on R600, where register `index` holds that word of the frame. Other values have
+  /// been seen in register `firstOther`. Reports an index that is in no variable.
+  bool admitIndex(u32 index, Use use, unsigned lane, u32 firstOther);
+  /// Where the last variable in the frame ends.
+  u32 describedWords() const;
   /// A pointer has gone where its tag cannot follow.
   void losePointer() { hasLostPointers_ = true; }
 
@@ -51,6 +56,8 @@ class Bounds {
   u32 allocationMeant(u64 address, u32 tag, const Place& place);
   void placeInDescribed(Place& place, i64 position) const;
   const Described* describedAt(i64 position) const;
+  const Described* describedBefore(i64 position) const;
+  bool describesFrame(u64 size) const;
   bool fits(const Place& place) const;
 
   Objects& objects_;
@@ -64,6 +71,7 @@ class Bounds {
   Use use_ = Use::Read;
   bool isLocal_ = false;
   u64 frames_ = 0;  ///< The wave's private memory, if the access is interleaved.
+  bool isIndexed_ = false;
   const Described* home_ = nullptr;
   // The addresses at which the next lane needs no search.
   Place window_;

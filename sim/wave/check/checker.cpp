@@ -10,7 +10,7 @@ namespace lockstep::sim::wave::check {
 namespace {
 
 /// A group may take so many steps. Each lane's access to memory counts as one more.
-constexpr u64 kGroupBudget = u64{1} << 27;
+constexpr u64 kGroupBudget = u64{1} << 26;
 
 bool hasBarrier(std::span<const u8> code, u8 generation) {
   while (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, generation)) {
@@ -22,16 +22,20 @@ bool hasBarrier(std::span<const u8> code, u8 generation) {
 
 }  // namespace
 
-/// llc drops the barriers of a kernel whose groups cannot have a second wave. Only amdhsa says which those are.
+/// llc drops the barriers of a kernel whose groups cannot have a second wave. Only amdhsa says which those
+/// are.
 LostBarriers Checker::lostBarriers(const Dispatch& dispatch) const {
   const isel::KernelInfo& kernel = *dispatch.start().info;
   if (group_->waveCount() > 1) return LostBarriers::None;
-  if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kLanes)) return LostBarriers::None;
+  if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kLanes))
+    return LostBarriers::None;
   const u32 symbol = *machine_.findKernel(dispatch.launch().kernel);
   const Memory::Allocation& text = *machine_.globalMemory().below(dispatch.start().entry);
-  const std::span<const u8> rest = std::span(text.bytes).subspan(std::min<u64>(dispatch.start().entry - text.base, text.size));
+  const std::span<const u8> rest =
+      std::span(text.bytes).subspan(std::min<u64>(dispatch.start().entry - text.base, text.size));
   const u64 size = machine_.symbols()[symbol].size;
-  if (hasBarrier(size != 0 && size < rest.size() ? rest.first(size) : rest, machine_.target().generation)) return LostBarriers::None;
+  if (hasBarrier(size != 0 && size < rest.size() ? rest.first(size) : rest, machine_.target().generation))
+    return LostBarriers::None;
   return kernel.listsArguments ? LostBarriers::LeaveLocalWaits : LostBarriers::LeaveWaits;
 }
 
@@ -43,7 +47,8 @@ void Checker::watch(const Dispatch& dispatch) {
   const LostBarriers lost = isGcn ? lostBarriers(dispatch) : LostBarriers::None;
   trackers_.resize(group_->waveCount());
   for (u32 i = 0; i < trackers_.size(); ++i)
-    trackers_[i] = isGcn ? trackGcn(group_->wave(i), log_, *memory_, lost) : trackR600(group_->wave(i), log_, *memory_);
+    trackers_[i] =
+        isGcn ? trackGcn(group_->wave(i), log_, *memory_, lost) : trackR600(group_->wave(i), log_, *memory_);
 }
 
 void Checker::startGroup() {
@@ -77,12 +82,14 @@ Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
     tracker.after();
     memory_->endStep();
     next = running.programCounter();
-    if (event.closesLoop && next <= event.address) loops_.jumpedBack(event.address, next, running.activeLanes());
+    if (event.closesLoop && next <= event.address)
+      loops_.jumpedBack(event.address, next, running.activeLanes());
   }
   if (status == Wave::Status::Ready) return status;
   if (status == Wave::Status::AtBarrier) arrive(event);
   bool isOpen = true;
-  for (u32 other = 0; other < trackers_.size(); ++other) isOpen = isOpen && group_->status(other) != Wave::Status::AtBarrier;
+  for (u32 other = 0; other < trackers_.size(); ++other)
+    isOpen = isOpen && group_->status(other) != Wave::Status::AtBarrier;
   if (isOpen) openBarrier();
   return status;
 }
@@ -106,17 +113,21 @@ void Checker::arrive(const Tracker::Event& barrier) {
   const Mask all = group_->seat(log_.wave).active;
   arrivals_[log_.wave] = {barrier.address, barrier.lanes & all};
   loops_.reachedBarrier();
-  if ((barrier.lanes & all) != 0 && (all & ~barrier.lanes) != 0) reportAbsent(log_.wave, log_.wave, all & ~barrier.lanes, 0);
+  if ((barrier.lanes & all) != 0 && (all & ~barrier.lanes) != 0)
+    reportAbsent(log_.wave, log_.wave, all & ~barrier.lanes, 0);
 }
 
 void Checker::openBarrier() {
   // A wave may pass a barrier with no lanes, on its way through a branch that none took.
-  const auto first = std::ranges::find_if(arrivals_, [](const Tracker::Event& arrival) { return arrival.lanes != 0; });
+  const auto first =
+      std::ranges::find_if(arrivals_, [](const Tracker::Event& arrival) { return arrival.lanes != 0; });
   if (first == arrivals_.end()) return;
   for (u32 wave = 0; wave < arrivals_.size(); ++wave) {
     const Tracker::Event& arrival = arrivals_[wave];
     if (arrival.lanes == 0 || arrival.address != first->address)
-      reportAbsent(first - arrivals_.begin(), wave, arrival.lanes != 0 ? arrival.lanes : group_->seat(wave).active, arrival.lanes != 0 ? arrival.address : 0);
+      reportAbsent(first - arrivals_.begin(), wave,
+                   arrival.lanes != 0 ? arrival.lanes : group_->seat(wave).active,
+                   arrival.lanes != 0 ? arrival.address : 0);
   }
   std::ranges::fill(arrivals_, Tracker::Event());
   ++log_.interval;
@@ -129,7 +140,8 @@ bool Checker::takes(const Fault& fault) {
   const bool isHazard = fault.kind == Fault::Kind::Hazard;
   const Mask lanes = Mask{1} << (fault.lane == kNone ? 0 : fault.lane);
   // No record has the same other side, so this one is new.
-  Record* record = log_.noteAt(group_->wave(log_.wave).programCounter(), isHazard ? Finding::Kind::Hazard : Finding::Kind::OutOfBounds, lanes, 1);
+  Record* record = log_.noteAt(group_->wave(log_.wave).programCounter(),
+                               isHazard ? Finding::Kind::Hazard : Finding::Kind::OutOfBounds, lanes, 1);
   if (record) record->message = fault.what;
   return true;
 }

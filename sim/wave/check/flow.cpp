@@ -16,15 +16,19 @@ u64 most(const Term& term) { return term.value | term.unknown; }
 
 /// `c` is a carry.
 u64 unknownOfSum(const Term& a, const Term& b, const Term& c) {
-  return a.unknown | b.unknown | c.unknown | ((least(a) + least(b) + least(c)) ^ (most(a) + most(b) + most(c)));
+  return a.unknown | b.unknown | c.unknown |
+         ((least(a) + least(b) + least(c)) ^ (most(a) + most(b) + most(c)));
 }
 
 u64 unknownOfDifference(const Term& a, const Term& b, const Term& c) {
-  return a.unknown | b.unknown | c.unknown | ((least(a) - most(b) - most(c)) ^ (most(a) - least(b) - least(c)));
+  return a.unknown | b.unknown | c.unknown |
+         ((least(a) - most(b) - most(c)) ^ (most(a) - least(b) - least(c)));
 }
 
 u64 unknownOfProduct(const Term& a, const Term& b) {
-  const auto from = [](const Term& x, const Term& y) { return std::countr_zero(x.unknown) + std::countr_zero(most(y)); };
+  const auto from = [](const Term& x, const Term& y) {
+    return std::countr_zero(x.unknown) + std::countr_zero(most(y));
+  };
   return ~lowMask(std::min(from(a, b), from(b, a)));
 }
 
@@ -79,10 +83,14 @@ u64 unknownOf(const Rule& rule, const Terms& in) {
     }
     case Flow::ShiftLeft: return knowsCount ? a.unknown << b.value % rule.bits : unless(most(a) == 0);
     case Flow::ShiftRight: return knowsCount ? shiftedRight(rule, a.unknown, b.value) : unless(most(a) == 0);
-    case Flow::Extract: return knowsCount && c.unknown % 32 == 0 ? extracted(rule, a.unknown, b.value, c.value % 32) : kAll;
+    case Flow::Extract:
+      return knowsCount && c.unknown % 32 == 0 ? extracted(rule, a.unknown, b.value, c.value % 32) : kAll;
     case Flow::ExtractPacked:
-      return knowsCount && (b.unknown >> 16 & 127) == 0 ? extracted(rule, a.unknown, b.value, b.value >> 16 & 127) : kAll;
-    case Flow::Insert: return (most(a) & b.unknown) | (~least(a) & c.unknown) | (a.unknown & (b.value ^ c.value));
+      return knowsCount && (b.unknown >> 16 & 127) == 0
+                 ? extracted(rule, a.unknown, b.value, b.value >> 16 & 127)
+                 : kAll;
+    case Flow::Insert:
+      return (most(a) & b.unknown) | (~least(a) & c.unknown) | (a.unknown & (b.value ^ c.value));
     case Flow::FunnelBits: return c.unknown % 32 == 0 ? alignBits(a.unknown, b.unknown, c.value) : kAll;
     case Flow::FunnelBytes: return c.unknown % 4 == 0 ? alignBits(a.unknown, b.unknown, 8 * c.value) : kAll;
     case Flow::Permute: return c.unknown == 0 ? permuted(a.unknown << 32 | b.unknown, c.value) : kAll;
@@ -95,7 +103,9 @@ u64 unknownOf(const Rule& rule, const Terms& in) {
     case Flow::Extreme: {
       // Either may be chosen, so only the bits above all that differ are sure.
       const int order = orderOf(rule, a, b);
-      return c.unknown != 0 ? kAll : order != 0 ? a.unknown | b.unknown : lowMask(std::bit_width(differing(a, b)));
+      return c.unknown != 0 ? kAll
+             : order != 0   ? a.unknown | b.unknown
+                            : lowMask(std::bit_width(differing(a, b)));
     }
     case Flow::Opaque: break;
   }
@@ -132,7 +142,9 @@ bool actsAlike(const Rule& rule, std::span<const Feed> feeds, Mask lanes) {
   if (rule.flow == Flow::ShiftRight && feeds[rule.isReversed ? 0 : 1].values != nullptr) return false;
   return std::ranges::all_of(feeds, [&](const Feed& feed) {
     if (!feed.shades) return feed.uniform.unknown == 0;
-    return std::ranges::all_of(std::span(feed.shades, feed.isWide ? 2 : 1), [&](const ShadeRow& row) { return row.areAlike(lanes) && row[std::countr_zero(lanes)].unknown == 0; });
+    return std::ranges::all_of(std::span(feed.shades, feed.isWide ? 2 : 1), [&](const ShadeRow& row) {
+      return row.areAlike(lanes) && row[std::countr_zero(lanes)].unknown == 0;
+    });
   });
 }
 
@@ -145,8 +157,10 @@ Effect effectOf(const Rule& rule, Terms in) {
     in[i].value &= rule.readBits;
     if (in[i].unknown != 0 && (in[i].unknown &= rule.readBits) == 0) in[i].tag = 0;
   }
-  if (rule.flow == Flow::Select && (in[2].unknown == 0 || least(in[2]) != 0)) return {in[in[2].value != 0 ? 1 : 0]};
-  if ((in[0].unknown | in[1].unknown | in[2].unknown | in[3].unknown) == 0) return {{.tag = pointerOf(rule, in)}};
+  if (rule.flow == Flow::Select && (in[2].unknown == 0 || least(in[2]) != 0))
+    return {in[in[2].value != 0 ? 1 : 0]};
+  if ((in[0].unknown | in[1].unknown | in[2].unknown | in[3].unknown) == 0)
+    return {{.tag = pointerOf(rule, in)}};
 
   u32 origin = 0;
   for (const Term& term : in) origin = term.unknown != 0 ? std::max(origin, term.tag) : origin;
@@ -162,13 +176,19 @@ Term Feed::at(unsigned lane) const {
     const u64 unknown = uniform.unknown >> lane & 1;
     return {uniform.value >> lane & 1, unknown, unknown != 0 ? uniform.tag : 0};
   }
-  Term term = !shades  ? uniform
-              : isWide ? Term::of(values[0][lane] | u64{values[1][lane]} << 32, shades[0][lane], shades[1][lane])
-                       : Term::of(values[0][lane], shades[0][lane]);
+  Term term = !shades ? uniform
+              : isWide
+                  ? Term::of(values[0][lane] | u64{values[1][lane]} << 32, shades[0][lane], shades[1][lane])
+                  : Term::of(values[0][lane], shades[0][lane]);
   if (width == 32) return term;
-  const auto part = [&](u64 bits) -> u32 { return extendsSign ? signExtend(bits >> offset, width) : bits >> offset & lowMask(width); };
+  const auto part = [&](u64 bits) -> u32 {
+    return extendsSign ? signExtend(bits >> offset, width) : bits >> offset & lowMask(width);
+  };
   const u32 unknown = part(term.unknown);
-  return {part(term.value), unknown, unknown != 0 ? term.tag : term.unknown == 0 && term.tag != 0 ? kMixed : 0};
+  return {part(term.value), unknown,
+          unknown != 0                         ? term.tag
+          : term.unknown == 0 && term.tag != 0 ? kMixed
+                                               : 0};
 }
 
 Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadeRow> results) {

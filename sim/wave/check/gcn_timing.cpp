@@ -1,5 +1,5 @@
-// The rules are those of "Data Dependency Resolution" and "Manually Inserted Wait States" in AMD's manuals. They
-// share nothing with the compiler's.
+// The rules are those of "Data Dependency Resolution" and "Manually Inserted Wait States" in AMD's manuals.
+// They share nothing with the compiler's.
 #include "sim/wave/check/gcn_timing.h"
 
 #include "jit/support/strings.h"
@@ -29,7 +29,8 @@ void forEachRegister(Operand first, unsigned width, Visit visit) {
 
 template <class Visit>
 void forEachSource(const Step& step, Visit visit) {
-  for (unsigned i = 0; i < step.inputCount; ++i) forEachRegister(step.inputs[i].operand, step.inputs[i].width, visit);
+  for (unsigned i = 0; i < step.inputCount; ++i)
+    forEachRegister(step.inputs[i].operand, step.inputs[i].width, visit);
 }
 
 template <class Visit>
@@ -51,8 +52,11 @@ void GcnTiming::checkArrived(const Event& event, Operand operand, std::string_vi
   if (event.number <= done_[event.queue]) return;
   if (Record* record = log_.note(Finding::Kind::MissingWait, 1, event.address)) {
     const u64 allowed = event.queue == kUnordered ? 0 : issued_[event.queue] - event.number;
-    record->message = cat(spell(operand), " is ", verb, event.queue == kStoreData ? " before a store has taken it" : " before its load has finished",
-                          "; it needs s_waitcnt ", kCounters[event.queue], '(', std::min<u64>(allowed, event.queue == kStoreData ? 6 : 14), ')');
+    record->message =
+        cat(spell(operand), " is ", verb,
+            event.queue == kStoreData ? " before a store has taken it" : " before its load has finished",
+            "; it needs s_waitcnt ", kCounters[event.queue], '(',
+            std::min<u64>(allowed, event.queue == kStoreData ? 6 : 14), ')');
     record->sides[0].action = verb;
     record->sides.push_back({event.address, event.queue == kStoreData ? "stored" : "loaded"});
   }
@@ -65,11 +69,13 @@ void GcnTiming::checkWaits(const Step& step, Queue queue) {
   const auto read = [&](Operand operand) { checkArrived(registers_[operand].load, operand, "read"); };
   forEachSource(step, read);
   if (step.row().has(isa::kReadsM0) || queue == kLocal) read(isa::kM0);
-  if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz) forEachRegister(isa::kVcc, 2, read);
+  if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz)
+    forEachRegister(isa::kVcc, 2, read);
   forEachResult(step, [&](Operand operand) {
     const Register& it = registers_[operand];
     if (it.load.queue != queue || queue == kUnordered) checkArrived(it.load, operand, "written");
-    if (it.storeAsAccess > done_[kVectorMemory] && queue != kVectorMemory) checkArrived(it.store, operand, "written");
+    if (it.storeAsAccess > done_[kVectorMemory] && queue != kVectorMemory)
+      checkArrived(it.store, operand, "written");
   });
 }
 
@@ -77,8 +83,9 @@ void GcnTiming::needStates(const Event& event, u64 states, std::string_view rule
   const u64 passed = now_ - event.number;
   if (passed >= states) return;
   if (Record* record = log_.note(Finding::Kind::Hazard, 1, event.address)) {
-    record->message = cat(operand == isa::kAbsent ? "a hardware register" : spell(operand), ' ', rule, "; that needs ", states,
-                          states == 1 ? " wait state" : " wait states", ", and has ", passed);
+    record->message =
+        cat(operand == isa::kAbsent ? "a hardware register" : spell(operand), ' ', rule, "; that needs ",
+            states, states == 1 ? " wait state" : " wait states", ", and has ", passed);
     record->sides[0].action = "second";
     record->sides.push_back({event.address, "first"});
   }
@@ -86,25 +93,39 @@ void GcnTiming::needStates(const Event& event, u64 states, std::string_view rule
 
 void GcnTiming::checkWaitStates(const Step& step, Format format) {
   const auto afterVectorWrite = [&](u64 states, std::string_view rule) {
-    return [this, states, rule](Operand operand) { needStates(registers_[operand].vectorWrite, states, rule, operand); };
+    return [this, states, rule](Operand operand) {
+      needStates(registers_[operand].vectorWrite, states, rule, operand);
+    };
   };
-  const auto ofScalars = [&](auto check) { forEachSource(step, [&](Operand operand) { if (isa::isSgpr(operand)) check(operand); }); };
-  if (format == Format::Smem && generation_ == 1) ofScalars(afterVectorWrite(4, "is read by a scalar load after the vector unit wrote it"));
-  if (format == Format::Mubuf && generation_ == 3) ofScalars(afterVectorWrite(5, "is read by a vector memory access after the vector unit wrote it"));
+  const auto ofScalars = [&](auto check) {
+    forEachSource(step, [&](Operand operand) {
+      if (isa::isSgpr(operand)) check(operand);
+    });
+  };
+  if (format == Format::Smem && generation_ == 1)
+    ofScalars(afterVectorWrite(4, "is read by a scalar load after the vector unit wrote it"));
+  if (format == Format::Mubuf && generation_ == 3)
+    ofScalars(afterVectorWrite(5, "is read by a vector memory access after the vector unit wrote it"));
   if (step.row().has(isa::kHardwareRegister)) {
-    needStates(hardwareWrites_[isa::HardwareField::unpack(step.offset).id], step.opcode == Opcode::s_getreg_b32 || generation_ == 3 ? 2 : 1,
+    needStates(hardwareWrites_[isa::HardwareField::unpack(step.offset).id],
+               step.opcode == Opcode::s_getreg_b32 || generation_ == 3 ? 2 : 1,
                "is used after s_setreg wrote it", isa::kAbsent);
   }
   if (!isa::isVectorAlu(format)) return;
   if (step.opcode == Opcode::v_readlane_b32 || step.opcode == Opcode::v_writelane_b32)
     forEachRegister(step.sources[1], 1, afterVectorWrite(4, "selects a lane after the vector unit wrote it"));
-  if (step.row().has(isa::kReadsVcc)) forEachRegister(isa::kVcc, 2, afterVectorWrite(4, "is read by v_div_fmas after the vector unit wrote it"));
+  if (step.row().has(isa::kReadsVcc))
+    forEachRegister(isa::kVcc, 2,
+                    afterVectorWrite(4, "is read by v_div_fmas after the vector unit wrote it"));
   if (step.encoding == isa::Encoding::Dpp) {
-    forEachRegister(step.sources[0], 1, afterVectorWrite(2, "is read through DPP after the vector unit wrote it"));
-    forEachRegister(isa::kExec, 2, afterVectorWrite(5, "masks a DPP instruction after the vector unit wrote it"));
+    forEachRegister(step.sources[0], 1,
+                    afterVectorWrite(2, "is read through DPP after the vector unit wrote it"));
+    forEachRegister(isa::kExec, 2,
+                    afterVectorWrite(5, "masks a DPP instruction after the vector unit wrote it"));
   }
   forEachRegister(step.result, step.resultWidth, [&](Operand operand) {
-    needStates(registers_[operand].wideStore, 1, "is written after a store of more than two words read it", operand);
+    needStates(registers_[operand].wideStore, 1, "is written after a store of more than two words read it",
+               operand);
   });
 }
 
@@ -124,10 +145,13 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   now_ += step.opcode == Opcode::s_nop ? step.offset % 16 + 1 : 1;
   const Event here{step.address, now_};
   if (step.opcode == Opcode::s_waitcnt) return wait(isa::WaitCounts::unpack(step.offset));
-  if (isa::isVectorAlu(format)) return forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = here; });
-  if (step.row().has(isa::kHardwareRegister) && step.opcode != Opcode::s_getreg_b32) hardwareWrites_[isa::HardwareField::unpack(step.offset).id] = here;
+  if (isa::isVectorAlu(format))
+    return forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = here; });
+  if (step.row().has(isa::kHardwareRegister) && step.opcode != Opcode::s_getreg_b32)
+    hardwareWrites_[isa::HardwareField::unpack(step.offset).id] = here;
   // The scalar unit waits for the vector unit by itself.
-  if (isa::isScalarAlu(format)) forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = {}; });
+  if (isa::isScalarAlu(format))
+    forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = {}; });
   if (queue == kQueues) return;
 
   const Event access{step.address, ++issued_[queue], queue};
@@ -137,10 +161,11 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   if ((format != Format::Mubuf && format != Format::Flat) || data.width == 0) return;
   // A store waits until its counter has room.
   if (generation_ == 1) {
-++issued_[kStoreData];
-leave(kStoreData, isa::WaitCounts().exp);
-}
-  const bool isWide = data.width > 2 && (format == Format::Flat || !isa::isSgpr(step.sources[isa::kScalarOffset]));
+    ++issued_[kStoreData];
+    leave(kStoreData, isa::WaitCounts().exp);
+  }
+  const bool isWide =
+      data.width > 2 && (format == Format::Flat || !isa::isSgpr(step.sources[isa::kScalarOffset]));
   forEachRegister(data.operand, data.width, [&](Operand operand) {
     Register& it = registers_[operand];
     if (generation_ == 1) {
@@ -154,10 +179,10 @@ leave(kStoreData, isa::WaitCounts().exp);
 
 void GcnTiming::check(const Step& step, bool reachesLocal) {
   const Format format = step.row().on(generation_).format;
-  const Queue queue = format == Format::Ds                       ? kLocal
+  const Queue queue = format == Format::Ds                     ? kLocal
                       : format == Format::Smem || reachesLocal ? kUnordered
-                      : isa::isVectorMemory(format)              ? kVectorMemory
-                                                                 : kQueues;
+                      : isa::isVectorMemory(format)            ? kVectorMemory
+                                                               : kQueues;
   checkWaits(step, queue);
   checkWaitStates(step, format);
   record(step, format, queue);

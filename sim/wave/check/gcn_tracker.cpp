@@ -18,20 +18,29 @@ using isa::Format;
 using isa::Sdwa;
 
 /// Of the test whether a term is zero.
-Shade testOf(const Term& term) { return term.unknown != 0 && (term.value & ~term.unknown) == 0 ? Shade{1, term.tag} : Shade(); }
+Shade testOf(const Term& term) {
+  return term.unknown != 0 && (term.value & ~term.unknown) == 0 ? Shade{1, term.tag} : Shade();
+}
 
 std::pair<u8, u8> fieldOf(u8 part) {
   if (part == Sdwa::Dword) return {0, 32};
-  return part >= Sdwa::Word0 ? std::pair<u8, u8>(16 * (part - Sdwa::Word0), 16) : std::pair<u8, u8>(8 * part, 8);
+  return part >= Sdwa::Word0 ? std::pair<u8, u8>(16 * (part - Sdwa::Word0), 16)
+                             : std::pair<u8, u8>(8 * part, 8);
 }
 
 class GcnTracker final : public Tracker {
  public:
   GcnTracker(gcn::GcnWave& wave, Log& log, MemoryChecks& memory, LostBarriers lost)
-      : wave_(wave), state_(wave.state()), log_(log), memory_(memory), timing_(log, state_.generation), lost_(lost) {}
+      : wave_(wave),
+        state_(wave.state()),
+        log_(log),
+        memory_(memory),
+        timing_(log, state_.generation),
+        lost_(lost) {}
 
   void start() override {
-    for (std::size_t i = 0; i < state_.scalars.size(); ++i) scalars_[i] = state_.scalars[i] == kJunk ? kUnset : Shade();
+    for (std::size_t i = 0; i < state_.scalars.size(); ++i)
+      scalars_[i] = state_.scalars[i] == kJunk ? kUnset : Shade();
     for (u32 i = 0; i < state_.vgprCount; ++i) vgprs_[i].reset(state_.vgprs[i][0] != kJunk);
     scc_ = {1, kUnsetRegister};
     timing_.start();
@@ -41,8 +50,9 @@ class GcnTracker final : public Tracker {
     const Step& step = *(step_ = &wave_.nextStep());
     const Format format = step.row().on(state_.generation).format;
     lanes_ = state_.exec();
-    const bool reachesLocal = format == Format::Flat && step.vgprsNeeded <= state_.vgprCount &&
-                              (lanes_ & kRows.lanesWith(state_.vgpr(step.sources[isa::kAddress] + 1), kLocalAperture)) != 0;
+    const bool reachesLocal =
+        format == Format::Flat && step.vgprsNeeded <= state_.vgprCount &&
+        (lanes_ & kRows.lanesWith(state_.vgpr(step.sources[isa::kAddress] + 1), kLocalAperture)) != 0;
     timing_.check(step, reachesLocal);
     if (step.vgprsNeeded > state_.vgprCount) return {};
     if (gcn::crossLaneHandler(step.opcode) != nullptr) {
@@ -78,14 +88,17 @@ class GcnTracker final : public Tracker {
  private:
   ShadeRow& vgpr(Operand operand) { return vgprs_[operand - isa::kV0]; }
   Term scalar(Operand first, unsigned width) const {
-    return width == 1 ? Term::of(state_.scalars[first], scalars_[first]) : Term::of(state_.pair(first), scalars_[first], scalars_[first + 1]);
+    return width == 1 ? Term::of(state_.scalars[first], scalars_[first])
+                      : Term::of(state_.pair(first), scalars_[first], scalars_[first + 1]);
   }
   Term scalar(const Input& input) const {
-    return isa::isSgpr(input.operand) ? scalar(input.operand, input.width) : Term{input.constant & lowMask(32 * input.width)};
+    return isa::isSgpr(input.operand) ? scalar(input.operand, input.width)
+                                      : Term{input.constant & lowMask(32 * input.width)};
   }
   /// One word of a scalar operand.
   Term wordOf(const Input& input, unsigned which) const {
-    return isa::isSgpr(input.operand) ? scalar(input.operand + which, 1) : Term{static_cast<u32>(input.constant >> 32 * which)};
+    return isa::isSgpr(input.operand) ? scalar(input.operand + which, 1)
+                                      : Term{static_cast<u32>(input.constant >> 32 * which)};
   }
   void setScalars(Operand first, unsigned width, const Term& term) {
     for (unsigned i = 0; i < width; ++i) scalars_[first + i] = term.word(i);
@@ -101,7 +114,8 @@ class GcnTracker final : public Tracker {
     use(Sink::Address, index);
     const u32 number = index.value + first - lowest;
     if (number < count) return lowest + number;
-    if (Record* record = index.unknown == 0 && lanes_ != 0 ? log_.note(Finding::Kind::OutOfBounds, lanes_) : nullptr)
+    if (Record* record =
+            index.unknown == 0 && lanes_ != 0 ? log_.note(Finding::Kind::OutOfBounds, lanes_) : nullptr)
       Log::describeRegisterIndex(*record, how, static_cast<i32>(index.value));
     return isa::kAbsent;
   }
@@ -110,7 +124,8 @@ class GcnTracker final : public Tracker {
 
   void control(const Step& step) {
     if (step.row().has(isa::kReadsScc)) use(Sink::Branch, condition());
-    if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz) use(Sink::Branch, Term::of(0, testOf(scalar(isa::kVcc, 2))));
+    if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz)
+      use(Sink::Branch, Term::of(0, testOf(scalar(isa::kVcc, 2))));
     if (step.opcode != Opcode::s_waitcnt || lost_ == LostBarriers::None) return;
     const auto counts = isa::WaitCounts::unpack(step.offset);
     if (counts.lgkm == 0) memory_.separate(true);
@@ -119,9 +134,12 @@ class GcnTracker final : public Tracker {
 
   void moveScalarsByIndex(const Step& step) {
     const bool indexesResult = step.opcode == Opcode::s_movreld_b32 || step.opcode == Opcode::s_movreld_b64;
-    const Operand found = indexed(indexesResult ? step.result : step.sources[0], 0, isa::kScalarRegisters + 1 - step.resultWidth, indexesResult ? Use::Write : Use::Read);
+    const Operand found =
+        indexed(indexesResult ? step.result : step.sources[0], 0,
+                isa::kScalarRegisters + 1 - step.resultWidth, indexesResult ? Use::Write : Use::Read);
     for (unsigned i = 0; i < step.resultWidth; ++i) {
-      if (!indexesResult) scalars_[step.result + i] = found == isa::kAbsent ? log_.reportedShade() : scalars_[found + i];
+      if (!indexesResult)
+        scalars_[step.result + i] = found == isa::kAbsent ? log_.reportedShade() : scalars_[found + i];
       if (indexesResult && found != isa::kAbsent) scalars_[found + i] = wordOf(step.inputs[0], i).word(0);
     }
   }
@@ -132,11 +150,14 @@ class GcnTracker final : public Tracker {
     Terms in;
     unsigned count = 0;
     if (row.has(isa::kReadsResult)) in[count++] = scalar(step.result + word, 1);
-    for (unsigned i = 0; i < step.inputCount; ++i) in[count++] = rule.isWordwise() ? wordOf(step.inputs[i], word) : scalar(step.inputs[i]);
+    for (unsigned i = 0; i < step.inputCount; ++i)
+      in[count++] = rule.isWordwise() ? wordOf(step.inputs[i], word) : scalar(step.inputs[i]);
     if (row.has(isa::kWritesExec)) in[count++] = scalar(isa::kExec + word, 1);
-    if (row.on(state_.generation).format == Format::Sopk) in[count].value = rule.isSigned ? static_cast<u32>(signExtend(step.offset, 16)) : step.offset;
+    if (row.on(state_.generation).format == Format::Sopk)
+      in[count].value = rule.isSigned ? static_cast<u32>(signExtend(step.offset, 16)) : step.offset;
     if (row.has(isa::kReadsScc)) in[2] = condition();
-    if (step.opcode == Opcode::s_sext_i32_i8 || step.opcode == Opcode::s_sext_i32_i16) in[2].value = step.opcode == Opcode::s_sext_i32_i8 ? 8 : 16;
+    if (step.opcode == Opcode::s_sext_i32_i8 || step.opcode == Opcode::s_sext_i32_i16)
+      in[2].value = step.opcode == Opcode::s_sext_i32_i8 ? 8 : 16;
     return in;
   }
 
@@ -149,7 +170,9 @@ class GcnTracker final : public Tracker {
     }
     const Rule& rule = ruleOf(step.opcode);
     const Effect effect = effectOf(rule, scalarOperands(step, rule, 0));
-    const Shade high = rule.isWordwise() && step.resultWidth == 2 ? effectOf(rule, scalarOperands(step, rule, 1)).result.word(0) : effect.result.word(1);
+    const Shade high = rule.isWordwise() && step.resultWidth == 2
+                           ? effectOf(rule, scalarOperands(step, rule, 1)).result.word(0)
+                           : effect.result.word(1);
     const Operand result = row.has(isa::kWritesExec) ? isa::kExec : step.result;
     if (row.has(isa::kWritesExec)) setScalars(step.result, 2, {});
     if (step.resultWidth != 0) scalars_[result] = effect.result.word(0);
@@ -164,16 +187,20 @@ class GcnTracker final : public Tracker {
     uniform_ = &memory_.expectUniform();
     if (step.inputCount == 0) return;
     const Operand base = step.sources[isa::kAddress];
-    uniform_->address = joined(sum(scalars_[base], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[base + 1]);
+    uniform_->address =
+        joined(sum(scalars_[base], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[base + 1]);
     uniform_->lanes = lanes_;
   }
 
   // The vector unit.
 
-  static Shade sum(Shade a, Shade b) { return (a.unknown | b.unknown) != 0 ? joined(a, b) : Shade{0, tagSum(a.tag, b.tag)}; }
+  static Shade sum(Shade a, Shade b) {
+    return (a.unknown | b.unknown) != 0 ? joined(a, b) : Shade{0, tagSum(a.tag, b.tag)};
+  }
 
   Feed feedOf(const Input& input) {
-    if (input.kind == Input::Kind::Vector) return {&state_.vgpr(input.operand), &vgpr(input.operand), {}, input.width == 2};
+    if (input.kind == Input::Kind::Vector)
+      return {&state_.vgpr(input.operand), &vgpr(input.operand), {}, input.width == 2};
     return {.uniform = scalar(input), .isMask = input.kind == Input::Kind::LaneMask};
   }
 
@@ -183,8 +210,10 @@ class GcnTracker final : public Tracker {
     const u32 kept = step.sdwa.unused == Sdwa::Preserve ? ~(lowMask(width) << offset) : 0;
     forEachLane(lanes & (computed.shaded() | result.shaded()), [&](unsigned lane) {
       const Shade part = computed[lane];
-      const u32 unknown = step.sdwa.unused == Sdwa::SignExtend ? signExtend(part.unknown, width) : part.unknown & lowMask(width);
-      const Shade both = joined({unknown << offset, part.tag}, {result[lane].unknown & kept, result[lane].tag});
+      const u32 unknown = step.sdwa.unused == Sdwa::SignExtend ? signExtend(part.unknown, width)
+                                                               : part.unknown & lowMask(width);
+      const Shade both =
+          joined({unknown << offset, part.tag}, {result[lane].unknown & kept, result[lane].tag});
       result.set(lane, both.unknown != 0 ? both : Shade{0, part.unknown == 0 && part.tag != 0 ? kMixed : 0});
     });
   }
@@ -200,12 +229,14 @@ class GcnTracker final : public Tracker {
     }
     if (step.encoding == isa::Encoding::Dpp && feeds[0].shades) {
       lanes = gcn::moveAcrossLanes(movedValues_, *feeds[0].values, step.dpp, lanes_);
-      moveShades(*feeds[0].shades, [&](Row& to, const Row& from) { gcn::moveAcrossLanes(to, from, step.dpp, lanes_); });
+      moveShades(*feeds[0].shades,
+                 [&](Row& to, const Row& from) { gcn::moveAcrossLanes(to, from, step.dpp, lanes_); });
       feeds[0] = {&movedValues_, &moved_};
     }
     const bool writesField = isSdwa && step.resultWidth != 0 && step.sdwa.resultPart != Sdwa::Dword;
     ShadeRow* results = writesField ? &spare_ : step.resultWidth != 0 ? &vgpr(step.result) : nullptr;
-    const Term flags = flowInLanes(ruleOf(step.opcode), std::span(feeds).first(step.inputCount), lanes, {results, step.resultWidth});
+    const Term flags = flowInLanes(ruleOf(step.opcode), std::span(feeds).first(step.inputCount), lanes,
+                                   {results, step.resultWidth});
     if (writesField) insertField(step, spare_, lanes);
     if (step.maskResult != isa::kAbsent) setScalars(step.maskResult, 2, flags);
     if (step.row().has(isa::kWritesExec)) setScalars(isa::kExec, 2, flags);
@@ -226,11 +257,15 @@ class GcnTracker final : public Tracker {
   }
 
   void moveVectorsByIndex(const Step& step) {
-    const auto choose = [&](Operand first, bool isIndexed, Use how) { return isIndexed ? indexed(first, isa::kV0, state_.vgprCount, how) : first; };
+    const auto choose = [&](Operand first, bool isIndexed, Use how) {
+      return isIndexed ? indexed(first, isa::kV0, state_.vgprCount, how) : first;
+    };
     const Operand from = choose(step.sources[0], step.opcode != Opcode::v_movreld_b32, Use::Read);
     const Operand to = choose(step.result, step.opcode != Opcode::v_movrels_b32, Use::Write);
     if (to == isa::kAbsent) return;
-    isa::isVgpr(from) ? vgpr(to).take(vgpr(from), lanes_) : vgpr(to).fill(lanes_, from == isa::kAbsent ? log_.reportedShade() : scalar(step.inputs[0]).word(0));
+    isa::isVgpr(from)
+        ? vgpr(to).take(vgpr(from), lanes_)
+        : vgpr(to).fill(lanes_, from == isa::kAbsent ? log_.reportedShade() : scalar(step.inputs[0]).word(0));
   }
 
   void permute(const Step& step) {
@@ -248,8 +283,10 @@ class GcnTracker final : public Tracker {
     } else if (step.opcode == Opcode::v_readlane_b32 || step.opcode == Opcode::v_writelane_b32) {
       const Term which = scalar(step.inputs[1]);
       use(Sink::Address, {0, which.unknown % kLanes, which.tag});
-      if (step.opcode == Opcode::v_readlane_b32) scalars_[step.result] = vgpr(step.sources[0])[which.value % kLanes];
-      if (step.opcode == Opcode::v_writelane_b32) vgpr(step.result).set(which.value % kLanes, scalar(step.inputs[0]).word(0));
+      if (step.opcode == Opcode::v_readlane_b32)
+        scalars_[step.result] = vgpr(step.sources[0])[which.value % kLanes];
+      if (step.opcode == Opcode::v_writelane_b32)
+        vgpr(step.result).set(which.value % kLanes, scalar(step.inputs[0]).word(0));
     } else {
       permute(step);
     }
@@ -260,19 +297,24 @@ class GcnTracker final : public Tracker {
     if (lost_ == LostBarriers::LeaveLocalWaits) memory_.separate(false);
     Transfer& transfer = *(transfer_ = &memory_.expect());
     transfer.returns = step.resultWidth != 0;
+    transfer.isIndexed = step.inputs[isa::kAddress].width != 0;
     transfer.isCoherent = step.glc;
     Shade base;
     if (format == Format::Ds) base = joined(base, scalars_[isa::kM0]);
     if (format == Format::Mubuf) {
       const Operand resource = step.sources[isa::kResource];
-      base = joined(sum(scalars_[resource], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[resource + 1]);
+      base = joined(sum(scalars_[resource], scalar(step.inputs[isa::kScalarOffset]).word(0)),
+                    scalars_[resource + 1]);
     }
     transfer.address.fill(lanes_, base);
     const Input& address = step.inputs[isa::kAddress];
     for (unsigned i = 0; i < address.width; ++i) {
       const ShadeRow& row = vgpr(address.operand + i);
-      const bool isOffset = format == Format::Mubuf && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
-      const auto with = [&](unsigned lane) { return (isOffset ? sum : joined)(transfer.address[lane], row[lane]); };
+      const bool isOffset =
+          format == Format::Mubuf && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
+      const auto with = [&](unsigned lane) {
+        return (isOffset ? sum : joined)(transfer.address[lane], row[lane]);
+      };
       if (row.areAlike(lanes_) && transfer.address.areAlike(lanes_)) {
         transfer.address.fill(lanes_, with(std::countr_zero(lanes_)));
       } else {
@@ -282,8 +324,10 @@ class GcnTracker final : public Tracker {
     unsigned count = 0;
     // An atomic on local memory has what it stores last.
     const bool hasSecond = format == Format::Ds && step.inputs[isa::kSecondData].width != 0;
-    for (unsigned source = hasSecond && step.row().has(isa::kAtomic) ? isa::kSecondData : isa::kData; source <= (hasSecond ? isa::kSecondData : isa::kData); ++source) {
-      for (unsigned i = 0; i < step.inputs[source].width; ++i) transfer.data[count++] = &vgpr(step.sources[source] + i);
+    for (unsigned source = hasSecond && step.row().has(isa::kAtomic) ? isa::kSecondData : isa::kData;
+         source <= (hasSecond ? isa::kSecondData : isa::kData); ++source) {
+      for (unsigned i = 0; i < step.inputs[source].width; ++i)
+        transfer.data[count++] = &vgpr(step.sources[source] + i);
     }
   }
 

@@ -4,7 +4,9 @@
 
 namespace lockstep::sim::wave::check {
 
-std::string_view nameOf(Use use) { return use == Use::Read ? "read" : use == Use::Write ? "write" : "atomic update"; }
+std::string_view nameOf(Use use) {
+  return use == Use::Read ? "read" : use == Use::Write ? "write" : "atomic update";
+}
 
 Record* Log::noteAt(u64 blamed, Finding::Kind kind, Mask lanes, u64 other) {
   const Key key{kind, blamed, other};
@@ -41,7 +43,9 @@ void Log::describeBounds(Record& record, Use use, u32 bytes, u32 object, i64 off
   Finding::Side& side = record.sides[0];
   side.action = nameOf(use);
   record.message = cat(side.action, " of ", bytes, bytes == 1 ? " byte" : " bytes");
-  if (object == kNone) return append(record.message, " at the address ", Hex{static_cast<u64>(offset)}, ", which is in no buffer");
+  if (object == kNone)
+    return append(record.message, " at the address ", Hex{static_cast<u64>(offset)},
+                  ", which is in no buffer");
   const Subject& subject = subjects[object];
   record.isShared = subject.isShared;
   side.buffer = subject.name;
@@ -57,7 +61,8 @@ void Log::describeRegisterIndex(Record& record, Use use, i32 index) {
 }
 
 Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
-  constexpr std::string_view kHarms[] = {"is stored to global memory", "is used as an address", "decides a branch"};
+  constexpr std::string_view kHarms[] = {"is stored to global memory", "is used as an address",
+                                         "decides a branch"};
   constexpr std::string_view kActions[] = {"stored", "used", "tested"};
   if (lanes == 0) return nullptr;
   const Origin* origin = tag >= kFirstLoadOrigin ? &origins_[tag - kFirstLoadOrigin] : nullptr;
@@ -69,10 +74,12 @@ Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
   const std::string_view harm = kHarms[static_cast<u8>(sink)];
   record->sides[0].action = kActions[static_cast<u8>(sink)];
   if (!origin) {
-    record->message = cat("a value from a ", tag == kUnsetVariable ? "variable" : "register", " that was never set ", harm);
+    record->message =
+        cat("a value from a ", tag == kUnsetVariable ? "variable" : "register", " that was never set ", harm);
     return record;
   }
-  const Origin::Load& load = origin->loads[origin->loads[record->lane].object != kNone ? record->lane : origin->latest];
+  const Origin::Load& load =
+      origin->loads[origin->loads[record->lane].object != kNone ? record->lane : origin->latest];
   if (isPastEnd) {
     describeBounds(*record, Use::Read, load.bytes, load.object, load.offset);
     record->sides[0].workItem = load.workItem;

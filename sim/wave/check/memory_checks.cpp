@@ -93,7 +93,7 @@ Transfer& MemoryChecks::expect() {
   transfer.address.reset(true);
   transfer.data = {};
   for (ShadeRow& row : transfer.loaded) row.reset(true);
-  transfer.returns = transfer.isCoherent = false;
+  transfer.isIndexed = transfer.returns = transfer.isCoherent = false;
   return transfer;
 }
 
@@ -104,7 +104,8 @@ void MemoryChecks::endStep() {
   uniform_.reset();
   if (!std::exchange(hasUpdated_, false)) return;
   races_.endAtomic();
-  if (std::ranges::any_of(updatedBytes_, [](const auto& byte) { return *byte.first != byte.second; })) ++changes_;
+  if (std::ranges::any_of(updatedBytes_, [](const auto& byte) { return *byte.first != byte.second; }))
+    ++changes_;
   updatedBytes_.clear();
 }
 
@@ -124,15 +125,18 @@ Shade MemoryChecks::shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whol
   const u64 at = place.inHolder + skipped;
   Shade shade = place.holder->shades.empty() ? Shade() : partOf(place.holder->shades[at / 4], at % 4, bytes);
   const i64 offset = place.offset + skipped;
-  const u32 inside = byteMask(std::clamp<i64>(place.size - offset, 0, 4)) & ~byteMask(std::clamp<i64>(-offset, 0, 4));
+  const u32 inside =
+      byteMask(std::clamp<i64>(place.size - offset, 0, 4)) & ~byteMask(std::clamp<i64>(-offset, 0, 4));
   if (const u32 outside = byteMask(bytes) & ~inside; outside != 0)
-    return {shade.unknown | outside, log_.originOf(Origin::Kind::PastEnd, lane, place.object, place.offset, whole)};
+    return {shade.unknown | outside,
+            log_.originOf(Origin::Kind::PastEnd, lane, place.object, place.offset, whole)};
   if (shade.unknown != 0 && shade.tag == kUnwrittenMemory)
     shade.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, offset, bytes);
   return shade;
 }
 
-void MemoryChecks::load(const Place& place, const Access& access, bool isSigned, unsigned lane, Transfer& transfer) {
+void MemoryChecks::load(const Place& place, const Access& access, bool isSigned, unsigned lane,
+                        Transfer& transfer) {
   const bool isInside = place.offset >= 0 && static_cast<u64>(place.offset) + access.bytes <= place.size;
   if (isInside && place.holder->shades.empty()) return;
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
@@ -146,7 +150,8 @@ void MemoryChecks::load(const Place& place, const Access& access, bool isSigned,
   });
 }
 
-void MemoryChecks::checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer) {
+void MemoryChecks::checkStored(const Place& place, const Access& access, unsigned lane,
+                               const Transfer& transfer) {
   u32 unknownBytes = 0;
   u32 origin = 0;
   for (u32 done = 0; done < access.bytes; done += 4) {
@@ -166,30 +171,37 @@ void MemoryChecks::checkStored(const Place& place, const Access& access, unsigne
   }
 }
 
-void MemoryChecks::store(const Place& place, const Access& access, const Intent& intent, unsigned lane, const Transfer& transfer) {
+void MemoryChecks::store(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+                         const Transfer& transfer) {
   Object& holder = *place.holder;
   const bool keepsShades = holder.isLocal || holder.isPrivate;
   if (!keepsShades) checkStored(place, access, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
-    if (keepsShades) insert(holder.shades[at / 4], dataOf(transfer, lane, access.position + done, bytes), at % 4, bytes);
+    if (keepsShades)
+      insert(holder.shades[at / 4], dataOf(transfer, lane, access.position + done, bytes), at % 4, bytes);
     const u32 value = intent.data[done / 4][lane] >> 8 * (done % 4);
-    for (u32 byte = 0; byte < bytes; ++byte) changes_ += holder.allocation->bytes[at + byte] != static_cast<u8>(value >> 8 * byte) ? 1 : 0;
+    for (u32 byte = 0; byte < bytes; ++byte)
+      changes_ += holder.allocation->bytes[at + byte] != static_cast<u8>(value >> 8 * byte) ? 1 : 0;
   });
 }
 
-void MemoryChecks::update(const Place& place, const Access& access, const Intent& intent, unsigned lane, Transfer& transfer) {
+void MemoryChecks::update(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+                          Transfer& transfer) {
   Object& holder = *place.holder;
   const bool keepsShades = holder.isLocal || holder.isPrivate;
   const bool replaces = intent.update == Update::Swap || intent.update == Update::CompareSwap;
   // A compare-and-swap on part of a word hands back the rest as it found it.
-  if (!keepsShades && place.offset + access.bytes <= static_cast<i64>(place.size)) checkStored(place, access, lane, transfer);
+  if (!keepsShades && place.offset + access.bytes <= static_cast<i64>(place.size))
+    checkStored(place, access, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
-    for (u32 byte = 0; byte < bytes; ++byte) updatedBytes_.emplace_back(&holder.allocation->bytes[at + byte], holder.allocation->bytes[at + byte]);
+    for (u32 byte = 0; byte < bytes; ++byte)
+      updatedBytes_.emplace_back(&holder.allocation->bytes[at + byte], holder.allocation->bytes[at + byte]);
     if (!keepsShades) return;
     Shade old = partOf(holder.shades[at / 4], at % 4, bytes);
-    if (old.unknown != 0 && old.tag == kUnwrittenMemory) old.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, place.offset + done, bytes);
+    if (old.unknown != 0 && old.tag == kUnwrittenMemory)
+      old.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, place.offset + done, bytes);
     transfer.loaded[done / 4].set(lane, old);
     const Shade given = dataOf(transfer, lane, done, bytes);
     const u32 value = intent.data[done / 4][lane];
@@ -198,7 +210,8 @@ void MemoryChecks::update(const Place& place, const Access& access, const Intent
     if (intent.update == Update::Or) next.unknown &= ~value | given.unknown;
     if (intent.update < Update::And || intent.update > Update::Xor) next.unknown |= -next.unknown;
     if (next.unknown == 0 && old.unknown != 0) next.tag = 0;
-    if (intent.update == Update::CompareSwap && given.unknown == 0 && old.unknown != 0) return insert(holder.shades[at / 4], old, at % 4, bytes);
+    if (intent.update == Update::CompareSwap && given.unknown == 0 && old.unknown != 0)
+      return insert(holder.shades[at / 4], old, at % 4, bytes);
     insert(holder.shades[at / 4], replaces ? given : next, at % 4, bytes);
   });
 }
@@ -212,9 +225,11 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
     u32 rest = it.item;
     for (unsigned axis = 0; axis < 3; rest /= grid_.local[axis++])
       id[axis] = grid_.offset[axis] + group[axis] * grid_.local[axis] + rest % grid_.local[axis];
-    return Finding::Side{text_ + 4 * u64{it.site}, std::string(nameOf(use)), id, log_.subjects[place.object].name, place.offset + skipped};
+    return Finding::Side{text_ + 4 * u64{it.site}, std::string(nameOf(use)), id,
+                         log_.subjects[place.object].name, place.offset + skipped};
   };
-  Record* record = log_.note(Finding::Kind::Race, Mask{1} << touch.item % kLanes, text_ + 4 * u64{rival.site});
+  Record* record =
+      log_.note(Finding::Kind::Race, Mask{1} << touch.item % kLanes, text_ + 4 * u64{rival.site});
   if (!record) return;
   record->sides = {sideOf(touch, log_.group->id()), sideOf(rival, races_.groupOf(rival))};
   // The read is what goes wrong.
@@ -222,10 +237,14 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
   const bool isInGroup = races_.isInThisGroup(rival);
   record->object = place.object;
   record->lacksBarrier = isInGroup && touch.site != rival.site;
-  if (touch.kind != Touch::Write && rival.kind != Touch::Write) record->readAgainstAtomic = record->sides[0].address;
+  if (touch.kind != Touch::Write && rival.kind != Touch::Write)
+    record->readAgainstAtomic = record->sides[0].address;
   const std::string& second = record->sides[1].action;
-  record->message = cat(record->sides[0].action, " of ", record->sides[0].buffer, " races with ", second[0] == 'a' ? "an " : "a ", second, " by another ",
-                        !isInGroup ? "work-group" : touch.item / kLanes != rival.item / kLanes ? "wave" : "lane");
+  record->message = cat(record->sides[0].action, " of ", record->sides[0].buffer, " races with ",
+                        second[0] == 'a' ? "an " : "a ", second, " by another ",
+                        !isInGroup                                   ? "work-group"
+                        : touch.item / kLanes != rival.item / kLanes ? "wave"
+                                                                     : "lane");
 }
 
 void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data) {
@@ -236,7 +255,8 @@ void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsign
     if (static_cast<u64>(place.offset + done) >= place.size) return;
     const u32 inside = std::min<u64>(piece, place.size - (place.offset + done));
     const u32 value = data ? data[done / 4][lane] >> 8 * (done % 4) : 0;
-    if (const std::optional<Touch> rival = races_.add(holder.history, holder.isLocal, place.inHolder + done, inside, touch, value))
+    if (const std::optional<Touch> rival =
+            races_.add(holder.history, holder.isLocal, place.inHolder + done, inside, touch, value))
       reportRace(place, done, touch, *rival);
   });
 }
@@ -248,7 +268,8 @@ void MemoryChecks::noteSeeds(const Access& access, const Intent& intent) {
   if (intent.use != Use::Atomic || intent.update != Update::CompareSwap) return;
   const unsigned lane = std::countr_zero(access.lanes);
   for (const Load& load : recent) {
-    if (load.instruction != 0 && load.addresses[lane] == (*access.low)[lane] && std::ranges::count(seedLoads_, load.instruction) == 0)
+    if (load.instruction != 0 && load.addresses[lane] == (*access.low)[lane] &&
+        std::ranges::count(seedLoads_, load.instruction) == 0)
       seedLoads_.push_back(load.instruction);
   }
 }
@@ -262,14 +283,16 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
   const Mask astray = log_.reach(Sink::Address, transfer.address, access.lanes);
   Mask refused = astray;
   bounds_.begin(memory, access.bytes, intent.use, access.isInterleaved);
-  bounds_.watchForOverrun(access, transfer.address);
+  if (transfer.isIndexed) bounds_.watchForOverrun(access, transfer.address);
   forEachLane(access.lanes & ~astray, [&](unsigned lane) {
     const u64 address = access.address(lane);
     const Place place = bounds_.locate(address, transfer.address[lane].tag, lane);
     if (!place.holder) {
       refused |= Mask{1} << lane;
       // Storing what was read out of bounds is the same mistake.
-      if (!place.declares && (intent.use == Use::Read || !log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4))))
+      if (!place.declares &&
+          (intent.use == Use::Read ||
+           !log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4))))
         bounds_.refuse(place, Mask{1} << lane);
     } else if (place.declares) {
       forget(place, access.isInterleaved);
@@ -280,7 +303,8 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
       store(place, access, intent, lane, transfer);
       touch(place, access.bytes, Touch::Write, lane, intent.data);
     } else {
-      const bool onlyReads = intent.update == Update::Or && intent.data[0][lane] == 0 && (access.bytes < 8 || intent.data[1][lane] == 0);
+      const bool onlyReads = intent.update == Update::Or && intent.data[0][lane] == 0 &&
+                             (access.bytes < 8 || intent.data[1][lane] == 0);
       update(place, access, intent, lane, transfer);
       touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane, nullptr);
       races_.synchronise(log_.wave * kLanes + lane, address, place.holder->isLocal, transfer.returns);
@@ -289,7 +313,8 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
   });
   if (refused != 0 && intent.use != Use::Write) {
     const Shade reported = log_.reportedShade();
-    for (u32 done = 0; done < access.bytes; done += 4) transfer.loaded[(access.position + done) / 4].fill(refused, reported);
+    for (u32 done = 0; done < access.bytes; done += 4)
+      transfer.loaded[(access.position + done) / 4].fill(refused, reported);
   }
   return access.lanes & ~refused;
 }
@@ -311,7 +336,8 @@ bool MemoryChecks::admitUniform(u64 address, u32 bytes) {
     transfer.loaded.fill(log_.reportedShade());
     return false;
   }
-  for (u32 done = 0; done < bytes; done += 4) transfer.loaded[done / 4] = shadeAt(place, done, 4, bytes, lane);
+  for (u32 done = 0; done < bytes; done += 4)
+    transfer.loaded[done / 4] = shadeAt(place, done, 4, bytes, lane);
   if (transfer.lanes == 0) return true;
   // Two of the readers stand for all.
   touch(place, bytes, Touch::Read, lane, nullptr);

@@ -10,6 +10,7 @@ struct Transfer {
   ShadeRow address;
   std::array<const ShadeRow*, 4> data{};  ///< By word. Null is plain.
   std::array<ShadeRow, 4> loaded;
+  bool isIndexed = false;   ///< Its address is not fixed in the instruction.
   bool returns = false;     ///< An atomic whose result is wanted.
   bool isCoherent = false;  ///< A load that passes the cache by, as atomic ones do.
 };
@@ -37,6 +38,11 @@ class MemoryChecks {
 
   Mask admit(Memory& memory, const Access& access, const Intent& intent);
   bool admitUniform(u64 address, u32 bytes);
+  /// The same for private memory that is kept in registers, a word in each from the first. See `Bounds`.
+  bool admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
+    return bounds_.admitIndex(index, use, lane, firstOther);
+  }
+  u32 describedWords() const { return bounds_.describedWords(); }
   /// The value and the shade of a word of the arguments.
   std::pair<u32, Shade> argumentAt(u64 address);
 
@@ -53,8 +59,10 @@ class MemoryChecks {
 
   Shade shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane);
   void load(const Place& place, const Access& access, bool isSigned, unsigned lane, Transfer& transfer);
-  void store(const Place& place, const Access& access, const Intent& intent, unsigned lane, const Transfer& transfer);
-  void update(const Place& place, const Access& access, const Intent& intent, unsigned lane, Transfer& transfer);
+  void store(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+             const Transfer& transfer);
+  void update(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+              Transfer& transfer);
   void checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer);
   void touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data);
   void reportRace(const Place& place, u32 skipped, Touch touch, Touch rival);

@@ -23,7 +23,8 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
     : global_(machine.globalMemory()), local_(machine.localMemory()), log_(log) {
   for (Memory* memory : {&global_, &local_}) {
     for (Memory::Allocation& allocation : memory->allocations())
-      add(allocation.name, {.size = allocation.size, .allocation = &allocation, .isLocal = memory == &local_});
+      add(allocation.name,
+          {.size = allocation.size, .allocation = &allocation, .isLocal = memory == &local_});
   }
   const KernelStart& start = dispatch.start();
   for (u32 wave = 0; start.privateBytes != 0 && wave < dispatch.group(0).waveCount(); ++wave) {
@@ -41,16 +42,19 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
   }
   for (const bool isLocal : {false, true}) {
     std::vector<Described>& list = described_[isLocal ? 1 : 0];
-    for (const isel::LocalVariable& variable : isLocal ? start.info->localVariables : start.info->privateVariables) {
+    for (const isel::LocalVariable& variable :
+         isLocal ? start.info->localVariables : start.info->privateVariables) {
       if (variable.size == 0) continue;
-      list.push_back({variable.address, i64{variable.address} + variable.size, add(variable.name, {.size = variable.size})});
+      list.push_back({variable.address, i64{variable.address} + variable.size,
+                      add(variable.name, {.size = variable.size})});
       log_.subjects.back().isShared = isLocal;
     }
     std::ranges::sort(list, {}, &Described::address);
   }
   for (u32 i = 0; i < machine.symbols().size(); ++i) {
     const isel::Symbol& symbol = machine.symbols()[i];
-    if (symbol.section != isel::SectionId::Undefined) addMarked(symbol.name, machine.addressOf(i), symbol.size, dispatch);
+    if (symbol.section != isel::SectionId::Undefined)
+      addMarked(symbol.name, machine.addressOf(i), symbol.size, dispatch);
   }
 }
 
@@ -65,7 +69,8 @@ void Objects::addMarked(std::string_view symbol, u64 address, u64 size, const Di
     setShade(address + offset, {~u32{0}, kUnsetVariable});
   const std::optional<Mark> mark = Mark::read(symbol);
   if (!mark) return;
-  const u32 number = add(mark->name, {.size = mark->size == 0 ? dispatch.launch().dynamicLocalBytes : mark->size});
+  const u32 number =
+      add(mark->name, {.size = mark->size == 0 ? dispatch.launch().dynamicLocalBytes : mark->size});
   objects_[number].places.resize(dispatch.group(0).waveCount());
   setShade(address, {0, tagOf(number, true)});
   setShade(address + 4, {0, tagOf(number, false)});
@@ -86,7 +91,9 @@ u32 Objects::numberOf(const Memory& memory, const Memory::Allocation& allocation
 
 Objects::Tagged Objects::decode(u32 tag) const {
   const Tagged tagged{(tag & 0xffff) / 2 - 1, (tag & 1) != 0};
-  return tagged.object < objects_.size() && tag != kMixed && tag == tagOf(tagged.object, tagged.declares) ? tagged : Tagged();
+  return tagged.object < objects_.size() && tag != kMixed && tag == tagOf(tagged.object, tagged.declares)
+             ? tagged
+             : Tagged();
 }
 
 void Objects::startGroup() {

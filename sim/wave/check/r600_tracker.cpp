@@ -72,10 +72,17 @@ Rule ruleOf(isa::Opcode opcode) {
 
 class R600Tracker final : public Tracker {
  public:
-  R600Tracker(r600::R600Wave& wave, Log& log, MemoryChecks& memory) : wave_(wave), state_(wave.state()), log_(log), memory_(memory) {}
+  R600Tracker(r600::R600Wave& wave, Log& log, MemoryChecks& memory)
+      : wave_(wave),
+        state_(wave.state()),
+        log_(log),
+        memory_(memory),
+        frameWords_(memory.describedWords()),
+        firstOther_(std::max(frameWords_, wave.gprCount())) {}
 
   void start() override {
-    for (unsigned row = 0; row < gprs_.size(); ++row) gprs_[row].reset(row < 2 * isa::kChannels && row % isa::kChannels != 3);
+    for (unsigned row = 0; row < gprs_.size(); ++row)
+      gprs_[row].reset(row < 2 * isa::kChannels && row % isa::kChannels != 3);
     unacknowledged_ = 0;
   }
 
@@ -100,7 +107,8 @@ class R600Tracker final : public Tracker {
     if (const isa::Fetch* fetch = std::exchange(fetch_, nullptr)) {
       for (unsigned channel = 0; channel < isa::kChannels; ++channel) {
         if (fetch->words[channel] != isa::kMasked)
-          gpr(fetch->gpr, channel).take(transfer ? transfer->loaded[fetch->words[channel]] : returned_, lanes_);
+          gpr(fetch->gpr, channel)
+              .take(transfer ? transfer->loaded[fetch->words[channel]] : returned_, lanes_);
       }
     } else if (transfer && transfer->returns) {
       returned_.take(transfer->loaded[0], lanes_);
@@ -118,6 +126,12 @@ class R600Tracker final : public Tracker {
 
   ShadeRow& gpr(unsigned number, unsigned channel) { return gprs_[number * isa::kChannels + channel]; }
 
+  /// llc only ever moves values into the registers of its frame.
+  void noteOther(u32 row) {
+    if (row % isa::kChannels == 0 && row / isa::kChannels >= frameWords_)
+      firstOther_ = std::min(firstOther_, row / isa::kChannels);
+  }
+
   void hazard(std::string_view message) {
     if (Record* record = log_.note(Finding::Kind::Hazard, 1)) record->message = message;
   }
@@ -131,13 +145,15 @@ class R600Tracker final : public Tracker {
     if (isa::rowOf(control.op).format != isa::ControlRow::Format::Store) return;
     Transfer& transfer = *(transfer_ = &memory_.expect());
     transfer.address.take(gpr(control.indexGpr, 0), lanes_);
-    for (unsigned channel = 0; channel < isa::kChannels; ++channel) transfer.data[channel] = &gpr(control.dataGpr, channel);
+    for (unsigned channel = 0; channel < isa::kChannels; ++channel)
+      transfer.data[channel] = &gpr(control.dataGpr, channel);
     transfer.returns = isa::isAtomic(control.op) && control.asksAck;
     if (isa::isAtomic(control.op)) unacknowledged_ = log_.address;
   }
 
   void fetch(const isa::Fetch& fetch) {
     fetch_ = &fetch;
+    if (fetch.words[0] != isa::kMasked) noteOther(fetch.gpr * isa::kChannels);
     lanes_ = state_.active;
     if (fetch.buffer != isa::kReturnBuffer) {
       transfer_ = &memory_.expect();
@@ -158,9 +174,14 @@ class R600Tracker final : public Tracker {
     Mask astray = log_.reach(Sink::Address, index_, lanes);
     forEachLane(lanes & ~astray, [&](unsigned lane) {
       const u32 index = state_.addressRegister[lane];
-      if (row / isa::kChannels + index < isa::kGprs) return visit(lane, row + index * isa::kChannels);
+      // llc indexes its frame from T0.X, and its vectors from their own registers.
+      const bool isInVariable = row != 0 || memory_.admitIndex(index, use, lane, firstOther_);
+      if (isInVariable && row / isa::kChannels + index < isa::kGprs)
+        return visit(lane, row + index * isa::kChannels);
       astray |= Mask{1} << lane;
-      if (Record* record = log_.note(Finding::Kind::OutOfBounds, Mask{1} << lane)) Log::describeRegisterIndex(*record, use, static_cast<i32>(index));
+      if (!isInVariable) return;
+      if (Record* record = log_.note(Finding::Kind::OutOfBounds, Mask{1} << lane))
+        Log::describeRegisterIndex(*record, use, static_cast<i32>(index));
     });
     return astray;
   }
@@ -221,7 +242,8 @@ class R600Tracker final : public Tracker {
     const Feed tested = feeds[0];
     const Input& input = operation.inputs[0];
     std::array<Row, 3> rows;
-    for (unsigned lane = 0; lane < kLanes; ++lane) rows[0][lane] = (tested.at(lane).value & input.kept) ^ input.flipped;
+    for (unsigned lane = 0; lane < kLanes; ++lane)
+      rows[0][lane] = (tested.at(lane).value & input.kept) ^ input.flipped;
     kRows.fill(rows[1], 0);
     kRows.fill(rows[2], 1);
     operation.compute({{rows.data(), &rows[1], &rows[2]}, &choices_});
@@ -249,7 +271,8 @@ class R600Tracker final : public Tracker {
       slot.transfer = nullptr;
       std::array<Feed, 3> feeds;
       Mask shaded = 0;
-      for (unsigned i = 0; i < operation.inputCount; ++i) shaded |= (feeds[i] = feedOf(operation, i)).shaded();
+      for (unsigned i = 0; i < operation.inputCount; ++i)
+        shaded |= (feeds[i] = feedOf(operation, i)).shaded();
       ShadeRow& result = results[operation.slot];
       result.reset(true);
       if (operation.compute == nullptr && operation.inputCount != 0) {
@@ -258,10 +281,15 @@ class R600Tracker final : public Tracker {
         const Rule rule = ruleOf(operation.inst.opcode);
         if (rule.flow == Flow::Select) arrangeSelect(operation, feeds);
         flowInLanes(rule, std::span(feeds).first(operation.inputCount), state_.active, {&result, 1});
-        if (operation.inst.updatesMask || operation.inst.updatesPredicate) log_.reach(Sink::Branch, result, slot.lanes);
+        if (operation.inst.updatesMask || operation.inst.updatesPredicate)
+          log_.reach(Sink::Branch, result, slot.lanes);
       }
-      const auto writesSame = [&](const Operation& other) { return other.inst.writes && other.inst.result == operation.inst.result && other.inst.predication == operation.inst.predication; };
-      if (operation.slot == isa::kTransSlot && operation.inst.writes && std::ranges::any_of(operations.subspan(1), writesSame))
+      const auto writesSame = [&](const Operation& other) {
+        return other.inst.writes && other.inst.result == operation.inst.result &&
+               other.inst.predication == operation.inst.predication;
+      };
+      if (operation.slot == isa::kTransSlot && operation.inst.writes &&
+          std::ranges::any_of(operations.subspan(1), writesSame))
         hazard("illegal bundle: two of its instructions write one register");
     }
     for (const Operation& operation : operations) {
@@ -275,7 +303,8 @@ class R600Tracker final : public Tracker {
   void finishBundle(const r600::DecodedBundle& bundle) {
     std::array<ShadeRow, isa::kSlots>& results = results_[state_.current];
     for (unsigned lane = 0; bundle.isDotProduct && lane < kLanes; ++lane) {
-      const Shade all = joined(joined(results[0][lane], results[1][lane]), joined(results[2][lane], results[3][lane]));
+      const Shade all =
+          joined(joined(results[0][lane], results[1][lane]), joined(results[2][lane], results[3][lane]));
       for (unsigned slot = 0; slot < isa::kChannels; ++slot) results[slot].set(lane, all);
     }
     if (popped_ != 0) queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(popped_));
@@ -293,9 +322,11 @@ class R600Tracker final : public Tracker {
       if (!operation.inst.writes) continue;
       if (operation.inst.result.relative) {
         log_.address = wave_.entry() + 8 * (bundle.address + (&bundle.operations.back() - &operation));
-        forEachIndexed(operation.row, slot.lanes, Use::Write, [&](unsigned lane, u32 row) { gprs_[row].set(lane, result[lane]); });
+        forEachIndexed(operation.row, slot.lanes, Use::Write,
+                       [&](unsigned lane, u32 row) { gprs_[row].set(lane, result[lane]); });
       } else {
         gprs_[operation.row].take(result, slot.lanes);
+        if (operation.inst.opcode != isa::Opcode::MOV) noteOther(operation.row);
       }
     }
     if (loadsIndex) index_.take(results[loadsIndex->slot], slots_[loadsIndex->slot].lanes);
@@ -306,6 +337,8 @@ class R600Tracker final : public Tracker {
   r600::State& state_;
   Log& log_;
   MemoryChecks& memory_;
+  u32 frameWords_;
+  u32 firstOther_;  // The lowest register above the frame that is known to hold something else.
 
   std::array<ShadeRow, std::size_t{isa::kGprs} * isa::kChannels> gprs_;
   std::array<std::array<ShadeRow, isa::kSlots>, 2> results_;

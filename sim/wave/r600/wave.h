@@ -32,6 +32,7 @@ class R600Wave final : public Wave {
   u64 fingerprint() const override;
 
   u64 entry() const { return entry_; }
+  u32 gprCount() const { return gprCount_; }
   State& state() { return state_; }
   /// The control instruction that is next or under way.
   const Step& nextStep() { return clause_ ? *clause_ : code_->step(next_, place_); }
