@@ -324,12 +324,12 @@ TEST_F(Faulty, ARaceHasBothSidesAndACount) {
   const Words launch{"256", "128", "i32[0;256]", "i32[1;256]"};
   const std::string text = run(file_, "between_waves", launch, {"--check"}).out;
   for (const char* part : {"race: read of tile races with a write by another wave (256 times)",
-                           "read by work-item 64, at offset 0 in tile",
-                           "write by work-item 0, at offset 0 in tile", "ds_read_b32", "ds_write_b32"})
+                           "read by work-item 0, at offset 256 in tile",
+                           "write by work-item 64, at offset 256 in tile", "ds_read_b32", "ds_write_b32"})
     EXPECT_THAT(text, HasSubstr(part));
   const std::string json = run(file_, "between_waves", launch, {"--check", "--json"}).out;
   EXPECT_THAT(json, testing::StartsWith(R"({"kind": "race", "count": 256, )"));
-  EXPECT_THAT(after(json, R"("other": )"), HasSubstr(R"("work_item":[0,0,0],"buffer":"tile","offset":0})"));
+  EXPECT_THAT(after(json, R"("other": )"), HasSubstr(R"("work_item":[64,0,0],"buffer":"tile","offset":256})"));
 }
 
 TEST_F(Faulty, SeedsChangeTheResultButNotTheFinding) {

@@ -68,6 +68,7 @@ kernel void local_arrays(global int* out) {
   local int a[64], b[64], c[64];
   a[LID] = 1;
   c[LID] = 3;
+  SYNC;
   b[LID + BUG(1, 0)] = LID;  // finds out-of-bounds own gcn
   SYNC;
   out[GID] = a[63 - LID] + b[63 - LID] + c[63 - LID];
@@ -111,6 +112,38 @@ kernel void chosen_variables(global int* out, int rounds) {
     spare = old;
   }
   out[GID] = from[LID];
+}
+
+// launch 128 128 i32[0;128] i32[1;128] 20
+kernel void neighbours_in_turn(global int* out, global const int* in, int n) {
+  local int a[64], b[64], c[32], d[32];
+  if (LID < 64) {
+    a[LID] = in[LID];
+  } else {
+    b[LID - 64] = in[LID] + 1;
+  }
+  if (LID < 64) (LID < 32 ? c : d)[LID % 32] = n;
+  SYNC;
+  int p[20], q[20];
+  private int *last = p, *next = q;
+  for (int i = 0; i < n; i++) p[i] = a[i] + b[i] + c[i] + d[i];
+  for (int round = 0; round < n; round++) {
+    for (int i = 0; i < n; i++) next[i] = last[i] + i;
+    private int* old = last;
+    last = next;
+    next = old;
+  }
+  out[GID] = last[GID % 20];
+}
+
+// launch 128 128 i32[0;128]
+kernel void group_too_large(global int* out) {
+  local int a[BUG(64, 128)], b[64];
+  a[LID] = LID;  // finds out-of-bounds own gcn
+  SYNC;
+  if (LID < 64) b[LID] = 1;
+  SYNC;
+  out[GID] = a[LID / 2] + b[LID / 2];
 }
 
 // launch 64 64 i32[0;64] i32[300;64]
@@ -220,7 +253,9 @@ kernel void equal_values(global int* flag, global int* out) {
   local int last;
   if (LID == 0) last = 0;
   SYNC;
+#ifndef __R600__  // llc makes it a plain write there.
   atomic_xchg(&last, LID);
+#endif
   *flag = 1;
 }
 

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "sim/wave/source_map.h"
+
 namespace lockstep::sim::wave::check {
 namespace {
 
@@ -59,8 +61,7 @@ bool Bounds::admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
   const i64 position = i64{4} * static_cast<i32>(index);
   if (describedWords() == 0 || describedAt(position)) return true;
   const Described& variable = *describedBefore(position);
-  if (position >= 0 && !describesFrame(u64{4} * firstOther - objects_.described(false)[0].address))
-    return true;
+  if (position >= 0 && (firstOther == describedWords() || !describesFrame(u64{4} * firstOther - objects_.described(false)[0].address))) return true;
   use_ = use;
   bytes_ = 4;
   refuse({.object = variable.object, .offset = position - variable.address}, Mask{1} << lane);
@@ -70,8 +71,14 @@ bool Bounds::admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
 void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
   if ((!isLocal_ && frames_ == 0) || objects_.described(isLocal_).empty()) return;
   isIndexed_ = true;
+  // An access without a line of its own may have been merged from two.
+  if (log_.source && log_.source->lineOf(log_.address).isBorrowed) return;
   Trail& trail = trails_[{log_.address, access.position}];
-  if (std::exchange(trail.group, log_.groupsStarted) != log_.groupsStarted) trail.length = 0;
+  // A walk goes on in the next wave, or in the next round of the same loop. Otherwise a new one starts.
+  const u64 step = log_.group->wave(log_.wave).stepsTaken;
+  const u64 period = log_.wave == trail.wave ? step - trail.step : 0;
+  const bool goesOn = trail.interval == log_.interval && (period == 0 ? log_.wave == trail.wave + 1 : period == trail.period);
+  trail = {log_.interval, goesOn ? trail.length : 0, trail.positions, log_.wave, step, period, trail.home};
   const Mask lanes = access.lanes & ~addresses.shaded();
   const auto lanesIn = [&](const Described* variable) {
     unsigned count = 0;
@@ -127,7 +134,7 @@ u32 Bounds::allocationMeant(u64 address, u32 tag, const Place& place) {
   const u32 named = objects_.decode(tag).object;
   if (named != kNone && objects_[named].allocation && objects_[named].isLocal == isLocal_) return named;
   // Any pointer into a local argument would have a tag.
-  const bool meansVariable = isLocal_ && tag == 0 && !hasLostPointers_ && memory_->allocations()[0].size != 0;
+  const bool meansVariable = isLocal_ && !isPointer({0, tag}) && !hasLostPointers_ && memory_->allocations()[0].size != 0;
   const Memory::Allocation* meant = frames_ != 0    ? memory_->below(frames_)
                                     : meansVariable ? memory_->allocations().data()
                                     : place.holder  ? place.holder->allocation

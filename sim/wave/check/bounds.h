@@ -43,9 +43,12 @@ class Bounds {
 
   /// The latest places that one instruction has accessed, without repeats.
   struct Trail {
-    u64 group = 0;
+    u64 interval = 0;
     u32 length = 0;
     std::array<i64, 2> positions{};
+    u32 wave = 0;  ///< These two are of the latest access.
+    u64 step = 0;
+    u64 period = 0;  ///< The wave's steps between the last two.
     const Described* home = nullptr;  ///< The variable that it has run out of.
   };
 

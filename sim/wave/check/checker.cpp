@@ -83,7 +83,7 @@ Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
     memory_->endStep();
     next = running.programCounter();
     if (event.closesLoop && next <= event.address)
-      loops_.jumpedBack(event.address, next, running.activeLanes());
+      loops_.jumpedBack(event.address, next, running.activeLanes(), event.testsLoop);
   }
   if (status == Wave::Status::Ready) return status;
   if (status == Wave::Status::AtBarrier) arrive(event);

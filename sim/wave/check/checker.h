@@ -8,7 +8,7 @@ namespace lockstep::sim::wave::check {
 /// All checks of one launch. It runs the waves a step at a time, and looks at them in between.
 class Checker final : public Guard {
  public:
-  Checker(WaveMachine& machine, const SourceMap* source) : machine_(machine), source_(source), loops_(log_) {}
+  Checker(WaveMachine& machine, const SourceMap* source) : machine_(machine), loops_(log_) { log_.source = source; }
 
   /// Comes first. The dispatch has this for its guard.
   void watch(const Dispatch& dispatch);
@@ -21,7 +21,7 @@ class Checker final : public Guard {
   bool isEndless();
   void reportTimeout() { loops_.giveUp("within the time limit"); }
 
-  std::vector<Finding> findings() const { return causesOf(log_.records(), memory_->seedLoads(), source_); }
+  std::vector<Finding> findings() const { return causesOf(log_.records(), memory_->seedLoads(), log_.source); }
   std::size_t version() const { return log_.records().size() + memory_->seedLoads().size(); }
 
   Mask admit(Memory& memory, const Access& access, const Intent& intent) override { return memory_->admit(memory, access, intent); }
@@ -34,7 +34,6 @@ class Checker final : public Guard {
   void reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere);
 
   WaveMachine& machine_;
-  const SourceMap* source_;
   Group* group_ = nullptr;
   Log log_;
   Loops loops_;

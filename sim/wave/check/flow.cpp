@@ -114,14 +114,18 @@ u64 unknownOf(const Rule& rule, const Terms& in) {
 
 u32 pointerOf(const Rule& rule, const Terms& in) {
   constexpr u64 kAlignmentBits = 255;
-  const auto tag = [&](unsigned i) { return in[i].unknown == 0 ? in[i].tag : 0; };
+  const bool isSum = rule.flow == Flow::Move || rule.flow == Flow::Add || rule.flow == Flow::Or;
+  const auto tag = [&](unsigned i) {
+    const bool isAddend = isSum || (rule.flow == Flow::Subtract && i == 0) || (rule.flow == Flow::Multiply && i == 2);
+    return in[i].unknown != 0 || (in[i].tag == kChosen && !isAddend) ? 0 : in[i].tag;
+  };
   if ((tag(0) | tag(1) | tag(2) | tag(3)) == 0) return 0;
   switch (rule.flow) {
     case Flow::Move: return tag(0);
     case Flow::Add: return tagSum(tag(0), tag(1));
     case Flow::Subtract: return tagSum(tag(0), -tag(1));
     case Flow::Multiply: return (tag(0) | tag(1)) == 0 ? tag(2) : kMixed;
-    case Flow::Or: return (in[0].value & in[1].value) == 0 ? tagSum(tag(0), tag(1)) : kMixed;
+    case Flow::Or: return (in[0].value & in[1].value) == 0 || (tag(0) | tag(1)) == kChosen ? tagSum(tag(0), tag(1)) : kMixed;
     case Flow::And: {
       const Term& mask = in[tag(0) == 0 ? 0 : 1];
       return mask.tag == 0 && (mask.value | kAlignmentBits) == lowMask(32) ? tag(0) | tag(1) : kMixed;
@@ -187,7 +191,7 @@ Term Feed::at(unsigned lane) const {
   const u32 unknown = part(term.unknown);
   return {part(term.value), unknown,
           unknown != 0                         ? term.tag
-          : term.unknown == 0 && term.tag != 0 ? kMixed
+          : isPointer(term.word(0)) ? kMixed
                                                : 0};
 }
 

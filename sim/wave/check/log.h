@@ -81,6 +81,7 @@ class Log {
   const std::deque<Record>& records() const { return records_; }
 
   std::vector<Subject> subjects;  ///< By object.
+  const SourceMap* source = nullptr;
   const Group* group = nullptr;
   u64 groupsStarted = 0;
   u64 interval = 0;

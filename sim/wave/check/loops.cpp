@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
+#include "sim/wave/source_map.h"
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -17,10 +18,10 @@ void Loops::startGroup() {
   firstStep_ = log_.step;
 }
 
-void Loops::jumpedBack(u64 from, u64 to, Mask lanes) {
+void Loops::jumpedBack(u64 from, u64 to, Mask lanes, bool isTest) {
   std::vector<Jump>& jumps = waves_[log_.wave].jumps;
   const auto known = std::ranges::find(jumps, from, &Jump::from);
-  (known == jumps.end() ? jumps.emplace_back() : *known) = {from, to, log_.step, lanes};
+  (known == jumps.end() ? jumps.emplace_back() : *known) = {from, to, log_.step, lanes, isTest};
 }
 
 bool Loops::isStuck(u64 memoryChanges) {
@@ -46,6 +47,13 @@ bool Loops::isStuck(u64 memoryChanges) {
 
 void Loops::giveUp(std::string_view why) { report(firstStep_ + (log_.step - firstStep_) / 2, cat("this loop has not ended ", why)); }
 
+/// A loop that is not tested at its end has the test at its start, which is then on an earlier line.
+u64 Loops::statementOf(const Jump& jump) const {
+  if (jump.isTest || log_.source == nullptr) return jump.from;
+  const SourceLine start = log_.source->lineOf(jump.to);
+  return start && start.line < log_.source->lineOf(jump.from).line ? jump.to : jump.from;
+}
+
 /// Of the loops that are still going round, the outermost is to blame: the others do end.
 void Loops::report(u64 since, std::string_view message) {
   const Jump* outermost = nullptr;
@@ -57,7 +65,7 @@ void Loops::report(u64 since, std::string_view message) {
     }
   }
   const Mask lanes = outermost ? outermost->lanes & log_.group->seat(log_.wave).active : 0;
-  Record* record = log_.noteAt(outermost ? outermost->from : log_.address, Finding::Kind::Timeout, lanes != 0 ? lanes : 1, 0);
+  Record* record = log_.noteAt(outermost ? statementOf(*outermost) : log_.address, Finding::Kind::Timeout, lanes != 0 ? lanes : 1, 0);
   if (record) record->message = outermost ? message : "the launch has run out of time";
 }
 

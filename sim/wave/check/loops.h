@@ -11,7 +11,7 @@ class Loops {
   explicit Loops(Log& log) : log_(log) {}
 
   void startGroup();
-  void jumpedBack(u64 from, u64 to, Mask lanes);
+  void jumpedBack(u64 from, u64 to, Mask lanes, bool isTest);
   void reachedBarrier() { waves_[log_.wave].hasWaited = true; }
   /// Comes after a turn of the running wave. Reports the loop if no wave can ever leave its cycle.
   bool isStuck(u64 memoryChanges);
@@ -24,6 +24,7 @@ class Loops {
     u64 to;
     u64 step;
     Mask lanes;
+    bool isTest;
   };
   struct Watch {
     std::vector<Jump> jumps;  ///< The latest of each.
@@ -36,6 +37,7 @@ class Loops {
     bool isInCycle = false;
   };
 
+  u64 statementOf(const Jump& jump) const;
   void report(u64 since, std::string_view message);
 
   Log& log_;

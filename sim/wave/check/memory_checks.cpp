@@ -16,13 +16,13 @@ constexpr u32 byteMask(u64 bytes) { return lowMask(8 * bytes); }
 Shade partOf(Shade shade, u32 skipped, u32 bytes) {
   if (bytes == 4) return shade;
   const u32 unknown = shade.unknown >> 8 * skipped & byteMask(bytes);
-  return {unknown, unknown != 0 ? shade.tag : shade.unknown == 0 && shade.tag != 0 ? kMixed : 0};
+  return {unknown, unknown != 0 ? shade.tag : isPointer(shade) ? kMixed : 0};
 }
 
 /// Puts `part` into `bytes` of `word`, after `skipped` bytes.
 void insert(Shade& word, Shade part, u32 skipped, u32 bytes) {
   const u32 kept = word.unknown & ~(byteMask(bytes) << 8 * skipped);
-  const bool pointed = (bytes != 4 && word.unknown == 0 && word.tag != 0) || part.tag != 0;
+  const bool pointed = isPointer(word) || isPointer(part);
   if (bytes == 4) {
     word = part;
   } else if ((kept | part.unknown) == 0) {
@@ -59,12 +59,13 @@ Shade dataOf(const Transfer& transfer, unsigned lane, u32 position, u32 bytes) {
 }
 
 /// Whether each run of unknown bytes follows known ones, and is no longer than alignment could make it.
-bool looksLikePadding(u32 unknownBytes, u64 offset) {
+/// What has a word or more of padding is at least 16 bytes long.
+bool looksLikePadding(u32 unknownBytes, u64 offset, u32 bytes) {
   if ((unknownBytes & 1) != 0) return false;
   while (unknownBytes != 0) {
     const unsigned first = std::countr_zero(unknownBytes);
     const unsigned length = std::countr_one(unknownBytes >> first);
-    if ((offset + first + length) % std::bit_ceil(length + 1) != 0) return false;
+    if ((offset + first + length) % std::bit_ceil(length + 1) != 0 || (length >= 4 && bytes < 16)) return false;
     unknownBytes &= ~lowMask(first + length);
   }
   return true;
@@ -156,15 +157,15 @@ void MemoryChecks::checkStored(const Place& place, const Access& access, unsigne
   u32 origin = 0;
   for (u32 done = 0; done < access.bytes; done += 4) {
     const Shade shade = dataOf(transfer, lane, access.position + done, std::min(access.bytes, 4U));
-    if (shade.unknown == 0 && shade.tag != 0) bounds_.losePointer();
+    if (isPointer(shade)) bounds_.losePointer();
     for (u32 byte = 0; byte < 4 && shade.unknown >> 8 * byte != 0; ++byte)
       unknownBytes |= (shade.unknown >> 8 * byte & 255) != 0 ? 1 << (done + byte) : 0;
     if (shade.unknown != 0) origin = std::max(origin, shade.tag);
   }
   if (unknownBytes == 0) return;
   // Whatever the buffer's type is said to be, a compiler stores a vector of three with any fourth register.
-  const bool mayBePadding = place.holder->hasPadding || (origin == kUnsetRegister && access.bytes >= 8);
-  if (mayBePadding && looksLikePadding(unknownBytes, place.offset)) return;
+  const bool mayBePadding = place.holder->hasPadding || (origin == kUnsetRegister && access.bytes == 16);
+  if (mayBePadding && looksLikePadding(unknownBytes, place.offset, access.bytes)) return;
   if (Record* record = log_.reach(Sink::Store, origin, Mask{1} << lane)) {
     record->sides[0].buffer = log_.subjects[place.object].name;
     record->sides[0].offset = place.offset + std::countr_zero(unknownBytes);

@@ -40,6 +40,13 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
     objects_[number].hasPadding = pointer.hasPadding;
     setShade(pointer.place, {0, tagOf(number, false)});
   }
+  const std::size_t unmarked = objects_.size();
+  for (u32 i = 0; i < machine.symbols().size(); ++i) {
+    const isel::Symbol& symbol = machine.symbols()[i];
+    if (symbol.section != isel::SectionId::Undefined)
+      addMarked(symbol.name, machine.addressOf(i), symbol.size, dispatch);
+  }
+  if (objects_.size() != unmarked) return;
   for (const bool isLocal : {false, true}) {
     std::vector<Described>& list = described_[isLocal ? 1 : 0];
     for (const isel::LocalVariable& variable :
@@ -50,11 +57,6 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
       log_.subjects.back().isShared = isLocal;
     }
     std::ranges::sort(list, {}, &Described::address);
-  }
-  for (u32 i = 0; i < machine.symbols().size(); ++i) {
-    const isel::Symbol& symbol = machine.symbols()[i];
-    if (symbol.section != isel::SectionId::Undefined)
-      addMarked(symbol.name, machine.addressOf(i), symbol.size, dispatch);
   }
 }
 

@@ -78,7 +78,7 @@ class R600Tracker final : public Tracker {
         log_(log),
         memory_(memory),
         frameWords_(memory.describedWords()),
-        firstOther_(std::max(frameWords_, wave.gprCount())) {}
+        firstOther_(std::max(frameWords_ + 1, wave.gprCount())) {}
 
   void start() override {
     for (unsigned row = 0; row < gprs_.size(); ++row)
@@ -126,7 +126,7 @@ class R600Tracker final : public Tracker {
 
   ShadeRow& gpr(unsigned number, unsigned channel) { return gprs_[number * isa::kChannels + channel]; }
 
-  /// llc only ever moves values into the registers of its frame.
+  /// Between llc's frame and its other values lie a few registers that it never writes.
   void noteOther(u32 row) {
     if (row % isa::kChannels == 0 && row / isa::kChannels >= frameWords_)
       firstOther_ = std::min(firstOther_, row / isa::kChannels);
@@ -170,7 +170,10 @@ class R600Tracker final : public Tracker {
   /// Calls `visit(lane, row)` for the lanes whose index leads to a register, and returns the others.
   template <class Visit>
   Mask forEachIndexed(u32 row, Mask lanes, Use use, Visit visit) {
-    if (!hasIndex_) hazard("AR is used, but no earlier bundle of this clause has loaded it");
+    if (!hasIndex_) {
+      hazard("AR is used, but no earlier bundle of this clause has loaded it");
+      return lanes;
+    }
     Mask astray = log_.reach(Sink::Address, index_, lanes);
     forEachLane(lanes & ~astray, [&](unsigned lane) {
       const u32 index = state_.addressRegister[lane];
@@ -194,7 +197,7 @@ class R600Tracker final : public Tracker {
       case Input::Kind::Previous:
         if ((filledSlots_ >> input.value & 1) == 0) {
           hazard("PV or PS is read, but the bundle before has nothing in that slot");
-          return {};
+          return {.uniform = Term::of(0, log_.reportedShade())};
         }
         return {&state_.results[state_.current][input.value], &results_[state_.current][input.value]};
       case Input::Kind::Argument: {
@@ -326,7 +329,7 @@ class R600Tracker final : public Tracker {
                        [&](unsigned lane, u32 row) { gprs_[row].set(lane, result[lane]); });
       } else {
         gprs_[operation.row].take(result, slot.lanes);
-        if (operation.inst.opcode != isa::Opcode::MOV) noteOther(operation.row);
+        noteOther(operation.row);
       }
     }
     if (loadsIndex) index_.take(results[loadsIndex->slot], slots_[loadsIndex->slot].lanes);

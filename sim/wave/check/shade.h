@@ -19,7 +19,15 @@ struct Shade {
 /// The tag of what was made from a pointer in a way that is not followed.
 inline constexpr u32 kMixed = 0x80000000;
 
-constexpr u32 tagSum(u32 a, u32 b) { return a == kMixed || b == kMixed ? kMixed : a + b; }
+/// The tag of a number that a select has chosen, and that may be one of several variables' addresses.
+inline constexpr u32 kChosen = 0x40000000;
+
+constexpr bool isPointer(Shade shade) { return shade.unknown == 0 && shade.tag != 0 && shade.tag != kChosen; }
+
+constexpr u32 tagSum(u32 a, u32 b) {
+  if (a == kChosen || b == kChosen) return a == kChosen && b != 0 ? b : b == kChosen && a != 0 ? a : kChosen;
+  return a == kMixed || b == kMixed ? kMixed : a + b;
+}
 
 /// The origins that are no load. Where origins meet, the highest is kept.
 enum FixedOrigin : u8 { kUnwrittenMemory, kUnsetRegister, kUnsetVariable, kFirstLoadOrigin };

@@ -12,6 +12,7 @@ class Tracker {
     u64 address = 0;
     Mask lanes = 0;
     bool closesLoop = false;  ///< If it jumps back.
+    bool testsLoop = true;  ///< Such a jump may be the test of whether the loop goes on.
   };
 
   virtual ~Tracker() = default;
