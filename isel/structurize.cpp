@@ -45,6 +45,7 @@ struct Arrival {
   Value flag = kNoValue;
   std::vector<Value> values;
   u32 edges = 0;
+  u32 location = 0;  ///< Of a branch that leads there.
 };
 
 using Frontier = std::map<Goal, Arrival>;
@@ -93,10 +94,13 @@ class Structurizer {
         frontier = writeItem(std::move(item), cycle, depth);
         continue;
       }
+      const u32 location = item.begin()->second.location;
+      out_.setLocation(location);
       const Value guard = anyFlag(item);
       const u32 region = open(Region::Kind::If);
       Frontier inner = writeItem(std::move(item), cycle, depth + 1);
       if (depth < kMaxIfDepth) writeReady(inner, cycle, depth + 1);
+      out_.setLocation(location);
       closeIf(region, guard, std::move(inner), frontier);
     }
   }
@@ -163,7 +167,7 @@ class Structurizer {
   void addEdge(Frontier& frontier, BlockId from, BlockId to, Value flag) {
     const bool repeats = cycles_.isEntry[to] && cycleIsOpen_[cycles_.innermost[to]];
     Arrival& arrival = frontier[goalOf(to, repeats ? Goal::Kind::NextIteration : Goal::Kind::Forward)];
-    arrival = {flag, {}, 1};
+    arrival = {flag, {}, 1, source_.locationOf(source_.instsOf(from).back())};
     for (const Value value : source_.instsOf(to)) {
       const Inst& phi = source_[value];
       if (phi.op != Op::Phi) break;
@@ -197,6 +201,7 @@ class Structurizer {
       for (std::size_t i = 0; i < phi.values.size(); ++i)
         builder_.setIncoming(phi.values[i], std::array{initial.values[i], again.values[i]}, blocks);
     }
+    out_.setLocation(repeats.begin()->second.location);
     close(region, frontier.empty() ? true_ : anyFlag(repeats));
     return frontier;
   }
@@ -213,7 +218,7 @@ class Structurizer {
 
     const Region region = structure_.regions[id];
     for (auto& [goal, ran] : inner) {
-      const auto [place, isNew] = outer.try_emplace(goal, Arrival{false_});
+      const auto [place, isNew] = outer.try_emplace(goal, Arrival{.flag = false_, .location = ran.location});
       Arrival& skipped = place->second;
       if (ran.flag != true_ || skipped.flag == true_) {
         skipped.flag = join(region, skipped.flag, ran.flag);

@@ -6,6 +6,7 @@
 
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
+#include "sim/wave/r600/wave.h"
 #include "targets/gcn/instruction.h"
 #include "targets/r600/bundle.h"
 
@@ -13,7 +14,7 @@ namespace lockstep::sim::wave {
 namespace {
 
 namespace gcn = targets::gcn;
-namespace r600 = targets::r600;
+namespace isa = targets::r600;
 using Kind = ListedStep::Kind;
 
 Kind kindOf(gcn::Opcode opcode, u8 generation) {
@@ -23,9 +24,16 @@ Kind kindOf(gcn::Opcode opcode, u8 generation) {
   return isVectorMemory(rowOf(opcode).on(generation).format) ? Kind::Access : Kind::Plain;
 }
 
-Kind kindOf(r600::Opcode opcode) {
-  if (opcode == r600::Opcode::GROUP_BARRIER) return Kind::Barrier;
-  return rowOf(opcode).format == r600::AluRow::Format::Lds ? Kind::Access : Kind::Plain;
+Kind kindOf(isa::Opcode opcode) {
+  if (opcode == isa::Opcode::GROUP_BARRIER) return Kind::Barrier;
+  return rowOf(opcode).format == isa::AluRow::Format::Lds ? Kind::Access : Kind::Plain;
+}
+
+ListedStep::Predicate predicateOf(const isa::Alu& inst) {
+  using enum ListedStep::Predicate;
+  if (inst.predication == isa::Predication::Off)
+    return inst.updatesPredicate && !inst.updatesMask ? Set : Unused;
+  return inst.predication == isa::Predication::WhereOne ? WhereOne : WhereZero;
 }
 
 /// With single spaces, and without the comma that llc leaves at the end.
@@ -49,14 +57,14 @@ class R600Lister {
     // The control instructions end where the first clause starts.
     u64 controlEnd = end_;
     for (u64 at = 0; at < controlEnd; ++at) {
-      const std::optional<r600::Control> control = r600::decodeControl(word(at));
+      const std::optional<isa::Control> control = isa::decodeControl(word(at));
       ListedStep& step = steps_[at] = {{{addressOf(at), spell(control, word(at))}}, 8};
       if (!control) continue;
-      const r600::ControlRow::Format format = rowOf(control->op).format;
-      if (format == r600::ControlRow::Format::Store) step.kind = Kind::Access;
-      if (control->op == r600::ControlOp::LoopEnd) step.target = addressOf(control->address);
-      const bool hasBundles = format == r600::ControlRow::Format::Bundles;
-      if ((!hasBundles && format != r600::ControlRow::Format::Fetches) || control->address <= at) continue;
+      const isa::ControlRow::Format format = rowOf(control->op).format;
+      if (format == isa::ControlRow::Format::Store) step.kind = Kind::Access;
+      if (control->op == isa::ControlOp::LoopEnd) step.target = addressOf(control->address);
+      const bool hasBundles = format == isa::ControlRow::Format::Bundles;
+      if ((!hasBundles && format != isa::ControlRow::Format::Fetches) || control->address <= at) continue;
       step.kind = Kind::Clause;
       step.target = addressOf(control->address);
       controlEnd = std::min<u64>(controlEnd, control->address);
@@ -77,7 +85,7 @@ class R600Lister {
 
   u64 addFetch(u64 at) {
     steps_[at] = {
-        {{addressOf(at), spell(r600::decodeFetch({word(at), word(at + 1)}), word(at))}}, 16, 0, Kind::Access};
+        {{addressOf(at), spell(isa::decodeFetch({word(at), word(at + 1)}), word(at))}}, 16, 0, Kind::Access};
     return at + 2;
   }
 
@@ -86,15 +94,16 @@ class R600Lister {
     unsigned literals = 0;
     u64 at = first;
     for (bool isLast = false; !isLast && at < end; ++at) {
-      std::optional<r600::Alu> inst = r600::decodeAlu(word(at));
+      std::optional<isa::Alu> inst = isa::decodeAlu(word(at));
       isLast = !inst || std::exchange(inst->last, false);
       if (inst && kindOf(inst->opcode) > step.kind) {
         step.kind = kindOf(inst->opcode);
         step.leader = step.parts.size();
       }
+      if (inst) step.predicate = std::max(step.predicate, predicateOf(*inst));
       step.parts.push_back({addressOf(at), spell(inst, word(at))});
       for (unsigned i = 0; inst && i < rowOf(inst->opcode).sources; ++i) {
-        if (inst->sources[i].select == r600::kLiteral)
+        if (inst->sources[i].select == isa::kLiteral)
           literals = std::max(literals, inst->sources[i].channel + 1U);
       }
     }
@@ -121,6 +130,12 @@ class R600Lister {
 };
 
 }  // namespace
+
+u64 ListedStep::lanesIn(Wave& wave) const {
+  if (predicate < Predicate::WhereZero) return wave.activeLanes();
+  const Mask ones = static_cast<r600::R600Wave&>(wave).state().predicate;
+  return wave.activeLanes() & (predicate == Predicate::WhereOne ? ones : ~ones);
+}
 
 std::vector<ListedStep> listR600(std::span<const u8> bytes, u64 address) {
   return R600Lister(bytes, address).list();

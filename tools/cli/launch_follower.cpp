@@ -7,6 +7,7 @@
 #include "sim/wave/wave_machine.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
+#include "tools/debug/sites.h"
 #include "tools/debug/value.h"
 
 namespace lockstep::cli {
@@ -62,24 +63,32 @@ std::string Follower::placeOf(u64 address) const {
   return cat(plainName(function.name), '+', Hex{address - function.address});
 }
 
-void Follower::trace(const sim::wave::Wave& wave) {
-  const sim::wave::ListedStep* step = source_.stepAt(wave.programCounter());
-  if (step == nullptr) return;
+void Follower::trace(const sim::wave::ListedStep& step, u64 lanes) {
   const u32 count = std::min(kLanes, setup_.launch.grid.groupSize() - tracedWave_ * kLanes);
-  for (const sim::wave::ListedStep::Part& part : step->parts) {
+  for (const sim::wave::ListedStep::Part& part : step.parts) {
     const sim::wave::SourceLine line = source_.lineOf(part.address);
     if (setup_.arguments.json) {
-      print(traceLine(line, placeOf(part.address), part.text, wave.activeLanes()));
+      print(traceLine(line, placeOf(part.address), part.text, lanes));
       continue;
     }
     if (line && line != tracedLine_) print(cat(line.file, ':', line.line, ": ", line.text, '\n'));
     tracedLine_ = line;
-    print(cat("  ", debug::drawLanes(wave.activeLanes(), count), "  ", placeOf(part.address), ":\t",
-              part.address == step->address() ? "" : "| ", part.text, '\n'));
+    print(cat("  ", debug::drawLanes(lanes, count), "  ", placeOf(part.address), ":\t",
+              part.address == step.address() ? "" : "| ", part.text, '\n'));
   }
 }
 
 sim::Outcome Follower::run(sim::wave::Session& session) {
+  if (tracedWave_ != kNone || setup_.arguments.profile) {
+    if (const std::optional<sim::Outcome> timeout = follow(session)) return *timeout;
+  }
+  if (!session.isOver()) session.run();
+  return session.result().outcome;
+}
+
+/// Gives an outcome only if it runs out of time.
+std::optional<sim::Outcome> Follower::follow(sim::wave::Session& session) {
+  const debug::Sites sites(source_);
   const sim::Launch& launch = setup_.launch;
   const sim::wave::Group& group = session.group();
   // The session's time limits hold for each call, so they never end a single step.
@@ -88,9 +97,11 @@ sim::Outcome Follower::run(sim::wave::Session& session) {
   sim::Extent id = group.id();
   u64 groupsDone = 0;
   for (bool isTracing = tracedWave_ != kNone; !session.isOver() && (isTracing || setup_.arguments.profile);) {
-    const sim::wave::Wave& wave = group.wave(session.nextWave());
-    if (id == tracedGroup_ && session.nextWave() == tracedWave_) trace(wave);
-    if (setup_.arguments.profile) profile_.count(wave.programCounter(), wave.activeLanes());
+    sim::wave::Wave& wave = group.wave(session.nextWave());
+    const debug::Site& site = sites.at(wave.programCounter());
+    const u64 lanes = site.lanesIn(wave);
+    if (id == tracedGroup_ && session.nextWave() == tracedWave_ && site.step) trace(*site.step, lanes);
+    if (setup_.arguments.profile) profile_.count(wave.programCounter(), lanes);
     session.step();
     if (group.id() != id) {
       isTracing &= id != tracedGroup_;
@@ -102,10 +113,9 @@ sim::Outcome Follower::run(sim::wave::Session& session) {
     if (launch.progress) launch.progress(groupsDone);
     const bool limitsGroup = launch.groupLimit.count() != 0 && !setup_.arguments.check;
     if (Clock::now() - start > launch.limit || (limitsGroup && Clock::now() - groupStart > launch.groupLimit))
-      return {sim::Outcome::Kind::Timeout, session.dispatch().describe({"out of time"}, group)};
+      return sim::Outcome{sim::Outcome::Kind::Timeout, session.dispatch().describe({"out of time"}, group)};
   }
-  if (!session.isOver()) session.run();
-  return session.result().outcome;
+  return std::nullopt;
 }
 
 void Follower::printProfile() const {

@@ -18,7 +18,8 @@ class Follower {
 
  private:
   void chooseWave(const std::string& text);
-  void trace(const sim::wave::Wave& wave);
+  std::optional<sim::Outcome> follow(sim::wave::Session& session);
+  void trace(const sim::wave::ListedStep& step, u64 lanes);
   std::string placeOf(u64 address) const;
 
   const LaunchSetup& setup_;

@@ -50,8 +50,8 @@ std::vector<Hit> Breakpoints::reached(const Replay& replay) {
   const sim::wave::Wave& state = replay.group().wave(wave);
   for (Breakpoint& breakpoint : all_) {
     if (!breakpoint.isEnabled || breakpoint.watches()) continue;
-    Mask lanes =
-        breakpoint.kind == Kind::Line ? replay.track(wave).arrivalsAt(breakpoint.place) : state.activeLanes();
+    Mask lanes = breakpoint.kind == Kind::Line ? replay.track(wave).arrivalsAt(breakpoint.place)
+                                               : replay.track(wave).active();
     if (breakpoint.kind == Kind::Address) {
       if (breakpoint.place != state.programCounter()) continue;
       // Scalar code also runs when no lane is active.

@@ -95,7 +95,7 @@ void Debugger::reportHits(const Stop& stop) {
     lastHits_.push_back(hit.number);
     say(breakpoint.title(), ": ", breakpoint.what, '\n', hit.values);
     const bool keepsLane =
-        !breakpoint.condition && !breakpoint.watches() && (view().state().activeLanes() >> lane_ & 1) != 0;
+        !breakpoint.condition && !breakpoint.watches() && (view().active() >> lane_ & 1) != 0;
     if (!keepsLane && stop.findings.empty()) lane_ = hit.lane;
     if (breakpoint.kind == Breakpoint::Kind::Line) stopLine_ = breakpoint.place;
     if (breakpoint.isTemporary) breakpoints_.remove(hit.number);

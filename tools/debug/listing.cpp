@@ -100,15 +100,14 @@ void Debugger::listWaves(Text /*rest*/) {
     } else if (!track.hasMoved()) {
       say("not started\n");
     } else {
-      say(status == Status::AtBarrier ? "waits at a barrier"
-                                      : cat(std::popcount(wave.state().activeLanes()), " active"),
+      say(status == Status::AtBarrier ? "waits at a barrier" : cat(std::popcount(wave.active()), " active"),
           ", in ", frameOf(address, line), '\n');
     }
   }
 }
 
 void Debugger::listLanes(Text /*rest*/) {
-  const Mask active = view().state().activeLanes();
+  const Mask active = view().active();
   const u32 count = view().laneCount();
   say(drawLanes(active, count), '\n');
   const auto isActive = [&](u32 lane) { return (active >> lane & 1) != 0; };

@@ -140,8 +140,7 @@ void Debugger::selectLane(Text rest) {
   const u64 lane = rest.empty() ? lane_ : countIn(rest, 0);
   if (lane >= view().laneCount()) refuse("there is no lane ", lane, "; the last is ", view().laneCount() - 1);
   lane_ = lane;
-  say('[', view().describe(), "] is ",
-      (view().state().activeLanes() >> lane_ & 1) != 0 ? "active.\n" : "inactive.\n");
+  say('[', view().describe(), "] is ", (view().active() >> lane_ & 1) != 0 ? "active.\n" : "inactive.\n");
 }
 
 void Debugger::selectItem(Text rest) {

@@ -98,7 +98,7 @@ std::string Debugger::valueOf(const Expression& expression, char format) const {
     }
   }
   if (std::ranges::count(cells, cells[0]) == std::ssize(cells)) return cells[0] + " in all lanes";
-  return cat(cells[lane_], " in lane ", lane_, tableOf(cells, own.state().activeLanes()));
+  return cat(cells[lane_], " in lane ", lane_, tableOf(cells, own.active()));
 }
 
 void Debugger::print(Text rest) {

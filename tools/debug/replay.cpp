@@ -31,8 +31,7 @@ void Replay::restart() {
 void Replay::enterGroup() {
   groupId_ = group().id();
   if (starts_.try_emplace(groupId_, time_).second) startTimes_.push_back(time_);
-  for (u32 index = 0; index < tracks_.size(); ++index)
-    tracks_[index].start(group().wave(index).programCounter(), group().wave(index).activeLanes());
+  for (u32 index = 0; index < tracks_.size(); ++index) tracks_[index].start(group().wave(index));
 }
 
 void Replay::advance() {
@@ -40,8 +39,7 @@ void Replay::advance() {
   session_->step();
   ++time_;
   if (group().id() != groupId_) return enterGroup();
-  if (!isOver())
-    tracks_[index].moveTo(group().wave(index).programCounter(), group().wave(index).activeLanes());
+  if (!isOver()) tracks_[index].moveTo(group().wave(index));
 }
 
 bool Replay::step() {

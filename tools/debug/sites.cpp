@@ -1,7 +1,7 @@
 #include "tools/debug/sites.h"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 namespace lockstep::debug {
 
@@ -39,17 +39,26 @@ std::vector<Block> blocksOf(std::span<const ListedStep> steps) {
 
 }  // namespace
 
-void Sites::dropHoisted(const Block& block) {
-  std::map<u32, bool> isBehindAccess;  // Of the lines that have code further on.
+void Sites::dropHoisted(const Block& block, std::set<u32>& accessing) {
+  std::map<u32, bool> isHoisted;  // Of the lines that have code further on.
+  const auto follows = [&](u32 line, u32 other) {
+    return lines_[line].line > lines_[other].line && lines_[line].file == lines_[other].file;
+  };
+  bool isLast = true;
   for (std::size_t i = block.size(); i-- > 0;) {
     Site& site = siteOf(*block[i]);
-    if (site.kind != Kind::Plain && !site.lines.empty()) {
-      const SourceLine& own = lines_[site.lines[0]];
-      for (auto& [line, isBehind] : isBehindAccess)
-        isBehind |= lines_[line].line > own.line && lines_[line].file == own.file;
-      isBehindAccess[site.lines[0]] = false;
+    if (site.lines.empty()) continue;
+    // The block's last line is that of its branch.
+    if (std::exchange(isLast, false)) {
+      const u32 branch = std::ranges::min(site.lines, {}, [&](u32 line) { return lines_[line].line; });
+      for (const u32 line : accessing) isHoisted[line] = follows(line, branch);
     }
-    std::erase_if(site.lines, [&](u32 line) { return isBehindAccess[line]; });
+    if (site.kind != Kind::Plain) {
+      for (auto& [line, isAbove] : isHoisted) isAbove |= follows(line, site.lines[0]);
+      isHoisted[site.lines[0]] = false;
+      accessing.insert(site.lines[0]);
+    }
+    std::erase_if(site.lines, [&](u32 line) { return isHoisted[line]; });
   }
 }
 
@@ -57,7 +66,9 @@ Sites::Sites(const SourceMap& source) {
   std::map<std::pair<std::string_view, u32>, u32> numbers;
   const auto note = [&](Site& site, u64 address) {
     const SourceLine line = source.lineOf(address);
-    if (!line || line.isBorrowed || site.kind == ListedStep::Kind::Clause) return;
+    if (!line || line.isBorrowed || site.kind == Kind::Clause ||
+        site.step->predicate == ListedStep::Predicate::Set)
+      return;
     const auto [number, isNew] = numbers.try_emplace({line.file, line.line}, lines_.size());
     if (isNew) lines_.push_back(line);
     if (std::ranges::count(site.lines, number->second) == 0 && site.lines.size() < kMaxSiteLines)
@@ -71,10 +82,15 @@ Sites::Sites(const SourceMap& source) {
       Site& site = sites_.emplace_back(Site{&step, step.kind});
       note(site, step.parts[step.leader].address);
       for (const ListedStep::Part& part : step.parts) note(site, part.address);
+      const std::size_t leaders = site.kind == Kind::Plain || site.lines.empty() ? 0 : 1;
+      std::ranges::sort(std::span(site.lines).subspan(leaders), {},
+                        [&](u32 line) { return lines_[line].line; });
       if (step.target >= function.address && step.target <= step.address())
         sites_[byWord_[(step.target - start_) / 4]].startsLoop = true;
     }
-    for (const Block& block : blocksOf(source.stepsOf(function))) dropHoisted(block);
+    const std::vector<Block> blocks = blocksOf(source.stepsOf(function));
+    std::set<u32> accessing;
+    for (std::size_t i = blocks.size(); i-- > 0;) dropHoisted(blocks[i], accessing);
   }
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "sim/wave/source_map.h"
+#include "sim/wave/wave.h"
 
 namespace lockstep::debug {
 
@@ -12,10 +15,13 @@ inline constexpr unsigned kMaxSiteLines = 5;
 
 /// A place where a wave can stand.
 struct Site {
+  u64 lanesIn(sim::wave::Wave& wave) const { return step ? step->lanesIn(wave) : wave.activeLanes(); }
+
   const ListedStep* step = nullptr;  ///< Null outside the code.
   ListedStep::Kind kind = ListedStep::Kind::Plain;
-  /// The lines that the compiler gave it, the weightiest first. They index `Sites::lines`. Code that was
-  /// moved above the access of an earlier line is left out, so that a stop on a line comes after that access.
+  /// The lines that the compiler gave it, an access's first and then by number. They index `Sites::lines`.
+  /// Code that was moved above the access or branch of an earlier line is left out, so that a stop on a line
+  /// comes after that.
   std::vector<u32> lines;
   bool startsLoop = false;
 };
@@ -34,7 +40,8 @@ class Sites {
 
  private:
   Site& siteOf(const ListedStep& step) { return sites_[byWord_[(step.address() - start_) / 4]]; }
-  void dropHoisted(const std::vector<const ListedStep*>& block);
+  /// `accessing` gathers the lines that have an access in this block or a later one.
+  void dropHoisted(const std::vector<const ListedStep*>& block, std::set<u32>& accessing);
 
   u64 start_ = 0;
   std::vector<u32> byWord_;

@@ -6,24 +6,27 @@ namespace lockstep::debug {
 
 using Kind = ListedStep::Kind;
 
-void Track::start(u64 address, Mask active) {
+void Track::start(sim::wave::Wave& wave) {
+  const u64 address = wave.programCounter();
   calls_.clear();
   pass_ = ++passCount_;
   line_ = kNone;
   hasMoved_ = leavesBarrier_ = false;
   site_ = &sites_->at(address);
-  arrive(active);
+  arrive(site_->lanesIn(wave));
 }
 
-void Track::moveTo(u64 address, Mask active) {
+void Track::moveTo(sim::wave::Wave& wave) {
+  const u64 address = wave.programCounter();
   const Site& left = *site_;
   site_ = &sites_->at(address);
   hasMoved_ = true;
   if (left.kind == Kind::Call) {
-    calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_});
+    calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_, line_});
     pass_ = ++passCount_;
   } else if (left.kind == Kind::Return && !calls_.empty() && calls_.back().returnAddress == address) {
     pass_ = calls_.back().pass;
+    line_ = calls_.back().line;
     calls_.pop_back();
   }
   // The waits after a barrier, which have its line, still belong to the pass before.
@@ -34,10 +37,11 @@ void Track::moveTo(u64 address, Mask active) {
     pass_ = ++passCount_;
     leavesBarrier_ = false;
   }
-  arrive(active);
+  arrive(site_->lanesIn(wave));
 }
 
 void Track::arrive(Mask active) {
+  active_ = active;
   const std::vector<u32>& lines = site_->lines;
   isStop_ = active != 0 && !lines.empty() && site_->kind != Kind::Plain && lines[0] != line_;
   if (isStop_) line_ = lines[0];

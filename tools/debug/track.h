@@ -19,15 +19,18 @@ class Track {
     u64 address;  ///< Of the instruction that called.
     u64 returnAddress;
     u64 pass;
+    u32 line;
   };
 
   explicit Track(const Sites& sites) : sites_(&sites), visits_(sites.lines().size()) {}
 
-  void start(u64 address, Mask active);
+  void start(sim::wave::Wave& wave);
   /// The wave has made one step.
-  void moveTo(u64 address, Mask active);
+  void moveTo(sim::wave::Wave& wave);
 
   const Site& site() const { return *site_; }
+  /// The lanes that will run it.
+  Mask active() const { return active_; }
   /// The lanes that arrive at this line here.
   Mask arrivalsAt(u32 line) const;
   /// Whether `step` stops here: lanes arrive at a line, or come back to one for its access or barrier.
@@ -50,6 +53,7 @@ class Track {
   std::vector<Visit> visits_;
   std::vector<Call> calls_;
   std::array<Mask, kMaxSiteLines> arrivals_{};
+  Mask active_ = 0;
   u64 pass_ = 0;
   u64 passCount_ = 0;
   u32 line_ = kNone;

@@ -7,6 +7,7 @@ namespace lockstep::debug {
 /// What one work-item of the current group sees.
 struct View {
   sim::wave::Wave& state() const { return replay.group().wave(wave); }
+  Mask active() const { return replay.track(wave).active(); }
   u32 laneCount() const { return std::min(kLanes, replay.subject().launch.grid.groupSize() - wave * kLanes); }
   sim::Extent globalId() const { return replay.group().globalId(wave, lane); }
   /// An id, with as many axes as the launch has.
