@@ -38,7 +38,7 @@ struct LaunchArgument {
   std::vector<u8> bytes;
   u64 size = 0;
   u32 buffer = 0;
-  u32 alignment = 0;  ///< Of a value. Needed only by a kernel that does not list its arguments.
+  u32 alignment = 0;        ///< Of a value. Needed only by a kernel that does not list its arguments.
   bool hasPadding = false;  ///< A buffer's elements may be structs or vectors of three.
 };
 

@@ -117,7 +117,8 @@ void Dispatch::notePointers(std::span<const isel::KernelArgument> places, std::s
     const std::size_t owner = given.kind == Given::Inside ? given.buffer : i;
     const LaunchArgument& target = launch_.arguments[owner];
     if (target.kind == Given::Buffer || target.kind == Given::Local)
-      pointers_.push_back({start_.arguments + places[i].offset, values[owner], target.kind == Given::Local, target.hasPadding});
+      pointers_.push_back({start_.arguments + places[i].offset, values[owner], target.kind == Given::Local,
+                           target.hasPadding});
   }
 }
 

@@ -21,7 +21,8 @@ class Dispatch {
   };
 
   /// Throws a Failure if the launch does not suit the kernel. `observer` sees the accesses of all threads.
-  Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer = nullptr, Guard* guard = nullptr);
+  Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer = nullptr,
+           Guard* guard = nullptr);
   Dispatch(const Dispatch&) = delete;
   Dispatch& operator=(const Dispatch&) = delete;
   ~Dispatch() { release(); }

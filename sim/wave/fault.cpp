@@ -5,7 +5,9 @@
 namespace lockstep::sim::wave {
 
 void trap(std::string what, u32 lane) { throw Fault{std::move(what), lane}; }
-void trapOutOfBounds(std::string what, u32 lane) { throw Fault{std::move(what), lane, Fault::Kind::OutOfBounds}; }
+void trapOutOfBounds(std::string what, u32 lane) {
+  throw Fault{std::move(what), lane, Fault::Kind::OutOfBounds};
+}
 void trapOnHazard(std::string what) { throw Fault{std::move(what), kNone, Fault::Kind::Hazard}; }
 
 void unknownInstruction(std::span<const u8> bytes) {

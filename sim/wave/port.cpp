@@ -184,7 +184,8 @@ void Port::update(const Access& access, Update update, const Row* first, const R
 
 void Port::loadUniform(u64 address, std::span<u32> to) const {
   if (observer_) observer_->observeUniform(*memory_, address, to.size_bytes());
-  if (guard_ && !guard_->admitUniform(*memory_, address, to.size_bytes())) return void(std::ranges::fill(to, 0));
+  if (guard_ && !guard_->admitUniform(*memory_, address, to.size_bytes()))
+    return void(std::ranges::fill(to, 0));
   if (!lastUniform_ || !lastUniform_->holds(address, to.size_bytes(), Use::Read))
     lastUniform_ = &memory_->find(address, to.size_bytes(), Use::Read);
   const u8* from = &lastUniform_->bytes[address - lastUniform_->base];

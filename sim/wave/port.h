@@ -12,8 +12,8 @@ struct Access {
   const Row* low;
   const Row* high;  ///< Null if the addresses have 32 bits.
   Mask lanes;
-  u32 bytes;  ///< In each lane: 1, 2, or up to four words, with a row for each.
-  u32 position = 0;  ///< How many bytes of the instruction's data come before these.
+  u32 bytes;                   ///< In each lane: 1, 2, or up to four words, with a row for each.
+  u32 position = 0;            ///< How many bytes of the instruction's data come before these.
   bool isInterleaved = false;  ///< In private memory where the lanes take turns by words.
 };
 

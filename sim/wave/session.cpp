@@ -40,7 +40,8 @@ std::vector<std::vector<u8>> variablesOf(WaveMachine& machine) {
 /// A shuffled launch strides through the groups by a number that has no factor in common with their count.
 class Session::Order {
  public:
-  Order(u64 groups, std::optional<u64> seed) : random_(seed.value_or(0)), count_(groups), isShuffled_(seed.has_value()) {
+  Order(u64 groups, std::optional<u64> seed)
+      : random_(seed.value_or(0)), count_(groups), isShuffled_(seed.has_value()) {
     if (!isShuffled_) return;
     next_ = random_() % count_;
     do {
@@ -118,7 +119,8 @@ void Session::chooseWave(u32 wave) {
 }
 
 bool Session::chooseGroup(u64 number) {
-  if (isOver_ || steps_ != stepsBeforeGroup_ || number >= dispatch_.launch().grid.groupCount() || order_->hasRun(number))
+  if (isOver_ || steps_ != stepsBeforeGroup_ || number >= dispatch_.launch().grid.groupCount() ||
+      order_->hasRun(number))
     return false;
   startGroup(number);
   return true;
@@ -143,7 +145,8 @@ void Session::runTurn(u32 steps) {
   const Wave& wave = group_.wave(wave_);
   const u64 before = wave.stepsTaken;
   try {
-    const Wave::Status status = checker_ ? checker_->advance(wave_, steps, steps_) : group_.advance(wave_, steps);
+    const Wave::Status status =
+        checker_ ? checker_->advance(wave_, steps, steps_) : group_.advance(wave_, steps);
     steps_ += wave.stepsTaken - before;
     leftInTurn_ -= wave.stepsTaken - before;
     if (status != Wave::Status::Ready || leftInTurn_ == 0) passTurn();
@@ -157,7 +160,8 @@ bool Session::isLate(Clock::time_point start, Clock::time_point groupStart) cons
   const Launch& launch = dispatch_.launch();
   const Clock::time_point now = Clock::now();
   // The checks count a group's work in place of its time.
-  return now - start > launch.limit || (!checker_ && launch.groupLimit.count() != 0 && now - groupStart > launch.groupLimit);
+  return now - start > launch.limit ||
+         (!checker_ && launch.groupLimit.count() != 0 && now - groupStart > launch.groupLimit);
 }
 
 void Session::run(u64 until) {
@@ -181,7 +185,9 @@ void Session::run(u64 until) {
   }
 }
 
-std::vector<Finding> Session::findings() const { return checker_ ? checker_->findings() : std::vector<Finding>(); }
+std::vector<Finding> Session::findings() const {
+  return checker_ ? checker_->findings() : std::vector<Finding>();
+}
 
 std::size_t Session::findingsVersion() const { return checker_ ? checker_->version() : 0; }
 

@@ -58,7 +58,8 @@ class Session {
   void passTurn();
   void runTurn(u32 steps);
   void end(Outcome outcome);
-  bool isLate(std::chrono::steady_clock::time_point start, std::chrono::steady_clock::time_point groupStart) const;
+  bool isLate(std::chrono::steady_clock::time_point start,
+              std::chrono::steady_clock::time_point groupStart) const;
 
   WaveMachine& machine_;
   std::vector<std::vector<u8>> variables_;

@@ -52,14 +52,15 @@ class Wave {
   /// A hash of all that decides what the wave does next.
   virtual u64 fingerprint() const = 0;
 
-  u64 executed = 0;  ///< Instructions since `prepare`. R600 counts only bundles.
+  u64 executed = 0;    ///< Instructions since `prepare`. R600 counts only bundles.
   u64 stepsTaken = 0;  ///< As `run` counts them.
 };
 
 /// Adds some plain values to a fingerprint.
 template <class T>
 u64 hashed(u64 hash, const T* values, std::size_t count = 1) {
-  return 31 * hash + std::hash<std::string_view>()({reinterpret_cast<const char*>(values), count * sizeof(T)});
+  return 31 * hash +
+         std::hash<std::string_view>()({reinterpret_cast<const char*>(values), count * sizeof(T)});
 }
 
 /// One thread's decoded copy of an image's code, which grows as waves reach new instructions.

@@ -370,7 +370,8 @@ void Selector::atomic(const Inst& inst) {
   const unsigned words = inst.type.bits() / 32;
   const AtomicOpcodes opcodes = atomicOpcodesFor(inst);
   // Local memory's exchange always has a result.
-  const bool gives = isWanted(root()) || (inst.space == isel::kLocalSpace && inst.op == Op::AtomicRmw && static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg);
+  const bool gives = isWanted(root()) || (inst.space == isel::kLocalSpace && inst.op == Op::AtomicRmw &&
+                                          static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg);
   Operands operands = gives ? rootResults() : Operands();
   const auto wordsOf = [&](Value value) {
     Operands list(words);

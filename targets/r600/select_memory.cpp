@@ -116,7 +116,8 @@ void Selector::atomic(const Inst& inst) {
   const AtomicOpcodes opcodes = atomicOpcodesFor(inst);
   const std::span<const Value> in = body().operands(inst);
   // Local memory's exchange always has a result.
-  const bool gives = isWanted(root()) || (inst.space == isel::kLocalSpace && inst.op == Op::AtomicRmw && static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg);
+  const bool gives = isWanted(root()) || (inst.space == isel::kLocalSpace && inst.op == Op::AtomicRmw &&
+                                          static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg);
   if (!isLocal(inst)) {
     info_.usesAtomics = true;
     emit(kAtomic,

@@ -19,7 +19,8 @@ using testing::Not;
 using testing::StartsWith;
 using Words = std::vector<std::string>;
 
-constexpr std::string_view kSource = R"(kernel void sum(global const int* values, global int* sums, local int* partial) {
+constexpr std::string_view kSource =
+    R"(kernel void sum(global const int* values, global int* sums, local int* partial) {
   const uint i = get_local_id(0);
   partial[i] = values[get_global_id(0)];
   for (uint distance = get_local_size(0) / 2; distance != 0; distance /= 2) {
@@ -90,7 +91,9 @@ int converse(const Words& launch, const std::vector<std::pair<std::string, std::
   const Talk talk(launch, commands);
   for (std::size_t i = 0; i < turns.size(); ++i) {
     EXPECT_THAT(talk[i], HasSubstr(turns[i].second)) << "at command " << i << ", " << commands[i];
-    if (turns[i].second.find("error") == std::string::npos) { EXPECT_THAT(talk[i], Not(HasSubstr("error: "))) << commands[i]; }
+    if (turns[i].second.find("error") == std::string::npos) {
+      EXPECT_THAT(talk[i], Not(HasSubstr("error: "))) << commands[i];
+    }
   }
   return talk.status;
 }
@@ -102,7 +105,10 @@ struct Compiler {
 };
 
 Words withLibclc(const std::string& target, const std::string& triple) {
-  return {"-target", triple, "-nogpulib", "-c", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", cat("/usr/lib/clc/", target, '-', triple, ".bc")};
+  return {"-target",   triple,
+          "-nogpulib", "-c",
+          "-Xclang",   "-mlink-builtin-bitcode",
+          "-Xclang",   cat("/usr/lib/clc/", target, '-', triple, ".bc")};
 }
 
 const std::string kRocm = "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
@@ -111,20 +117,29 @@ class Debugging : public testing::TestWithParam<Compiler> {
  protected:
   Debugging() : file_(dir_.write("k.cl", kSource)) {
     if (GetParam().clang.empty()) return;
-    test::outputOf(Words{"clang-19", "-O2", "-g", cat("-mcpu=", GetParam().target), file_, "-o", dir_.path("k.o")} + GetParam().clang);
+    test::outputOf(
+        Words{"clang-19", "-O2", "-g", cat("-mcpu=", GetParam().target), file_, "-o", dir_.path("k.o")} +
+        GetParam().clang);
     file_ = dir_.path("k.o");
   }
 
   Words sum() const {
-    return {file_, "-t", GetParam().target, "-f", "sum", "--global", "384", "--local", "128", "i32[1; 128, 2; 128, 3; 128]", "i32[0; 3]", "local[512]"};
+    return {file_,       "-t",        GetParam().target, "-f",  "sum",
+            "--global",  "384",       "--local",         "128", "i32[1; 128, 2; 128, 3; 128]",
+            "i32[0; 3]", "local[512]"};
   }
   Words spread(int stride) const {
-    return {file_, "-t", GetParam().target, "-f", "spread", "--global", "64", "--local", "64", "f32[0; 16]", "local[8192]", cat(stride), "0.5"};
+    return {file_,     "-t", GetParam().target, "-f",          "spread",    "--global", "64",
+            "--local", "64", "f32[0; 16]",      "local[8192]", cat(stride), "0.5"};
   }
   /// Objects do not name their arguments.
-  static std::string argument(int index, const std::string& name) { return GetParam().clang.empty() ? name : cat('%', index); }
+  static std::string argument(int index, const std::string& name) {
+    return GetParam().clang.empty() ? name : cat('%', index);
+  }
   static bool isR600() { return GetParam().target == std::string_view("redwood"); }
-  static Words launched(const Words& words) { return linesOf(test::outputOf(Words{test::kLockstep, "launch"} + words)); }
+  static Words launched(const Words& words) {
+    return linesOf(test::outputOf(Words{test::kLockstep, "launch"} + words));
+  }
 
   test::TempDir dir_;
   std::string file_;
@@ -134,43 +149,44 @@ INSTANTIATE_TEST_SUITE_P(
     Code, Debugging,
     testing::Values(Compiler{"OwnGcn", "tahiti", {}}, Compiler{"OwnR600", "redwood", {}},
                     Compiler{"LinkedHsa", "tonga", {"-target", "amdgcn-amd-amdhsa", "-gdwarf-4", kRocm}},
-                    Compiler{"CompressedMesa", "hawaii", withLibclc("hawaii", "amdgcn-mesa-mesa3d") + Words{"-gz"}},
+                    Compiler{"CompressedMesa", "hawaii",
+                             withLibclc("hawaii", "amdgcn-mesa-mesa3d") + Words{"-gz"}},
                     Compiler{"ClangsR600", "redwood", withLibclc("redwood", "r600--")}),
     [](const auto& test) { return test.param.name; });
 
 TEST_P(Debugging, BreaksStepsAndWatches) {
   const std::string sums = argument(1, "sums");
   const std::string partial = argument(2, "partial");
-  const int status = converse(
-      sum(), {{"tbreak 7 if gid == 130", "k.cl:7"},
-              {"run", "[group 1, wave 0, lane 2, work-item 130] sum at "},
-              {"p " + partial + "[0]@128", "= {2 <repeats 128 times>}"},
-              {"next", "4\t  for (uint distance"},
-              {"p " + partial + "[62]@4", "= {4, 4, 2, 2}"},
-              {"until 7", "7\t      partial[i] +="},
-              {"p lid", "(63)\n"},
-              {"info lanes", "lanes 32 to 63, work-items 160 to 191: inactive"},
-              {"watch " + sums + "[2]", "Watchpoint 2"},
-              {"c", "Old value = 0\nNew value = 384\n"},
-              {"rc", "10\t    sums[get_group_id(0)]"},
-              {"x/3dw " + sums, ":\t128\t256\t0\n"},
-              {"delete", ""},
-              {"break 7 if lid == 0", ""},
-              {"ignore 3 1000", ""},
-              {"run", "i32[128, 256, 384]"},
-              // Seven rounds in each of three groups.
-              {"info break", "hit 21 times"},
-              {"delete", ""},
-              {"rwatch " + partial + "[100]", ""},
-              {"rc", "[group 2, wave 0, lane 36, work-item 292]"}});
+  const int status = converse(sum(), {{"tbreak 7 if gid == 130", "k.cl:7"},
+                                      {"run", "[group 1, wave 0, lane 2, work-item 130] sum at "},
+                                      {"p " + partial + "[0]@128", "= {2 <repeats 128 times>}"},
+                                      {"next", "4\t  for (uint distance"},
+                                      {"p " + partial + "[62]@4", "= {4, 4, 2, 2}"},
+                                      {"until 7", "7\t      partial[i] +="},
+                                      {"p lid", "(63)\n"},
+                                      {"info lanes", "lanes 32 to 63, work-items 160 to 191: inactive"},
+                                      {"watch " + sums + "[2]", "Watchpoint 2"},
+                                      {"c", "Old value = 0\nNew value = 384\n"},
+                                      {"rc", "10\t    sums[get_group_id(0)]"},
+                                      {"x/3dw " + sums, ":\t128\t256\t0\n"},
+                                      {"delete", ""},
+                                      {"break 7 if lid == 0", ""},
+                                      {"ignore 3 1000", ""},
+                                      {"run", "i32[128, 256, 384]"},
+                                      // Seven rounds in each of three groups.
+                                      {"info break", "hit 21 times"},
+                                      {"delete", ""},
+                                      {"rwatch " + partial + "[100]", ""},
+                                      {"rc", "[group 2, wave 0, lane 36, work-item 292]"}});
   EXPECT_EQ(status, 0);
 }
 
 TEST_P(Debugging, GoesBackToTheSameState) {
   const std::string memory = cat("p ", argument(2, "partial"));
   const Talk talk(sum() + Words{"--schedule-seed", "7"},
-                  {"item 200", "step 4", "info registers", memory, "stepi 25", "info registers", "reverse-stepi 25", "info registers",
-                   "step 5", "reverse-step 5", "info registers", "continue", "start", "item 200", "step 4", memory});
+                  {"item 200", "step 4", "info registers", memory, "stepi 25", "info registers",
+                   "reverse-stepi 25", "info registers", "step 5", "reverse-step 5", "info registers",
+                   "continue", "start", "item 200", "step 4", memory});
   EXPECT_NE(talk[5], talk[2]);
   EXPECT_EQ(talk[7], talk[2]);
   EXPECT_EQ(talk[10], talk[2]);
@@ -181,8 +197,11 @@ TEST_P(Debugging, GoesBackToTheSameState) {
 TEST_P(Debugging, TracesAndProfilesByLine) {
   std::map<std::string, std::set<std::string>> lines;
   for (const std::string& line : launched(spread(1) + Words{"--trace", "--json"})) {
-    for (const auto& [kind, gcn, r600] : {std::array{"write", "ds_write", "LDS_WRITE"}, {"read", "ds_read", "LDS_READ"}, {"store", "_store_", "MEM_RAT"}}) {
-      if (line.find(isR600() ? r600 : gcn) != std::string::npos) lines[kind].insert(fieldOf(line, "line") + ' ' + fieldOf(line, "lanes"));
+    for (const auto& [kind, gcn, r600] : {std::array{"write", "ds_write", "LDS_WRITE"},
+                                          {"read", "ds_read", "LDS_READ"},
+                                          {"store", "_store_", "MEM_RAT"}}) {
+      if (line.find(isR600() ? r600 : gcn) != std::string::npos)
+        lines[kind].insert(fieldOf(line, "line") + ' ' + fieldOf(line, "lanes"));
     }
   }
   EXPECT_THAT(lines["write"], ElementsAre("14 \"0xffffffffffffffff\""));
@@ -190,7 +209,8 @@ TEST_P(Debugging, TracesAndProfilesByLine) {
   EXPECT_THAT(lines["store"], ElementsAre("17 \"0xffff\""));
 
   std::map<std::string, std::string> rows;
-  for (const std::string& line : launched(spread(32) + Words{"--profile", "--json"})) rows[fieldOf(line, "line")] = line;
+  for (const std::string& line : launched(spread(32) + Words{"--profile", "--json"}))
+    rows[fieldOf(line, "line")] = line;
   // All lanes ask one bank: GCN serves two halves of 32, and redwood four quarters of 16.
   EXPECT_EQ(fieldOf(rows["14"], "bank_conflicts"), isR600() ? "60" : "62");
   EXPECT_EQ(fieldOf(rows["17"], "local_accesses"), "1");
@@ -214,17 +234,21 @@ TEST_P(Debugging, StopsBeforeAFinding) {
 class Commands : public testing::Test {
  protected:
   Words spread(const std::string& target = "tonga") const {
-    return {file_, "-t", target, "-f", "spread", "--global", "8,4", "--local", "4,2", "f32[1.5, -2, 0; 14]", "local[64]", "1", "0.25"};
+    return {file_,       "-t",  target,    "-f",  "spread",
+            "--global",  "8,4", "--local", "4,2", "f32[1.5, -2, 0; 14]",
+            "local[64]", "1",   "0.25"};
   }
-  Words sum() const { return {file_, "-f", "sum", "--global", "384", "--local", "128", "i32[1; 384]", "i32[0; 3]", "local[512]"}; }
+  Words sum() const {
+    return {file_,     "-f",  "sum",         "--global",  "384",
+            "--local", "128", "i32[1; 384]", "i32[0; 3]", "local[512]"};
+  }
 
   test::TempDir dir_;
   std::string file_ = dir_.write("k.cl", kSource);
 };
 
 TEST_F(Commands, EvaluateAsCDoes) {
-  converse(spread(), {
-                      {"p 1 + 2 * 3 << 1", "= 14\n"},
+  converse(spread(), {{"p 1 + 2 * 3 << 1", "= 14\n"},
                       {"p -7 / 2", "= -3\n"},
                       {"p -7 % 4", "= -3\n"},
                       {"p -1 < 1u", "= 0\n"},
@@ -241,14 +265,17 @@ TEST_F(Commands, EvaluateAsCDoes) {
                       {"p/x ((uchar*)out)[3]", "= 0x3f\n"},
                       {"x/2fw out", "<%out>:\t1.5\t-2.0\n"},
                       {"item 6,3", "[group 1,1, wave 0, lane 6, work-item 6,3]"},
-{"p $v0", "= 2 in lane 6\n   0: 0  1  2  3  0  1  2  3\n"},
+                      {"p $v0", "= 2 in lane 6\n   0: 0  1  2  3  0  1  2  3\n"},
                       {"p $v0[5] + get_local_id(1) + blockIdx.y", "= 3 in lane 6"},
                       {"p out[lane * 4]", "= ? in lane 6"},
                       {"p lid.z", "= 0 in all lanes"},
                       {"p $exec", "= 0xff ########\n"},
                       {"x/i $pc", "=> spread+0x0:"},
                       {"info args", "%scale = 0.25\n"}});
-  converse(spread("redwood"), {{"item 6,3", ""}, {"p $T0.Y", "= 1 in lane 6"}, {"p t1.x", "= 1 in all lanes"}, {"p $v0", "error: there is no register $v0 on redwood"}});
+  converse(spread("redwood"), {{"item 6,3", ""},
+                               {"p $T0.Y", "= 1 in lane 6"},
+                               {"p t1.x", "= 1 in all lanes"},
+                               {"p $v0", "error: there is no register $v0 on redwood"}});
 }
 
 TEST_F(Commands, TravelBetweenGroupsAndWaves) {
@@ -273,29 +300,30 @@ TEST_F(Commands, TravelBetweenGroupsAndWaves) {
 }
 
 TEST_F(Commands, ExplainTheirMistakes) {
-  EXPECT_EQ(converse(sum(), {{"contniue", "<stdin>:1:1: error: there is no command 'contniue'; did you mean"},
-                             {"re", "error: the command 're' is ambiguous"},
-                             {"b 900", "error: there is no code on line 900"},
-                             {"b other.cl:3", "error: no code comes from a file named other.cl"},
-                             {"b *sum+2", "error: no instruction starts at sum+0x2"},
-                             {"b 3 if", "error: the expression ends too soon"},
-                             {"b 3 if gid = 1", "error: nothing can be changed"},
-                             {"info b", "There are no breakpoints"},
-                             {"p distance", "error: there is no argument, variable, id or register 'distance'"},
-                             {"p sums[4]", "error: there is no global memory at address"},
-                             {"p sums[0]@4", "error: that runs past the 12 bytes of %sums"},
-                             {"p 1 / 0", "error: division by zero"},
-                             {"p $v255", "error: the kernel's registers end at"},
-                             {"p " + std::string(5000, '('), "error: an expression may have 1000 characters"},
-                             {"watch $v0", "error: only memory can be watched"},
-                             {"group 3", "error: there is no group 3; the last is 2"},
-                             {"wave 2", "error: there is no wave 2"},
-                             {"lane -1", "error: expected a whole number"},
-                             {"delete 4", "error: there is no breakpoint 4"},
-                             {"finish", "error: the wave is in no call"},
-                             {"run", "finished"},
-                             {"step", "error: the launch is over"}}),
-            2);
+  EXPECT_EQ(
+      converse(sum(), {{"contniue", "<stdin>:1:1: error: there is no command 'contniue'; did you mean"},
+                       {"re", "error: the command 're' is ambiguous"},
+                       {"b 900", "error: there is no code on line 900"},
+                       {"b other.cl:3", "error: no code comes from a file named other.cl"},
+                       {"b *sum+2", "error: no instruction starts at sum+0x2"},
+                       {"b 3 if", "error: the expression ends too soon"},
+                       {"b 3 if gid = 1", "error: nothing can be changed"},
+                       {"info b", "There are no breakpoints"},
+                       {"p distance", "error: there is no argument, variable, id or register 'distance'"},
+                       {"p sums[4]", "error: there is no global memory at address"},
+                       {"p sums[0]@4", "error: that runs past the 12 bytes of %sums"},
+                       {"p 1 / 0", "error: division by zero"},
+                       {"p $v255", "error: the kernel's registers end at"},
+                       {"p " + std::string(5000, '('), "error: an expression may have 1000 characters"},
+                       {"watch $v0", "error: only memory can be watched"},
+                       {"group 3", "error: there is no group 3; the last is 2"},
+                       {"wave 2", "error: there is no wave 2"},
+                       {"lane -1", "error: expected a whole number"},
+                       {"delete 4", "error: there is no breakpoint 4"},
+                       {"finish", "error: the wave is in no call"},
+                       {"run", "finished"},
+                       {"step", "error: the launch is over"}}),
+      2);
 }
 
 TEST_F(Commands, AllHaveHelp) {
@@ -324,9 +352,16 @@ __global__ void k(int* out) {
   out[threadIdx.x] = tile[1 - threadIdx.x][2];
 })");
   const std::string object = dir_.path("k.o");
-  test::outputOf({"clang-19", "-O2", "-g", "-x", "hip", "--offload-arch=gfx802", "--cuda-device-only", "--rocm-path=/usr", kRocm, "-c", source, "-o", object});
+  test::outputOf({"clang-19", "-O2", "-g", "-x", "hip", "--offload-arch=gfx802", "--cuda-device-only",
+                  "--rocm-path=/usr", kRocm, "-c", source, "-o", object});
   const Words rest{"-f", "k", "--global", "2", "--local", "2", "i32[0; 2]"};
-  converse(Words{source} + rest, {{"b 11", ""}, {"r", ""}, {"p tile[1][2]", "= 2.5\n"}, {"p tile[1]", "{0.0, 0.0, 2.5}"}, {"p calls", "= 42\n"}, {"r", ""}, {"p calls", "= 42\n"}});
+  converse(Words{source} + rest, {{"b 11", ""},
+                                  {"r", ""},
+                                  {"p tile[1][2]", "= 2.5\n"},
+                                  {"p tile[1]", "{0.0, 0.0, 2.5}"},
+                                  {"p calls", "= 42\n"},
+                                  {"r", ""},
+                                  {"p calls", "= 42\n"}});
   converse(Words{object} + rest, {{"watch calls", ""},
                                   {"r", "New value = 42"},
                                   // The atomic is inlined from a header.
@@ -340,17 +375,24 @@ __global__ void k(int* out) {
 }
 
 TEST_F(Commands, UseTheLinesOfIrWithoutDebugInformation) {
-  const std::string file = dir_.write("k.ll", "\xef\xbb\xbf" "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\r\n"
+  const std::string file = dir_.write("k.ll",
+                                      "\xef\xbb\xbf"
+                                      "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\r\n"
                                       "  %v = load i32, ptr addrspace(1) %p\r\n\r\n  %w = mul i32 %v, %v\r\n"
                                       "  store i32 %w, ptr addrspace(1) %p\r\n  ret void\r\n}\r\n");
   for (const char* target : {"tonga", "redwood"}) {
     converse({file, "-t", target, "-f", "k", "--global", "1", "--local", "1", "i32[7]"},
-             {{"b 3\r", "k.ll:4\n"}, {"r", "4\t  %w = mul i32 %v, %v\n"}, {"s", "5\t  store"}, {"c", "%p = i32[49]"}});
+             {{"b 3\r", "k.ll:4\n"},
+              {"r", "4\t  %w = mul i32 %v, %v\n"},
+              {"s", "5\t  store"},
+              {"c", "%p = i32[49]"}});
   }
 }
 
 TEST_F(Commands, TraceOnlyTheChosenWave) {
-  const auto trace = [&](const std::string& wave) { return test::runProgram(Words{test::kLockstep, "launch", "--trace", wave} + sum()); };
+  const auto trace = [&](const std::string& wave) {
+    return test::runProgram(Words{test::kLockstep, "launch", "--trace", wave} + sum());
+  };
   const std::string first = trace("2").out;
   EXPECT_THAT(first, HasSubstr("k.cl:10:     sums[get_group_id(0)] = partial[0];\n"));
   EXPECT_THAT(first, testing::ContainsRegex("\n  #\\.{63}  sum\\+0x[0-9a-f]+:\t[a-z]+_store_dword"));
@@ -360,7 +402,8 @@ TEST_F(Commands, TraceOnlyTheChosenWave) {
 }
 
 TEST(Banks, ServeOneWordEachInACycle) {
-  const auto conflicts = [](u32 stride, u32 bytes, sim::wave::Use use = sim::wave::Use::Read, u64 lanes = ~u64{0}) {
+  const auto conflicts = [](u32 stride, u32 bytes, sim::wave::Use use = sim::wave::Use::Read,
+                            u64 lanes = ~u64{0}) {
     sim::wave::Row addresses;
     for (unsigned lane = 0; lane < addresses.size(); ++lane) addresses[lane] = lane * stride;
     return bankConflictsOf({&addresses, nullptr, lanes, bytes}, use, 32);
@@ -408,9 +451,13 @@ TEST(Manual, ShowsWhatItsCommandsPrint) {
   const test::TempDir dir;
   std::filesystem::copy(LOCKSTEP_SOURCE_DIR "/examples/debugging/pairs.cl", dir.path(""));
   for (const auto& [command, script, output] : examples) {
-    const test::ProgramResult result = test::runProgram(
-        {"sh", "-c", R"(cd "$0" && PATH="$1:$PATH" && exec 2>&1 && )" + command, dir.path(""), LOCKSTEP_BINARY_DIR}, script);
-    EXPECT_TRUE(fits(result.out, output)) << command << " prints:\n" << result.out << "and the manual has:\n" << output;
+    const test::ProgramResult result =
+        test::runProgram({"sh", "-c", R"(cd "$0" && PATH="$1:$PATH" && exec 2>&1 && )" + command,
+                          dir.path(""), LOCKSTEP_BINARY_DIR},
+                         script);
+    EXPECT_TRUE(fits(result.out, output)) << command << " prints:\n"
+                                          << result.out << "and the manual has:\n"
+                                          << output;
   }
 }
 

@@ -35,12 +35,15 @@ std::string offsetInFunction(u64 address, const sim::wave::SourceMap& source) {
 }
 
 std::string findingText(const Finding& finding, const FindingContext& context) {
-  std::string text = cat(placeOf(finding.sides[0].address, context), ": ", nameOf(finding.kind), ": ", finding.message,
-                         finding.count == 1 ? " (once)\n" : cat(" (", finding.count, " times)\n"));
+  std::string text =
+      cat(placeOf(finding.sides[0].address, context), ": ", nameOf(finding.kind), ": ", finding.message,
+          finding.count == 1 ? " (once)\n" : cat(" (", finding.count, " times)\n"));
   for (const Finding::Side& side : finding.sides) {
     append(text, "  ", placeOf(side.address, context), ": ", actorOf(side, context.dimensions), '\n');
-    if (const std::string_view line = sourceTextOf(context.source.lineOf(side.address)); !line.empty()) append(text, "    ", line, '\n');
-    append(text, "    ", offsetInFunction(side.address, context.source), ": ", context.source.disassemble(side.address), '\n');
+    if (const std::string_view line = sourceTextOf(context.source.lineOf(side.address)); !line.empty())
+      append(text, "    ", line, '\n');
+    append(text, "    ", offsetInFunction(side.address, context.source), ": ",
+           context.source.disassemble(side.address), '\n');
   }
   return text;
 }

@@ -5,7 +5,7 @@
 namespace lockstep::sim::wave {
 class SourceMap;
 struct SourceLine;
-}
+}  // namespace lockstep::sim::wave
 
 namespace lockstep::cli {
 

@@ -61,7 +61,9 @@ bool Bounds::admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
   const i64 position = i64{4} * static_cast<i32>(index);
   if (describedWords() == 0 || describedAt(position)) return true;
   const Described& variable = *describedBefore(position);
-  if (position >= 0 && (firstOther == describedWords() || !describesFrame(u64{4} * firstOther - objects_.described(false)[0].address))) return true;
+  if (position >= 0 && (firstOther == describedWords() ||
+                        !describesFrame(u64{4} * firstOther - objects_.described(false)[0].address)))
+    return true;
   use_ = use;
   bytes_ = 4;
   refuse({.object = variable.object, .offset = position - variable.address}, Mask{1} << lane);
@@ -77,7 +79,8 @@ void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
   // A walk goes on in the next wave, or in the next round of the same loop. Otherwise a new one starts.
   const u64 step = log_.group->wave(log_.wave).stepsTaken;
   const u64 period = log_.wave == trail.wave ? step - trail.step : 0;
-  const bool goesOn = trail.interval == log_.interval && (period == 0 ? log_.wave == trail.wave + 1 : period == trail.period);
+  const bool goesOn =
+      trail.interval == log_.interval && (period == 0 ? log_.wave == trail.wave + 1 : period == trail.period);
   trail = {log_.interval, goesOn ? trail.length : 0, trail.positions, log_.wave, step, period, trail.home};
   const Mask lanes = access.lanes & ~addresses.shaded();
   const auto lanesIn = [&](const Described* variable) {
@@ -134,7 +137,8 @@ u32 Bounds::allocationMeant(u64 address, u32 tag, const Place& place) {
   const u32 named = objects_.decode(tag).object;
   if (named != kNone && objects_[named].allocation && objects_[named].isLocal == isLocal_) return named;
   // Any pointer into a local argument would have a tag.
-  const bool meansVariable = isLocal_ && !isPointer({0, tag}) && !hasLostPointers_ && memory_->allocations()[0].size != 0;
+  const bool meansVariable =
+      isLocal_ && !isPointer({0, tag}) && !hasLostPointers_ && memory_->allocations()[0].size != 0;
   const Memory::Allocation* meant = frames_ != 0    ? memory_->below(frames_)
                                     : meansVariable ? memory_->allocations().data()
                                     : place.holder  ? place.holder->allocation

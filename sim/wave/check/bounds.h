@@ -48,7 +48,7 @@ class Bounds {
     std::array<i64, 2> positions{};
     u32 wave = 0;  ///< These two are of the latest access.
     u64 step = 0;
-    u64 period = 0;  ///< The wave's steps between the last two.
+    u64 period = 0;                   ///< The wave's steps between the last two.
     const Described* home = nullptr;  ///< The variable that it has run out of.
   };
 

@@ -20,7 +20,8 @@ struct Located : Record {
 
 bool isAtSamePlace(const Located& a, unsigned aSide, const Located& b, unsigned bSide) {
   if (aSide >= a.sides.size() || bSide >= b.sides.size()) return false;
-  return a.sides[aSide].address == b.sides[bSide].address || (a.lines[aSide] && a.lines[aSide] == b.lines[bSide]);
+  return a.sides[aSide].address == b.sides[bSide].address ||
+         (a.lines[aSide] && a.lines[aSide] == b.lines[bSide]);
 }
 
 bool explains(const Located& root, const Located& other) {
@@ -28,9 +29,11 @@ bool explains(const Located& root, const Located& other) {
     case Kind::Race:
       // The read came before the write that it races with, or before the same write by a later wave.
       return other.load() != 0 && other.object == root.object &&
-             (isAtSamePlace(root, 0, other, 1) || isAtSamePlace(root, 1, other, 1) || other.interval == root.interval);
+             (isAtSamePlace(root, 0, other, 1) || isAtSamePlace(root, 1, other, 1) ||
+              other.interval == root.interval);
     case Kind::BarrierDivergence:
-      return other.interval >= root.interval && ((other.kind == Kind::Race && other.lacksBarrier) || (other.load() != 0 && other.isShared));
+      return other.interval >= root.interval &&
+             ((other.kind == Kind::Race && other.lacksBarrier) || (other.load() != 0 && other.isShared));
     case Kind::OutOfBounds:
       // The write missed the place that is then read.
       return root.writes && other.load() != 0 && other.object == root.object;
@@ -53,9 +56,10 @@ bool shareCause(const Located& a, const Located& b) {
   switch (a.kind) {
     case Kind::OutOfBounds: return shareObject && !a.hasLine() && !b.hasLine();
     case Kind::Race:
-      return isAtSamePlace(a, 0, b, 1) || isAtSamePlace(a, 1, b, 0) || isAtSamePlace(a, 1, b, 1) || lackOneBarrier(a, b) ||
-             (shareObject && !a.hasLine() && !b.hasLine());
-    case Kind::Uninitialized: return shareObject || isAtSamePlace(a, 1, b, 1) || (a.object == kNone && b.object == kNone);
+      return isAtSamePlace(a, 0, b, 1) || isAtSamePlace(a, 1, b, 0) || isAtSamePlace(a, 1, b, 1) ||
+             lackOneBarrier(a, b) || (shareObject && !a.hasLine() && !b.hasLine());
+    case Kind::Uninitialized:
+      return shareObject || isAtSamePlace(a, 1, b, 1) || (a.object == kNone && b.object == kNone);
     case Kind::BarrierDivergence: return a.group == b.group;
     case Kind::MissingWait: return a.sides[1].address == b.sides[1].address;
     default: return false;
@@ -64,12 +68,14 @@ bool shareCause(const Located& a, const Located& b) {
 
 }  // namespace
 
-std::vector<Finding> causesOf(const std::deque<Record>& records, std::span<const u64> seedLoads, const SourceMap* source) {
+std::vector<Finding> causesOf(const std::deque<Record>& records, std::span<const u64> seedLoads,
+                              const SourceMap* source) {
   std::vector<Located> all;
   for (const Record& record : records) {
     if (std::ranges::count(seedLoads, record.readAgainstAtomic) != 0) continue;
     Located& located = all.emplace_back(Located{record});
-    for (std::size_t i = 0; source && i < record.sides.size(); ++i) located.lines[i] = source->lineOf(record.sides[i].address);
+    for (std::size_t i = 0; source && i < record.sides.size(); ++i)
+      located.lines[i] = source->lineOf(record.sides[i].address);
   }
   std::vector<bool> isTaken(all.size());
   for (std::size_t i = 0; i < all.size(); ++i)

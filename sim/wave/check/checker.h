@@ -8,7 +8,9 @@ namespace lockstep::sim::wave::check {
 /// All checks of one launch. It runs the waves a step at a time, and looks at them in between.
 class Checker final : public Guard {
  public:
-  Checker(WaveMachine& machine, const SourceMap* source) : machine_(machine), loops_(log_) { log_.source = source; }
+  Checker(WaveMachine& machine, const SourceMap* source) : machine_(machine), loops_(log_) {
+    log_.source = source;
+  }
 
   /// Comes first. The dispatch has this for its guard.
   void watch(const Dispatch& dispatch);
@@ -21,11 +23,17 @@ class Checker final : public Guard {
   bool isEndless();
   void reportTimeout() { loops_.giveUp("within the time limit"); }
 
-  std::vector<Finding> findings() const { return causesOf(log_.records(), memory_->seedLoads(), log_.source); }
+  std::vector<Finding> findings() const {
+    return causesOf(log_.records(), memory_->seedLoads(), log_.source);
+  }
   std::size_t version() const { return log_.records().size() + memory_->seedLoads().size(); }
 
-  Mask admit(Memory& memory, const Access& access, const Intent& intent) override { return memory_->admit(memory, access, intent); }
-  bool admitUniform(Memory& /*memory*/, u64 address, u32 bytes) override { return memory_->admitUniform(address, bytes); }
+  Mask admit(Memory& memory, const Access& access, const Intent& intent) override {
+    return memory_->admit(memory, access, intent);
+  }
+  bool admitUniform(Memory& /*memory*/, u64 address, u32 bytes) override {
+    return memory_->admitUniform(address, bytes);
+  }
 
  private:
   LostBarriers lostBarriers(const Dispatch& dispatch) const;

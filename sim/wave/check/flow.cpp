@@ -116,7 +116,8 @@ u32 pointerOf(const Rule& rule, const Terms& in) {
   constexpr u64 kAlignmentBits = 255;
   const bool isSum = rule.flow == Flow::Move || rule.flow == Flow::Add || rule.flow == Flow::Or;
   const auto tag = [&](unsigned i) {
-    const bool isAddend = isSum || (rule.flow == Flow::Subtract && i == 0) || (rule.flow == Flow::Multiply && i == 2);
+    const bool isAddend =
+        isSum || (rule.flow == Flow::Subtract && i == 0) || (rule.flow == Flow::Multiply && i == 2);
     return in[i].unknown != 0 || (in[i].tag == kChosen && !isAddend) ? 0 : in[i].tag;
   };
   if ((tag(0) | tag(1) | tag(2) | tag(3)) == 0) return 0;
@@ -125,7 +126,9 @@ u32 pointerOf(const Rule& rule, const Terms& in) {
     case Flow::Add: return tagSum(tag(0), tag(1));
     case Flow::Subtract: return tagSum(tag(0), -tag(1));
     case Flow::Multiply: return (tag(0) | tag(1)) == 0 ? tag(2) : kMixed;
-    case Flow::Or: return (in[0].value & in[1].value) == 0 || (tag(0) | tag(1)) == kChosen ? tagSum(tag(0), tag(1)) : kMixed;
+    case Flow::Or:
+      return (in[0].value & in[1].value) == 0 || (tag(0) | tag(1)) == kChosen ? tagSum(tag(0), tag(1))
+                                                                              : kMixed;
     case Flow::And: {
       const Term& mask = in[tag(0) == 0 ? 0 : 1];
       return mask.tag == 0 && (mask.value | kAlignmentBits) == lowMask(32) ? tag(0) | tag(1) : kMixed;
@@ -189,10 +192,7 @@ Term Feed::at(unsigned lane) const {
     return extendsSign ? signExtend(bits >> offset, width) : bits >> offset & lowMask(width);
   };
   const u32 unknown = part(term.unknown);
-  return {part(term.value), unknown,
-          unknown != 0                         ? term.tag
-          : isPointer(term.word(0)) ? kMixed
-                                               : 0};
+  return {part(term.value), unknown, unknown != 0 ? term.tag : isPointer(term.word(0)) ? kMixed : 0};
 }
 
 Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadeRow> results) {

@@ -43,9 +43,9 @@ struct Rule {
 
   Flow flow = Flow::Opaque;
   bool isSigned = false;
-  bool isReversed = false;   ///< `a` and `b` come in the other order.
+  bool isReversed = false;  ///< `a` and `b` come in the other order.
   bool invertsB = false;
-  u8 bits = 32;              ///< Of the arithmetic.
+  u8 bits = 32;  ///< Of the arithmetic.
   u8 resultBits = 32;
   u64 readBits = ~u64{0};  ///< What it sees of `a` and `b`.
 };

@@ -1,4 +1,5 @@
-// A mnemonic is its unit, a stem, and types: `v_lshlrev_b16`. The stem gives the flow and the types the widths.
+// A mnemonic is its unit, a stem, and types: `v_lshlrev_b16`. The stem gives the flow and the types the
+// widths.
 #include "sim/wave/check/gcn_rules.h"
 
 #include <algorithm>
@@ -15,19 +16,48 @@ struct Stem {
 };
 
 /// The first that fits counts.
-constexpr Stem kStems[] = {
-    {"mov", Flow::Move},       {"and", Flow::And},         {"nand", Flow::And},        {"or", Flow::Or},
-    {"nor", Flow::Or},         {"xor", Flow::Xor},         {"xnor", Flow::Xor},        {"not", Flow::Xor},
-    {"cndmask", Flow::Select}, {"cselect", Flow::Select},  {"cmov", Flow::Select},     {"add", Flow::Add},
-    {"sub", Flow::Subtract},   {"mul_hi", Flow::Opaque},   {"mul", Flow::Multiply},    {"mad", Flow::Multiply},
-    {"lshl", Flow::ShiftLeft}, {"lshr", Flow::ShiftRight}, {"ashr", Flow::ShiftRight}, {"bfe", Flow::Extract},
-    {"sext", Flow::Extract},   {"bfi", Flow::Insert},      {"alignbit", Flow::FunnelBits}, {"alignbyte", Flow::FunnelBytes},
-    {"perm", Flow::Permute},   {"bfrev", Flow::Reverse},   {"brev", Flow::Reverse},    {"cvt_pk_u8", Flow::Opaque},
-    {"cvt_pk", Flow::Pack},    {"ffbl", Flow::LowestOne},  {"ff1", Flow::LowestOne},   {"ffbh_u", Flow::HighestOne},
-    {"flbit_i32_b", Flow::HighestOne}, {"bitcmp", Flow::ShiftRight}, {"bitset", Flow::Move}, {"cmp", Flow::Order},
-    {"min_", Flow::Extreme},   {"max_", Flow::Extreme}};
+constexpr Stem kStems[] = {{"mov", Flow::Move},
+                           {"and", Flow::And},
+                           {"nand", Flow::And},
+                           {"or", Flow::Or},
+                           {"nor", Flow::Or},
+                           {"xor", Flow::Xor},
+                           {"xnor", Flow::Xor},
+                           {"not", Flow::Xor},
+                           {"cndmask", Flow::Select},
+                           {"cselect", Flow::Select},
+                           {"cmov", Flow::Select},
+                           {"add", Flow::Add},
+                           {"sub", Flow::Subtract},
+                           {"mul_hi", Flow::Opaque},
+                           {"mul", Flow::Multiply},
+                           {"mad", Flow::Multiply},
+                           {"lshl", Flow::ShiftLeft},
+                           {"lshr", Flow::ShiftRight},
+                           {"ashr", Flow::ShiftRight},
+                           {"bfe", Flow::Extract},
+                           {"sext", Flow::Extract},
+                           {"bfi", Flow::Insert},
+                           {"alignbit", Flow::FunnelBits},
+                           {"alignbyte", Flow::FunnelBytes},
+                           {"perm", Flow::Permute},
+                           {"bfrev", Flow::Reverse},
+                           {"brev", Flow::Reverse},
+                           {"cvt_pk_u8", Flow::Opaque},
+                           {"cvt_pk", Flow::Pack},
+                           {"ffbl", Flow::LowestOne},
+                           {"ff1", Flow::LowestOne},
+                           {"ffbh_u", Flow::HighestOne},
+                           {"flbit_i32_b", Flow::HighestOne},
+                           {"bitcmp", Flow::ShiftRight},
+                           {"bitset", Flow::Move},
+                           {"cmp", Flow::Order},
+                           {"min_", Flow::Extreme},
+                           {"max_", Flow::Extreme}};
 
-unsigned bitsOf(char letter) { return letter == 'h' || letter == 'e' ? 16 : letter == '2' || letter == 'd' ? 64 : 32; }
+unsigned bitsOf(char letter) {
+  return letter == 'h' || letter == 'e' ? 16 : letter == '2' || letter == 'd' ? 64 : 32;
+}
 
 Rule ruleFor(const isa::Row& row) {
   const std::string_view name = row.mnemonic.substr(2);
@@ -43,7 +73,10 @@ Rule ruleFor(const isa::Row& row) {
   rule.bits = std::max(bitsOf(row.sources[0]), row.sources[1] == 0 ? 0 : bitsOf(row.sources[1]));
   if (rule.isWordwise()) rule.bits = 32;
   const bool isHalf = row.result == 'e' || (row.result == '1' && rule.bits == 16 && !has("32"));
-  rule.resultBits = name.starts_with("bitcmp") ? 1 : isHalf ? 16 : rule.isWordwise() ? 32 : bitsOf(row.result);
+  rule.resultBits = name.starts_with("bitcmp") ? 1
+                    : isHalf                   ? 16
+                    : rule.isWordwise()        ? 32
+                                               : bitsOf(row.result);
   if (rule.bits == 16) rule.readBits = 0xffff;
   if (name.ends_with("24")) rule.readBits = 0xffffff;
   if (has("_ubyte") && has("cvt")) rule.readBits = u64{255} << 8 * (name.back() - '0');

@@ -66,7 +66,8 @@ class GcnTracker final : public Tracker {
     } else {
       format == Format::Smem ? loadScalars(step) : access(step, format);
     }
-    return {step.address, lanes_, step.row().has(isa::kBranch), step.opcode != Opcode::s_branch && step.opcode != Opcode::s_cbranch_execz};
+    return {step.address, lanes_, step.row().has(isa::kBranch),
+            step.opcode != Opcode::s_branch && step.opcode != Opcode::s_cbranch_execz};
   }
 
   void after() override {
@@ -177,7 +178,8 @@ class GcnTracker final : public Tracker {
     if (row.has(isa::kWritesExec)) setScalars(step.result, 2, {});
     if (step.resultWidth != 0) scalars_[result] = effect.result.word(0);
     if (step.resultWidth == 2) scalars_[result + 1] = high;
-    if (step.opcode == Opcode::s_cselect_b32 && notesChoices_ && scalars_[result].isPlain()) scalars_[result].tag = kChosen;
+    if (step.opcode == Opcode::s_cselect_b32 && notesChoices_ && scalars_[result].isPlain())
+      scalars_[result].tag = kChosen;
     if (!row.has(isa::kWritesScc)) return;
     scc_ = rule.resultBits == 1 ? testOf(effect.result) : effect.flag;
     const bool carries = rule.flow == Flow::Add || rule.flow == Flow::Subtract;
@@ -238,7 +240,8 @@ class GcnTracker final : public Tracker {
     ShadeRow* results = writesField ? &spare_ : step.resultWidth != 0 ? &vgpr(step.result) : nullptr;
     const Term flags = flowInLanes(ruleOf(step.opcode), std::span(feeds).first(step.inputCount), lanes,
                                    {results, step.resultWidth});
-    if (step.opcode == Opcode::v_cndmask_b32 && notesChoices_) results->fill(lanes & ~results->shaded(), {0, kChosen});
+    if (step.opcode == Opcode::v_cndmask_b32 && notesChoices_)
+      results->fill(lanes & ~results->shaded(), {0, kChosen});
     if (writesField) insertField(step, spare_, lanes);
     if (step.maskResult != isa::kAbsent) setScalars(step.maskResult, 2, flags);
     if (step.row().has(isa::kWritesExec)) setScalars(isa::kExec, 2, flags);

@@ -15,9 +15,9 @@ namespace lockstep::sim::wave::check {
 
 /// What one instruction, or one pair, did wrong. Several records may have one cause.
 struct Record : Finding {
-  u64 group = 0;       ///< These two count from the start of the launch.
-  u64 interval = 0;    ///< A new one starts with each group and after each barrier.
-  u32 object = kNone;  ///< What was accessed, or where uninitialised bits were loaded.
+  u64 group = 0;          ///< These two count from the start of the launch.
+  u64 interval = 0;       ///< A new one starts with each group and after each barrier.
+  u32 object = kNone;     ///< What was accessed, or where uninitialised bits were loaded.
   bool isShared = false;  ///< That lies in local memory.
   bool writes = false;
   bool lacksBarrier = false;  ///< A race that a barrier between its sides would cure.
@@ -68,7 +68,8 @@ class Log {
   /// For what an access gives that was refused.
   Shade reportedShade() { return {~u32{0}, originOf(Origin::Kind::Refused, 0, kNone, 0, 0)}; }
   bool isReported(Shade shade) const {
-    return shade.unknown != 0 && shade.tag >= kFirstLoadOrigin && origins_[shade.tag - kFirstLoadOrigin].kind == Origin::Kind::Refused;
+    return shade.unknown != 0 && shade.tag >= kFirstLoadOrigin &&
+           origins_[shade.tag - kFirstLoadOrigin].kind == Origin::Kind::Refused;
   }
   /// Unknown bits from `origin` have come to a sink.
   Record* reach(Sink sink, u32 origin, Mask lanes);
@@ -102,6 +103,7 @@ class Log {
 std::string_view nameOf(Use use);
 
 /// One finding for each cause. `seedLoads` are the reads that only start a loop around a compare-and-swap.
-std::vector<Finding> causesOf(const std::deque<Record>& records, std::span<const u64> seedLoads, const SourceMap* source);
+std::vector<Finding> causesOf(const std::deque<Record>& records, std::span<const u64> seedLoads,
+                              const SourceMap* source);
 
 }  // namespace lockstep::sim::wave::check

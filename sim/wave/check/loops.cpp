@@ -26,14 +26,20 @@ void Loops::jumpedBack(u64 from, u64 to, Mask lanes, bool isTest) {
 
 bool Loops::isStuck(u64 memoryChanges) {
   const Group& group = *log_.group;
-  if (log_.step - firstStep_ < kUnwatchedSteps || group.status(log_.wave) == Wave::Status::Finished) return false;
+  if (log_.step - firstStep_ < kUnwatchedSteps || group.status(log_.wave) == Wave::Status::Finished)
+    return false;
   Watch& watch = waves_[log_.wave];
   const u64 fingerprint = group.wave(log_.wave).fingerprint();
   const bool isComparable = watch.patience != 0 && watch.memoryChanges == memoryChanges;
   watch.isInCycle = isComparable && (watch.isInCycle || watch.fingerprint == fingerprint);
   if (!watch.isInCycle) {
     if (!isComparable || ++watch.turns >= watch.patience)
-      watch = {std::move(watch.jumps), fingerprint, memoryChanges, log_.step, 0, isComparable ? 2 * watch.patience : 1};
+      watch = {std::move(watch.jumps),
+               fingerprint,
+               memoryChanges,
+               log_.step,
+               0,
+               isComparable ? 2 * watch.patience : 1};
     return false;
   }
   for (u32 wave = 0; wave < waves_.size(); ++wave) {
@@ -45,7 +51,9 @@ bool Loops::isStuck(u64 memoryChanges) {
   return true;
 }
 
-void Loops::giveUp(std::string_view why) { report(firstStep_ + (log_.step - firstStep_) / 2, cat("this loop has not ended ", why)); }
+void Loops::giveUp(std::string_view why) {
+  report(firstStep_ + (log_.step - firstStep_) / 2, cat("this loop has not ended ", why));
+}
 
 /// A loop that is not tested at its end has the test at its start, which is then on an earlier line.
 u64 Loops::statementOf(const Jump& jump) const {
@@ -59,13 +67,16 @@ void Loops::report(u64 since, std::string_view message) {
   const Jump* outermost = nullptr;
   for (u32 wave = 0; wave < waves_.size() && !outermost; ++wave) {
     for (const Jump& jump : waves_[wave].jumps) {
-      if (jump.step < since || log_.group->status(wave) == Wave::Status::Finished || (outermost && outermost->from - outermost->to >= jump.from - jump.to)) continue;
+      if (jump.step < since || log_.group->status(wave) == Wave::Status::Finished ||
+          (outermost && outermost->from - outermost->to >= jump.from - jump.to))
+        continue;
       outermost = &jump;
       log_.wave = wave;
     }
   }
   const Mask lanes = outermost ? outermost->lanes & log_.group->seat(log_.wave).active : 0;
-  Record* record = log_.noteAt(outermost ? statementOf(*outermost) : log_.address, Finding::Kind::Timeout, lanes != 0 ? lanes : 1, 0);
+  Record* record = log_.noteAt(outermost ? statementOf(*outermost) : log_.address, Finding::Kind::Timeout,
+                               lanes != 0 ? lanes : 1, 0);
   if (record) record->message = outermost ? message : "the launch has run out of time";
 }
 

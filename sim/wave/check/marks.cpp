@@ -40,14 +40,22 @@ std::string sourceName(const ir::Global& variable) {
     }
   }
   const std::size_t dot = name.find('.');
-  return variable.addressSpace == isel::kLocalSpace && dot != std::string::npos ? name.substr(dot + 1) : '@' + name;
+  return variable.addressSpace == isel::kLocalSpace && dot != std::string::npos ? name.substr(dot + 1)
+                                                                                : '@' + name;
 }
 
-/// New instructions are appended, and listed with the one that they must follow. At the end all are put in order.
+/// New instructions are appended, and listed with the one that they must follow. At the end all are put in
+/// order.
 class Marker {
  public:
-  Marker(ir::Module& module, const ir::TypeLayout& layout, std::map<ir::GlobalId, ir::GlobalId>& marks, ir::Function& function)
-      : module_(module), layout_(layout), marks_(marks), function_(function), builder_(function), oldSize_(function.insts.size()) {}
+  Marker(ir::Module& module, const ir::TypeLayout& layout, std::map<ir::GlobalId, ir::GlobalId>& marks,
+         ir::Function& function)
+      : module_(module),
+        layout_(layout),
+        marks_(marks),
+        function_(function),
+        builder_(function),
+        oldSize_(function.insts.size()) {}
 
   void run() {
     const std::vector<Value> order = function_.order;
@@ -80,7 +88,9 @@ class Marker {
     return result;
   }
 
-  Value offsetBy(Value pointer, Value bytes) { return builder_.gep(function_.typeOf(pointer), ir::kI8, std::array{pointer, bytes}); }
+  Value offsetBy(Value pointer, Value bytes) {
+    return builder_.gep(function_.typeOf(pointer), ir::kI8, std::array{pointer, bytes});
+  }
 
   Value tagged(Value pointer, ir::GlobalId mark) {
     const Value first = builder_.global(mark, Type::pointer(kGlobalSpace));
@@ -92,9 +102,12 @@ class Marker {
 
   void markSlot(Value slot) {
     const Inst count = function_[function_[slot].args[0]];
-    const u64 size = count.op == Op::Const ? count.constant() * layout_.allocSize(function_[slot].immType()) : 0;
+    const u64 size =
+        count.op == Op::Const ? count.constant() * layout_.allocSize(function_[slot].immType()) : 0;
     if (size == 0) return;
-    const ir::GlobalId mark = addMark({function_[slot].immType().kind() == Type::Kind::Array ? "a private array" : "a private variable", size});
+    const ir::GlobalId mark = addMark(
+        {function_[slot].immType().kind() == Type::Kind::Array ? "a private array" : "a private variable",
+         size});
     replacements_[slot] = after(slot, [&] { return tagged(slot, mark); });
   }
 
@@ -102,7 +115,9 @@ class Marker {
     const ir::GlobalId id = function_[address].imm;
     const ir::Global variable = module_.globals[id];
     const bool isLocal = variable.addressSpace == isel::kLocalSpace;
-    if (variable.kind != ir::Global::Kind::Variable || (!isLocal && (!variable.defined || !variable.valueType.isAggregate()))) return address;
+    if (variable.kind != ir::Global::Kind::Variable ||
+        (!isLocal && (!variable.defined || !variable.valueType.isAggregate())))
+      return address;
     const u64 size = variable.defined ? layout_.allocSize(variable.valueType) : 0;
     if (size == 0 && variable.defined) return address;
     if (!marks_.contains(id)) marks_[id] = addMark({sourceName(variable), size});
@@ -114,7 +129,8 @@ class Marker {
   Value unset(Type type) {
     ir::GlobalId id = module_.find(kUnsetSymbol);
     if (id == kNone) id = addZeros(module_, std::string(kUnsetSymbol));
-    return after(entry_, [&] { return builder_.load(type, builder_.global(id, Type::pointer(kGlobalSpace))); });
+    return after(entry_,
+                 [&] { return builder_.load(type, builder_.global(id, Type::pointer(kGlobalSpace))); });
   }
 
   Value marked(Value operand, Op user) {
@@ -126,13 +142,17 @@ class Marker {
     Value result = operand;
     if (inst.op == Op::Global) {
       result = markedGlobal(operand);
-    } else if (inst.op == Op::Undef && inst.type.kind() < Type::Kind::Array && !inst.type.isVector() && layout_.allocSize(inst.type) <= 8) {
+    } else if (inst.op == Op::Undef && inst.type.kind() < Type::Kind::Array && !inst.type.isVector() &&
+               layout_.allocSize(inst.type) <= 8) {
       result = unset(inst.type);
     } else if (inst.op == Op::Gep || inst.op == Op::AddrSpaceCast) {
       std::vector<Value> operands(function_.operands(inst).begin(), function_.operands(inst).end());
       const Value base = marked(operands[0], user);
       if (std::exchange(operands[0], base) == base) return operand;
-      result = after(entry_, [&] { return inst.op == Op::Gep ? builder_.gep(inst.type, inst.immType(), operands) : builder_.unary(inst.op, inst.type, base); });
+      result = after(entry_, [&] {
+        return inst.op == Op::Gep ? builder_.gep(inst.type, inst.immType(), operands)
+                                  : builder_.unary(inst.op, inst.type, base);
+      });
     }
     return replacements_[operand] = result;
   }
@@ -143,7 +163,8 @@ class Marker {
     if ((inst.op != Op::Load && inst.op != Op::Store) || inst.aux == 0) return;
     const Type type = inst.op == Op::Load ? inst.type : function_.typeOf(inst.args[1]);
     const unsigned space = function_.typeOf(inst.args[0]).addressSpace();
-    const bool hasUpdate = type == ir::kI32 || (type == ir::kI64 && layout_.data().pointerBits(kGlobalSpace) == 64);
+    const bool hasUpdate =
+        type == ir::kI32 || (type == ir::kI64 && layout_.data().pointerBits(kGlobalSpace) == 64);
     if (!hasUpdate || (space > kGlobalSpace && space != isel::kLocalSpace)) return;
     const Value operand = inst.op == Op::Load ? builder_.constant(type, 0) : inst.args[1];
     function_[value] = {.op = Op::AtomicRmw,
@@ -162,7 +183,8 @@ class Marker {
       if (function_.insts[i].block == kNone) sequence.push_back(Value{i});
     }
     const auto addFollowers = [&](Value anchor) {
-      if (const auto found = added_.find(anchor); found != added_.end()) sequence.insert(sequence.end(), found->second.begin(), found->second.end());
+      if (const auto found = added_.find(anchor); found != added_.end())
+        sequence.insert(sequence.end(), found->second.begin(), found->second.end());
     };
     addFollowers(ir::kNoValue);
     for (const Value value : order) {
@@ -178,7 +200,8 @@ class Marker {
     insts.reserve(sequence.size());
     for (const Value value : sequence) {
       const u32 location = index(value) < oldSize_ ? function_.locationOf(value) : function_.location;
-      if (location != (locations.empty() ? 0 : locations.back().location)) locations.push_back({static_cast<u32>(insts.size()), location});
+      if (location != (locations.empty() ? 0 : locations.back().location))
+        locations.push_back({static_cast<u32>(insts.size()), location});
       Inst& inst = insts.emplace_back(function_[value]);
       if (info(inst.op).operands != ir::kList) std::ranges::for_each(function_.operands(inst), rename);
     }
@@ -209,14 +232,17 @@ std::string Mark::symbol(std::size_t number) const { return cat(kMarkPrefix, siz
 std::optional<Mark> Mark::read(std::string_view symbol) {
   if (!symbol.starts_with(kMarkPrefix)) return std::nullopt;
   Mark mark;
-  const std::size_t start = std::from_chars(symbol.begin() + kMarkPrefix.size(), symbol.end(), mark.size).ptr - symbol.begin() + 1;
+  const std::size_t start =
+      std::from_chars(symbol.begin() + kMarkPrefix.size(), symbol.end(), mark.size).ptr - symbol.begin() + 1;
   if (start > symbol.rfind('.')) return std::nullopt;
   mark.name = symbol.substr(start, symbol.rfind('.') - start);
   return mark;
 }
 
 void addMarks(ir::Module& module, const ir::DataLayout& layout) {
-  if (std::ranges::any_of(module.globals, [](const ir::Global& global) { return global.name.starts_with(kMarkPrefix); })) return;
+  if (std::ranges::any_of(module.globals,
+                          [](const ir::Global& global) { return global.name.starts_with(kMarkPrefix); }))
+    return;
   const ir::TypeLayout types(layout, module.types);
   std::map<ir::GlobalId, ir::GlobalId> marks;
   for (ir::Function& function : module.functions) {

@@ -11,8 +11,9 @@ namespace lockstep::sim::wave::check {
 /// never set, and which loads and stores are atomic. The module computes the same as before.
 void addMarks(ir::Module& module, const ir::DataLayout& layout);
 
-/// Stands for a variable in an image: a symbol with two words of zero, to which the checks give tags. The code
-/// reads a byte at the variable's address plus the first, and adds the second to that address for all other uses.
+/// Stands for a variable in an image: a symbol with two words of zero, to which the checks give tags. The
+/// code reads a byte at the variable's address plus the first, and adds the second to that address for all
+/// other uses.
 struct Mark {
   static std::optional<Mark> read(std::string_view symbol);
   /// `number` makes it unique.

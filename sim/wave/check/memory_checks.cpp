@@ -65,7 +65,8 @@ bool looksLikePadding(u32 unknownBytes, u64 offset, u32 bytes) {
   while (unknownBytes != 0) {
     const unsigned first = std::countr_zero(unknownBytes);
     const unsigned length = std::countr_one(unknownBytes >> first);
-    if ((offset + first + length) % std::bit_ceil(length + 1) != 0 || (length >= 4 && bytes < 16)) return false;
+    if ((offset + first + length) % std::bit_ceil(length + 1) != 0 || (length >= 4 && bytes < 16))
+      return false;
     unknownBytes &= ~lowMask(first + length);
   }
   return true;

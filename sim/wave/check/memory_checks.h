@@ -42,7 +42,9 @@ class MemoryChecks {
   bool admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
     return bounds_.admitIndex(index, use, lane, firstOther);
   }
-  bool watchesForOverruns() const { return objects_.described(false).size() > 1 || objects_.described(true).size() > 1; }
+  bool watchesForOverruns() const {
+    return objects_.described(false).size() > 1 || objects_.described(true).size() > 1;
+  }
   u32 describedWords() const { return bounds_.describedWords(); }
   /// The value and the shade of a word of the arguments.
   std::pair<u32, Shade> argumentAt(u64 address);

@@ -43,7 +43,8 @@ void Races::synchronise(u32 item, u64 address, bool isLocal, bool returns) {
 }
 
 std::size_t Races::indexOfGroup(Touch touch) const {
-  return std::ranges::upper_bound(groups_, static_cast<u32>(touch.tick), {}, &Started::start) - groups_.begin() - 1;
+  return std::ranges::upper_bound(groups_, static_cast<u32>(touch.tick), {}, &Started::start) -
+         groups_.begin() - 1;
 }
 
 bool Races::isSynchronised(Touch old, Touch touch) const {
@@ -72,15 +73,18 @@ bool Races::isConcurrent(Touch old, Touch touch, bool isLocal) const {
 void Races::keep(History::Cell& cell, Touch touch, bool isLocal) const {
   // A second touch of the same kind by one work-item adds nothing; one of another kind may.
   const Touch first = cell.others[0];
-  const bool keepsFirst = isConcurrent(first, touch, isLocal) || (first.tick >= intervalStart_[isLocal ? 1 : 0] && first.kind != touch.kind);
+  const bool keepsFirst = isConcurrent(first, touch, isLocal) ||
+                          (first.tick >= intervalStart_[isLocal ? 1 : 0] && first.kind != touch.kind);
   cell.others[keepsFirst ? 1 : 0] = touch;
 }
 
-std::optional<Touch> Races::add(History& history, bool isLocal, u64 offset, u32 bytes, Touch touch, u32 value) {
+std::optional<Touch> Races::add(History& history, bool isLocal, u64 offset, u32 bytes, Touch touch,
+                                u32 value) {
   touch.tick = tick_;
   std::optional<Touch> rival;
   const auto meet = [&](Touch old) {
-    if (conflict(old, touch) && isConcurrent(old, touch, isLocal) && !rival && !isSynchronised(old, touch)) rival = old;
+    if (conflict(old, touch) && isConcurrent(old, touch, isLocal) && !rival && !isSynchronised(old, touch))
+      rival = old;
   };
   const auto [cells, size] = history.at(offset, bytes == 4);
   for (u32 i = 0; i * size < bytes; ++i) {
@@ -96,7 +100,8 @@ std::optional<Touch> Races::add(History& history, bool isLocal, u64 offset, u32 
       keep(cell, touch, isLocal);
       continue;
     }
-    if (cell.write.kind == Touch::Atomic && isConcurrent(cell.write, touch, isLocal)) keep(cell, cell.write, isLocal);
+    if (cell.write.kind == Touch::Atomic && isConcurrent(cell.write, touch, isLocal))
+      keep(cell, cell.write, isLocal);
     cell.write = touch;
     cell.value = part;
   }

@@ -38,9 +38,10 @@ class History {
 
 /// Knows which accesses are ordered: by one work-item's program, by a barrier, or through atomics.
 ///
-/// Groups run one after the other, and a clock ticks at each group, barrier and atomic. So a touch's tick tells
-/// its group, and whether a barrier has come since. An access is ordered through atomics if its owner then
-/// updated a word, and the later access's owner has since looked at what an update of that word returned.
+/// Groups run one after the other, and a clock ticks at each group, barrier and atomic. So a touch's tick
+/// tells its group, and whether a barrier has come since. An access is ordered through atomics if its owner
+/// then updated a word, and the later access's owner has since looked at what an update of that word
+/// returned.
 class Races {
  public:
   void startGroup(const Extent& id, u32 items);

@@ -12,7 +12,7 @@ class Tracker {
     u64 address = 0;
     Mask lanes = 0;
     bool closesLoop = false;  ///< If it jumps back.
-    bool testsLoop = true;  ///< Such a jump may be the test of whether the loop goes on.
+    bool testsLoop = true;    ///< Such a jump may be the test of whether the loop goes on.
   };
 
   virtual ~Tracker() = default;
@@ -26,7 +26,7 @@ class Tracker {
 /// What a compiler may have left of a barrier, in a group that has one wave.
 enum class LostBarriers : u8 {
   None,
-  LeaveWaits,  ///< A wait for all accesses to a memory.
+  LeaveWaits,       ///< A wait for all accesses to a memory.
   LeaveLocalWaits,  ///< The same for local memory, and nothing for global memory.
 };
 

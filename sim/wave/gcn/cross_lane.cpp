@@ -35,7 +35,9 @@ unsigned swizzleSource(u32 pattern, unsigned lane) {
 
 void permute(State& state, const Step& step) {
   Row moved;
-  permuteLanes(moved, state.vgpr(step.sources[step.opcode == Opcode::ds_swizzle_b32 ? isa::kAddress : isa::kData]), state, step);
+  permuteLanes(moved,
+               state.vgpr(step.sources[step.opcode == Opcode::ds_swizzle_b32 ? isa::kAddress : isa::kData]),
+               state, step);
   kRows.blend(state.vgpr(step.result), moved, state.exec());
 }
 
@@ -56,7 +58,8 @@ void moveRelative(State& state, const Step& step) {
   } else {
     value.fill(step.inputs[0].scalar(state));
   }
-  kRows.blend(kIndexesResult ? indexed(state, step.result, value) : state.vgpr(step.result), value, state.exec());
+  kRows.blend(kIndexesResult ? indexed(state, step.result, value) : state.vgpr(step.result), value,
+              state.exec());
 }
 
 void readFirstLane(State& state, const Step& step) {
@@ -76,8 +79,9 @@ void writeLane(State& state, const Step& step) {
 void permuteLanes(Row& to, const Row& from, State& state, const Step& step) {
   to.fill(0);
   forEachLane(state.exec(), [&](unsigned lane) {
-    const unsigned other = step.opcode == Opcode::ds_swizzle_b32 ? swizzleSource(step.offset, lane)
-        : (state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 % kLanes;
+    const unsigned other = step.opcode == Opcode::ds_swizzle_b32
+                               ? swizzleSource(step.offset, lane)
+                               : (state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 % kLanes;
     if (step.opcode == Opcode::ds_permute_b32) {
       to[other] = from[lane];
     } else if (isActive(state.exec(), other)) {

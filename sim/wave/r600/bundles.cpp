@@ -7,7 +7,8 @@ namespace {
 u32& indexed(State& state, u32 row, unsigned lane, u32& beyond) {
   const u32 number = row / isa::kChannels + state.addressRegister[lane];
   if (number < isa::kGprs) return state.gpr(number, row % isa::kChannels)[lane];
-  if (state.trapsOnRegisterIndex) trapOutOfBounds(cat("out-of-bounds access to register ", static_cast<i32>(number)), lane);
+  if (state.trapsOnRegisterIndex)
+    trapOutOfBounds(cat("out-of-bounds access to register ", static_cast<i32>(number)), lane);
   return beyond;
 }
 
@@ -26,7 +27,9 @@ void modify(Row& to, const Row& from, u32 kept, u32 flipped) {
     case Input::Kind::Constant: return input.row;
     case Input::Kind::Indexed:
       kRows.fill(spare, 0);
-      forEachLane(lanesOf(state, inst), [&](unsigned lane) { spare[lane] = indexed(state, value, lane, state.gpr(0, value % isa::kChannels)[lane]); });
+      forEachLane(lanesOf(state, inst), [&](unsigned lane) {
+        spare[lane] = indexed(state, value, lane, state.gpr(0, value % isa::kChannels)[lane]);
+      });
       return &spare;
     case Input::Kind::Queue:
       if (state.queueHead == state.queue.size()) trapOnHazard("a read of the empty local-memory queue");

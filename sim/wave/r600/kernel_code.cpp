@@ -122,7 +122,8 @@ DecodedBundle KernelCode::decodeBundle(u32& address, const isa::Control& clause)
     isLast = inst.last;
   }
   const u32 end = std::exchange(address, decoded.address);
-  if (const std::string_view rule = bundle.brokenRule(); !rule.empty()) trapOnHazard(cat("illegal bundle: ", rule));
+  if (const std::string_view rule = bundle.brokenRule(); !rule.empty())
+    trapOnHazard(cat("illegal bundle: ", rule));
   const std::span<const u8> literalBytes = bytesAt(end, divideUp(bundle.literalCount(), 2));
   Literals literals{};
   std::memcpy(literals.data(), literalBytes.data(), literalBytes.size());

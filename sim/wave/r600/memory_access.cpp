@@ -24,8 +24,8 @@ void maskAndOr(State& state, const Row& index, const Row& bits, const Row& mask)
     const Mask whole = kRows.lanesWith(clearedBits, 255);
     const Mask untouched = kRows.lanesWith(clearedBits, 0) & kRows.lanesWith(setBits, 0);
     state.global.store({&address, nullptr, state.active & whole, 1, byte}, &setBits);
-    state.global.update({&address, nullptr, state.active & ~(whole | untouched), 1, byte}, Update::MaskOr, &setBits,
-                        &clearedBits, nullptr);
+    state.global.update({&address, nullptr, state.active & ~(whole | untouched), 1, byte}, Update::MaskOr,
+                        &setBits, &clearedBits, nullptr);
   }
 }
 

@@ -72,7 +72,8 @@ Wave::Status R600Wave::run(u32 steps) {
 u64 R600Wave::fingerprint() const {
   const std::array<u64, 5> others{place_, next_, state_.active, state_.activeAfterClause, state_.predicate};
   u64 hash = hashed(hashed(0, &others), state_.gprs.data(), state_.gprs.size());
-  hash = hashed(hashed(hashed(hash, &state_.results[state_.current]), &state_.addressRegister), &state_.returned);
+  hash = hashed(hashed(hashed(hash, &state_.results[state_.current]), &state_.addressRegister),
+                &state_.returned);
   hash = hashed(hash, state_.queue.data() + state_.queueHead, state_.queue.size() - state_.queueHead);
   return hashed(hashed(hash, masks_.data(), masks_.size()), loops_.data(), loops_.size());
 }
