@@ -25,8 +25,7 @@ def damaged(text: bytes, chance: random.Random) -> bytes:
     for _ in range(chance.choice([1, 1, 2, 4])):
         row, other = chance.randrange(len(lines)), chance.choice(lines)
         line = lines[row]
-        token = chance.choice(list(TOKEN.finditer(line)) or [None])
-        start, end = token.span() if token else (0, 0)
+        start, end = chance.choice([token.span() for token in TOKEN.finditer(line)] or [(0, 0)])
         digits = re.search(rb"\d+", line[start:])
         lines[row] = chance.choice([
             b"",

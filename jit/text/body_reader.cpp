@@ -60,9 +60,10 @@ void BodyReader::scan(const Function& function, const BodySource& source) {
   laneSums_.clear();
   scratch_.personality = kNoValue;
   personality_ = source.personality;
-  scratch_.location = lines_ ? lines_->enterFunction(source.subprogram, source.text.data(), source.line) : 0;
+  const Place brace = source.text.data();
+  scratch_.location = lines_ ? lines_->enterFunction(source.subprogram, brace, source.line) : 0;
   locals_.reset(source.text.size() + source.parameters.size());
-  places_.assign(1, source.text.data());
+  places_.assign(1, brace);
   builder_.setBlock(builder_.addBlock());
   for (std::size_t i = 0; i < source.parameters.size(); ++i) {
     const Type type = function.params[i].type;

@@ -418,48 +418,5 @@ TEST(Banks, ServeOneWordEachInACycle) {
   EXPECT_EQ(conflicts(128, 4, sim::wave::Use::Write, 0b1011), 2U);
 }
 
-/// In the manual, `...` stands for any text.
-bool fits(std::string_view text, std::string_view pattern) {
-  const std::size_t gap = pattern.find("...");
-  if (gap == std::string_view::npos) return text == pattern;
-  if (!text.starts_with(pattern.substr(0, gap))) return false;
-  for (std::size_t at = gap; at <= text.size(); ++at) {
-    if (fits(text.substr(at), pattern.substr(gap + 3))) return true;
-  }
-  return false;
-}
-
-TEST(Manual, ShowsWhatItsCommandsPrint) {
-  struct Example {
-    std::string command;
-    std::string script;
-    std::string output;
-  };
-  std::vector<Example> examples;
-  bool isInside = false;
-  for (const std::string& line : linesOf(test::readFile(LOCKSTEP_SOURCE_DIR "/docs/gpu-debugging.md"))) {
-    if (line.starts_with("```")) {
-      isInside = line == "```console";
-    } else if (isInside && line.starts_with("$ ")) {
-      examples.push_back({line.substr(2)});
-    } else if (isInside) {
-      append(examples.back().output, line, '\n');
-      if (line.starts_with("(lockstep) ")) append(examples.back().script, line.substr(line.find(' ')), '\n');
-    }
-  }
-  ASSERT_GE(examples.size(), 6U);
-  const test::TempDir dir;
-  std::filesystem::copy(LOCKSTEP_SOURCE_DIR "/examples/debugging/pairs.cl", dir.path(""));
-  for (const auto& [command, script, output] : examples) {
-    const test::ProgramResult result =
-        test::runProgram({"sh", "-c", R"(cd "$0" && PATH="$1:$PATH" && exec 2>&1 && )" + command,
-                          dir.path(""), LOCKSTEP_BINARY_DIR},
-                         script);
-    EXPECT_TRUE(fits(result.out, output)) << command << " prints:\n"
-                                          << result.out << "and the manual has:\n"
-                                          << output;
-  }
-}
-
 }  // namespace
 }  // namespace lockstep::debug

@@ -94,15 +94,9 @@ class Terminal {
 
 TEST(Terminal, EditsRepeatsAndRemembersCommands) {
   const test::TempDir home;
-  const std::vector<std::string> words{LOCKSTEP_SOURCE_DIR "/examples/debugging/pairs.cl",
-                                       "-f",
-                                       "pairs",
-                                       "--global",
-                                       "128",
-                                       "--local",
-                                       "128",
-                                       "i32[5; 128]",
-                                       "i32[0; 128]"};
+  const std::string file = LOCKSTEP_SOURCE_DIR "/examples/debugging/pairs.cl";
+  const std::vector<std::string> words{file,      "-f",  "pairs",       "--global",   "128",
+                                       "--local", "128", "i32[5; 128]", "i32[0; 128]"};
   {
     Terminal terminal(home, words);
     EXPECT_THAT(terminal.prompt(), HasSubstr("pairs on tonga: 1 group of 2 waves"));

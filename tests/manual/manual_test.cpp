@@ -23,6 +23,7 @@ std::vector<std::string> pages() {
 
 struct Example {
   std::string command;
+  std::string input;  ///< What is typed at the debugger's prompt.
   std::string output;
 };
 
@@ -41,11 +42,9 @@ std::vector<Example> examplesIn(const std::string& page) {
       continues = line.ends_with('\\');
     } else if (inBlock) {
       examples.back().output += line + '\n';
+      if (line.starts_with("(lockstep) ")) examples.back().input += line.substr(line.find(' ')) + '\n';
     }
   }
-  // The debugger's sessions have a test of their own.
-  std::erase_if(examples,
-                [](const Example& example) { return example.command.starts_with("lockstep debug"); });
   return examples;
 }
 
@@ -73,7 +72,8 @@ TEST_P(Page, CommandsPrintWhatItShows) {
   for (const Example& example : examplesIn(text_)) {
     const ProgramResult result =
         runProgram({"bash", "-c", "cd \"$0\"; PATH=$1:$PATH; exec 2>&1; " + example.command, folder.path(""),
-                    LOCKSTEP_BINARY_DIR});
+                    LOCKSTEP_BINARY_DIR},
+                   example.input);
     EXPECT_TRUE(matches(result.out, example.output)) << example.command << result.out;
   }
 }

@@ -76,7 +76,8 @@ std::string randomGcnCode(std::mt19937_64& random, targets::gcn::Generation gene
   std::string code;
   while (count != 0) {
     // Most fields of a valid instruction are small, or zero.
-    const u64 sparse = random() & random();
+    u64 sparse = random();
+    sparse &= random();
     const u64 word = random() % 2 == 0 ? random() : (random() & 0xffff0000) | (sparse & random());
     const auto bytes = std::bit_cast<std::array<u8, 8>>(word);
     if (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(bytes, generation)) {

@@ -214,7 +214,7 @@ class Parser {
     if (accept('~')) return combined(Operator::Xor, unary(), constantOf(~u64{0}, kInt));
     if (accept('!')) return combined(Operator::Equal, unary(), constantOf(0, kInt));
     if (accept('&')) {
-      const Expression place = unary();
+      Expression place = unary();
       if (place.home == Space::None && place.count != 0) return place;
       if (place.home == Space::None) refuse("only what lies in memory has an address");
       return {place.run, place.type.pointerInto(place.home), place.varies, place.changes};

@@ -35,7 +35,9 @@ bool Navigator::count(std::vector<Hit>& hits) {
   std::erase_if(hits, [&](const Hit& hit) {
     Breakpoint& breakpoint = breakpoints_.numbered(hit.number);
     ++breakpoint.hits;
-    return breakpoint.ignores != 0 && breakpoint.ignores-- != 0;
+    if (breakpoint.ignores == 0) return false;
+    --breakpoint.ignores;
+    return true;
   });
   return !hits.empty();
 }

@@ -77,7 +77,7 @@ class LineEditor {
         say("quit\n");
         return std::nullopt;
       }
-      const std::string text(trimmed(line));
+      std::string text(trimmed(line));
       HistEvent event;
       if (!text.empty()) history(history_.get(), &event, H_ENTER, text.c_str());
       return text;

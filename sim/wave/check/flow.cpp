@@ -162,7 +162,8 @@ Effect effectOf(const Rule& rule, Terms in) {
   if (rule.invertsB) in[1].value = ~in[1].value & lowMask(rule.bits);
   for (unsigned i = 0; i < 2; ++i) {
     in[i].value &= rule.readBits;
-    if (in[i].unknown != 0 && (in[i].unknown &= rule.readBits) == 0) in[i].tag = 0;
+    if (in[i].unknown != 0 && (in[i].unknown & rule.readBits) == 0) in[i].tag = 0;
+    in[i].unknown &= rule.readBits;
   }
   if (rule.flow == Flow::Select && (in[2].unknown == 0 || least(in[2]) != 0))
     return {in[in[2].value != 0 ? 1 : 0]};
