@@ -185,6 +185,8 @@ enum AttributeFlag : u16 {
   kByRef = 1 << 9,
   kFirstPiece = 1 << 10,  ///< Lowered only: starts an integer that was split.
   kLaterPiece = 1 << 11,  ///< Lowered only: continues it.
+  kOrNull = 1 << 12,      ///< Weakens dereferenceable.
+  kDeadOnReturn = 1 << 13,
 };
 
 /// What is said of a parameter, an argument, a result or a loaded value.

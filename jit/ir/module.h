@@ -49,11 +49,15 @@ struct Function : Body {
   bool variadic = false;
   bool noInline = false;
   bool alwaysInline = false;
+  bool optNone = false;  ///< Only printed, like `hints`.
   bool returnsTwice = false;
   /// Written for a processor without FMA. `fmuladd` then rounds twice, as it does in the author's own build.
   bool lacksFma = false;
-  bool flushesDenormals = false;  ///< Denormal singles may count as zero.
-  bool callsSetjmp = false;       ///< Lowered only: calls something that returns twice.
+  bool flushesDenormals = false;   ///< Denormal singles may count as zero.
+  bool mayFlushDenormals = false;  ///< Of any width, as denormal-fp-math allows.
+  bool callsSetjmp = false;        ///< Lowered only: calls something that returns twice.
+  /// The attributes that steer LLVM's code generator and mean nothing, such as `optsize`, each after a space.
+  std::string hints;
   std::vector<StackSlot> slots;
   Value personality = kNoValue;  ///< A constant. Absent if nothing in the body handles exceptions.
   Handlers handlers;
@@ -73,6 +77,7 @@ struct Global {
   bool defined = false;
   bool constant = false;
   bool threadLocal = false;
+  bool dsoLocal = false;  ///< Only printed.
   u8 alignLog2 = kNaturalAlign;
   u32 addressSpace = 0;
   Type valueType;                ///< Of a variable.
@@ -88,6 +93,7 @@ struct AttributeDetail {
   u64 dereferenceable = 0;
   /// Pairs of constants in the module's `constants`. Each is a wrapping range that excludes its end.
   std::vector<Value> ranges;
+  u16 excludedClasses = 0;  ///< Of nofpclass, as the mask of is.fpclass.
 };
 
 struct SourceLine {

@@ -21,6 +21,14 @@ bool namesCallConv(std::string_view word) {
          std::ranges::any_of(kFamilies, [&](std::string_view family) { return word.starts_with(family); });
 }
 
+/// None of these can make a call undefined, or bring in an instruction that the target lacks.
+bool isHint(std::string_view key) {
+  constexpr std::string_view kHints[] = {"frame-pointer",       "tune-cpu",           "stackrealign",
+                                         "no-jump-tables",      "disable-tail-calls", "prefer-vector-width",
+                                         "amdgpu-waves-per-eu", "amdgpu-num-sgpr",    "amdgpu-num-vgpr"};
+  return std::ranges::find(kHints, key) != std::end(kHints);
+}
+
 }  // namespace
 
 void AttributeReader::refuse(std::string reason) {
@@ -123,20 +131,26 @@ u32 AttributeReader::internDetail(Type pointee, u64 dereferenceable, std::string
   return details_[key] = module_.attributeDetails.size() - 1;
 }
 
-bool AttributeReader::readForFunction(u8& flags, bool anywhere) {
-  const Tok kind = lex_.kind();
-  if (kind != Tok::String && !mayBeAttribute(kind)) return false;
-  if (kind == Tok::Word && !anywhere && lex_.startsLine()) return false;
-  if (kind == Tok::FunctionAttribute) flags |= lex_.token().number;
-  const bool isFeatures = kind == Tok::String && lex_.token().text == "target-features";
-  const bool isDenormalMode = kind == Tok::String && lex_.token().text == "denormal-fp-math-f32";
+bool AttributeReader::readForFunction(FunctionAttributes& attributes, bool anywhere) {
+  const Token word = lex_.token();
+  if (word.kind != Tok::String && !mayBeAttribute(word.kind)) return false;
+  if (word.kind == Tok::Word && !anywhere && lex_.startsLine()) return false;
+  auto& [flags, hints] = attributes;
+  if (word.kind == Tok::FunctionAttribute) {
+    flags |= word.number;
+    if (word.number == kHint) append(hints, ' ', word.text);
+  }
+  const std::string_view key = word.kind == Tok::String ? word.text : "";
+  const bool isKept = isHint(key);
+  if (isKept) append(hints, " \"", key, '"');
   lex_.advance();
-  if (kind == Tok::Align) lex_.accept(Tok::Integer);
+  if (word.kind == Tok::Align) lex_.accept(Tok::Integer);
   if (lex_.accept(Tok::Equal)) {
-    // clang spells out every feature of an x86 processor.
     const auto has = [&](std::string_view name) { return lex_.token().text.find(name) != std::string::npos; };
-    if (isFeatures && has("+sse2") && !has("+fma")) flags |= kLacksFma;
-    if (isDenormalMode && has("preserve-sign") && !has("ieee")) flags |= kFlushesDenormals;
+    // clang spells out every feature of an x86 processor.
+    if (key == "target-features" && has("+sse2") && !has("+fma")) flags |= kLacksFma;
+    if (key == "denormal-fp-math-f32" && has("preserve-sign") && !has("ieee")) flags |= kFlushesDenormals;
+    if (isKept && lex_.at(Tok::String)) append(hints, "=\"", lex_.token().text, '"');
     lex_.advance();
   }
   lex_.skipParentheses();
@@ -146,16 +160,16 @@ bool AttributeReader::readForFunction(u8& flags, bool anywhere) {
 void AttributeReader::readGroup() {
   lex_.advance();
   lex_.require(Tok::AttributeGroup, "a group's number, such as '#0'");
-  u8& flags = groups_[lex_.take()];
+  FunctionAttributes& attributes = groups_[lex_.take()];
   lex_.expect(Tok::Equal, "'='");
   lex_.expect(Tok::LBrace, "'{'");
-  while (readForFunction(flags, true)) continue;
+  while (readForFunction(attributes, true)) continue;
   lex_.expect(Tok::RBrace, "an attribute or '}'");
 }
 
-u8 AttributeReader::flagsOfGroup(u64 group) const {
-  const auto entry = groups_.find(group);
-  return entry == groups_.end() ? 0 : entry->second;
+const FunctionAttributes* AttributeReader::group(u64 number) const {
+  const auto entry = groups_.find(number);
+  return entry == groups_.end() ? nullptr : &entry->second;
 }
 
 void AttributeReader::noteMetadata() {

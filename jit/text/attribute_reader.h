@@ -9,6 +9,11 @@
 
 namespace lockstep::text {
 
+struct FunctionAttributes {
+  u8 flags = 0;  ///< Of `FunctionFlag`.
+  std::string hints;
+};
+
 /// Reads attributes, calling conventions and the little metadata that means something to Lockstep.
 class AttributeReader {
  public:
@@ -27,13 +32,14 @@ class AttributeReader {
   ir::CallConv readCallConv();
   /// The number after `align`.
   u8 readAlignment();
-  /// Reads one attribute of a function or call, if one follows, and adds its `FunctionFlag`. A word that is
+  /// Reads one attribute of a function or call, if one follows, and adds it. A word that is
   /// not known counts only within a line or if `anywhere`, so a misspelt statement is not taken for one.
-  bool readForFunction(u8& flags, bool anywhere);
+  bool readForFunction(FunctionAttributes& attributes, bool anywhere);
 
   /// At `attributes`.
   void readGroup();
-  u8 flagsOfGroup(u64 group) const;
+  /// Null if there is no such group.
+  const FunctionAttributes* group(u64 number) const;
 
   /// At a top-level `!name`: notes where the node is, and passes it.
   void noteMetadata();
@@ -62,7 +68,7 @@ class AttributeReader {
   ValueReader& constants_;
   ir::Module& module_;
   std::string refusal_;
-  std::map<u64, u8> groups_;
+  std::map<u64, FunctionAttributes> groups_;
   std::vector<std::pair<u64, Place>> nodes_;
   bool nodesSorted_ = true;
   std::map<std::tuple<ir::Type, u64, std::string_view>, u32> details_;

@@ -211,6 +211,10 @@ void BodyPrinter::signature(const Function& function) {
   if (self) put(spellAddressSpace(self->addressSpace));
   put(function.noInline ? " noinline" : "", function.alwaysInline ? " alwaysinline" : "",
       function.returnsTwice ? " returns_twice" : "");
+  if (!isDump_ && function.hasBody()) {
+    put(function.optNone && function.noInline ? " optnone" : "", function.hints,
+        function.flushesDenormals ? R"( "denormal-fp-math-f32"="preserve-sign,preserve-sign")" : "");
+  }
   if (self && self->alignLog2 != kNaturalAlign) put(" align ", u64{1} << self->alignLog2);
 }
 

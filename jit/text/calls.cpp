@@ -134,7 +134,7 @@ void BodyReader::readArguments(const Inst& call, bool dropsBundles) {
 
 void BodyReader::skipCallAttributes(bool dropsBundles) {
   if (attributes_.hasRefusal()) unsupported(attributes_.takeRefusal());
-  u8 ignored = 0;
+  FunctionAttributes ignored;
   while (lex_.accept(Tok::AttributeGroup) ||
          (!lex_.at(Tok::To) && attributes_.readForFunction(ignored, false)))
     continue;

@@ -51,6 +51,9 @@ inline constexpr Keyword kKeywords[] = {
   {"swiftasync", Tok::RefusedAttribute},
   {"noinline", Tok::FunctionAttribute, kNoInline}, {"alwaysinline", Tok::FunctionAttribute, kAlwaysInline},
   {"returns_twice", Tok::FunctionAttribute, kReturnsTwice}, {"nounwind", Tok::FunctionAttribute},
+  {"optnone", Tok::FunctionAttribute, kOptNone}, {"optsize", Tok::FunctionAttribute, kHint},
+  {"minsize", Tok::FunctionAttribute, kHint}, {"noredzone", Tok::FunctionAttribute, kHint},
+  {"noimplicitfloat", Tok::FunctionAttribute, kHint},
   {"noreturn", Tok::FunctionAttribute}, {"memory", Tok::FunctionAttribute},
   {"personality", Tok::Personality}, {"prefix", Tok::PrefixData}, {"prologue", Tok::PrefixData},
 

@@ -22,11 +22,17 @@ bool printsDefinition(const Module& module, GlobalId id) {
   }
 }
 
+/// A local one is so in any case.
+const char* spellLocality(const Global& global, bool defined) {
+  return defined && global.dsoLocal && !global.isLocal() ? "dso_local " : "";
+}
+
 void printData(std::string& out, Speller& speller, BodyPrinter& constants, const Global& global,
                bool defined) {
   const std::string_view linkage =
       defined || global.linkage == Linkage::ExternWeak ? spell(global.linkage) : "external ";
-  append(out, spellName('@', global.name), " = ", linkage, global.threadLocal ? "thread_local " : "");
+  append(out, spellName('@', global.name), " = ", linkage, spellLocality(global, defined),
+         global.threadLocal ? "thread_local " : "");
   if (global.kind == Global::Kind::Alias && defined) {
     out += "alias i8, ";
     const Op op = speller.module().constants[global.initializer].op;
@@ -72,7 +78,7 @@ std::string printModule(const Module& module, const std::vector<bool>& wanted) {
     const Function& function = module.functionOf(id);
     append(globals, defined ? "define " : "declare ",
            defined || global.linkage == Linkage::ExternWeak ? spell(global.linkage) : "",
-           spell(function.callConv));
+           spellLocality(global, defined), spell(function.callConv));
     BodyPrinter(globals, speller, function).function(function, false);
   }
 

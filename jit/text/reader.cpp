@@ -68,7 +68,7 @@ class ModuleReader {
   void readVariableProperties(Global& global);
   void readFunction();
   void readParameters(Function& function, BodySource& source);
-  void readFunctionProperties(Global& global, u8& flags, BodySource& source);
+  void readFunctionProperties(Global& global, FunctionAttributes& attributes, BodySource& source);
   void finishOutline();
   void readBody(Function& function);
   void resolveBlockAddresses();
@@ -96,12 +96,15 @@ class ModuleReader {
   u32 hookLine_ = 0;  // Of a variable in a section whose entries a loader calls.
 };
 
-void applyFlags(Function& function, u8 flags) {
+void addAttributes(Function& function, const FunctionAttributes& attributes) {
+  const u8 flags = attributes.flags;
+  function.optNone |= (flags & kOptNone) != 0;
   function.noInline |= (flags & kNoInline) != 0;
   function.alwaysInline |= (flags & kAlwaysInline) != 0;
   function.lacksFma |= (flags & kLacksFma) != 0;
   function.flushesDenormals |= (flags & kFlushesDenormals) != 0;
   function.returnsTwice |= (flags & kReturnsTwice) != 0;
+  function.hints += attributes.hints;
 }
 
 void ModuleReader::readStatement() {
@@ -163,7 +166,10 @@ bool ModuleReader::readQualifiers(Global& global) {
       lex_.skipParentheses();
     } else if (lex_.at(Tok::AddrSpace)) {
       global.addressSpace = types_.readAddressSpace();
-    } else if (!lex_.accept(Tok::Qualifier)) {
+    } else if (lex_.at(Tok::Qualifier)) {
+      global.dsoLocal |= lex_.token().text == "dso_local";
+      lex_.advance();
+    } else {
       return elsewhere;
     }
   }
@@ -243,7 +249,7 @@ void ModuleReader::readVariableProperties(Global& global) {
       }
     }
   }
-  u8 ignored = 0;
+  FunctionAttributes ignored;
   while (lex_.accept(Tok::AttributeGroup) || attributes_.readForFunction(ignored, false)) continue;
 }
 
@@ -270,9 +276,9 @@ void ModuleReader::readFunction() {
   BodySource source;
   readParameters(function, source);
   const std::size_t groupUseCount = groupUses_.size();
-  u8 flags = 0;
-  readFunctionProperties(global, flags, source);
-  applyFlags(function, flags);
+  FunctionAttributes attributes;
+  readFunctionProperties(global, attributes, source);
+  addAttributes(function, attributes);
   global.unsupported = attributes_.takeRefusal();
   if (isIntrinsic) return groupUses_.resize(groupUseCount);
   if (global.defined) {
@@ -311,7 +317,8 @@ void ModuleReader::readParameters(Function& function, BodySource& source) {
   lex_.expect(Tok::RParen, function.variadic ? "')'" : "',' or ')'");
 }
 
-void ModuleReader::readFunctionProperties(Global& global, u8& flags, BodySource& source) {
+void ModuleReader::readFunctionProperties(Global& global, FunctionAttributes& attributes,
+                                          BodySource& source) {
   for (;;) {
     if (lex_.at(Tok::AttributeGroup)) {
       groupUses_.emplace_back(global.function, lex_.take());
@@ -331,7 +338,7 @@ void ModuleReader::readFunctionProperties(Global& global, u8& flags, BodySource&
       lex_.advance();
       if (isDebug) source.subprogram = lex_.token().number;
       attributes_.skipMetadata();
-    } else if (!attributes_.readForFunction(flags, global.defined)) {
+    } else if (!attributes_.readForFunction(attributes, global.defined)) {
       return;
     }
   }
@@ -340,7 +347,8 @@ void ModuleReader::readFunctionProperties(Global& global, u8& flags, BodySource&
 void ModuleReader::finishOutline() {
   types_.readUnusedDefinitions();
   for (const auto& [function, group] : groupUses_) {
-    applyFlags(module_.functions[function], attributes_.flagsOfGroup(group));
+    if (const FunctionAttributes* attributes = attributes_.group(group))
+      addAttributes(module_.functions[function], *attributes);
   }
   globals_.allDeclared = true;
   globals_.used.resize(module_.globals.size());

@@ -44,7 +44,9 @@ enum FunctionFlag : u8 {
   kAlwaysInline = 2,
   kReturnsTwice = 4,
   kLacksFma = 8,
-  kFlushesDenormals = 16
+  kFlushesDenormals = 16,
+  kOptNone = 32,
+  kHint = 64  ///< It is kept as written.
 };
 
 /// The `number` of a name that is not one, and of an integer of more than 18 digits.
