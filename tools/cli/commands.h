@@ -130,6 +130,8 @@ int llc(const LlcArguments& arguments);
 struct ReportArguments {
   std::vector<std::string> paths;
   std::string page;
+  std::string junit;
+  bool json = false;
 };
 int mergeResults(const ReportArguments& arguments);
 

@@ -1,3 +1,5 @@
+#include "tools/cli/junit_report.h"
+
 #include "jit/support/strings.h"
 #include "tools/cli/findings.h"
 #include "tools/cli/json.h"
@@ -23,33 +25,44 @@ std::string escaped(const std::string& text) {
 
 }  // namespace
 
-std::string junitReport(const Findings& findings) {
-  std::string cases;
-  u64 failures = 0;
-  u64 skipped = 0;
-  for (const Verdict& verdict : findings.verdicts) {
-    append(cases, "    <testcase classname=\"", escaped(findings.fileOf(verdict)), "\" name=\"",
-           escaped(findings.functionOf(verdict).name), " on ", findings.targetOf(verdict), "\">");
-    const std::string message = escaped(cat(spelling(verdict.kind), ": ", verdict.detail));
-    if (verdict.isFailure() || (findings.arguments.strict && verdict.kind != Verdict::Kind::Ok)) {
-      ++failures;
-      append(cases, "<failure type=\"", spelling(verdict.kind), "\" message=\"", message, "\">",
-             escaped(findings.evidence(verdict)), "</failure>");
-    } else if (verdict.kind != Verdict::Kind::Ok) {
-      ++skipped;
-      append(cases, "<skipped message=\"", message, "\"/>");
-    }
-    cases += "</testcase>\n";
+void JunitReport::add(const std::string& file, const std::string& function, std::string_view target,
+                      const Verdict& verdict, const std::string& evidence) {
+  ++tests_;
+  append(cases_, "    <testcase classname=\"", escaped(file), "\" name=\"",
+         escaped(cat(function, " on ", target)), "\">");
+  const std::string message = escaped(cat(spelling(verdict.kind), ": ", verdict.detail));
+  if (verdict.isFailure() || (isStrict_ && verdict.kind != Verdict::Kind::Ok)) {
+    ++failures_;
+    append(cases_, "<failure type=\"", spelling(verdict.kind), "\" message=\"", message, "\">",
+           escaped(evidence), "</failure>");
+  } else if (verdict.kind != Verdict::Kind::Ok) {
+    ++skipped_;
+    append(cases_, "<skipped message=\"", message, "\"/>");
   }
-  for (const Error& error : findings.errors) {
-    append(cases, "    <testcase classname=\"", escaped(error.file), R"(" name="input"><error message=")",
-           escaped(error.cause), "\">", escaped(error.toString()), "</error></testcase>\n");
-  }
-  const std::string totals =
-      cat("tests=\"", findings.verdicts.size() + findings.errors.size(), "\" failures=\"", failures,
-          "\" errors=\"", findings.errors.size(), "\" skipped=\"", skipped, '"');
+  cases_ += "</testcase>\n";
+}
+
+void JunitReport::add(const Error& error) {
+  ++tests_;
+  ++errors_;
+  append(cases_, "    <testcase classname=\"", escaped(error.file), R"(" name="input"><error message=")",
+         escaped(error.cause), "\">", escaped(error.toString()), "</error></testcase>\n");
+}
+
+std::string JunitReport::text() const {
+  const std::string totals = cat("tests=\"", tests_, "\" failures=\"", failures_, "\" errors=\"", errors_,
+                                 "\" skipped=\"", skipped_, '"');
   return cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ", totals,
-             ">\n  <testsuite name=\"lockstep\" ", totals, ">\n", cases, "  </testsuite>\n</testsuites>\n");
+             ">\n  <testsuite name=\"lockstep\" ", totals, ">\n", cases_, "  </testsuite>\n</testsuites>\n");
+}
+
+std::string junitReport(const Findings& findings) {
+  JunitReport report(findings.arguments.strict);
+  for (const Verdict& verdict : findings.verdicts)
+    report.add(findings.fileOf(verdict), findings.functionOf(verdict).name, findings.targetOf(verdict),
+               verdict, findings.evidence(verdict));
+  for (const Error& error : findings.errors) report.add(error);
+  return report.text();
 }
 
 }  // namespace lockstep::cli

@@ -45,6 +45,7 @@ void Results::add(std::string_view text, const std::string& path) {
       const nlohmann::json object = nlohmann::json::parse(line);
       const std::string target = object.at("target");
       Entry entry = entryOf(object);
+      entry.line = line.substr(line.find('{'), line.rfind('}') + 1 - line.find('{'));
       const auto [known, isNew] = rows[{object.at("file"), object.at("function")}].try_emplace(target, entry);
       if (!isNew && weightOf(entry) > weightOf(known->second)) known->second = std::move(entry);
       if (std::ranges::count(targets, target) == 0)

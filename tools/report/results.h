@@ -15,6 +15,7 @@ struct Entry {
   std::string detail;
   /// Of `input`, `expected`, `actual`, `repeat`, `ir` and `assembly`, those that the line has, in that order.
   std::vector<std::pair<std::string, std::string>> evidence;
+  std::string line;  ///< As it was read.
 
   bool isFailure() const { return compare::Verdict{kind}.isFailure(); }
 };

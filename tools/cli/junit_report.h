@@ -1,0 +1,27 @@
+#pragma once
+
+#include "lockstep/error.h"
+#include "sim/compare/verdict.h"
+
+namespace lockstep::cli {
+
+class JunitReport {
+ public:
+  /// With `isStrict`, whatever is not ok fails.
+  explicit JunitReport(bool isStrict) : isStrict_(isStrict) {}
+
+  void add(const std::string& file, const std::string& function, std::string_view target,
+           const compare::Verdict& verdict, const std::string& evidence);
+  void add(const Error& error);
+  std::string text() const;
+
+ private:
+  bool isStrict_;
+  std::string cases_;
+  u64 tests_ = 0;
+  u64 failures_ = 0;
+  u64 errors_ = 0;
+  u64 skipped_ = 0;
+};
+
+}  // namespace lockstep::cli
