@@ -57,7 +57,10 @@ Result<std::vector<Plan>> plansFor(const Source& source, const Job& job, const C
   if (const targets::TargetSpec* target = options.targets[job.targets.back()];
       target && options.toolchain.loosen)
     options.toolchain.loosen(loosened.emplace(source.module), *target);
-  const Setting setting(loosened ? *loosened : source.module, job.layout, job.platform);
+  Setting setting(loosened ? *loosened : source.module, job.layout, job.platform);
+  // The reference does not read this metadata, and llc is not given it, but an optimiser has relied on it.
+  const auto has = [&](std::string_view name) { return source.text.find(name) != std::string::npos; };
+  setting.allowsAliasing = !options.against || (!has("!tbaa") && !has("!alias.scope"));
   if (options.inputs == CheckOptions::Inputs::RunLines) return planRunLines(setting, source.text, job.only);
   return planInputs(setting, options.inputCount, options.seed, job.only);
 }

@@ -50,6 +50,8 @@ class Setting {
   /// Enough for every access that the module makes.
   const u64 bufferAlignment;
   const reference::Platform platform;
+  /// Whether invented pointers may share a buffer.
+  bool allowsAliasing = true;
 };
 
 /// The layout in which `-t ref` runs: the module's own, or else that of x86-64.

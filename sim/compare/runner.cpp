@@ -9,6 +9,7 @@ namespace {
 
 /// So that a result that was never stored does not pass for zero.
 constexpr u8 kUnwritten = 0xa5;
+constexpr u64 kJunk = 0x5a5a'5a5a'5a5a'5a5b;
 
 }  // namespace
 
@@ -37,6 +38,7 @@ u32 Runner::symbolOf(ir::GlobalId id) const {
   auto found = symbols_.find(global.name);
   if (found == symbols_.end() && global.linkage == ir::Linkage::Private)
     found = symbols_.find(".L" + global.name);
+  if (found == symbols_.end() && global.name.starts_with('\1')) found = symbols_.find(global.name.substr(1));
   return found == symbols_.end() ? kNone : found->second;
 }
 
@@ -68,8 +70,9 @@ Contents Runner::read(u64 address, u64 size, unsigned space) {
   return contents;
 }
 
-std::optional<Error> Runner::placeCall(const Call& call, const Thunk& thunk, std::span<u8> block,
-                                       Observation& observation, std::vector<Storage>& storage) {
+std::optional<Error> Runner::placeCall(const ir::Function& function, const Call& call, const Thunk& thunk,
+                                       std::span<u8> block, Observation& observation,
+                                       std::vector<Storage>& storage) {
   std::vector<ir::GlobalId> named;
   appendGlobalsIn(call, named);
   for (const ir::GlobalId id : named) {
@@ -99,10 +102,15 @@ std::optional<Error> Runner::placeCall(const Call& call, const Thunk& thunk, std
   }
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Contents& argument = call.arguments[i];
-    if (thunk.staging[i].size == 0) {
-      std::ranges::copy(addresses.numeric(argument).bytes, block.begin() + thunk.offsets[i]);
-    } else {
+    const ir::Type type = function.params[i].type;
+    if (thunk.staging[i].size != 0) {
       writeGlobalPointer(block, thunk.offsets[i], storage[argument.addresses[0].place.index].address);
+    } else if (thunk.slotTypes[i] != type) {
+      const Leaf slot = setting_.leafOf(thunk.slotTypes[i], thunk.offsets[i]);
+      const u64 value = setting_.read(addresses.numeric(argument).bytes, setting_.leafOf(type, 0)).low();
+      setting_.write(block, slot, Integer(slot.bits, value | kJunk << type.bits()));
+    } else {
+      std::ranges::copy(addresses.numeric(argument).bytes, block.begin() + thunk.offsets[i]);
     }
   }
   return {};
@@ -126,8 +134,9 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
   if (!base) return base.error();
   std::vector<std::vector<Storage>> storage(cases.size());
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    if (std::optional<Error> error = placeCall(
-            cases[i]->call, thunk, std::span(blocks).subspan(i * thunk.size), observations[i], storage[i]))
+    if (std::optional<Error> error =
+            placeCall(function, cases[i]->call, thunk, std::span(blocks).subspan(i * thunk.size),
+                      observations[i], storage[i]))
       return *error;
   }
 

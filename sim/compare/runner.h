@@ -39,8 +39,9 @@ class Runner {
   };
 
   u32 symbolOf(ir::GlobalId id) const;
-  std::optional<Error> placeCall(const Call& call, const Thunk& thunk, std::span<u8> block,
-                                 Observation& observation, std::vector<Storage>& storage);
+  std::optional<Error> placeCall(const ir::Function& function, const Call& call, const Thunk& thunk,
+                                 std::span<u8> block, Observation& observation,
+                                 std::vector<Storage>& storage);
   void writeGlobalPointer(std::span<u8> block, u64 offset, u64 address) const;
   Contents read(u64 address, u64 size, unsigned space);
 

@@ -33,6 +33,7 @@ class Surveyor {
   explicit Surveyor(const Setting& setting) : setting_(setting), module_(setting.module) {}
 
   Survey run(const ir::Function& function) {
+    survey_.allowsAliasing = setting_.allowsAliasing;
     gatherConstants(function);
     survey_.shapes.resize(function.params.size());
     for (u32 i = 0; i < function.params.size(); ++i) {

@@ -55,15 +55,20 @@ Thunk ThunkModule::add(const ir::Function& function, Thunk::Kind kind, std::span
 
 Thunk ThunkModule::addFolded(const ir::Function& function, Thunk::Kind kind, const Case& only,
                              const std::vector<bool>& folded) {
-  const auto [copy, isNew] = inlinedCopies_.try_emplace(function.global);
-  if (isNew) {
-    ir::Function inlined = function;
-    inlined.noInline = false;
-    inlined.alwaysInline = true;
-    copy->second =
-        addFunction(setting_.module.nameOf(function) + ".inlined", std::move(inlined), ir::Linkage::Internal);
+  // llc inlines nothing for a CPU, so the constants go into the copy too.
+  ir::Function copy = function;
+  copy.noInline = false;
+  copy.alwaysInline = true;
+  for (std::size_t i = 0; i < folded.size(); ++i) {
+    const Contents& argument = only.call.arguments[i];
+    if (!folded[i] || !argument.addresses.empty()) continue;
+    const ir::Parameter& param = function.params[i];
+    const Value known = constant(copy, argument, param.type, 0);
+    for (ir::Inst& inst : copy.insts) std::ranges::replace(copy.operands(inst), param.value, known);
   }
-  return build(copy->second, kind, {&only, 1}, folded);
+  const ir::GlobalId id =
+      addFunction(setting_.module.nameOf(function) + ".inlined", std::move(copy), ir::Linkage::Internal);
+  return build(id, kind, {&only, 1}, folded);
 }
 
 ir::GlobalId ThunkModule::addFunction(std::string name, ir::Function function, ir::Linkage linkage) {
@@ -80,11 +85,17 @@ Thunk ThunkModule::layOut(const ir::Function& function, Thunk::Kind kind, std::s
     thunk.alignment = std::max(thunk.alignment, alignment);
     return offset;
   };
+  const Type word = Type::integer(setting_.data.pointerBits());
   for (std::size_t i = 0; i < function.params.size(); ++i) {
     const Type type = function.params[i].type;
     const bool isPrivate = kind != Thunk::Kind::Plain && type == Type::pointer(kPrivateSpace);
     thunk.staging.push_back(isPrivate ? stagingOf(i, cases) : Staging());
-    thunk.offsets.push_back(place(thunk.staging[i].size != 0 ? Type::pointer(kGlobalSpace) : type));
+    const bool isNarrow =
+        kind == Thunk::Kind::Plain && type.isInt() && !type.isVector() && type.bits() < word.bits();
+    thunk.slotTypes.push_back(thunk.staging[i].size != 0 ? Type::pointer(kGlobalSpace)
+                              : isNarrow                 ? word
+                                                         : type);
+    thunk.offsets.push_back(place(thunk.slotTypes[i]));
   }
   if (!function.resultType.isVoid())
     thunk.resultOffset =
@@ -126,6 +137,11 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   ir::Function body;
   body.callConv = kind == Thunk::Kind::Plain ? ir::CallConv::C : ir::CallConv::Kernel;
   body.flushesDenormals = function.flushesDenormals;
+  if (kind != Thunk::Kind::Plain) {
+    // On a GPU, the function may end up inside the thunk.
+    body.hints = function.hints;
+    body.noInline = body.optNone = function.optNone;
+  }
   ir::Builder builder(body);
   builder.setBlock(builder.addBlock());
 
@@ -140,8 +156,8 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   const auto slotAlignment = [&](Type type) {
     return static_cast<u8>(floorLog2(std::max<u64>(setting_.layout.alignment(type), 4)));
   };
-  const auto load = [&](Type type, u64 offset) {
-    return builder.load(type, advance(word(offset)), slotAlignment(type));
+  const auto load = [&](Type type, u64 offset, u16 flags = 0) {
+    return builder.load(type, advance(word(offset)), slotAlignment(type), flags);
   };
   if (kind == Thunk::Kind::PerLane) {
     const Value lane = builder.intrinsic(ir::Intrinsic::WorkItemX, ir::kI32, {});
@@ -165,6 +181,10 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
       arguments.push_back(builder.gep(type, ir::kI8, std::array{inside, word(displacement)}));
     } else if (folded[i] && cases[0].call.arguments[i].addresses.empty()) {
       arguments.push_back(constant(body, cases[0].call.arguments[i], type, 0));
+    } else if (thunk.slotTypes[i] != type) {
+      // Only a volatile load keeps its width.
+      arguments.push_back(
+          builder.unary(ir::Op::Trunc, type, load(thunk.slotTypes[i], thunk.offsets[i], ir::kVolatile)));
     } else {
       arguments.push_back(load(type, thunk.offsets[i]));
     }
@@ -180,7 +200,10 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   body.seal();
 
   const std::string_view suffix = kind == Thunk::Kind::Uniform ? ".uniform" : ".thunk";
-  thunk.id = addFunction(cat(module_.globals[callee].name, suffix), std::move(body), ir::Linkage::External);
+  // LLVM would leave a name with one of these starts out of the object's symbols.
+  const std::string& name = module_.globals[callee].name;
+  const bool isHidden = name.starts_with('\1') || name.starts_with(".L") || name.starts_with('$');
+  thunk.id = addFunction(cat(isHidden ? "call" : "", name, suffix), std::move(body), ir::Linkage::External);
   return thunk;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "sim/compare/cases.h"
 
 namespace lockstep::compare {
@@ -25,6 +23,9 @@ struct Thunk {
   Kind kind = Kind::Plain;
   ir::GlobalId id = kNone;
   std::vector<u64> offsets;  ///< Of each argument.
+  /// As each lies in the block. On a CPU a narrow integer is the low part of a word of junk, which reaches
+  /// the function unless the ABI has it extended.
+  std::vector<ir::Type> slotTypes;
   std::vector<Staging> staging;
   u64 resultOffset = 0;
   u64 size = 0;
@@ -56,7 +57,6 @@ class ThunkModule {
   const Setting& setting_;
   ir::Module module_;
   bool usesDsp_ = false;
-  std::map<ir::GlobalId, ir::GlobalId> inlinedCopies_;
 };
 
 }  // namespace lockstep::compare

@@ -4,6 +4,8 @@
 #include "sim/compare/trial.h"
 
 #include <algorithm>
+#include <csignal>
+#include <cstring>
 #include <deque>
 #include <tuple>
 
@@ -34,7 +36,8 @@ milliseconds callLimit(std::span<const Case* const> cases) {
 }
 
 Verdict verdictFor(const Error& error) {
-  return {error.kind == Error::Kind::Unsupported ? Kind::Unsupported : Kind::CompileError, error.cause};
+  const bool isBlameless = error.kind == Error::Kind::Unsupported || error.kind == Error::Kind::System;
+  return {isBlameless ? Kind::Unsupported : Kind::CompileError, error.cause};
 }
 
 }  // namespace
@@ -317,6 +320,9 @@ void Trial::run(const targets::TargetSpec& target, const Toolchain& toolchain,
       Verdict verdict = callFailed(last.item, last.variant, last.input, timedOut ? Kind::Timeout : Kind::Trap,
                                    timedOut ? "" : ending.detail);
       verdict.compared = last.variant == 0 ? last.input : plans_[last.item].cases.size();
+      if (toolchain.mayExceedHost && ending.detail == strsignal(SIGILL))
+        verdict = {Kind::Unsupported,
+                   "with these flags, the code has an instruction that this processor does not run"};
       conclude(last.item, std::move(verdict));
       groups.emplace_back(group.begin() + done + 1, group.end());
     } else if (group.size() == 1) {

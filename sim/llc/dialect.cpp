@@ -16,7 +16,16 @@ using targets::TargetSpec;
 
 bool calls(const Inst& inst, Intrinsic id) { return inst.op == Op::Intrinsic && intrinsicOf(inst) == id; }
 
-bool isOrdinaryMemory(unsigned space) { return space <= 5 && space != 2; }
+/// On x86-64 the spaces from 256 are segments and narrow pointers.
+bool isOrdinaryMemory(unsigned space, const TargetSpec& target) {
+  return target.isGpu() ? space <= 5 && space != 2 : space < 256;
+}
+
+/// Whether the constraint `r` of inline assembly takes the type.
+bool fitsRegister(ir::Type type, const TargetSpec& target) {
+  if (target.isGpu() || type.isVector()) return false;
+  return type.isPointer() || (type.isInt() && type.bits() <= target.dataLayout().pointerBits());
+}
 
 bool hasGenericMemory(const TargetSpec& target) {
   return target.family != Family::R600 && target.name != "tahiti";
@@ -148,6 +157,12 @@ void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::Glo
       if (isEntry && calls(inst, Intrinsic::MipsWrdsp) && !target.has(targets::kDsp)) {
         inst = {};
         function.seal();
+      } else if (inst.op == Op::Asm && inst.imm != kNone && !fitsRegister(inst.type, target)) {
+        // Its constraint was not kept, and it gives back its operand.
+        inst = {.op = Op::Freeze,
+                .type = inst.type,
+                .args = {function.operands(inst)[inst.imm]},
+                .block = inst.block};
       } else if (calls(inst, Intrinsic::SBfe) || calls(inst, Intrinsic::UBfe)) {
         narrowBitFieldOperands(function, i);
       }
@@ -165,8 +180,10 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
   if (global.function == kNone) return {};
   const ir::Function& function = module.functionOf(id);
   for (const Inst& inst : function.insts) {
-    if (inst.type.isPointer() && target.isGpu() && !isOrdinaryMemory(inst.type.addressSpace()))
+    if (inst.type.isPointer() && !isOrdinaryMemory(inst.type.addressSpace(), target))
       return cat("address space ", inst.type.addressSpace(), ", which has a meaning of its own to llc");
+    if (inst.type.element() == ir::Type::floating(80) && target.family != Family::X86)
+      return "llc has x86_fp80 only on x86";
     if (accessesGenericMemory(function, inst) && !hasGenericMemory(target))
       return "llc has no generic address space for this target";
     if (inst.op == Op::Alloca && target.isGpu() && inst.type != ir::Type::pointer(5))

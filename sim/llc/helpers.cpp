@@ -16,6 +16,8 @@ using Meaning = std::pair<std::string_view, std::string_view>;
 // clang-format off
 constexpr Meaning kModes[] = {{"si", "i32"}, {"di", "i64"}, {"ti", "i128"}, {"hf", "half"}, {"sf", "float"},
                               {"df", "double"}, {"xf", "x86_fp80"}, {"tf", "fp128"}};
+constexpr Meaning kFloatBits[] = {{"half", "i16"}, {"float", "i32"}, {"double", "i64"}, {"x86_fp80", "i80"},
+                                  {"fp128", "i128"}};
 constexpr Meaning kIntegerOperations[] = {{"mul", "mul"}, {"div", "sdiv"}, {"udiv", "udiv"}, {"mod", "srem"},
                                           {"umod", "urem"}};
 constexpr Meaning kShifts[] = {{"ashl", "shl"}, {"lshr", "lshr"}, {"ashr", "ashr"}};
@@ -40,13 +42,15 @@ constexpr std::string_view kUpdates[] = {"add", "sub", "and", "or", "xor", "nand
 
 class Writer {
  public:
-  Writer(std::string_view name, const targets::TargetSpec& target, unsigned version)
+  Writer(std::string_view name, const targets::TargetSpec& target, HelperAbi abi)
       : name_(name),
         isX86_(target.family == targets::Family::X86),
         isSparc64_(target.has(targets::kSparc64)),
         word_(isX86_ || isSparc64_ ? "i64" : "i32"),
+        alignsPairs_(isSparc64_ && abi.version >= 22),
+        hasSoftFloat_(abi.hasSoftFloat),
         // Elsewhere, and before version 15, a half travels as its bits.
-        passesHalves_(isX86_ && version >= 15) {}
+        passesHalves_(isX86_ && abi.version >= 15) {}
 
   Text write() const {
     if (name_ == "__gnu_h2f_ieee") return convert("fpext", "half", "float");
@@ -66,28 +70,37 @@ class Writer {
  private:
   bool is(const auto&... pieces) const { return name_ == cat(pieces...); }
 
+  /// The type itself, or for a float that travels as its bits, an integer.
+  std::string_view carrierOf(std::string_view type) const {
+    if (type == "half" && !passesHalves_) return "i16";
+    const auto* bits = std::ranges::find(kFloatBits, type, &Meaning::first);
+    return hasSoftFloat_ && bits != std::end(kFloatBits) ? bits->second : type;
+  }
+
   /// The body leaves its result in %r. Its operands are %a, %b and so on.
   std::string define(std::string_view result, std::initializer_list<std::string_view> params,
                      std::string_view body) const {
-    const auto isBits = [&](std::string_view type) { return type == "half" && !passesHalves_; };
     std::string list;
     std::string start;
     char letter = 'a';
     for (const std::string_view type : params) {
-      append(list, letter == 'a' ? "" : ", ", isBits(type) ? "i16 %bits." : cat(type, " %"), letter);
-      if (isBits(type)) append(start, '%', letter, " = bitcast i16 %bits.", letter, " to half\n");
+      const std::string_view carrier = carrierOf(type);
+      if (alignsPairs_ && carrier == "i128" && list == "ptr %a") list += ", i64 %padding";
+      append(list, letter == 'a' ? "" : ", ", carrier, carrier == type ? " %" : " %bits.", letter);
+      if (carrier != type)
+        append(start, '%', letter, " = bitcast ", carrier, " %bits.", letter, " to ", type, '\n');
       ++letter;
     }
-    const std::string_view end = isBits(result) ? "%bits = bitcast half %r to i16\nret i16 %bits" : "";
-    const std::string_view extension = result == "i32"                    ? "signext "
-                                       : result == "i1" || isBits(result) ? "zeroext "
-                                                                          : "";
-    return cat("define ", extension, isBits(result) ? "i16" : result, " @", kHelperPrefix, name_, '(', list,
-               ") {\n", start, body, '\n',
-               !end.empty()       ? std::string(end)
-               : result == "void" ? "ret void"
-                                  : cat("ret ", result, " %r"),
-               "\n}\n");
+    const std::string_view carrier = carrierOf(result);
+    const std::string end = result == "void"    ? "ret void"
+                            : carrier == result ? cat("ret ", result, " %r")
+                                                : cat("%bits = bitcast ", result, " %r to ", carrier,
+                                                      "\nret ", carrier, " %bits");
+    const std::string_view extension = result == "i32"                       ? "signext "
+                                       : carrier == "i1" || carrier == "i16" ? "zeroext "
+                                                                             : "";
+    return cat("define ", extension, carrier, " @", kHelperPrefix, name_, '(', list, ") {\n", start, body,
+               '\n', end, "\n}\n");
   }
 
   /// A call of an intrinsic on the first operands, which have one type.
@@ -288,14 +301,16 @@ class Writer {
   bool isX86_;
   bool isSparc64_;
   std::string_view word_;
+  bool alignsPairs_;  // An i128 starts in an even register.
+  bool hasSoftFloat_;
   bool passesHalves_;
 };
 
 }  // namespace
 
 std::optional<std::string> helperText(std::string_view name, const targets::TargetSpec& target,
-                                      unsigned version) {
-  return target.isGpu() ? std::nullopt : Writer(name, target, version).write();
+                                      HelperAbi abi) {
+  return target.isGpu() ? std::nullopt : Writer(name, target, abi).write();
 }
 
 }  // namespace lockstep::llc

@@ -9,7 +9,6 @@
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
-#include "sim/llc/helpers.h"
 #include "sim/objects/amdgpu.h"
 #include "targets/backends.h"
 
@@ -106,7 +105,7 @@ Result<isel::Image> readImage(std::string_view bytes, const targets::TargetSpec&
 }  // namespace
 
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
-                          unsigned version) {
+                          HelperAbi abi) {
   Result<isel::Image> image = readImage(bytes, target);
   if (!image) return image.error();
   Linked linked{*std::move(image)};
@@ -118,7 +117,7 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
     // The machines supply these, and whatever else a defined call of the module's own can need.
     const bool isSupplied = name == "memcpy" || name == "memmove" || name == "memset" || name == "memcmp" ||
                             name == "bcmp" || name == "_Unwind_Resume" || name.starts_with("SCRATCH_RSRC_");
-    if (const std::optional<std::string> text = helperText(name, target, version)) {
+    if (const std::optional<std::string> text = helperText(name, target, abi)) {
       helpers += *text;
     } else if (!isSupplied && module.find(name) == kNone) {
       refuseUsers(linked, i,

@@ -4,6 +4,7 @@
 
 #include "isel/image.h"
 #include "jit/ir/module.h"
+#include "sim/llc/helpers.h"
 #include "targets/targets.h"
 
 namespace lockstep::llc {
@@ -16,6 +17,6 @@ struct Linked {
 
 /// Reads the object that llc made of `module`, and adds the helper routines that it calls.
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
-                          unsigned version);
+                          HelperAbi abi);
 
 }  // namespace lockstep::llc

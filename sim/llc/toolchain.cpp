@@ -2,6 +2,8 @@
 // function at fault are refused and the others go again; when it does not say where, halving finds them.
 #include "sim/llc/toolchain.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <charconv>
 #include <sstream>
@@ -12,6 +14,7 @@
 #include "sim/llc/complaints.h"
 #include "sim/llc/dialect.h"
 #include "sim/llc/linking.h"
+#include "sim/llc/user_flags.h"
 
 namespace lockstep::llc {
 namespace {
@@ -24,14 +27,11 @@ constexpr unsigned kOldestVersion = 14;
 
 struct Llc {
   Words command(const TargetSpec& target, const Words& more) const {
-    const auto nameOf = [](std::string_view flag) {
-      flag = flag.substr(std::min(flag.find_first_not_of('-'), flag.size()));
-      return flag.starts_with('O') ? flag.substr(0, 1) : flag.substr(0, flag.find('='));
-    };
     Words words{options.program};
     for (const std::string& flag : flagsFor(target, version)) {
       // Features add up.
-      if (nameOf(flag) == "mattr" || std::ranges::count(options.arguments, nameOf(flag), nameOf) == 0)
+      if (nameOfFlag(flag) == "mattr" ||
+          std::ranges::count(options.arguments, nameOfFlag(flag), nameOfFlag) == 0)
         words.push_back(flag);
     }
     words.insert(words.end(), options.arguments.begin(), options.arguments.end());
@@ -75,8 +75,13 @@ class Compilation {
       object = tryAll(thunks_);
     }
     if (!object && !thunks_.empty()) return lastError_;
-    Result<Linked> linked = object ? linkObject(*object, module_, target_, llc_.version) : Linked();
-    if (!linked) return Error(Error::Kind::Unsupported, linked.error().cause);
+    const HelperAbi abi{llc_.version, variantOf(target_, llc_.options.arguments).hasSoftFloat};
+    Result<Linked> linked = object ? linkObject(*object, module_, target_, abi) : Linked();
+    if (!linked) {
+      const std::string& cause = linked.error().cause;
+      return cause.starts_with("the object file is damaged") ? Error(Error::Kind::Internal, "llc: " + cause)
+                                                             : Error(Error::Kind::Unsupported, cause);
+    }
     for (const auto& [name, why] : linked->unsupported)
       refuseUsersOf(module_.find(name), {Error::Kind::Unsupported, why});
     linked->image.refusals = std::move(refusals_);
@@ -101,7 +106,8 @@ class Compilation {
   std::optional<std::string> tryAll(Ids group) {
     const std::string input = text(group);
     Finished finished = llc_.run(target_, input, {"-filetype=obj", "-o", "-"});
-    if (finished.succeeded) return std::move(finished.output);
+    if (finished.succeeded && finished.output.starts_with(ELFMAG)) return std::move(finished.output);
+    if (finished.succeeded) finished.ending = "its output is not an ELF object";
     const std::vector<Complaint> complaints = complaintsOf(finished, module_, input);
     lastError_ = complaints[0].error;
     const std::size_t before = thunks_.size();
@@ -161,21 +167,35 @@ unsigned versionOf(const std::string& program) {
   return version;
 }
 
+struct Setup {
+  ir::DataLayout layout;
+  std::string obstacle;  ///< Why nothing can be checked on the target, if so.
+};
+
 /// Versions differ in how they align wide integers, and the reference must lay structs out as this one does.
-ir::DataLayout layoutOf(const Llc& llc, const TargetSpec& target) {
+Setup setUp(const Llc& llc, const TargetSpec& target) {
+  Setup setup{target.dataLayout(), variantOf(target, llc.options.arguments).obstacle};
+  if (!setup.obstacle.empty()) return setup;
   ir::Module empty;
   adapt(empty, target, {});
   const Finished finished =
       llc.run(target, compare::printExcerpt(empty, {}), {"-stop-after=verify", "-o", "-"});
+  const std::string complaint = finished.messages.substr(0, finished.messages.find('\n'));
+  const auto says = [&](std::string_view words) { return complaint.find(words) != std::string::npos; };
+  if (says("unable to get target") || says("No available targets")) {
+    setup.obstacle = "this llc was built without the target";
+  } else if (!finished.succeeded && !llc.options.arguments.empty() && !complaint.empty()) {
+    unusable(cat(llc.options.program, " fails on an empty module for ", target.name, ": ", complaint));
+  }
+  // An llc that fails for reasons of its own gets that verdict on each function.
   constexpr std::string_view kMarker = "target datalayout = \"";
   const std::string& said = finished.output;
-  const std::size_t at = said.find(kMarker);
-  if (!finished.succeeded || at == std::string::npos)
-    unusable(cat(llc.options.program, " fails on an empty module for ", target.name, ": ",
-                 finished.messages.substr(0, finished.messages.find('\n'))));
-  const std::size_t start = at + kMarker.size();
-  return ir::DataLayout::parse(said.substr(start, said.find('"', start) - start))
-      .value_or(target.dataLayout());
+  if (const std::size_t at = said.find(kMarker); at != std::string::npos) {
+    const std::size_t start = at + kMarker.size();
+    setup.layout =
+        ir::DataLayout::parse(said.substr(start, said.find('"', start) - start)).value_or(setup.layout);
+  }
+  return setup;
 }
 
 }  // namespace
@@ -183,12 +203,17 @@ ir::DataLayout layoutOf(const Llc& llc, const TargetSpec& target) {
 Result<compare::Toolchain> createToolchain(const Options& options,
                                            std::span<const TargetSpec* const> targets) try {
   const Llc llc{options, versionOf(options.program)};
-  std::map<std::string_view, ir::DataLayout> layouts;
-  for (const TargetSpec* target : targets) {
-    if (target) layouts.emplace(target->name, layoutOf(llc, *target));
-  }
+  std::map<std::string_view, Setup> setups;
   compare::Toolchain toolchain;
-  toolchain.compile = [llc](const ir::Module& module, const TargetSpec& target, const compare::Roots& roots) {
+  for (const TargetSpec* target : targets) {
+    if (!target) continue;
+    setups.emplace(target->name, setUp(llc, *target));
+    toolchain.mayExceedHost |= variantOf(*target, options.arguments).mayExceedHost;
+  }
+  toolchain.compile = [llc, setups](const ir::Module& module, const TargetSpec& target,
+                                    const compare::Roots& roots) -> Result<isel::Image> {
+    const std::string& obstacle = setups.at(target.name).obstacle;
+    if (!obstacle.empty()) return Error(Error::Kind::Unsupported, obstacle);
     return Compilation(llc, module, target, roots).run();
   };
   toolchain.show = [llc](const ir::Module& module, const TargetSpec& target, ir::GlobalId thunk) {
@@ -198,7 +223,7 @@ Result<compare::Toolchain> createToolchain(const Options& options,
     return compare::Listing{cat("; RUN: ", command, " < %s\n", text),
                             withoutBookkeeping(llc.run(target, text, {"-o", "-"}).output)};
   };
-  toolchain.layoutOf = [layouts](const TargetSpec& target) { return layouts.at(target.name); };
+  toolchain.layoutOf = [setups](const TargetSpec& target) { return setups.at(target.name).layout; };
   toolchain.loosen = [llc](ir::Module& module, const TargetSpec& target) {
     markApproximations(module, target, llc.version);
   };

@@ -88,12 +88,16 @@ define float @either_zero(float %a, float %b) {
   %r = select i1 %greater, float %a, float %b
   ret float %r
 }
+define float @"\01verbatim"(float %x) {
+  %r = call float asm "", "=v,0"(float %x)
+  ret float %r
+}
 define i32 @wild_index(<8 x i32> %v, i32 %i) {
   %r = extractelement <8 x i32> %v, i32 %i
   ret i32 %r
 })";
   const ProgramResult result = lockstep({"diff", "-", "-t", "x86-64+avx2,gpu", "--llc", "llc-19"}, text);
-  EXPECT_THAT(result.out, HasSubstr("5 targets: 14 ok, 1 unsupported"));
+  EXPECT_THAT(result.out, HasSubstr("5 targets: 19 ok, 1 unsupported"));
 }
 
 TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
@@ -152,6 +156,96 @@ TEST(WithLlc, PassesFlagsAndUpgradesOldKernels) {
   EXPECT_THAT(lockstep({"diff", "-", "--llc", "true"}, text).err, HasSubstr("true is not llc"));
 }
 
+/// An llc that runs this shell text, except for `--version`.
+std::string wrapper(const TempDir& folder, const std::string& text) {
+  const std::string path =
+      folder.write("llc", cat("#!/bin/sh\n[ \"$1\" = --version ] && exec llc-19 \"$@\"\n", text, '\n'));
+  fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+  return path;
+}
+
+TEST(WithLlc, ABrokenLlcIsBlamedAndAMissingBackEndIsNot) {
+  const TempDir folder;
+  const auto verdictsWith = [&](const std::string& text) {
+    return verdictsOf(
+        lockstep({"diff", "-", "-t", "mipsel", "--json", "--llc", wrapper(folder, text)}, kIncrement));
+  };
+  EXPECT_EQ(verdictsWith("sed 's/ add / sub /' | llc-19 \"$@\""), "inc:mismatch ");
+  EXPECT_EQ(verdictsWith("kill -SEGV $$"), "inc:compile-error ");
+  EXPECT_EQ(verdictsWith("echo hello"), "inc:compile-error ");
+  EXPECT_EQ(verdictsWith("llc-19 \"$@\" | head -c 300"), "inc:compile-error ");
+  EXPECT_THAT(verdictsWith("sed s/mipsel/tce/ | llc-19 \"$@\""), testing::StartsWith("inc:unsupported "));
+  EXPECT_THAT(lockstep({"diff", "-", "--llc", ""}, kIncrement), ExitsWith(2));
+}
+
+TEST(WithLlc, IsGivenHintsConstantsAndJunk) {
+  const TempDir folder;
+  const std::string llc = wrapper(folder, cat("tee '", folder.path("seen.ll"), "' | llc-19 \"$@\""));
+  const std::string text = R"(
+define dso_local i32 @f(i32 %x) minsize #0 {
+  %r = mul i32 %x, 3
+  ret i32 %r
+}
+attributes #0 = { optsize memory(none) "frame-pointer"="all" "target-features"="+avx512f" })";
+  EXPECT_THAT(lockstep({"diff", "-", "-t", "x86-64+sse4.1", "--fold", "--llc", llc}, text), ExitsWith(0));
+  EXPECT_THAT(readFile(folder.path("seen.ll")),
+              AllOf(HasSubstr(R"(define dso_local i32 @f(i32 %x) minsize optsize "frame-pointer"="all" {)"),
+                    ContainsRegex("mul i32 -?[0-9]+, 3")));
+
+  // This llc trusts the caller to have extended the argument.
+  const std::string trusting = wrapper(folder, "sed '/^define/s/(i8 %x)/(i8 zeroext %x)/' | llc-19 \"$@\"");
+  const std::string widens = "define i32 @f(i8 %x) {\n  %r = zext i8 %x to i32\n  ret i32 %r\n}";
+  EXPECT_EQ(
+      verdictsOf(lockstep({"diff", "-", "-t", "sparcv9,mips+dspr2", "--json", "--llc", trusting}, widens)),
+      "f:mismatch f:mismatch ");
+}
+
+TEST(WithLlc, FlagsForAnotherMachineRaiseNoAlarm) {
+  const std::string text = R"(
+define double @f(double %x, float %y) {
+  %w = fpext float %y to double
+  %less = fcmp olt double %x, %w
+  %p = fmul double %x, %w
+  %r = select i1 %less, double %p, double %x
+  ret double %r
+})";
+  const auto statusWith = [&](const char* targets, const char* flags) {
+    return lockstep(
+               {"diff", "-", "-t", targets, "--inputs", "32", "--llc", "llc-19", cat("--llc-args=", flags)},
+               text)
+        .status;
+  };
+  EXPECT_EQ(statusWith("x86-64+sse4.1,sparc,sparcv9,mipsel,mips+dspr2", "-mattr=+soft-float"), 0);
+  EXPECT_EQ(statusWith("mipsel", "-mcpu mips32"), 0);
+  EXPECT_EQ(statusWith("mipsel,sparc", "-mcpu=mips32r6"), 3);
+  EXPECT_EQ(statusWith("mipsel", "-mattr=+fp64"), 3);
+  EXPECT_EQ(statusWith("mipsel,tonga", "-mtriple=mips-linux-gnu"), 3);
+  EXPECT_EQ(statusWith("sparc", "-mcpu=v9"), 3);
+  EXPECT_THAT(lockstep({"diff", "-", "-t", "sparc", "--llc", "llc-19"},
+                       "define i32 @f(x86_fp80 %x) { %r = fptosi x86_fp80 %x to i32 ret i32 %r }"),
+              ExitsWith(3));
+}
+
+TEST(WithLlc, PrintedNumbersAreComparedAndReduced) {
+  const TempDir folder;
+  const std::string file = folder.write("a.ll", R"(
+@format = private constant [6 x i8] c"%d %f\00"
+@x = global i32 7
+declare i32 @printf(ptr, ...)
+define i32 @main() {
+  %x = load i32, ptr @x
+  %y = xor i32 %x, 2
+  %n = call i32 (ptr, ...) @printf(ptr @format, i32 %y, double 1.5)
+  ret i32 0
+})");
+  EXPECT_EQ(verdictsOf(lockstep({"diff", file, "-t", "mipsel", "--json", "--llc", "llc-19"})), "main:ok ");
+  const std::string llc = wrapper(folder, "sed 's/ xor / or /' | llc-19 \"$@\"");
+  EXPECT_THAT(lockstep({"diff", file, "-t", "mipsel", "--llc", llc}).out,
+              AllOf(HasSubstr("@printed differs"), HasSubstr("expected: [5, "), HasSubstr("actual:   [7, ")));
+  EXPECT_THAT(lockstep({"reduce", file, "-t", "mipsel", "--llc", llc, "-o", "-"}).out,
+              HasSubstr(" = xor i32 "));
+}
+
 TEST(RunLines, NameTheTargets) {
   const ProgramResult result = lockstep({"diff", "-", "-t", "run-lines", "--json", "--inputs", "1"}, R"(
 ; RUN: llc -march=mipsel -mcpu=mips32 \
@@ -206,6 +300,23 @@ define i1 @folded(i32 %x) { ret i1 true }
   EXPECT_EQ(lockstep({"diff", demo, "--against", optimised}).status, 0);
 }
 
+TEST(Against, PointersOfDifferentTypesStayApart) {
+  const TempDir folder;
+  const std::string original = folder.write("a.ll", R"(
+define i32 @f(ptr %a, ptr %b) {
+  store i32 1, ptr %a, !tbaa !{!1, !1, i64 0}
+  store float 2.0, ptr %b, !tbaa !{!2, !2, i64 0}
+  %r = load i32, ptr %a, !tbaa !{!1, !1, i64 0}
+  ret i32 %r
+}
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0})");
+  const std::string optimised = outputOf({"opt-19", "-O2", "-S", original});
+  EXPECT_THAT(optimised, HasSubstr("ret i32 1"));
+  EXPECT_THAT(lockstep({"diff", original, "--against", "-"}, optimised), ExitsWith(0));
+}
+
 TEST(Shards, UnderGnuParallelCoverEachFileOnceAndMerge) {
   const TempDir folder;
   for (int i = 0; i < 4; ++i)
@@ -218,6 +329,11 @@ TEST(Shards, UnderGnuParallelCoverEachFileOnceAndMerge) {
   const ProgramResult merged = lockstep({"report", "-"}, lines + lines);
   EXPECT_THAT(merged.out, testing::EndsWith("4 functions on 1 target: 1 ok, 3 mismatch; 4 calls compared\n"));
   EXPECT_EQ(merged.status, 1);
+  EXPECT_EQ(verdictsOf(lockstep({"report", "-", "--json"}, lines + lines)),
+            "f:mismatch f:mismatch f:ok f:mismatch ");
+  EXPECT_THAT(
+      lockstep({"report", "-", "--junit", "-"}, lines + lines).out,
+      AllOf(HasSubstr(R"(<testsuites tests="4" failures="3")"), HasSubstr("expected: 2&#10;actual: 3")));
   EXPECT_EQ(lockstep({"test", folder.path(""), "--shard", "5/5"}).status, 0);
   EXPECT_EQ(lockstep({"test", folder.path(""), "--shard", "0/5"}).status, 2);
   EXPECT_THAT(lockstep({"report", "-"}, lines + "{\"file\": 1\n").err,

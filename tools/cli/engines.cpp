@@ -19,10 +19,11 @@ MachineOpener engineNamed(const std::string& name, std::span<const targets::Targ
 
 compare::Toolchain toolchainFor(const ToolchainArguments& arguments,
                                 std::span<const targets::TargetSpec* const> targets) {
-  compare::Toolchain toolchain =
-      arguments.llc.empty()
-          ? compare::ownToolchain()
-          : orFail(lockstep::llc::createToolchain({arguments.llc, arguments.llcArguments}, targets));
+  lockstep::llc::Options options{arguments.llc, arguments.llcArguments};
+  std::erase(options.arguments, "");
+  compare::Toolchain toolchain = arguments.llc.empty()
+                                     ? compare::ownToolchain()
+                                     : orFail(lockstep::llc::createToolchain(options, targets));
   toolchain.open = engineNamed(arguments.engine, targets);
   return toolchain;
 }

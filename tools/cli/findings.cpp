@@ -7,6 +7,7 @@
 
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
+#include "sim/compare/printed_values.h"
 #include "sim/compare/run_lines.h"
 #include "sim/compare/value_parser.h"
 #include "tools/cli/engines.h"
@@ -69,6 +70,9 @@ void readSources(Findings& findings, std::span<const std::string> paths, bool fo
         printError(cat(displayName(paths[i]), ':', line,
                        ": warning: this is not checked; a run line starts with '; run:' in lower case\n"));
     }
+    // An optimiser may turn one way to print into another.
+    if (!findings.arguments.llc.empty() && findings.arguments.against.empty())
+      compare::recordPrintedValues(source->module);
     if (followsRunLines) source->targets = targetsOfRunLines(*source);
     if (followsRunLines && source->targets.empty()) {
       printError(cat(displayName(paths[i]), ": note: no RUN line names a target of Lockstep's\n"));
@@ -158,6 +162,8 @@ std::string Findings::evidence(const Verdict& verdict) const {
 
 int checkAndReport(const CheckArguments& arguments, compare::CheckOptions options) {
   const bool followsRunLines = arguments.targets == std::vector<std::string>{"run-lines"};
+  if (!followsRunLines && std::ranges::count(arguments.targets, "run-lines") != 0)
+    badUsage("-t run-lines cannot be combined with other targets");
   const bool isReferenceAlone =
       arguments.targets.empty() && !arguments.against.empty() && arguments.llc.empty();
   if (!followsRunLines)

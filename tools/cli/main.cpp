@@ -51,6 +51,9 @@ Shard shardNamed(const std::string& text) {
   return shard;
 }
 
+/// An unset variable in a script must not quietly make it check something else.
+std::string notEmpty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
+
 CommandUsage usageOf(const CLI::App& command) {
   CommandUsage usage{command.get_name(), command.get_description()};
   for (const CLI::Option* option : command.get_options()) {
@@ -138,8 +141,10 @@ class CommandLine {
   }
 
   static void addToolchain(CLI::App* command, ToolchainArguments& arguments) {
-    command->add_option("--llc", arguments.llc,
-                        "Run the code of this llc (LLVM 14 to 22) in place of Lockstep's");
+    command
+        ->add_option("--llc", arguments.llc,
+                     "Run the code of this llc (LLVM 14 to 22) in place of Lockstep's")
+        ->check(notEmpty);
     command->add_option("--llc-args", arguments.llcArguments, "Flags for it, separated by spaces")
         ->delimiter(' ')
         ->allow_extra_args(false)
@@ -273,9 +278,10 @@ class CommandLine {
         ->capture_default_str();
     command->add_option("--seed", diff_.seed, "Selects other inputs")->capture_default_str();
     command->add_flag("--fold", diff_.fold, "Also compile each function with inputs put in as constants");
-    command->add_option(
-        "--against", diff_.against,
-        "Check that this module, such as an optimised one, refines PATH (default target: ref)");
+    command
+        ->add_option("--against", diff_.against,
+                     "Check that this module, such as an optimised one, refines PATH (default target: ref)")
+        ->check(notEmpty);
     command->callback([this] { status_ = diff(diff_); });
   }
 
@@ -321,6 +327,8 @@ class CommandLine {
     command->add_option("FILE", report_.paths, "Results of test or diff, or - for standard input")
         ->required();
     command->add_option("-o,--html", report_.page, "Write one self-contained HTML page");
+    command->add_flag("--json", report_.json, "Print the merged lines in place of the summary");
+    command->add_option("--junit", report_.junit, "Also write a JUnit report to this file");
     command->callback([this] { status_ = mergeResults(report_); });
   }
 

@@ -4,6 +4,7 @@
 #include "jit/text/printer.h"
 #include "jit/text/spelling.h"
 #include "sim/compare/excerpt.h"
+#include "sim/compare/printed_values.h"
 #include "sim/compare/value_parser.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
@@ -57,7 +58,8 @@ int reduce(const ReduceArguments& arguments) {
   if (!target) badUsage("reduce needs a target to hold against the reference, not ref itself");
   protectInput(arguments.file, arguments.output);
   requireWritable(arguments.output);
-  const compare::Source source = orFail(readSource(arguments.file));
+  compare::Source source = orFail(readSource(arguments.file));
+  if (!arguments.llc.empty()) compare::recordPrintedValues(source.module);
   if (!arguments.function.empty()) orFail(compare::findFunction(source.module, arguments.function));
   const compare::CheckOptions options{.targets = {target},
                                       .function = arguments.function,

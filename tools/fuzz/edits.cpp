@@ -175,6 +175,13 @@ class Proposals {
       plain.resultAttributes = {};
       for (ir::Parameter& param : plain.params) param.attributes = {};
     });
+    if (function.optNone || !function.hints.empty()) {
+      edits_.emplace_back([id](Draft& draft) {
+        Function& plain = draft.functionOf(id);
+        plain.noInline = plain.optNone = false;
+        plain.hints.clear();
+      });
+    }
     // Runs of instructions make short work of a long function.
     for (std::size_t length = function.order.size() / 2; length >= 8; length /= 2) {
       for (std::size_t start = 0; start + length <= function.order.size(); start += length) {

@@ -129,12 +129,19 @@ class Generator {
     return gather(0);
   }
 
+  /// They select other instructions in llc, or its fast selector, and change nothing in Lockstep.
+  std::string_view attributes() {
+    constexpr std::array kAttributes{" optsize", " minsize optsize", " noinline optnone"};
+    const bool isForLlc = out_.dialect >= Dialect::X86;
+    return isForLlc && !out_.isForGpu() && out_.oneIn(5) ? kAttributes[out_.below(kAttributes.size())] : "";
+  }
+
   void defineFunction(u64 size) {
     std::string params = begin();
     params += addMemory(false);
     const Named result = body(size);
-    append(module_, "define ", spell(result.type), " @", name_, '(', params, ") {\n", out_.text, "  ret ",
-           result.typed(), "\n}\n\n");
+    append(module_, "define ", spell(result.type), " @", name_, '(', params, ')', attributes(), " {\n",
+           out_.text, "  ret ", result.typed(), "\n}\n\n");
   }
 
   void defineKernel(u64 size) {

@@ -115,7 +115,7 @@ class Judge::Bench {
 
  private:
   ir::Module loosen(ir::Module module) const {
-    if (judge_.target_.isGpu() && judge_.toolchain_.loosen) judge_.toolchain_.loosen(module, judge_.target_);
+    if (judge_.toolchain_.loosen) judge_.toolchain_.loosen(module, judge_.target_);
     return module;
   }
 
