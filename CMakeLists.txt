@@ -34,6 +34,10 @@ function(lockstep_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Reading these takes a third of the time of a build. The linter reads each file without them.
+set(lockstep_precompiled <algorithm> <array> <charconv> <chrono> <cmath> <cstring> <deque> <filesystem> <functional>
+    <map> <memory> <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector>)
+
 if(LOCKSTEP_SANITIZE)
   include(cmake/sanitizers.cmake)
 endif()

@@ -13,5 +13,5 @@ target_link_libraries(lockstep_sim_shared PRIVATE lockstep::jit PkgConfig::locks
 
 # The wave interpreter's loops over lanes must vectorise, and must round where the GPU does.
 lockstep_sources(wave_sources wave)
-set_source_files_properties(${wave_sources} PROPERTIES
+set_source_files_properties(${wave_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off;-fno-math-errno;-fno-trapping-math")

@@ -3,6 +3,8 @@ include(GoogleTest)
 
 # Tests spend their time in the product, so they are built for a quick compile.
 add_compile_options(-O0)
+# Programs and libraries can then share one precompiled header.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 # JIT code finds some of their functions by name.
 set(CMAKE_CXX_VISIBILITY_PRESET default)
 add_compile_definitions(LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOCKSTEP_BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -10,6 +12,7 @@ add_compile_definitions(LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LOCKSTEP_BIN
 lockstep_sources(sources support)
 add_library(test_support STATIC ${sources})
 target_link_libraries(test_support PUBLIC lockstep_fuzz GTest::gmock GTest::gtest_main)
+target_precompile_headers(test_support PRIVATE ${lockstep_precompiled} <random> <sstream> <gmock/gmock.h>)
 
 # One program for each folder that holds a *_test.cpp.
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -19,6 +22,7 @@ foreach(folder ${tests})
   lockstep_sources(sources ${folder})
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support)
+  target_precompile_headers(${folder}_tests REUSE_FROM test_support)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endforeach()
 

@@ -15,4 +15,8 @@ target_link_libraries(lockstep PRIVATE lockstep_fuzz lockstep_debug)
 target_link_options(lockstep PRIVATE LINKER:--no-as-needed -lm LINKER:--as-needed)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 # CLI11 runs once, and takes far longer to optimise than to run.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
+foreach(target lockstep_fuzz lockstep_debug lockstep)
+  target_precompile_headers(${target} PRIVATE ${lockstep_precompiled})
+endforeach()

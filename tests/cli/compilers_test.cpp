@@ -193,7 +193,8 @@ attributes #0 = { optsize memory(none) "frame-pointer"="all" "target-features"="
                     ContainsRegex("mul i32 -?[0-9]+, 3")));
 
   // This llc trusts the caller to have extended the argument.
-  const std::string trusting = wrapper(folder, "sed '/^define/s/(i8 %x)/(i8 zeroext %x)/' | llc-19 \"$@\"");
+  const std::string trusting =
+      wrapper(folder, "sed 's/(i8 %x)/(i32 %x)/; s/zext i8/bitcast i32/' | llc-19 \"$@\"");
   const std::string widens = "define i32 @f(i8 %x) {\n  %r = zext i8 %x to i32\n  ret i32 %r\n}";
   EXPECT_EQ(
       verdictsOf(lockstep({"diff", "-", "-t", "sparcv9,mips+dspr2", "--json", "--llc", trusting}, widens)),
