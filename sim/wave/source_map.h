@@ -51,6 +51,9 @@ class SourceMap {
   /// Gives the text of a file that cannot be read again.
   void provide(const std::string& file, std::string_view text);
 
+  /// The lines are those of IR text, where one statement has many.
+  bool hasLinesOfIr = false;
+
  private:
   std::string folder_;
   u64 textAddress_ = 0;

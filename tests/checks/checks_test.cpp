@@ -101,7 +101,8 @@ void expectFindings(const std::vector<Case>& cases, const std::string& file, boo
   for (const Case& test : cases) {
     if (!isFixed && test.has("own") && !file.ends_with(".ll") && (!test.has("gcn") || gpu == "redwood"))
       continue;
-    const bool namesGpus = test.mark.size() > 1 && !test.has("own");
+    if (!isFixed && test.has("source") && !file.ends_with("unoptimised.ll")) continue;
+    const bool namesGpus = test.mark.size() > 1 && !test.has("own") && !test.has("source");
     const bool isClean = isFixed || (namesGpus && !test.has(gpu.c_str()));
     EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", gpu}), isClean ? Words() : test.expected())
         << test.kernel << " in " << file;
@@ -131,7 +132,19 @@ TEST_P(EachGpu, ReportsEachFaultOnceAndNoTwin) {
     const std::string stem = isFixed ? "fixed" : "faulty";
     expectFindings(casesOf(source), dir_.write(stem + ".ll", *build.ir()), isFixed, GetParam());
     expectFindings(casesOf(source), dir_.write(stem + ".o", *build.object()), isFixed, GetParam());
+    expectFindings(casesOf(source), dir_.write(stem + "-unoptimised.ll", *build.unoptimisedIr()), isFixed,
+                   GetParam());
   }
+}
+
+TEST_P(EachGpu, FindsInSourceWhatTheOptimiserWouldHide) {
+  const std::string file = dir_.write("k.cl", R"(kernel void k(global int* out) {
+  int weights[3] = {1, 2, 3}, sum = 0;
+  for (int i = 0; i <= 3; i++) sum += weights[i];
+  out[0] = sum;
+})");
+  EXPECT_THAT(run(file, "k", {"1", "1", "i32[0]"}, {"--check", "-t", GetParam()}).out,
+              testing::AllOf(HasSubstr("k.cl:3:"), HasSubstr("at offset 12 in weights")));
 }
 
 TEST_P(EachGpu, FindsNothingInTheExamples) {

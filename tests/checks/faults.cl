@@ -1,6 +1,7 @@
 // Faulty kernels, and with -DFIXED their corrected twins. A comment before each gives the sizes and arguments of
 // its launch. "finds" marks the one line to blame; a kernel without that mark is clean in both forms. "own" limits
 // a case to Lockstep's code, or with "gcn" also to llc's there, and the names of GPUs say that it is clean on the others.
+// "source" limits it to IR that no optimiser has seen.
 #ifdef FIXED
 #define BUG(wrong, right) right
 #else
@@ -151,6 +152,40 @@ kernel void beyond_the_frame(global int* out, global const int* in) {
   volatile int a[20];
   for (int i = 0; i < 20; i++) a[i] = i;
   out[GID] = a[in[GID] BUG(, % 20)];  // finds out-of-bounds
+}
+
+// launch 64 64 i32[0;64] i32[1;64]
+kernel void unrolled_overrun(global int* out, global const int* in) {
+  int a[4];
+  for (int i = 0; i < BUG(5, 4); i++) a[i] = in[i];  // finds out-of-bounds source
+  out[GID] = a[0] + a[3];
+}
+
+// launch 128 64 i32[0;100] i32[0;100] 100
+kernel void one_guard_for_two(global int* a, global int* b, int n) {
+  BUG(, if (GID >= n) return);
+  a[GID] = 1;  // finds out-of-bounds
+  b[GID] = 2;
+}
+
+// launch 8 8 i32[0;32] 4
+kernel void past_each_row(global int* rows, int width) {
+  for (int x = 0; x < width + BUG(1, 0); x++)
+    rows[GID * width + x] = GID;  // finds out-of-bounds
+}
+
+// launch 1 1 i32[0;1] i32[1,2,3,4] 7
+kernel void search_without_end(global int* out, global const int* in, int wanted) {
+  int i = 0;
+  while (BUG(true, i < 4) && in[i] != wanted) i++;  // finds out-of-bounds
+  *out = i;
+}
+
+// launch 64 64 i32[0;64] local[508]
+kernel void neighbouring_lines(global int* out, local int* pairs) {
+  if (LID >= BUG(64, 63)) return;
+  pairs[2 * LID] = 1;
+  pairs[2 * LID + 1] = 2;  // finds out-of-bounds source
 }
 
 constant int kFirst[4] = {1, 2, 3, 5}, kSecond[4] = {8, 13, 21, 34};
@@ -316,6 +351,22 @@ kernel void unset_sum(global int* out, global const int* in, int n) {
   out[GID] = sum;  // finds uninitialized own
 }
 
+// launch 64 64 i32[0;64] i32[1;64]
+kernel void unset_on_one_path(global int* out, global const int* in) {
+  int x BUG(, = 0);
+  if (LID != 0) x = in[GID];
+  out[GID] = x;  // finds uninitialized source
+}
+
+// launch 64 64 i32[0;64] 3
+kernel void new_in_each_round(global int* out, int n) {
+  for (int i = 0; i < n; i++) {
+    int x BUG(, = 0);
+    if (i == 0) x = LID;
+    out[GID] += x;  // finds uninitialized source
+  }
+}
+
 // launch 64 64 i32[0;1]
 kernel void unset_counter(global int* out) {
   local int count;
@@ -355,6 +406,14 @@ kernel void padding(global Padded* out, local Padded* staged) {
   out[GID] = staged[63 - LID];  // finds uninitialized
 }
 
+// launch 64 64 i32[0;128]
+kernel void private_padding(global Padded* out) {
+  Padded own;
+  own.tag = 1;
+  BUG(, own.value = LID);
+  out[GID] = own;  // finds uninitialized source
+}
+
 // launch 128 128 i32[0;128] 40
 kernel void some_lanes(global int* out, uint n) {
   local int tile[128];
@@ -382,6 +441,18 @@ kernel void uneven_rounds(global int* out, uint n) {
   }
 }
 
+// launch 128 128 i32[0;128] 3
+kernel void racing_for_a_flag(global int* out, int rounds) {
+  local int again;
+  for (int i = 0;; i++) {
+    if (LID == 0) again = i < rounds;
+    SYNC;
+    if (!again) break;  // finds race
+    BUG(, SYNC);
+  }
+  out[GID] = 1;
+}
+
 // launch 128 128 i32[0;1] i32[0;128]
 kernel void waits_forever(volatile global int* flag, global int* out) {
   while (*flag == BUG(0, 1)) {}  // finds timeout
@@ -395,4 +466,15 @@ kernel void never_reaches_one(global uint* out, global const uint* in) {
     x = x % 2 ? 3 * x + 1 : x / 2;
     out[GID] = x;
   }
+}
+
+// launch 64 64 i32[0;64] 2
+kernel void swaps_forever(global int* out, int at) {
+  volatile int a[4] = {1, 2, 3, 4};
+  while (a[0] != BUG(4, 3)) {  // finds timeout
+    int first = a[0];
+    a[0] = a[at];
+    a[at] = first;
+  }
+  out[GID] = a[at];
 }

@@ -79,3 +79,19 @@ __global__ void __launch_bounds__(64) one_wave(int* out, int* last) {
   __syncthreads();
   if (BUG(true, threadIdx.x == 0)) *last = out[63 - threadIdx.x];  // finds race
 }
+
+__device__ __attribute__((noinline)) void publish(int* slot, int value) {
+  *slot = value;
+  __syncthreads();  // finds barrier-divergence
+}
+
+// launch 128 128 i32[0;128]
+__global__ void one_barrier_by_two_calls(int* out) {
+  if (BUG(threadIdx.x < 64, blockIdx.x == 0)) {
+    publish(out + threadIdx.x, 1);
+    out[threadIdx.x] += 3;
+  } else {
+    out[threadIdx.x] = 4;
+    publish(out + threadIdx.x, 2);
+  }
+}

@@ -79,6 +79,12 @@ Result<std::string> OpenClBuild::cached(std::string_view extension, const std::v
 
 Result<std::string> OpenClBuild::ir() const { return cached(".ll", clang_, source_); }
 
+Result<std::string> OpenClBuild::unoptimisedIr() const {
+  std::vector<std::string> words = clang_;
+  words.insert(words.end(), {"-Xclang", "-disable-llvm-passes", "-gline-tables-only"});
+  return cached(".unoptimised.ll", words, source_);
+}
+
 Result<std::string> OpenClBuild::object() const {
   const Result<std::string> text = ir();
   return text ? cached(".o", {"llc-19", "-filetype=obj"}, *text) : text;
@@ -92,12 +98,19 @@ Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadLlcs() const {
   return load(gpu_, read->object.image);
 }
 
-Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadOwn(bool addsMarks) const {
-  const Result<std::string> text = ir();
+Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadOwn(bool isForChecks) const {
+  if (isForChecks) {
+    if (auto launcher = compile(unoptimisedIr(), true)) return launcher;
+  }
+  return compile(ir(), isForChecks);
+}
+
+Result<std::unique_ptr<sim::Launcher>> OpenClBuild::compile(const Result<std::string>& text,
+                                                            bool addsMarks) const {
   if (!text) return text.error();
   Result<ir::Module> module = text::readModule(*text, stem_ + ".ll");
   if (!module) return module.error();
-  if (addsMarks) sim::wave::check::addMarks(*module, gpu_.dataLayout());
+  if (addsMarks) sim::wave::check::addMarks(*module, gpu_.dataLayout(), *text);
   isel::CompileOptions options{.checkAllocation = true};
   for (const ir::Function& function : module->functions) {
     if (function.callConv == ir::CallConv::Kernel) options.roots.push_back(function.global);

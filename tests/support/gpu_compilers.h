@@ -14,13 +14,16 @@ class OpenClBuild {
               bool isOpenCl2 = false);
 
   Result<std::string> ir() const;
+  /// As `launch --check` asks for it.
+  Result<std::string> unoptimisedIr() const;
   Result<std::string> object() const;
 
   /// A simulator that holds llc's code, or Lockstep's.
   Result<std::unique_ptr<sim::Launcher>> loadLlcs() const;
-  Result<std::unique_ptr<sim::Launcher>> loadOwn(bool addsMarks = false) const;
+  Result<std::unique_ptr<sim::Launcher>> loadOwn(bool isForChecks = false) const;
 
  private:
+  Result<std::unique_ptr<sim::Launcher>> compile(const Result<std::string>& text, bool addsMarks) const;
   Result<std::string> cached(std::string_view extension, const std::vector<std::string>& words,
                              const std::string& input) const;
 

@@ -91,8 +91,6 @@ void addGuestFlags(Words& words, const targets::TargetSpec& target) {
   if (target.has(targets::kDsp)) words.emplace_back(target.has(targets::kDspR2) ? "-mdspr2" : "-mdsp");
 }
 
-bool isForGpu(const std::string& path) { return path.ends_with(".cl") || path.ends_with(".hip"); }
-
 Result<Words> commandFor(const std::string& path, const FrontEndOptions& options) {
   // To those programs, - starts a flag and @ names a file of flags.
   const std::string input = cat(path[0] == '-' || path[0] == '@' ? "./" : "", path);
@@ -107,7 +105,7 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
     addGuestFlags(words, *options.target);
   }
   if (options.keepsLines) words.emplace_back("-gline-tables-only");
-  if (options.keepsPrivateArrays) words.insert(words.end(), {"-mllvm", "-disable-promote-alloca-to-vector"});
+  if (options.keepsFaults) words.insert(words.end(), {"-Xclang", "-disable-llvm-passes"});
   // An empty one would take the next word for its own.
   for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
   for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));
@@ -116,6 +114,8 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
 }
 
 }  // namespace
+
+bool isForGpu(const std::string& path) { return path.ends_with(".cl") || path.ends_with(".hip"); }
 
 bool needsFrontEnd(const std::string& path) {
   return path.ends_with(".c") || path.ends_with(".bc") || isForGpu(path);

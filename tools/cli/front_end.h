@@ -13,10 +13,12 @@ struct FrontEndOptions {
   std::vector<std::string> defines;
   std::vector<std::string> includes;
   bool keepsLines = false;
-  bool keepsPrivateArrays = false;  ///< In memory, where their bounds can be checked.
+  bool keepsFaults = false;  ///< No optimiser runs, since it would fold undefined behaviour away.
   bool mayBeEmpty = false;
 };
 
+/// Whether the file's name says that it holds OpenCL C or HIP.
+bool isForGpu(const std::string& path);
 /// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.
 bool needsFrontEnd(const std::string& path);
 

@@ -154,7 +154,7 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
   };
   if (arguments.check) {
     ir::Module marked = module;
-    sim::wave::check::addMarks(marked, kernel.layout);
+    sim::wave::check::addMarks(marked, kernel.layout, source.text);
     // Marks may take a kernel past a limit, and it can still be checked without them.
     if (isel::Image image = compile(marked); image.refusals.empty())
       return loadImage(kernel, std::move(image));
@@ -162,6 +162,32 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
   isel::Image image = compile(module);
   if (image.refusals.empty()) return loadImage(kernel, std::move(image));
   kernel.refusal = image.refusals[0].describe();
+}
+
+LoadedKernel load(const LaunchArguments& arguments, const FrontEndOptions& options) {
+  LoadedKernel kernel{.target = options.target};
+  const std::string& path = arguments.file;
+  const bool keepsLines = options.keepsLines;
+  std::string bytes = orFail(readInput(path, options));
+  const std::string piped = keepsLines && path == "-" ? bytes : "";
+  try {
+    sim::objects::isGpuObject(bytes)
+        ? loadObject(kernel, bytes, arguments, keepsLines)
+        : loadSource(kernel, orFail(parseSource(std::move(bytes), path, keepsLines)), arguments);
+  } catch (Failure& failure) {
+    if (failure.error.file.empty()) failure.error.file = displayName(path);
+    throw;
+  }
+  if ((keepsLines || arguments.scheduleSeed) && kernel.machine) {
+    const bool lacksDebugInformation = kernel.module.sourceFiles.size() == 1;
+    // These are then lines of text that the user never sees.
+    if (lacksDebugInformation && needsFrontEnd(path)) kernel.image.lines.clear();
+    kernel.source = std::make_unique<sim::wave::SourceMap>(*kernel.machine, kernel.image,
+                                                           std::filesystem::path(path).parent_path());
+    kernel.source->hasLinesOfIr = lacksDebugInformation;
+    if (path == "-") kernel.source->provide(displayName(path), piped);
+  }
+  return kernel;
 }
 
 }  // namespace
@@ -183,28 +209,14 @@ LoadedKernel loadKernel(const LaunchArguments& arguments) {
   const bool keepsLines = arguments.check || arguments.trace || arguments.profile;
   if (arguments.target == "ref" && (keepsLines || arguments.scheduleSeed))
     badUsage("ref has no waves to check, follow or reorder; choose a GPU with -t");
-  LoadedKernel kernel{.target = arguments.target.empty() ? nullptr : targetNamed(arguments.target)};
-  if (kernel.target && !kernel.target->isGpu())
+  FrontEndOptions options{arguments.target.empty() ? nullptr : targetNamed(arguments.target),
+                          arguments.defines, arguments.includes, keepsLines};
+  if (options.target && !options.target->isGpu())
     badUsage(cat("launch takes tahiti, hawaii, tonga, redwood or ref, not ", arguments.target));
-  const std::string& path = arguments.file;
-  std::string bytes = orFail(
-      readInput(path, {kernel.target, arguments.defines, arguments.includes, keepsLines, arguments.check}));
-  const std::string piped = keepsLines && path == "-" ? bytes : "";
-  try {
-    sim::objects::isGpuObject(bytes)
-        ? loadObject(kernel, bytes, arguments, keepsLines)
-        : loadSource(kernel, orFail(parseSource(std::move(bytes), path, keepsLines)), arguments);
-  } catch (Failure& failure) {
-    if (failure.error.file.empty()) failure.error.file = displayName(path);
-    throw;
-  }
-  if ((keepsLines || arguments.scheduleSeed) && kernel.machine) {
-    // Without debug information, these are lines of text that the user never sees.
-    if (needsFrontEnd(path) && kernel.image.sourceFiles.size() == 1) kernel.image.lines.clear();
-    kernel.source = std::make_unique<sim::wave::SourceMap>(*kernel.machine, kernel.image,
-                                                           std::filesystem::path(path).parent_path());
-    if (path == "-") kernel.source->provide(displayName(path), piped);
-  }
+  options.keepsFaults = arguments.check && isForGpu(arguments.file);
+  LoadedKernel kernel = load(arguments, options);
+  // Only the optimiser may bring a kernel within a target's limits, as by turning recursion into a loop.
+  if (kernel.refusal && std::exchange(options.keepsFaults, false)) return load(arguments, options);
   return kernel;
 }
 

@@ -10,7 +10,7 @@ constexpr std::string_view kExpressions = R"(Expressions are C's, and are evalua
               Both: $exec, $pc. The $ may be left out. $v3[5] is one lane's.
   Ids         gid, lid and group, with .x, .y or .z; wave; lane; get_global_id(0), threadIdx.x and their kin.
   Arguments   By name, or as %0 where an object has none.
-  Variables   Global ones, and local ones unless the kernel came as an object. Private ones have no names.
+  Variables   Those that 'info locals' lists. One that lives in a register has no name.
   Memory      out[3], *out, &out[3], and out[0]@8 for eight elements. local[2] and private[2] count words
               from the start of those memories. A cast gives a type, as in *(local float*)64.
   Floats      A register is a float beside a float, as in $v3 > 0.5. as_float(x) and as_int(x) keep the bits.
@@ -83,11 +83,11 @@ std::span<const Debugger::Command> Debugger::commands() {
       {"display", &D::display, "[/F] [EXPRESSION]", "Print a value at every stop."},
       {"undisplay", &D::undisplay, "[N...]", "End these displays, or all."},
       {"list l", &D::list, "[PLACE | FIRST,LAST]", "Print source lines, and then the next ten.", true},
-      {"disassemble disas", &D::disassemble, "[/s] [PLACE]",
-       "Print the instructions of a function, or of a line.\n/s puts the source between them."},
+      {"disassemble disas", &D::disassemble, "[/s] [PLACE | START,END | START,+BYTES]",
+       "Print the instructions of a function, a line or a range.\n/s puts the source between them."},
       {"backtrace bt where", &D::backtrace, "", "Print the wave's calls."},
       {"frame f", &D::frame, "", "Print where the wave stands."},
-      {"info i", &D::info, "TOPIC", "List breakpoints, registers, waves, lanes, args or findings."},
+      {"info i", &D::info, "TOPIC", "List breakpoints, registers, waves, lanes, args, locals or findings."},
       {"echo", &D::echo, "TEXT", "Print the text, in which \\n ends a line."},
       {"set", &D::set, "SETTING ...",
        "Accept gdb's pagination, confirm, width and height, which change nothing."},
@@ -106,6 +106,8 @@ std::span<const Debugger::Command> Debugger::infoCommands() {
       {"waves w threads t", &D::listWaves, "", "Where each wave of the group stands."},
       {"lanes l exec", &D::listLanes, "", "The active lanes and their work-items."},
       {"args", &D::listArguments, "", "The kernel's arguments."},
+      {"locals variables", &D::listVariables, "", "The variables that lie in memory."},
+      {"frame line source", &D::frame, "", "Where the wave stands."},
       {"findings f", &D::listFindings, "", "What the checks have found so far."},
       {"display", &D::display, "", "The values that are printed at every stop."},
   };

@@ -127,6 +127,7 @@ class Debugger {
   void showDisplay(const Display& display) const;
   void listRegisters(Text rest);
   void listArguments(Text rest);
+  void listVariables(Text rest);
 
   // listing.cpp
   void showInstructions(std::span<const ListedStep> steps, bool showsLines) const;

@@ -50,6 +50,17 @@ void Debugger::list(Text rest) {
 void Debugger::disassemble(Text rest) {
   const Text flag = rest.starts_with('/') ? takeWord(rest) : "";
   if (!flag.empty() && flag != "/s" && flag != "/m") refuse("disassemble has /s, and no ", flag);
+  if (const std::size_t comma = rest.find(','); comma != Text::npos) {
+    const u64 start = parse(rest.substr(0, comma)).run(view());
+    const Text last = trimmed(rest.substr(comma + 1));
+    const u64 end = last.starts_with('+') ? start + countIn(last.substr(1)) : parse(last).run(view());
+    if (source_.stepAt(start) == nullptr) refuse("there is no code at address ", Hex{start});
+    for (const ListedStep& step : source_.stepsOf(*source_.functionAt(start))) {
+      if (step.address() + step.size > start && step.address() < end)
+        showInstructions({&step, 1}, !flag.empty());
+    }
+    return;
+  }
   const bool hasFinished = replay_.group().status(wave_) == sim::wave::Wave::Status::Finished;
   const Breakpoint place = locate(rest.empty() && hasFinished ? subject_.launch.kernel : rest);
   if (place.kind == Breakpoint::Kind::Address)

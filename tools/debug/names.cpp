@@ -179,13 +179,7 @@ Found builtIn(std::string name, const Replay& replay) {
 Found variableNamed(std::string_view name, const Subject& subject) {
   for (const Variable& it : subject.variables) {
     const bool isMangled = it.symbol.starts_with("_Z") && it.symbol.ends_with(cat(name.size(), name));
-    if (it.symbol != name && !it.symbol.ends_with(cat('.', name)) && !isMangled) continue;
-    Expression start = constantOf(it.address, it.element.pointerInto(it.space));
-    if (it.shape.empty())
-      return Expression{start.run, it.element, it.space == Space::Private, true, it.space};
-    start.count = productOf(it.shape);
-    start.rows = std::span(it.shape).subspan(1);
-    return start;
+    if (it.symbol == name || it.symbol.ends_with(cat('.', name)) || isMangled) return expressionOf(it);
   }
   return std::nullopt;
 }
@@ -194,6 +188,15 @@ Found variableNamed(std::string_view name, const Subject& subject) {
 
 Expression constantOf(u64 bits, Type type) {
   return {[bits](const View&) { return bits; }, type};
+}
+
+Expression expressionOf(const Variable& variable) {
+  Expression start = constantOf(variable.address, variable.element.pointerInto(variable.space));
+  if (variable.shape.empty())
+    return Expression{start.run, variable.element, variable.space == Space::Private, true, variable.space};
+  start.count = productOf(variable.shape);
+  start.rows = std::span(variable.shape).subspan(1);
+  return start;
 }
 
 Expression argumentAt(u32 index, const Replay& replay) {
@@ -227,10 +230,11 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
       return constantOf(function.address, {Kind::Code, 8});
   }
   if (name[0] == '$') sim::refuse("there is no register ", name, " on ", subject.machine.target().name);
-  const std::string hint = compare::suggestion(bare, arguments);
+  // Any short name is close to any other.
+  const std::string hint = bare.size() < 3 ? "" : compare::suggestion(bare, arguments);
   sim::refuse(
       "there is no argument, variable, id or register '", name, '\'',
-      hint.empty() ? "; private variables are known only as registers (see 'help expressions')" : hint);
+      hint.empty() ? "; a private variable is known only as a register, which 'disassemble /s' shows" : hint);
 }
 
 std::vector<std::string> registerNames(const Replay& replay) {

@@ -202,4 +202,10 @@ void Debugger::listArguments(Text /*rest*/) {
   }
 }
 
+void Debugger::listVariables(Text /*rest*/) {
+  if (subject_.variables.empty()) say("No variable lies in memory under a name.\n");
+  for (const Variable& variable : subject_.variables)
+    say(variable.symbol, " = ", valueOf(expressionOf(variable), 0), '\n');
+}
+
 }  // namespace lockstep::debug

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
+#include "jit/text/line_reader.h"
+#include "sim/wave/source_map.h"
 #include "sim/wave/wave_machine.h"
 #include "targets/gcn/instruction.h"
 
@@ -11,6 +13,7 @@ namespace {
 
 /// A group may take so many steps. Each lane's access to memory counts as one more.
 constexpr u64 kGroupBudget = u64{1} << 26;
+constexpr u64 kCallBytes = 4;
 
 bool hasBarrier(std::span<const u8> code, u8 generation) {
   while (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, generation)) {
@@ -57,21 +60,34 @@ void Checker::startGroup() {
   workBeforeGroup_ = memory_->work();
   stepsBeforeGroup_ = log_.step;
   arrivals_.assign(trackers_.size(), {});
+  calls_.assign(trackers_.size(), {});
   memory_->startGroup();
   loops_.startGroup();
   for (const std::unique_ptr<Tracker>& tracker : trackers_) tracker->start();
 }
 
+void Checker::enter(u64 call, u64 callee) {
+  const auto isUsers = [&](u64 address) {
+    const SourceLine line = log_.source != nullptr ? log_.source->lineOf(address) : SourceLine();
+    return line && !text::isSystemHeader(line.file);
+  };
+  const bool hidesCallee = isUsers(log_.address) && !isUsers(callee);
+  calls_[log_.wave].push_back({call, hidesCallee ? log_.address : 0});
+}
+
 Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
   Tracker& tracker = *trackers_[wave];
   const Wave& running = group_->wave(wave);
+  std::vector<Call>& calls = calls_[wave];
   log_.wave = wave;
   log_.step = stepsBefore;
   Wave::Status status = Wave::Status::Ready;
   Tracker::Event event;
   for (u64 next = running.programCounter(); steps != 0 && status == Wave::Status::Ready; --steps) {
     ++log_.step;
-    log_.address = next;
+    if (!calls.empty() && next == calls.back().address + kCallBytes) calls.pop_back();
+    const bool isHidden = !calls.empty() && calls.back().blamed != 0;
+    log_.address = isHidden ? calls.back().blamed : next;
     try {
       event = tracker.before();
     } catch (const Fault&) {
@@ -82,7 +98,8 @@ Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
     tracker.after();
     memory_->endStep();
     next = running.programCounter();
-    if (event.closesLoop && next <= event.address)
+    if (event.calls) enter(event.address, next);
+    if (event.closesLoop && !isHidden && next <= event.address)
       loops_.jumpedBack(event.address, next, running.activeLanes(), event.testsLoop);
   }
   if (status == Wave::Status::Ready) return status;
@@ -96,7 +113,7 @@ Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
 
 /// Some work-items of `wave` are not at the barrier that the wave `present` has reached.
 void Checker::reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere) {
-  const Tracker::Event& barrier = arrivals_[present];
+  const Arrival& barrier = arrivals_[present];
   const u32 running = std::exchange(log_.wave, wave);
   Record* record = log_.noteAt(barrier.address, Finding::Kind::BarrierDivergence, lanes, wave);
   log_.wave = running;
@@ -111,7 +128,8 @@ void Checker::reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere) {
 
 void Checker::arrive(const Tracker::Event& barrier) {
   const Mask all = group_->seat(log_.wave).active;
-  arrivals_[log_.wave] = {barrier.address, barrier.lanes & all};
+  const std::vector<Call>& calls = calls_[log_.wave];
+  arrivals_[log_.wave] = {calls.empty() ? barrier.address : log_.address, barrier.lanes & all, calls};
   loops_.reachedBarrier();
   if ((barrier.lanes & all) != 0 && (all & ~barrier.lanes) != 0)
     reportAbsent(log_.wave, log_.wave, all & ~barrier.lanes, 0);
@@ -120,16 +138,16 @@ void Checker::arrive(const Tracker::Event& barrier) {
 void Checker::openBarrier() {
   // A wave may pass a barrier with no lanes, on its way through a branch that none took.
   const auto first =
-      std::ranges::find_if(arrivals_, [](const Tracker::Event& arrival) { return arrival.lanes != 0; });
+      std::ranges::find_if(arrivals_, [](const Arrival& arrival) { return arrival.lanes != 0; });
   if (first == arrivals_.end()) return;
   for (u32 wave = 0; wave < arrivals_.size(); ++wave) {
-    const Tracker::Event& arrival = arrivals_[wave];
-    if (arrival.lanes == 0 || arrival.address != first->address)
+    const Arrival& arrival = arrivals_[wave];
+    if (arrival.lanes == 0 || arrival.address != first->address || arrival.calls != first->calls)
       reportAbsent(first - arrivals_.begin(), wave,
                    arrival.lanes != 0 ? arrival.lanes : group_->seat(wave).active,
                    arrival.lanes != 0 ? arrival.address : 0);
   }
-  std::ranges::fill(arrivals_, Tracker::Event());
+  std::ranges::fill(arrivals_, Arrival());
   ++log_.interval;
   memory_->separate(true);
   memory_->separate(false);
@@ -147,7 +165,7 @@ bool Checker::takes(const Fault& fault) {
 }
 
 bool Checker::isEndless() {
-  if (loops_.isStuck(memory_->changes())) return true;
+  if (loops_.isStuck(memory_->changes(), memory_->privateDigest(log_.wave))) return true;
   const u64 steps = log_.step - stepsBeforeGroup_;
   if (!hasBudget_ || steps + memory_->work() - workBeforeGroup_ < kGroupBudget) return false;
   loops_.giveUp(cat("after ", steps, " steps of its group; --timeout allows more"));

@@ -36,6 +36,20 @@ class Checker final : public Guard {
   }
 
  private:
+  /// A call that has not returned.
+  struct Call {
+    bool operator==(const Call&) const = default;
+
+    u64 address = 0;
+    u64 blamed = 0;  ///< If the callee is a library's, the call that stands for its instructions.
+  };
+  struct Arrival {
+    u64 address = 0;
+    Mask lanes = 0;
+    std::vector<Call> calls;
+  };
+
+  void enter(u64 call, u64 callee);
   LostBarriers lostBarriers(const Dispatch& dispatch) const;
   void arrive(const Tracker::Event& barrier);
   void openBarrier();
@@ -47,7 +61,8 @@ class Checker final : public Guard {
   Loops loops_;
   std::unique_ptr<MemoryChecks> memory_;
   std::vector<std::unique_ptr<Tracker>> trackers_;
-  std::vector<Tracker::Event> arrivals_;  ///< By wave, at the barrier that has not yet opened.
+  std::vector<std::vector<Call>> calls_;  ///< By wave.
+  std::vector<Arrival> arrivals_;         ///< By wave, at the barrier that has not yet opened.
   bool hasBudget_ = false;
   u64 workBeforeGroup_ = 0;
   u64 stepsBeforeGroup_ = 0;

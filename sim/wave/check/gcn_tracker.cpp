@@ -67,7 +67,8 @@ class GcnTracker final : public Tracker {
       format == Format::Smem ? loadScalars(step) : access(step, format);
     }
     return {step.address, lanes_, step.row().has(isa::kBranch),
-            step.opcode != Opcode::s_branch && step.opcode != Opcode::s_cbranch_execz};
+            step.opcode != Opcode::s_branch && step.opcode != Opcode::s_cbranch_execz,
+            step.opcode == Opcode::s_swappc_b64};
   }
 
   void after() override {

@@ -21,6 +21,7 @@ struct Record : Finding {
   bool isShared = false;  ///< That lies in local memory.
   bool writes = false;
   bool lacksBarrier = false;  ///< A race that a barrier between its sides would cure.
+  bool isOnScalar = false;
   u64 readAgainstAtomic = 0;  ///< In a race between a plain read and an atomic, the read's address.
 
   u64 countedStep = 0;

@@ -24,12 +24,12 @@ void Loops::jumpedBack(u64 from, u64 to, Mask lanes, bool isTest) {
   (known == jumps.end() ? jumps.emplace_back() : *known) = {from, to, log_.step, lanes, isTest};
 }
 
-bool Loops::isStuck(u64 memoryChanges) {
+bool Loops::isStuck(u64 memoryChanges, u64 privateDigest) {
   const Group& group = *log_.group;
   if (log_.step - firstStep_ < kUnwatchedSteps || group.status(log_.wave) == Wave::Status::Finished)
     return false;
   Watch& watch = waves_[log_.wave];
-  const u64 fingerprint = group.wave(log_.wave).fingerprint();
+  const u64 fingerprint = group.wave(log_.wave).fingerprint() + privateDigest;
   const bool isComparable = watch.patience != 0 && watch.memoryChanges == memoryChanges;
   watch.isInCycle = isComparable && (watch.isInCycle || watch.fingerprint == fingerprint);
   if (!watch.isInCycle) {

@@ -5,7 +5,8 @@
 namespace lockstep::sim::wave::check {
 
 /// Notices that a group will not end. A wave is in a cycle if it comes back to an earlier state, and no
-/// memory has changed meanwhile. The state that it is compared with is taken anew after 1, 2, 4... turns.
+/// shared memory has changed meanwhile. The state that it is compared with is taken anew after 1, 2, 4...
+/// turns.
 class Loops {
  public:
   explicit Loops(Log& log) : log_(log) {}
@@ -14,7 +15,7 @@ class Loops {
   void jumpedBack(u64 from, u64 to, Mask lanes, bool isTest);
   void reachedBarrier() { waves_[log_.wave].hasWaited = true; }
   /// Comes after a turn of the running wave. Reports the loop if no wave can ever leave its cycle.
-  bool isStuck(u64 memoryChanges);
+  bool isStuck(u64 memoryChanges, u64 privateDigest);
   /// Reports the loop that the group has been in for the last half of its steps, as in "has not ended" +
   /// `why`.
   void giveUp(std::string_view why);

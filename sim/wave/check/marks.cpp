@@ -7,6 +7,7 @@
 #include "isel/local_memory.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
+#include "sim/wave/check/slots.h"
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -44,6 +45,36 @@ std::string sourceName(const ir::Global& variable) {
                                                                                 : '@' + name;
 }
 
+/// Sets the bytes of `padding` that hold the fields of a `type` at `offset` to `0`.
+void clearFields(std::string& padding, u64 offset, Type type, const ir::Module& module,
+                 const ir::TypeLayout& layout) {
+  if (!type.isAggregate()) {
+    padding.replace(offset, layout.storeSize(type), layout.storeSize(type), '0');
+    return;
+  }
+  const ir::CompositeType& whole = module.types[type];
+  for (u64 i = 0; i < whole.count; ++i) {
+    const Type member = whole.member(i);
+    const u64 start = offset + layout.memberOffset(type, i);
+    const u64 size = layout.allocSize(member);
+    // clang spells some padding out, as an array of bytes.
+    const bool isFiller = i != 0 && type.kind() != Type::Kind::Array && member.kind() == Type::Kind::Array &&
+                          module.types[member].member(0) == ir::kI8 &&
+                          (start + size) % std::bit_ceil(size + 1) == 0;
+    if (size == 0 && type.kind() == Type::Kind::Array) return;
+    if (!isFiller) clearFields(padding, start, member, module, layout);
+  }
+}
+
+std::string paddingOf(Type type, const ir::Module& module, const ir::TypeLayout& layout) {
+  constexpr u64 kLargestElement = 1024;
+  while (type.kind() == Type::Kind::Array) type = module.types[type].member(0);
+  if (layout.allocSize(type) > kLargestElement) return "";
+  std::string padding(layout.allocSize(type), '1');
+  clearFields(padding, 0, type, module, layout);
+  return padding.find('1') == std::string::npos ? "" : padding;
+}
+
 /// New instructions are appended, and listed with the one that they must follow. At the end all are put in
 /// order.
 class Marker {
@@ -57,13 +88,16 @@ class Marker {
         builder_(function),
         oldSize_(function.insts.size()) {}
 
-  void run() {
+  void run(std::span<const std::string_view> slotNames) {
     const std::vector<Value> order = function_.order;
     for (const Value value : order) {
       if (function_[value].op == Op::Param) entry_ = value;
     }
+    const bool isInLibrary = !module_.sourceLines.empty() && function_.location == 0;
+    if (!isInLibrary) markSlots(slotNames);
+    if (!isInLibrary && !function_.locations.empty()) keepLinesApart();
     for (const Value value : order) {
-      if (function_[value].op == Op::Alloca) markSlot(value);
+      if (startsLifetime(function_[value])) restart(value);
     }
     for (const Value value : order) {
       for (std::size_t i = 0; i < function_.operands(function_[value]).size(); ++i) {
@@ -92,22 +126,47 @@ class Marker {
     return builder_.gep(function_.typeOf(pointer), ir::kI8, std::array{pointer, bytes});
   }
 
+  Value declare(Value pointer, ir::GlobalId mark) {
+    const Value tag = builder_.load(ir::kI32, builder_.global(mark, Type::pointer(kGlobalSpace)), 2);
+    return builder_.load(ir::kI8, offsetBy(pointer, tag), 0, ir::kVolatile);
+  }
+
   Value tagged(Value pointer, ir::GlobalId mark) {
+    declare(pointer, mark);
     const Value first = builder_.global(mark, Type::pointer(kGlobalSpace));
-    builder_.load(ir::kI8, offsetBy(pointer, builder_.load(ir::kI32, first, 2)), 0, ir::kVolatile);
     return offsetBy(pointer, builder_.load(ir::kI32, offsetBy(first, builder_.constant(ir::kI32, 4)), 2));
   }
 
   ir::GlobalId addMark(const Mark& mark) { return addZeros(module_, mark.symbol(module_.globals.size())); }
 
-  void markSlot(Value slot) {
+  void markSlots(std::span<const std::string_view> names) {
+    std::vector<Value> slots;
+    for (u32 i = 0; i < oldSize_; ++i) {
+      if (function_.insts[i].op == Op::Alloca) slots.push_back(Value{i});
+    }
+    for (const Value slot : riskySlots(function_)) {
+      const std::size_t number = std::ranges::lower_bound(slots, slot) - slots.begin();
+      markSlot(slot, names.size() == slots.size() ? names[number] : "");
+    }
+  }
+
+  /// A variable in a loop is new in each round.
+  void restart(Value start) {
+    const Value slot = slotOf(function_, function_.operands(function_[start])[0]);
+    const auto mark = slotMarks_.find(slot);
+    if (mark != slotMarks_.end() && function_[start].block != 0)
+      after(start, [&] { return declare(slot, mark->second); });
+  }
+
+  void markSlot(Value slot, std::string_view name) {
     const Inst count = function_[function_[slot].args[0]];
     const u64 size =
         count.op == Op::Const ? count.constant() * layout_.allocSize(function_[slot].immType()) : 0;
     if (size == 0) return;
-    const ir::GlobalId mark = addMark(
-        {function_[slot].immType().kind() == Type::Kind::Array ? "a private array" : "a private variable",
-         size});
+    if (name.empty())
+      name = function_[slot].immType().kind() == Type::Kind::Array ? "a private array" : "a private variable";
+    const ir::GlobalId mark = slotMarks_[slot] =
+        addMark({std::string(name), size, paddingOf(function_[slot].immType(), module_, layout_)});
     replacements_[slot] = after(slot, [&] { return tagged(slot, mark); });
   }
 
@@ -120,7 +179,8 @@ class Marker {
       return address;
     const u64 size = variable.defined ? layout_.allocSize(variable.valueType) : 0;
     if (size == 0 && variable.defined) return address;
-    if (!marks_.contains(id)) marks_[id] = addMark({sourceName(variable), size});
+    if (!marks_.contains(id))
+      marks_[id] = addMark({sourceName(variable), size, paddingOf(variable.valueType, module_, layout_)});
     Value& pointer = pointers_[id];
     if (pointer == ir::kNoValue) pointer = after(entry_, [&] { return tagged(address, marks_[id]); });
     return pointer;
@@ -155,6 +215,24 @@ class Marker {
       });
     }
     return replacements_[operand] = result;
+  }
+
+  /// Accesses that are merged into one instruction have one line, and volatile ones are not merged. A load
+  /// from global memory stays as it is, since a volatile one looks atomic.
+  void keepLinesApart() {
+    std::map<std::tuple<ir::BlockId, Op, unsigned>, Value> latest;
+    const auto lineOf = [&](Value value) { return module_.sourceLines[function_.locationOf(value)].line; };
+    for (const Value value : function_.order) {
+      Inst& inst = function_[value];
+      if ((inst.op != Op::Load && inst.op != Op::Store) || slotOf(function_, inst.args[0]) != ir::kNoValue)
+        continue;
+      const unsigned space = function_.typeOf(inst.args[0]).addressSpace();
+      if (space != isel::kLocalSpace && (inst.op == Op::Load || space > kGlobalSpace)) continue;
+      const Value before = std::exchange(latest[{inst.block, inst.op, space}], value);
+      if (before == ir::kNoValue || lineOf(before) == lineOf(value)) continue;
+      inst.flags |= ir::kVolatile;
+      function_[before].flags |= ir::kVolatile;
+    }
   }
 
   /// An atomic load or store is a plain one in machine code, so it becomes an update.
@@ -221,32 +299,41 @@ class Marker {
   std::size_t oldSize_;
   Value entry_ = ir::kNoValue;  // The last parameter.
   std::map<Value, Value> replacements_;
+  std::map<Value, ir::GlobalId> slotMarks_;
   std::map<ir::GlobalId, Value> pointers_;
   std::map<Value, std::vector<Value>> added_;
 };
 
 }  // namespace
 
-std::string Mark::symbol(std::size_t number) const { return cat(kMarkPrefix, size, '.', name, '.', number); }
+std::string Mark::symbol(std::size_t number) const {
+  return cat(kMarkPrefix, size, '.', padding, '.', name, '.', number);
+}
 
 std::optional<Mark> Mark::read(std::string_view symbol) {
   if (!symbol.starts_with(kMarkPrefix)) return std::nullopt;
   Mark mark;
   const std::size_t start =
       std::from_chars(symbol.begin() + kMarkPrefix.size(), symbol.end(), mark.size).ptr - symbol.begin() + 1;
-  if (start > symbol.rfind('.')) return std::nullopt;
-  mark.name = symbol.substr(start, symbol.rfind('.') - start);
+  const std::size_t dot = symbol.find('.', start);
+  if (dot >= symbol.rfind('.')) return std::nullopt;
+  mark.padding = symbol.substr(start, dot - start);
+  mark.name = symbol.substr(dot + 1, symbol.rfind('.') - dot - 1);
   return mark;
 }
 
-void addMarks(ir::Module& module, const ir::DataLayout& layout) {
+void addMarks(ir::Module& module, const ir::DataLayout& layout, std::string_view text) {
   if (std::ranges::any_of(module.globals,
                           [](const ir::Global& global) { return global.name.starts_with(kMarkPrefix); }))
     return;
   const ir::TypeLayout types(layout, module.types);
   std::map<ir::GlobalId, ir::GlobalId> marks;
+  const SlotNames slotNames = slotNamesIn(text);
   for (ir::Function& function : module.functions) {
-    if (function.hasBody()) Marker(module, types, marks, function).run();
+    const auto names = slotNames.find(module.nameOf(function));
+    if (function.hasBody())
+      Marker(module, types, marks, function)
+          .run(names == slotNames.end() ? std::span<const std::string_view>() : names->second);
   }
 }
 

@@ -42,14 +42,20 @@ void forEachPiece(u64 offset, u32 bytes, Visit visit) {
   }
 }
 
-/// A variable starts its life. An earlier call may have left its values there.
-void forget(const Place& place, bool isInterleaved) {
+/// A variable starts its life. An earlier call may have left its values in a private one. Nobody need set
+/// padding.
+void startLife(const Place& place, std::string_view padding, bool isInterleaved) {
+  const bool isPrivate = place.holder->isPrivate;
+  if ((!isPrivate && padding.empty()) || place.inHolder % 4 != 0) return;
   std::vector<Shade>& shades = place.holder->shades;
-  for (u64 byte = 0; place.holder->isPrivate && place.inHolder % 4 == 0 && byte < place.size; byte += 4) {
+  for (u64 byte = 0; byte < place.size; byte += 4) {
     const u64 word = place.inHolder / 4 + byte / 4 * (isInterleaved ? kLanes : 1);
     const u32 bytes = std::min<u64>(place.size - byte, 4);
     if (word >= shades.size()) return;
-    insert(shades[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
+    if (isPrivate) insert(shades[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
+    for (u32 i = 0; i < bytes && !padding.empty(); ++i) {
+      if (padding[(byte + i) % padding.size()] == '1') insert(shades[word], {}, i, 1);
+    }
   }
 }
 
@@ -81,6 +87,7 @@ MemoryChecks::MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& 
       text_(global_.below(dispatch.start().entry)->base),
       objects_(machine, dispatch, log),
       bounds_(objects_, log),
+      privateDigests_(dispatch.group(0).waveCount()),
       recentLoads_(dispatch.group(0).waveCount()),
       loadCounts_(recentLoads_.size()) {}
 
@@ -173,6 +180,16 @@ void MemoryChecks::checkStored(const Place& place, const Access& access, unsigne
   }
 }
 
+void MemoryChecks::noteChange(const Object& holder, u64 at, u8 value) {
+  const u8 old = holder.allocation->bytes[at];
+  if (holder.isPrivate) {
+    const u64 mixed = (at + 1) * 0x9e3779b97f4a7c15;
+    privateDigests_[log_.wave] += (u64{value} - old) * ((mixed ^ mixed >> 32) * mixed | 1);
+  } else {
+    changes_ += old != value ? 1 : 0;
+  }
+}
+
 void MemoryChecks::store(const Place& place, const Access& access, const Intent& intent, unsigned lane,
                          const Transfer& transfer) {
   Object& holder = *place.holder;
@@ -183,8 +200,7 @@ void MemoryChecks::store(const Place& place, const Access& access, const Intent&
     if (keepsShades)
       insert(holder.shades[at / 4], dataOf(transfer, lane, access.position + done, bytes), at % 4, bytes);
     const u32 value = intent.data[done / 4][lane] >> 8 * (done % 4);
-    for (u32 byte = 0; byte < bytes; ++byte)
-      changes_ += holder.allocation->bytes[at + byte] != static_cast<u8>(value >> 8 * byte) ? 1 : 0;
+    for (u32 byte = 0; byte < bytes; ++byte) noteChange(holder, at + byte, value >> 8 * byte);
   });
 }
 
@@ -238,6 +254,7 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
   if (rival.kind < Touch::Atomic) std::swap(record->sides[0], record->sides[1]);
   const bool isInGroup = races_.isInThisGroup(rival);
   record->object = place.object;
+  record->isOnScalar = place.size <= sizeof(u64);
   record->lacksBarrier = isInGroup && touch.site != rival.site;
   if (touch.kind != Touch::Write && rival.kind != Touch::Write)
     record->readAgainstAtomic = record->sides[0].address;
@@ -289,21 +306,22 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
   forEachLane(access.lanes & ~astray, [&](unsigned lane) {
     const u64 address = access.address(lane);
     const Place place = bounds_.locate(address, transfer.address[lane].tag, lane);
+    // Wherever it goes, storing what was read out of bounds is the same mistake.
+    const bool storesReported =
+        intent.use != Use::Read &&
+        log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4));
     if (!place.holder) {
       refused |= Mask{1} << lane;
-      // Storing what was read out of bounds is the same mistake.
-      if (!place.declares &&
-          (intent.use == Use::Read ||
-           !log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4))))
-        bounds_.refuse(place, Mask{1} << lane);
+      if (!place.declares && !storesReported) bounds_.refuse(place, Mask{1} << lane);
     } else if (place.declares) {
-      forget(place, access.isInterleaved);
+      if (place.holder->isPrivate || lane == static_cast<unsigned>(std::countr_zero(access.lanes)))
+        startLife(place, objects_[place.object].padding, access.isInterleaved);
     } else if (intent.use == Use::Read) {
       load(place, access, intent.isSigned, lane, transfer);
       touch(place, access.bytes, transfer.isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
     } else if (intent.use == Use::Write) {
       store(place, access, intent, lane, transfer);
-      touch(place, access.bytes, Touch::Write, lane, intent.data);
+      if (!storesReported) touch(place, access.bytes, Touch::Write, lane, intent.data);
     } else {
       const bool onlyReads = intent.update == Update::Or && intent.data[0][lane] == 0 &&
                              (access.bytes < 8 || intent.data[1][lane] == 0);

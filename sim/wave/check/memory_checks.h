@@ -49,7 +49,9 @@ class MemoryChecks {
   /// The value and the shade of a word of the arguments.
   std::pair<u32, Shade> argumentAt(u64 address);
 
-  /// How often memory has changed, and how many lanes have accessed it.
+  /// A hash of what the wave's private memory holds.
+  u64 privateDigest(u32 wave) const { return privateDigests_[wave]; }
+  /// How often other memory has changed, and how many lanes have accessed it.
   u64 changes() const { return changes_; }
   u64 work() const { return work_; }
   std::span<const u64> seedLoads() const { return seedLoads_; }
@@ -66,6 +68,7 @@ class MemoryChecks {
              const Transfer& transfer);
   void update(const Place& place, const Access& access, const Intent& intent, unsigned lane,
               Transfer& transfer);
+  void noteChange(const Object& holder, u64 at, u8 value);
   void checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer);
   void touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data);
   void reportRace(const Place& place, u32 skipped, Touch touch, Touch rival);
@@ -86,6 +89,7 @@ class MemoryChecks {
   std::optional<UniformTransfer> uniform_;
 
   std::vector<std::pair<const u8*, u8>> updatedBytes_;
+  std::vector<u64> privateDigests_;
   u64 changes_ = 0;
   u64 work_ = 0;
   std::vector<std::array<Load, 4>> recentLoads_;  ///< By wave.

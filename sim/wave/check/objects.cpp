@@ -73,6 +73,7 @@ void Objects::addMarked(std::string_view symbol, u64 address, u64 size, const Di
   if (!mark) return;
   const u32 number =
       add(mark->name, {.size = mark->size == 0 ? dispatch.launch().dynamicLocalBytes : mark->size});
+  objects_[number].padding = mark->padding;
   objects_[number].places.resize(dispatch.group(0).waveCount());
   setShade(address, {0, tagOf(number, true)});
   setShade(address + 4, {0, tagOf(number, false)});

@@ -14,6 +14,7 @@ struct Object {
   /// Null for a variable, which lies wherever the code has declared it: for each wave, in one or more places.
   Memory::Allocation* allocation = nullptr;
   std::vector<std::vector<Starts>> places;
+  std::string padding;  ///< As in its mark.
 
   // The rest is of allocations.
   bool isLocal = false;

@@ -13,6 +13,7 @@ class Tracker {
     Mask lanes = 0;
     bool closesLoop = false;  ///< If it jumps back.
     bool testsLoop = true;    ///< Such a jump may be the test of whether the loop goes on.
+    bool calls = false;
   };
 
   virtual ~Tracker() = default;
