@@ -218,8 +218,9 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
     unsupported(cat("a variable of more than ", kMaxVariableBytes, " bytes (the limit on global size)"));
   Piece& piece = variable.piece;
   // The compiler that wrote the IR may have had a stricter ABI in mind, so more alignment is the safe side.
-  piece.alignment = std::max(layout.alignment(type),
-                             global.alignLog2 == ir::kNaturalAlign ? 1 : u64{1} << global.alignLog2);
+  piece.alignment = global.alignLog2 == ir::kNaturalAlign
+                        ? layout.variableAlignment(type)
+                        : std::max(layout.alignment(type), u64{1} << global.alignLog2);
 
   const bool isEmulated = global.threadLocal && !isAlias && target.traits.hasCLibrary;
   const ir::Module& module = globals.moduleOf(id);

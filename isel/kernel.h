@@ -82,6 +82,7 @@ struct KernelInfo {
   bool listsArguments = false;
   std::vector<KernelArgument> arguments;   ///< The parameters in their order, and hidden ones anywhere.
   u32 argumentBytes = 0;                   ///< The size of the segment, or 0 if unknown.
+  u32 argumentAlignment = 16;              ///< That the segment needs.
   std::array<u32, 3> requiredGroupSize{};  ///< Zeros if any will do.
   u32 maxGroupSize = 0;                    ///< 0 for the hardware's limit.
 };

@@ -195,7 +195,9 @@ KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& k
     const Kind kind = !isPointer                           ? Kind::Value
                       : type.addressSpace() == kLocalSpace ? Kind::LocalPointer
                                                            : Kind::GlobalPointer;
-    const u64 offset = alignUp(end, type != param.type && isAligned ? stated : layout.alignment(type));
+    const u64 alignment = type != param.type && isAligned ? stated : layout.alignment(type);
+    const u64 offset = alignUp(end, alignment);
+    info.argumentAlignment = std::clamp<u64>(alignment, info.argumentAlignment, u64{1} << 31);
     end = offset + std::min(layout.allocSize(type), kMaxArgumentBytes + 1);
     if (end > kMaxArgumentBytes)
       unsupported(cat("more than ", kMaxArgumentBytes, " bytes of kernel arguments"));

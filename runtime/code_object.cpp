@@ -24,7 +24,6 @@ using Bytes = std::vector<u8>;
 using Kind = KernelArgument::Kind;
 
 constexpr u32 kWaveLanes = 64;
-constexpr u32 kArgumentAlignment = 16;
 
 struct Processor {
   u32 flags;
@@ -101,7 +100,7 @@ void packKernel(Packer& out, const std::string& name, const KernelInfo& kernel) 
   out.entry(".name", name);
   out.entry(".symbol", name + ".kd");
   out.entry(".kernarg_segment_size", kernel.argumentBytes);
-  out.entry(".kernarg_segment_align", kArgumentAlignment);
+  out.entry(".kernarg_segment_align", kernel.argumentAlignment);
   out.entry(".group_segment_fixed_size", kernel.localBytes);
   out.entry(".private_segment_fixed_size", kernel.privateBytes);
   out.flag(".uses_dynamic_stack", kernel.hasDynamicStack);
@@ -179,7 +178,8 @@ class CodeObjectWriter {
     store(header, 64, kernel.localBytes);
     store(header, 72, kernel.argumentBytes);
     store(header, 84, kernel.scalarRegisters | kernel.vectorRegisters << 16);
-    store(header, 100, 0x06040404);  // The logarithms of three alignments, and of the wave's size.
+    // The logarithms of three alignments, and of the wave's size.
+    store(header, 100, 0x06040400 | floorLog2(kernel.argumentAlignment));
     store(header, 104, ~u32{0});
 
     isel::Section& text = image_[SectionId::Text];

@@ -24,6 +24,8 @@ Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, cons
       (spec->features & ~targets::host().features) != 0) {
     return Error(Error::Kind::BadInput, cat("this process cannot run code for the target '", name, '\''));
   }
+  if (!__builtin_cpu_supports("sse4.1"))
+    return Error(Error::Kind::Unsupported, "this processor lacks SSE 4.1, which all code for x86-64 needs");
   // Naming no other back end lets the linker leave them out of an application.
   std::unique_ptr<isel::Target> target = targets::x86::createTarget(*spec);
   target->traits.callsExternalThreadLocals = true;

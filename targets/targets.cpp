@@ -43,7 +43,9 @@ std::string_view layoutText(const TargetSpec& spec) {
   switch (spec.family) {
     case X86: return "e-i64:64-i128:128-f80:128";
     case Sparc: return spec.has(kSparc64) ? "E-i64:64-i128:128" : "E-p:32:32-i64:64-i128:128-f128:64";
-    case Mips: return spec.has(kBigEndianMips) ? "E-p:32:32-i64:64" : "e-p:32:32-i64:64";
+    case Mips:
+      return spec.has(kBigEndianMips) ? "E-p:32:32-i8:8:32-i16:16:32-i64:64"
+                                      : "e-p:32:32-i8:8:32-i16:16:32-i64:64";
     case Gcn: return "e-p3:32:32-p5:32:32-p6:32:32-i64:64";
     case R600: return "e-p:32:32-i64:64";
   }

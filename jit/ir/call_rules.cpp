@@ -33,6 +33,13 @@ unsigned immediateArguments(Intrinsic id) {
   }
 }
 
+bool holdsOnlyFloats(const TypeTable& types, Type type) {
+  while (type.kind() == Type::Kind::Array) type = types[type].members[0];
+  if (type.kind() == Type::Kind::Struct) return std::ranges::all_of(types[type].members, &Type::isFloat);
+  // An unsupported type is reported for the value that has it.
+  return type.isFloat() || type.kind() == Type::Kind::Opaque;
+}
+
 }  // namespace
 
 void TypeRules::checkAttributes(const Attributes& attributes, Type type) const {
@@ -43,6 +50,7 @@ void TypeRules::checkAttributes(const Attributes& attributes, Type type) const {
     if (!attributes.has(kStructRet)) requireSized(detail.pointee);
   }
   require(!attributes.has(kZeroExt) || !attributes.has(kSignExt), "a value cannot be zeroext and signext");
+  if (detail.excludedClasses != 0) need(holdsOnlyFloats(module_.types, type), "floats for nofpclass", type);
   require(detail.ranges.size() % 2 == 0, "the last range has no end");
   for (const Value bound : detail.ranges) {
     require(index(bound) < module_.constants.insts.size(), "a range's bound does not exist");

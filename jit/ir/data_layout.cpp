@@ -25,14 +25,19 @@ bool isAlignment(std::optional<u32> bits) {
   return bits && (*bits == 0 || (*bits >= 8 && isPowerOfTwo(*bits)));
 }
 
-/// The ABI alignment in bits, which a preferred one may follow.
-std::optional<u32> takeAlignments(std::string_view& text) {
+/// In bytes.
+struct Alignments {
+  u32 required;
+  u32 preferred;
+};
+
+std::optional<Alignments> takeAlignments(std::string_view& text) {
   if (text.empty()) return std::nullopt;
   const std::optional<u32> required = takeNumber(text);
   const std::optional<u32> preferred = text.empty() ? required : takeNumber(text);
-  const bool isValid =
-      isAlignment(required) && isAlignment(preferred) && std::max(preferred.value_or(0), 8U) >= required;
-  return isValid ? required : std::nullopt;
+  if (!required || !preferred || !isAlignment(required) || !isAlignment(preferred)) return std::nullopt;
+  const Alignments bytes{*required / 8, std::max(*preferred / 8, 1U)};
+  return bytes.preferred >= bytes.required ? std::optional(bytes) : std::nullopt;
 }
 
 /// Whether some version of LLVM accepts a field that has no bearing on Lockstep's layouts.
@@ -42,7 +47,6 @@ bool isValidOtherField(char kind, std::string_view rest) {
     case 'e':
     case 'E':
     case 's': return true;
-    case 'a': return takeNumber(rest) == 0U && takeAlignments(rest);
     case 'm':
       return rest.size() == 2 && rest[0] == ':' &&
              std::string_view("aelmowx").find(rest[1]) != std::string_view::npos;
@@ -77,22 +81,29 @@ std::optional<u32> takeAddressSpace(std::string_view& text) {
 std::optional<DataLayout> DataLayout::parse(std::string_view text) {
   if (text.ends_with('-')) return std::nullopt;
   DataLayout layout;
-  layout.entries_ = {{'p', 0, 64, 8}, {'i', 8, 8, 1}, {'i', 16, 16, 2}, {'i', 32, 32, 4}, {'i', 64, 64, 4}};
+  layout.entries_ = {
+      {'p', 0, 64, 8}, {'i', 8, 8, 1}, {'i', 16, 16, 2}, {'i', 32, 32, 4}, {'i', 64, 64, 4, 8}};
   while (!text.empty()) {
     std::string_view field = takeUntil(text, '-');
     if (field.empty() || field.ends_with(':')) return std::nullopt;
     const char kind = field[0];
     field.remove_prefix(1);
     if (kind == 'e' || kind == 'E') layout.bigEndian_ = kind == 'E';
+    if (kind == 'a') {
+      const std::optional<Alignments> given = takeNumber(field) == 0U ? takeAlignments(field) : std::nullopt;
+      if (!given) return std::nullopt;
+      layout.preferredForStructs_ = given->preferred;
+      continue;
+    }
     if (std::string_view("ifvp").find(kind) == std::string_view::npos) {
       if (!isValidOtherField(kind, field)) return std::nullopt;
       continue;
     }
     const std::optional<u32> key = kind == 'p' ? takeAddressSpace(field) : takeNumber(field);
     const std::optional<u32> bits = kind == 'p' ? takeNumber(field) : key;
-    const std::optional<u32> alignment = takeAlignments(field);
-    if (!key || !bits || !alignment || *bits == 0 || *alignment == 0) return std::nullopt;
-    layout.entries_.push_back({kind, *key, *bits, *alignment / 8});
+    const std::optional<Alignments> alignment = takeAlignments(field);
+    if (!key || !bits || !alignment || *bits == 0 || alignment->required == 0) return std::nullopt;
+    layout.entries_.push_back({kind, *key, *bits, alignment->required, alignment->preferred});
   }
   return layout;
 }
@@ -111,13 +122,14 @@ const DataLayout::Entry& DataLayout::pointerEntry(unsigned addressSpace) const {
 
 unsigned DataLayout::pointerBits(unsigned addressSpace) const { return pointerEntry(addressSpace).bits; }
 
-u64 DataLayout::alignment(Type type) const {
+DataLayout::Entry DataLayout::entryOf(Type type) const {
   if (type.isVector() || type.isFloat()) {
     const u32 bits = scalarBits(type) * type.lanes();
-    const Entry* entry = find(type.isVector() ? 'v' : 'f', bits);
-    return entry ? entry->alignment : std::bit_ceil(divideUp(bits, 8));
+    const char kind = type.isVector() ? 'v' : 'f';
+    const Entry* entry = find(kind, bits);
+    return entry ? *entry : Entry{kind, bits, bits, std::bit_ceil((bits + 7) / 8)};
   }
-  if (type.isPointer()) return pointerEntry(type.addressSpace()).alignment;
+  if (type.isPointer()) return pointerEntry(type.addressSpace());
 
   // An integer takes after the narrowest listed one that holds it, or else the widest.
   u32 holding = kNone;
@@ -127,7 +139,7 @@ u64 DataLayout::alignment(Type type) const {
     widest = std::max(widest, entry.key);
     if (entry.key >= type.bits()) holding = std::min(holding, entry.key);
   }
-  return find('i', std::min(holding, widest))->alignment;
+  return *find('i', std::min(holding, widest));
 }
 
 TypeLayout::TypeLayout(const DataLayout& data, const TypeTable& types) : data_(&data), types_(&types) {
@@ -163,6 +175,13 @@ u64 TypeLayout::allocSize(Type type) const {
 
 u64 TypeLayout::alignment(Type type) const {
   return type.kind() >= Type::Kind::Array ? composites_[type.tableIndex()].alignment : data_->alignment(type);
+}
+
+u64 TypeLayout::variableAlignment(Type type) const {
+  constexpr u64 kLarge = 16;
+  const u64 least = std::max(alignment(type), storeSize(type) > kLarge ? kLarge : 1);
+  while (type.kind() == Type::Kind::Array) type = (*types_)[type].members[0];
+  return std::max(least, data_->preferredAlignment(type));
 }
 
 u64 TypeLayout::memberOffset(Type aggregate, u64 index) const {

@@ -9,7 +9,7 @@
 
 namespace lockstep::ir {
 
-/// Byte order, pointer widths and ABI alignments, as LLVM's `target datalayout` string gives them.
+/// Byte order, pointer widths and alignments, as LLVM's `target datalayout` string gives them.
 class DataLayout {
  public:
   /// Empty if the string is malformed.
@@ -22,7 +22,11 @@ class DataLayout {
     return type.isPointer() ? pointerBits(type.addressSpace()) : type.bits();
   }
   /// Of a scalar or vector, in bytes.
-  u64 alignment(Type type) const;
+  u64 alignment(Type type) const { return entryOf(type).alignment; }
+  /// Any struct counts as one type here.
+  u64 preferredAlignment(Type type) const {
+    return type.kind() >= Type::Kind::Array ? preferredForStructs_ : entryOf(type).preferred;
+  }
 
   bool operator==(const DataLayout&) const = default;
 
@@ -32,13 +36,16 @@ class DataLayout {
     u32 key;    // The width, or a pointer's address space.
     u32 bits;
     u32 alignment;
+    u32 preferred = alignment;
 
     bool operator==(const Entry&) const = default;
   };
   const Entry* find(char kind, u32 key) const;
   const Entry& pointerEntry(unsigned addressSpace) const;
+  Entry entryOf(Type type) const;
 
   bool bigEndian_ = false;
+  u32 preferredForStructs_ = 8;
   std::vector<Entry> entries_;  // Later entries override earlier ones.
 };
 
@@ -55,6 +62,8 @@ class TypeLayout {
   /// The distance between array elements.
   u64 allocSize(Type type) const;
   u64 alignment(Type type) const;
+  /// What LLVM gives a variable whose definition states no alignment. Its optimiser relies on that.
+  u64 variableAlignment(Type type) const;
   u64 memberOffset(Type aggregate, u64 index) const;
 
  private:

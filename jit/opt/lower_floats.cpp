@@ -22,6 +22,8 @@ Value Lowering::callMaths(std::string_view name, Type type, const Values& argume
     for (const Value argument : arguments) {
       Value input = f_.typeOf(argument).isVector() ? f_.extract(argument, lane) : argument;
       const bool isCount = name == "ldexp" && !inputs.empty();
+      if (isCount && f_.bitsOf(input) > 32)
+        input = f_.binary(Op::SMin, f_.binary(Op::SMax, input, -0x10000), 0x10000);
       if (isCount) input = f_.resize(input, ir::kI32, true);
       inputs.push_back(
           isCount || scalar == type.element() ? input : Floats(f_, type.element()).convertTo(scalar, input));

@@ -121,7 +121,10 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
     case Intrinsic::Memcpy:
     case Intrinsic::Memmove:
     case Intrinsic::Memset: return lowerMemoryIntrinsic(inst);
-    case Intrinsic::IsConstant: return define(value, f_.constant(ir::kI1, 0));
+    case Intrinsic::IsConstant: {
+      const Op given = source()[source().arguments(inst)[0]].op;
+      return define(value, f_.constant(ir::kI1, given == Op::Const || given == Op::WideConst ? 1 : 0));
+    }
     case Intrinsic::DspControl: return define(value, dspControlAddress());
     case Intrinsic::Trap: return define(value, f_.keep({.op = Op::Trap}));
     default: break;
@@ -161,7 +164,7 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
     case Intrinsic::Expect:
     case Intrinsic::ThreadLocalAddress: return define(value, arguments[0]);
     case Intrinsic::ObjectSize: return define(value, f_.constant(type, f_.isZero(arguments[1]) ? -1 : 0));
-    case Intrinsic::PtrMask:
+    case Intrinsic::PtrMask:  // A narrow mask was written for narrower pointers.
       return define(value, f_.bitAnd(arguments[0], f_.resize(arguments[1], type, true)));
     case Intrinsic::MaskedLoad:
     case Intrinsic::MaskedStore:

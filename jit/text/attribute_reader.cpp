@@ -66,12 +66,17 @@ Attributes AttributeReader::readList(bool beforeType) {
   const Type writtenPointee = types_.pointee();
   Type pointee;
   u64 dereferenceable = 0;
+  u16 excludedClasses = 0;
+  bool mayBeNull = true;
   std::string_view range;
   while (mayBeAttribute(lex_.kind()) || lex_.at(Tok::String)) {
     const Token word = lex_.token();
     lex_.advance();
     switch (word.kind) {
-      case Tok::Attribute: attributes.flags |= word.number; break;
+      case Tok::Attribute:
+        attributes.flags |= word.number;
+        if (word.number == kDeadOnReturn) lex_.skipParentheses();
+        break;
       case Tok::Align: attributes.alignLog2 = readAlignment(); break;
       case Tok::PointeeAttribute:
         attributes.flags |= word.number;
@@ -85,9 +90,11 @@ Attributes AttributeReader::readList(bool beforeType) {
         break;
       case Tok::Dereferenceable:
         lex_.expect(Tok::LParen, "'('");
-        dereferenceable = lex_.unsignedInteger("a number of bytes");
+        dereferenceable = std::max(dereferenceable, lex_.unsignedInteger("a number of bytes"));
+        mayBeNull = mayBeNull && word.number == kOrNull;
         lex_.expect(Tok::RParen, "')'");
         break;
+      case Tok::NoFpClass: excludedClasses = readClasses(); break;
       case Tok::Range:
         lex_.require(Tok::LParen, "'('");
         range = lex_.skipGroup();
@@ -103,16 +110,37 @@ Attributes AttributeReader::readList(bool beforeType) {
         lex_.skipParentheses();
     }
   }
-  if (!pointee.isVoid() || dereferenceable != 0 || !range.empty()) {
-    attributes.detail = internDetail(pointee, dereferenceable, range);
+  if (dereferenceable != 0 && mayBeNull) attributes.flags |= kOrNull;
+  if (!pointee.isVoid() || dereferenceable != 0 || excludedClasses != 0 || !range.empty()) {
+    attributes.detail = internDetail({pointee, dereferenceable, {}, excludedClasses}, range);
   }
   return attributes;
 }
 
-u32 AttributeReader::internDetail(Type pointee, u64 dereferenceable, std::string_view range) {
-  const std::tuple key(pointee, dereferenceable, range);
+u16 AttributeReader::readClasses() {
+  constexpr u16 kAll = 1023;
+  constexpr std::pair<std::string_view, u16> kNames[] = {
+      {"snan", 1},   {"qnan", 2},   {"ninf", 4},    {"nnorm", 8},  {"nsub", 16}, {"nzero", 32},
+      {"pzero", 64}, {"psub", 128}, {"pnorm", 256}, {"pinf", 512}, {"nan", 3},   {"inf", 516},
+      {"norm", 264}, {"sub", 144},  {"zero", 96},   {"all", kAll}};
+  lex_.expect(Tok::LParen, "'('");
+  u16 classes = 0;
+  do {
+    const auto* name =
+        std::ranges::find_if(kNames, [&](const auto& known) { return lex_.atWord(known.first); });
+    const u64 mask = name != std::end(kNames) ? name->second
+                     : lex_.at(Tok::Integer)  ? lex_.token().number
+                                              : 0;
+    if (mask == 0 || mask > kAll) lex_.expected("a class of floats, such as 'nan' or 'inf'");
+    classes |= mask;
+    lex_.advance();
+  } while (!lex_.accept(Tok::RParen));
+  return classes;
+}
+
+u32 AttributeReader::internDetail(AttributeDetail detail, std::string_view range) {
+  const std::tuple key(detail.pointee, detail.dereferenceable, detail.excludedClasses, range);
   if (const auto known = details_.find(key); known != details_.end()) return known->second;
-  AttributeDetail detail{pointee, dereferenceable};
   if (!range.empty()) {
     const Place resume = lex_.place();
     lex_.seek(range.data() + 1);
@@ -149,7 +177,11 @@ bool AttributeReader::readForFunction(FunctionAttributes& attributes, bool anywh
     const auto has = [&](std::string_view name) { return lex_.token().text.find(name) != std::string::npos; };
     // clang spells out every feature of an x86 processor.
     if (key == "target-features" && has("+sse2") && !has("+fma")) flags |= kLacksFma;
-    if (key == "denormal-fp-math-f32" && has("preserve-sign") && !has("ieee")) flags |= kFlushesDenormals;
+    if (key == "denormal-fp-math-f32" && has("preserve-sign") && !has("ieee")) {
+      flags |= kFlushesDenormals;
+    } else if (key.starts_with("denormal-fp-math") && (has("preserve-sign") || has("positive-zero"))) {
+      flags |= kMayFlushDenormals;
+    }
     if (isKept && lex_.at(Tok::String)) append(hints, "=\"", lex_.token().text, '"');
     lex_.advance();
   }

@@ -29,6 +29,8 @@ class AttributeReader {
   ir::Attributes readForResult() {
     return mayBeAttribute(lex_.kind()) || lex_.at(Tok::String) ? readList(true) : ir::Attributes{};
   }
+  /// An `Attributes::detail`. `range` is the text of that attribute's parentheses.
+  u32 internDetail(ir::AttributeDetail detail, std::string_view range = {});
   ir::CallConv readCallConv();
   /// The number after `align`.
   u8 readAlignment();
@@ -58,7 +60,8 @@ class AttributeReader {
 
  private:
   ir::Attributes readList(bool beforeType);
-  u32 internDetail(ir::Type pointee, u64 dereferenceable, std::string_view range);
+  /// The names or the number after `nofpclass`.
+  u16 readClasses();
   /// Passes a reference or a node, and gives the node's place; null if it is not defined.
   Place takeNode();
   void enterTuple(Place node);
@@ -71,7 +74,7 @@ class AttributeReader {
   std::map<u64, FunctionAttributes> groups_;
   std::vector<std::pair<u64, Place>> nodes_;
   bool nodesSorted_ = true;
-  std::map<std::tuple<ir::Type, u64, std::string_view>, u32> details_;
+  std::map<std::tuple<ir::Type, u64, u16, std::string_view>, u32> details_;
   std::unordered_map<Place, u32> rangeNodes_;
 };
 

@@ -145,7 +145,9 @@ void BodyPrinter::attributes(const Attributes& attributes, Type type) {
   for (const auto& [flag, name] : {std::pair{kByVal, "byval("}, {kByRef, "byref("}, {kStructRet, "sret("}}) {
     if (attributes.has(flag)) put(name, speller_.type(detail.pointee), ") ");
   }
-  if (detail.dereferenceable != 0) put("dereferenceable(", detail.dereferenceable, ") ");
+  if (detail.dereferenceable != 0)
+    put("dereferenceable", attributes.has(kOrNull) ? "_or_null(" : "(", detail.dereferenceable, ") ");
+  if (detail.excludedClasses != 0) put("nofpclass(", u32{detail.excludedClasses}, ") ");
   if (detail.ranges.size() != 2) return;
   const Body& constants = module_.constants;
   put("range(", ir::spell(constants.typeOf(detail.ranges[0])), ' ',
@@ -369,6 +371,10 @@ void BodyPrinter::memory(const Inst& inst) {
   const Attributes& loaded = body_.attributes(inst)[0];
   ranges(loaded);
   put(loaded.has(kNonNull) ? ", !nonnull !{}" : "", loaded.has(kNoUndef) ? ", !noundef !{}" : "");
+  if (loaded.alignLog2 != kNaturalAlign) put(", !align !{i64 ", u64{1} << loaded.alignLog2, '}');
+  if (loaded.detail >= module_.attributeDetails.size()) return;
+  if (const u64 bytes = module_.attributeDetails[loaded.detail].dereferenceable; bytes != 0)
+    put(", !dereferenceable", loaded.has(kOrNull) ? "_or_null" : "", " !{i64 ", bytes, '}');
 }
 
 void BodyPrinter::call(const Inst& inst) {

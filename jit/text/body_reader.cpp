@@ -23,6 +23,12 @@ bool mayBeSame(const Body& body, Value a, Value b) {
   return body[a].op != Op::Const || body[b].op != Op::Const || body[a].constant() == body[b].constant();
 }
 
+bool describesLoadedValue(std::string_view name, Type type) {
+  if (name == "noundef" || name == "nonnull") return true;
+  return type.isPointer() &&
+         (name == "align" || name == "dereferenceable" || name == "dereferenceable_or_null");
+}
+
 }  // namespace
 
 void skipUseListOrder(Lexer& lexer) {
@@ -187,7 +193,7 @@ void BodyReader::readAttachments(Value value) {
       std::from_chars(text.data(), text.data() + text.size(), units);
       if (units >= 2.5F) inst.flags |= kRelaxed;
     } else if ((inst.op == Op::Load || inst.op == Op::Call || inst.op == Op::Intrinsic) &&
-               (name == "range" || (inst.op == Op::Load && (name == "noundef" || name == "nonnull")))) {
+               (name == "range" || (inst.op == Op::Load && describesLoadedValue(name, inst.type)))) {
       readValueAttachment(value, name);
     } else {
       if (lines_ && name == "dbg") debugNode_ = lex_.token().number;
@@ -205,9 +211,19 @@ void BodyReader::readValueAttachment(Value value, std::string_view name) {
   Attributes& attributes = scratch_.attributeLists[index(inst.args[2])];
   if (name == "range") {
     attributes.detail = attributes_.readRanges();
-  } else {
+  } else if (name == "noundef" || name == "nonnull") {
     attributes.flags |= name == "noundef" ? kNoUndef : kNonNull;
     attributes_.skipMetadata();
+  } else {
+    const std::string_view text = attributes_.readFirstEntry();
+    u64 bytes = 0;
+    std::from_chars(text.data(), text.data() + text.size(), bytes);
+    if (name == "align") {
+      if (isPowerOfTwo(bytes) && fitsUnsigned(bytes, 32)) attributes.alignLog2 = floorLog2(bytes);
+    } else if (bytes != 0 && attributes.detail == 0) {
+      attributes.detail = attributes_.internDetail({.dereferenceable = bytes});
+      if (name.ends_with("null")) attributes.flags |= kOrNull;
+    }
   }
 }
 

@@ -65,8 +65,10 @@ class BodyReader {
   u8 readOptionalAlignment();
 
   ir::Value readCall();
-  void readArguments(const ir::Inst& call, bool dropsBundles);
-  void skipCallAttributes(bool dropsBundles);
+  enum class Bundles : u8 { Refused, Dropped, Assumed };
+  void readArguments(const ir::Inst& call, Bundles bundles = Bundles::Refused);
+  void readCallAttributes(Bundles bundles);
+  void readAssumption();
   ir::Value finishCall(ir::Inst& call);
   ir::Value readIntrinsicCall(ir::Inst& call);
   ir::Value readRegister(ir::Type result);

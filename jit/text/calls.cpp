@@ -4,6 +4,7 @@
 #include <charconv>
 #include <utility>
 
+#include "jit/ir/data_layout.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
@@ -93,7 +94,7 @@ Value BodyReader::readCall() {
   if (lex_.at(Tok::Asm)) return readAsm(call);
   if (lex_.at(Tok::Local) && locals_.definedType().isPointer()) calleeType = locals_.definedType();
   operands_.push_back(values_.read(calleeType));
-  readArguments(call, false);
+  readArguments(call);
   if (const Inst callee = scratch_[Locals::isStandIn(operands_[0]) ? kNoValue : operands_[0]];
       callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
       !module_.globals[callee.imm].defined) {
@@ -106,7 +107,7 @@ Value BodyReader::readCall() {
   return finishCall(call);
 }
 
-void BodyReader::readArguments(const Inst& call, bool dropsBundles) {
+void BodyReader::readArguments(const Inst& call, Bundles bundles) {
   const Place start = lex_.place();
   lex_.expect(Tok::LParen, "'('");
   argumentTypes_.clear();
@@ -129,21 +130,68 @@ void BodyReader::readArguments(const Inst& call, bool dropsBundles) {
     lex_.fail(start,
               cat("the call's type has ", shape_.params.size(), " parameters, but ", given, " are given"));
   }
-  skipCallAttributes(dropsBundles);
+  readCallAttributes(bundles);
 }
 
-void BodyReader::skipCallAttributes(bool dropsBundles) {
+void BodyReader::readCallAttributes(Bundles bundles) {
   if (attributes_.hasRefusal()) unsupported(attributes_.takeRefusal());
   FunctionAttributes ignored;
   while (lex_.accept(Tok::AttributeGroup) ||
          (!lex_.at(Tok::To) && attributes_.readForFunction(ignored, false)))
     continue;
   if (!lex_.at(Tok::LSquare)) return;
-  if (!dropsBundles) {
-    lex_.advance();
-    unsupported(cat("the operand bundle \"", lex_.string(), '"'));
+  if (bundles == Bundles::Dropped) {
+    lex_.skipGroup();
+    return;
   }
-  lex_.skipGroup();
+  lex_.advance();
+  if (bundles == Bundles::Refused) unsupported(cat("the operand bundle \"", lex_.string(), '"'));
+  for (bool more = true; more; more = lex_.accept(Tok::Comma)) readAssumption();
+  lex_.expect(Tok::RSquare, "',' or ']'");
+}
+
+// A bundle of `llvm.assume` says that a value has an attribute. So does passing it, with that attribute and
+// `noundef`, to an intrinsic that costs nothing.
+void BodyReader::readAssumption() {
+  const std::string tag = lex_.string();
+  lex_.require(Tok::LParen, "'('");
+  if (tag != "noundef" && tag != "nonnull" && tag != "align" && tag != "dereferenceable") {
+    lex_.skipGroup();
+    return;
+  }
+  std::vector<Operand> given;
+  lex_.advance();
+  for (bool more = !lex_.at(Tok::RParen); more; more = lex_.accept(Tok::Comma))
+    given.push_back(values_.readTyped());
+  lex_.expect(Tok::RParen, "',' or ')'");
+  const auto numberAt = [&](std::size_t i) -> u64 {
+    const bool isNumber =
+        i < given.size() && !Locals::isStandIn(given[i].value) && scratch_[given[i].value].op == Op::Const;
+    return isNumber ? scratch_[given[i].value].constant() : 0;
+  };
+  if (given.empty() || given[0].type.isAggregate()) return;
+  auto [type, subject] = given[0];
+  if (tag != "noundef" && (!type.isPointer() || type.isVector())) return;
+
+  Attributes promised{.flags = static_cast<u16>(kNoUndef | (tag == "nonnull" ? kNonNull : 0))};
+  const u64 bytes = numberAt(1);
+  if (tag == "dereferenceable") {
+    if (bytes == 0) return;
+    promised.detail = attributes_.internDetail({.dereferenceable = bytes});
+  } else if (tag == "align") {
+    if (!isPowerOfTwo(bytes) || !fitsUnsigned(bytes, 32)) return;
+    promised.alignLog2 = floorLog2(bytes);
+    // What is aligned lies a third operand's bytes before the pointer.
+    if (given.size() > 2) {
+      const Value back = builder_.append(
+          {.op = Op::Sub, .type = given[2].type, .args = {builder_.zero(given[2].type), given[2].value}});
+      subject = builder_.gep(type, kI8, std::array{subject, back});
+    }
+  }
+  Inst inst{.op = Op::Intrinsic, .type = kI1, .imm = static_cast<u32>(Intrinsic::IsConstant)};
+  builder_.setOperandList(inst, std::array{subject});
+  builder_.setAttributes(inst, std::array{Attributes{}, promised});
+  builder_.append(inst);
 }
 
 Value BodyReader::finishCall(Inst& call) {
@@ -173,11 +221,13 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   if (meaning.kind == Nothing) {
     lex_.require(Tok::LParen, "'('");
     lex_.skipGroup();
-    skipCallAttributes(true);
+    readCallAttributes(Bundles::Dropped);
     return call.type.isVoid() ? kNoValue : builder_.undef(call.type);
   }
 
-  readArguments(call, meaning.kind == Identity || meaning.id == ir::Intrinsic::Assume);
+  readArguments(call, meaning.kind == Identity              ? Bundles::Dropped
+                      : meaning.id == ir::Intrinsic::Assume ? Bundles::Assumed
+                                                            : Bundles::Refused);
   if (meaning.kind == LoadRelative) return loadRelative(call.type, place);
   if (meaning.kind == Composite) {
     const GpuCall composite{name.substr(kIntrinsicPrefix.size()), call.type, operands_, argumentTypes_};
@@ -221,7 +271,7 @@ Value BodyReader::readRegister(Type result) {
   if (name != "exec" && name != "exec_lo" && name != "exec_hi")
     unsupported("the intrinsic llvm.read_register");
   lex_.expect(Tok::RParen, "')'");
-  skipCallAttributes(true);
+  readCallAttributes(Bundles::Dropped);
   Value mask = builder_.intrinsic(Intrinsic::Ballot, kI64, std::array{builder_.constant(kI1, 1)});
   if (name == "exec_hi") mask = builder_.binary(Op::LShr, mask, builder_.constant(kI64, 32));
   return result == kI64 ? mask : builder_.unary(Op::Trunc, result, mask);
@@ -287,6 +337,16 @@ void BodyReader::upgradeArguments(Intrinsic id, Place place) {
       if (argumentTypes_ != std::vector{kI64, kI32, kI32}) return;
       for (const std::size_t i : {1, 2}) operands_[i] = builder_.unary(Op::ZExt, kI64, operands_[i]);
       return;
+    case Intrinsic::PtrMask: {
+      // Until LLVM 18 a mask could be narrower than the pointer, and was extended with zeros.
+      const std::optional<DataLayout> layout = DataLayout::parse(module_.dataLayout);
+      if (module_.dataLayout.empty() || !layout || operands_.size() != 2) return;
+      const Type mask = argumentTypes_[1];
+      if (!argumentTypes_[0].isPointer() || !mask.isInt()) return;
+      if (const unsigned bits = layout->scalarBits(argumentTypes_[0]); mask.bits() < bits && bits <= 64)
+        operands_[1] = builder_.unary(Op::ZExt, mask.withIntBits(bits), operands_[1]);
+      return;
+    }
     case Intrinsic::ObjectSize:
       while (operands_.size() == 2 || operands_.size() == 3) {
         operands_.push_back(builder_.constant(kI1, 0));
@@ -311,7 +371,7 @@ Value BodyReader::readAsm(const Inst& call) {
   lex_.comma();
   const Place place = lex_.place();
   const std::string constraints = lex_.string();
-  readArguments(call, false);
+  readArguments(call);
   const auto outputs = parseConstraints(constraints, operands_.size());
   if (!outputs) lex_.fail(place, "these constraints do not match the arguments");
   const u64 resultCount = std::ranges::count(*outputs, kNone, &AsmOutput::address);

@@ -39,6 +39,8 @@ inline constexpr Keyword kKeywords[] = {
   {"x86_amx", Tok::UnsupportedType}, {"token", Tok::UnsupportedType}, {"metadata", Tok::UnsupportedType},
 
   {"align", Tok::Align}, {"dereferenceable", Tok::Dereferenceable}, {"range", Tok::Range},
+  {"dereferenceable_or_null", Tok::Dereferenceable, ir::kOrNull}, {"nofpclass", Tok::NoFpClass},
+  {"dead_on_return", Tok::Attribute, ir::kDeadOnReturn},
   {"zeroext", Tok::Attribute, ir::kZeroExt}, {"signext", Tok::Attribute, ir::kSignExt},
   {"inreg", Tok::Attribute, ir::kInReg}, {"noundef", Tok::Attribute, ir::kNoUndef},
   {"nonnull", Tok::Attribute, ir::kNonNull}, {"noalias", Tok::Attribute, ir::kNoAlias},

@@ -81,8 +81,11 @@ u32 LineReader::enterFunction(u64 subprogram, Place brace, u32 line) {
   if (nodes_.empty()) return add({0, line});
   const auto node = nodes_.find(subprogram);
   if (node == nodes_.end()) return 0;
+  const u32 file = fileOf(node->second);
+  // The code of a function that starts on no line takes that of the call, where it is inlined.
+  if (isSystemHeader(module_.sourceFiles[file])) return 0;
   const u32 bodyLine = numberAt(field(node->second, "scopeLine"));
-  return add({fileOf(node->second), bodyLine != 0 ? bodyLine : numberAt(field(node->second, "line"))});
+  return add({file, bodyLine != 0 ? bodyLine : numberAt(field(node->second, "line"))});
 }
 
 u32 LineReader::locate(u64 node, Place place) {

@@ -70,8 +70,13 @@ std::optional<u64> parseDouble(std::string_view literal) {
   if (literal.starts_with("0x")) return parseHex(literal.substr(2));
   if (literal.starts_with('+')) literal.remove_prefix(1);
   double value = 0;
-  const auto [end, error] = std::from_chars(literal.begin(), literal.end(), value);
-  if (error != std::errc() || end != literal.end()) return std::nullopt;
+  std::from_chars_result read = std::from_chars(literal.begin(), literal.end(), value);
+  // What is too large or too small rounds to an infinity or a zero.
+  if (long double wide = 0; read.ec == std::errc::result_out_of_range) {
+    read = std::from_chars(literal.begin(), literal.end(), wide);
+    value = std::copysign(std::abs(wide) > 1 ? HUGE_VAL : 0.0, wide < 0 ? -1.0 : 1.0);
+  }
+  if (read.ec != std::errc() || read.ptr != literal.end()) return std::nullopt;
   return std::bit_cast<u64>(value);
 }
 

@@ -103,6 +103,7 @@ void addAttributes(Function& function, const FunctionAttributes& attributes) {
   function.alwaysInline |= (flags & kAlwaysInline) != 0;
   function.lacksFma |= (flags & kLacksFma) != 0;
   function.flushesDenormals |= (flags & kFlushesDenormals) != 0;
+  function.mayFlushDenormals |= (flags & kMayFlushDenormals) != 0;
   function.returnsTwice |= (flags & kReturnsTwice) != 0;
   function.hints += attributes.hints;
 }

@@ -15,9 +15,9 @@ enum class Tok : u8 {
   Integer, HexInteger, Float, String, Bytes,
 
   // From here on, words. The first run can all stand where an attribute can.
-  Word, Attribute, PointeeAttribute, RefusedAttribute, Align, Dereferenceable, Range, FunctionAttribute,
-  CallConv, Linkage, ThreadLocal, Qualifier, Personality, PrefixData, Flag, Cond, Ordering, SyncScope,
-  Atomic, Volatile, X, To, InRange,
+  Word, Attribute, PointeeAttribute, RefusedAttribute, Align, Dereferenceable, Range, NoFpClass,
+  FunctionAttribute, CallConv, Linkage, ThreadLocal, Qualifier, Personality, PrefixData, Flag, Cond, Ordering,
+  SyncScope, Atomic, Volatile, X, To, InRange,
 
   IntType, FloatType, Ptr, Void, UnsupportedType, LabelType, Target,
 
@@ -46,7 +46,8 @@ enum FunctionFlag : u8 {
   kLacksFma = 8,
   kFlushesDenormals = 16,
   kOptNone = 32,
-  kHint = 64  ///< It is kept as written.
+  kHint = 64,  ///< It is kept as written.
+  kMayFlushDenormals = 128
 };
 
 /// The `number` of a name that is not one, and of an integer of more than 18 digits.

@@ -62,7 +62,7 @@ u64 GuestMachine::resolve(const isel::Symbol& symbol) {
   return address;
 }
 
-std::optional<Error> GuestMachine::load(const isel::Image& image) {
+std::optional<Error> GuestMachine::load(const isel::Image& image) try {
   detach();
   madvise(at(kImage), imageEnd_ - kImage, isShared_ ? MADV_REMOVE : MADV_DONTNEED);
   release();
@@ -74,14 +74,12 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) {
   put(kDialect, 0, 4);
   if (std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
     return place(image);
-  try {
-    if (!library_) library_ = std::make_unique<Library>(*target_);
-    isel::Image whole = image;
-    library_->complete(whole);
-    return place(whole);
-  } catch (Failure& failure) {
-    return std::move(failure.error);
-  }
+  if (!library_) library_ = std::make_unique<Library>(*target_);
+  isel::Image whole = image;
+  library_->complete(whole);
+  return place(whole);
+} catch (Failure& failure) {
+  return std::move(failure.error);
 }
 
 std::optional<Error> GuestMachine::place(const isel::Image& image) {

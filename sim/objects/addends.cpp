@@ -10,6 +10,8 @@
 namespace lockstep::sim::objects {
 namespace {
 
+constexpr u32 kMipsPc32 = 248;  // <elf.h> lacks it.
+
 /// The bits of the place that hold an addend, and by how much they are scaled.
 struct Field {
   unsigned bits;
@@ -23,6 +25,7 @@ Field fieldOf(u16 machine, u32 type) {
     case R_MIPS_JALR: return {0};
     case R_MIPS_32:
     case R_MIPS_REL32:
+    case kMipsPc32:
     case R_MIPS_GPREL32: return {32};
     case R_MIPS_26: return {26, 2};
     case R_MIPS_PC16: return {16, 2};

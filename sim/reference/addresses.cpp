@@ -106,7 +106,9 @@ Lane advance(const Memory& memory, const Lane& pointer, const Lane& index, u64 s
   const Lane offset = binary(Op::Mul, wrapFlags, count, Lane(Integer(width, stride)));
   if (offset.isKnown() && offset.bits.isZero()) return pointer;
   if (!offset.isKnown() || pointer.object == kNoObject) {
-    if (inBounds) return Lane::poisonous(width, worse(pointer.doubt, offset.doubt));
+    // Any number but null may be the address of something that LLVM did not allocate.
+    const Doubt ofBase = pointer.isKnown() && !pointer.bits.isZero() ? Doubt::Address : pointer.doubt;
+    if (inBounds) return Lane::poisonous(width, offset.poison ? offset.doubt : worse(ofBase, offset.doubt));
     const Lane base = memory.number(pointer);
     Lane sum = binary(Op::Add, wrapFlags & ir::kNuw, base, offset);
     if ((wrapFlags & ir::kNsw) == 0 || sum.poison) return sum;

@@ -2,8 +2,6 @@
 
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
-#include "sim/reference/addresses.h"
-#include "sim/reference/arithmetic.h"
 #include "sim/reference/evaluator.h"
 
 namespace lockstep::reference {
@@ -194,7 +192,7 @@ void Evaluator::execute() {
             std::min(definite(operand(0)[0], "an alloca's size").clamped(), kMaxObjectBytes + 1);
         const u64 size = count * std::min(layout_.allocSize(inst.immType()), kMaxObjectBytes + 1);
         out[0] = allocate(frame, size, alignmentOf(inst.alignLog2, inst.immType()), inst.type.addressSpace());
-        memory_[out[0].object].live = !frame.code->startsDead[ir::index(value)];
+        if (frame.code->startsDead[ir::index(value)]) memory_[out[0].object].setLive(false);
         break;
       }
       case Op::Load:
@@ -342,6 +340,7 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::v
   if (item_->depth == item_->frames.size()) item_->frames.push_back(std::make_unique<Frame>());
   Frame& frame = *item_->frames[item_->depth++];
   if (function.flushesDenormals) floats_.allowFlushing();
+  if (function.mayFlushDenormals) floats_.allowAnyFlushing();
   frame.function = &function;
   frame.code = &code;
   frame.lanes.resize(code.slots.back());
@@ -389,44 +388,6 @@ void Evaluator::leave(ConstLanes result) {
   const Lanes out = slotOf({caller.code, caller.lanes.data()}, site);
   std::ranges::move(result_, out.begin());
   applyResultAttributes(*caller.function, (*caller.function)[site], out);
-}
-
-void Evaluator::applyResultAttributes(const ir::Body& body, const Inst& inst, Lanes out) {
-  if (inst.op == Op::Call && (inst.flags & kValueFlags) != 0) {
-    for (Lane& lane : out) lane = underFastMath(inst.flags, memory_.number(lane));
-  }
-  if (inst.has(ir::kHasAttributes)) applyAttributes(body.attributes(inst)[0], out, "a noundef value");
-}
-
-void Evaluator::applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role) {
-  const ir::AttributeDetail& detail = module_.attributeDetails[attributes.detail];
-  for (Lane& lane : lanes) {
-    const auto require = [&](const Lane& holds) {
-      if (!holds.isKnown() || holds.bits.isZero()) lane = Lane::poisonous(lane.width(), holds.doubt);
-    };
-    if (attributes.has(ir::kNonNull)) {
-      const Lane null(lane.bits.with(0));
-      require(lane.object == kNoObject ? compare(ir::Cond::Ne, 0, lane, null)
-                                       : compareAddresses(memory_, ir::Cond::Ne, 0, lane, null));
-    }
-    if (attributes.alignLog2 != ir::kNaturalAlign && attributes.alignLog2 != 0) {
-      const Lane lowBits = convert(Op::Trunc, 0, memory_.number(lane), attributes.alignLog2);
-      require(compare(ir::Cond::Eq, 0, lowBits, Lane(lowBits.bits.with(0))));
-    }
-    if (!detail.ranges.empty()) {
-      Lane inside = Lane::boolean(false);
-      for (std::size_t i = 0; i < detail.ranges.size(); i += 2) {
-        const Lane& first = constantOf(moduleConstants_, detail.ranges[i])[0];
-        const Lane& end = constantOf(moduleConstants_, detail.ranges[i + 1])[0];
-        const Lane distance = binary(Op::Sub, 0, memory_.number(lane), first);
-        inside = binary(Op::Or, 0, inside, compare(ir::Cond::Ult, 0, distance, Lane(end.bits - first.bits)));
-      }
-      require(inside);
-    }
-    if (attributes.has(ir::kNoUndef) && (lane.poison || lane.doubt == Doubt::Undef)) stopAtDoubt(lane, role);
-    if (detail.dereferenceable != 0)
-      memory_.access(lane, lane.space, detail.dereferenceable, 1, Memory::Access::Read);
-  }
 }
 
 }  // namespace lockstep::reference

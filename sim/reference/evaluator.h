@@ -14,9 +14,10 @@ using ConstLanes = std::span<const Lane>;
 
 /// The interpreter's state. Every value is a flat run of lanes, an aggregate's members one after another.
 ///
-/// control.cpp has calls and branches, values.cpp constants and pure operations, storage.cpp memory,
-/// accesses.cpp its atomic and masked uses, variadics.cpp va_list, routines.cpp the intrinsics and C
-/// routines, work_items.cpp launches, and gpu_intrinsics.cpp what kernels ask of them.
+/// control.cpp has calls and branches, attributes.cpp their promises, values.cpp constants and pure
+/// operations, storage.cpp memory, accesses.cpp its atomic and masked uses, variadics.cpp va_list,
+/// routines.cpp the intrinsics and C routines, work_items.cpp launches, and gpu_intrinsics.cpp what kernels
+/// ask of them.
 class Evaluator {
  public:
   Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform);
@@ -87,10 +88,14 @@ class Evaluator {
   void leave(ConstLanes result);
   void popFrame();
   std::vector<Lane> argumentsOf(Scope scope, const ir::Inst& inst);
-  void applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role);
-  void applyResultAttributes(const ir::Body& body, const ir::Inst& inst, Lanes out);
   void spend(u64 steps);
   void settle(Lanes lanes) const;
+
+  // attributes.cpp
+  void applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role);
+  void applyResultAttributes(const ir::Body& body, const ir::Inst& inst, Lanes out);
+  /// Makes poison of what the outermost call stored in a buffer that is `dead_on_return`.
+  void forgetDeadStores(const ir::Function& function, const Call& call);
 
   // work_items.cpp
   void launch(const ir::Function& function, ConstLanes arguments);

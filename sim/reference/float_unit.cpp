@@ -154,20 +154,30 @@ Lane underFastMath(u16 flags, const Lane& lane) {
   return {lane.bits, lane.unknown | Integer::signBit(lane.width()), worse(lane.doubt, Doubt::Choice)};
 }
 
+Lane withoutClasses(u16 excluded, const Lane& lane) {
+  if (lane.poison) return lane;
+  const std::vector<Integer> values = candidatesOf(lane);
+  const auto isExcluded = [&](const Integer& value) { return (excluded >> classOf(value) & 1) != 0; };
+  if (values.empty()) return Lane::poisonous(lane.width(), worse(lane.doubt, Doubt::Choice));
+  if (std::ranges::all_of(values, isExcluded)) return Lane::poisonous(lane.width());
+  return std::ranges::any_of(values, isExcluded) ? Lane::poisonous(lane.width(), lane.doubt) : lane;
+}
+
 bool FloatUnit::mayBeRewritten(u16 flags, const Integer& operand) const {
   return (flags & ir::kInexactMath) != 0 && (forgotSome_ || rewritable_.contains(magnitudeOf(operand)));
 }
 
 bool FloatUnit::mayFlush(const Integer& number) const {
-  return flushes_ && number.width() == 32 && Format(32).exponentOf(number) == 0 && !ieee::isZero(number);
+  return flushes(number.width()) && Format(number.width()).exponentOf(number) == 0 && !ieee::isZero(number);
 }
 
 /// What rounds up to the least normal number may have been flushed before.
 Lane FloatUnit::orFlushed(const Lane& result) const {
-  if (!flushes_ || result.poison || result.width() != 32) return result;
+  if (!flushes(result.width()) || result.poison) return result;
   const Integer size = ieee::absolute(result.bits);
-  if (Format(32).pack(1, size.with(0)).ult(size)) return result;
-  return eitherOf(result, Lane(result.bits ^ size));
+  if (Format(size.width()).pack(1, size.with(0)).ult(size)) return result;
+  const Lane either = eitherOf(result, Lane(result.bits ^ size));
+  return flushesAny_ && !size.isZero() ? eitherOf(either, Lane(size.with(0))) : either;
 }
 
 Lane FloatUnit::forAll(u16 flags, std::span<const Lane> operands, unsigned width,
@@ -190,7 +200,9 @@ Lane FloatUnit::forAll(u16 flags, std::span<const Lane> operands, unsigned width
     const Lane& lane = given.emplace_back(underFastMath(flags, operand));
     std::vector<Integer>& values = choices.emplace_back(candidatesOf(lane));
     for (std::size_t i = values.size(); i-- > 0;) {
-      if (mayFlush(values[i])) values.push_back(values[i] & Integer::signBit(32));
+      if (!mayFlush(values[i])) continue;
+      values.push_back(values[i] & Integer::signBit(lane.width()));
+      if (flushesAny_ && values[i].isNegative()) values.emplace_back(lane.width(), 0);
     }
     const auto isLoose = [&](const Integer& value) { return mayBeRewritten(flags, value); };
     combinations *= lane.poison || std::ranges::any_of(values, isLoose) ? 0 : values.size();
@@ -268,7 +280,7 @@ Lane FloatUnit::multiplyAdd(bool mustFuse, u16 flags, std::span<const Lane> oper
     const Integer product = ieee::arithmetic(Op::FMul, in[0], in[1]);
     if (underFastMath(flags, Lane(product)).poison) return Lane::poisonous(product.width(), Doubt::Choice);
     if (mayFlush(product) || mayFlush(product - product.with(1)))
-      fused = eitherOf(fused, add(product & Integer::signBit(32), in[2], false));
+      fused = eitherOf(fused, add(product & Integer::signBit(product.width()), in[2], false));
     return eitherOf(fused, add(product, in[2], (flags & ir::kContract) != 0));
   });
 }

@@ -11,6 +11,8 @@ namespace lockstep::reference {
 
 /// The lane as an operand or result of something with these fast-math flags.
 Lane underFastMath(u16 flags, const Lane& lane);
+/// The lane under `nofpclass`, whose mask is that of `is.fpclass`.
+Lane withoutClasses(u16 excluded, const Lane& lane);
 /// The lane for an exactly rounded result.
 Lane resultOf(const Integer& number, std::span<const Integer> operands);
 /// A result of which nothing is fixed.
@@ -30,6 +32,8 @@ class FloatUnit {
         invertsQuietBit_(platform.invertsQuietBit) {}
   /// From now on, any denormal single may count as zero.
   void allowFlushing() { flushes_ = !settles_; }
+  /// The same for every width, where the zero may also be positive.
+  void allowAnyFlushing() { flushesAny_ = !settles_; }
 
   /// FNeg to FRem, FCmp or a conversion. With one operand, `b` is `a`.
   Lane instruction(const ir::Inst& inst, const Lane& a, const Lane& b);
@@ -58,6 +62,7 @@ class FloatUnit {
   Lane multiplyAdd(bool mustFuse, u16 flags, std::span<const Lane> operands);
   Lane add(const Integer& a, const Integer& b, bool mayFuse) const;
   void noteProduct(const Integer& a, const Integer& b, const Integer& rounded);
+  bool flushes(unsigned width) const { return flushesAny_ || (flushes_ && width == 32); }
   bool mayBeRewritten(u16 flags, const Integer& operand) const;
 
   // gpu_floats.cpp
@@ -69,6 +74,7 @@ class FloatUnit {
 
   bool settles_;
   bool flushes_;
+  bool flushesAny_ = false;
   bool invertsQuietBit_;
   std::map<u128, std::vector<Product>> products_;  ///< Those that may be fused, by their rounded magnitude.
   std::set<u128> rewritable_;                      ///< Magnitudes of results that may be reassociated.

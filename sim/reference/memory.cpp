@@ -25,6 +25,12 @@ bool holdsAddress(std::span<const Cell> cells) {
   return true;
 }
 
+void Object::setLive(bool isLive) {
+  live = isLive;
+  isDormant = !isLive;
+  std::ranges::fill(cells, Cell{.poison = !isLive});
+}
+
 ObjectId Memory::add(Object object) {
   objects_.push_back(std::move(object));
   return objects_.size() - 1;
@@ -49,7 +55,8 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
   if (object.kind == Object::Kind::Function) undefinedBehaviour(cat(what, " touches a function's code"));
   const bool isGlobal = object.kind == Object::Kind::Variable || object.kind == Object::Kind::External;
   if (isGlobal && object.cells.empty()) initialize_(object);
-  if (!object.live) undefinedBehaviour(cat(what, " touches a stack object outside its lifetime"));
+  if (!object.live && !(object.isDormant && kind == Access::Read))
+    undefinedBehaviour(cat(what, " touches a stack object outside its lifetime"));
   if (!sharesAddresses(object, pointer.space, space))
     undefinedBehaviour(cat(what, " uses the wrong address space"));
 
@@ -72,6 +79,16 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
     undefinedBehaviour("a load from constant memory that has changed");
   }
   return cells;
+}
+
+void Memory::requireDereferenceable(const Lane& pointer, u64 size) const {
+  if (pointer.object == kNoObject) definite(pointer, "a dereferenceable pointer");
+  const Object& object = objects_[pointer.object];
+  // The size of what another module defines is not known.
+  if (object.kind == Object::Kind::External) return;
+  const u64 offset = pointer.bits.low();
+  if (!(object.live || object.isDormant) || offset > object.size || size > object.size - offset)
+    undefinedBehaviour(cat("a pointer is not dereferenceable for ", size, " bytes"));
 }
 
 Lane Memory::decodeScalar(std::span<const Cell> cells) const {

@@ -24,10 +24,14 @@ struct Cell {
 };
 
 struct Object {
+  /// As `llvm.lifetime.start` and `llvm.lifetime.end` do.
+  void setLive(bool isLive);
+
   enum class Kind : u8 { Variable, Function, External, Buffer, Stack };
 
   Kind kind = Kind::Stack;
   bool live = true;
+  bool isDormant = false;  ///< Dead by its lifetime markers alone, so that a load gives poison.
   bool readOnly = false;
   bool written = false;
   bool holdsArguments = false;  ///< It stands for the variadic arguments of a frame.
@@ -62,6 +66,8 @@ class Memory {
 
   /// The bytes at `pointer`, whose type is in `space`. Ends the call unless the access is defined.
   std::span<Cell> access(const Lane& pointer, unsigned space, u64 size, u64 alignment, Access kind);
+  /// Ends the call unless so many bytes could be loaded from `pointer`. This is no access.
+  void requireDereferenceable(const Lane& pointer, u64 size) const;
   /// Converts a scalar or vector.
   void decode(std::span<const Cell> cells, ir::Type type, std::span<Lane> lanes) const;
   void encode(std::span<const Lane> lanes, std::span<Cell> cells) const;

@@ -65,7 +65,12 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case ObjectSize: out[0] = Lane::anything(inst.type.bits(), Doubt::Choice); break;
     case PtrMask:
       for (std::size_t i = 0; i < out.size(); ++i) {
-        const Lane mask = convert(Op::ZExt, 0, memory_.number(in[out.size() + i]), in[i].width());
+        // A narrow mask is for narrower pointers, or from before LLVM 18, which extended it with zeros.
+        const Lane given = memory_.number(in[out.size() + i]);
+        const Lane mask = given.width() == in[i].width() ? given
+                                                         : either(convert(Op::ZExt, 0, given, in[i].width()),
+                                                                  convert(Op::SExt, 0, given, in[i].width()),
+                                                                  given.poison ? Doubt::None : Doubt::Choice);
         out[i] = in[i].object == kNoObject ? binary(Op::And, 0, in[i], mask)
                                            : binaryOnAddresses(memory_, Op::And, 0, in[i], mask);
       }
@@ -153,8 +158,7 @@ void Evaluator::markLifetime(const Lane& pointer, bool starts) {
                       Cell{.poison = true});
     return;
   }
-  object.live = starts;
-  std::ranges::fill(object.cells, Cell{});
+  object.setLive(starts);
 }
 
 void Evaluator::copyBytes(ConstLanes in, unsigned toSpace, unsigned fromSpace, bool mayOverlap) {

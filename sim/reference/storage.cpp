@@ -40,7 +40,10 @@ void Evaluator::addGlobals() {
       object.kind = Object::Kind::Variable;
       object.readOnly = global.constant;
       object.size = layout_.allocSize(global.valueType);
-      object.alignment = alignmentOf(global.alignLog2, global.valueType);
+      // A GPU's local memory is packed by the ABI's alignments.
+      object.alignment = global.alignLog2 == ir::kNaturalAlign && global.addressSpace != 3
+                             ? layout_.variableAlignment(global.valueType)
+                             : alignmentOf(global.alignLog2, global.valueType);
     }
     if (isDynamicLocal(global) && dynamicLocal_ == kNoObject) {
       dynamicLocal_ = id + 1;
@@ -112,7 +115,7 @@ void Evaluator::release(Frame& frame, std::size_t kept) {
   for (; frame.objects.size() > kept; frame.objects.pop_back()) {
     Object& object = memory_[frame.objects.back()];
     item_->stackBytes -= footprint(object.size, object.alignment);
-    object.live = false;
+    object.live = object.isDormant = false;
     object.cells = std::vector<Cell>();
   }
 }
@@ -219,6 +222,7 @@ std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& cal
 }
 
 void Evaluator::collect(const ir::Function& function, const Call& call) {
+  forgetDeadStores(function, call);
   const Type type = function.resultType;
   std::vector<Cell> cells(type.isVoid() ? 0 : layout_.storeSize(type));
   encode(result_, type, cells);

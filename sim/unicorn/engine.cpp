@@ -58,8 +58,8 @@ void Engine::map(Range range, u32 permissions) {
 
 void Engine::detach() {
   if (!mapped_.empty())
-    uc_ctl_remove_cache(engine(), mapped_[0].start, std::max(textEnd(), mapped_[0].start + 1));
-  for (const Range& range : mapped_) uc_mem_unmap(engine(), range.start, range.end - range.start);
+    check(uc_ctl_remove_cache(engine(), mapped_[0].start, std::max(textEnd(), mapped_[0].start + 1)));
+  for (const Range& range : mapped_) check(uc_mem_unmap(engine(), range.start, range.end - range.start));
   mapped_.clear();
 }
 
@@ -70,14 +70,10 @@ std::optional<Error> Engine::attach() {
   const std::pair<Range, u32> parts[] = {{{startOf(Text), startOf(ReadOnly)}, UC_PROT_READ | UC_PROT_EXEC},
                                          {{startOf(ReadOnly), startOf(Data)}, UC_PROT_READ},
                                          {{startOf(Data), imageEnd()}, UC_PROT_READ | UC_PROT_WRITE}};
-  try {
-    for (const auto& [range, permissions] : parts) {
-      if (range.start == range.end) continue;
-      map(range, permissions);
-      mapped_.push_back(range);
-    }
-  } catch (Failure& failure) {
-    return std::move(failure.error);
+  for (const auto& [range, permissions] : parts) {
+    if (range.start == range.end) continue;
+    map(range, permissions);
+    mapped_.push_back(range);
   }
   return std::nullopt;
 }

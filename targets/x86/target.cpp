@@ -107,6 +107,8 @@ class Target final : public isel::Target {
     switch (type) {
       case R_X86_64_64: storeNumber(place, value, 8, false); return true;
       case R_X86_64_32: storeNumber(place, value, 4, false); return fitsUnsigned(value, 32);
+      case R_X86_64_32S: storeNumber(place, value, 4, false); return fitsSigned(value, 32);
+      case R_X86_64_PC64: storeNumber(place, value - address, 8, false); return true;
       case R_X86_64_PC32:
       case R_X86_64_PLT32:
       case R_X86_64_GOTPCREL:

@@ -190,3 +190,36 @@ define double @quotient_near_tie(double %a, double %b) {
   %q = fdiv double %a, %b
   ret double %q
 }
+
+; run: @literal_is_constant(3) == 1
+define i32 @literal_is_constant(i32 %x) {
+  %known = call i1 @llvm.is.constant.i32(i32 5)
+  %r = zext i1 %known to i32
+  ret i32 %r
+}
+
+; run: @scale_by_a_wide_count(1.0, 4294967296) == inf
+; run: @scale_by_a_wide_count(1.0, -4294967295) == 0.0
+; run: @scale_by_a_wide_count(1.0, 3) == 8.0
+define float @scale_by_a_wide_count(float %x, i64 %count) {
+  %r = call float @llvm.ldexp.f32.i64(float %x, i64 %count)
+  ret float %r
+}
+
+; The optimiser counts on these alignments, although it does not write them on the variables.
+@before_large = global i8 1
+@large = global [17 x i8] c"seventeen letters"
+@pair = global { i8, i8 } { i8 1, i8 2 }
+
+; run: @misalignment_of_variables() == 1
+define i32 @misalignment_of_variables() {
+  %first = load volatile i8, ptr @before_large
+  %large = ptrtoint ptr @large to i8
+  %pair = ptrtoint ptr @pair to i8
+  %a = and i8 %large, 15
+  %b = and i8 %pair, 7
+  %both = or i8 %a, %b
+  %sum = add i8 %both, %first
+  %r = zext i8 %sum to i32
+  ret i32 %r
+}

@@ -179,6 +179,16 @@ TEST_P(GcnCompiler, CodeObjectsSuitLlvmsToolsAndTheLoader) {
   }
 }
 
+TEST_P(GcnCompiler, TheArgumentSegmentIsAsAlignedAsItsWidestArgument) {
+  const std::vector<u8> bytes = runtime::writeElf(
+      compile(
+          "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @k(<16 x i32> %v) { ret void }"),
+      *backend_);
+  const std::string object = dir_.write("wide.o", std::string(bytes.begin(), bytes.end()));
+  EXPECT_THAT(test::outputOf({"llvm-readelf-19", "--notes", object}),
+              testing::HasSubstr(".kernarg_segment_align: 64"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Generations, GcnCompiler, testing::Values("tahiti", "hawaii", "tonga"));
 
 std::string withWaits(Generation generation, const std::vector<Instruction>& insts) {

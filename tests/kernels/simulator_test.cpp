@@ -170,6 +170,15 @@ TEST(Objects, KeepTheAddendsOfEitherFormAndByteOrder) {
   }
 }
 
+TEST(Objects, KeepTheWholeAddendOfADistanceOnMips) {
+  const objects::Object object = orThrow(objects::readObject(
+      test::runProgram({"llvm-mc-19", "-triple=mipsel", "-filetype=obj"}, ".data\n.4byte g + 70000 - .\n")
+          .out,
+      "k.o"));
+  EXPECT_THAT(object.image[isel::SectionId::Data].relocations,
+              testing::ElementsAre(testing::Field(&isel::Relocation::addend, 70000)));
+}
+
 constexpr const char* kFloatKernels = R"(
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define KERNEL(name, type) kernel void name(global type##4* p) { \

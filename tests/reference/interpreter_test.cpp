@@ -116,6 +116,129 @@ TEST(Reference, AReadOnlyParameterIsNotWrittenThrough) {
   EXPECT_EQ(outcome("define i8 @f(ptr readonly %q, ptr %p) {" + tail, {"i8[0]", "&%q"}), "2");
 }
 
+TEST(Reference, AVariableWithoutAnAlignmentHasThePreferredOne) {
+  const auto load = [](std::string_view variable, unsigned alignment, std::string_view layout = kLittle) {
+    return outcome(
+        cat("@v = ", variable, "\ndefine i8 @f() { %r = load i8, ptr @v, align ", alignment, "\nret i8 %r }"),
+        {}, layout);
+  };
+  // Each alignment is the one that `opt -passes=infer-alignment` writes on the load.
+  const std::tuple<std::string_view, unsigned, std::string_view> rows[] = {
+      {"global [17 x i8] zeroinitializer", 16, kLittle},
+      {"global [16 x i8] zeroinitializer", 1, kLittle},
+      {"global [2 x {i8}] zeroinitializer", 8, kLittle},
+      {"global {i8} zeroinitializer", 4, "e-a:0:32"},
+      {"global i64 0", 8, "e"},
+      {"global i8 0", 4, "E-i8:8:32"},
+      {"global [17 x i8] zeroinitializer, align 2", 2, kLittle},
+  };
+  for (const auto& [variable, alignment, layout] : rows) {
+    EXPECT_EQ(load(variable, alignment, layout), "0") << variable;
+    EXPECT_THAT(load(variable, 2 * alignment, layout), HasSubstr("not aligned")) << variable;
+  }
+}
+
+TEST(Reference, NoFpClassMakesPoisonOfTheClassesThatItNames) {
+  const auto pass = [](std::string_view classes, const std::string& number) {
+    return outcome(cat("define float @f(float nofpclass(", classes, ") %x) { ret float %x }"), {number});
+  };
+  const std::array<std::string, 3> rows[] = {
+      {"nan", "nan", "inf"},    {"pinf", "inf", "-inf"},   {"ninf nan", "-inf", "inf"},
+      {"nzero", "-0.0", "0.0"}, {"zero", "0.0", "1.0"},    {"sub", "1e-40", "0.0"},
+      {"nnorm", "-1.0", "1.0"}, {"psub", "1e-40", "-1.0"}, {"547", "-0.0", "0.0"},
+  };
+  for (const auto& [classes, excluded, allowed] : rows) {
+    EXPECT_EQ(pass(classes, excluded), "poison") << classes;
+    EXPECT_EQ(pass(classes, allowed), allowed) << classes;
+  }
+  EXPECT_THAT(pass("nans", "0.0"), HasSubstr("a class of floats"));
+  EXPECT_THAT(outcome("define void @f(i32 nofpclass(nan) %x) { ret void }"), HasSubstr("nofpclass"));
+}
+
+TEST(Reference, PromisesAboutPointersAreChecked) {
+  const auto assume = [](std::string_view bundles) {
+    return cat("call void @llvm.assume(i1 true) [", bundles, "]\n%r = add i32 1, 0");
+  };
+  const auto reload = [](std::string_view pointer, std::string_view metadata) {
+    return cat("%s = alloca ptr\nstore ptr ", pointer, ", ptr %s\n%p = load ptr, ptr %s, !noundef !{}, ",
+               metadata, "\n%r = add i32 1, 0");
+  };
+  const auto pass = [](std::string_view argument) {
+    return cat("call void @llvm.memset.p0.i64(ptr ", argument, ", i8 0, i64 0, i1 false)\n%r = add i32 1, 0");
+  };
+  const std::string inner = "getelementptr (i8, ptr @g, i32 4)";
+  const std::array<std::string, 2> rows[] = {
+      {assume(R"("cold"(), "nonnull"(ptr null))"), assume(R"("nonnull"(ptr @g), "ignore"(ptr undef))")},
+      {assume(R"("noundef"(i8 undef))"), assume(R"("noundef"(i8 1))")},
+      {assume(R"("dereferenceable"(ptr @g, i64 17))"), assume(R"("dereferenceable"(ptr @g, i64 16))")},
+      {assume(cat(R"("align"(ptr )", inner, ", i64 16)")),
+       assume(cat(R"("align"(ptr )", inner, ", i64 16, i32 4)"))},
+      {reload(inner, "!align !{i64 8}"), reload(inner, "!align !{i64 4}")},
+      {reload("null", "!dereferenceable !{i64 1}"), reload("null", "!dereferenceable_or_null !{i64 1}")},
+      {reload("@h", "!dereferenceable_or_null !{i64 5}"), reload("@h", "!dereferenceable !{i64 4}")},
+      {pass("dereferenceable_or_null(5) @h"), pass("dereferenceable_or_null(5) null")},
+      {pass("dereferenceable(1) dereferenceable_or_null(4) null"), pass("dereferenceable(4) @h")},
+  };
+  for (const auto& [broken, kept] : rows) {
+    EXPECT_THAT(value("i32", broken), StartsWith("UB: ")) << broken;
+    EXPECT_EQ(value("i32", kept), "1") << kept;
+  }
+}
+
+TEST(Reference, ALoadOutsideTheLifetimeMarkersGivesPoison) {
+  const std::string start = "call void @llvm.lifetime.start.p0(ptr %p)\nstore i8 1, ptr %p\n";
+  const std::string load = "%r = load i8, ptr %p\n";
+  EXPECT_EQ(value("i8", "%p = alloca i8\n" + load + start), "poison");
+  EXPECT_EQ(value("i8", "%p = alloca i8\n" + start + load), "1");
+  EXPECT_EQ(value("i8", "%p = alloca i8\n" + start + "call void @llvm.lifetime.end.p0(ptr %p)\n" + load),
+            "poison");
+}
+
+TEST(Reference, OnlyNullIsKnownToBeOutsideEveryObject) {
+  EXPECT_EQ(value("ptr", "%r = getelementptr inbounds i8, ptr null, i32 8"), "poison");
+  EXPECT_EQ(value("ptr", "%r = getelementptr inbounds i8, ptr inttoptr (i32 4096 to ptr), i32 8"),
+            "unspecified");
+}
+
+TEST(Reference, DenormalsMayBeFlushedWhereTheFunctionSaysSo) {
+  const auto compare = [](std::string_view mode, const std::string& number) {
+    return outcome(cat(R"(define i1 @f(double %x) "denormal-fp-math"=")", mode,
+                       "\" { %r = fcmp oeq double %x, 0.0\nret i1 %r }"),
+                   {number});
+  };
+  EXPECT_EQ(compare("ieee,ieee", "1e-310"), "false");
+  EXPECT_EQ(compare("preserve-sign,preserve-sign", "1e-310"), "unspecified");
+  EXPECT_EQ(compare("positive-zero", "-1e-310"), "unspecified");
+  EXPECT_EQ(compare("preserve-sign", "1e-300"), "false");
+}
+
+TEST(Reference, ADecimalBeyondTheRangeOfDoubleIsRounded) {
+  EXPECT_EQ(value("double", "%r = fneg double 1.0e400"), "-inf");
+  EXPECT_EQ(value("double", "%r = fneg double -1.0e-400"), "0.0");
+}
+
+TEST(Reference, ANarrowPointerMaskIsExtendedAsItsModuleMeantIt) {
+  const std::string function =
+      "define i64 @f() { %p = call ptr @llvm.ptrmask.p0.i32(ptr inttoptr (i64 -1 to ptr), i32 -16)\n"
+      "%r = ptrtoint ptr %p to i64\nret i64 %r }";
+  EXPECT_EQ(outcome("target datalayout = \"e\"\n" + function), "4294967280");
+  EXPECT_EQ(outcome(function), "unspecified");
+}
+
+TEST(Reference, WhatIsStoredThroughADeadOnReturnPointerIsNotKept) {
+  const Result<ir::Module> module = text::readModule(
+      "define void @f(ptr dead_on_return %p, ptr %q) { store i8 7, ptr %p\nstore i8 7, ptr %q\nret void }",
+      "test.ll");
+  ASSERT_TRUE(module);
+  const compare::Setting setting(*module, ir::DataLayout::parse(kLittle).value_or(ir::DataLayout()));
+  const Result<Call> call =
+      parseCall(setting, module->functions[0], std::vector<std::string>{"i8[1, 2]", "i8[1, 2]"});
+  ASSERT_TRUE(call);
+  const Execution execution = Interpreter(*module, setting.layout).run(module->functions[0], *call);
+  EXPECT_THAT(execution.buffers.at(0).unspecified, testing::ElementsAre(0xff, 0));
+  EXPECT_THAT(execution.buffers.at(1).bytes, testing::ElementsAre(7, 2));
+}
+
 TEST(Reference, UndefIsTrackedByBit) {
   EXPECT_EQ(value("i8", "%r = and i8 undef, 0"), "0");
   EXPECT_EQ(value("i8", "%r = and i8 poison, 0"), "poison");
