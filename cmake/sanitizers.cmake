@@ -5,6 +5,8 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize
 set(CMAKE_CXX_FLAGS_RELEASE -O1)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-gline-tables-only;-D_GLIBCXX_ASSERTIONS>")
 add_link_options(${sanitizers})
+# clang refuses a precompiled header in a file with other sanitizers than the header's.
+set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 
 # Only the parsers and the wave interpreter tell libFuzzer where they went, since that slows them.
 lockstep_sources(parsers jit/text jit/ir sim/objects)
