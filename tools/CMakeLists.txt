@@ -17,6 +17,10 @@ set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP
 # CLI11 runs once, and takes far longer to optimise than to run.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
+# These only pass work on, so they are built for a short first build.
+foreach(target lockstep_debug lockstep)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 foreach(target lockstep_fuzz lockstep_debug lockstep)
   target_precompile_headers(${target} PRIVATE ${lockstep_precompiled})
 endforeach()
