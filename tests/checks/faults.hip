@@ -80,10 +80,7 @@ __global__ void __launch_bounds__(64) one_wave(int* out, int* last) {
   if (BUG(true, threadIdx.x == 0)) *last = out[63 - threadIdx.x];  // finds race
 }
 
-__device__ __attribute__((noinline)) void publish(int* slot, int value) {
-  *slot = value;
-  __syncthreads();  // finds barrier-divergence
-}
+__device__ void publish(int* slot, int value);
 
 // launch 128 128 i32[0;128]
 __global__ void one_barrier_by_two_calls(int* out) {
@@ -94,4 +91,9 @@ __global__ void one_barrier_by_two_calls(int* out) {
     out[threadIdx.x] = 4;
     publish(out + threadIdx.x, 2);
   }
+}
+
+__device__ __attribute__((noinline)) void publish(int* slot, int value) {
+  *slot = value;
+  __syncthreads();  // finds barrier-divergence
 }

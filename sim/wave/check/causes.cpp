@@ -35,7 +35,7 @@ bool keepsLoopGoing(const Located& root, const Located& timeout) {
 /// Waves that race for a flag may then disagree on whether to go on.
 bool splitsWaves(const Located& race, const Located& divergence) {
   return race.kind == Kind::Race && divergence.kind == Kind::BarrierDivergence && race.isOnScalar &&
-         race.interval == divergence.interval && race.step < divergence.step;
+         race.step < divergence.step && race.countedInterval >= divergence.interval;
 }
 
 bool explains(const Located& root, const Located& other) {

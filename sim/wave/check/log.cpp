@@ -26,6 +26,7 @@ Record* Log::noteAt(u64 blamed, Finding::Kind kind, Mask lanes, u64 other) {
   if (std::exchange(record.countedStep, step) != step) record.countedLanes = 0;
   record.count += std::popcount(lanes & ~record.countedLanes);
   record.countedLanes |= lanes;
+  record.countedInterval = interval;
   return isNew ? &record : nullptr;
 }
 

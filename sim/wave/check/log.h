@@ -24,7 +24,8 @@ struct Record : Finding {
   bool isOnScalar = false;
   u64 readAgainstAtomic = 0;  ///< In a race between a plain read and an atomic, the read's address.
 
-  u64 countedStep = 0;
+  u64 countedStep = 0;  ///< These three are of the latest occurrence.
+  u64 countedInterval = 0;
   Mask countedLanes = 0;
 };
 
