@@ -4,7 +4,8 @@
 set(sanitizers -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
 set(CMAKE_CXX_FLAGS_RELEASE -O1)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-gline-tables-only;-D_GLIBCXX_ASSERTIONS>")
-add_link_options(${sanitizers})
+# The example in C loads the library, and so needs the sanitizers' C++ parts too.
+add_link_options(${sanitizers} -fsanitize-link-c++-runtime -lstdc++)
 # clang refuses a precompiled header in a file with other sanitizers than the header's.
 set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 
