@@ -7,6 +7,7 @@ its time goes into the standard headers, so it reads the files of a folder in ba
 import argparse
 import concurrent.futures
 import dataclasses
+import functools
 import hashlib
 import json
 import os
@@ -19,7 +20,7 @@ import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "lockstep-tidy"
-BATCH_SIZE = 12
+BATCH_SIZE = 16
 
 
 def output_of(words: list[str]) -> str:
@@ -38,10 +39,29 @@ class Unit:
     stamp: pathlib.Path
     text: str
 
-    def own_names(self) -> set[str]:
-        """What it declares at the left margin, and so could clash with another file's."""
-        return set(re.findall(r"^(?!using [\w:]+;|namespace)[a-zA-Z\[][^(=;{\n]*?(?<![:\w])(\w+)(?: final)?"
-                              r"(?:\[\w*\])?(?: [={:]|[({;])", self.text, re.M))
+    @functools.cached_property
+    def declarations(self) -> dict[str, str]:
+        """The lines at the left margin, by the names that they declare."""
+        code = re.sub(r'R"\(.*?\)"', "", self.text, flags=re.S)
+        found = re.finditer(r"^(?!using [\w: ]+;|namespace)[a-zA-Z\[][^(=;{\n]*?(?<![:\w])(\w+)(?: final)?"
+                            r"(?:\[\w*\])?(?: [={:]|[({;]).*", code, re.M)
+        imported = re.finditer(r"^using [\w:]+::(\w+);", code, re.M)
+        return {match[1]: match[0] for match in [*found, *imported]}
+
+    @functools.cached_property
+    def opened_targets(self) -> set[str]:
+        """Two targets' namespaces have many names in common."""
+        return set(re.findall(r"^using namespace targets::(\w+);", self.text, re.M))
+
+    def clashes_with(self, other: "Unit") -> bool:
+        """An alias may be repeated, and nothing else."""
+        return len(self.opened_targets | other.opened_targets) > 1 or any(
+            other.declarations[name] != line or not line.startswith("using ")
+            for name, line in self.declarations.items() if name in other.declarations)
+
+    def family(self) -> str:
+        """All tests include GoogleMock, which takes longer than any of them."""
+        return "tests" if self.path.endswith("_test.cpp") else os.path.dirname(self.path)
 
     def unused_names(self) -> list[str]:
         """In a batch, clang-tidy would let another file's use count for these."""
@@ -63,8 +83,7 @@ def batches_of(units: list[Unit]) -> list[list[Unit]]:
     for unit in units:
         def suits(batch: list[Unit]) -> bool:
             return (len(batch) < BATCH_SIZE and batch[0].flags == unit.flags
-                    and os.path.dirname(batch[0].path) == os.path.dirname(unit.path)
-                    and not any(unit.own_names() & other.own_names() for other in batch))
+                    and batch[0].family() == unit.family() and not any(map(unit.clashes_with, batch)))
         batch: list[Unit] = next(filter(suits, batches), [])
         if not batch:
             batches.append(batch)

@@ -55,7 +55,7 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
   if (object.kind == Object::Kind::Function) undefinedBehaviour(cat(what, " touches a function's code"));
   const bool isGlobal = object.kind == Object::Kind::Variable || object.kind == Object::Kind::External;
   if (isGlobal && object.cells.empty()) initialize_(object);
-  if (!object.live && !(object.isDormant && kind == Access::Read))
+  if (!object.live && (!object.isDormant || kind != Access::Read))
     undefinedBehaviour(cat(what, " touches a stack object outside its lifetime"));
   if (!sharesAddresses(object, pointer.space, space))
     undefinedBehaviour(cat(what, " uses the wrong address space"));

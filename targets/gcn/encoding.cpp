@@ -15,7 +15,7 @@ constexpr Operand kDppMarker = 250;
 constexpr unsigned kMaxCodes = 1024;
 
 /// The fixed high bits of a format's first word, and where its opcode lies.
-struct Frame {
+struct Envelope {
   Format format;
   u32 prefix;
   u8 prefixBits;
@@ -25,23 +25,24 @@ struct Frame {
 };
 
 // Longer prefixes come before those that they extend.
-constexpr std::array<Frame, 13> frames(Generation generation) {
+constexpr std::array<Envelope, 13> envelopes(Generation generation) {
   const bool late = generation >= 3;
-  return {{{Format::Vop1, 0b0111111, 7, 9, 8, 4},
-           {Format::Vopc, 0b0111110, 7, 17, 8, 4},
-           {Format::Vop2, 0b0, 1, 25, 6, 4},
-           {Format::Sop1, 0b101111101, 9, 8, 8, 4},
-           {Format::Sopc, 0b101111110, 9, 16, 7, 4},
-           {Format::Sopp, 0b101111111, 9, 16, 7, 4},
-           {Format::Sopk, 0b1011, 4, 23, 5, 4},
-           {Format::Sop2, 0b10, 2, 23, 7, 4},
-           late ? Frame{Format::Smem, 0b110000, 6, 18, 8, 8} : Frame{Format::Smem, 0b11000, 5, 22, 5, 4},
-           late ? Frame{Format::Vop3, 0b110100, 6, 16, 10, 8} : Frame{Format::Vop3, 0b110100, 6, 17, 9, 8},
-           late ? Frame{Format::Ds, 0b110110, 6, 17, 8, 8} : Frame{Format::Ds, 0b110110, 6, 18, 8, 8},
-           {Format::Flat, 0b110111, 6, 18, 7, 8},
-           {Format::Mubuf, 0b111000, 6, 18, 7, 8}}};
+  return {
+      {{Format::Vop1, 0b0111111, 7, 9, 8, 4},
+       {Format::Vopc, 0b0111110, 7, 17, 8, 4},
+       {Format::Vop2, 0b0, 1, 25, 6, 4},
+       {Format::Sop1, 0b101111101, 9, 8, 8, 4},
+       {Format::Sopc, 0b101111110, 9, 16, 7, 4},
+       {Format::Sopp, 0b101111111, 9, 16, 7, 4},
+       {Format::Sopk, 0b1011, 4, 23, 5, 4},
+       {Format::Sop2, 0b10, 2, 23, 7, 4},
+       late ? Envelope{Format::Smem, 0b110000, 6, 18, 8, 8} : Envelope{Format::Smem, 0b11000, 5, 22, 5, 4},
+       late ? Envelope{Format::Vop3, 0b110100, 6, 16, 10, 8} : Envelope{Format::Vop3, 0b110100, 6, 17, 9, 8},
+       late ? Envelope{Format::Ds, 0b110110, 6, 17, 8, 8} : Envelope{Format::Ds, 0b110110, 6, 18, 8, 8},
+       {Format::Flat, 0b110111, 6, 18, 7, 8},
+       {Format::Mubuf, 0b111000, 6, 18, 7, 8}}};
 }
-constexpr std::array kFrames{frames(1), frames(2), frames(3)};
+constexpr std::array kEnvelopes{envelopes(1), envelopes(2), envelopes(3)};
 
 Placement promoted(Placement native, Generation generation) {
   const u16 vop1Base = generation >= 3 ? 320 : 384;
@@ -308,13 +309,14 @@ bool settleOperands(Instruction& inst, Generation generation) {
 Encoded encode(const Instruction& instruction, Generation generation) {
   Placement placement = rowOf(instruction.opcode).on(generation);
   if (instruction.encoding == Encoding::Vop3) placement = promoted(placement, generation);
-  const Frame& frame = *std::ranges::find(kFrames[generation - 1], placement.format, &Frame::format);
+  const Envelope& envelope =
+      *std::ranges::find(kEnvelopes[generation - 1], placement.format, &Envelope::format);
 
   Writer writer;
-  writer.field(frame.prefix, 32 - frame.prefixBits, frame.prefixBits);
-  writer.field(placement.code, frame.codeShift, frame.codeBits);
+  writer.field(envelope.prefix, 32 - envelope.prefixBits, envelope.prefixBits);
+  writer.field(placement.code, envelope.codeShift, envelope.codeBits);
   const bool extended = Layout<Writer>(writer, instruction, generation).run(placement.format);
-  return {std::bit_cast<std::array<u8, 8>>(writer.bits), extended ? u8{8} : frame.size};
+  return {std::bit_cast<std::array<u8, 8>>(writer.bits), extended ? u8{8} : envelope.size};
 }
 
 std::optional<Decoded> decode(std::span<const u8> bytes, Generation generation) {
@@ -323,24 +325,25 @@ std::optional<Decoded> decode(std::span<const u8> bytes, Generation generation) 
   Reader reader;
   std::memcpy(&reader.bits, bytes.data(), std::min<std::size_t>(bytes.size(), 8));
   const auto word = static_cast<u32>(reader.bits);
-  const auto& known = kFrames[generation - 1];
-  const auto* frame = std::ranges::find_if(
-      known, [&](const Frame& candidate) { return word >> (32 - candidate.prefixBits) == candidate.prefix; });
-  if (frame == known.end()) return std::nullopt;
-  Placement placement{frame->format};
-  reader.field(placement.code, frame->codeShift, frame->codeBits);
+  const auto& known = kEnvelopes[generation - 1];
+  const auto* envelope = std::ranges::find_if(known, [&](const Envelope& candidate) {
+    return word >> (32 - candidate.prefixBits) == candidate.prefix;
+  });
+  if (envelope == known.end()) return std::nullopt;
+  Placement placement{envelope->format};
+  reader.field(placement.code, envelope->codeShift, envelope->codeBits);
   const Meaning meaning = meanings[meaningIndex(placement, generation)];
   if (!meaning.known) return std::nullopt;
 
   Instruction inst{.opcode = meaning.opcode, .encoding = meaning.encoding};
-  if (generation >= 3 && isVectorAlu(frame->format) && frame->size == 4 &&
+  if (generation >= 3 && isVectorAlu(envelope->format) && envelope->size == 4 &&
       !rowOf(inst.opcode).has(kOneEncoding)) {
     if ((word & 511) == kSdwaMarker) inst.encoding = Encoding::Sdwa;
     if ((word & 511) == kDppMarker) inst.encoding = Encoding::Dpp;
   }
-  Layout<Reader>(reader, inst, generation).run(frame->format);
+  Layout<Reader>(reader, inst, generation).run(envelope->format);
   if (!settleOperands(inst, generation)) return std::nullopt;
-  if (frame->size == 8 && std::ranges::count(inst.sources, kLiteral) != 0) return std::nullopt;
+  if (envelope->size == 8 && std::ranges::count(inst.sources, kLiteral) != 0) return std::nullopt;
 
   const Encoded again = encode(inst, generation);
   if (again.size > bytes.size() || !std::ranges::equal(again.view(), bytes.first(again.size)))

@@ -20,14 +20,14 @@ using testing::StartsWith;
 
 constexpr const char* kCommand = LOCKSTEP_BINARY_DIR "/lockstep";
 
-Module compiled(std::string_view text, const Options& options = {}) {
+Module moduleOf(std::string_view text, const Options& options = {}) {
   Result<Module> module = Module::compile(text, options);
   if (!module) throw std::runtime_error(module.error().toString());
   return *std::move(module);
 }
 
 TEST(Embedding, LooksUpTypedFunctionsAndVariables) {
-  const Module module = compiled(R"(
+  const Module module = moduleOf(R"(
     @calls = global i32 40
     define i64 @scale(i32 %x, ptr %factor) {
       %n = load i32, ptr @calls
@@ -55,7 +55,7 @@ TEST(Embedding, PlacesErrors) {
 }
 
 TEST(Embedding, RefusesOnlyWhatItCannotCompile) {
-  const Module module = compiled(R"(
+  const Module module = moduleOf(R"(
     declare i32 @getpid()
     define void @odd() { call void asm "nop", ""() ret void }
     define void @caller() { call void @odd() ret void }
@@ -73,7 +73,7 @@ i64 weigh(i8 a, u16 b, int c, i64 d, bool e, int f, i64 g, i16 h) {
 
 TEST(Embedding, CallsTheHostAndIsCalledWithStackArguments) {
   int limit = 1000;
-  const Module module = compiled(
+  const Module module = moduleOf(
       R"(
     @limit = external global i32
     @format = constant [6 x i8] c"%d/%d\00"
@@ -98,8 +98,8 @@ TEST(Embedding, CallsTheHostAndIsCalledWithStackArguments) {
 
 TEST(Embedding, DspControlBelongsToTheThreadAndOutlastsCalls) {
   const Module writer =
-      compiled("define void @set(i32 %x) { call void @llvm.mips.wrdsp(i32 %x, i32 1) ret void }");
-  const Module reader = compiled("define i32 @get() { %r = call i32 @llvm.mips.rddsp(i32 1) ret i32 %r }");
+      moduleOf("define void @set(i32 %x) { call void @llvm.mips.wrdsp(i32 %x, i32 1) ret void }");
+  const Module reader = moduleOf("define i32 @get() { %r = call i32 @llvm.mips.rddsp(i32 1) ret i32 %r }");
   auto* get = *reader.function<int()>("get");
   (*writer.function<void(int)>("set"))(21);
   std::thread([&] { EXPECT_EQ(get(), 0); }).join();
@@ -108,7 +108,7 @@ TEST(Embedding, DspControlBelongsToTheThreadAndOutlastsCalls) {
 
 // Fifty million calls fit in the stack only as jumps.
 TEST(Embedding, TailCallsThatShareAReturnAreJumps) {
-  const Module module = compiled(R"(
+  const Module module = moduleOf(R"(
     define i64 @sum(i64 %n, i64 %total) {
     entry:
       %done = icmp eq i64 %n, 0
@@ -135,7 +135,7 @@ TEST(Embedding, DoesNotLoadWithoutCallingInitArray) {
 }
 
 TEST(Embedding, NoPageIsWritableAndExecutable) {
-  const Module module = compiled("define i32 @f() { ret i32 1 }");
+  const Module module = moduleOf("define i32 @f() { ret i32 1 }");
   EXPECT_THAT(readFile("/proc/self/maps"), Not(HasSubstr(" rwx")));
 }
 
@@ -155,7 +155,7 @@ TEST(XxHash, GivesTheHashesOfClangsOwnBuild) {
   for (const char* flag : {"-O2", "-O3", "-Os", "-march=x86-64-v3", "-g"}) {
     const std::string text = outputOf({"clang-19", "-O2", flag, "-S", "-emit-llvm", kHashSource, "-o", "-"});
     for (const char* target : {"host", "x86-64+sse4.1"}) {
-      const Module module = compiled(text, Options().target(target).useProcessSymbols());
+      const Module module = moduleOf(text, Options().target(target).useProcessSymbols());
       const Result<Hash*> hash = module.function<Hash>("hash");
       ASSERT_TRUE(hash) << flag << ": " << hash.error().toString();
       compare(*hash, cat(flag, " on ", target));

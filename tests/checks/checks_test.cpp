@@ -298,7 +298,8 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
       for (unsigned i = 0; i < 3 && row.sources[i] != 0; ++i) {
         const u64 bits = lowMask(row.sources[i] == 'm' ? 1 : row.sources[i] == '2' ? 64 : 32);
         const auto field = [&] { return lowMask(random() % 65) << random() % 32 & bits; };
-        terms[i] = {(u64{random()} << 32 | random()) & field(), random() % 2 == 0 ? field() & field() : 0};
+        const u64 doubtful = random() % 2 == 0 ? field() : 0;
+        terms[i] = {(u64{random()} << 32 | random()) & field(), doubtful & field()};
         for (unsigned lane = 0; lane < wave::kLanes; ++lane) {
           const u64 value = terms[i].value ^ ((u64{random()} << 32 | random()) & terms[i].unknown);
           sources[i][0][lane] = row.sources[i] == 'm' ? -value : value;
