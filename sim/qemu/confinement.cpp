@@ -74,25 +74,28 @@ void approveNext(int listener) {
 }  // namespace
 
 Confinement::Confinement(std::function<int()> spawn)
-    : thread_([this, spawn = std::move(spawn), released = released_.get_future()] {
-        listener_.set_value(filterThisThread());
-        spawned_.set_value(spawn());
-        released.wait();
+    : thread_([this, spawn = std::move(spawn)] {
+        listener_ = filterThisThread();
+        hasListener_.count_down();
+        spawned_ = spawn();
+        hasSpawned_.count_down();
+        released_.wait();
       }) {}
 
 Confinement::~Confinement() {
-  released_.set_value();
+  released_.count_down();
   thread_.join();
 }
 
 int Confinement::seal(int descriptor) {
-  const int listener = listener_.get_future().get();
-  pollfd watched[] = {{descriptor, POLLIN, 0}, {listener, POLLIN, 0}};
+  hasListener_.wait();
+  pollfd watched[] = {{descriptor, POLLIN, 0}, {listener_, POLLIN, 0}};
   while (watched[0].revents == 0) {
-    if (poll(watched, 2, -1) > 0 && (watched[1].revents & POLLIN) != 0) approveNext(listener);
+    if (poll(watched, 2, -1) > 0 && (watched[1].revents & POLLIN) != 0) approveNext(listener_);
   }
-  close(listener);
-  return spawned_.get_future().get();
+  close(listener_);
+  hasSpawned_.wait();
+  return spawned_;
 }
 
 }  // namespace lockstep::sim::qemu

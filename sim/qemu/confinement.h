@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <future>
+#include <latch>
 #include <thread>
 
 namespace lockstep::sim::qemu {
@@ -23,9 +23,12 @@ class Confinement {
   int seal(int descriptor);
 
  private:
-  std::promise<int> listener_;
-  std::promise<int> spawned_;
-  std::promise<void> released_;
+  // Nobody can approve a call before the listener is handed over, so that must take no more than a futex.
+  std::latch hasListener_{1};
+  std::latch hasSpawned_{1};
+  std::latch released_{1};
+  int listener_ = -1;
+  int spawned_ = 0;
   std::thread thread_;  // The child is told to die with it.
 };
 
