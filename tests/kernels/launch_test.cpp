@@ -132,16 +132,21 @@ TEST_F(Launch, TakesAnObjectsTypesFromItsMetadata) {
   const std::string file = object(kExamples + "saxpy.cl", {"-target", "amdgcn-amd-amdhsa", "-mcpu=hawaii"});
   const Words values{"2", "f32[1, 2]", "f32[0.5; 2]", "2"};
   EXPECT_EQ(said(launch(file, "saxpy", "2", values), 0), "%2 = f32[2.5, 4.5]\n");
-  // Hosts without AVX-512, and without AVX2.
-  for (const char* processor : {"max", "Nehalem"})
-    EXPECT_EQ(launch(file, "saxpy", "2", values, {"qemu-x86_64", "-cpu", processor}).out,
-              "%2 = f32[2.5, 4.5]\n")
-        << processor;
   EXPECT_THAT(said(launch(file, "saxpy", "2", {"f64:2", "f32[1]", "f32[1]", "2"}), 2),
               HasSubstr("parameter 0 (float) has 4 bytes"));
   EXPECT_THAT(said(launch(file, "saxpy", "512", values), 2), HasSubstr("at most 256 work-items"));
   EXPECT_THAT(said(launch(file, "saxpy", "2", {"-t", "tonga"}), 2),
               HasSubstr("k.o: error: it holds code for hawaii, not for tonga"));
+}
+
+TEST_F(Launch, RunsOnOlderProcessors) {
+  const std::string file = object(kExamples + "saxpy.cl", {"-target", "amdgcn-amd-amdhsa", "-mcpu=hawaii"});
+  const Words values{"2", "f32[1, 2]", "f32[0.5; 2]", "2"};
+  // Hosts without AVX-512, and without AVX2.
+  for (const char* processor : {"max", "Nehalem"})
+    EXPECT_EQ(launch(file, "saxpy", "2", values, {"qemu-x86_64", "-cpu", processor}).out,
+              "%2 = f32[2.5, 4.5]\n")
+        << processor;
 }
 
 TEST_F(Launch, KnowsTheTypesInAnObjectOfItsOwn) {

@@ -57,4 +57,8 @@ int main(int argc, char** argv) {
     sums[2] = mix_bytes(sums[2], integers, cells * sizeof *integers);
   }
   printf("double %016" PRIx64 "\nfloat %016" PRIx64 "\nint16 %016" PRIx64 "\n", sums[0], sums[1], sums[2]);
+  free(doubles);
+  free(floats);
+  free(shorts);
+  free(integers);
 }
