@@ -34,10 +34,14 @@ FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuCon
            .flushesDenormals = globals_.functionOf(function.global).flushesDenormals};
   structure_ = isel::structurize(function);
   findFrameKind(function);
-  const auto analyse = [&] {
-    findUnwrittenMemory(function);
+  const auto findUniformity = [&] {
     uniformity_ = std::make_unique<isel::Uniformity>(function, structure_,
                                                      [&](const Inst& inst) { return needsVectorUnit(inst); });
+  };
+  const auto analyse = [&] {
+    findUnwrittenMemory(function);
+    findUniformity();
+    if (dropIdleScalarLoads(function)) findUniformity();
   };
   analyse();
   if (rewriteMaskPhis(function, structure_, *uniformity_)) analyse();

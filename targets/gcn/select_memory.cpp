@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "jit/opt/uses.h"
 #include "jit/support/failure.h"
@@ -138,6 +139,32 @@ void Selector::findUnwrittenMemory(const ir::Function& function) {
     if (inst.op == Op::Load && inst.space == 1) unwritten_.push_back(&inst);
   }
   std::ranges::sort(unwritten_);
+}
+
+/// A store takes its data from vector registers, so a value that is only worked on and stored may as well be
+/// loaded there. Loads from one base stay together, since one instruction can serve them all.
+bool Selector::dropIdleScalarLoads(const ir::Function& function) {
+  if (unwritten_.empty()) return false;
+  std::vector<bool> pays(function.insts.size());
+  const auto mark = [&](std::span<const Value> values) {
+    for (const Value value : values) pays[index(value)] = true;
+  };
+  for (const Value value : function.order) {
+    const Inst& inst = function[value];
+    if (inst.op == Op::Store && !isDivergent(inst.args[0]))
+      pays[index(inst.args[0])] = true;
+    else if (isDivergent(value) || inst.op == Op::Phi || inst.op == Op::Load || opt::mustRun(inst))
+      mark(function.operands(inst));
+  }
+  std::vector<bool> isScalarBase(function.insts.size());
+  for (const Value value : function.order | std::views::reverse) {
+    const Inst& inst = function[value];
+    if (!pays[index(value)]) continue;
+    mark(function.operands(inst));
+    if (inst.op == Op::Load) isScalarBase[index(inst.args[0])] = true;
+  }
+  return std::erase_if(unwritten_, [&](const Inst* load) { return !isScalarBase[index(load->args[0])]; }) !=
+         0;
 }
 
 bool Selector::isScalarLoad(const Inst& inst) const {

@@ -122,6 +122,7 @@ class Selector final : public isel::Selector {
   // select_memory.cpp
   void findFrameKind(const ir::Function& function);
   void findUnwrittenMemory(const ir::Function& function);
+  bool dropIdleScalarLoads(const ir::Function& function);
   bool isScalarLoad(const Inst& inst) const;
   std::size_t groupSize(const ir::Function& function, std::span<const Value> accesses) const;
   MachineOperand half(Value pair, unsigned which);

@@ -44,6 +44,24 @@ TEST_P(GcnCompiler, TextAssemblesToTheObjectsBytes) {
     EXPECT_TRUE(sectionOf(ours, name) == sectionOf(theirs, name)) << name;
 }
 
+TEST_P(GcnCompiler, GlobalMemoryIsReadByTheScalarUnitOnlyWhereThatPays) {
+  const auto kernel = [&](const char* use) {
+    return compile(cat(R"(define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+      %loaded = load i32, ptr addrspace(1) %in
+      %x = xor i32 %loaded, 77
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      )",
+                       use, "\nret void }"))
+        .assembly;
+  };
+  using testing::HasSubstr;
+  EXPECT_THAT(kernel("store i32 %x, ptr addrspace(1) %out"), HasSubstr("v_xor_b32"));
+  EXPECT_THAT(kernel("%y = add i32 %x, %id\nstore i32 %y, ptr addrspace(1) %out"), HasSubstr("s_xor_b32"));
+  EXPECT_THAT(
+      kernel("%p = getelementptr i32, ptr addrspace(1) %out, i32 %x\nstore i32 1, ptr addrspace(1) %p"),
+      HasSubstr("s_xor_b32"));
+}
+
 // llc's caller passes arguments on the stack too, and keeps values in registers that a callee must preserve.
 TEST_P(GcnCompiler, APlainFunctionServesLlcsCaller) {
   isel::Image image = compile(R"(
