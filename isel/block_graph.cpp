@@ -164,6 +164,7 @@ std::vector<u32> layOutBlocks(MachineFunction& function) {
     u32 to;
   };
   std::vector<Candidate> candidates;
+  candidates.reserve(function.edges.size());
   std::vector<u32> rank(count);
   std::iota(rank.begin(), rank.end(), 0);
   for (u32 block = 0; block < count; ++block) {
@@ -193,6 +194,7 @@ std::vector<u32> layOutBlocks(MachineFunction& function) {
   }
 
   std::vector<u32> heads;
+  heads.reserve(count);
   for (u32 block = 0; block < count; ++block) {
     if (kept[block] && isHead[block]) heads.push_back(block);
   }

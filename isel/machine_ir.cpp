@@ -48,6 +48,13 @@ Operand MachineFunction::addToPool(std::span<const u8> bytes, u32 alignment) {
 }
 
 void MachineFunction::clear() {
+  // Room for a small function.
+  edges.reserve(16);
+  insts.reserve(48);
+  operands.reserve(128);
+  valueLists.reserve(32);
+  vregs.reserve(64);
+
   blocks.clear();
   loops.clear();
   edges.clear();

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <system_error>
 
 #include "jit/support/strings.h"
@@ -23,6 +24,30 @@ std::optional<Error> protect(u64 address, u64 size, int protection) {
   return systemError("protect");
 }
 
+void* mapPages(u64 size, int protection, bool populates) {
+  return mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | (populates ? MAP_POPULATE : 0), -1, 0);
+}
+
+/// A fresh, writable page. Mapping one takes a seventh of a small module's compile time, so they are mapped
+/// in batches, which grow from one page. No lock guards the stock, since a fork could leave that locked.
+void* takePage() {
+  static std::atomic<u64> stock;  // The address of the unused pages, plus their number.
+  static std::atomic<u64> batchBytes = kPageSize;
+  u64 seen = stock;
+  while (seen % kPageSize != 0) {
+    const u64 count = seen % kPageSize;
+    if (stock.compare_exchange_weak(seen, seen - 1))
+      return std::bit_cast<void*>(seen - count + (count - 1) * kPageSize);
+  }
+  const u64 bytes = batchBytes;
+  batchBytes = std::min(2 * bytes, kMaxPopulatedBytes);
+  void* batch = mapPages(bytes, PROT_READ | PROT_WRITE, true);
+  if (batch == MAP_FAILED || bytes == kPageSize) return batch;
+  const u64 rest = bytes - kPageSize;
+  if (!stock.compare_exchange_strong(seen, std::bit_cast<u64>(batch) + rest / kPageSize)) munmap(batch, rest);
+  return static_cast<u8*>(batch) + rest;
+}
+
 }  // namespace
 
 void CodeMemory::Unmap::operator()(u8* start) const {
@@ -30,9 +55,9 @@ void CodeMemory::Unmap::operator()(u8* start) const {
 }
 
 Result<CodeMemory> CodeMemory::map(u64 size, u64 spare) {
-  const int populate = spare == 0 && size <= kMaxPopulatedBytes ? MAP_POPULATE : 0;
-  void* start = mmap(nullptr, size + spare, spare == 0 ? PROT_READ | PROT_WRITE : PROT_NONE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | populate, -1, 0);
+  void* start = spare != 0          ? mapPages(size + spare, PROT_NONE, false)
+                : size == kPageSize ? takePage()
+                                    : mapPages(size, PROT_READ | PROT_WRITE, size <= kMaxPopulatedBytes);
   if (start == MAP_FAILED) return systemError("map");
   CodeMemory memory;
   memory.mapping_ = {static_cast<u8*>(start), Unmap{size + spare}};

@@ -47,8 +47,11 @@ void Allocator::run(MachineFunction& function) {
   occupied_ = blocked_ = {};
   stamp_ = 0;
   code_.clear();
+  code_.reserve(function.insts.size() + function.insts.size() / 2);
   stores_.clear();
   held_.clear();
+  held_.reserve(32);
+  candidates_.reserve(16);
   const u32 blockCount = function.blocks.size();
   blocks_.assign(blockCount, {});
 

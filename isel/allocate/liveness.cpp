@@ -53,6 +53,7 @@ void Liveness::findUses(const MachineFunction& function) {
   blockAt.resize(function.insts.size());
   uses.reset(function.vregs.size());
   pairs_.clear();
+  pairs_.reserve(function.operands.size());
   const auto note = [&](u32 position, VReg value) {
     pairs_.emplace_back(position, value);
     uses.count(index(value));

@@ -45,6 +45,13 @@ void Body::seal() {
 }
 
 void Body::clear() {
+  // Room for a small function, which would spend a tenth of its compile time on growing such lists.
+  insts.reserve(64);
+  blocks.reserve(16);
+  order.reserve(64);
+  valueLists.reserve(32);
+  blockLists.reserve(32);
+
   insts.resize(1);
   blocks.clear();
   order.clear();

@@ -6,6 +6,8 @@ namespace lockstep::ir {
 
 void Cfg::computeOrder(const Body& body) {
   order_.clear();
+  order_.reserve(body.blocks.size());
+  stack_.reserve(body.blocks.size());
   stack_.assign(1, {0, body.blocks[0].successorCount});
   nodes_[0].position = 0;
   while (!stack_.empty()) {

@@ -31,6 +31,7 @@ void Folder::start(ir::Function& function, std::size_t sizeHint) {
   function_ = &function;
   builder_ = ir::Builder(function);
   builder_.setBlock(builder_.addBlock());
+  facts_.reserve(sizeHint + 1);
   facts_.resize(1);
   numbering_.assign(std::min(std::bit_ceil(2 * sizeHint + 32), kMaxFirstTableSize), ir::kNoValue);
   numbered_ = 0;

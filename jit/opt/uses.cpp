@@ -16,6 +16,7 @@ void countUses(const ir::Body& body, const ir::Cfg& cfg, std::vector<u32>& uses,
   // Walking backwards meets every use before its definition, but for a phi's. Those get a worklist.
   std::vector<ir::Value>& late = scratch;
   late.clear();
+  late.reserve(16);
   for (std::size_t b = cfg.order().size(); b-- > 0;) {
     const std::span<const ir::Value> values = body.instsOf(cfg.order()[b]);
     for (std::size_t i = values.size(); i-- > 0;) {

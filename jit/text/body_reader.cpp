@@ -69,6 +69,7 @@ void BodyReader::scan(const Function& function, const BodySource& source) {
   const Place brace = source.text.data();
   scratch_.location = lines_ ? lines_->enterFunction(source.subprogram, brace, source.line) : 0;
   locals_.reset(source.text.size() + source.parameters.size());
+  places_.reserve(64);
   places_.assign(1, brace);
   builder_.setBlock(builder_.addBlock());
   for (std::size_t i = 0; i < source.parameters.size(); ++i) {

@@ -9,6 +9,7 @@ using ir::Value;
 
 void Locals::reset(std::size_t textSize) {
   locals_.clear();
+  locals_.reserve(40);
   numbered_.clear();
   named_.clear();
   earlyUsers_.clear();
