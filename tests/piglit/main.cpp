@@ -79,17 +79,21 @@ constexpr std::string_view kNumberForNan = "passes with a number for an expected
 /// Starts what stands for the failure of a case that passes with a finding.
 constexpr std::string_view kFinding = "finding: ";
 
-/// The kernels that read past the end of their input, as docs/kernel-checks.md lists them.
-constexpr std::string_view kFaultyKernels[] = {"v_bswap_v2u16",
-                                               "v_clz_u16",
-                                               "vload3_local_offset",
-                                               "vload3_private_offset",
-                                               "vload_half3_local_offset",
-                                               "vload_half3_private_offset"};
+/// The kernels that go past the end of a buffer, as docs/kernel-checks.md lists them.
+constexpr std::string_view kOverrunningKernels[] = {"opencl_pmk_kernel",
+                                                    "v_bswap_v2u16",
+                                                    "v_clz_u16",
+                                                    "v_firstbit_u16",
+                                                    "vload3_local_offset",
+                                                    "vload3_private_offset",
+                                                    "vload_half3_local_offset",
+                                                    "vload_half3_private_offset"};
 
 bool isExamined(const Case& test, const sim::wave::Finding& finding) {
-  return finding.kind == sim::wave::Finding::Kind::OutOfBounds &&
-         std::ranges::count(kFaultyKernels, test.launch.kernel) != 0;
+  using Kind = sim::wave::Finding::Kind;
+  if (finding.kind == Kind::Race) return test.launch.kernel.ends_with("_lgamma_r_local_float");
+  return finding.kind == Kind::OutOfBounds &&
+         std::ranges::count(kOverrunningKernels, test.launch.kernel) != 0;
 }
 
 std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {

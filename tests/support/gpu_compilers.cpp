@@ -60,34 +60,38 @@ OpenClBuild::OpenClBuild(const targets::TargetSpec& gpu, std::string source,
   stem_ = folder / cat(Hex{hashOf(key + source_)});
 }
 
-Result<std::string> OpenClBuild::cached(std::string_view extension, const std::vector<std::string>& words,
+Result<std::string> OpenClBuild::cached(std::string_view extension, std::string_view tool,
+                                        const std::vector<std::string>& words,
                                         const std::string& input) const {
   const std::string output = cat(stem_, extension);
   const std::string failure = output + ".err";
   if (!fs::exists(output) && !fs::exists(failure)) {
     const ProgramResult result = runProgram(words, input);
     if (result.status != 0 && result.err.empty())
-      throw std::runtime_error(words[0] + " did not run to its end");
+      throw std::runtime_error(cat(tool, " did not run to its end"));
     const std::string temporary = cat(output, '.', getpid());
     std::ofstream(temporary, std::ios::binary) << (result.status == 0 ? result.out : result.err);
     fs::rename(temporary, result.status == 0 ? output : failure);
   }
   if (fs::exists(output)) return readFile(output);
   const std::string message = readFile(failure);
-  return Error(Error::Kind::Unsupported, cat(words[0], " fails: ", message.substr(0, message.find('\n'))));
+  return Error(Error::Kind::Unsupported, cat(tool, " fails: ", message.substr(0, message.find('\n'))));
 }
 
-Result<std::string> OpenClBuild::ir() const { return cached(".ll", clang_, source_); }
+Result<std::string> OpenClBuild::ir() const { return cached(".ll", "clang", clang_, source_); }
 
 Result<std::string> OpenClBuild::unoptimisedIr() const {
   std::vector<std::string> words = clang_;
   words.insert(words.end(), {"-Xclang", "-disable-llvm-passes", "-gline-tables-only"});
-  return cached(".unoptimised.ll", words, source_);
+  return cached(".unoptimised.ll", "clang", words, source_);
 }
 
 Result<std::string> OpenClBuild::object() const {
   const Result<std::string> text = ir();
-  return text ? cached(".o", {"llc-19", "-filetype=obj"}, *text) : text;
+  if (!text) return text.error();
+  // On some of piglit's shuffles for redwood, llc allocates until the machine has no memory left.
+  return cached(".o", "llc", {"prlimit", cat("--as=", u64{2} << 30), "--core=0", "llc-19", "-filetype=obj"},
+                *text);
 }
 
 Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadLlcs() const {
