@@ -19,7 +19,6 @@
 namespace lockstep::sim {
 namespace {
 
-constexpr rlim_t kMaxBytes = rlim_t{4} << 30;
 /// A program that only waits uses no processor time. A busy machine must not look like that.
 constexpr time_t kWaitingFactor = 12;
 
@@ -46,10 +45,10 @@ struct Fate {
   int status = SIGKILL;
 };
 
-void limit(pid_t program, unsigned seconds) {
+void limit(pid_t program, unsigned seconds, rlim_t bytes) {
   for (const auto& [resource, most] : {std::pair{RLIMIT_CPU, rlim_t{seconds}},
-                                       {RLIMIT_AS, kMaxBytes},
-                                       {RLIMIT_FSIZE, kMaxBytes / 4},
+                                       {RLIMIT_AS, bytes},
+                                       {RLIMIT_FSIZE, bytes / 4},
                                        {RLIMIT_CORE, 0}}) {
     const rlimit both{most, most};
     prlimit(program, resource, &both, nullptr);
@@ -58,7 +57,7 @@ void limit(pid_t program, unsigned seconds) {
 
 /// Waits for the program, and gives up if the parent dies or the time runs out.
 Fate keep(pid_t parent, char** argv, char** environment, const posix_spawn_file_actions_t& actions,
-          unsigned seconds) {
+          unsigned seconds, rlim_t bytes) {
   sigset_t awaited;
   sigemptyset(&awaited);
   posix_spawnattr_t attributes;
@@ -75,7 +74,7 @@ Fate keep(pid_t parent, char** argv, char** environment, const posix_spawn_file_
   pid_t program = 0;
   Fate fate{posix_spawnp(&program, argv[0], &actions, &attributes, argv, environment)};
   if (fate.fault != 0) return fate;
-  if (seconds != 0) limit(program, seconds);
+  if (seconds != 0) limit(program, seconds, bytes);
   const timespec patience{kWaitingFactor * seconds, 0};
   while (waitpid(program, &fate.status, WNOHANG) == 0) {
     const int signal = sigtimedwait(&awaited, nullptr, seconds != 0 ? &patience : nullptr);
@@ -86,7 +85,8 @@ Fate keep(pid_t parent, char** argv, char** environment, const posix_spawn_file_
 
 }  // namespace
 
-Result<Finished> runCommand(std::vector<std::string> words, std::string_view input, unsigned seconds) {
+Result<Finished> runCommand(std::vector<std::string> words, std::string_view input, unsigned seconds,
+                            std::uint64_t bytes) {
   const auto refused = [&](int cause) {
     const bool isMissing = cause == ENOENT && words[0].find('/') == std::string::npos;
     return Error(Error::Kind::System, cat("cannot run ", words[0], ": ",
@@ -108,7 +108,7 @@ Result<Finished> runCommand(std::vector<std::string> words, std::string_view inp
   const pid_t parent = getpid();
   const pid_t keeper = fork();
   if (keeper == 0) {
-    const Fate fate = keep(parent, argv.data(), environment.data(), actions, seconds);
+    const Fate fate = keep(parent, argv.data(), environment.data(), actions, seconds, bytes);
     const bool hasTold = write(told.file, &fate, sizeof fate) == sizeof fate;
     kill(-getpid(), SIGKILL);
     _exit(hasTold ? 0 : 1);

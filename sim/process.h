@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct Finished {
   std::string messages;
 };
 
-/// Runs a program of the PATH on `input`, with no shell. Unless `seconds` is 0, its processor time and memory
-/// are limited. Neither it nor what it starts outlives the call, or this process.
-Result<Finished> runCommand(std::vector<std::string> words, std::string_view input, unsigned seconds);
+/// Runs a program of the PATH on `input`, with no shell. Unless `seconds` is 0, its processor time is limited
+/// to them and its memory to `bytes`. Neither it nor what it starts outlives the call, or this process.
+Result<Finished> runCommand(std::vector<std::string> words, std::string_view input, unsigned seconds,
+                            std::uint64_t bytes = std::uint64_t{4} << 30);
 
 }  // namespace lockstep::sim

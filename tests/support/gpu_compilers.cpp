@@ -9,6 +9,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/objects/amdgpu.h"
+#include "sim/process.h"
 #include "sim/wave/check/marks.h"
 #include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"
@@ -19,6 +20,10 @@ namespace lockstep::test {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr unsigned kCompilerSeconds = 600;
+/// On some of piglit's shuffles for redwood, llc would allocate until the machine has no memory left.
+constexpr u64 kCompilerBytes = u64{2} << 30;
 
 /// FNV-1a, which unlike std::hash is the same in every build.
 u64 hashOf(std::string_view text) {
@@ -60,38 +65,35 @@ OpenClBuild::OpenClBuild(const targets::TargetSpec& gpu, std::string source,
   stem_ = folder / cat(Hex{hashOf(key + source_)});
 }
 
-Result<std::string> OpenClBuild::cached(std::string_view extension, std::string_view tool,
-                                        const std::vector<std::string>& words,
+Result<std::string> OpenClBuild::cached(std::string_view extension, const std::vector<std::string>& words,
                                         const std::string& input) const {
   const std::string output = cat(stem_, extension);
   const std::string failure = output + ".err";
   if (!fs::exists(output) && !fs::exists(failure)) {
-    const ProgramResult result = runProgram(words, input);
-    if (result.status != 0 && result.err.empty())
-      throw std::runtime_error(cat(tool, " did not run to its end"));
+    const Result<sim::Finished> result = sim::runCommand(words, input, kCompilerSeconds, kCompilerBytes);
+    if (!result) throw std::runtime_error(result.error().cause);
+    if (!result->succeeded && result->messages.empty())
+      throw std::runtime_error(words[0] + " did not run to its end");
     const std::string temporary = cat(output, '.', getpid());
-    std::ofstream(temporary, std::ios::binary) << (result.status == 0 ? result.out : result.err);
-    fs::rename(temporary, result.status == 0 ? output : failure);
+    std::ofstream(temporary, std::ios::binary) << (result->succeeded ? result->output : result->messages);
+    fs::rename(temporary, result->succeeded ? output : failure);
   }
   if (fs::exists(output)) return readFile(output);
   const std::string message = readFile(failure);
-  return Error(Error::Kind::Unsupported, cat(tool, " fails: ", message.substr(0, message.find('\n'))));
+  return Error(Error::Kind::Unsupported, cat(words[0], " fails: ", message.substr(0, message.find('\n'))));
 }
 
-Result<std::string> OpenClBuild::ir() const { return cached(".ll", "clang", clang_, source_); }
+Result<std::string> OpenClBuild::ir() const { return cached(".ll", clang_, source_); }
 
 Result<std::string> OpenClBuild::unoptimisedIr() const {
   std::vector<std::string> words = clang_;
   words.insert(words.end(), {"-Xclang", "-disable-llvm-passes", "-gline-tables-only"});
-  return cached(".unoptimised.ll", "clang", words, source_);
+  return cached(".unoptimised.ll", words, source_);
 }
 
 Result<std::string> OpenClBuild::object() const {
   const Result<std::string> text = ir();
-  if (!text) return text.error();
-  // On some of piglit's shuffles for redwood, llc allocates until the machine has no memory left.
-  return cached(".o", "llc", {"prlimit", cat("--as=", u64{2} << 30), "--core=0", "llc-19", "-filetype=obj"},
-                *text);
+  return text ? cached(".o", {"llc-19", "-filetype=obj"}, *text) : text;
 }
 
 Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadLlcs() const {

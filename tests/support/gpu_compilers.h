@@ -24,8 +24,8 @@ class OpenClBuild {
 
  private:
   Result<std::unique_ptr<sim::Launcher>> compile(const Result<std::string>& text, bool addsMarks) const;
-  Result<std::string> cached(std::string_view extension, std::string_view tool,
-                             const std::vector<std::string>& words, const std::string& input) const;
+  Result<std::string> cached(std::string_view extension, const std::vector<std::string>& words,
+                             const std::string& input) const;
 
   const targets::TargetSpec& gpu_;
   std::string source_;
