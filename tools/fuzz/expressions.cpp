@@ -33,6 +33,20 @@ Named product(Writer& out, Type type) {
                     {narrow(out, type, bits, isSigned), narrow(out, type, bits, isSigned != out.oneIn(6))});
 }
 
+/// A tree of at most `depth` levels, of sums or of logic.
+Named term(Writer& out, const std::array<Named, 3>& leaves, bool isSum, unsigned depth) {
+  if (depth == 0) return leaves[out.below(leaves.size())];
+  const Type type = leaves[0].type;
+  Named deep = term(out, leaves, isSum, depth - 1);
+  if (out.oneIn(5)) {
+    return isSum && out.oneIn(2) ? out.binary("sub", {Writer::number(type, 0), deep})
+                                 : out.binary("xor", {deep, Writer::number(type, -1)});
+  }
+  Named other = term(out, leaves, isSum, out.oneIn(3) ? depth - 1 : 0);
+  if (out.oneIn(2)) std::swap(deep, other);
+  return out.binary(isSum ? out.pick({"add", "sub"}) : out.pick({"and", "or", "xor"}), {deep, other});
+}
+
 /// For R600, llc can loop for ever over vectors that are frozen and byte-swapped.
 bool mayHangLlc(const Writer& out, Type type) { return out.dialect == Dialect::R600 && type.isVector(); }
 
@@ -123,6 +137,15 @@ Named arithmetic(Writer& out) {
   const char* op = out.pick({"add", "add", "sub", "sub", "mul", "and", "and", "or", "xor"});
   if (out.oneIn(6)) return out.binary(op, {out.constant(type), out.operand(type)});
   return out.binary(op, {out.variable(type), out.operand(type)});
+}
+
+Named algebra(Writer& out) {
+  const Type type = out.intType();
+  const std::array leaves{out.variable(type), out.variable(type), out.operand(type)};
+  const bool isSum = out.oneIn(2);
+  if (!out.oneIn(3)) return term(out, leaves, isSum, 2 + out.below(2));
+  const char* relation = out.pick({"eq", "ne", "ult", "uge", "slt", "sge"});
+  return out.compare(relation, {term(out, leaves, isSum, 1), term(out, leaves, isSum, out.below(2))});
 }
 
 Named shift(Writer& out) {

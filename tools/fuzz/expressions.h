@@ -6,6 +6,8 @@
 namespace lockstep::fuzz {
 
 Named arithmetic(Writer& out);
+/// A term or a comparison in which a few operands recur, so that parts cancel.
+Named algebra(Writer& out);
 Named shift(Writer& out);
 Named division(Writer& out);
 Named choice(Writer& out);

@@ -31,8 +31,9 @@ class Generator {
   void chooseExpressions() {
     expressions_ = {arithmetic};
     for (const auto kind :
-         {arithmetic, shift, division, choice, widthChange, integerIntrinsic, integerIntrinsic, overflowCheck,
-          idiom, idiom, flagged, vectorOperation, targetIntrinsic}) {
+         {arithmetic, algebra, shift, division, choice, widthChange, integerIntrinsic, integerIntrinsic,
+          overflowCheck, idiom, idiom, flagged, vectorOperation, targetIntrinsic}) {
+      if (kind == algebra && out_.dialect != Dialect::Everything) continue;  // It aims at Lockstep's folds.
       if (out_.oneIn(3)) expressions_.insert(expressions_.end(), 1 + out_.below(3), kind);
     }
     if (out_.hasFloats()) {
