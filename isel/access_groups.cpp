@@ -100,7 +100,8 @@ void AccessGroups::find(const ir::Function& function, const Rule& rule) {
       const bool keepsOrder =
           !inst.has(ir::kVolatile) || (last.alignLog2 >= 3 && inst.offset() == last.offset() + 4);
       const bool isNear = position - run.start < kMaxReach;
-      if (isWord && isNear && inst.op == last.op && inst.args[0] == last.args[0] &&
+      // Overlapping loads open several runs on one base, and each access belongs to one only.
+      if (isWord && !joined && isNear && inst.op == last.op && inst.args[0] == last.args[0] &&
           inst.space == last.space && inst.flags == last.flags && keepsOrder &&
           std::ranges::none_of(run.members, overlaps)) {
         run.members.push_back(value);

@@ -223,3 +223,17 @@ define i32 @misalignment_of_variables() {
   %r = zext i8 %sum to i32
   ret i32 %r
 }
+
+; Loads that overlap: a GPU may merge each word into one wider load only.
+; run: @overlapping_loads(i32[3, 50, 700, 9000, 110000, 1300000, 15000000], i32[0; 4]), %out == i32[8599, 102090, 1209708, 16175816]
+define void @overlapping_loads(ptr addrspace(1) %words, ptr addrspace(1) %out) {
+  %a = load i128, ptr addrspace(1) %words, align 8
+  %p = getelementptr i32, ptr addrspace(1) %words, i32 3
+  %b = load i128, ptr addrspace(1) %p, align 4
+  %q = getelementptr i32, ptr addrspace(1) %words, i32 2
+  %c = load i128, ptr addrspace(1) %q, align 8
+  %sum = add i128 %a, %b
+  %r = xor i128 %sum, %c
+  store i128 %r, ptr addrspace(1) %out, align 4
+  ret void
+}
