@@ -207,7 +207,11 @@ Named Writer::convert(const Named& value, Type type) {
   }
   const Named bits = bitsOf(value);
   if (from.totalBits() == type.totalBits()) return cast("bitcast", bits, type);
-  if (type.isVector() && type.totalBits() > 2 * from.totalBits() && oneIn(2)) {
+  // No integer can hold all of a very wide vector, so it goes by one lane.
+  if (from.totalBits() > ir::kMaxIntegerBits)
+    return convert(emit(bits.type.element(), "extractelement ", bits.typed(), ", i32 0"), type);
+  if (type.totalBits() > ir::kMaxIntegerBits ||
+      (type.isVector() && type.totalBits() > 2 * from.totalBits() && oneIn(2))) {
     const Named lane = convert(bits, type.element());
     const Named others = constant(type);
     return emit(type, "insertelement ", others.typed(), ", ", lane.typed(), ", i32 ", below(type.lanes()));
