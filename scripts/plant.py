@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the fuzzer: plants each fault of tests/fuzz/planted_faults.txt in turn, and sees if it is found.
 
-The faults go into a copy of the checkout in build/planted.
+The faults go into a copy of the checkout in build/planted. A failure counts only if build/lockstep passes there.
 """
 import argparse
 import dataclasses
@@ -53,15 +53,22 @@ def build(jobs: int) -> None:
             sys.exit(done.stdout + done.stderr)
 
 
+def round_fails(checkout: pathlib.Path, targets: str, seed: int, jobs: int) -> bool:
+    with tempfile.TemporaryDirectory() as findings:
+        done = subprocess.run([str(checkout / "build/lockstep"), "fuzz", "-t", targets, f"--seed={seed}",
+                               f"--count={ROUND}", f"-j{jobs}", "-o", findings], capture_output=True)
+    if done.returncode != 1:
+        done.check_returncode()
+    return done.returncode == 1
+
+
 def functions_needed(targets: str, jobs: int) -> int | None:
     """How many functions were tried until one failed."""
     for seed in range(1, MOST_FUNCTIONS // ROUND + 1):
-        with tempfile.TemporaryDirectory() as findings:
-            done = subprocess.run([str(COPY / "build/lockstep"), "fuzz", "-t", targets, f"--seed={seed}",
-                                   f"--count={ROUND}", f"-j{jobs}", "-o", findings], capture_output=True)
-        if done.returncode == 1:
+        if round_fails(COPY, targets, seed, jobs):
+            if round_fails(ROOT, targets, seed, jobs):
+                sys.exit(f"fuzz -t {targets} --seed {seed} --count {ROUND} fails with no fault planted")
             return seed * ROUND
-        done.check_returncode()
     return None
 
 
