@@ -5,6 +5,7 @@
 #include "tests/support/programs.h"
 #include "tools/fuzz/generator.h"
 #include "tools/fuzz/reducer.h"
+#include "tools/fuzz/writer.h"
 
 namespace lockstep::test {
 namespace {
@@ -37,6 +38,20 @@ TEST(Generator, WritesWhatLlvmAcceptsInEveryDialect) {
   EXPECT_TRUE(module) << module.error().toString();
   const ProgramResult theirs = runProgram({"llvm-as-19", "--disable-output"}, text);
   EXPECT_EQ(theirs.status, 0) << theirs.err.substr(0, 1000);
+}
+
+TEST(Generator, ConvertsVectorsThatNoIntegerCanHold) {
+  const ir::Type wide = ir::Type::vector(ir::Type::integer(200), 32);
+  std::string text;
+  for (u64 seed = 0; seed < 20; ++seed) {
+    fuzz::Writer out(seed, fuzz::Dialect::Everything);
+    const fuzz::Named back = out.convert(out.convert({wide, "%given"}, ir::kI64), wide);
+    append(text, "define ", spell(wide), " @f", seed, '(', spell(wide), " %given) {\n", out.text, "ret ",
+           back.typed(), "\n}\n");
+  }
+  const Result<ir::Module> module = text::readModule(text, "generated.ll");
+  ASSERT_TRUE(module) << module.error().toString();
+  for (const ir::Global& global : module->globals) EXPECT_EQ(global.unsupported, "");
 }
 
 TEST(Fuzz, FindsNothingInLockstepsOwnCode) {
