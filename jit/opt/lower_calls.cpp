@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/opt/callees.h"
 #include "jit/opt/lower.h"
-#include "jit/opt/pointers.h"
 #include "jit/support/failure.h"
 
 namespace lockstep::opt {
@@ -23,28 +23,6 @@ bool isExtended(ir::Attributes attributes) {
 unsigned pieceShift(const Traits& traits, Type type, ir::Attributes attributes) {
   const bool isPiece = attributes.has(ir::kInReg) && type.isInt() && !type.isVector() && type.bits() < 32;
   return isPiece && traits.passesByValOnStack && traits.layout.bigEndian() ? 32 - type.bits() : 0;
-}
-
-/// The function that `call` names, if the call has its type.
-const ir::Function* directCallee(const ir::Module& module, const ir::Body& caller, const Inst& call) {
-  const Inst& target = caller[caller.operands(call)[0]];
-  if (target.op != Op::Global) return nullptr;
-  const ir::Global& global = module.globals[resolveAliases(module, target.imm)];
-  if (global.function == kNone) return nullptr;
-  const ir::Function& callee = module.functions[global.function];
-  std::span<const Value> fixed = caller.arguments(call);
-  if (call.has(ir::kVariadicCall)) fixed = fixed.first(call.imm);
-  const auto typeOf = [&](Value argument) { return caller.typeOf(argument); };
-  const bool matches = callee.resultType == call.type &&
-                       std::ranges::equal(callee.params, fixed, {}, &ir::Parameter::type, typeOf);
-  return matches ? &callee : nullptr;
-}
-
-/// A direct call need not repeat how its callee takes a value. A declaration may say less than the call.
-ir::Attributes agreedAttributes(ir::Attributes atCall, ir::Attributes declared, bool isDefined) {
-  constexpr u16 kAbi = ir::kZeroExt | ir::kSignExt | ir::kInReg | ir::kByVal | ir::kStructRet;
-  const bool differs = ((atCall.flags ^ declared.flags) & kAbi) != 0;
-  return differs && (isDefined || (declared.flags & kAbi) != 0) ? declared : atCall;
 }
 
 }  // namespace
@@ -219,11 +197,7 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
   if (replacesCall(value, inst)) return;
   const ir::Function* direct = directCallee(module_, source(), inst);
   const auto attributesOf = [&](std::size_t i) {
-    const ir::Attributes atCall =
-        inst.has(ir::kHasAttributes) ? source().attributes(inst)[i] : ir::Attributes();
-    if (direct == nullptr || i > direct->params.size()) return atCall;
-    return agreedAttributes(atCall, i == 0 ? direct->resultAttributes : direct->params[i - 1].attributes,
-                            module_.globals[direct->global].defined);
+    return agreedAttributes(module_, source(), inst, direct, i);
   };
   const Inst& callee = source()[source().operands(inst)[0]];
   if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone &&

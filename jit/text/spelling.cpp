@@ -148,7 +148,10 @@ std::string Speller::intrinsic(const Body& body, const Inst& call) {
     }
     sawOverloaded = sawOverloaded || repeats;
   };
-  if ((about.traits & (kDsp | kX86)) == 0 && id != Intrinsic::DspControl) {
+  // These took no suffix before LLVM 18 or 19, and later versions still read them so.
+  const bool isBare = id >= Intrinsic::VaStart && id <= Intrinsic::StackRestore &&
+                      (arguments.empty() ? call.type : body.typeOf(arguments[0])) == ir::kPtr;
+  if ((about.traits & (kDsp | kX86)) == 0 && id != Intrinsic::DspControl && !isBare) {
     if (id != Intrinsic::ThreadLocalAddress) addSuffix(about.signature[0], call.type);
     for (std::size_t i = 0; i < arguments.size() && i + 2 < about.signature.size(); ++i) {
       addSuffix(about.signature[i + 2], body.typeOf(arguments[i]));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/ir/builder.h"
+#include "jit/opt/callees.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::llc {
@@ -32,11 +33,16 @@ bool hasGenericMemory(const TargetSpec& target) {
 }
 
 bool accessesGenericMemory(const ir::Function& function, const Inst& inst) {
+  const auto isGeneric = [&](ir::Value pointer) {
+    if (function.typeOf(pointer).element() != ir::kPtr) return false;
+    while (function[pointer].op == Op::Gep) pointer = function.operands(function[pointer])[0];
+    return function[pointer].op != Op::AddrSpaceCast;  // llc may see through a cast.
+  };
+  if (inst.op == Op::Intrinsic && (info(intrinsicOf(inst)).traits & ir::kHasEffect) != 0)
+    return std::ranges::any_of(function.operands(inst), isGeneric);
   const bool isAccess =
       inst.op == Op::Load || inst.op == Op::Store || inst.op == Op::AtomicRmw || inst.op == Op::CmpXchg;
-  // llc may see through a cast.
-  return isAccess && function.typeOf(inst.args[0]) == ir::kPtr &&
-         std::ranges::count(function.insts, Op::AddrSpaceCast, &Inst::op) == 0;
+  return isAccess && isGeneric(inst.args[0]);
 }
 
 std::string tripleFor(const TargetSpec& target, const std::string& given) {
@@ -67,6 +73,15 @@ void narrowBitFieldOperands(ir::Function& function, u32 call) {
         given.op == Op::ZExt ? given.args[0] : ir::Builder(function).constant(ir::kI32, given.constant());
     function.operands(function.insts[call])[i] = narrow;
   }
+}
+
+/// llc does not look behind an alias for how the callee takes its values, nor let it overrule the call.
+void stateAttributes(const ir::Module& module, ir::Function& caller, Inst& call) {
+  const ir::Function* callee = opt::directCallee(module, caller, call);
+  std::vector<ir::Attributes> agreed(1 + caller.arguments(call).size());
+  for (std::size_t i = 0; i < agreed.size(); ++i)
+    agreed[i] = opt::agreedAttributes(module, caller, call, callee, i);
+  ir::Builder(caller).setAttributes(call, agreed);
 }
 
 /// A call passes everything in vector registers, so the thunk for llc's scalar code gets a copy to inline.
@@ -154,6 +169,7 @@ void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::Glo
     for (u32 i = 0; i < function.insts.size(); ++i) {
       Inst& inst = function.insts[i];
       if (inst.op == Op::Call && inst.aux == static_cast<u8>(ir::CallConv::Kernel)) inst.aux = 0;
+      if (inst.op == Op::Call) stateAttributes(module, function, inst);
       if (isEntry && calls(inst, Intrinsic::MipsWrdsp) && !target.has(targets::kDsp)) {
         inst = {};
         function.seal();
@@ -179,6 +195,10 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
   if (global.threadLocal) return "a thread-local variable in llc's code";
   if (global.function == kNone) return {};
   const ir::Function& function = module.functionOf(id);
+  for (const ir::Parameter& param : function.params) {
+    if (param.attributes.has(ir::kByVal) && target.isGpu() && param.type != ir::Type::pointer(5))
+      return "llc takes byval on a GPU only in address space 5";
+  }
   for (const Inst& inst : function.insts) {
     if (inst.type.isPointer() && !isOrdinaryMemory(inst.type.addressSpace(), target))
       return cat("address space ", inst.type.addressSpace(), ", which has a meaning of its own to llc");
@@ -214,6 +234,8 @@ void markApproximations(ir::Module& module, const TargetSpec& target, unsigned v
       const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && target.isGpu() && (isR600 || version < 18);
       if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem)))
         inst.flags |= ir::kInexactMath;
+      // Without the instruction, llc clamps a NaN to a number, and nothing says that it may not.
+      if (calls(inst, Intrinsic::ReciprocalRootClamped) && target.name == "tonga") inst.flags |= ir::kNoNans;
     }
   }
 }

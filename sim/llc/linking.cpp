@@ -18,6 +18,29 @@ namespace {
 using isel::SectionId;
 using isel::Symbol;
 
+constexpr std::string_view kOwnPrefix = "module.own.";
+
+/// The machines supply these, and whatever else a defined call of the module's own can need.
+bool isSupplied(std::string_view name) {
+  return name == "memcpy" || name == "memmove" || name == "memset" || name == "memcmp" || name == "bcmp" ||
+         name == "_Unwind_Resume" || name.starts_with("SCRATCH_RSRC_");
+}
+
+std::string ownName(const std::string& name) {
+  return name.starts_with(kOwnPrefix) ? name.substr(kOwnPrefix.size()) : name;
+}
+
+void restoreOwnNames(isel::Image& image) {
+  for (Symbol& own : image.symbols) {
+    if (!own.name.starts_with(kOwnPrefix)) continue;
+    const std::string name = ownName(own.name);
+    for (Symbol& helper : image.symbols) {
+      if (helper.name == name && helper.section != SectionId::Undefined) helper.name.insert(0, kHelperPrefix);
+    }
+    own.name = name;
+  }
+}
+
 /// Appends `helpers` to `image`, and lets them define its undefined symbols.
 void merge(isel::Image& image, const isel::Image& helpers) {
   const u32 firstSymbol = image.symbols.size();
@@ -67,7 +90,7 @@ void addOffsetTable(isel::Image& image) {
 void refuseCodeAt(Linked& linked, u64 offset, const std::string& why) {
   for (const Symbol& symbol : linked.image.symbols) {
     if (symbol.section == SectionId::Text && offset - symbol.offset < symbol.size)
-      linked.unsupported.emplace(symbol.name, why);
+      linked.unsupported.emplace(ownName(symbol.name), why);
   }
 }
 
@@ -104,6 +127,13 @@ Result<isel::Image> readImage(std::string_view bytes, const targets::TargetSpec&
 
 }  // namespace
 
+void keepClearOfHelpers(ir::Module& module, const targets::TargetSpec& target, HelperAbi abi) {
+  for (ir::Global& global : module.globals) {
+    if (global.defined && (isSupplied(global.name) || helperText(global.name, target, abi)))
+      global.name.insert(0, kOwnPrefix);
+  }
+}
+
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
                           HelperAbi abi) {
   Result<isel::Image> image = readImage(bytes, target);
@@ -114,12 +144,9 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
   for (u32 i = 0; i < linked.image.symbols.size(); ++i) {
     const std::string& name = linked.image.symbols[i].name;
     if (linked.image.symbols[i].section != SectionId::Undefined || name.empty()) continue;
-    // The machines supply these, and whatever else a defined call of the module's own can need.
-    const bool isSupplied = name == "memcpy" || name == "memmove" || name == "memset" || name == "memcmp" ||
-                            name == "bcmp" || name == "_Unwind_Resume" || name.starts_with("SCRATCH_RSRC_");
     if (const std::optional<std::string> text = helperText(name, target, abi)) {
       helpers += *text;
-    } else if (!isSupplied && module.find(name) == kNone) {
+    } else if (!isSupplied(name) && module.find(name) == kNone) {
       refuseUsers(linked, i,
                   name.starts_with("llvm.")
                       ? "this llc has no " + name
@@ -140,6 +167,7 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
     merge(linked.image, compiled);
   }
   if (target.family == targets::Family::X86) addOffsetTable(linked.image);
+  restoreOwnNames(linked.image);
   return linked;
 }
 

@@ -15,6 +15,10 @@ struct Linked {
   std::map<std::string, std::string> unsupported;
 };
 
+/// Renames what the module defines under a helper's name, so that llc's calls of the helper do not reach it.
+/// `find` and the linked image still know it by its own name.
+void keepClearOfHelpers(ir::Module& module, const targets::TargetSpec& target, HelperAbi abi);
+
 /// Reads the object that llc made of `module`, and adds the helper routines that it calls.
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
                           HelperAbi abi);

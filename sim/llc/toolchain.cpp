@@ -56,6 +56,7 @@ class Compilation {
   Compilation(const Llc& llc, ir::Module module, const TargetSpec& target, const compare::Roots& roots)
       : llc_(llc), target_(target), module_(std::move(module)), given_(roots.given), thunks_(roots.thunks) {
     adapt(module_, target, thunks_);
+    keepClearOfHelpers(module_, target, abi());
     for (const ir::GlobalId thunk : thunks_) reach_[thunk] = compare::reachedFrom(module_, {&thunk, 1});
   }
 
@@ -75,8 +76,7 @@ class Compilation {
       object = tryAll(thunks_);
     }
     if (!object && !thunks_.empty()) return lastError_;
-    const HelperAbi abi{llc_.version, variantOf(target_, llc_.options.arguments).hasSoftFloat};
-    Result<Linked> linked = object ? linkObject(*object, module_, target_, abi) : Linked();
+    Result<Linked> linked = object ? linkObject(*object, module_, target_, abi()) : Linked();
     if (!linked) {
       const std::string& cause = linked.error().cause;
       return cause.starts_with("the object file is damaged") ? Error(Error::Kind::Internal, "llc: " + cause)
@@ -89,6 +89,8 @@ class Compilation {
   }
 
  private:
+  HelperAbi abi() const { return {llc_.version, variantOf(target_, llc_.options.arguments).hasSoftFloat}; }
+
   void refuse(ir::GlobalId thunk, const Error& error) {
     if (std::erase(thunks_, thunk) != 0) refusals_.push_back({module_.globals[thunk].name, error});
   }

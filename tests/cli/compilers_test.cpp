@@ -100,6 +100,56 @@ define i32 @wild_index(<8 x i32> %v, i32 %i) {
   EXPECT_THAT(result.out, HasSubstr("5 targets: 19 ok, 1 unsupported"));
 }
 
+TEST(WithLlc, AModulesOwnNamesAndAliasesRaiseNoAlarm) {
+  const std::string text = R"(
+@fmod = global double 1.0
+define double @floor(double %x) {
+  %r = call double @llvm.floor.f64(double %x)
+  ret double %r
+}
+define ptr @address_of_floor() { ret ptr @floor }
+define i32 @memmove(i32 %x) { ret i32 %x }
+define void @keeps_remainder(ptr %p, double %x, i3 %n) {
+  %r = frem double %x, 3.0
+  store double %r, ptr @fmod
+  %size = zext i3 %n to i64
+  %next = getelementptr i8, ptr %p, i32 1
+  call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %next, i64 %size, i1 false)
+  ret void
+}
+define i32 @widen(i8 signext %x) noinline {
+  %r = sext i8 %x to i32
+  ret i32 %r
+}
+@other_name = alias i32 (i8), ptr @widen
+define i32 @through_alias(i8 zeroext %x) {
+  %r = call i32 @other_name(i8 %x)
+  ret i32 %r
+})";
+  const ProgramResult result =
+      lockstep({"diff", "-", "-t", "x86-64+sse4.1,sparc,mipsel", "--llc", "llc-19", "--strict"}, text);
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
+TEST(WithLlc, WhatIsForeignOrOpenOnAGpuRaisesNoAlarm) {
+  const std::string text = R"(
+define i32 @copied(ptr byval(i32) %p) noinline {
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define void @cleared(ptr %p) {
+  call void @llvm.memset.p0.i32(ptr %p, i8 0, i32 4, i1 false)
+  ret void
+}
+define float @clamped(float %x) {
+  %r = call float @llvm.amdgcn.rsq.clamp.f32(float %x)
+  ret float %r
+})";
+  EXPECT_EQ(
+      verdictsOf(lockstep({"diff", "-", "-t", "tonga,redwood", "--llc", "llc-19", "--json"}, text)),
+      "copied:unsupported copied:unsupported cleared:ok cleared:unsupported clamped:ok clamped:unsupported ");
+}
+
 TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
   for (const fs::directory_entry& file : fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/examples/llc-faults")) {
     SCOPED_TRACE(file.path());
