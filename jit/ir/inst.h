@@ -141,6 +141,10 @@ enum InstFlag : u16 {
   kSignExtended = kNsw,
   kExternal = kNuw,
   kOnX87Stack = kNuw,
+  // Which of the three kInexactMath stands for. Only the printer asks.
+  kReassociates = kNonNeg,
+  kUsesReciprocal = kSameSign,
+  kApproximates = kInBounds,
 };
 
 inline constexpr u8 kNaturalAlign = 0xff;

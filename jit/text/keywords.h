@@ -26,8 +26,9 @@ struct Keyword {
   u16 meaning = 0;
 };
 
+inline constexpr u16 kInexactKinds = ir::kReassociates | ir::kUsesReciprocal | ir::kApproximates;
 inline constexpr u16 kFastMath =
-    ir::kNoNans | ir::kNoInfs | ir::kNoSignedZeros | ir::kContract | ir::kInexactMath;
+    ir::kNoNans | ir::kNoInfs | ir::kNoSignedZeros | ir::kContract | ir::kInexactMath | kInexactKinds;
 
 // clang-format off
 inline constexpr Keyword kKeywords[] = {
@@ -78,8 +79,9 @@ inline constexpr Keyword kKeywords[] = {
   {"exact", Tok::Flag, ir::kExact}, {"disjoint", Tok::Flag, ir::kDisjoint}, {"nneg", Tok::Flag, ir::kNonNeg},
   {"samesign", Tok::Flag, ir::kSameSign}, {"inbounds", Tok::Flag, ir::kInBounds},
   {"nnan", Tok::Flag, ir::kNoNans}, {"ninf", Tok::Flag, ir::kNoInfs}, {"nsz", Tok::Flag, ir::kNoSignedZeros},
-  {"contract", Tok::Flag, ir::kContract}, {"reassoc", Tok::Flag, ir::kInexactMath},
-  {"arcp", Tok::Flag, ir::kInexactMath}, {"afn", Tok::Flag, ir::kInexactMath}, {"fast", Tok::Flag, kFastMath},
+  {"contract", Tok::Flag, ir::kContract}, {"reassoc", Tok::Flag, ir::kInexactMath | ir::kReassociates},
+  {"arcp", Tok::Flag, ir::kInexactMath | ir::kUsesReciprocal}, {"afn", Tok::Flag, ir::kInexactMath | ir::kApproximates},
+  {"fast", Tok::Flag, kFastMath},
 
   {"eq", Tok::Cond, ir::Cond::Eq}, {"ne", Tok::Cond, ir::Cond::Ne},
   {"ult", Tok::Cond, ir::Cond::Ult}, {"uge", Tok::Cond, ir::Cond::Uge},

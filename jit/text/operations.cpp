@@ -39,7 +39,9 @@ constexpr u16 flagsOf(Op op) {
 u16 ValueReader::readFlags(u16 allowed) {
   u16 flags = 0;
   while (lex_.at(Tok::Flag)) {
-    if ((lex_.token().number & ~u64{allowed}) != 0) {
+    const u64 given = lex_.token().number;
+    const bool onlySharesBit = allowed == kFastMath && (given & ~u64{kInexactKinds}) == 0;
+    if ((given & ~u64{allowed}) != 0 || onlySharesBit) {
       lex_.fail(cat("this operation cannot be '", lex_.token().text, '\''));
     }
     flags |= lex_.take();

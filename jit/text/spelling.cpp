@@ -27,6 +27,31 @@ std::string_view r600Spelling(Intrinsic id) {
   }
 }
 
+/// Some gained their suffixes after LLVM 14, with further types. Every version reads the first type without.
+bool hasSuffixes(Intrinsic id, Type firstArgument, Type result) {
+  using enum Intrinsic;
+  switch (id) {
+    case DspControl:
+    case DispatchPacket:
+    case ImplicitArguments:
+    case KernelArguments:
+    case IsLocal:
+    case IsPrivate: return false;
+    case VaStart:
+    case VaEnd:
+    case VaCopy:
+    case StackRestore:
+    case TypeIdFor: return firstArgument != kPtr;
+    case StackSave: return result != kPtr;
+    case MulI24:
+    case MulU24:
+    case ReadFirstLane:
+    case ReadLane:
+    case WriteLane: return result != kI32;
+    default: return (info(id).traits & (kDsp | kX86)) == 0;
+  }
+}
+
 }  // namespace
 
 std::string quote(std::string_view bytes) {
@@ -59,19 +84,19 @@ std::string_view spell(CallConv callConv) {
 }
 
 std::string spellFlags(const Inst& inst) {
-  const std::pair<InstFlag, const char*> kNames[] = {{kInBounds, " inbounds"},
+  const bool isInexact = inst.has(kInexactMath);
+  const std::pair<InstFlag, const char*> kNames[] = {{kInBounds, isInexact ? " afn" : " inbounds"},
                                                      {kNuw, " nuw"},
                                                      {kNsw, inst.op == Op::Gep ? " nusw" : " nsw"},
                                                      {kExact, " exact"},
                                                      {kDisjoint, " disjoint"},
-                                                     {kNonNeg, " nneg"},
-                                                     {kSameSign, " samesign"},
+                                                     {kNonNeg, isInexact ? " reassoc" : " nneg"},
+                                                     {kSameSign, isInexact ? " arcp" : " samesign"},
                                                      {kVolatile, " volatile"},
                                                      {kNoNans, " nnan"},
                                                      {kNoInfs, " ninf"},
                                                      {kNoSignedZeros, " nsz"},
-                                                     {kContract, " contract"},
-                                                     {kInexactMath, " reassoc arcp afn"}};
+                                                     {kContract, " contract"}};
   u16 flags = inst.flags;
   if (inst.op == Op::Call) flags &= ~(kVariadicCall | kTailCall | kMustTailCall | kInvoked);
   if (inst.op == Op::CmpXchg) flags &= ~kWeakExchange;
@@ -148,10 +173,7 @@ std::string Speller::intrinsic(const Body& body, const Inst& call) {
     }
     sawOverloaded = sawOverloaded || repeats;
   };
-  // These took no suffix before LLVM 18 or 19, and later versions still read them so.
-  const bool isBare = id >= Intrinsic::VaStart && id <= Intrinsic::StackRestore &&
-                      (arguments.empty() ? call.type : body.typeOf(arguments[0])) == ir::kPtr;
-  if ((about.traits & (kDsp | kX86)) == 0 && id != Intrinsic::DspControl && !isBare) {
+  if (hasSuffixes(id, arguments.empty() ? kVoid : body.typeOf(arguments[0]), call.type)) {
     if (id != Intrinsic::ThreadLocalAddress) addSuffix(about.signature[0], call.type);
     for (std::size_t i = 0; i < arguments.size() && i + 2 < about.signature.size(); ++i) {
       addSuffix(about.signature[i + 2], body.typeOf(arguments[i]));

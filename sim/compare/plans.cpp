@@ -132,7 +132,9 @@ class Search {
     u64 attempts;
   };
   /// What every machine's stack holds.
-  reference::Limits limits(u64 steps) const { return {steps, isGpu_ ? 48U : 200U, u64{256} << 10}; }
+  reference::Limits limits(u64 steps) const {
+    return {steps, isGpu_ ? 48U : 200U, (isGpu_ ? u64{112} : 256) << 10};
+  }
 
   u64 found() const { return cases_.size() + partlyDefined_.size(); }
   bool needsMore() const { return found() * 8 < wanted_ && lackedRoom_; }

@@ -103,7 +103,10 @@ void inlineIntoUniformThunk(ir::Module& module, ir::GlobalId thunk) {
 /// and under `contract` it also multiplies out a sum that has no infinities. It takes a comparison's `nsz`
 /// for the select's.
 void spreadRewriteFlags(ir::Function& function) {
-  const auto isArithmetic = [](const Inst& inst) { return inst.op >= Op::FNeg && inst.op <= Op::FDiv; };
+  const auto isArithmetic = [](const Inst& inst) {
+    return (inst.op >= Op::FNeg && inst.op <= Op::FDiv) || calls(inst, Intrinsic::Fma) ||
+           calls(inst, Intrinsic::FMulAdd);
+  };
   const std::vector<Inst> written = function.insts;
   for (u32 i = 0; i < written.size(); ++i) {
     const Inst& user = written[i];
@@ -112,6 +115,10 @@ void spreadRewriteFlags(ir::Function& function) {
     if (!isArithmetic(user)) continue;
     for (const ir::Value operand : function.operands(user)) {
       Inst& source = function[operand];
+      // A quotient and a root are contracted into one approximation.
+      if (user.op == Op::FDiv && calls(source, Intrinsic::Sqrt) &&
+          (user.flags & source.flags & ir::kContract) != 0)
+        function.insts[i].flags |= ir::kInexactMath;
       if (!isArithmetic(source)) continue;
       source.flags |= user.flags & (ir::kInexactMath | ir::kContract);
       if (user.op != Op::FMul || !user.has(ir::kContract) || !source.has(ir::kNoInfs)) continue;
@@ -209,6 +216,7 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
     if (inst.op == Op::Alloca && target.isGpu() && inst.type != ir::Type::pointer(5))
       return "llc takes an alloca on a GPU only in address space 5";
     if (inst.op != Op::Intrinsic) continue;
+    if (calls(inst, Intrinsic::KernelArguments)) return "under llc, the segment of arguments is the thunk's";
     const ir::IntrinsicInfo& intrinsic = info(intrinsicOf(inst));
     const std::string_view name = intrinsic.spelling;
     const bool hasR600Twin =

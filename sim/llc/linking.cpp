@@ -19,6 +19,9 @@ using isel::SectionId;
 using isel::Symbol;
 
 constexpr std::string_view kOwnPrefix = "module.own.";
+/// llc leaves the stack for recursion to the driver. With the machine's own share, this is all that a GPU
+/// has.
+constexpr u32 kRecursionBytes = 112 << 10;
 
 /// The machines supply these, and whatever else a defined call of the module's own can need.
 bool isSupplied(std::string_view name) {
@@ -95,8 +98,16 @@ void refuseCodeAt(Linked& linked, u64 offset, const std::string& why) {
 }
 
 void refuseUsers(Linked& linked, u32 missing, const std::string& why) {
+  // GPU code takes the address from a table.
+  const auto pointsToIt = [&](const Symbol& slot) {
+    return slot.section == SectionId::ReadOnly &&
+           std::ranges::any_of(linked.image[slot.section].relocations, [&](const isel::Relocation& entry) {
+             return entry.symbol == missing && entry.offset == slot.offset;
+           });
+  };
   for (const isel::Relocation& relocation : linked.image[SectionId::Text].relocations) {
-    if (relocation.symbol == missing) refuseCodeAt(linked, relocation.offset, why);
+    if (relocation.symbol == missing || pointsToIt(linked.image.symbols[relocation.symbol]))
+      refuseCodeAt(linked, relocation.offset, why);
   }
 }
 
@@ -129,7 +140,9 @@ Result<isel::Image> readImage(std::string_view bytes, const targets::TargetSpec&
 
 void keepClearOfHelpers(ir::Module& module, const targets::TargetSpec& target, HelperAbi abi) {
   for (ir::Global& global : module.globals) {
-    if (global.defined && (isSupplied(global.name) || helperText(global.name, target, abi)))
+    // llc also puts its own code in place of a call of mempcpy.
+    if (global.defined &&
+        (isSupplied(global.name) || global.name == "mempcpy" || helperText(global.name, target, abi)))
       global.name.insert(0, kOwnPrefix);
   }
 }
@@ -140,6 +153,9 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
   if (!image) return image.error();
   Linked linked{*std::move(image)};
   if (target.has(targets::kVis3)) refuseVis3(linked);
+  for (isel::KernelInfo& kernel : linked.image.kernels) {
+    if (kernel.hasDynamicStack) kernel.privateBytes = std::max(kernel.privateBytes, kRecursionBytes);
+  }
   std::string helpers;
   for (u32 i = 0; i < linked.image.symbols.size(); ++i) {
     const std::string& name = linked.image.symbols[i].name;

@@ -172,6 +172,7 @@ unsigned versionOf(const std::string& program) {
 struct Setup {
   ir::DataLayout layout;
   std::string obstacle;  ///< Why nothing can be checked on the target, if so.
+  bool rejectsFlags = false;
 };
 
 /// Versions differ in how they align wide integers, and the reference must lay structs out as this one does.
@@ -187,7 +188,8 @@ Setup setUp(const Llc& llc, const TargetSpec& target) {
   if (says("unable to get target") || says("No available targets")) {
     setup.obstacle = "this llc was built without the target";
   } else if (!finished.succeeded && !llc.options.arguments.empty() && !complaint.empty()) {
-    unusable(cat(llc.options.program, " fails on an empty module for ", target.name, ": ", complaint));
+    setup.obstacle = cat(llc.options.program, " fails on an empty module for ", target.name, ": ", complaint);
+    setup.rejectsFlags = true;
   }
   // An llc that fails for reasons of its own gets that verdict on each function.
   constexpr std::string_view kMarker = "target datalayout = \"";
@@ -212,6 +214,9 @@ Result<compare::Toolchain> createToolchain(const Options& options,
     setups.emplace(target->name, setUp(llc, *target));
     toolchain.mayExceedHost |= variantOf(*target, options.arguments).mayExceedHost;
   }
+  if (!setups.empty() &&
+      std::ranges::all_of(setups, [](const auto& entry) { return entry.second.rejectsFlags; }))
+    unusable(setups.begin()->second.obstacle);
   toolchain.compile = [llc, setups](const ir::Module& module, const TargetSpec& target,
                                     const compare::Roots& roots) -> Result<isel::Image> {
     const std::string& obstacle = setups.at(target.name).obstacle;

@@ -50,6 +50,14 @@ bool runsFeature(const TargetSpec& target, std::string_view name) {
   return target.features != 0 && lists("v9 v8plus deprecated-v8 popc vis vis2 hard-quad-float", name);
 }
 
+/// Whether a flag lets llc give other results than the instructions' own flags allow.
+bool relaxesFloats(std::string_view name, std::string_view value) {
+  if (name == "fp-contract") return value == "fast";
+  if (name.starts_with("denormal-fp-math")) return value != "ieee";
+  return name.starts_with("enable-") && name.ends_with("-fp-math") && name != "enable-no-trapping-fp-math" &&
+         !lists("0 false", value);
+}
+
 }  // namespace
 
 std::string_view nameOfFlag(std::string_view flag) {
@@ -61,10 +69,15 @@ Variant variantOf(const TargetSpec& target, std::span<const std::string> flags) 
   Variant variant;
   for (std::size_t i = 0; i < flags.size(); ++i) {
     const std::string_view name = nameOfFlag(flags[i]);
-    if (!lists("mtriple march mcpu mattr", name)) continue;
     const std::size_t equals = flags[i].find('=');
-    const bool isApart = equals == std::string::npos && i + 1 < flags.size();
-    std::istringstream values(isApart ? flags[++i] : flags[i].substr(equals + 1));
+    const bool isApart = equals == std::string::npos && i + 1 < flags.size() &&
+                         (name == "mattr" || !flags[i + 1].starts_with('-'));
+    const std::string given = isApart ? flags[++i] : flags[i].substr(equals + 1);
+    if (relaxesFloats(name, given))
+      variant.obstacle =
+          cat('-', name, " changes what floats give; put fast-math flags on the instructions instead");
+    if (!lists("mtriple march mcpu mattr", name)) continue;
+    std::istringstream values(given);
     variant.mayExceedHost |= target.family == Family::X86 && lists("mcpu mattr", name);
     for (std::string value; std::getline(values, value, ',');) {
       const bool removes = value.starts_with('-');

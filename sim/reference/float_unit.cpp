@@ -294,8 +294,12 @@ Lane FloatUnit::instruction(const ir::Inst& inst, const Lane& a, const Lane& b) 
                     [&](Numbers in) { return Lane::boolean((inst.aux & relation(in[0], in[1])) != 0); });
     case Op::FPTrunc:
     case Op::FPExt:
-      return compute(inst.flags, {&a, 1}, width,
-                     [&](Numbers in) { return resultOf(ieee::convert(in[0], width), in); });
+      return compute(inst.flags, {&a, 1}, width, [&](Numbers in) {
+        Lane exact = resultOf(ieee::convert(in[0], width), in);
+        if (!inst.has(ir::kInexactMath) || width >= 32) return exact;
+        // It may go by way of a float, and so be rounded twice.
+        return eitherOf(exact, resultOf(ieee::convert(ieee::convert(in[0], 32), width), in));
+      });
     case Op::FPToUI:
     case Op::FPToSI:
       // What is not known may be out of range.

@@ -121,9 +121,10 @@ TEST(Check, AMismatchComesWithCommandsThatRepeatIt) {
 
 TEST(Check, JsonAndJunit) {
   const TempDir dir;
-  const std::string text = std::string(kIncrement) + kUnsupported +
-                           "; run: @odd()\n; run: @inc(1) == 3\n"
-                           "define i1 @\"<&\\FF\"() { ret i1 true }\n; run: @\"<&\\FF\"() == true\n";
+  const std::string text =
+      std::string(kIncrement) + kUnsupported +
+      "; run: @odd()\n; run: @inc(1) == 3\n"
+      "define i1 @\"<&\\FF\\EF\\BF\\BF\"() { ret i1 true }\n; run: @\"<&\\FF\\EF\\BF\\BF\"() == true\n";
   const ProgramResult result =
       lockstep({"test", "-", "-t", "ref", "--json", "--junit", dir.path("r.xml")}, text);
   EXPECT_THAT(

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
+#include "jit/support/strings.h"
 #include "tests/support/programs.h"
 #include "tests/support/whole_programs.h"
 
@@ -17,6 +20,19 @@ inline constexpr const char* kUnsupported =
 inline ProgramResult lockstep(Words words, const std::string& input = {}) {
   words.insert(words.begin(), kLockstep);
   return runProgram(words, input);
+}
+
+/// Such as `f:ok g:mismatch `.
+inline std::string verdictsOf(const ProgramResult& result) {
+  const auto field = [](const std::string& line, std::string_view name) {
+    const std::size_t start = line.find(cat('"', name, "\": \"")) + name.size() + 5;
+    return line.substr(start, line.find('"', start) - start);
+  };
+  std::string text;
+  std::istringstream lines(result.out);
+  for (std::string line; std::getline(lines, line);)
+    append(text, field(line, "function"), ':', field(line, "verdict"), ' ');
+  return text + result.err;
 }
 
 MATCHER_P(ExitsWith, status, "") {

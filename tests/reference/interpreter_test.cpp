@@ -421,6 +421,7 @@ TEST(Reference, FloatsFixOnlyWhatTheLanguageDoes) {
                 "float 1.0, %m",
        "unspecified"},
       {"float", "%r = fadd fast float 1.0, 2.0", "3.0"},
+      {"half", "%r = fptrunc afn double 0x3FF0020000000001 to half", "unspecified"},
       {"float", "%s = fadd reassoc float 1.0, 2.0\n%r = fadd reassoc float %s, 4.0", "unspecified"},
       {"float", "%r = fdiv arcp float 1.0, 3.0", "unspecified"},
       {"float",

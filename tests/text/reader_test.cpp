@@ -2,9 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
 #include <random>
+#include <sstream>
 
 #include "jit/ir/builder.h"
+#include "jit/ir/intrinsics.h"
 #include "jit/ir/verifier.h"
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
@@ -220,6 +223,46 @@ TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
     EXPECT_TRUE(module.functions.back().hasBody());
     EXPECT_THAT(printModule(module), Not(HasSubstr("define void @f")));
   }
+}
+
+TEST(Printer, KeepsEachFastMathFlagApart) {
+  for (const char* flag : {"reassoc", "arcp", "afn"}) {
+    EXPECT_THAT(reprint(inFunction(cat("%x = fneg ", flag, " float 1.0"))),
+                HasSubstr(cat("fneg ", flag, " float")));
+  }
+  EXPECT_THAT(errorOf(inFunction("%x = fneg nneg float 1.0")), HasSubstr("cannot be 'nneg'"));
+  EXPECT_THAT(errorOf(inFunction("%x = icmp arcp eq i32 1, 1")), HasSubstr("cannot be 'arcp'"));
+}
+
+// LLVM takes a name that it does not know for a plain function, which then gets no attributes.
+TEST(Printer, SpellsGpuIntrinsicsAsLlvmKnowsThem) {
+  const std::map<char, std::string> types{{'v', "void"},   {'b', "i1"},        {'m', "i1"},
+                                          {'d', "i64"},    {'F', "float"},     {'f', "float"},
+                                          {'D', "double"}, {'H', "<2 x half>"}};
+  std::string calls;
+  for (unsigned i = 0; i < intrinsicCount(); ++i) {
+    const auto [spelling, signature, traits] = info(static_cast<Intrinsic>(i));
+    if (!spelling.starts_with("amdgcn.")) continue;
+    const auto typeOf = [&](char letter, const char* pointer) {
+      return letter == 'p' ? pointer : types.contains(letter) ? types.at(letter) : "i32";
+    };
+    std::string arguments;
+    for (const char letter : signature.substr(2))
+      append(arguments, arguments.empty() ? "" : ", ", typeOf(letter, "ptr"), " zeroinitializer");
+    append(calls, "call ", typeOf(signature[0], "ptr addrspace(4)"), " @llvm.", spelling, '(', arguments,
+           ")\n");
+  }
+  const test::ProgramResult theirs =
+      test::runProgram({"opt-19", "-S"}, reprint(cat("define void @f() {\n", calls, "ret void }")));
+  ASSERT_EQ(theirs.status, 0) << theirs.err;
+  std::istringstream lines(theirs.out);
+  i64 known = 0;
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("declare ")) continue;
+    EXPECT_THAT(line, HasSubstr(") #"));
+    ++known;
+  }
+  EXPECT_EQ(known, std::ranges::count(calls, '\n'));
 }
 
 TEST(Reader, PlacesAndExplainsErrors) {

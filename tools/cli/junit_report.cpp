@@ -19,6 +19,9 @@ std::string escaped(const std::string& text) {
     } else {
       result += isControl ? '?' : c;
     }
+    // XML has no U+FFFE or U+FFFF.
+    if (result.ends_with("\xEF\xBF\xBE") || result.ends_with("\xEF\xBF\xBF"))
+      result.replace(result.size() - 3, 3, "?");
   }
   return result;
 }
