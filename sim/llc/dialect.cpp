@@ -35,7 +35,9 @@ bool hasGenericMemory(const TargetSpec& target) {
 bool accessesGenericMemory(const ir::Function& function, const Inst& inst) {
   const auto isGeneric = [&](ir::Value pointer) {
     if (function.typeOf(pointer).element() != ir::kPtr) return false;
-    while (function[pointer].op == Op::Gep) pointer = function.operands(function[pointer])[0];
+    // In dead code an address may be its own base.
+    for (unsigned depth = 0; depth < ir::kMaxNesting && function[pointer].op == Op::Gep; ++depth)
+      pointer = function.operands(function[pointer])[0];
     return function[pointer].op != Op::AddrSpaceCast;  // llc may see through a cast.
   };
   if (inst.op == Op::Intrinsic && (info(intrinsicOf(inst)).traits & ir::kHasEffect) != 0)
@@ -211,7 +213,7 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
       return cat("address space ", inst.type.addressSpace(), ", which has a meaning of its own to llc");
     if (inst.type.element() == ir::Type::floating(80) && target.family != Family::X86)
       return "llc has x86_fp80 only on x86";
-    if (accessesGenericMemory(function, inst) && !hasGenericMemory(target))
+    if (!hasGenericMemory(target) && accessesGenericMemory(function, inst))
       return "llc has no generic address space for this target";
     if (inst.op == Op::Alloca && target.isGpu() && inst.type != ir::Type::pointer(5))
       return "llc takes an alloca on a GPU only in address space 5";

@@ -19,8 +19,7 @@ using isel::SectionId;
 using isel::Symbol;
 
 constexpr std::string_view kOwnPrefix = "module.own.";
-/// llc leaves the stack for recursion to the driver. With the machine's own share, this is all that a GPU
-/// has.
+/// llc leaves the stack for recursion to the driver. No input takes more than this in the reference.
 constexpr u32 kRecursionBytes = 112 << 10;
 
 /// The machines supply these, and whatever else a defined call of the module's own can need.

@@ -95,6 +95,11 @@ define void @keeps_remainder(ptr %p, double %x, i3 %n) {
   call void @llvm.memmove.p0.p0.i64(ptr %p, ptr %next, i64 %size, i1 false)
   ret void
 }
+define ptr @mempcpy(ptr %to, ptr %from, i64 %size) nobuiltin { ret ptr %to }
+define ptr @copies_nothing(ptr %to, ptr %from) {
+  %r = call ptr @mempcpy(ptr %to, ptr %from, i64 1)
+  ret ptr %r
+}
 define i32 @widen(i8 signext %x) noinline {
   %r = sext i8 %x to i32
   ret i32 %r
@@ -119,13 +124,20 @@ define void @cleared(ptr %p) {
   call void @llvm.memset.p0.i32(ptr %p, i8 0, i32 4, i1 false)
   ret void
 }
+define i32 @circular(i32 %x) {
+  ret i32 %x
+dead:
+  %p = getelementptr i8, ptr %p, i32 1
+  store i32 %x, ptr %p
+  br label %dead
+}
 define float @clamped(float %x) {
   %r = call float @llvm.amdgcn.rsq.clamp.f32(float %x)
   ret float %r
 })";
-  EXPECT_EQ(
-      verdictsOf(lockstep({"diff", "-", "-t", "tonga,redwood", "--llc", "llc-19", "--json"}, text)),
-      "copied:unsupported copied:unsupported cleared:ok cleared:unsupported clamped:ok clamped:unsupported ");
+  EXPECT_EQ(verdictsOf(lockstep({"diff", "-", "-t", "tonga,redwood", "--llc", "llc-19", "--json"}, text)),
+            "copied:unsupported copied:unsupported cleared:ok cleared:unsupported circular:ok "
+            "circular:unsupported clamped:ok clamped:unsupported ");
 }
 
 TEST(WithLlc, FlagsForAnotherMachineRaiseNoAlarm) {
