@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "isel/call_graph.h"
 #include "isel/compile.h"
 #include "isel/target.h"
 #include "jit/support/bytes.h"
@@ -19,8 +20,6 @@ using isel::SectionId;
 using isel::Symbol;
 
 constexpr std::string_view kOwnPrefix = "module.own.";
-/// llc leaves the stack for recursion to the driver. No input takes more than this in the reference.
-constexpr u32 kRecursionBytes = 112 << 10;
 
 /// The machines supply these, and whatever else a defined call of the module's own can need.
 bool isSupplied(std::string_view name) {
@@ -125,6 +124,21 @@ void refuseVis3(Linked& linked) {
   }
 }
 
+/// llc leaves a stack of unknown size to the driver, and says so of most calls. A large one slows each
+/// launch.
+void provideStack(isel::Image& image, const ir::Module& module) {
+  constexpr u32 kMostInReference = 112 << 10;
+  const auto growsFrame = [](const ir::Function& function) {
+    return std::ranges::any_of(function.insts, [&](const ir::Inst& inst) {
+      return inst.op == ir::Op::Alloca && (inst.block != 0 || function[inst.args[0]].op != ir::Op::Const);
+    });
+  };
+  if (!isel::CallGraph(module).hasRecursion && std::ranges::none_of(module.functions, growsFrame)) return;
+  for (isel::KernelInfo& kernel : image.kernels) {
+    if (kernel.hasDynamicStack) kernel.privateBytes = std::max(kernel.privateBytes, kMostInReference);
+  }
+}
+
 Result<isel::Image> readImage(std::string_view bytes, const targets::TargetSpec& target) {
   const std::string file = "llc's object";
   if (target.isGpu()) {
@@ -152,9 +166,7 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
   if (!image) return image.error();
   Linked linked{*std::move(image)};
   if (target.has(targets::kVis3)) refuseVis3(linked);
-  for (isel::KernelInfo& kernel : linked.image.kernels) {
-    if (kernel.hasDynamicStack) kernel.privateBytes = std::max(kernel.privateBytes, kRecursionBytes);
-  }
+  if (target.isGpu()) provideStack(linked.image, module);
   std::string helpers;
   for (u32 i = 0; i < linked.image.symbols.size(); ++i) {
     const std::string& name = linked.image.symbols[i].name;
