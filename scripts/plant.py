@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the fuzzer: plants each fault of tests/fuzz/planted_faults.txt in turn, and sees if it is found.
 
-The faults go into a copy of the checkout in build/planted. A failure counts only if build/lockstep passes there.
+The faults go into a copy of the checkout in build/planted. A failure counts only if build/lockstep passes.
 """
 import argparse
 import dataclasses
