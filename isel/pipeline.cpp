@@ -7,6 +7,7 @@
 #include "isel/legalise/legalise.h"
 #include "isel/schedule.h"
 #include "jit/library/library.h"
+#include "jit/opt/pointers.h"
 #include "jit/opt/promote_slots.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -25,10 +26,7 @@ bool needsOwnFrame(const ir::Function& function, const opt::Traits& traits) {
   const auto isCopied = [&](const ir::Parameter& param) {
     return traits.passesByValOnStack && param.attributes.has(ir::kByVal);
   };
-  const auto growsStack = [&](const Inst& inst) {
-    return inst.op == Op::Alloca && (inst.block != 0 || function[inst.args[0]].op != Op::Const);
-  };
-  return std::ranges::any_of(function.params, isCopied) || std::ranges::any_of(function.insts, growsStack);
+  return std::ranges::any_of(function.params, isCopied) || opt::growsStack(function);
 }
 
 using Bodies = std::set<const ir::Function*>;

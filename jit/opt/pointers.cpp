@@ -1,5 +1,7 @@
 #include "jit/opt/pointers.h"
 
+#include <algorithm>
+
 #include "jit/ir/intrinsics.h"
 
 namespace lockstep::opt {
@@ -44,6 +46,12 @@ bool escapes(const Body& function, const Inst& alloca) {
     }
   }
   return false;
+}
+
+bool growsStack(const Function& function) {
+  return std::ranges::any_of(function.insts, [&](const Inst& inst) {
+    return inst.op == Op::Alloca && (inst.block != 0 || function[inst.args[0]].op != Op::Const);
+  });
 }
 
 }  // namespace lockstep::opt

@@ -11,4 +11,7 @@ ir::GlobalId resolveAliases(const ir::Module& module, ir::GlobalId id);
 /// memory. If none is, only the latest execution's memory can be reached, and one stack slot serves them all.
 bool escapes(const ir::Body& function, const ir::Inst& alloca);
 
+/// Whether it has an `alloca` that may run again, or whose size is not constant.
+bool growsStack(const ir::Function& function);
+
 }  // namespace lockstep::opt

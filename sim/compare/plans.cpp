@@ -133,7 +133,7 @@ class Search {
   };
   /// What every machine's stack holds.
   reference::Limits limits(u64 steps) const {
-    return {steps, isGpu_ ? 48U : 200U, (isGpu_ ? u64{112} : 256) << 10};
+    return {steps, isGpu_ ? 48U : 200U, isGpu_ ? kGpuStackBytes : u64{256} << 10};
   }
 
   u64 found() const { return cases_.size() + partlyDefined_.size(); }

@@ -5,6 +5,9 @@
 
 namespace lockstep::compare {
 
+/// No invented input takes more stack in the reference, when the target is a GPU.
+inline constexpr u32 kGpuStackBytes = 112 << 10;
+
 /// The cases for one function under one data layout.
 struct Plan {
   ir::GlobalId function = kNone;

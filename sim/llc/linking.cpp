@@ -7,9 +7,11 @@
 #include "isel/call_graph.h"
 #include "isel/compile.h"
 #include "isel/target.h"
+#include "jit/opt/pointers.h"
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
+#include "sim/compare/plans.h"
 #include "sim/objects/amdgpu.h"
 #include "targets/backends.h"
 
@@ -127,15 +129,10 @@ void refuseVis3(Linked& linked) {
 /// llc leaves a stack of unknown size to the driver, and says so of most calls. A large one slows each
 /// launch.
 void provideStack(isel::Image& image, const ir::Module& module) {
-  constexpr u32 kMostInReference = 112 << 10;
-  const auto growsFrame = [](const ir::Function& function) {
-    return std::ranges::any_of(function.insts, [&](const ir::Inst& inst) {
-      return inst.op == ir::Op::Alloca && (inst.block != 0 || function[inst.args[0]].op != ir::Op::Const);
-    });
-  };
-  if (!isel::CallGraph(module).hasRecursion && std::ranges::none_of(module.functions, growsFrame)) return;
+  if (!isel::CallGraph(module).hasRecursion && std::ranges::none_of(module.functions, opt::growsStack))
+    return;
   for (isel::KernelInfo& kernel : image.kernels) {
-    if (kernel.hasDynamicStack) kernel.privateBytes = std::max(kernel.privateBytes, kMostInReference);
+    if (kernel.hasDynamicStack) kernel.privateBytes = std::max(kernel.privateBytes, compare::kGpuStackBytes);
   }
 }
 

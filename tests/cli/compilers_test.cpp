@@ -1,8 +1,6 @@
 // Testing other compilers: --llc, --against, shards and reports. The llc is LLVM 19's.
 #include <gmock/gmock.h>
 
-#include <sstream>
-
 #include "jit/support/strings.h"
 #include "tests/cli/common.h"
 #include "tests/support/whole_programs.h"
