@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isel/local_memory.h"
+#include "jit/ir/attributes.h"
 #include "jit/ir/intrinsics.h"
 #include "jit/opt/pointers.h"
 
@@ -101,7 +102,8 @@ CallGraph::CallGraph(const Module& module) {
   staysCalled = findCycles(edges);
   hasRecursion = std::ranges::count(staysCalled, true) != 0;
   for (const Function& function : module.functions) {
-    const bool asks = function.noInline && function.hasBody() && !function.variadic && !usesDsp;
+    const bool asks =
+        function.attrs.has(ir::Attr::NoInline) && function.hasBody() && !function.variadic && !usesDsp;
     staysCalled[function.global] =
         function.callConv != CallConv::Kernel && (staysCalled[function.global] || asks);
   }

@@ -222,7 +222,8 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
                         ? layout.variableAlignment(type)
                         : std::max(layout.alignment(type), u64{1} << global.alignLog2);
 
-  const bool isEmulated = global.threadLocal && !isAlias && target.traits.hasCLibrary;
+  const bool isEmulated =
+      global.threadLocal && !isAlias && target.traits.threadLocals == opt::ThreadLocals::Emulated;
   const ir::Module& module = globals.moduleOf(id);
   const Op op = module.constants[global.initializer].op;
   if (!isAlias && !isEmulated && !global.constant &&

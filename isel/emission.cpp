@@ -37,6 +37,11 @@ bool Globals::isDefined(ir::GlobalId id) const {
          (global.kind == ir::Global::Kind::Function || global.constant);
 }
 
+bool Globals::isInReach(ir::GlobalId id) const {
+  const ir::Global& global = (*this)[canonical(id)];
+  return isDefined(id) && (linking_ != ir::Linking::Pic || isCopy(global) || !global.isPreemptible());
+}
+
 std::string Globals::symbolName(ir::GlobalId id) const {
   const ir::Global& global = (*this)[id];
   if (library::contains(id) && global.defined) return cat("lockstep.", global.name);

@@ -10,7 +10,8 @@ namespace lockstep::isel {
 /// The globals of one compile: the user's and the library's.
 class Globals {
  public:
-  explicit Globals(const ir::Module& module) : module_(module) {}
+  explicit Globals(const ir::Module& module, ir::Linking linking = ir::Linking::InMemory)
+      : module_(module), linking_(linking) {}
 
   const ir::Module& moduleOf(ir::GlobalId id) const;
   const ir::Global& operator[](ir::GlobalId id) const;
@@ -21,12 +22,16 @@ class Globals {
   ir::GlobalId canonical(ir::GlobalId id) const;
   /// Whether the image will define it.
   bool isDefined(ir::GlobalId id) const;
+  /// Whether the image defines it, and no other shared object can take its place.
+  bool isInReach(ir::GlobalId id) const;
+  ir::Linking linking() const { return linking_; }
   std::string symbolName(ir::GlobalId id) const;
   /// The symbol's name, quoted if an assembler needs that.
   std::string assemblyName(ir::GlobalId id) const;
 
  private:
   const ir::Module& module_;
+  ir::Linking linking_;
 };
 
 /// A relocation before symbols are numbered.

@@ -154,7 +154,9 @@ void setGpuTraits(opt::Traits& traits) {
   constexpr u32 kIntegerUpdates =
       (lowMask(static_cast<u8>(ir::AtomicOp::FAdd)) & ~(1 << static_cast<u8>(ir::AtomicOp::Nand))) |
       3 << static_cast<u8>(ir::AtomicOp::UIncWrap);
-  traits.isGpu = true;
+  traits.isGpu = traits.hasThreads = true;
+  traits.threadLocals = opt::ThreadLocals::None;
+  traits.stackGuard = opt::StackGuard::None;
   traits.sufficientAlignLog2 = 2;
   traits.atomicUpdates = kIntegerUpdates;
   traits.dspControl = opt::DspControl::Local;

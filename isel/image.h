@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "isel/kernel.h"
-#include "jit/support/bits.h"
+#include "jit/ir/linkage.h"
 #include "lockstep/error.h"
 
 namespace lockstep::isel {
 
-enum class SectionId : u8 { Text, ReadOnly, Data, Zeroed, Undefined };
+/// An image that Lockstep loads has only the first four. An object's further sections count from FirstNamed.
+enum class SectionId : u32 { Text, ReadOnly, Data, Zeroed, Undefined, Common, FirstNamed };
 inline constexpr std::size_t kSectionCount = 4;
 
 /// As in ELF's RELA form: the addend is here, and the bytes at the place hold zero in its stead.
@@ -29,6 +30,14 @@ struct Section {
   u64 linkedAddress = 0;
 };
 
+struct NamedSection : Section {
+  std::string name;
+  SectionId kind = SectionId::Data;  ///< The usual section that it is like.
+  bool isThreadLocal = false;
+  bool isRetained = false;  ///< From the linker's garbage collection.
+  std::string group;        ///< The comdat, if any.
+};
+
 struct Symbol {
   enum class Binding : u8 { Local, Global, Weak };
 
@@ -37,7 +46,8 @@ struct Symbol {
   Binding binding = Binding::Global;
   bool isFunction = false;
   bool isThreadLocal = false;
-  u64 offset = 0;
+  ir::Visibility visibility = ir::Visibility::Default;
+  u64 offset = 0;  ///< Of a common symbol: its alignment.
   u64 size = 0;
   u32 kernel = kNone;   ///< An index into the image's `kernels`.
   u32 refusal = kNone;  ///< If it is undefined because it was refused: an index into the image's `refusals`.
@@ -79,10 +89,17 @@ struct LineEntry {
 
 /// Relocatable code and data. Loading, simulating and writing ELF all start from here.
 struct Image {
-  Section& operator[](SectionId id) { return sections[static_cast<u8>(id)]; }
-  const Section& operator[](SectionId id) const { return sections[static_cast<u8>(id)]; }
+  Section& operator[](SectionId id) {
+    return id < SectionId::FirstNamed ? sections[static_cast<u8>(id)] : named[namedIndex(id)];
+  }
+  const Section& operator[](SectionId id) const { return const_cast<Image&>(*this)[id]; }
+  static u32 namedIndex(SectionId id) {
+    return static_cast<u32>(id) - static_cast<u32>(SectionId::FirstNamed);
+  }
+  static SectionId namedId(u32 index) { return SectionId{index + static_cast<u32>(SectionId::FirstNamed)}; }
 
   std::array<Section, kSectionCount> sections;
+  std::vector<NamedSection> named;
   Section frames;                ///< `.eh_frame`, without an end mark.
   std::vector<LineEntry> lines;  ///< By rising offset. Empty unless the module was read with its lines.
   std::vector<std::string> sourceFiles;

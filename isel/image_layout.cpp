@@ -37,7 +37,7 @@ u32 ImageLayout::symbolFor(ir::GlobalId id) {
   const auto [entry, isNew] = symbols_.try_emplace(globals_.canonical(id), image_.symbols.size());
   if (!isNew) return entry->second;
   const ir::Global& global = globals_[entry->first];
-  const bool isWeak = global.linkage == ir::Linkage::Weak || global.linkage == ir::Linkage::ExternWeak;
+  const bool isWeak = global.isWeak() || global.linkage == ir::Linkage::ExternWeak;
   const bool isCopy = global.linkage == ir::Linkage::AvailableExternally && globals_.isDefined(id);
   const Symbol::Binding binding = global.isLocal() || isCopy ? Symbol::Binding::Local
                                   : isWeak                   ? Symbol::Binding::Weak

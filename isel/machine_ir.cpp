@@ -68,7 +68,7 @@ void MachineFunction::clear() {
   poolAlignment = 1;
   outgoingBytes = 0;
   hasCalls = false;
-  framePointer = kNoReg;
+  framePointer = basePointer = kNoReg;
   usedRegisters = {};
 }
 

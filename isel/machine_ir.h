@@ -172,6 +172,7 @@ struct MachineFunction {
   u32 outgoingBytes = 0;  ///< The most that a call passes on the stack.
   bool hasCalls = false;
   PhysReg framePointer = kNoReg;  ///< If the selector sets one, the allocator leaves it alone.
+  PhysReg basePointer = kNoReg;   ///< The same, for a frame that is both realigned and grown.
   RegSet usedRegisters;           ///< Set by the allocator.
 };
 

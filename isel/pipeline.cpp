@@ -6,6 +6,7 @@
 #include "isel/allocate/checker.h"
 #include "isel/legalise/legalise.h"
 #include "isel/schedule.h"
+#include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/opt/pointers.h"
 #include "jit/opt/promote_slots.h"
@@ -136,8 +137,9 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
   if (global.kind != ir::Global::Kind::Function || !global.defined) return nullptr;
   const ir::Function& callee = globals_.functionOf(id);
   const bool handlesExceptions = callee.personality != ir::kNoValue && target_.traits.hasUnwinding;
-  const bool isWanted = (callee.alwaysInline && id != id_ && !callee.variadic && !handlesExceptions) ||
-                        library::isDsp(id) || callee.callConv == ir::CallConv::Kernel;
+  const bool isWanted =
+      (callee.attrs.has(ir::Attr::AlwaysInline) && id != id_ && !callee.variadic && !handlesExceptions) ||
+      library::isDsp(id) || callee.callConv == ir::CallConv::Kernel;
   // A GPU inlines all that it can.
   const bool prefersCalls = target_.traits.hasCalls && !target_.traits.isGpu;
   if (prefersCalls && (!isWanted || !global.unsupported.empty())) return nullptr;

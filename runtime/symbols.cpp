@@ -72,7 +72,7 @@ std::optional<Error> Module::State::bind(ir::Module& module) const {
   for (ir::Global& global : module.globals) {
     const bool isFunction = global.kind == ir::Global::Kind::Function;
     // As in a linker, there is one copy of an inline variable, or of an inline function's static one.
-    const bool mayGiveWay = global.linkage == ir::Linkage::Weak && global.kind == ir::Global::Kind::Variable;
+    const bool mayGiveWay = global.isWeak() && global.kind == ir::Global::Kind::Variable;
     if (global.defined && !mayGiveWay) continue;
     const auto offer = settings.symbols.find(global.name);
     const Export* linked = offer == settings.symbols.end() ? findLinked(global.name) : nullptr;

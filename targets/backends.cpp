@@ -7,14 +7,25 @@
 #include "targets/x86/target.h"
 
 namespace lockstep::targets {
+namespace {
+
+std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) {
+  switch (spec.family) {
+    case Family::X86: return x86::createTarget(spec);
+    case Family::Sparc: return sparc::createTarget(spec);
+    case Family::Mips: return mips::createTarget(spec);
+    case Family::Gcn: return gcn::createTarget(spec);
+    case Family::R600: return r600::createTarget(spec);
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace
 
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
-  if (spec.family == Family::X86) return x86::createTarget(spec);
-  if (spec.family == Family::Sparc) return sparc::createTarget(spec);
-  if (spec.family == Family::Mips) return mips::createTarget(spec);
-
-  if (spec.family == Family::Gcn) return gcn::createTarget(spec);
-  return r600::createTarget(spec);
+  std::unique_ptr<isel::Target> target = createTarget(spec);
+  target->traits.linking = spec.linking;
+  return target;
 }
 
 }  // namespace lockstep::targets

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "jit/ir/data_layout.h"
+#include "jit/ir/linkage.h"
 
 namespace lockstep::targets {
 
@@ -33,7 +34,11 @@ struct TargetSpec {
   u16 features;
   u8 generation;  ///< Of GCN: 1, 2 or 3.
   std::string_view description;
+  std::string_view processor;  ///< As llc spells it, if the user named one.
+  ir::Linking linking = ir::Linking::InMemory;
 };
+
+using ir::Linking;
 
 /// The sixteen named targets, without `host`.
 std::span<const TargetSpec> all();

@@ -20,15 +20,17 @@ bool isConstrained(const MachineInst& inst, std::span<const Operand> operands) {
 
 }  // namespace
 
-Allocator::Allocator(const RegisterFile& registers) : allRegisters_(registers) { reserve(kNoReg); }
+Allocator::Allocator(const RegisterFile& registers) : allRegisters_(registers) { reserve({kNoReg, kNoReg}); }
 
-void Allocator::reserve(PhysReg reg) {
-  reserved_ = reg;
+void Allocator::reserve(std::array<PhysReg, 2> reserved) {
+  reserved_ = reserved;
   registers_ = allRegisters_;
   classWords_.clear();
   RegSet allUnits;
   for (RegClass& regClass : registers_.classes) {
-    if (reg != kNoReg) regClass.units.remove(reg);
+    for (const PhysReg reg : reserved) {
+      if (reg != kNoReg) regClass.units.remove(reg);
+    }
     allUnits = allUnits | regClass.units;
     std::pair<u8, u8> words{kMaxUnits / 64, 0};
     regClass.units.forEach(
@@ -40,7 +42,8 @@ void Allocator::reserve(PhysReg reg) {
 
 void Allocator::run(MachineFunction& function) {
   function_ = &function;
-  if (function.framePointer != reserved_) reserve(function.framePointer);
+  if (const std::array reserved{function.framePointer, function.basePointer}; reserved != reserved_)
+    reserve(reserved);
   live_.compute(function, registers_);
   states_.resize(function.vregs.size());
   for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = {.regClass = function.vregs[i].regClass};

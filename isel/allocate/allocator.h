@@ -76,7 +76,7 @@ class Allocator {
   std::span<const Held> held(Range range) const { return {held_.data() + range.first, range.count}; }
 
   // allocator.cpp: registers and single instructions.
-  void reserve(PhysReg reg);
+  void reserve(std::array<PhysReg, 2> reserved);
   void occupy(VReg value, PhysReg reg);
   void release(VReg value);
   void evict(VReg value);
@@ -121,7 +121,7 @@ class Allocator {
 
   const RegisterFile& allRegisters_;
   RegisterFile registers_;  // Without `reserved_`.
-  PhysReg reserved_ = kNoReg;
+  std::array<PhysReg, 2> reserved_{kNoReg, kNoReg};
   RegSet keptByCalls_;
   std::vector<std::pair<u8, u8>> classWords_;  // The words of a RegSet in which each class has units.
 

@@ -137,6 +137,8 @@ enum InstFlag : u16 {
   kTailCall = kNsw,
   kMustTailCall = kExact,
   kInvoked = kDisjoint,
+  kReturnsTwiceCall = kVolatile,
+  kNoBuiltinCall = kWithinGroup,
   kWeakExchange = kNuw,
   kSignExtended = kNsw,
   kExternal = kNuw,
@@ -148,6 +150,15 @@ enum InstFlag : u16 {
 };
 
 inline constexpr u8 kNaturalAlign = 0xff;
+
+/// Lowered IR keeps an address space in a byte. These are x86's 256 and 257, and any other that does not fit.
+inline constexpr u8 kGsSpace = 253;
+inline constexpr u8 kFsSpace = 254;
+inline constexpr u8 kOtherSpace = 255;
+constexpr u8 loweredSpace(u32 space) {
+  return space < kGsSpace ? space : space == 256 ? kGsSpace : space == 257 ? kFsSpace : kOtherSpace;
+}
+constexpr bool isSegment(u8 space) { return space == kGsSpace || space == kFsSpace; }
 
 /// See ops.def for what each operation keeps in `aux` and `imm`.
 struct Inst {
@@ -191,6 +202,7 @@ enum AttributeFlag : u16 {
   kLaterPiece = 1 << 11,  ///< Lowered only: continues it.
   kOrNull = 1 << 12,      ///< Weakens dereferenceable.
   kDeadOnReturn = 1 << 13,
+  kAbiAttributes = kZeroExt | kSignExt | kInReg | kByVal | kStructRet,
 };
 
 /// What is said of a parameter, an argument, a result or a loaded value.

@@ -37,7 +37,10 @@ KernelAbi kernelAbiOf(const Module& module) {
   const auto names = [&](std::string_view system) { return module.triple.find(system) != std::string::npos; };
   if (names("mesa3d")) return KernelAbi::Mesa;
   if (!names("amdhsa") && std::ranges::none_of(module.functions, readsPacket)) return KernelAbi::Bare;
-  return module.codeObjectVersion < 5 ? KernelAbi::HsaV4 : KernelAbi::HsaV5;
+  return module.flag("amdhsa_code_object_version") == "400" ||
+                 module.flag("amdgpu_code_object_version") == "400"
+             ? KernelAbi::HsaV4
+             : KernelAbi::HsaV5;
 }
 
 LaunchRecord launchRecord(Intrinsic pointer, KernelAbi abi) {

@@ -14,6 +14,19 @@ GlobalId Module::addGlobal(Global global) {
   return id;
 }
 
+void Module::rename(GlobalId id, std::string name) {
+  byName_.erase(globals[id].name);
+  byName_.emplace(name, id);
+  globals[id].name = std::move(name);
+}
+
+std::string_view Module::flag(std::string_view key) const {
+  for (const auto& [name, value] : flags) {
+    if (name == key) return value;
+  }
+  return {};
+}
+
 GlobalId Module::addFunction(std::string name, Function function, Linkage linkage) {
   function.global = addGlobal({.name = std::move(name),
                                .kind = Global::Kind::Function,

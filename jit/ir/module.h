@@ -4,7 +4,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "jit/ir/attribute_set.h"
 #include "jit/ir/body.h"
+#include "jit/ir/linkage.h"
 
 namespace lockstep::ir {
 
@@ -20,6 +22,7 @@ struct StackSlot {
   u64 size = 0;
   u8 alignLog2 = 0;
   u8 space = 0;
+  bool isGuard = false;  ///< A stack protector's, which lies above all others.
 };
 
 /// Lowered only: what a function's landing pads catch, as the Itanium C++ ABI tabulates it.
@@ -47,29 +50,30 @@ struct Function : Body {
   std::vector<Parameter> params;
   CallConv callConv = CallConv::C;
   bool variadic = false;
-  bool noInline = false;
-  bool alwaysInline = false;
-  bool optNone = false;  ///< Only printed, like `hints`.
-  bool returnsTwice = false;
-  /// Written for a processor without FMA. `fmuladd` then rounds twice, as it does in the author's own build.
-  bool lacksFma = false;
-  bool flushesDenormals = false;   ///< Denormal singles may count as zero.
-  bool mayFlushDenormals = false;  ///< Of any width, as denormal-fp-math allows.
-  bool callsSetjmp = false;        ///< Lowered only: calls something that returns twice.
-  /// The attributes that steer LLVM's code generator and mean nothing, such as `optsize`, each after a space.
-  std::string hints;
+  bool callsSetjmp = false;  ///< Lowered only: calls something that returns twice.
+  AttributeSet attrs;
+  std::array<u32, 3> requiredGroupSize{};  ///< Of `!reqd_work_group_size`, or zeros.
   std::vector<StackSlot> slots;
   Value personality = kNoValue;  ///< A constant. Absent if nothing in the body handles exceptions.
   Handlers handlers;
   u32 location = 0;  ///< Of its start, as `locationOf` gives them.
 };
 
-enum class Linkage : u8 { External, Internal, Private, Weak, ExternWeak, AvailableExternally, Appending };
-
 struct Global {
   enum class Kind : u8 { Function, Variable, Alias };
 
+  /// A linker defines `__start_NAME` and `__stop_NAME` at the ends of the section `NAME`.
+  enum class Bound : u8 { None, Start, Stop };
+
   bool isLocal() const { return linkage == Linkage::Internal || linkage == Linkage::Private; }
+  /// Whether a linker takes another definition in its place, if there is one.
+  bool isWeak() const { return linkage >= Linkage::Weak && linkage <= Linkage::Common; }
+  /// Whether that other definition may mean something else.
+  bool isInterposable() const {
+    return linkage == Linkage::Weak || linkage == Linkage::LinkOnce || linkage == Linkage::Common;
+  }
+  /// Whether the name may stand for something in another shared object.
+  bool isPreemptible() const { return !isLocal() && !dsoLocal && visibility == Visibility::Default; }
 
   std::string name;  ///< Without the `@`.
   Kind kind = Kind::Variable;
@@ -77,13 +81,18 @@ struct Global {
   bool defined = false;
   bool constant = false;
   bool threadLocal = false;
-  bool dsoLocal = false;  ///< Only printed.
+  bool dsoLocal = false;
+  Visibility visibility = Visibility::Default;
+  TlsModel tlsModel = TlsModel::GeneralDynamic;
+  Bound bound = Bound::None;  ///< Of a declaration, if the module has something in that `section`.
   u8 alignLog2 = kNaturalAlign;
   u32 addressSpace = 0;
   Type valueType;                ///< Of a variable.
   Value initializer = kNoValue;  ///< In the module's `constants`; for an alias, its target.
   u32 function = kNone;          ///< An index into the module's `functions`.
   u32 line = 0;                  ///< Of the definition, in the text.
+  std::string section;           ///< Empty for the usual one.
+  std::string comdat;            ///< The group of which a linker keeps one copy, if any.
   /// Why Lockstep cannot take this definition, if it cannot. Such a function has a signature but no body.
   std::string unsupported;
 };
@@ -110,16 +119,23 @@ struct Module {
   GlobalId find(std::string_view name) const;
   /// The name must be new.
   GlobalId addGlobal(Global global);
+  /// The name must be free.
+  void rename(GlobalId id, std::string name);
   /// Adds a global for `function`, defined if it has a body. Invalidates references to functions.
   GlobalId addFunction(std::string name, Function function, Linkage linkage = Linkage::External);
 
   const Function& functionOf(GlobalId id) const { return functions[globals[id].function]; }
   const std::string& nameOf(const Function& function) const { return globals[function.global].name; }
 
+  /// The number or string of an entry in `!llvm.module.flags`. Empty if there is none.
+  std::string_view flag(std::string_view key) const;
+
   std::string fileName;
   std::string triple;
   std::string dataLayout;
-  u8 codeObjectVersion = 5;  ///< For amdhsa.
+  std::vector<std::pair<std::string, std::string>> flags;
+  std::string assembly;  ///< The lines of `module asm`.
+  u32 assemblyLine = 0;
   TypeTable types;
   std::vector<Global> globals;
   std::vector<Function> functions;

@@ -26,7 +26,7 @@ const ir::Function* directCallee(const ir::Module& module, const ir::Body& calle
 
 ir::Attributes agreedAttributes(const ir::Module& module, const ir::Body& caller, const Inst& call,
                                 const ir::Function* callee, std::size_t position) {
-  constexpr u16 kAbi = ir::kZeroExt | ir::kSignExt | ir::kInReg | ir::kByVal | ir::kStructRet;
+  constexpr u16 kAbi = ir::kAbiAttributes;
   const ir::Attributes atCall =
       call.has(ir::kHasAttributes) ? caller.attributes(call)[position] : ir::Attributes();
   if (callee == nullptr || position > callee->params.size()) return atCall;

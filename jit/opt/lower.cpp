@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/library/library.h"
-#include "jit/opt/pointers.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -81,29 +79,6 @@ void Lowering::splitType(Type type, std::vector<Type>& parts) {
   for (const Leaf& leaf : leavesOf(type)) parts.push_back(leaf.type);
 }
 
-void Lowering::lowerGlobal(Value value, const Inst& inst) {
-  const ir::GlobalId id = resolveAliases(module_, inst.imm);
-  const ir::Global& global = module_.globals[id];
-  const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
-  const u8 space = std::min(global.addressSpace, 255U);
-  Value address = f_.keep({.op = Op::Global,
-                           .space = space,
-                           .flags = static_cast<u16>(isExternal ? ir::kExternal : 0),
-                           .type = lowered(inst.type),
-                           .imm = firstGlobal_ + id});
-  if (global.threadLocal && isExternal && f_.traits().callsExternalThreadLocals) {
-    f_.keepList({.op = Op::Call}, {&address, 1}, std::array<ir::Attributes, 1>{});
-    return define(value, f_.keep({.op = Op::CallResult, .type = f_.typeOf(address)}));
-  }
-  if (global.threadLocal && (isExternal || f_.traits().isGpu))
-    unsupported(cat("the thread-local variable @", global.name));
-  // A guest without a C library has one thread.
-  if (global.threadLocal && f_.traits().hasCLibrary) {
-    address = f_.callRoutine(library::support("__emutls_get_address"), f_.typeOf(address), {&address, 1});
-  }
-  define(value, address);
-}
-
 void Lowering::lowerConstant(Value value, const Inst& inst) {
   if (inst.op == Op::Const) return define(value, f_.constant(lowered(inst.type), inst.constant()));
   if (inst.op == Op::WideConst)
@@ -177,7 +152,7 @@ void Lowering::lowerOperation(Value value, const Inst& inst) {
       return define(value, fromAbiType(f_.emit(copy), inst.type));
     case Op::AddrSpaceCast:
       copy.imm = source().typeOf(inst.args[0]).addressSpace();
-      copy.space = std::min(inst.type.addressSpace(), 255U);
+      copy.space = ir::loweredSpace(inst.type.addressSpace());
       break;
     case Op::ExtractElement:
     case Op::InsertElement: {

@@ -41,7 +41,7 @@ class Lowering : public Rewriter {
   std::size_t leafCount(Type type) const;
   std::size_t firstLeaf(Type aggregate, u32 member) const;
   void lowerConstant(Value value, const Inst& inst);
-  void lowerGlobal(Value value, const Inst& inst);
+  void lowerGlobal(Value value, const Inst& inst);  // lower_globals.cpp
   void lowerOperation(Value value, const Inst& inst);
   Value lowerGep(const Inst& inst);
 
@@ -75,6 +75,11 @@ class Lowering : public Rewriter {
   void lowerParam(Value value, const Inst& inst);
   void lowerCall(Value value, const Inst& inst);
   void lowerReturn(const Inst& inst);
+
+  // lower_frame.cpp
+  void prepareFrame();
+  void checkStackGuard();
+  Value loadStackGuard();
 
   // lower_exceptions.cpp
   ir::GlobalId namedGlobal(Value constant) const;
@@ -125,6 +130,7 @@ class Lowering : public Rewriter {
   ir::GlobalId firstGlobal_;
   Value resultAddress_ = ir::kNoValue;
   Value exceptionSlot_ = ir::kNoValue;
+  Value guardSlot_ = ir::kNoValue;
   bool mayUnwind_ = false;             // From a kInvoked call until its block's end.
   std::optional<Values> tailResults_;  // From a musttail call until its return.
   Values operands_;

@@ -1,6 +1,7 @@
 // Calls of the C library that are done in place, or that go to Lockstep's own routines.
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/opt/lower.h"
 #include "jit/support/strings.h"
@@ -56,6 +57,11 @@ bool Lowering::replacesCall(Value value, const Inst& call) {
   const std::span<const Value> given = source().arguments(call);
   const auto typeAt = [&](std::size_t i) { return source().typeOf(given[i]); };
   const Traits& traits = f_.traits();
+
+  // Where there is a library, the program may bring its own routine of that name.
+  const bool hasLibrary = traits.hasCLibrary || traits.linking != ir::Linking::InMemory;
+  if (hasLibrary && !traits.isGpu && (call.has(ir::kNoBuiltinCall) || disablesBuiltin(source().attrs, name)))
+    return false;
 
   const bool isRoot = (name == "sqrt" && call.type == ir::kF64) || (name == "sqrtf" && call.type == ir::kF32);
   if (isRoot && !traits.isGpu && given.size() == 1 && typeAt(0) == call.type &&

@@ -199,11 +199,7 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
   const auto attributesOf = [&](std::size_t i) {
     return agreedAttributes(module_, source(), inst, direct, i);
   };
-  const Inst& callee = source()[source().operands(inst)[0]];
-  if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone &&
-      module_.functionOf(callee.imm).returnsTwice) {
-    f_.function().callsSetjmp = true;
-  }
+  if (inst.has(ir::kReturnsTwiceCall)) f_.function().callsSetjmp = true;
   const bool mustBeTail = inst.has(ir::kMustTailCall);
   if (mustBeTail && !f_.traits().hasTailCalls) unsupported("musttail");
 

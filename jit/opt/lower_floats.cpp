@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/opt/floats.h"
 #include "jit/opt/lower.h"
@@ -135,8 +136,9 @@ Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
       if (const Value taken = floats.offer({.id = id, .type = type, .from = type, .args = operands});
           taken != ir::kNoValue)
         return taken;
-      return fuses && !source().lacksFma ? floats.operate(Op::Fma, operands)
-                                         : floats.operate(Op::FAdd, {floats.operate(Op::FMul, {a, b}), c});
+      return fuses && !lacksFma(source().attrs)
+                 ? floats.operate(Op::Fma, operands)
+                 : floats.operate(Op::FAdd, {floats.operate(Op::FMul, {a, b}), c});
     case Intrinsic::Fma:
       if (fuses) return floats.operate(Op::Fma, operands);
       return floats.isNative() && f_.traits().hasCLibrary ? callMaths("fma", type, arguments)

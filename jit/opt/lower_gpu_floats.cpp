@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/opt/floats.h"
 #include "jit/opt/lower.h"
@@ -192,7 +193,7 @@ Value Lowering::lowerMathsOnGpu(Intrinsic id, Type type, Values arguments) {
   }
   Maths m(f_, type);
   const Value a = arguments[0];
-  const bool keepsDenormals = !f_.traits().flushesSingles && !source().flushesDenormals;
+  const bool keepsDenormals = !f_.traits().flushesSingles && !flushesDenormals(source().attrs);
   const auto logarithm = [&](double ofTwo) {
     const Value binary = m.log2(a, keepsDenormals);
     return m.mul(binary, m.number(ofTwo));

@@ -43,7 +43,7 @@ Value maskWholeVectors(Folder& f, const Inst& inst, Value address, Value mask, V
 
 Access Lowering::accessThrough(Value pointer, u8 alignLog2, u16 flags) {
   return {get(pointer), 0, std::min<u8>(alignLog2, 16),
-          static_cast<u8>(std::min(source().typeOf(pointer).addressSpace(), 255U)), flags};
+          ir::loweredSpace(source().typeOf(pointer).addressSpace()), flags};
 }
 
 Value Lowering::newSlot(Type type, u64 count, u8 alignLog2, unsigned space) {

@@ -5,6 +5,7 @@
 
 #include "jit/ir/data_layout.h"
 #include "jit/ir/inst.h"
+#include "jit/ir/linkage.h"
 
 namespace lockstep::opt {
 
@@ -46,6 +47,22 @@ enum class DspControl : u8 {
   HostThread,  ///< Behind a call into the runtime.
   Global,      ///< In a variable: the guest has one thread.
   Local,       ///< In the frame, starting at zero: everything is inlined.
+};
+
+/// How code finds its thread's copy of a variable.
+enum class ThreadLocals : u8 {
+  None,
+  Plain,     ///< There is one thread.
+  Emulated,  ///< Through `__emutls_get_address`.
+  Native,    ///< As the ELF ABI says. The target selects ThreadLocal.
+};
+
+/// Where a stack protector's value comes from.
+enum class StackGuard : u8 {
+  None,      ///< No return address lies in the frame, so there is nothing to protect.
+  Constant,  ///< No loader makes a random one.
+  Variable,  ///< `__stack_chk_guard`.
+  Segment,   ///< The thread's control block.
 };
 
 /// How fp128 is passed and returned, where `hasX86FloatAbi` does not say.
@@ -103,6 +120,14 @@ struct Traits {
   bool hasX86FloatAbi = false;
   unsigned vaListBytes = 0;
   bool hasCLibrary = false;
+  ir::Linking linking = ir::Linking::InMemory;
+  bool hasThreads = false;
+  ThreadLocals threadLocals = ThreadLocals::Plain;
+  StackGuard stackGuard = StackGuard::Constant;
+  /// Its prologue probes and realigns the stack as a function's attributes ask.
+  bool probesStack = false;
+  /// Accesses in kGsSpace and kFsSpace go through those registers.
+  bool hasSegments = false;
   /// Exceptions unwind its frames. Elsewhere nothing can throw, so `invoke` is a call.
   bool hasUnwinding = false;
   /// The loader binds an external thread-local variable to a function that gives this thread's address.

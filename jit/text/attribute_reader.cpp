@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::text {
@@ -19,14 +20,6 @@ bool namesCallConv(std::string_view word) {
                                             "riscv_",  "intel_", "hhvm"};
   return word.ends_with("cc") || (word.size() > 2 && word.starts_with("cc") && isDigit(word[2])) ||
          std::ranges::any_of(kFamilies, [&](std::string_view family) { return word.starts_with(family); });
-}
-
-/// None of these can make a call undefined, or bring in an instruction that the target lacks.
-bool isHint(std::string_view key) {
-  constexpr std::string_view kHints[] = {"frame-pointer",       "tune-cpu",           "stackrealign",
-                                         "no-jump-tables",      "disable-tail-calls", "prefer-vector-width",
-                                         "amdgpu-waves-per-eu", "amdgpu-num-sgpr",    "amdgpu-num-vgpr"};
-  return std::ranges::find(kHints, key) != std::end(kHints);
 }
 
 }  // namespace
@@ -102,11 +95,12 @@ Attributes AttributeReader::readList(bool beforeType) {
       case Tok::String:
         if (lex_.accept(Tok::Equal)) lex_.expect(Tok::String, "a string");
         break;
-      case Tok::RefusedAttribute: refuse(cat("the attribute ", word.text)); [[fallthrough]];
       default:
         if (beforeType && (lex_.at(Tok::Global) || lex_.at(Tok::Star))) {
           lex_.fail(word.place, cat("expected a type, but found '", word.text, '\''));
         }
+        if (word.kind == Tok::RefusedAttribute || !findAttribute(word.text, false))
+          refuse(cat("the attribute ", word.text));
         lex_.skipParentheses();
     }
   }
@@ -163,29 +157,27 @@ bool AttributeReader::readForFunction(FunctionAttributes& attributes, bool anywh
   const Token word = lex_.token();
   if (word.kind != Tok::String && !mayBeAttribute(word.kind)) return false;
   if (word.kind == Tok::Word && !anywhere && lex_.startsLine()) return false;
-  auto& [flags, hints] = attributes;
-  if (word.kind == Tok::FunctionAttribute) {
-    flags |= word.number;
-    if (word.number == kHint) append(hints, ' ', word.text);
-  }
-  const std::string_view key = word.kind == Tok::String ? word.text : "";
-  const bool isKept = isHint(key);
-  if (isKept) append(hints, " \"", key, '"');
+  const bool isQuoted = word.kind == Tok::String;
   lex_.advance();
-  if (word.kind == Tok::Align) lex_.accept(Tok::Integer);
-  if (lex_.accept(Tok::Equal)) {
-    const auto has = [&](std::string_view name) { return lex_.token().text.find(name) != std::string::npos; };
-    // clang spells out every feature of an x86 processor.
-    if (key == "target-features" && has("+sse2") && !has("+fma")) flags |= kLacksFma;
-    if (key == "denormal-fp-math-f32" && has("preserve-sign") && !has("ieee")) {
-      flags |= kFlushesDenormals;
-    } else if (key.starts_with("denormal-fp-math") && (has("preserve-sign") || has("positive-zero"))) {
-      flags |= kMayFlushDenormals;
-    }
-    if (isKept && lex_.at(Tok::String)) append(hints, "=\"", lex_.token().text, '"');
-    lex_.advance();
+  if (word.kind == Tok::Align) {
+    lex_.accept(Tok::Equal);
+    attributes.alignLog2 = readAlignment();
+    return true;
   }
-  lex_.skipParentheses();
+  std::string_view value;
+  if (lex_.accept(Tok::Equal)) {
+    value = lex_.token().text;
+    lex_.advance();
+  } else if (!isQuoted && lex_.at(Tok::LParen)) {
+    value = lex_.skipGroup().substr(1);
+    value = value.substr(0, value.rfind(')'));
+  }
+
+  const std::optional<Attr> known = findAttribute(word.text, isQuoted);
+  if (known == Attr::NoBuiltinNamed) value = word.text.substr(info(*known).name().size());
+  if (known) attributes.set.add(*known, value);
+  if (attributes.refusal.empty() && (known ? isRefused(*known, value) : !isQuoted))
+    attributes.refusal = cat("the attribute ", known ? info(*known).spelling : word.text);
   return true;
 }
 
@@ -205,14 +197,15 @@ const FunctionAttributes* AttributeReader::group(u64 number) const {
 }
 
 void AttributeReader::noteMetadata() {
+  const bool isFlags = lex_.token().text == "llvm.module.flags";
   const u64 number = lex_.take();
   lex_.require(Tok::Equal, "'='");
   const std::string_view line = lex_.restOfLine();
+  if (isFlags) moduleFlags_ = line.data();
   // Only tuples are ever read.
   if (number != kNoNumber && !line.starts_with(" !DI")) {
     nodesSorted_ = nodesSorted_ && (nodes_.empty() || nodes_.back().first < number);
     nodes_.emplace_back(number, line.data());
-    if (line.find("_code_object_version\", i32 400") != std::string_view::npos) module_.codeObjectVersion = 4;
   }
   // A node that closes a bracket just before a line that starts with `!` cannot go on.
   const std::string_view after = lex_.text().substr(line.data() + line.size() - lex_.text().data());
@@ -279,6 +272,42 @@ std::string_view AttributeReader::readFirstEntry() {
   const std::string_view text = lex_.token().text;
   lex_.seek(resume);
   return text;
+}
+
+std::vector<Token> AttributeReader::readEntries() {
+  std::vector<Token> entries;
+  const Place node = takeNode();
+  if (!node) return entries;
+  const Place resume = lex_.place();
+  enterTuple(node);
+  while (!lex_.at(Tok::RBrace) && !lex_.at(Tok::End)) {
+    Token last = lex_.token();
+    while (!lex_.at(Tok::Comma) && !lex_.at(Tok::RBrace) && !lex_.at(Tok::End)) {
+      if (isOpening(lex_.kind())) {
+        lex_.skipGroup();
+        continue;
+      }
+      last = lex_.token();
+      lex_.advance();
+    }
+    entries.push_back(last);
+    lex_.accept(Tok::Comma);
+  }
+  lex_.seek(resume);
+  return entries;
+}
+
+void AttributeReader::readModuleFlags() {
+  if (!moduleFlags_) return;
+  const Place resume = lex_.place();
+  lex_.seek(moduleFlags_);
+  for (const Token& reference : readEntries()) {
+    if (reference.kind != Tok::Metadata) continue;
+    lex_.seek(reference.place);
+    const std::vector<Token> flag = readEntries();
+    if (flag.size() == 3) module_.flags.emplace_back(flag[1].text, flag[2].text);
+  }
+  lex_.seek(resume);
 }
 
 Likely AttributeReader::readBranchWeights() {

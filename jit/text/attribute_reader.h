@@ -9,9 +9,11 @@
 
 namespace lockstep::text {
 
+/// Those of a function, a call or a group.
 struct FunctionAttributes {
-  u8 flags = 0;  ///< Of `FunctionFlag`.
-  std::string hints;
+  ir::AttributeSet set;
+  std::string refusal;  ///< The first that makes a definition unsupported.
+  u8 alignLog2 = ir::kNaturalAlign;
 };
 
 /// Reads attributes, calling conventions and the little metadata that means something to Lockstep.
@@ -52,6 +54,10 @@ class AttributeReader {
   ir::Likely readBranchWeights();
   /// The text of a tuple's first string or number.
   std::string_view readFirstEntry();
+  /// The same for each entry. A reference to another node gives its number.
+  std::vector<Token> readEntries();
+  /// Fills in the module's `flags`, once every node has been noted.
+  void readModuleFlags();
 
   /// Why the definition being read is unsupported, if an attribute made it so. Forgets the reason.
   std::string takeRefusal() { return std::exchange(refusal_, {}); }
@@ -74,6 +80,7 @@ class AttributeReader {
   std::map<u64, FunctionAttributes> groups_;
   std::vector<std::pair<u64, Place>> nodes_;
   bool nodesSorted_ = true;
+  Place moduleFlags_ = nullptr;
   std::map<std::tuple<ir::Type, u64, u16, std::string_view>, u32> details_;
   std::unordered_map<Place, u32> rangeNodes_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "jit/text/lexer.h"
 #include "jit/text/literals.h"
@@ -211,12 +212,15 @@ void BodyPrinter::signature(const Function& function) {
 
   const Global* self = function.global < module_.globals.size() ? &module_.globals[function.global] : nullptr;
   if (self) put(spellAddressSpace(self->addressSpace));
-  put(function.noInline ? " noinline" : "", function.alwaysInline ? " alwaysinline" : "",
-      function.returnsTwice ? " returns_twice" : "");
-  if (!isDump_ && function.hasBody()) {
-    put(function.optNone && function.noInline ? " optnone" : "", function.hints,
-        function.flushesDenormals ? R"( "denormal-fp-math-f32"="preserve-sign,preserve-sign")" : "");
+  const AttributeSet& set = function.attrs;
+  const bool hasHints = !isDump_ && function.hasBody();
+  for (const AttributeSet::Entry& entry : set.entries()) {
+    // LLVM takes optnone only with noinline.
+    if (entry.attribute == Attr::OptNone && !set.has(Attr::NoInline)) continue;
+    if (info(entry.attribute).printing == AttrInfo::Printing::Always || (hasHints && isHint(entry.attribute)))
+      put(' ', spell(entry));
   }
+  if (hasHints && flushesDenormals(set)) put(R"( "denormal-fp-math-f32"="preserve-sign,preserve-sign")");
   if (self && self->alignLog2 != kNaturalAlign) put(" align ", u64{1} << self->alignLog2);
 }
 
@@ -410,6 +414,8 @@ void BodyPrinter::call(const Inst& inst) {
     value(arguments[i]);
   }
   put(')');
+  if (inst.op == Op::Call)
+    put(inst.has(kReturnsTwiceCall) ? " returns_twice" : "", inst.has(kNoBuiltinCall) ? " nobuiltin" : "");
   // An attribute holds one range only.
   if (!all.empty() && all[0].detail < module_.attributeDetails.size() &&
       module_.attributeDetails[all[0].detail].ranges.size() > 2) {

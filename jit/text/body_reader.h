@@ -98,6 +98,7 @@ class BodyReader {
   std::vector<ir::Value> operands_;
   std::vector<u32> labels_;
   std::vector<ir::Type> argumentTypes_;
+  u16 callFlags_ = 0;                           // From the latest call's own attributes.
   std::vector<ir::Attributes> callAttributes_;  // The result's, then each argument's.
   FunctionShape shape_;
   NameTable intrinsicNames_;

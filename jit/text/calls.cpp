@@ -4,6 +4,7 @@
 #include <charconv>
 #include <utility>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/data_layout.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -45,6 +46,11 @@ std::array<Value, 2> floatPair(Builder& builder, std::string_view name, Type typ
   const Value rest = builder.append({.op = Op::FSub, .type = type, .args = {x, whole}});
   const Value fraction = builder.select(isInfinite, builder.zero(type), rest);
   return {builder.intrinsic(Intrinsic::CopySign, type, std::array{fraction, x}), whole};
+}
+
+u16 callFlagsOf(const AttributeSet& attributes) {
+  return (attributes.has(Attr::ReturnsTwice) ? kReturnsTwiceCall : 0) |
+         (attributes.has(Attr::NoBuiltin) ? kNoBuiltinCall : 0);
 }
 
 struct AsmOutput {
@@ -95,8 +101,16 @@ Value BodyReader::readCall() {
   if (lex_.at(Tok::Local) && locals_.definedType().isPointer()) calleeType = locals_.definedType();
   operands_.push_back(values_.read(calleeType));
   readArguments(call);
-  if (const Inst callee = scratch_[Locals::isStandIn(operands_[0]) ? kNoValue : operands_[0]];
-      callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
+  call.flags |= callFlags_;
+  const Inst callee = scratch_[Locals::isStandIn(operands_[0]) ? kNoValue : operands_[0]];
+  if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone) {
+    // What is said of the callee holds for the call.
+    const AttributeSet& declared = module_.functionOf(callee.imm).attrs;
+    call.flags |= callFlagsOf(declared);
+    if (declared.has(Attr::NoCalleeSavedRegisters))
+      unsupported(cat("the attribute ", info(Attr::NoCalleeSavedRegisters).spelling));
+  }
+  if (callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
       !module_.globals[callee.imm].defined) {
     const GpuCall builtin{module_.globals[callee.imm].name, call.type, std::span(operands_).subspan(1),
                           argumentTypes_};
@@ -135,10 +149,21 @@ void BodyReader::readArguments(const Inst& call, Bundles bundles) {
 
 void BodyReader::readCallAttributes(Bundles bundles) {
   if (attributes_.hasRefusal()) unsupported(attributes_.takeRefusal());
-  FunctionAttributes ignored;
-  while (lex_.accept(Tok::AttributeGroup) ||
-         (!lex_.at(Tok::To) && attributes_.readForFunction(ignored, false)))
-    continue;
+  FunctionAttributes written;
+  callFlags_ = 0;
+  const auto note = [&](const FunctionAttributes* attributes) {
+    if (!attributes) return;
+    if (!attributes->refusal.empty()) unsupported(attributes->refusal);
+    callFlags_ |= callFlagsOf(attributes->set);
+  };
+  for (;;) {
+    if (lex_.at(Tok::AttributeGroup)) {
+      note(attributes_.group(lex_.take()));
+    } else if (lex_.at(Tok::To) || !attributes_.readForFunction(written, false)) {
+      break;
+    }
+  }
+  note(&written);
   if (!lex_.at(Tok::LSquare)) return;
   if (bundles == Bundles::Dropped) {
     lex_.skipGroup();

@@ -42,6 +42,11 @@ class NameTable {
     return index;
   }
 
+  /// The name must be present.
+  void assign(std::string_view name, u32 index) {
+    entries_[slots_[probe(name, hashOf(name))].entry].index = index;
+  }
+
   void clear() {
     for (const Entry& entry : entries_) slots_[entry.slot] = {};
     entries_.clear();

@@ -5,12 +5,15 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/data_layout.h"
+#include "jit/ir/sections.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
 #include "jit/text/near_misses.h"
 #include "jit/text/prepare.h"
+#include "jit/text/spelling.h"
 
 namespace lockstep::text {
 namespace {
@@ -42,11 +45,11 @@ class ModuleReader {
     finishOutline();
     for (Function& function : module_.functions) {
       const bool isCopy = module_.globals[function.global].linkage == Linkage::AvailableExternally;
-      if (!isLazy || isCopy || function.alwaysInline || function.callConv == CallConv::Kernel)
+      if (!isLazy || isCopy || function.attrs.has(Attr::AlwaysInline) ||
+          function.callConv == CallConv::Kernel)
         readBody(function);
     }
     resolveBlockAddresses();
-    if (hookLine_ != 0) refuseConstructors();
     if (globals_.hasUnmarkedKernels && !isLazy) markKernels();
   }
 
@@ -60,23 +63,28 @@ class ModuleReader {
   void readStatement();
   void readTarget();
   void skipAssignment();
+  void readComdat();
+  void readAssembly();
   /// Whether the linkage is written, and says that the definition is elsewhere.
   bool readQualifiers(Global& global);
   void add(Global global, const Token& name);
   void readVariableOrAlias();
   void readInitializer(Global& global);
-  void readVariableProperties(Global& global);
+  bool readPlacement(Global& global, const Token& name);
+  void readVariableProperties(Global& global, const Token& name, FunctionAttributes& attributes);
+  void addAttributes(GlobalId id, const FunctionAttributes& attributes);
   void readFunction();
   void readParameters(Function& function, BodySource& source);
-  void readFunctionProperties(Global& global, FunctionAttributes& attributes, BodySource& source);
+  void readFunctionProperties(Global& global, const Token& name, FunctionAttributes& attributes,
+                              BodySource& source);
   void finishOutline();
+  void readGroupSizes();
+  void mergeUnmangledNames();
   void readBody(Function& function);
   void resolveBlockAddresses();
   /// Makes a definition that was read unsupported after all.
   void withdraw(GlobalId id, std::string reason);
   void markKernels();
-  void noteSection(std::string_view name, u32 line);
-  void refuseConstructors();
 
   Module& module_;
   Lexer lex_;
@@ -92,20 +100,18 @@ class ModuleReader {
   std::vector<Place> globalPlaces_;
   std::vector<std::size_t> constantEnds_;  // For each global, how many constants there were after it.
   std::vector<BodySource> sources_;        // For each function.
-  std::vector<std::pair<u32, u64>> groupUses_;
-  u32 hookLine_ = 0;  // Of a variable in a section whose entries a loader calls.
+  std::vector<std::pair<GlobalId, u64>> groupUses_;
+  std::vector<std::pair<u32, Place>> groupSizes_;  // A function, and its `!reqd_work_group_size`.
+  std::map<std::string, std::string_view, std::less<>> unusualComdats_;  // The kinds other than `any`.
 };
 
-void addAttributes(Function& function, const FunctionAttributes& attributes) {
-  const u8 flags = attributes.flags;
-  function.optNone |= (flags & kOptNone) != 0;
-  function.noInline |= (flags & kNoInline) != 0;
-  function.alwaysInline |= (flags & kAlwaysInline) != 0;
-  function.lacksFma |= (flags & kLacksFma) != 0;
-  function.flushesDenormals |= (flags & kFlushesDenormals) != 0;
-  function.mayFlushDenormals |= (flags & kMayFlushDenormals) != 0;
-  function.returnsTwice |= (flags & kReturnsTwice) != 0;
-  function.hints += attributes.hints;
+void ModuleReader::addAttributes(GlobalId id, const FunctionAttributes& attributes) {
+  Global& global = module_.globals[id];
+  if (global.defined && global.unsupported.empty()) global.unsupported = attributes.refusal;
+  if (attributes.alignLog2 != kNaturalAlign) global.alignLog2 = attributes.alignLog2;
+  if (global.function != kNone) module_.functions[global.function].attrs.add(attributes.set);
+  if (global.section.empty() && global.defined)
+    global.section = sectionByPragma(module_, global, attributes.set);
 }
 
 void ModuleReader::readStatement() {
@@ -121,12 +127,9 @@ void ModuleReader::readStatement() {
     case Tok::Target: return readTarget();
     case Tok::UseListOrder: return skipUseListOrder(lex_);
     case Tok::SourceFilename:
-    case Tok::Comdat:
     case Tok::Summary: return skipAssignment();
-    case Tok::Module:
-      lex_.advance();
-      lex_.expect(Tok::Asm, "'asm'");
-      return lex_.expect(Tok::String, "a string");
+    case Tok::Comdat: return readComdat();
+    case Tok::Module: return readAssembly();
     default: lex_.expected("a definition or declaration");
   }
 }
@@ -136,13 +139,25 @@ void ModuleReader::skipAssignment() {
   lex_.advance();
   lex_.expect(Tok::Equal, "'='");
   if (kind == Tok::SourceFilename) return lex_.expect(Tok::String, "a string");
-  if (kind == Tok::Comdat) {
-    if (!lex_.atWord("comdat")) lex_.expected("'comdat'");
-    lex_.advance();
-    return lex_.expect(Tok::Word, "a comdat's kind");
-  }
   lex_.expect(Tok::Label, "a summary entry");
   if (!lex_.accept(Tok::Integer)) lex_.skipParentheses();
+}
+
+void ModuleReader::readComdat() {
+  const std::string_view name = lex_.token().text;
+  lex_.advance();
+  lex_.expect(Tok::Equal, "'='");
+  if (!lex_.atWord("comdat")) lex_.expected("'comdat'");
+  lex_.advance();
+  if (!lex_.atWord("any")) unusualComdats_.emplace(name, lex_.token().text);
+  lex_.expect(Tok::Word, "a comdat's kind");
+}
+
+void ModuleReader::readAssembly() {
+  if (module_.assemblyLine == 0) module_.assemblyLine = lex_.lineOf(lex_.place());
+  lex_.advance();
+  lex_.expect(Tok::Asm, "'asm'");
+  append(module_.assembly, lex_.string(), '\n');
 }
 
 void ModuleReader::readTarget() {
@@ -164,7 +179,15 @@ bool ModuleReader::readQualifiers(Global& global) {
       elsewhere = global.linkage == Linkage::External || global.linkage == Linkage::ExternWeak;
     } else if (lex_.accept(Tok::ThreadLocal)) {
       global.threadLocal = true;
-      lex_.skipParentheses();
+      if (!lex_.accept(Tok::LParen)) continue;
+      global.tlsModel = lex_.atWord("localexec")      ? TlsModel::LocalExec
+                        : lex_.atWord("initialexec")  ? TlsModel::InitialExec
+                        : lex_.atWord("localdynamic") ? TlsModel::LocalDynamic
+                                                      : TlsModel::GeneralDynamic;
+      lex_.expect(Tok::Word, "a model such as 'initialexec'");
+      lex_.expect(Tok::RParen, "')'");
+    } else if (lex_.at(Tok::Visibility)) {
+      global.visibility = static_cast<Visibility>(lex_.take());
     } else if (lex_.at(Tok::AddrSpace)) {
       global.addressSpace = types_.readAddressSpace();
     } else if (lex_.at(Tok::Qualifier)) {
@@ -210,8 +233,10 @@ void ModuleReader::readVariableOrAlias() {
     global.unsupported = types_.refusal(global.valueType);
   }
   if (global.defined) readInitializer(global);
-  readVariableProperties(global);
+  FunctionAttributes attributes;
+  readVariableProperties(global, name, attributes);
   add(std::move(global), name);
+  addAttributes(module_.globals.size() - 1, attributes);
 }
 
 void ModuleReader::readInitializer(Global& global) {
@@ -234,24 +259,46 @@ void ModuleReader::readInitializer(Global& global) {
   if (isAlias && pointer.isPointer()) global.addressSpace = pointer.addressSpace();
 }
 
-void ModuleReader::readVariableProperties(Global& global) {
+bool ModuleReader::readPlacement(Global& global, const Token& name) {
+  if (lex_.atWord("section")) {
+    lex_.advance();
+    global.section = lex_.string();
+  } else if (lex_.atWord("partition")) {
+    lex_.advance();
+    lex_.string();
+  } else if (lex_.atWord("comdat")) {
+    lex_.advance();
+    global.comdat = name.text;
+    if (!lex_.accept(Tok::LParen)) return true;
+    global.comdat = lex_.token().text;
+    lex_.expect(Tok::Comdat, "a comdat's name");
+    lex_.expect(Tok::RParen, "')'");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void ModuleReader::readVariableProperties(Global& global, const Token& name, FunctionAttributes& attributes) {
   while (lex_.accept(Tok::Comma)) {
     if (lex_.accept(Tok::Align)) {
       global.alignLog2 = attributes_.readAlignment();
     } else if (lex_.accept(Tok::Metadata)) {
       attributes_.skipMetadata();
-    } else {
-      const bool isSection = lex_.atWord("section");
+    } else if (!readPlacement(global, name)) {
+      const std::string_view word = lex_.token().text;
       lex_.expect(Tok::Word, "a property such as 'align'");
-      if (isSection) {
-        noteSection(lex_.string(), global.line);
-      } else if (!lex_.accept(Tok::String)) {
-        lex_.skipParentheses();
-      }
+      if (!findAttribute(word, false)) attributes.refusal = cat("the property ", word);
+      if (!lex_.accept(Tok::String)) lex_.skipParentheses();
     }
   }
-  FunctionAttributes ignored;
-  while (lex_.accept(Tok::AttributeGroup) || attributes_.readForFunction(ignored, false)) continue;
+  for (;;) {
+    if (lex_.at(Tok::AttributeGroup)) {
+      groupUses_.emplace_back(module_.globals.size(), lex_.take());
+    } else if (!attributes_.readForFunction(attributes, false)) {
+      return;
+    }
+  }
 }
 
 void ModuleReader::readFunction() {
@@ -278,8 +325,7 @@ void ModuleReader::readFunction() {
   readParameters(function, source);
   const std::size_t groupUseCount = groupUses_.size();
   FunctionAttributes attributes;
-  readFunctionProperties(global, attributes, source);
-  addAttributes(function, attributes);
+  readFunctionProperties(global, name, attributes, source);
   global.unsupported = attributes_.takeRefusal();
   if (isIntrinsic) return groupUses_.resize(groupUseCount);
   if (global.defined) {
@@ -290,6 +336,7 @@ void ModuleReader::readFunction() {
   add(std::move(global), name);
   module_.functions.push_back(std::move(function));
   sources_.push_back(std::move(source));
+  addAttributes(module_.globals.size() - 1, attributes);
 }
 
 void ModuleReader::readParameters(Function& function, BodySource& source) {
@@ -318,11 +365,11 @@ void ModuleReader::readParameters(Function& function, BodySource& source) {
   lex_.expect(Tok::RParen, function.variadic ? "')'" : "',' or ')'");
 }
 
-void ModuleReader::readFunctionProperties(Global& global, FunctionAttributes& attributes,
+void ModuleReader::readFunctionProperties(Global& global, const Token& name, FunctionAttributes& attributes,
                                           BodySource& source) {
   for (;;) {
     if (lex_.at(Tok::AttributeGroup)) {
-      groupUses_.emplace_back(global.function, lex_.take());
+      groupUses_.emplace_back(module_.globals.size(), lex_.take());
     } else if (lex_.at(Tok::AddrSpace)) {
       global.addressSpace = types_.readAddressSpace();
     } else if (lex_.accept(Tok::Align)) {
@@ -335,11 +382,19 @@ void ModuleReader::readFunctionProperties(Global& global, FunctionAttributes& at
       types_.readAny();
       constants_.skipConstant();
     } else if (global.defined && lex_.at(Tok::Metadata)) {
-      const bool isDebug = lex_.token().text == "dbg";
+      const std::string_view kind = lex_.token().text;
       lex_.advance();
-      if (isDebug) source.subprogram = lex_.token().number;
+      if (kind == "dbg") source.subprogram = lex_.token().number;
+      if (kind == "reqd_work_group_size") groupSizes_.emplace_back(global.function, lex_.place());
       attributes_.skipMetadata();
-    } else if (!attributes_.readForFunction(attributes, global.defined)) {
+    } else if (lex_.atWord("gc")) {
+      lex_.advance();
+      // Other collectors read tables of frames. These have only their intrinsics, which are refused.
+      const std::string collector = lex_.string();
+      if (collector != "statepoint-example" && collector != "coreclr" && collector != "shadow-stack")
+        attributes.refusal = cat("the garbage collector ", quote(collector));
+    } else if (!lex_.accept(Tok::Qualifier) && !readPlacement(global, name) &&
+               !attributes_.readForFunction(attributes, global.defined)) {
       return;
     }
   }
@@ -347,10 +402,21 @@ void ModuleReader::readFunctionProperties(Global& global, FunctionAttributes& at
 
 void ModuleReader::finishOutline() {
   types_.readUnusedDefinitions();
-  for (const auto& [function, group] : groupUses_) {
-    if (const FunctionAttributes* attributes = attributes_.group(group))
-      addAttributes(module_.functions[function], *attributes);
+  for (const auto& [id, group] : groupUses_) {
+    if (const FunctionAttributes* attributes = attributes_.group(group)) addAttributes(id, *attributes);
   }
+  for (Global& global : module_.globals) {
+    const auto kind = unusualComdats_.find(global.comdat);
+    if (kind == unusualComdats_.end()) continue;
+    // ELF has no others.
+    if (kind->second != "nodeduplicate" && kind->second != "noduplicates" && global.unsupported.empty())
+      global.unsupported = cat("a comdat of the kind ", kind->second);
+    global.comdat.clear();
+  }
+  attributes_.readModuleFlags();
+  readGroupSizes();
+  mergeUnmangledNames();
+  markSectionBounds(module_);
   globals_.allDeclared = true;
   globals_.used.resize(module_.globals.size());
   for (const auto& [value, name] : globals_.earlyUses)
@@ -365,6 +431,42 @@ void ModuleReader::finishOutline() {
   for (GlobalId id = 0; id < module_.globals.size(); ++id) {
     if (std::optional<Complaint> complaint = verifier_.checkGlobal(id)) {
       lex_.fail(globalPlaces_[id], std::move(complaint->cause));
+    }
+  }
+}
+
+void ModuleReader::readGroupSizes() {
+  for (const auto& [function, place] : groupSizes_) {
+    lex_.seek(place);
+    const std::vector<Token> sizes = attributes_.readEntries();
+    const auto isSize = [](const Token& size) {
+      return size.kind == Tok::Integer && fitsUnsigned(size.number, 32);
+    };
+    if (sizes.size() != 3 || !std::ranges::all_of(sizes, isSize))
+      lex_.fail(place, "a work-group's size is three numbers");
+    std::ranges::transform(sizes, module_.functions[function].requiredGroupSize.begin(), &Token::number);
+  }
+}
+
+/// A leading \01 only keeps LLVM from decorating a name, which it never does for ELF.
+void ModuleReader::mergeUnmangledNames() {
+  for (GlobalId id = 0; id < module_.globals.size(); ++id) {
+    if (!module_.globals[id].name.starts_with('\1')) continue;
+    const std::string written = module_.globals[id].name;
+    const std::string plain = written.substr(1);
+    if (plain.empty() || plain.starts_with("llvm.")) continue;
+    const GlobalId twin = module_.find(plain);
+    if (twin == kNone) {
+      module_.rename(id, plain);
+    } else if (!module_.globals[id].defined) {
+      globals_.names.assign(written, twin);
+    } else if (module_.globals[twin].defined) {
+      lex_.fail(globalPlaces_[id],
+                cat("the symbol '", plain, "' is also defined on line ", module_.globals[twin].line));
+    } else {
+      globals_.names.assign(plain, id);
+      module_.rename(twin, cat('\1', written));
+      module_.rename(id, plain);
     }
   }
 }
@@ -422,23 +524,6 @@ void ModuleReader::resolveBlockAddresses() {
              cat("the address of a block in @", module_.globals[use.key()].name, ", which is unsupported"));
     refused.push_back(use.mapped());
   }
-}
-
-void ModuleReader::noteSection(std::string_view name, u32 line) {
-  for (const char* stem : {".init_array", ".preinit_array", ".fini_array", ".ctors", ".dtors"}) {
-    if (name.starts_with(stem)) hookLine_ = line;
-  }
-}
-
-/// Sections are not kept, and a program must not start without its entries having been called.
-void ModuleReader::refuseConstructors() {
-  constexpr const char* kName = "llvm.global_ctors";
-  GlobalId id = module_.find(kName);
-  if (id == kNone)
-    id =
-        module_.addGlobal({.name = kName, .linkage = Linkage::Appending, .defined = true, .valueType = kPtr});
-  module_.globals[id].line = hookLine_;
-  withdraw(id, "a variable in a section such as .init_array; use a constructor attribute instead");
 }
 
 void ModuleReader::withdraw(GlobalId id, std::string reason) {

@@ -74,7 +74,9 @@ std::string spellName(char sigil, std::string_view name) {
 
 std::string_view spell(Linkage linkage) {
   constexpr std::string_view kNames[] = {
-      "", "internal ", "private ", "weak ", "extern_weak ", "available_externally ", "appending "};
+      "",          "internal ",     "private ", "weak ",        "weak_odr ",
+      "linkonce ", "linkonce_odr ", "common ",  "extern_weak ", "available_externally ",
+      "appending "};
   return kNames[static_cast<u8>(linkage)];
 }
 
@@ -98,7 +100,8 @@ std::string spellFlags(const Inst& inst) {
                                                      {kNoSignedZeros, " nsz"},
                                                      {kContract, " contract"}};
   u16 flags = inst.flags;
-  if (inst.op == Op::Call) flags &= ~(kVariadicCall | kTailCall | kMustTailCall | kInvoked);
+  if (inst.op == Op::Call)
+    flags &= ~(kVariadicCall | kTailCall | kMustTailCall | kInvoked | kReturnsTwiceCall);
   if (inst.op == Op::CmpXchg) flags &= ~kWeakExchange;
   std::string out = inst.op == Op::CmpXchg && inst.has(kWeakExchange) ? " weak" : "";
   for (const auto& [flag, name] : kNames) {

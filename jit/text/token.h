@@ -16,7 +16,7 @@ enum class Tok : u8 {
 
   // From here on, words. The first run can all stand where an attribute can.
   Word, Attribute, PointeeAttribute, RefusedAttribute, Align, Dereferenceable, Range, NoFpClass,
-  FunctionAttribute, CallConv, Linkage, ThreadLocal, Qualifier, Personality, PrefixData, Flag, Cond, Ordering,
+  CallConv, Linkage, Visibility, ThreadLocal, Qualifier, Personality, PrefixData, Flag, Cond, Ordering,
   SyncScope, Atomic, Volatile, X, To, InRange,
 
   IntType, FloatType, Ptr, Void, UnsupportedType, LabelType, Target,
@@ -37,18 +37,6 @@ constexpr bool mayBeAttribute(Tok kind) { return kind >= Tok::Word && kind < Tok
 constexpr bool isOpening(Tok kind) { return kind >= Tok::LParen && kind <= Tok::Less; }
 /// Whether the word starts an operation that a constant expression can hold.
 constexpr bool isExpression(Tok kind) { return kind >= Tok::Binary && kind <= Tok::Gep; }
-
-/// The `number` of a Tok::FunctionAttribute, where it matters.
-enum FunctionFlag : u8 {
-  kNoInline = 1,
-  kAlwaysInline = 2,
-  kReturnsTwice = 4,
-  kLacksFma = 8,
-  kFlushesDenormals = 16,
-  kOptNone = 32,
-  kHint = 64,  ///< It is kept as written.
-  kMayFlushDenormals = 128
-};
 
 /// The `number` of a name that is not one, and of an integer of more than 18 digits.
 inline constexpr u64 kNoNumber = u64{1} << 63;

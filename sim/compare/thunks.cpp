@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
 
@@ -57,8 +58,7 @@ Thunk ThunkModule::addFolded(const ir::Function& function, Thunk::Kind kind, con
                              const std::vector<bool>& folded) {
   // llc inlines nothing for a CPU, so the constants go into the copy too.
   ir::Function copy = function;
-  copy.noInline = false;
-  copy.alwaysInline = true;
+  makeAlwaysInline(copy.attrs);
   for (std::size_t i = 0; i < folded.size(); ++i) {
     const Contents& argument = only.call.arguments[i];
     if (!folded[i] || !argument.addresses.empty()) continue;
@@ -136,11 +136,14 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   Thunk thunk = layOut(function, kind, cases);
   ir::Function body;
   body.callConv = kind == Thunk::Kind::Plain ? ir::CallConv::C : ir::CallConv::Kernel;
-  body.flushesDenormals = function.flushesDenormals;
+  if (flushesDenormals(function.attrs))
+    body.attrs.add(ir::Attr::DenormalFpMathF32, function.attrs.value(ir::Attr::DenormalFpMathF32));
   if (kind != Thunk::Kind::Plain) {
     // On a GPU, the function may end up inside the thunk.
-    body.hints = function.hints;
-    body.noInline = body.optNone = function.optNone;
+    for (const auto& [attribute, value] : function.attrs.entries()) {
+      if (isHint(attribute)) body.attrs.add(attribute, value);
+    }
+    if (function.attrs.has(ir::Attr::OptNone)) body.attrs.add(ir::Attr::NoInline);
   }
   ir::Builder builder(body);
   builder.setBlock(builder.addBlock());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/opt/callees.h"
 #include "jit/support/strings.h"
@@ -61,8 +62,7 @@ std::string tripleFor(const TargetSpec& target, const std::string& given) {
 }
 
 void makeInlined(ir::Module& module, ir::Function& function) {
-  function.alwaysInline = true;
-  function.noInline = false;
+  makeAlwaysInline(function.attrs);
   module.globals[function.global].linkage = ir::Linkage::Internal;
 }
 
@@ -93,7 +93,9 @@ void inlineIntoUniformThunk(ir::Module& module, ir::GlobalId thunk) {
   if (!caller.params[0].attributes.has(ir::kReadOnly) || call == caller.insts.end()) return;
   const ir::Value callee = caller.operands(*call)[0];
   ir::Function copy = module.functionOf(caller[callee].imm);
-  if (copy.alwaysInline || std::ranges::count(copy.insts, Op::IndirectBr, &Inst::op) != 0) return;
+  if (copy.attrs.has(ir::Attr::AlwaysInline) ||
+      std::ranges::count(copy.insts, Op::IndirectBr, &Inst::op) != 0)
+    return;
   std::string name = module.nameOf(copy) + ".inlined";
   while (module.find(name) != kNone) name += '.';
   const ir::GlobalId id = module.addFunction(std::move(name), std::move(copy));

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "sim/reference/evaluator.h"
@@ -339,8 +340,8 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::v
     throw Stop{Status::OverLimit, cat("calls nest more than ", item_->depth, " deep")};
   if (item_->depth == item_->frames.size()) item_->frames.push_back(std::make_unique<Frame>());
   Frame& frame = *item_->frames[item_->depth++];
-  if (function.flushesDenormals) floats_.allowFlushing();
-  if (function.mayFlushDenormals) floats_.allowAnyFlushing();
+  if (flushesDenormals(function.attrs)) floats_.allowFlushing();
+  if (mayFlushDenormals(function.attrs)) floats_.allowAnyFlushing();
   frame.function = &function;
   frame.code = &code;
   frame.lanes.resize(code.slots.back());

@@ -1,3 +1,4 @@
+#include "jit/ir/attributes.h"
 #include "jit/opt/traits.h"
 #include "targets/gcn/expansions.h"
 #include "targets/gcn/mask_phis.h"
@@ -31,7 +32,7 @@ FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuCon
                                       isel::MachineFunction& machine) {
   context_ = &context;
   info_ = {.isKernel = function.callConv == ir::CallConv::Kernel,
-           .flushesDenormals = globals_.functionOf(function.global).flushesDenormals};
+           .flushesDenormals = flushesDenormals(globals_.functionOf(function.global).attrs)};
   structure_ = isel::structurize(function);
   findFrameKind(function);
   const auto findUniformity = [&] {

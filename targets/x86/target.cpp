@@ -46,6 +46,8 @@ opt::Traits traitsOf(const TargetSpec& spec) {
                 .hasX86FloatAbi = true,
                 .vaListBytes = 24,
                 .hasCLibrary = true,
+                .hasThreads = true,
+                .threadLocals = ThreadLocals::Emulated,
                 .hasUnwinding = true,
                 .hasPrefetch = true,
                 .dspControl = DspControl::HostThread};

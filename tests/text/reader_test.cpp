@@ -6,6 +6,7 @@
 #include <random>
 #include <sstream>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/intrinsics.h"
 #include "jit/ir/verifier.h"
@@ -118,7 +119,7 @@ TEST(Reader, FillsInTheModule) {
   EXPECT_EQ(module.globals[module.find("table")].line, 11U);
   EXPECT_TRUE(module.globals[module.find("later")].threadLocal);
   const Function& integers = module.functionOf(module.find("integers"));
-  EXPECT_TRUE(integers.noInline);
+  EXPECT_TRUE(integers.attrs.has(ir::Attr::NoInline));
   EXPECT_EQ(integers.params[1].name, "0");
   EXPECT_EQ(static_cast<Likely>(integers.terminator(0).aux), Likely::False);
   EXPECT_THAT(integers.incomingBlocks(integers[integers.instsOf(1)[0]]), testing::ElementsAre(0, 1));

@@ -14,8 +14,10 @@
 
 namespace lockstep::cli {
 
-int emit(const ir::Module& module, const targets::TargetSpec& target, const isel::CompileOptions& options,
+int emit(const ir::Module& module, targets::TargetSpec target, const isel::CompileOptions& options,
          const std::string& output) {
+  target.linking =
+      target.family == targets::Family::X86 || target.isGpu() ? ir::Linking::Pic : ir::Linking::Static;
   const std::unique_ptr<isel::Target> backend = orFail(targets::createBackend(target));
   runtime::keepOldIntegerAlignment(module, *backend);
   const isel::Image image = isel::compile(module, *backend, options);

@@ -2,6 +2,7 @@
 #include <cctype>
 #include <set>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
 #include "tools/fuzz/draft.h"
@@ -175,11 +176,11 @@ class Proposals {
       plain.resultAttributes = {};
       for (ir::Parameter& param : plain.params) param.attributes = {};
     });
-    if (function.optNone || !function.hints.empty()) {
-      edits_.emplace_back([id](Draft& draft) {
-        Function& plain = draft.functionOf(id);
-        plain.noInline = plain.optNone = false;
-        plain.hints.clear();
+    for (const ir::AttributeSet::Entry& entry : function.attrs.entries()) {
+      if (!isHint(entry.attribute)) continue;
+      edits_.emplace_back([id, hint = entry.attribute](Draft& draft) {
+        draft.functionOf(id).attrs.remove(hint);
+        if (hint == ir::Attr::OptNone) draft.functionOf(id).attrs.remove(ir::Attr::NoInline);
       });
     }
     // Runs of instructions make short work of a long function.
