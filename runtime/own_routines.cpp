@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "jit/library/library.h"
+#include "runtime/libgcc_routines.h"
 #include "runtime/thread_locals.h"
 
 // From the compiler's own runtime library, for __builtin_cpu_supports.
@@ -55,6 +56,7 @@ void* ownRoutine(std::string_view name) {
         static_cast<void* (*)(thread_locals::Control*)>(&thread_locals::addressOf));
   if (name == "_Unwind_Resume") return reinterpret_cast<void*>(&_Unwind_Resume);
   if (library::maths(name, 64) == kNone) return nullptr;
+  if (void* routine = libgccRoutine(name)) return routine;
   static void* const maths = dlopen(LIBM_SO, RTLD_LAZY);
   return maths != nullptr ? dlsym(maths, std::string(name).c_str()) : nullptr;
 }

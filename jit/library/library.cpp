@@ -77,12 +77,17 @@ std::string mathsName(std::string_view name, unsigned bits) {
 
 /// Only the names matter: a call says what it passes.
 std::string mathsText() {
-  std::vector<std::string_view> names = {"fmod", "fma"};
+  std::vector<std::string_view> names = {"fmod",  "fma",       "sqrt", "floor",    "ceil",
+                                         "trunc", "roundeven", "rint", "nearbyint"};
   for (unsigned i = 0; i < ir::intrinsicCount(); ++i) {
     const ir::IntrinsicInfo& intrinsic = info(static_cast<ir::Intrinsic>(i));
     if ((intrinsic.traits & ir::kFromLibm) != 0) names.push_back(intrinsic.spelling);
   }
-  std::string text;
+  std::string text =
+#define ROUTINE(name) "declare void @__" #name "()\n"
+#include "jit/library/libgcc.def"
+#undef ROUTINE
+      ;
   for (const std::string_view name : names) {
     for (const unsigned bits : std::span(kFloatWidths).subspan(1))
       append(text, "declare void @", mathsName(name, bits), "()\n");
@@ -121,6 +126,7 @@ ir::GlobalId support(std::string_view name) { return find(kSupport, name); }
 ir::GlobalId dsp(std::string_view name) { return find(kDsp, name); }
 bool isDsp(ir::GlobalId id) { return id >> kModuleShift == kDsp; }
 ir::GlobalId maths(std::string_view name, unsigned bits) { return find(kMaths, mathsName(name, bits)); }
+ir::GlobalId libgcc(std::string_view name) { return find(kMaths, cat("__", name)); }
 
 ir::GlobalId softFloat(std::string_view name, unsigned bits) {
   return find(kFirstFloat + (std::ranges::find(kFloatWidths, bits) - kFloatWidths.begin()),

@@ -22,6 +22,8 @@ ir::GlobalId dsp(std::string_view name);
 bool isDsp(ir::GlobalId id);
 /// The C library's function of this name for floats of so many bits, or kNone.
 ir::GlobalId maths(std::string_view name, unsigned bits);
+/// A routine of libgcc.def, or kNone.
+ir::GlobalId libgcc(std::string_view name);
 /// A routine of float.ll for the format with so many bits, or kNone.
 ir::GlobalId softFloat(std::string_view name, unsigned bits);
 /// `udiv` or `urem` for integers of `bits`, a power of two from 32 up.

@@ -30,7 +30,7 @@ Value Floats::byLanes(Type result, std::array<Value, 3> operands, Apply apply) {
 }
 
 Value Floats::offer(Offer whole) {
-  if (!f_.traits().isGpu) return ir::kNoValue;
+  if (!f_.traits().isGpu) return f_.expander().take(f_, whole);
   Offer each{whole.op, whole.id, whole.aux, flags_, whole.type.element(), whole.from.element()};
   std::vector<Value> lanes(shape_.lanes());
   for (unsigned lane = 0; lane < lanes.size(); ++lane) {

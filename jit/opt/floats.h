@@ -6,11 +6,13 @@
 
 namespace lockstep::opt {
 
-/// The `aux` of FRound.
-enum class Rounding : u8 { Nearest, Down, Up, TowardZero };
+/// The `aux` of FRound. The last two follow the mode that the program has set, and only `Current` raises the
+/// inexact exception.
+enum class Rounding : u8 { Nearest, Down, Up, TowardZero, Current, CurrentQuietly };
 
 /// Builds floating-point operations in one format. Where the target has no registers for it, its values are
-/// integers of the same width, and arithmetic calls jit/library/float.ll lane by lane.
+/// integers of the same width, and arithmetic that the target declines calls jit/library/float.ll lane by
+/// lane.
 class Floats {
  public:
   /// `type` is the float, or vector of floats, as the IR spells it.
@@ -40,7 +42,7 @@ class Floats {
   Value extreme(Value a, Value b, bool isMinimum, bool spreadsNan, bool ordersZeros);
   /// `classes` is the mask of llvm.is.fpclass.
   Value isInClass(Value a, unsigned classes);
-  /// Offers each lane to a GPU. kNoValue if it declines.
+  /// Offers the operation to the target, and to a GPU lane by lane. kNoValue if it declines.
   Value offer(Offer whole);
 
  private:

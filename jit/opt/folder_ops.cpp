@@ -22,8 +22,18 @@ Value Folder::constant(Type type, i64 number) {
 
 Value Folder::wideConstant(Type type, std::span<const u64> words) {
   if (type.isVector()) return splat(type, wideConstant(type.element(), words));
-  const Inst inst = def(builder_.wideConstant(type, words));
+  Inst inst = def(builder_.wideConstant(type, words));
   function_->insts.pop_back();
+  if (inst.op != Op::WideConst) return keep(inst);
+  // A recent constant with the same words lends them, so that the two are one value and share a register.
+  constexpr u32 kRecentWords = 64;
+  std::vector<u64>& pool = function_->wordLists;
+  const auto own = pool.begin() + inst.imm;
+  if (const auto same = std::search(own - std::min(inst.imm, kRecentWords), own, own, pool.end());
+      same != own) {
+    inst.imm = same - pool.begin();
+    pool.erase(own, pool.end());
+  }
   return keep(inst);
 }
 

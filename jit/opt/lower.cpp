@@ -138,7 +138,7 @@ Value Lowering::lowerGep(const Inst& inst) {
 }
 
 void Lowering::lowerOperation(Value value, const Inst& inst) {
-  if (inst.op == Op::VaArg && (inst.type.isAggregate() || isX87(inst.type)))
+  if (inst.op == Op::VaArg && inst.type.isAggregate())
     unsupported(cat("va_arg of ", module_.types.spell(inst.type)));
   Inst copy = translated(inst);
   copy.type = lowered(inst.type);

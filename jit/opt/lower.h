@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "jit/opt/rewriter.h"
+#include "jit/opt/vector_pieces.h"
 
 namespace lockstep::opt {
 
@@ -58,18 +58,35 @@ class Lowering : public Rewriter {
   void transfer(ir::Intrinsic id, const Access& to, const Access& from, Value size);
   void transferInLoop(ir::Intrinsic id, const Access& to, const Access& from, Value size);
 
-  // lower_calls.cpp
+  // lower_abi.cpp
+  /// A scalar or vector that is passed by itself.
+  struct Piece {
+    Type original;
+    ir::Attributes attributes;
+    Type widened;  ///< The format in which a float is returned, if that is not its own.
+  };
+  VectorPieces cut(Type vector, const ir::Function& convention) const;
+  Type partOf(Type leaf, const ir::Function& convention) const;
+  bool isCut(Type type) const { return type.isVector() && f_.traits().abi != nullptr; }
+  void findPieces(Type type, ir::Attributes attributes, const ir::Function& convention);
+  bool findResultPieces(Type type, ir::Attributes attributes, const ir::Function& convention,
+                        ir::CallConv callConv);
+  u32 continuedResults() const;
+  void splitIntoPieces(Value value, const ir::Function& convention);
+  void joinPieces(Value value, const ir::Function& convention);
   bool returnsInMemory(Type type, ir::Attributes attributes) const;
   bool fitsResultRegisters(Type type, ir::Attributes attributes) const;
   bool travelsByAddress(Type type) const;
   u8 resultAlignLog2(Type type) const;
-  bool isX87(Type type) const;
   Type abiType(Type original, ir::Attributes attributes) const;
   ir::Attributes abiAttributes(Type original, ir::Attributes attributes) const;
   Value toAbiType(Value part, Type original, ir::Attributes attributes);
   Value fromAbiType(Value piece, Type original);
+
+  // lower_calls.cpp
   void appendArgument(Value part, Type original, ir::Attributes attributes);
-  Value receiveResult(Type original, ir::Attributes attributes);
+  Value receiveResult(const Piece& piece);
+  Values copyArguments(const Inst& call, const ir::Function* callee);
   bool needsCopy(ir::Attributes attributes) const;
   Value copyArgument(Value pointer, ir::Attributes attributes);
   void lowerParam(Value value, const Inst& inst);
@@ -104,6 +121,7 @@ class Lowering : public Rewriter {
   Value lowerFloatIntrinsic(const Inst& inst, const Values& arguments);
   Value lowerFloatReduction(const Inst& inst, const Values& arguments);
   Value raiseToPower(Type type, Value base, Value power);
+  Value roundInCurrentMode(Type type, Value a, bool raisesInexact);
   Value callMaths(std::string_view name, Type type, const Values& arguments);
 
   // lower_gpu.cpp and lower_gpu_floats.cpp
@@ -133,6 +151,8 @@ class Lowering : public Rewriter {
   Value guardSlot_ = ir::kNoValue;
   bool mayUnwind_ = false;             // From a kInvoked call until its block's end.
   std::optional<Values> tailResults_;  // From a musttail call until its return.
+  std::vector<Piece> pieces_;          // Of one argument or result,
+  Values pieceValues_;                 // and their values.
   Values operands_;
   std::vector<ir::Attributes> callAttributes_;
 };

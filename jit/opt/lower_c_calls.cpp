@@ -63,7 +63,9 @@ bool Lowering::replacesCall(Value value, const Inst& call) {
   if (hasLibrary && !traits.isGpu && (call.has(ir::kNoBuiltinCall) || disablesBuiltin(source().attrs, name)))
     return false;
 
-  const bool isRoot = (name == "sqrt" && call.type == ir::kF64) || (name == "sqrtf" && call.type == ir::kF32);
+  const bool isRoot = (name == "sqrt" && call.type == ir::kF64) ||
+                      (name == "sqrtf" && call.type == ir::kF32) ||
+                      (name == "sqrtl" && call.type == Type::floating(80));
   if (isRoot && !traits.isGpu && given.size() == 1 && typeAt(0) == call.type &&
       traits.keeps(Op::FSqrt, call.type)) {
     define(value, squareRoot(get(callee), get(given[0])));

@@ -8,15 +8,7 @@
 namespace lockstep::opt {
 namespace {
 
-constexpr Type kX87 = Type::floating(80);
 constexpr Type kQuad = Type::floating(128);
-constexpr u32 kX87Bytes = 16;
-/// No ABI has registers for more.
-constexpr unsigned kMaxBitsInRegisters = 1024;
-
-bool isExtended(ir::Attributes attributes) {
-  return attributes.has(ir::kZeroExt) || attributes.has(ir::kSignExt);
-}
 
 /// Where a structure's words are arguments, its last bytes lie in theirs as they would in memory. So on a
 /// big-endian machine they are this many bits up.
@@ -27,137 +19,32 @@ unsigned pieceShift(const Traits& traits, Type type, ir::Attributes attributes) 
 
 }  // namespace
 
-bool Lowering::fitsResultRegisters(Type type, ir::Attributes attributes) const {
-  const Traits& traits = f_.traits();
-  std::vector<Type> scalars;
-  for (const Leaf& leaf : leavesOf(type)) {
-    const bool isFloatVector = leaf.original.isVector() && leaf.original.isFloat();
-    if (travelsByAddress(leaf.original) || (isFloatVector && traits.passesVectorsAsIntegers) ||
-        leaf.type.totalBits() > kMaxBitsInRegisters) {
-      return false;
-    }
-    const Type passed = abiType(leaf.original, {});
-    const Type lane = passed.element();
-    if (lane.isFloat() || lane.bits() <= 32) {
-      scalars.insert(scalars.end(), passed.lanes(), lane.isFloat() ? lane : ir::kI32);
-    } else {
-      scalars.insert(scalars.end(), passed.lanes() * divideUp(lane.bits(), traits.registerBits),
-                     traits.registerType());
-    }
-  }
-  return traits.fitsResultRegisters(scalars, attributes);
-}
-
-bool Lowering::returnsInMemory(Type type, ir::Attributes attributes) const {
-  const Traits& traits = f_.traits();
-  if (type.isVoid() || type.isPointer() ? !type.isVector() : traits.isLegal(type)) return false;
-  if (traits.fitsResultRegisters != nullptr) return !fitsResultRegisters(type, attributes);
-  u64 registers = 0;
-  u64 vectorRegisters = 0;
-  u64 x87Registers = 0;
-  for (const Leaf& leaf : leavesOf(type)) {
-    const Type passed = abiType(leaf.original, {});
-    const Type stored = passed.bits() == 1 ? passed.withIntBits(8) : passed;
-    if (isX87(leaf.original)) {
-      ++x87Registers;
-    } else if (stored.isVector() && traits.isLegal(stored.withLanes(2)) && stored.lanes() > 1 &&
-               isPowerOfTwo(stored.lanes())) {
-      vectorRegisters += divideUp(stored.totalBits(), traits.vectorBits);
-    } else {
-      (stored.isFloat() ? vectorRegisters : registers) +=
-          stored.lanes() * divideUp(stored.bits(), traits.registerBits);
-    }
-  }
-  return registers > traits.resultRegisters || vectorRegisters > traits.vectorResultRegisters ||
-         x87Registers > 2;
-}
-
-u8 Lowering::resultAlignLog2(Type type) const {
-  return std::min<u8>(floorLog2(layout_.alignment(type)), f_.traits().stackAlignLog2);
-}
-
-bool Lowering::isX87(Type type) const { return type == kX87 && f_.traits().hasX86FloatAbi; }
-
-bool Lowering::travelsByAddress(Type type) const {
-  return isX87(type) || (type == kQuad && f_.traits().quadAbi == QuadAbi::Memory);
-}
-
-/// The type in which a scalar or vector of the IR travels.
-Type Lowering::abiType(Type original, ir::Attributes attributes) const {
-  const Traits& traits = f_.traits();
-  const Type type = lowered(original);
-  if (type.isVector()) {
-    const bool isWhole =
-        traits.passesVectorsAsIntegers && type.bits() % 8 == 0 && type.totalBits() <= kMaxBitsInRegisters;
-    return isWhole ? Type::integer(type.totalBits()) : type;
-  }
-  if (original == kQuad && traits.quadAbi != QuadAbi::Integer)
-    return traits.quadAbi == QuadAbi::Memory ? traits.addressType() : Type::vector(ir::kF64, 2);
-  if (original.isFloat() && traits.hasX86FloatAbi && type.isInt()) {
-    return type.bits() == 16   ? ir::kF32
-           : type.bits() == 80 ? traits.addressType()
-                               : Type::vector(ir::kI64, 2);
-  }
-  if (isExtended(attributes) && type.isInt())
-    return Type::integer(std::max(type.bits(), traits.extendedBits));
-  return type == ir::kI1 ? Type::integer(traits.narrowestBits) : type;
-}
-
-Value Lowering::toAbiType(Value part, Type original, ir::Attributes attributes) {
-  const Type type = abiType(original, attributes);
-  if (type == f_.typeOf(part)) return part;
-  if (original.isVector()) return f_.bitcast(part, type);
-  if (!travelsByAddress(original))
-    return f_.bitcast(f_.resize(part, Type::integer(type.totalBits()), attributes.has(ir::kSignExt)), type);
-  const u8 alignLog2 = f_.traits().stackAlignLog2;
-  const Value copy = f_.addSlot({kX87Bytes, alignLog2});
-  f_.store(part, {copy, 0, alignLog2});
-  return copy;
-}
-
-Value Lowering::fromAbiType(Value piece, Type original) {
-  const Type type = lowered(original);
-  if (type == f_.typeOf(piece)) return piece;
-  if (original.isVector()) return f_.bitcast(piece, type);
-  return travelsByAddress(original)
-             ? f_.load(type, {piece, 0, f_.traits().stackAlignLog2})
-             : f_.resize(f_.bitcast(piece, Type::integer(f_.typeOf(piece).totalBits())), type);
-}
-
-ir::Attributes Lowering::abiAttributes(Type original, ir::Attributes attributes) const {
-  if (isX87(original)) return {ir::kByVal, 4, kX87Bytes};
-  if (original == kQuad && f_.traits().quadAbi == QuadAbi::Doubles) return {.alignLog2 = 4};
-  const Type pointee = module_.attributeDetails[attributes.detail].pointee;
-  attributes.detail = pointee.isVoid() ? 0 : std::min(layout_.allocSize(pointee), kMaxFrameBytes);
-  if (attributes.alignLog2 == ir::kNaturalAlign && !pointee.isVoid())
-    attributes.alignLog2 = floorLog2(layout_.alignment(pointee));
-  return attributes;
-}
-
 void Lowering::enterFunction() {
   resultAddress_ = exceptionSlot_ = ir::kNoValue;
   mayUnwind_ = false;
   tailResults_.reset();
-  if (returnsInMemory(source().resultType, source().resultAttributes))
-    resultAddress_ = f_.parameter({.type = f_.traits().addressType()}, {ir::kStructRet});
+  const bool fits =
+      findResultPieces(source().resultType, source().resultAttributes, source(), source().callConv);
+  f_.function().resultAttributes.detail = fits ? continuedResults() : 0;
+  if (!fits) resultAddress_ = f_.parameter({.type = f_.traits().addressType()}, {ir::kStructRet});
 }
 
 void Lowering::lowerParam(Value value, const Inst& inst) {
-  const ir::Attributes attributes = source().params[inst.imm].attributes;
-  const auto receive = [&](Type type) {
+  const auto receive = [&](Type type, ir::Attributes attributes) {
     if (const unsigned shift = pieceShift(f_.traits(), type, attributes); shift != 0)
       return f_.resize(f_.lshr(f_.parameter({.type = ir::kI32}, {}), shift), type);
     Inst param{.type = abiType(type, attributes)};
-    if (isExtended(attributes) && type.isInt() && param.type != type) {
+    const bool isExtended = attributes.has(ir::kZeroExt) || attributes.has(ir::kSignExt);
+    if (isExtended && type.isInt() && param.type != type && f_.traits().isLegal(param.type)) {
       param.memoryBits = type.bits();
       param.flags = attributes.has(ir::kSignExt) ? ir::kSignExtended : 0;
     }
     return fromAbiType(f_.parameter(param, abiAttributes(type, attributes)), type);
   };
-  if (!inst.type.isAggregate()) return define(value, receive(inst.type));
-  Values received;
-  for (const Leaf& leaf : leavesOf(inst.type)) received.push_back(receive(leaf.original));
-  define(value, received);
+  findPieces(inst.type, source().params[inst.imm].attributes, source());
+  pieceValues_.clear();
+  for (const Piece& piece : pieces_) pieceValues_.push_back(receive(piece.original, piece.attributes));
+  joinPieces(value, source());
 }
 
 /// Adds to `operands_` and `callAttributes_`.
@@ -168,12 +55,12 @@ void Lowering::appendArgument(Value part, Type original, ir::Attributes attribut
   callAttributes_.push_back(abiAttributes(original, attributes));
 }
 
-Value Lowering::receiveResult(Type original, ir::Attributes attributes) {
-  const Value piece = f_.keep({.op = Op::CallResult,
-                               .flags = static_cast<u16>(isX87(original) ? ir::kOnX87Stack : 0),
-                               .type = abiType(original, attributes)});
-  if (tailResults_) tailResults_->push_back(piece);
-  return fromAbiType(piece, original);
+Value Lowering::receiveResult(const Piece& piece) {
+  const bool isWidened = !piece.widened.isVoid();
+  const Value result = f_.keep(
+      {.op = Op::CallResult, .type = isWidened ? piece.widened : abiType(piece.original, piece.attributes)});
+  if (tailResults_) tailResults_->push_back(result);
+  return isWidened ? f_.cast(Op::FPTrunc, piece.original, result) : fromAbiType(result, piece.original);
 }
 
 /// Where the ABI does not copy a byval argument, the caller does. A target that does needs it aligned.
@@ -193,6 +80,36 @@ Value Lowering::copyArgument(Value pointer, ir::Attributes attributes) {
   return copy;
 }
 
+/// The address of a copy for each byval argument that needs one. Empty if none does.
+Values Lowering::copyArguments(const Inst& call, const ir::Function* callee) {
+  const auto attributesOf = [&](std::size_t i) {
+    return agreedAttributes(module_, source(), call, callee, i + 1);
+  };
+  const std::span<const Value> arguments = source().arguments(call);
+  const std::vector<ir::Parameter>& params = source().params;
+  const bool mustBeTail = call.has(ir::kMustTailCall);
+  Values copies;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    parts(arguments[i]);
+    if (!attributesOf(i).has(ir::kByVal) || source().typeOf(arguments[i]).isAggregate()) continue;
+    // A tail call's arguments overwrite the caller's own, among which this one may lie.
+    const bool isAtRisk = mustBeTail && (i >= params.size() || params[i].value != arguments[i]);
+    if (!isAtRisk && !needsCopy(attributesOf(i))) continue;
+    copies.resize(arguments.size());
+    copies[i] = copyArgument(arguments[i], attributesOf(i));
+  }
+  // The frame goes before the callee starts, so its copies take the place of the caller's own.
+  for (std::size_t i = 0; mustBeTail && !f_.traits().passesByValOnStack && i < copies.size(); ++i) {
+    if (copies[i] == ir::kNoValue) continue;
+    if (i >= params.size() || !params[i].attributes.has(ir::kByVal))
+      unsupported("musttail with a byval argument that the caller does not have");
+    const Value own = get(params[i].value);
+    const Value size = f_.constant(ir::kI32, abiAttributes(ir::kPtr, attributesOf(i)).detail);
+    transfer(ir::Intrinsic::Memcpy, {own}, {std::exchange(copies[i], own)}, size);
+  }
+  return copies;
+}
+
 void Lowering::lowerCall(Value value, const Inst& inst) {
   if (replacesCall(value, inst)) return;
   const ir::Function* direct = directCallee(module_, source(), inst);
@@ -203,37 +120,40 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
   const bool mustBeTail = inst.has(ir::kMustTailCall);
   if (mustBeTail && !f_.traits().hasTailCalls) unsupported("musttail");
 
-  // Lowering an argument can emit a call, so all are lowered before the lists are begun.
+  // As with LLVM, a call passes vectors as its caller would take them. But a callee in sight has the last
+  // word.
+  const ir::Function& convention =
+      direct != nullptr && module_.globals[direct->global].defined ? *direct : source();
   const std::span<const Value> arguments = source().arguments(inst);
-  bool usesFrame = false;
-  Values copies;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    parts(arguments[i]);
-    const Type type = source().typeOf(arguments[i]);
-    usesFrame =
-        usesFrame || (type.isAggregate() ? std::ranges::count(leavesOf(type), kQuad, &Leaf::original) != 0
-                                         : type == kQuad);
-    if (!needsCopy(attributesOf(i + 1)) || type.isAggregate()) continue;
-    copies.resize(arguments.size());
-    copies[i] = copyArgument(arguments[i], attributesOf(i + 1));
-  }
-  usesFrame = usesFrame && travelsByAddress(kQuad);
+  const auto anyLeaf = [&](Type type, auto holds) {
+    return type.isAggregate() ? std::ranges::any_of(leavesOf(type), holds, &Leaf::original) : holds(type);
+  };
+  const auto anyArgument = [&](auto holds) {
+    return std::ranges::any_of(arguments, [&](Value v) { return anyLeaf(source().typeOf(v), holds); });
+  };
+  const auto travelsOtherwise = [&](Type leaf) {
+    return isCut(leaf) && partOf(leaf, convention) != partOf(leaf, source());
+  };
+  if (mustBeTail && (anyLeaf(inst.type, travelsOtherwise) || anyArgument(travelsOtherwise)))
+    unsupported("musttail to a function whose target-features pass vectors in another way");
+  const bool usesFrame = travelsByAddress(kQuad) && anyArgument([](Type leaf) { return leaf == kQuad; });
   if (mustBeTail && usesFrame) unsupported("musttail with an fp128 that is passed by its address");
-  // The frame goes before the callee starts, so its copies take the place of the caller's own.
-  for (std::size_t i = 0; mustBeTail && !f_.traits().passesByValOnStack && i < copies.size(); ++i) {
-    if (copies[i] == ir::kNoValue) continue;
-    if (i >= source().params.size() || !source().params[i].attributes.has(ir::kByVal))
-      unsupported("musttail with a byval argument that the caller does not have");
-    const Value own = get(source().params[i].value);
-    const Value size = f_.constant(ir::kI32, abiAttributes(ir::kPtr, attributesOf(i + 1)).detail);
-    transfer(ir::Intrinsic::Memcpy, {own}, {std::exchange(copies[i], own)}, size);
-  }
+
+  // Lowering an argument can emit a call, so all are lowered before the lists are begun.
+  const Values copies = copyArguments(inst, direct);
+  const auto findResults = [&] {
+    return findResultPieces(inst.type, attributesOf(0), convention, static_cast<ir::CallConv>(inst.aux));
+  };
   operands_.assign(1, get(source().operands(inst)[0]));
   callAttributes_.assign(1, {static_cast<u16>(attributesOf(0).flags & ir::kInReg)});
   Access result{ir::kNoValue};
-  if (returnsInMemory(inst.type, attributesOf(0))) {
+  if (findResults()) {
+    callAttributes_[0].detail = continuedResults();
+  } else {
     result.alignLog2 = resultAlignLog2(inst.type);
-    result.address = mustBeTail ? resultAddress_ : newSlot(inst.type, 1, result.alignLog2, 0);
+    // LLVM's code for a CPU counts on the whole of the type's alignment.
+    const u8 alignLog2 = f_.traits().isGpu ? result.alignLog2 : ir::kNaturalAlign;
+    result.address = mustBeTail ? resultAddress_ : newSlot(inst.type, 1, alignLog2, 0);
     operands_.push_back(result.address);
     callAttributes_.push_back(
         {.flags = ir::kStructRet, .detail = static_cast<u32>(layout_.allocSize(inst.type))});
@@ -246,15 +166,11 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
   if (mayUnwind_) call.flags |= ir::kInvoked;
   call.imm = operands_.size() - 1;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const ir::Attributes attributes = attributesOf(i + 1);
-    const Type type = source().typeOf(arguments[i]);
-    if (type.isAggregate()) {
-      const std::vector<Leaf> leaves = leavesOf(type);
-      for (std::size_t k = 0; k < leaves.size(); ++k)
-        appendArgument(parts(arguments[i])[k], leaves[k].original, attributes);
-    } else {
-      appendArgument(needsCopy(attributes) ? copies[i] : get(arguments[i]), type, attributes);
-    }
+    findPieces(source().typeOf(arguments[i]), attributesOf(i + 1), convention);
+    splitIntoPieces(arguments[i], convention);
+    if (!copies.empty() && copies[i] != ir::kNoValue) pieceValues_[0] = copies[i];
+    for (std::size_t k = 0; k < pieces_.size(); ++k)
+      appendArgument(pieceValues_[k], pieces_[k].original, pieces_[k].attributes);
     if (i < inst.imm) call.imm = operands_.size() - 1;
   }
   f_.keepList(call, operands_, callAttributes_);
@@ -262,11 +178,10 @@ void Lowering::lowerCall(Value value, const Inst& inst) {
   if (mustBeTail) tailResults_.emplace();
   if (result.address != ir::kNoValue) return loadValue(value, inst.type, result);
   if (inst.type.isVoid()) return;
-  if (!inst.type.isAggregate()) return define(value, receiveResult(inst.type, attributesOf(0)));
-  Values received;
-  for (const Leaf& leaf : leavesOf(inst.type))
-    received.push_back(receiveResult(leaf.original, attributesOf(0)));
-  define(value, received);
+  findResults();
+  pieceValues_.clear();
+  for (const Piece& piece : pieces_) pieceValues_.push_back(receiveResult(piece));
+  joinPieces(value, convention);
 }
 
 void Lowering::lowerReturn(const Inst& inst) {
@@ -275,18 +190,19 @@ void Lowering::lowerReturn(const Inst& inst) {
     operands_ = *tailResults_;
     tailResults_.reset();
   } else if (const std::span<const Value> results = source().operands(inst); !results.empty()) {
-    const Type type = source().resultType;
+    // Lowering a constant can emit a call, which fills the lists.
+    parts(results[0]);
+    operands_.clear();
     if (resultAddress_ != ir::kNoValue) {
-      storeValue(results[0], {resultAddress_, 0, resultAlignLog2(type)});
-    } else if (type.isAggregate() || isX87(type)) {
-      for (const Leaf& leaf : leavesOf(type)) {
-        const Value piece = toAbiType(parts(results[0])[operands_.size()], leaf.original, {});
-        operands_.push_back(isX87(leaf.original)
-                                ? f_.keep({.op = Op::X87, .type = f_.typeOf(piece), .args = {piece}})
-                                : piece);
-      }
+      storeValue(results[0], {resultAddress_, 0, resultAlignLog2(source().resultType)});
     } else {
-      operands_.push_back(toAbiType(get(results[0]), type, source().resultAttributes));
+      findResultPieces(source().resultType, source().resultAttributes, source(), source().callConv);
+      splitIntoPieces(results[0], source());
+      for (const Piece& piece : pieces_) {
+        const Value part = pieceValues_[operands_.size()];
+        operands_.push_back(piece.widened.isVoid() ? toAbiType(part, piece.original, piece.attributes)
+                                                   : f_.cast(Op::FPExt, piece.widened, part));
+      }
     }
   }
   f_.builder().ret(operands_);

@@ -32,7 +32,8 @@ Value Lowering::callMaths(std::string_view name, Type type, const Values& argume
     }
     operands_.assign(1, f_.global(library::maths(name, scalar.bits()), f_.traits().addressType()));
     callAttributes_.assign(1, {});
-    const Value memory = returnsInMemory(scalar, {}) ? newSlot(scalar, 1, 3, 0) : ir::kNoValue;
+    const bool fits = findResultPieces(scalar, {}, source(), ir::CallConv::C);
+    const Value memory = fits ? ir::kNoValue : newSlot(scalar, 1, 3, 0);
     if (memory != ir::kNoValue) {
       operands_.push_back(memory);
       callAttributes_.push_back({.flags = ir::kStructRet, .detail = scalar.bits() / 8});
@@ -41,10 +42,22 @@ Value Lowering::callMaths(std::string_view name, Type type, const Values& argume
       appendArgument(inputs[i], types[i], {types[i].isInt() ? u16{ir::kSignExt} : u16{0}});
     f_.keepList({.op = Op::Call, .imm = static_cast<u32>(operands_.size() - 1)}, operands_, callAttributes_);
     const Value result =
-        memory != ir::kNoValue ? f_.load(lowered(scalar), {memory, 0, 3}) : receiveResult(scalar, {});
+        memory != ir::kNoValue ? f_.load(lowered(scalar), {memory, 0, 3}) : receiveResult({scalar});
     lanes.push_back(scalar == type.element() ? result : Floats(f_, scalar).convertTo(type.element(), result));
   }
   return type.isVector() ? f_.vector(lowered(type), lanes) : lanes[0];
+}
+
+Value Lowering::roundInCurrentMode(Type type, Value a, bool raisesInexact) {
+  const Traits& traits = f_.traits();
+  Floats floats(f_, type);
+  // A kernel has no way to change the mode.
+  if (traits.isGpu) return floats.round(a, Rounding::Nearest);
+  if (traits.keeps(Op::FRound, ir::kF64))
+    return floats.round(a, raisesInexact ? Rounding::Current : Rounding::CurrentQuietly);
+  const bool isKnownToC = type.bits() <= 64 || (type.bits() == 128 && traits.quadAbi != QuadAbi::Integer);
+  return isKnownToC ? callMaths(raisesInexact ? "rint" : "nearbyint", type, {a})
+                    : floats.round(a, Rounding::Nearest);
 }
 
 Value Lowering::lowerFloatOperation(const Inst& inst) {
@@ -145,8 +158,10 @@ Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
                                                           : floats.operateInSoftware(Op::Fma, operands);
     case Intrinsic::LRound:
     case Intrinsic::LLRound: return floats.toInteger(floats.roundAwayFromZero(a), inst.type, true);
+    case Intrinsic::Rint:
+    case Intrinsic::NearbyInt: return roundInCurrentMode(type, a, id == Intrinsic::Rint);
     case Intrinsic::LRint:
-    case Intrinsic::LLRint: return floats.toInteger(floats.round(a, Rounding::Nearest), inst.type, true);
+    case Intrinsic::LLRint: return floats.toInteger(roundInCurrentMode(type, a, true), inst.type, true);
     case Intrinsic::FPToSISat:
     case Intrinsic::FPToUISat: return floats.toIntegerSaturating(a, inst.type, id == Intrinsic::FPToSISat);
     case Intrinsic::IsFPClass: return floats.isInClass(a, f_.def(b).constant());

@@ -4,8 +4,9 @@
 
 namespace lockstep::opt {
 
-/// A scalar operation that a GPU may have instructions for. Its registers have no types, so its floats are
-/// integers from the lowering on, and what it declines is done in software.
+/// An operation on floats that are integers from the lowering on, as all of a GPU's are, or a conversion of
+/// an integer wider than a register. The target may have instructions or routines for it; what it declines is
+/// done in software.
 struct Offer {
   ir::Op op = ir::Op::Intrinsic;
   ir::Intrinsic id{};

@@ -339,8 +339,7 @@ void Rewriter::visit(Value value, const Inst& inst) {
     case Op::StackAlloc:
     case Op::StackSave:
     case Op::StackRestore:
-    case Op::VaStart:
-    case Op::X87: return define(value, f_.keep(translated(inst)));
+    case Op::VaStart: return define(value, f_.keep(translated(inst)));
     default:
       if (!hasFlag(inst.op)) return define(value, f_.emit(translated(inst)));
       const Flagged made = f_.emitFlagged(translated(inst));

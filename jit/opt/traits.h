@@ -9,6 +9,8 @@
 
 namespace lockstep::opt {
 
+class Abi;
+
 /// Sets of types. A vector's class goes by its lanes' width.
 enum TypeClass : u16 {
   kI1Class = 1 << 0,
@@ -16,6 +18,7 @@ enum TypeClass : u16 {
   kI16Class = 1 << 2,
   kI32Class = 1 << 3,
   kI64Class = 1 << 4,
+  kF80Class = 1 << 5,
   kV8Class = 1 << 6,
   kV16Class = 1 << 7,
   kV32Class = 1 << 8,
@@ -35,7 +38,7 @@ enum TypeClass : u16 {
 constexpr unsigned classOf(ir::Type type) {
   const unsigned bits = type.bits();
   if (type.isFloat() && (bits == 32 || bits == 64)) return bits << (type.isVector() ? 8 : 6);
-  if (!type.isInt()) return type.isVoid() ? kVoidClass : 0;
+  if (!type.isInt()) return type.isVoid() ? kVoidClass : type == ir::Type::floating(80) ? kF80Class : 0;
   if (bits < 8 || bits > 64 || !isPowerOfTwo(bits)) return type == ir::kI1 ? kI1Class : 0;
   return type.isVector() ? bits << 3 : bits >> 2;
 }
@@ -65,7 +68,7 @@ enum class StackGuard : u8 {
   Segment,   ///< The thread's control block.
 };
 
-/// How fp128 is passed and returned, where `hasX86FloatAbi` does not say.
+/// How fp128 is passed and returned, where no `Abi` says.
 enum class QuadAbi : u8 {
   Integer,
   Memory,   ///< By the address of a copy.
@@ -104,7 +107,6 @@ struct Traits {
   unsigned extendedBits = 32;
   /// A larger result is returned through a hidden first parameter.
   unsigned resultRegisters = 2;
-  unsigned vectorResultRegisters = 0;
   /// The offsets that a load or store can add to its address.
   i64 minOffset = 0;
   i64 maxOffset = 0;
@@ -116,8 +118,8 @@ struct Traits {
   bool hasTailCalls = false;
   /// The target copies a byval argument itself. Its `detail` is the size.
   bool passesByValOnStack = false;
-  /// half and fp128 travel in vector registers, and x86_fp80 on the stacks.
-  bool hasX86FloatAbi = false;
+  /// Without one, a vector travels as the legaliser splits it, and a float without registers as an integer.
+  const Abi* abi = nullptr;
   unsigned vaListBytes = 0;
   bool hasCLibrary = false;
   ir::Linking linking = ir::Linking::InMemory;

@@ -1,4 +1,4 @@
-// The System V calling convention, for values that are already split into registers' worth.
+// Calls, returns and parameters, for values that are already split into registers' worth.
 #include <algorithm>
 #include <utility>
 
@@ -10,60 +10,10 @@ namespace {
 using isel::defOf;
 using isel::useOf;
 
-constexpr std::array kArgumentRegisters = {Rdi, Rsi, Rdx, Rcx, R8, R9};
-constexpr std::array kResultRegisters = {Rax, Rdx, Rcx};
-constexpr unsigned kVectorArguments = 8;
-constexpr unsigned kSavedIntegerBytes = 8 * kArgumentRegisters.size();
-constexpr unsigned kX87Size = 10;
 /// A larger byval argument is copied by `rep movsb`.
 constexpr u32 kMaxUnrolledCopy = 256;
 
-bool travelsInXmm(Type type) { return type.isVector() || type.isFloat(); }
 Operand incoming(u32 offset) { return {.kind = Operand::Kind::Incoming, .value = offset}; }
-
-struct Location {
-  PhysReg reg = isel::kNoReg;
-  u32 offset = 0;
-};
-
-class ArgumentPlacer {
- public:
-  explicit ArgumentPlacer(bool isVariadic) : isVariadic_(isVariadic) {}
-
-  Location place(Type type, ir::Attributes attributes) {
-    if (attributes.has(ir::kByVal))
-      return onStack(alignUp(attributes.detail, 8), attributes.alignLog2 > 3 ? 1 << attributes.alignLog2 : 8);
-    if (travelsInXmm(type)) {
-      const u32 size = type.isVector() ? std::max(type.totalBits() / 8, 16U) : 8;
-      // As with LLVM, a variadic function gets nothing in a ymm register, since it saves only their halves.
-      return vectors < kVectorArguments && (size <= 16 || !isVariadic_)
-                 ? Location{static_cast<PhysReg>(Xmm0 + vectors++)}
-                 : onStack(size, size);
-    }
-    // A 128-bit integer is not split between the registers and the stack.
-    const bool startsPair = attributes.has(ir::kFirstPiece);
-    const bool spills =
-        std::exchange(pairSpills_, startsPair && integers + 2 > kArgumentRegisters.size()) || pairSpills_;
-    return !spills && integers < kArgumentRegisters.size() ? Location{kArgumentRegisters[integers++]}
-                                                           : onStack(8, startsPair ? 16 : 8);
-  }
-
-  unsigned integers = 0;
-  unsigned vectors = 0;
-  u32 stackBytes = 0;
-  u32 stackAlignment = 0;
-
- private:
-  Location onStack(u32 size, u32 alignment) {
-    const u32 offset = alignUp(stackBytes, alignment);
-    stackBytes = offset + size;
-    stackAlignment = std::max(stackAlignment, alignment);
-    return {.offset = offset};
-  }
-
-  bool isVariadic_;
-  bool pairSpills_ = false;
-};
 
 ArgumentPlacer afterParameters(const ir::Function& function) {
   ArgumentPlacer placer(function.variadic);
@@ -79,43 +29,126 @@ ArgumentPlacer afterArguments(const ir::Function& function, const Inst& call) {
   return placer;
 }
 
-bool returnsThroughMemory(const ir::Function& function) {
-  return !function.params.empty() && function.params[0].attributes.has(ir::kStructRet);
+/// The parameter that points to the result, or kNoValue.
+Value resultAddress(const ir::Function& function) {
+  const auto found = std::ranges::find_if(
+      function.params, [](const ir::Parameter& param) { return param.attributes.has(ir::kStructRet); });
+  return found != function.params.end() ? found->value : ir::kNoValue;
+}
+
+bool names(std::span<const Operand> operands, i64 place) {
+  return std::ranges::any_of(operands, [&](const Operand& operand) {
+    return operand.is(Operand::Kind::Phys) ? operand.reg == place
+                                           : operand.has(isel::kFixed) && operand.value == place;
+  });
 }
 
 }  // namespace
 
-void Selector::selectEntry() {
+/// A coldcc function gives back every register but rax, the x87 stack and the upper parts of vectors. What
+/// each held is a value like any other, which the allocator saves only on the paths that need the register.
+///
+/// A caller counts on no more than C keeps, since a linker's stub may stand between the two.
+void Selector::startFunction() {
+  conversionSlot_ = {};
+  awaited_.clear();
+  tailCalls_.clear();
+  paramLocations_.clear();
+  preserved_.clear();
   ArgumentPlacer placer(body().variadic);
-  std::vector<std::pair<const ir::Parameter*, u32>> onStack;
+  for (const ir::Parameter& param : body().params)
+    paramLocations_.push_back(placer.place(param.type, param.attributes));
+  for (PhysReg place = Rsi; body().callConv == ir::CallConv::Cold && place < St0; ++place) {
+    if (place >= Rbx && place <= Rsp) continue;
+    const auto found = std::ranges::find(paramLocations_, place, &Location::reg);
+    const bool holdsParam = found != paramLocations_.end() && !found->isSlice();
+    const VReg held = holdsParam ? reg(body().params[found - paramLocations_.begin()].value)
+                                 : newReg(place < Xmm0 ? kGeneral : kXmm);
+    preserved_.push_back(useOf(held).fixedTo(place));
+  }
+}
+
+/// Adds to `passed_` the preserved registers that it has no other use for.
+void Selector::sendPreserved() {
+  for (const Operand& held : preserved_) {
+    if (!names(passed_, held.value)) passed_.push_back(held);
+  }
+}
+
+VReg Selector::loadFrom(const Address& place, Value value) {
+  const Type type = typeOf(value);
+  const Opcode opcode = type == kExtended ? Fld
+                        : type.isVector() ? Movups
+                        : type.isFloat()  ? byType(Movss, value)
+                                          : Mov;
+  return make({opcode, operationSize(type)}, place);
+}
+
+void Selector::storeTo(const Address& place, Value value) {
+  const Type type = typeOf(value);
+  const Opcode opcode = type == kExtended ? Fstp
+                        : type.isVector() ? StoreVector
+                        : type.isFloat()  ? byType(StoreFloat, value)
+                                          : Store;
+  make({opcode, operationSize(type)}, place, value);
+}
+
+/// Adds to `passed_` what puts `value` in its register.
+void Selector::send(Value value, const Location& location, Details& details) {
+  details.hasYmmOperands = details.hasYmmOperands || (classOf(value) == kYmm && !location.isSlice());
+  if (!location.isSlice()) return passed_.push_back(useOf(reg(value)).fixedTo(location.reg));
+  if (location.offset == 0)
+    passed_.insert(passed_.end(),
+                   {wideRegister(location.reg, location.registerBytes), newSlot(location.registerBytes)});
+  storeTo({passed_.back(), {}, 0, location.offset}, value);
+}
+
+/// Adds to `passed_` the definition of a parameter or result that has a register, and leaves others to
+/// `receive`.
+void Selector::expect(Value value, const Location& location) {
+  if (!location.isInRegister() || location.isSlice()) return awaited_.push_back({value, location});
+  // The x87 stack has to be emptied of results that nothing uses.
+  if (isWanted(value) || isX87(location.reg)) passed_.push_back(defOf(reg(value)).fixedTo(location.reg));
+}
+
+void Selector::receive() {
+  // Each wide register is stored before any instruction could overwrite it.
+  std::array<Operand, kVectorArguments> copies;
+  for (const auto& [value, location] : awaited_) {
+    if (!location.isSlice() || location.offset != 0) continue;
+    const Operand copy = copies[location.reg - Xmm0] = newSlot(location.registerBytes);
+    make({MoveWide, location.registerBytes}, Address{copy}, isel::phys(location.reg));
+  }
+  // SSE instructions are slow while the upper halves are in use.
+  if (!hasAvx && std::ranges::count(copies, Operand::Kind::Slot, &Operand::kind) != 0) emit(Vzeroupper, {});
+  for (const auto& [value, location] : awaited_) {
+    if (!isWanted(value)) continue;
+    const Address place{
+        location.isSlice() ? copies[location.reg - Xmm0] : incoming(0), {}, 0, location.offset};
+    const bool isCopy =
+        def(value).op == Op::Param && body().params[def(value).imm].attributes.has(ir::kByVal);
+    define(value, isCopy ? make({Lea, 8}, place) : loadFrom(place, value));
+  }
+  awaited_.clear();
+}
+
+void Selector::selectEntry() {
   passed_.clear();
-  for (const ir::Parameter& param : body().params) {
-    const Location location = placer.place(param.type, param.attributes);
-    if (!isWanted(param.value)) continue;
-    if (location.reg != isel::kNoReg) {
-      passed_.push_back(defOf(reg(param.value)).fixedTo(location.reg));
-    } else {
-      onStack.emplace_back(&param, location.offset);
-    }
+  for (std::size_t i = 0; i < paramLocations_.size(); ++i) expect(body().params[i].value, paramLocations_[i]);
+  for (const Operand& held : preserved_) {
+    if (!names(passed_, held.value)) passed_.push_back(held.with(isel::kDef));
   }
   emitList(isel::kEntry, passed_);
 
   // Nothing has been given a register yet, so the unnamed arguments are still in theirs.
   if (const Operand area = std::exchange(registerSaveArea_, {}); area.is(Operand::Kind::Slot)) {
+    const ArgumentPlacer placer = afterParameters(body());
     for (unsigned i = placer.integers; i < kArgumentRegisters.size(); ++i)
       make({Store, 8}, Address{area, {}, 0, 8 * i}, isel::phys(kArgumentRegisters[i]));
     for (unsigned i = placer.vectors; i < kVectorArguments; ++i)
       make({StoreVector, 16}, Address{area, {}, 0, kSavedIntegerBytes + 16 * i}, isel::phys(Xmm0 + i));
   }
-  for (const auto& [param, offset] : onStack) {
-    const Type type = param->type;
-    const Opcode opcode = param->attributes.has(ir::kByVal) ? Lea
-                          : type.isVector()                 ? Movups
-                          : type.isFloat()                  ? byType(Movss, param->value)
-                                                            : Mov;
-    define(param->value, make({opcode, operationSize(type)}, Address{incoming(offset)}));
-  }
-  tailCalls_.clear();
+  receive();
 }
 
 Operand Selector::newSlot(u64 size) {
@@ -148,29 +181,32 @@ void Selector::copyBytes(Address to, Value from, u32 size) {
   }
 }
 
-/// Stores the arguments that go on the stack, from `area` on. Leaves the callee and the others in
-/// `operands_`.
+/// Whether the argument is the function's own byval parameter at this place.
+bool Selector::isForwarded(Value argument, u32 offset) const {
+  const Inst& param = def(argument);
+  return param.op == Op::Param && body().params[param.imm].attributes.has(ir::kByVal) &&
+         paramLocations_[param.imm].offset == offset;
+}
+
+/// Stores the arguments that go on the stack, from `area` on. Leaves the callee and the others in `passed_`.
 Details Selector::passArguments(const Inst& inst, Operand area) {
+  const Value callee = body().operands(inst)[0];
+  const bool isDirect = def(callee).op == Op::Global && def(callee).constant() == 0;
+  passed_.assign(1, isDirect ? addressOperand(def(callee)) : useOf(reg(callee)));
+
   const std::span<const Value> arguments = body().arguments(inst);
   ArgumentPlacer placer(inst.has(ir::kVariadicCall));
   Details details;
-  passed_.clear();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Type type = typeOf(arguments[i]);
     const ir::Attributes attributes = body().attributes(inst)[i + 1];
-    const Location location = placer.place(type, attributes);
+    const Location location = placer.place(typeOf(arguments[i]), attributes);
     const Address place{area, {}, 0, location.offset};
-    if (location.reg != isel::kNoReg) {
-      passed_.push_back(useOf(reg(arguments[i])).fixedTo(location.reg));
-      details.hasYmmOperands = details.hasYmmOperands || classFor(type) == kYmm;
-    } else if (attributes.has(ir::kByVal)) {
+    if (location.isInRegister()) {
+      send(arguments[i], location, details);
+    } else if (!attributes.has(ir::kByVal)) {
+      storeTo(place, arguments[i]);
+    } else if (!area.is(Operand::Kind::Incoming) || !isForwarded(arguments[i], location.offset)) {
       copyBytes(place, arguments[i], attributes.detail);
-    } else {
-      make({type.isVector()  ? StoreVector
-            : type.isFloat() ? byType(StoreFloat, arguments[i])
-                             : Store,
-            operationSize(type)},
-           place, arguments[i]);
     }
   }
   if (area.is(Operand::Kind::Phys))
@@ -178,25 +214,7 @@ Details Selector::passArguments(const Inst& inst, Operand area) {
   if (inst.has(ir::kVariadicCall))
     passed_.push_back(
         useOf(constantReg(Mov, isel::imm(placer.vectors), kGeneral, Details{4}.packed())).fixedTo(Rax));
-
-  const Value callee = body().operands(inst)[0];
-  const bool isDirect = def(callee).op == Op::Global && def(callee).constant() == 0;
-  operands_.assign(1, isDirect ? addressOperand(def(callee)) : useOf(reg(callee)));
-  operands_.insert(operands_.end(), passed_.begin(), passed_.end());
   return details;
-}
-
-void Selector::appendResults(std::span<const Value> values, bool defines, Details& details) {
-  unsigned integers = 0;
-  unsigned vectors = 0;
-  for (const Value value : values) {
-    if (defines ? def(value).has(ir::kOnX87Stack) : def(value).op == Op::X87) continue;
-    const PhysReg place =
-        travelsInXmm(typeOf(value)) ? Xmm0 + vectors++ : PhysReg{kResultRegisters[integers++]};
-    if (!defines) details.hasYmmOperands = details.hasYmmOperands || classOf(value) == kYmm;
-    if (!defines || isWanted(value))
-      operands_.push_back((defines ? defOf(reg(value)) : useOf(reg(value))).fixedTo(place));
-  }
 }
 
 VReg Selector::call(const Inst& inst) {
@@ -207,47 +225,58 @@ VReg Selector::call(const Inst& inst) {
     make({Store, 8}, isel::phys(Rsp), make({And, 8}, make({Mov, 8}, isel::phys(Rsp)), isel::imm(-alignment)));
   }
   Details details = passArguments(inst, isel::phys(Rsp));
-  if (operands_[0].isUse()) operands_[0].flags |= isel::kMaySpill;
+  if (passed_[0].isUse()) passed_[0].flags |= isel::kMaySpill;
   if (inst.has(ir::kInvoked)) details.secondSize = kInvokedCall;
-  const std::vector<Value> results = callResults();
-  appendResults(results, true, details);
-  emitList(Call, operands_, details.packed()).clobbers = isel::kCallClobbers;
-  for (const Value result : results) {
-    if (!def(result).has(ir::kOnX87Stack)) continue;
-    const Address copy{newSlot(16)};
-    make({Fstp, kX87Size}, copy);
-    define(result, make({Lea, 8}, copy));
-  }
+  ResultPlacer placer(body().attributes(inst)[0]);
+  for (const Value result : callResults()) expect(result, placer.place(typeOf(result)));
+  emitList(Call, passed_, details.packed()).clobbers = isel::kCallClobbers;
+  receive();
   return isel::kNoVReg;
+}
+
+/// Whether the call's stack arguments can take the place of the function's own. Those in memory must be there
+/// already, since copying one could overwrite another.
+bool Selector::fitsInPlace(const Inst& call) const {
+  const std::span<const Value> arguments = body().arguments(call);
+  ArgumentPlacer placer(call.has(ir::kVariadicCall));
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ir::Attributes attributes = body().attributes(call)[i + 1];
+    const Location location = placer.place(typeOf(arguments[i]), attributes);
+    if (attributes.has(ir::kByVal) && !isForwarded(arguments[i], location.offset)) return false;
+  }
+  if (placer.stackBytes == 0) return true;
+  const ArgumentPlacer own = afterParameters(body());
+  return placer.stackBytes <= own.stackBytes && placer.stackAlignment <= std::max(own.stackAlignment, 16U);
 }
 
 /// The call just before `ret`, if it can jump instead.
 Value Selector::tailCallBefore(const Inst& ret) const {
   const Value call = callReturnedBy(ret);
   if (call == ir::kNoValue || def(call).has(ir::kMustTailCall)) return call;
-  if (!def(call).has(ir::kTailCall) || body().callsSetjmp || returnsThroughMemory(body()))
-    return ir::kNoValue;
-  return afterArguments(body(), def(call)).stackBytes == 0 ? call : ir::kNoValue;
+  const bool returnsAlike = body().attributes(def(call))[0].detail == body().resultAttributes.detail;
+  const bool canJump = def(call).has(ir::kTailCall) && returnsAlike && !body().callsSetjmp &&
+                       preserved_.empty() && resultAddress(body()) == ir::kNoValue && fitsInPlace(def(call));
+  return canJump ? call : ir::kNoValue;
 }
 
 VReg Selector::ret(const Inst& inst) {
   if (const Value call = tailCallBefore(inst); call != ir::kNoValue) {
     tailCalls_.push_back(call);
     const Details details = passArguments(def(call), incoming(0));
-    if (operands_[0].isUse()) operands_[0] = operands_[0].fixedTo(R11);
-    emitList(TailJump, operands_, details.packed());
+    const bool keepsR11 = !preserved_.empty() && !def(call).has(ir::kVariadicCall);
+    if (passed_[0].isUse()) passed_[0] = passed_[0].fixedTo(keepsR11 ? Rax : R11);
+    sendPreserved();
+    emitList(TailJump, passed_, details.packed());
     return isel::kNoVReg;
   }
-  const std::span<const Value> results = body().operands(inst);
-  for (std::size_t i = results.size(); i-- > 0;) {
-    if (def(results[i]).op == Op::X87) make({Fld, kX87Size}, addressOf(def(results[i]).args[0]));
-  }
   Details details;
-  operands_.clear();
-  appendResults(results, false, details);
-  if (results.empty() && returnsThroughMemory(body()))
-    appendResults({&body().params[0].value, 1}, false, details);
-  emitList(Ret, operands_, details.packed());
+  passed_.clear();
+  ResultPlacer placer(body().resultAttributes);
+  for (const Value result : body().operands(inst)) send(result, placer.place(typeOf(result)), details);
+  if (const Value address = resultAddress(body()); address != ir::kNoValue && passed_.empty())
+    send(address, {Rax}, details);
+  sendPreserved();
+  emitList(Ret, passed_, details.packed());
   return isel::kNoVReg;
 }
 

@@ -37,6 +37,8 @@ asmjit::Operand translate(const Argument& argument) {
   if (argument.kind == Argument::Kind::Immediate) return asmjit::Imm(argument.value);
   if (argument.kind == Argument::Kind::Register) {
     const u32 id = hardwareNumber(argument.reg);
+    if (isX87(argument.reg)) return ax::st(id);
+    if (argument.size == 64) return ax::zmm(id);
     if (argument.reg >= Xmm0)
       return argument.size == 32 ? asmjit::Operand(ax::ymm(id)) : asmjit::Operand(ax::xmm(id));
     switch (argument.size) {

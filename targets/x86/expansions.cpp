@@ -1,5 +1,7 @@
 #include "targets/x86/expansions.h"
 
+#include "targets/x86/convention.h"
+
 namespace lockstep::targets::x86 {
 namespace {
 
@@ -51,17 +53,24 @@ Value compareFloatVectors(Folder& f, Inst inst) {
 /// A va_list holds the offsets of the next integer and vector register, the next stack argument, and where
 /// the registers were saved.
 Value nextArgument(Folder& f, const Inst& inst) {
-  const bool isVector = inst.type.isVector();
-  const bool isSse = isVector || inst.type.isFloat();
+  const Type type = inst.type;
+  const bool isSse = type.isVector() || type.isFloat();
+  const u32 size = type.isVector() || type.bits() > 64 ? 16 : 8;
   const opt::Access list{inst.args[0], 0, 3};
-  const Value offset = f.load(ir::kI32, list.plus(isSse ? 4 : 0));
   const Value stacked = f.load(ir::kI64, list.plus(8));
-  const Value slot = isVector ? f.bitAnd(f.add(stacked, 15), -16) : stacked;
+  const Value slot = size == 16 ? f.bitAnd(f.add(stacked, 15), -16) : stacked;
+  if (type == kExtended) {
+    f.store(f.add(slot, size), list.plus(8));
+    return f.load(type, {slot, 0, 3});
+  }
+  const Value offset = f.load(ir::kI32, list.plus(isSse ? 4 : 0));
   const Value saved = f.load(ir::kI64, list.plus(16));
-  const Value inRegister = f.icmp(Cond::Ult, offset, isSse ? 176 : 48);
-  f.store(f.select(inRegister, f.add(offset, isSse ? 16 : 8), offset), list.plus(isSse ? 4 : 0));
-  f.store(f.select(inRegister, stacked, f.add(slot, isVector ? 16 : 8)), list.plus(8));
-  return f.load(inst.type, {f.select(inRegister, f.add(saved, f.resize(offset, ir::kI64)), slot), 0, 3});
+  const u32 step = isSse ? 16 : size;
+  const u32 end = kSavedIntegerBytes + (isSse ? 16 * kVectorArguments : 0);
+  const Value inRegister = f.icmp(Cond::Ule, offset, end - step);
+  f.store(f.select(inRegister, f.add(offset, step), offset), list.plus(isSse ? 4 : 0));
+  f.store(f.select(inRegister, stacked, f.add(slot, size)), list.plus(8));
+  return f.load(type, {f.select(inRegister, f.add(saved, f.resize(offset, ir::kI64)), slot), 0, 3});
 }
 
 }  // namespace
@@ -101,9 +110,13 @@ Value Expansions::expandShift(Folder& f, const Inst& inst) const {
 }
 
 Value Expansions::expand(Folder& f, const Inst& inst) {
-  if (inst.op == Op::VaArg && f.traits().isLegal(inst.type) && inst.type.bits() != 1 &&
-      (!inst.type.isVector() || inst.type.totalBits() == 128)) {
-    return nextArgument(f, inst);
+  if (inst.op == Op::VaArg) {
+    const bool isPair = inst.type == Type::integer(128);
+    if (isPair || (f.traits().isLegal(inst.type) && inst.type.totalBits() <= 128))
+      return nextArgument(f, inst);
+  }
+  if (inst.type == kExtended || f.typeOf(inst.args[inst.op == Op::Store ? 1 : 0]) == kExtended) {
+    if (const Value made = expandExtended(f, inst); made != ir::kNoValue) return made;
   }
   if (inst.op == Op::SIToFP || inst.op == Op::FPToSI) {
     const Type integer = inst.op == Op::SIToFP ? f.typeOf(inst.args[0]) : inst.type;

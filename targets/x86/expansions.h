@@ -4,13 +4,15 @@
 
 namespace lockstep::targets::x86 {
 
-/// Fits vector operations to the instructions that SSE4.1 and AVX2 have.
+/// Fits operations to the instructions that SSE4.1, AVX2 and the x87 unit have.
 class Expansions final : public isel::Expansions {
  public:
   explicit Expansions(bool hasAvx) : hasAvx_(hasAvx) {}
   ir::Value expand(opt::Folder& f, const ir::Inst& inst) override;
+  ir::Value take(opt::Folder& f, const opt::Offer& offer) override;
 
  private:
+  static ir::Value expandExtended(opt::Folder& f, const ir::Inst& inst);
   ir::Value expandCompare(opt::Folder& f, ir::Inst inst) const;
   ir::Value expandShift(opt::Folder& f, const ir::Inst& inst) const;
 

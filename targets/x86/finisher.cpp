@@ -7,6 +7,7 @@
 #include "isel/block_graph.h"
 #include "targets/x86/dispatch.h"
 #include "targets/x86/flags.h"
+#include "targets/x86/x87_stack.h"
 
 namespace lockstep::targets::x86 {
 namespace {
@@ -46,6 +47,7 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   planFrame();
   dropRepeatedCompares(function);
   landings_ = addLandings(function);
+  stackifyX87(function);
   copyDispatch(function);
   const std::vector<u32> order = isel::layOutBlocks(function);
   for (std::size_t i = 0; i < order.size(); ++i)
@@ -227,12 +229,22 @@ void Finisher::putJumpTable(const MachineInst& inst) {
   put(JumpThrough, 8, {{Argument::Kind::Memory, 8, 3, operands[0].reg, operands[1].reg}});
 }
 
+void Finisher::fillWideRegisters(const MachineInst& inst) {
+  const std::span<const Operand> operands = function_->operandsOf(inst);
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i].is(Kind::Phys)) continue;
+    const u8 size = operands[i].value;
+    put(MoveWide, size, {registerArgument(operands[i].reg, size), slotArgument(operands[i + 1].id, 0, size)});
+  }
+}
+
 void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> rest) {
   const std::span<const Operand> operands = function_->operandsOf(inst);
   const Details details = detailsOf(inst);
-  if ((inst.opcode == Call || inst.opcode == Ret || inst.opcode == TailJump) && usesYmm_ &&
-      !details.hasYmmOperands)
-    put(Vzeroupper, 0, {});
+  if (inst.opcode == Call || inst.opcode == Ret || inst.opcode == TailJump) {
+    if (usesYmm_ && !details.hasYmmOperands) put(Vzeroupper, 0, {});
+    fillWideRegisters(inst);
+  }
   switch (inst.opcode) {
     case Branch: return;
     case VectorConstant: return putVectorConstant(inst);

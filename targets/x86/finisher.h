@@ -61,6 +61,7 @@ class Finisher {
   void putCommon(const MachineInst& inst);
   void putVectorConstant(const MachineInst& inst);
   void putJumpTable(const MachineInst& inst);
+  void fillWideRegisters(const MachineInst& inst);
   void putInst(const MachineInst& inst, std::span<const MachineInst> rest);
   void putAll(std::span<const MachineInst> insts);
   void putBlock(u32 block, u32 next);

@@ -30,16 +30,21 @@ enum Register : u8 {
   R13,
   Rsp,
   Xmm0,
-  kRegisterCount = Xmm0 + 16
+  St0 = Xmm0 + 16,  ///< To the allocator the first x87 register, and afterwards the top of that stack.
 };
+
+/// One place of the x87 stack stays free for a copy.
+inline constexpr unsigned kX87Registers = 7;
+inline constexpr u8 kExtendedBytes = 10;
+constexpr bool isX87(PhysReg reg) { return reg >= St0 && reg != isel::kNoReg; }
 
 /// The number that encodes a register.
 constexpr u8 hardwareNumber(PhysReg reg) {
-  return reg >= Xmm0 ? reg - Xmm0
+  return reg >= Xmm0 ? (reg - Xmm0) % 16
                      : std::array<u8, 16>{0, 6, 7, 8, 9, 10, 11, 2, 1, 3, 5, 14, 15, 12, 13, 4}[reg];
 }
 
-enum RegisterClass : u8 { kGeneral, kXmm, kYmm };
+enum RegisterClass : u8 { kGeneral, kXmm, kYmm, kX87 };
 
 /// In the order of their encoding, so that neighbours are each other's negation.
 enum class Condition : u8 { O, No, B, Ae, E, Ne, Be, A, S, Ns, P, Np, L, Ge, Le, G };
@@ -63,12 +68,14 @@ enum Property : u16 {
   kScalarResult = 1 << 12,
   kHalfResult = 1 << 13,
   kLocked = 1 << 14,
+  kOnX87 = 1 << 15,
 
   kInPlace = kDefines | kTies,
   kArithmetic = kInPlace | kTakesMemory | kTakesImmediate | kWritesFlags,
   kShift = kInPlace | kCountsInCl | kWritesFlags,
   kVectorUnary = kDefines | kTakesMemory,
   kVectorBinary = kInPlace | kTakesMemory,
+  kX87Result = kDefines | kOnX87,
 };
 
 #define ROW(name, operands, properties) AS(name, name, operands, properties)
@@ -113,6 +120,12 @@ inline Details detailsOf(const MachineInst& inst) { return std::bit_cast<Details
 
 /// The `secondSize` of a call whose block ends in Unwinds.
 inline constexpr u8 kInvokedCall = 1;
+
+/// The allocator has no class for a register that is wider than the target's vectors. A call or a return
+/// fills one from a slot, and names it with two operands: this one, and the slot.
+inline Operand wideRegister(PhysReg reg, u8 bytes) {
+  return {.kind = Operand::Kind::Phys, .reg = reg, .value = bytes};
+}
 
 /// A memory operand is three operands: this header, the base, and the index or None.
 inline Operand memoryHeader(i64 displacement, unsigned scaleLog2) {

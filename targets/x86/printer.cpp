@@ -10,19 +10,38 @@ char suffix(unsigned size) { return "bwlq"[floorLog2(size)]; }
 
 std::string registerName(PhysReg reg, unsigned size) {
   const unsigned number = hardwareNumber(reg);
-  if (reg >= Xmm0) return cat(size == 32 ? "%ymm" : "%xmm", number);
+  if (isX87(reg)) return cat("%st(", number, ')');
+  if (reg >= Xmm0) return cat(size == 64 ? "%zmm" : size == 32 ? "%ymm" : "%xmm", number);
   if (number >= 8) return cat("%r", number, std::array{"b", "w", "d", ""}[floorLog2(size)]);
   const std::string_view word = std::string_view("axcxdxbxspbpsidi").substr(2 * number, 2);
   if (size == 1) return cat('%', number < 4 ? word.substr(0, 1) : word, 'l');
   return cat('%', size == 8 ? "r" : size == 4 ? "e" : "", word);
 }
 
+/// AT&T's syntax trades the names of a subtraction or division and its reverse, unless the result goes on
+/// top.
+Opcode spelledAs(const Instruction& instruction) {
+  constexpr std::pair<Opcode, Opcode> kReverses[] = {
+      {Fsub, Fsubr}, {Fsubp, Fsubrp}, {Fdiv, Fdivr}, {Fdivp, Fdivrp}};
+  for (const auto& [plain, reversed] : kReverses) {
+    if (instruction.arguments[0].reg == St0) break;
+    if (instruction.opcode == plain) return reversed;
+    if (instruction.opcode == reversed) return plain;
+  }
+  return instruction.opcode;
+}
+
+std::string_view x87Suffix(const Instruction& instruction) {
+  if (instruction.arguments[0].kind != Argument::Kind::Memory) return "";
+  const unsigned size = instruction.details.size;
+  if (instruction.opcode == Fild || instruction.opcode == Fisttp) return size == 4 ? "l" : "ll";
+  return size == 4 ? "s" : size == 8 ? "l" : "t";
+}
+
 std::string mnemonic(const Instruction& instruction) {
   const Details details = instruction.details;
   switch (instruction.opcode) {
     case Cdq: return "cltd";
-    case Fld: return "fldt";
-    case Fstp: return "fstpt";
     case CopyString: return "rep movsb";
     case Cqo: return "cqto";
     case Set: return cat("set", spelling(details.condition));
@@ -32,9 +51,10 @@ std::string mnemonic(const Instruction& instruction) {
     case Movsxd: return cat("movs", suffix(details.secondSize), suffix(details.size));
     default: break;
   }
-  const Row& row = rowOf(instruction.opcode);
+  const Row& row = rowOf(spelledAs(instruction));
   std::string name = cat(row.has(kLocked) ? "lock " : instruction.usesVex ? "v" : "", row.name);
   for (char& letter : name) letter |= 0x20;
+  if (row.has(kOnX87)) return cat(name, x87Suffix(instruction));
   return row.has(kVector | kNoSuffix) ? name : name + suffix(details.size);
 }
 
@@ -69,7 +89,8 @@ std::string print(const Instruction& instruction, std::string_view symbol) {
       case Argument::Kind::Memory: text += memory(argument, symbol, instruction.throughGot); break;
     }
   }
-  return text;
+  const Row& row = rowOf(instruction.opcode);
+  return row.has(kOnX87) && row.has(kReadsFlags) ? text + ", %st" : text;
 }
 
 }  // namespace lockstep::targets::x86

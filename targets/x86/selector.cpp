@@ -16,11 +16,13 @@ void Selector::select(const Inst& inst) {
   }
   if (info(inst.op).operands == ir::kList) return selectScalar(inst);
   const std::array types = {inst.type, typeOf(inst.args[0]), typeOf(inst.args[1])};
+  if (std::ranges::count(types, kExtended) != 0) return selectX87(inst);
   if (std::ranges::any_of(types, &Type::isFloat)) return selectFloat(inst);
   std::ranges::any_of(types, &Type::isVector) ? selectVector(inst) : selectScalar(inst);
 }
 
 void Selector::materialize(VReg reg, const Inst& constant) {
+  if (constant.type == kExtended) return materializeOnX87(reg, constant);
   if (classFor(constant.type) != kGeneral) {
     const bool isPlain = opt::equalsConstant(constant, 0) || opt::equalsConstant(constant, -1);
     emit(VectorConstant, {defOf(reg), isPlain ? imm(constant.constant()) : poolConstant(constant)},
@@ -89,7 +91,8 @@ VReg Selector::makeFrom(Form form, std::initializer_list<Source> list) {
   VReg made = isel::kNoVReg;
   if (row.has(kDefines)) {
     const bool isWide = form.details.size == 32 && !row.has(kHalfResult);
-    made = newReg(!row.has(kVector) || row.has(kScalarResult) ? kGeneral : isWide ? kYmm : kXmm);
+    const bool isGeneral = !row.has(kVector) || row.has(kScalarResult);
+    made = newReg(row.has(kOnX87) ? kX87 : isGeneral ? kGeneral : isWide ? kYmm : kXmm);
     operands_.push_back(defOf(made));
   }
   std::size_t lastVariable = count - 1;

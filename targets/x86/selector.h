@@ -3,7 +3,7 @@
 #include "isel/emission.h"
 #include "isel/selector.h"
 #include "targets/targets.h"
-#include "targets/x86/instructions.h"
+#include "targets/x86/convention.h"
 
 namespace lockstep::targets::x86 {
 
@@ -54,6 +54,7 @@ class Selector final : public isel::Selector {
   u8 classOf(Value value) override { return classFor(typeOf(value)); }
   void materialize(VReg reg, const Inst& constant) override;
   static u8 classFor(Type type) {
+    if (type == kExtended) return kX87;
     return !type.isVector() && !type.isFloat() ? kGeneral : type.totalBits() > 128 ? kYmm : kXmm;
   }
   static unsigned bytesOf(Type type) { return divideUp(type.totalBits(), 8); }
@@ -122,6 +123,16 @@ class Selector final : public isel::Selector {
   Condition compareFloats(const Inst& compare);
   VReg maskOf(Value boolean);
   VReg extractFloat(Value vector, unsigned lane);
+  VReg extendHalves(Value halves);
+  VReg truncateToHalves(Value singles);
+
+  // x87.cpp
+  void selectX87(const Inst& inst);
+  void materializeOnX87(VReg reg, const Inst& constant);
+  Address conversionSlot();
+  VReg loadIntoX87(Opcode opcode, Value value);
+  VReg convertFromX87(Opcode opcode, Value value);
+  VReg chooseOnX87(Condition condition, Value ifTrue, Value ifFalse);
 
   // shuffles.cpp
   using Bytes = std::array<i8, 16>;
@@ -132,15 +143,23 @@ class Selector final : public isel::Selector {
   VReg pickBytes(unsigned size, VReg source, const Bytes& pattern);
 
   // calls.cpp
+  void startFunction() override;
   void selectEntry() override;
+  VReg loadFrom(const Address& place, Value value);
+  void storeTo(const Address& place, Value value);
+  void send(Value value, const Location& location, Details& details);
+  void expect(Value value, const Location& location);
+  void receive();
+  void sendPreserved();
   Operand newSlot(u64 size);
   VReg startArguments(Value list);
   void copyBytes(Address to, Value from, u32 size);
   Details passArguments(const Inst& inst, Operand area);
+  bool isForwarded(Value argument, u32 offset) const;
+  bool fitsInPlace(const Inst& call) const;
   Value tailCallBefore(const Inst& ret) const;
   VReg call(const Inst& inst);
   VReg ret(const Inst& inst);
-  void appendResults(std::span<const Value> values, bool defines, Details& details);
 
   const bool hasAvx;
   const bool hasBmi;
@@ -149,6 +168,10 @@ class Selector final : public isel::Selector {
   std::vector<Operand> passed_;
   std::vector<Value> tailCalls_;  // Selected with their returns.
   Operand registerSaveArea_;
+  Operand conversionSlot_;
+  std::vector<Location> paramLocations_;
+  std::vector<std::pair<Value, Location>> awaited_;  // Expected, and not in a register of their own.
+  std::vector<Operand> preserved_;  // A fixed use of what coldcc gives back in each register.
 };
 
 }  // namespace lockstep::targets::x86

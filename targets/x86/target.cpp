@@ -36,14 +36,12 @@ opt::Traits traitsOf(const TargetSpec& spec) {
                 .registerBits = 64,
                 .vectorBits = spec.has(kAvx2) ? 256U : 128U,
                 .resultRegisters = 3,
-                .vectorResultRegisters = 4,
                 .minOffset = -(1 << 29),
                 .maxOffset = 1 << 29,
                 .sufficientAlignLog2 = 0,
                 .stackAlignLog2 = 4,
                 .hasTailCalls = true,
                 .passesByValOnStack = true,
-                .hasX86FloatAbi = true,
                 .vaListBytes = 24,
                 .hasCLibrary = true,
                 .hasThreads = true,
@@ -76,21 +74,28 @@ opt::Traits traitsOf(const TargetSpec& spec) {
                Op::FPTrunc, Op::Select, Op::Freeze, Op::Bitcast, Op::Load, Op::Store},
               kFloatClass | kFvecClass);
   traits.keep({Op::FCmp}, kFloatClass);
+  traits.keep({Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FNeg, Op::FAbs, Op::FSqrt, Op::FPExt, Op::FCmp,
+               Op::Select, Op::Freeze},
+              kF80Class);
   traits.keep({Op::ExtractElement, Op::InsertElement}, kFvecClass);
   if (spec.has(kAvx2)) traits.keep({Op::Intrinsic}, kV32Class | kV64Class | kFvecClass);
   if (spec.has(kFma)) traits.keep({Op::Fma}, kFloatClass | kFvecClass);
+  if (spec.has(kFma)) traits.keep({Op::FPTrunc}, kI16Class | kV16Class);
   return traits;
 }
 
 class Target final : public isel::Target {
  public:
-  explicit Target(const TargetSpec& spec) : spec_(spec) {
+  explicit Target(const TargetSpec& spec) : spec_(spec), convention_(spec) {
     traits = traitsOf(spec);
+    traits.abi = &convention_;
     const isel::RegSet vectors = isel::RegSet::range(Xmm0, 16);
+    const isel::RegSet extendeds = isel::RegSet::range(St0, kX87Registers);
     registers.classes = {{.units = isel::RegSet::range(0, Rsp), .spillBytes = 8},
-                         {.units = vectors, .bank = 1, .spillBytes = 16}};
-    if (spec.has(kAvx2)) registers.classes.push_back({.units = vectors, .bank = 1, .spillBytes = 32});
-    registers.clobbers[isel::kCallClobbers] = isel::RegSet::range(0, Rbx) | vectors;
+                         {.units = vectors, .bank = 1, .spillBytes = 16},
+                         {.units = vectors, .bank = 1, .spillBytes = static_cast<u8>(traits.vectorBits / 8)},
+                         {.units = extendeds, .bank = 2, .spillBytes = 16}};
+    registers.clobbers[isel::kCallClobbers] = isel::RegSet::range(0, Rbx) | vectors | extendeds;
     format = {.machine = EM_X86_64,
               .is64Bit = true,
               .absolute32 = R_X86_64_32,
@@ -122,6 +127,7 @@ class Target final : public isel::Target {
 
  private:
   TargetSpec spec_;
+  Convention convention_;
 };
 
 }  // namespace

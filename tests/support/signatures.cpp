@@ -1,6 +1,8 @@
 #include "tests/support/signatures.h"
 
+#include <algorithm>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "jit/support/strings.h"
@@ -13,6 +15,9 @@ constexpr std::string_view kPrelude = R"(#include <stdarg.h>
 #define JOIN(a, b) a##_##b
 #define NAME(side, name) JOIN(side, name)
 #define VECTOR(type, size) __typeof__(type __attribute__((vector_size(size))))
+#ifndef TAIL
+#define TAIL
+#endif
 extern int intact, broken;
 static void expect(int holds, const char* what) {
   ++*(holds ? &intact : &broken);
@@ -27,10 +32,15 @@ struct CType {
   bool isVariadic = true;  ///< Whether va_arg can take it.
 };
 
+struct Argument {
+  const CType* type;
+  std::string name;
+};
+
 class Generator {
  public:
   Generator(unsigned seed, Dialect dialect) : random_(seed), dialect_(dialect) {
-    const bool isGuest = dialect >= Dialect::Guest32;
+    const bool isGuest = dialect != Dialect::X86;
     for (const char* small : {"_Bool", "signed char", "unsigned char", "short", "unsigned short", "float"})
       types_.push_back({small, {""}, false});
     for (const char* plain : {"int", "long", "double", "long double", isGuest ? "long long" : "_Float16",
@@ -47,6 +57,7 @@ class Generator {
     addVector("short", 2, 4);
     addVector("int", 4, 4);
     addVector("long long", 8, 4);
+    if (!isGuest) addVectorsOfEachLength();
     scalarCount_ = types_.size();
     for (int i = 0; i < 40; ++i) addAggregate();
   }
@@ -54,6 +65,7 @@ class Generator {
   std::string program(unsigned count) {
     std::string calls;
     for (unsigned i = 0; i < count; ++i) calls += addFunction(cat('f', i));
+    for (std::size_t i = 0; i < lengths_.size(); ++i) calls += addFunction(cat('v', i), &lengths_[i]);
     return cat(text_, "void NAME(SELF, calls)(void) {\n", calls, R"(}
 #define left_is_first 1
 #if NAME(SELF, is_first)
@@ -78,9 +90,21 @@ int main(void) {
 
   void addVector(const char* element, int bytes, int lanes) {
     // On SPARC and MIPS, clang 19 cannot read back the vectors that it passes.
-    CType type{cat("VECTOR(", element, ", ", bytes * lanes, ')'), {}, dialect_ < Dialect::Guest32};
+    CType type{cat("VECTOR(", element, ", ", bytes * lanes, ')'), {}, dialect_ == Dialect::X86};
     for (int lane = 0; lane < lanes; ++lane) type.leaves.push_back(cat('[', lane, ']'));
     types_.push_back(type);
+  }
+
+  void addVectorsOfEachLength() {
+    constexpr std::array kElements = {"signed char", "short", "int", "long", "_Float16", "float", "double"};
+    for (const int lanes : {1, 1, 2, 3, 3, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 32}) {
+      CType type{cat('V', lengths_.size()), {}, false};
+      append(text_, "typedef ", kElements[below(kElements.size())], ' ', type.spelling,
+             " __attribute__((ext_vector_type(", lanes, ")));\n");
+      for (int lane = 0; lane < lanes; ++lane) type.leaves.push_back(cat('[', lane, ']'));
+      lengths_.push_back(type);
+      if (lanes <= 3) types_.push_back(type);
+    }
   }
 
   /// Mostly of small members, since only aggregates of up to 16 bytes travel in registers.
@@ -121,7 +145,7 @@ int main(void) {
       const std::string wide = dialect_ == Dialect::Guest32
                                    ? cat("long long: ", number, " * 0x300000005")
                                    : cat("__int128: ", number, " * ((__int128)3 << 70 | 5)");
-      const std::string quad = dialect_ < Dialect::Guest32 ? cat("__float128: ", number, " / 3.Q, ") : "";
+      const std::string quad = dialect_ == Dialect::X86 ? cat("__float128: ", number, " / 3.Q, ") : "";
       const std::string value =
           cat("(__typeof__(", place, "))_Generic(", place, ", ", wide, ", _Complex float: ", number,
               " + 2i, _Complex double: ", number, " + 3i, _Complex long double: ", number,
@@ -134,26 +158,49 @@ int main(void) {
 
   const CType& anyType() { return types_[below(below(2) == 0 ? scalarCount_ : types_.size())]; }
 
-  /// Without AVX, the ABI does not say how a vector of 32 bytes is returned. Nor can clang 19 return one on
-  /// SPARC.
+  /// clang 19 cannot return a vector of 32 bytes on SPARC.
   const CType& resultType() {
     const CType* type = &anyType();
-    while (dialect_ != Dialect::Avx && type->spelling.ends_with(", 32)")) type = &anyType();
+    while (dialect_ != Dialect::X86 && type->spelling.ends_with(", 32)")) type = &anyType();
     return *type;
   }
 
-  /// Defines this half's function, and gives the statement that calls the other half's.
-  std::string addFunction(const std::string& name) {
+  /// Defines `name` to call the other half's `name`_end, with each run of arguments of one type reversed.
+  /// Gives that function's parameters.
+  std::string addForwarder(const std::string& name, const CType& result, const std::string& parameters,
+                           std::vector<Argument> list) {
+    for (auto first = list.begin(); first != list.end();) {
+      const auto last =
+          std::find_if(first, list.end(), [&](const Argument& a) { return a.type != first->type; });
+      std::reverse(std::exchange(first, last), last);
+    }
+    std::string reordered;
+    std::string arguments;
+    for (const auto& [type, argument] : list) {
+      append(reordered, reordered.empty() ? "" : ", ", type->spelling, ' ', argument);
+      append(arguments, arguments.empty() ? "" : ", ", argument);
+    }
+    append(text_, result.spelling, " NAME(PEER, ", name, "_end)(", reordered, ");\n", result.spelling,
+           " NAME(SELF, ", name, ")(", parameters, ") {\n  TAIL return NAME(PEER, ", name, "_end)(",
+           arguments, ");\n}\n");
+    return reordered;
+  }
+
+  /// Defines this half's function, and gives the statement that calls the other half's. It returns `theme`,
+  /// if there is one, and its first arguments have that type.
+  std::string addFunction(const std::string& name, const CType* theme = nullptr) {
+    std::vector<Argument> list;
     std::string caller;
     std::string callee;
     std::string parameters;
     std::string arguments;
-    const unsigned count = 1 + below(20);
-    const unsigned fixed = below(3) == 0 ? 1 + below(count) : count;
+    const unsigned count = 1 + below(theme != nullptr ? 10 : 20);
+    const unsigned fixed = theme == nullptr && below(3) == 0 ? 1 + below(count) : count;
     // Runs of one type use up the registers of its class.
     const CType* type = &anyType();
     for (unsigned i = 0; i < count; ++i) {
       if (below(2) == 0) type = &anyType();
+      if (theme != nullptr && i < 2) type = theme;
       // Against the ABI, clang 19 leaves r9 unused once an __int128 has gone to the stack.
       const auto isUnfit = [&] {
         return (fixed < count && i + 1 >= fixed && !type->isVariadic) ||
@@ -161,6 +208,7 @@ int main(void) {
       };
       while (isUnfit()) type = &anyType();
       const std::string argument = cat(name, "_a", i);
+      list.push_back({type, argument});
       append(arguments, i == 0 ? "" : ", ", argument);
       if (i < fixed) append(parameters, i == 0 ? "" : ", ", type->spelling, ' ', argument);
       if (i == fixed) append(callee, "  va_list rest;\n  va_start(rest, ", name, "_a", i - 1, ");\n");
@@ -169,11 +217,14 @@ int main(void) {
       addValue(*type, argument, caller, callee);
     }
     if (fixed < count) parameters += ", ...";
-    const CType& result = resultType();
+    const CType& result = theme != nullptr ? *theme : resultType();
     append(caller, "  ", result.spelling, ' ', name, "_r = NAME(PEER, ", name, ")(", arguments, ");\n");
     addValue(result, name + "_r", callee, caller);
-    append(text_, result.spelling, " NAME(PEER, ", name, ")(", parameters, ");\n", result.spelling,
-           " NAME(SELF, ", name, ")(", parameters, ") {\n", callee, "  return ", name, "_r;\n}\n");
+    append(text_, result.spelling, " NAME(PEER, ", name, ")(", parameters, ");\n");
+    const bool forwards = dialect_ == Dialect::X86 && fixed == count && below(2) == 0;
+    if (forwards) parameters = addForwarder(name, result, parameters, list);
+    append(text_, result.spelling, " NAME(SELF, ", name, forwards ? "_end" : "", ")(", parameters, ") {\n",
+           callee, "  return ", name, "_r;\n}\n");
     append(text_, "__attribute__((noinline)) static void call_", name, "(void) {\n", caller, "}\n");
     return cat("  call_", name, "();\n");
   }
@@ -181,6 +232,7 @@ int main(void) {
   std::mt19937 random_;
   Dialect dialect_;
   std::vector<CType> types_;
+  std::vector<CType> lengths_;
   std::size_t scalarCount_ = 0;
   std::string text_{kPrelude};
 };

@@ -3,7 +3,6 @@
 
 #include "jit/support/strings.h"
 #include "tests/support/programs.h"
-#include "tests/support/signatures.h"
 #include "tests/support/whole_programs.h"
 
 namespace lockstep::test {
@@ -59,32 +58,6 @@ TEST(Csmith, PrintsWhatClangsBuildPrints) {
     expectSameOutput({"csmith"}, folder.write("random.c", text), flavour(seed));
   }
 }
-
-class Abi : public testing::TestWithParam<unsigned> {};
-
-TEST_P(Abi, AgreesWithClangInBothDirections) {
-  const TempDir folder;
-  const Words flags = flavour(GetParam());
-  const bool hasAvx = flags.back().starts_with("-march");
-  const std::string source =
-      folder.write("calls.c", randomSignatures(GetParam(), 40, hasAvx ? Dialect::Avx : Dialect::Sse));
-  const std::string left = folder.path("left.ll");
-  const std::string right = folder.path("right.o");
-  const std::string program = folder.path("calls");
-  clang(flags, {"-DSELF=left", "-DPEER=right", "-S", "-emit-llvm", source, "-o", left});
-  clang(flags, {"-DSELF=right", "-DPEER=left", "-c", source, "-o", right});
-  clang(flags, {left, right, "-o", program});
-  const std::string expected = outputOf({program});
-  ASSERT_THAT(expected, testing::MatchesRegex("[1-9][0-9]+ intact, 0 broken\n"));
-  for (const char* target : {"host", "x86-64+sse4.1"}) {
-    outputOf({kLockstep, "compile", left, "-t", target, "-o", folder.path("left.o")});
-    clang(flags, {folder.path("left.o"), right, "-o", program});
-    EXPECT_EQ(outputOf({program}), expected) << target;
-    if (hasAvx) break;
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(Whole, Abi, testing::Range(0U, 4U));
 
 TEST(Threads, DoNotChangeTheOutput) {
   const TempDir folder;

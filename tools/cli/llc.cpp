@@ -1,3 +1,4 @@
+#include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "tools/cli/emit.h"
 #include "tools/cli/io.h"
@@ -11,6 +12,18 @@ std::string defaultOutput(const LlcArguments& arguments) {
   if (stem == "-") return "-";
   if (stem.ends_with(".ll") || stem.ends_with(".bc")) stem.remove_suffix(3);
   return cat(stem, arguments.fileType == "obj" ? ".o" : ".s");
+}
+
+/// As llc does: the processor is for functions that name none, and the features follow each function's own.
+void markFunctions(ir::Module& module, const LlcArguments& arguments) {
+  for (ir::Function& function : module.functions) {
+    if (!arguments.cpu.empty() && arguments.cpu != "native" && !function.attrs.has(ir::Attr::TargetCpu))
+      function.attrs.add(ir::Attr::TargetCpu, arguments.cpu);
+    std::string features(function.attrs.value(ir::Attr::TargetFeatures));
+    for (const std::string& name : arguments.attributes)
+      append(features, features.empty() ? "" : ",", name.find_first_of("+-") == 0 ? "" : "+", name);
+    if (!arguments.attributes.empty()) function.attrs.add(ir::Attr::TargetFeatures, features);
+  }
 }
 
 }  // namespace
@@ -27,6 +40,7 @@ int llc(const LlcArguments& arguments) {
   std::vector<std::string> warnings;
   const targets::TargetSpec target = chooseTarget(arguments, module.triple, warnings);
   for (const std::string& warning : warnings) printError(cat("lockstep: warning: ", warning, '\n'));
+  if (target.family == targets::Family::X86) markFunctions(module, arguments);
   return emit(module, target,
               {.assembly = arguments.fileType == "asm",
                .showEncoding = arguments.showEncoding,
