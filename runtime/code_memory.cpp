@@ -54,8 +54,10 @@ void CodeMemory::Unmap::operator()(u8* start) const {
   if (size != 0) munmap(start, size);
 }
 
-Result<CodeMemory> CodeMemory::map(u64 size, u64 spare) {
-  void* start = spare != 0          ? mapPages(size + spare, PROT_NONE, false)
+Result<CodeMemory> CodeMemory::map(u64 size, u64 spare, bool isLow) {
+  void* start = isLow               ? mmap(nullptr, size + spare, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0)
+                : spare != 0        ? mapPages(size + spare, PROT_NONE, false)
                 : size == kPageSize ? takePage()
                                     : mapPages(size, PROT_READ | PROT_WRITE, size <= kMaxPopulatedBytes);
   if (start == MAP_FAILED) return systemError("map");

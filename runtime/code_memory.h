@@ -15,7 +15,8 @@ inline constexpr u64 kPageSize = 4096;
 class CodeMemory {
  public:
   /// After the first `size` bytes lie `spare` more, which cost nothing until `append` uses them.
-  static Result<CodeMemory> map(u64 size, u64 spare);
+  /// With `isLow`, all lie in the first 2 GiB.
+  static Result<CodeMemory> map(u64 size, u64 spare, bool isLow = false);
 
   u8* start() const { return mapping_.get(); }
   u64 size() const { return mapping_.get_deleter().size; }

@@ -175,7 +175,8 @@ Result<std::unique_ptr<NativeImage>> NativeImage::load(const isel::Image& image,
   Placement placement(image, kPageSize, {});
   // With no page to spare, a module of code alone changes its protection without splitting its mapping.
   const u64 slack = std::max(placement.alignment, kPageSize) - kPageSize;
-  Result<CodeMemory> memory = CodeMemory::map(alignUp(placement.size, kPageSize) + slack, spareBytes);
+  Result<CodeMemory> memory =
+      CodeMemory::map(alignUp(placement.size, kPageSize) + slack, spareBytes, host.needsLowAddresses);
   if (!memory) return memory.error();
   placement.moveTo(std::bit_cast<u64>(memory->start()));
   auto loaded = std::make_unique<NativeImage>(*std::move(memory));

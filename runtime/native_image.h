@@ -23,6 +23,7 @@ struct Host {
   std::function<void(const Error&)> trap;
   bool offersCLibrary = false;
   Observers observers;
+  bool needsLowAddresses = false;  ///< For code that is not position-independent.
 
   bool offers(const std::string& name, bool isThreadLocal) const;
 };

@@ -10,6 +10,8 @@
 #include "lockstep/sim.h"
 #include "runtime/guarded.h"
 #include "sim/compare/check.h"
+#include "sim/compare/constructors.h"
+#include "sim/compare/element_types.h"
 #include "sim/compare/launch_arguments.h"
 #include "sim/compare/single_call.h"
 #include "sim/compare/target_names.h"
@@ -83,6 +85,10 @@ struct [[gnu::visibility("hidden")]] Program::State {
                    call.buffers[call.arguments[i].addresses[0].place.index].contents.bytes.data(),
                    given.element_.bytes, setting.data.bigEndian());
     }
+    const auto isArray = [&](u32 i) { return arguments[i].element_.kind != 'v'; };
+    if (std::optional<Error> error =
+            checkElementTypes(setting, setting.module.functionOf(function.global), call, isArray))
+      throw Failure{*std::move(error)};
     return call;
   }
 
@@ -111,22 +117,25 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
     const ir::Function& callee = state_->find(function);
     if (std::string obstacle = setting.obstacleTo(callee); !obstacle.empty())
       return Error(Error::Kind::Unsupported, std::move(obstacle));
-    const compare::Call call = State::callFor(setting, callee, arguments, compare::kMaxBufferBytes);
-    const compare::CallResult made =
-        callOnce(setting, callee, call, spec, compare::ownToolchain(), limitOf(seconds));
+    compare::Call call = State::callFor(setting, callee, arguments, compare::kMaxBufferBytes);
+    call.constructors = compare::Constructors(module).neededBy(callee.global, call);
+    std::vector<const Argument*> owners(call.buffers.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].output_) owners[call.arguments[i].addresses[0].place.index] = &arguments[i];
+    }
+    const auto copyBack = [&](u32 buffer, std::string_view bytes) {
+      if (const Argument* owner = owners[buffer])
+        copyElements({reinterpret_cast<const u8*>(bytes.data()), bytes.size()},
+                     static_cast<u8*>(owner->output_), owner->element_.bytes, setting.data.bigEndian());
+    };
+    const compare::CallResult made = callOnce(setting, callee, std::move(call), spec, compare::ownToolchain(),
+                                              limitOf(seconds), {.bytes = copyBack});
     switch (made.kind) {
       case Verdict::Kind::Ok: break;
       case Verdict::Kind::Trap: return Reply{Reply::Kind::Trap, made.detail};
       case Verdict::Kind::Timeout: return Reply{Reply::Kind::Timeout, made.detail};
       case Verdict::Kind::CompileError: return Error(Error::Kind::Internal, made.detail);
       default: return Error(Error::Kind::Unsupported, made.detail);
-    }
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      if (arguments[i].output_ == nullptr) continue;
-      const std::string& bytes = made.buffers[call.arguments[i].addresses[0].place.index];
-      copyElements({reinterpret_cast<const u8*>(bytes.data()), bytes.size()},
-                   static_cast<u8*>(arguments[i].output_), arguments[i].element_.bytes,
-                   setting.data.bigEndian());
     }
     return Reply{.result = made.result};
   });
@@ -152,8 +161,8 @@ Result<Reply> Program::launch(std::string_view target, std::string_view kernel, 
     const char* likeness = module.triple.starts_with("r600") ? "redwood" : "tonga";
     const compare::Setting setting(module, (spec ? spec : targets::find(likeness))->dataLayout());
     const ir::Function signature = compare::launchSignature(module, function.global);
-    launch.arguments = launchArguments(
-        setting, signature, State::callFor(setting, signature, arguments, compare::kMaxLaunchBufferBytes));
+    compare::Call call = State::callFor(setting, signature, arguments, compare::kMaxLaunchBufferBytes);
+    launch.arguments = launchArguments(setting, signature, call);
     const std::unique_ptr<Launcher> launcher =
         spec ? loadOnGpu(module, function.global, *spec) : reference::createLauncher(module, setting.data);
     const Outcome outcome = orThrow(launcher->launch(launch)).outcome;

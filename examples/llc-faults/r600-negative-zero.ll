@@ -1,5 +1,5 @@
 ; A choice between -0.0 and a value negates the value.
-; RUN: llc -mtriple=r600
+; RUN: llc -mtriple=r600 -mcpu=redwood
 define float @not_below_zero(float %x) {
   %positive = fcmp ogt float %x, 0.0
   %floor = select i1 %positive, float %x, float -0.0

@@ -1,6 +1,7 @@
 #include "sim/compare/array_files.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdio>
 #include <cstring>
@@ -18,22 +19,41 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr u64 kMaxHeaderBytes = 65536;
 constexpr std::size_t kMaxAxes = 64;  // As in NumPy.
 
+/// Files with these names hold numbers, but not as raw bytes.
+constexpr std::string_view kOtherFormats[] = {".csv",  ".tsv", ".txt", ".json", ".gz",  ".zip",        ".h5",
+                                              ".hdf5", ".mat", ".pkl", ".pt",   ".pth", ".safetensors"};
+
 using sim::refuse;
+
+std::string_view textOf(std::span<const u8> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// A zip file whose first member is a NumPy file, as `numpy.savez` writes.
+bool isNumPyArchive(std::span<const u8> bytes) {
+  constexpr std::size_t kNameLengthAt = 26;
+  constexpr std::size_t kNameAt = 30;
+  return bytes.size() > kNameAt && textOf(bytes).starts_with("PK\3\4") &&
+         textOf(bytes).substr(kNameAt, loadNumber(&bytes[kNameLengthAt], 2, false)).ends_with(".npy");
+}
 
 /// 0 unless it is a size that files can have.
 u64 bytesOf(ir::Type element) {
   return element.bits() >= 8 && isPowerOfTwo(element.bits()) ? element.bits() / 8 : 0;
 }
 
-std::vector<u8> readBytes(const std::string& path, u64 maxBytes, u64 allowance) {
+std::vector<u8> readBytes(const std::string& path, u64 maxBytes) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) refuse("cannot read: ", std::strerror(errno));
   std::error_code hasNoSize;
   const u64 expected = std::filesystem::file_size(path, hasNoSize);
   std::vector<u8> bytes;
-  for (u64 chunk = hasNoSize ? 1 << 20 : expected + 1; std::feof(file.get()) == 0;) {
+  for (u64 chunk = hasNoSize ? 1 << 20 : expected + kSpareCapacity; std::feof(file.get()) == 0;) {
     const std::size_t done = bytes.size();
-    if ((hasNoSize ? done : std::max(done, expected)) > maxBytes + allowance) refuse(bufferLimit(maxBytes));
+    if ((hasNoSize ? done : std::max(done, expected)) > maxBytes + kMaxHeaderBytes)
+      refuse(bufferLimit(maxBytes));
+    // Doubling all the way would hold a long stream twice.
+    if (done > maxBytes / 16) bytes.reserve(maxBytes + kMaxHeaderBytes + chunk);
     bytes.resize(done + chunk);
     bytes.resize(done + std::fread(&bytes[done], 1, chunk, file.get()));
     if (std::ferror(file.get()) != 0) refuse("cannot read: ", std::strerror(errno));
@@ -63,19 +83,37 @@ std::vector<u64> shapeOf(std::string_view text) {
   return shape;
 }
 
-/// From an order where the first axis runs fastest.
-std::vector<u8> transposed(std::span<const u8> bytes, const std::vector<u64>& shape, u64 size) {
-  std::vector<u8> result(bytes.size());
-  for (u64 from = 0; from < bytes.size() / size; ++from) {
+/// From an order where the first axis runs fastest. It works in place, around each cycle of the permutation.
+void transpose(std::span<u8> bytes, const std::vector<u64>& shape, u64 size) {
+  const auto placeOf = [&](u64 from) {
     u64 to = 0;
-    u64 rest = from;
     for (const u64 extent : shape) {
-      to = to * extent + rest % extent;
-      rest /= extent;
+      to = to * extent + from % extent;
+      from /= extent;
     }
-    std::copy_n(&bytes[from * size], size, &result[to * size]);
+    return to;
+  };
+  std::vector<bool> isPlaced(bytes.size() / size);
+  for (u64 first = 0; first < isPlaced.size(); ++first) {
+    if (isPlaced[first]) continue;
+    for (u64 to = placeOf(first); to != first; to = placeOf(to)) {
+      std::ranges::swap_ranges(bytes.subspan(first * size, size), bytes.subspan(to * size, size));
+      isPlaced[to] = true;
+    }
   }
-  return result;
+}
+
+Array fromRaw(std::vector<u8> bytes, const std::string& path, ir::Type element) {
+  const u64 size = bytesOf(element);
+  if (size == 0) refuse("a file cannot hold elements of type ", spell(element));
+  for (const std::string_view suffix : kOtherFormats) {
+    if (size > 1 && hasSuffix(path, suffix))
+      refuse("a ", suffix, " file does not hold raw ", spell(element),
+             " elements; save them with numpy.save");
+  }
+  if (bytes.size() % size != 0)
+    refuse("its ", bytes.size(), " bytes are not a whole number of ", spell(element), " elements");
+  return {element, false, {bytes.size() / size}, std::move(bytes)};
 }
 
 }  // namespace
@@ -84,8 +122,13 @@ std::string bufferLimit(u64 maxBytes) {
   return cat("a buffer may have at most ", maxBytes, " bytes (the limit on buffer size)");
 }
 
+bool hasSuffix(std::string_view path, std::string_view suffix) {
+  return std::ranges::equal(path.substr(path.size() - std::min(path.size(), suffix.size())), suffix, {},
+                            [](unsigned char c) { return std::tolower(c); });
+}
+
 Array fromNumPy(std::vector<u8> bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view text = textOf(bytes);
   if (text.empty()) refuse("it is empty");
   if (text.starts_with("PK")) refuse("it is an archive; save one array with numpy.save");
   if (!text.starts_with(kMagic) || text.size() < 12)
@@ -114,12 +157,11 @@ Array fromNumPy(std::vector<u8> bytes) {
   }
   if (expected != bytes.size() - start)
     refuse("its header promises ", expected, " bytes of data, and it has ", bytes.size() - start);
-  if (valueOf(header, "fortran_order").starts_with("True")) {
-    array.bytes = transposed(std::span(bytes).subspan(start), array.shape, size);
-  } else {
-    bytes.erase(bytes.begin(), bytes.begin() + static_cast<i64>(start));
-    array.bytes = std::move(bytes);
-  }
+  const bool isTransposed = valueOf(header, "fortran_order").starts_with("True");
+  bytes.erase(bytes.begin(), bytes.begin() + static_cast<i64>(start));
+  if (isTransposed) transpose(bytes, array.shape, size);
+  array.bytes = std::move(bytes);
+  array.isNumPy = true;
   if (isComplex) array.shape.push_back(2);
   if (isBigEndian) reverseElements(array);
   return array;
@@ -133,25 +175,20 @@ void reverseElements(Array& array) {
 
 Result<Array> readArray(const std::string& path, ir::Type element, u64 maxBytes) {
   try {
-    if (element.isVoid() || path.ends_with(".npy")) {
-      Array array = fromNumPy(readBytes(path, maxBytes, kMaxHeaderBytes));
-      if (array.bytes.size() > maxBytes) refuse(bufferLimit(maxBytes));
-      if (!element.isVoid() && element != array.element)
-        refuse("its elements are ", spell(array.element), ", not ", spell(element));
-      return array;
-    }
-    const u64 size = bytesOf(element);
-    if (size == 0) refuse("a file cannot hold elements of type ", spell(element));
-    std::vector<u8> bytes = readBytes(path, maxBytes, 0);
-    if (bytes.size() % size != 0)
-      refuse("its ", bytes.size(), " bytes are not a whole number of ", spell(element), " elements");
-    return Array{element, false, {bytes.size() / size}, std::move(bytes)};
+    std::vector<u8> bytes = readBytes(path, maxBytes);
+    const bool isNumPy = element.isVoid() || hasSuffix(path, ".npy") || hasSuffix(path, ".npz") ||
+                         textOf(bytes).starts_with(kMagic) || isNumPyArchive(bytes);
+    Array array = isNumPy ? fromNumPy(std::move(bytes)) : fromRaw(std::move(bytes), path, element);
+    if (array.bytes.size() > maxBytes) refuse(bufferLimit(maxBytes));
+    if (!element.isVoid() && element != array.element)
+      refuse("its elements are ", spell(array.element), ", not ", spell(element));
+    return array;
   } catch (const Failure& failure) {
     return failure.error;
   }
 }
 
-Result<std::string> toNumPy(const Array& array) {
+Result<std::string> numPyHeader(const Array& array) {
   const u64 size = array.element.isPointer() ? 0 : bytesOf(array.element);
   if (size == 0 || size > 8) return Error(Error::Kind::BadInput, "NumPy has no type for its elements");
   std::string header = cat("{'descr': '", size == 1 ? '|' : '<',
@@ -164,7 +201,7 @@ Result<std::string> toNumPy(const Array& array) {
   header.resize(alignUp(header.size() + 11, 64) - 11, ' ');
   header += '\n';
   return cat(kMagic, '\1', '\0', static_cast<char>(header.size()), static_cast<char>(header.size() >> 8),
-             header, std::string_view(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size()));
+             header);
 }
 
 }  // namespace lockstep::compare

@@ -13,10 +13,17 @@ struct Array {
   bool isUnsigned = false;
   std::vector<u64> shape;
   std::vector<u8> bytes;
+  bool isNumPy = false;
 };
 
-/// Reads a NumPy file if `element` is void or the name ends in .npy, and else a raw one.
+/// A simulator rounds a buffer's size up. With so much room to spare, it need not move the buffer for that.
+inline constexpr u64 kSpareCapacity = 16;
+
+/// Reads a NumPy file if `element` is void, or the name or the content says that it is one; else a raw one.
 Result<Array> readArray(const std::string& path, ir::Type element, u64 maxBytes);
+
+/// Whether the name ends so, in either case. `suffix` is in lower case.
+bool hasSuffix(std::string_view path, std::string_view suffix);
 
 /// Throws a Failure unless the bytes are a NumPy file of numbers.
 Array fromNumPy(std::vector<u8> bytes);
@@ -24,8 +31,8 @@ Array fromNumPy(std::vector<u8> bytes);
 /// The cause of the error for a buffer that is too large.
 std::string bufferLimit(u64 maxBytes);
 
-/// The bytes of a NumPy file, or an error if NumPy has no such element.
-Result<std::string> toNumPy(const Array& array);
+/// What precedes the array's bytes in a NumPy file, or an error if NumPy has no such element.
+Result<std::string> numPyHeader(const Array& array);
 
 /// Changes the byte order.
 void reverseElements(Array& array);

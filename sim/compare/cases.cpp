@@ -21,10 +21,6 @@ void visitLeaves(const Setting& setting, Type type, bool repeats, u64 size,
   }
 }
 
-u8 openBits(const Contents& contents, std::size_t at) {
-  return contents.unspecified.empty() ? 0 : contents.unspecified[at];
-}
-
 /// Compares one value or buffer. `like` is null for a value of `type`.
 std::optional<Difference> differ(const Setting& setting, const Call& call, const AddressMap& addresses,
                                  const Contents& wanted, const Contents& found, Type type,
@@ -34,7 +30,7 @@ std::optional<Difference> differ(const Setting& setting, const Call& call, const
   Contents actual = addresses.numeric(found);
   // Where the expectation is silent, it takes on what was found.
   for (std::size_t i = 0; i < expected.bytes.size(); ++i) {
-    const u8 open = openBits(expected, i);
+    const u8 open = expected.openBitsAt(i);
     expected.bytes[i] = (expected.bytes[i] & ~open) | (actual.bytes[i] & open);
     if (!actual.unspecified.empty()) actual.unspecified[i] &= ~open;
   }
@@ -68,6 +64,18 @@ std::optional<Difference> differ(const Setting& setting, const Call& call, const
 }
 
 }  // namespace
+
+Case Case::of(Call call, reference::Execution execution) {
+  Case made{.call = std::move(call), .result = std::move(execution.result)};
+  made.learnFrom(execution);
+  for (u32 i = 0; i < execution.buffers.size(); ++i) {
+    const Buffer& given = made.call.buffers[i];
+    made.buffers.emplace_back(i, Buffer{std::move(execution.buffers[i]), given.addressSpace, given.element,
+                                        given.isUnsigned, given.name});
+  }
+  made.globals = std::move(execution.writtenGlobals);
+  return made;
+}
 
 void Case::learnFrom(const reference::Execution& execution) {
   work = execution.work;
@@ -115,6 +123,7 @@ std::optional<StoredAddress> AddressMap::identify(const Leaf& leaf, u64 address)
 }
 
 Contents AddressMap::symbolic(Contents contents, Type type, bool repeats) const {
+  if (repeats && !type.isPointer()) return contents;
   visitLeaves(setting_, type, repeats, contents.bytes.size(), [&](const Leaf& leaf) {
     const u64 address = leaf.type.isPointer() ? setting_.read(contents.bytes, leaf).low() : 0;
     if (address == 0) return;
@@ -144,7 +153,7 @@ std::optional<Difference> findDifference(const Setting& setting, const ir::Funct
       if (seen == id) check('@' + global.name, wanted, found, global.valueType, nullptr);
     }
   }
-  return difference;
+  return difference ? difference : actual.strayWrite;
 }
 
 }  // namespace lockstep::compare

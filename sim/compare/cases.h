@@ -9,6 +9,8 @@ namespace lockstep::compare {
 
 /// One call, and what must come of it. What is absent is not compared.
 struct Case {
+  /// Expects all that the reference saw.
+  static Case of(Call call, reference::Execution execution);
   /// Takes from the reference's run what a machine needs to know.
   void learnFrom(const reference::Execution& execution);
   /// Whether several work-items make the call.
@@ -30,12 +32,21 @@ struct Case {
 /// The address of each buffer or global, where it has one that can be known.
 using Addresses = std::vector<std::optional<u64>>;
 
+struct Difference {
+  std::string what;  ///< "the result", "%out" or "@table".
+  std::string expected;
+  std::string actual;
+  bool unspecified = false;  ///< The observation itself leaves open a bit that the case fixes.
+};
+
 /// What came of a case. The addresses are those of the place where it ran.
 struct Observation {
   Contents result;
   std::vector<Contents> buffers;
   std::vector<std::pair<ir::GlobalId, Contents>> globals;
   Addresses bufferAddresses;
+  std::optional<Difference>
+      strayWrite;  ///< Around a buffer, or to a variable that the call must leave alone.
 };
 
 /// Converts between symbolic addresses and numbers, for one call in one place.
@@ -56,13 +67,6 @@ class AddressMap {
   const Call& call_;
   const Addresses& buffers_;
   const Addresses& globals_;
-};
-
-struct Difference {
-  std::string what;  ///< "the result", "%out" or "@table".
-  std::string expected;
-  std::string actual;
-  bool unspecified = false;  ///< The observation itself leaves open a bit that the case fixes.
 };
 
 std::optional<Difference> findDifference(const Setting& setting, const ir::Function& function,

@@ -14,16 +14,37 @@
 namespace lockstep::compare {
 namespace {
 
+/// Where code runs, and whose it is.
+struct Route {
+  u32 index;                          ///< For the verdict's `target`.
+  const targets::TargetSpec* target;  ///< Null for the reference, and with an obstacle.
+  const Toolchain* toolchain;
+  std::string obstacle;
+};
+
 /// One file on the targets that share a data layout and a platform, and so the reference's results.
 struct Job {
   u32 source;
   ir::GlobalId only;
   ir::DataLayout layout;
   reference::Platform platform;
-  std::vector<u32> targets;
+  std::vector<Route> routes;  ///< Either all have an obstacle, or none.
 };
 
 constexpr std::string_view kErrorTag = "error";
+
+std::vector<Route> routesOf(const Source& source, const CheckOptions& options) {
+  std::vector<Route> routes;
+  for (u32 i = 0; i < source.configurations.size(); ++i) {
+    const Configuration& own = source.configurations[i];
+    routes.push_back({i, own.target, own.toolchain, own.obstacle});
+  }
+  for (u32 i = 0; source.configurations.empty() && i < options.targets.size(); ++i) {
+    if (source.targets.empty() || std::ranges::count(source.targets, options.targets[i]) != 0)
+      routes.push_back({i, options.targets[i], &options.toolchain});
+  }
+  return routes;
+}
 
 std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& options) {
   std::vector<Job> jobs;
@@ -36,78 +57,136 @@ std::vector<Job> divide(std::span<const Source> sources, const CheckOptions& opt
       only = *found;
     }
     const std::size_t first = jobs.size();
-    for (u32 target = 0; target < options.targets.size(); ++target) {
-      const targets::TargetSpec* spec = options.targets[target];
-      const std::vector<const targets::TargetSpec*>& own = sources[source].targets;
-      if (!own.empty() && std::ranges::count(own, spec) == 0) continue;
-      ir::DataLayout layout = spec ? options.toolchain.layoutOf(*spec) : referenceLayout(module);
-      const reference::Platform platform = platformOf(spec);
+    for (Route& route : routesOf(sources[source], options)) {
+      ir::DataLayout layout =
+          route.target ? route.toolchain->layoutOf(*route.target) : referenceLayout(module);
+      const reference::Platform platform = platformOf(route.target);
       auto job = std::ranges::find_if(jobs.begin() + first, jobs.end(), [&](const Job& other) {
-        return other.layout == layout && other.platform == platform;
+        return other.layout == layout && other.platform == platform &&
+               other.routes[0].obstacle.empty() == route.obstacle.empty();
       });
       if (job == jobs.end()) job = jobs.insert(job, {source, only, std::move(layout), platform, {}});
-      job->targets.push_back(target);
+      job->routes.push_back(std::move(route));
     }
   }
   return jobs;
 }
 
-Result<std::vector<Plan>> plansFor(const Source& source, const Job& job, const CheckOptions& options) {
-  std::optional<ir::Module> loosened;
-  if (const targets::TargetSpec* target = options.targets[job.targets.back()];
-      target && options.toolchain.loosen)
-    options.toolchain.loosen(loosened.emplace(source.module), *target);
-  Setting setting(loosened ? *loosened : source.module, job.layout, job.platform);
-  // The reference does not read this metadata, and llc is not given it, but an optimiser has relied on it.
-  const auto has = [&](std::string_view name) { return source.text.find(name) != std::string::npos; };
-  setting.allowsAliasing = !options.against || (!has("!tbaa") && !has("!alias.scope"));
-  if (options.inputs == CheckOptions::Inputs::RunLines) return planRunLines(setting, source.text, job.only);
-  return planInputs(setting, options.inputCount, options.seed, job.only);
+/// The module that the reference runs, if that is not the source's own.
+std::optional<ir::Module> loosened(const Source& source, const Job& job) {
+  const Route& route = job.routes.back();
+  if (!route.target || !route.toolchain->loosen) return {};
+  ir::Module module = source.module;
+  route.toolchain->loosen(module, *route.target);
+  return module;
 }
 
-void work(const Source& source, const Job& job, const CheckOptions& options, const Worker& worker) {
-  Result<std::vector<Plan>> plans = plansFor(source, job, options);
-  if (!plans) {
-    const Error& error = plans.error();
-    return worker.send(
-        {std::string(kErrorTag), error.cause, cat(error.line), cat(error.column), error.sourceLine});
+/// A job, in its worker.
+class Checker {
+ public:
+  Checker(const Source& source, const Job& job, const CheckOptions& options, const Worker& worker)
+      : source_(source),
+        job_(job),
+        options_(options),
+        worker_(worker),
+        loosened_(loosened(source, job)),
+        expected_(loosened_ ? *loosened_ : source.module, job.layout, job.platform),
+        tested_(options.against ? *options.against : source.module, job.layout, job.platform) {
+    if (!options.against) return;
+    refinement_.emplace(expected_, tested_);
+    // The reference does not read this metadata, and llc is not given it, but an optimiser has relied on it.
+    const auto has = [&](std::string_view name) { return source.text.find(name) != std::string::npos; };
+    expected_.allowsAliasing = !has("!tbaa") && !has("!alias.scope");
+    expected_.wantsVariations = std::ranges::count(job.routes, nullptr, &Route::target) != 0;
   }
-  const auto send = [&](Verdict verdict, ir::GlobalId function, u32 target) {
-    verdict.function = function;
-    verdict.target = target;
-    worker.send(toMessage(verdict));
-  };
-  const Setting setting(options.against ? *options.against : source.module, job.layout, job.platform);
-  if (options.against) {
-    std::erase_if(*plans, [&](Plan& plan) {
-      const ir::GlobalId function = plan.function;
-      plan = carryOver(plan, source.module, setting.module);
-      for (std::size_t i = 0; plan.function == kNone && i < job.targets.size(); ++i)
-        send(plan.reference, function, job.targets[i]);
-      return plan.function == kNone;
-    });
-  }
-  const auto original = [&](ir::GlobalId id) { return source.module.find(setting.module.globals[id].name); };
 
-  std::optional<Trial> trial;
-  for (const u32 target : job.targets) {
-    if (const targets::TargetSpec* spec = options.targets[target]) {
-      if (!trial) trial.emplace(setting, *plans, spec->isGpu(), options.fold);
-      trial->run(*spec, options.toolchain, [&](Verdict verdict) {
-        if (options.wantsListings) trial->illustrate(verdict, *spec, options.toolchain);
-        const ir::GlobalId function = original(verdict.function);
-        send(std::move(verdict), function, target);
-      });
-      continue;
+  void run() {
+    const bool isBlocked = !job_.routes[0].obstacle.empty();
+    if (options_.inputs == CheckOptions::Inputs::RunLines) {
+      Result<std::vector<Plan>> plans = planRunLines(expected_, source_.text, job_.only);
+      if (!plans) return send(plans.error());
+      if (!isBlocked) return check(*std::move(plans));
+      for (const Plan& plan : *plans) refuse(plan.function);
+      return;
     }
-    for (const Plan& plan : *plans) {
-      Verdict verdict = options.against ? judgeRefinement(setting, plan) : plan.reference;
-      verdict.repeatsAlone = true;
-      if (verdict.isFailure() && options.wantsListings)
-        verdict.ir = printExcerpt(setting.module, {&plan.function, 1});
-      send(std::move(verdict), original(plan.function), target);
+    const std::vector<ir::GlobalId> functions = definitionsOf(source_.module, job_.only);
+    if (isBlocked) {
+      for (const ir::GlobalId function : functions) refuse(function);
+      return;
+    }
+    // The first results of a long file come early. Each batch costs a pass over the module, so they grow.
+    std::size_t count = 256;
+    for (std::span rest = functions; !rest.empty(); rest = rest.subspan(count), count *= 2) {
+      count = std::min(count, rest.size());
+      check(planInputs(expected_, options_.inputCount, options_.seed, rest.first(count)));
     }
   }
+
+ private:
+  void send(const Error& error) const {
+    worker_.send({std::string(kErrorTag), error.cause, cat(error.line), cat(error.column), error.sourceLine});
+  }
+
+  void send(Verdict verdict, ir::GlobalId function, const Route& route) const {
+    verdict.function = function;
+    verdict.target = route.index;
+    worker_.send(toMessage(verdict));
+  }
+
+  void refuse(ir::GlobalId function) const {
+    for (const Route& route : job_.routes)
+      send({Verdict::Kind::Unsupported, route.obstacle}, function, route);
+  }
+
+  void check(std::vector<Plan> plans) {
+    std::erase_if(plans, [&](Plan& plan) {
+      const ir::GlobalId function = plan.function;
+      if (refinement_) plan = refinement_->carryOver(std::move(plan));
+      if (plan.function != kNone) return false;
+      for (const Route& route : job_.routes) send(plan.reference, function, route);
+      return true;
+    });
+    const auto original = [&](ir::GlobalId id) {
+      return source_.module.find(tested_.module.globals[id].name);
+    };
+
+    std::optional<Trial> trial;
+    for (const Route& route : job_.routes) {
+      if (const targets::TargetSpec* target = route.target) {
+        if (!trial) trial.emplace(tested_, plans, target->isGpu(), options_.fold);
+        trial->run(*target, *route.toolchain, [&](Verdict verdict) {
+          if (options_.wantsListings) trial->illustrate(verdict, *target, *route.toolchain);
+          const ir::GlobalId function = original(verdict.function);
+          send(std::move(verdict), function, route);
+        });
+        continue;
+      }
+      for (const Plan& plan : plans) {
+        Verdict verdict = refinement_ ? refinement_->judge(plan) : plan.reference;
+        verdict.repeatsAlone |= !refinement_;
+        if (verdict.isFailure() && options_.wantsListings)
+          verdict.ir = printExcerpt(tested_.module, {&plan.function, 1});
+        send(std::move(verdict), original(plan.function), route);
+      }
+    }
+  }
+
+  const Source& source_;
+  const Job& job_;
+  const CheckOptions& options_;
+  const Worker& worker_;
+  std::optional<ir::Module> loosened_;
+  Setting expected_;
+  const Setting tested_;
+  std::optional<Refinement> refinement_;
+};
+
+Error errorFrom(const Message& message) {
+  Error error(Error::Kind::BadInput, message[1]);
+  error.line = std::stoul(message[2]);
+  error.column = std::stoul(message[3]);
+  error.sourceLine = message[4];
+  return error;
 }
 
 }  // namespace
@@ -118,47 +197,66 @@ reference::Platform platformOf(const targets::TargetSpec* target) {
           .invertsQuietBit = target && target->family == targets::Family::Mips};
 }
 
-Report check(std::span<const Source> sources, const CheckOptions& options) {
+void sortVerdicts(std::span<Verdict> verdicts, std::span<const Source> sources) {
+  std::ranges::sort(verdicts, {}, [&](const Verdict& verdict) {
+    return std::tuple(verdict.source, sources[verdict.source].module.globals[verdict.function].line,
+                      verdict.function, verdict.target);
+  });
+}
+
+void check(std::span<const Source> sources, const CheckOptions& options, const Listener& listener) {
   const std::vector<Job> jobs = divide(sources, options);
   for (const targets::TargetSpec* target : options.targets) {
     if (target && !target->isGpu() && target->family != targets::Family::X86) sim::unicorn::preload();
   }
-  Report report;
-  std::map<std::size_t, Error> errors;
+  std::vector<u32> unfinished(sources.size());
+  for (const Job& job : jobs) ++unfinished[job.source];
+  for (u32 source = 0; source < sources.size(); ++source) {
+    if (unfinished[source] == 0) listener.finished(source, {});
+  }
+  std::vector<std::map<std::size_t, Error>> errors(sources.size());  // By job.
   std::size_t done = 0;
+  const auto receive = [&](std::size_t job, Message message) {
+    if (message[0] == kErrorTag) {
+      errors[jobs[job].source].emplace(job, errorFrom(message));
+      return;
+    }
+    Verdict verdict = verdictFrom(std::move(message));
+    verdict.source = jobs[job].source;
+    listener.verdict(std::move(verdict));
+  };
+  const auto end = [&](std::size_t job, const Ending& ending) {
+    const u32 source = jobs[job].source;
+    std::map<std::size_t, Error>& own = errors[source];
+    if (ending.kind != Ending::Kind::Finished)
+      own.try_emplace(job, Error::Kind::Internal, "the reference crashed: " + ending.detail);
+    if (options.progress) options.progress(++done, jobs.size());
+    if (--unfinished[source] != 0) return;
+    if (!own.empty()) own.begin()->second.file = sources[source].module.fileName;
+    listener.finished(source, own.empty() ? std::nullopt : std::optional(own.begin()->second));
+  };
   runJobs({.count = jobs.size(),
            .parallel = options.parallel,
-           .work = [&](std::size_t job,
-                       const Worker& worker) { work(sources[jobs[job].source], jobs[job], options, worker); },
-           .receive =
-               [&](std::size_t job, Message message) {
-                 if (message[0] != kErrorTag) {
-                   report.verdicts.emplace_back(verdictFrom(std::move(message))).source = jobs[job].source;
-                   return;
-                 }
-                 Error& error = errors.try_emplace(job, Error::Kind::BadInput, message[1]).first->second;
-                 error.line = std::stoul(message[2]);
-                 error.column = std::stoul(message[3]);
-                 error.sourceLine = message[4];
+           .work =
+               [&](std::size_t job, const Worker& worker) {
+                 Checker(sources[jobs[job].source], jobs[job], options, worker).run();
                },
-           .end =
-               [&](std::size_t job, const Ending& ending) {
-                 if (ending.kind != Ending::Kind::Finished)
-                   errors.try_emplace(job, Error::Kind::Internal, "the reference crashed: " + ending.detail);
-                 if (options.progress) options.progress(++done, jobs.size());
-               }});
+           .receive = receive,
+           .end = end,
+           .tick = listener.tick});
+}
 
-  u32 previous = kNone;
-  for (auto& [job, error] : errors) {
-    if (jobs[job].source == previous) continue;
-    previous = jobs[job].source;
-    error.file = sources[previous].module.fileName;
-    report.errors.push_back(std::move(error));
-  }
-  std::ranges::sort(report.verdicts, {}, [&](const Verdict& verdict) {
-    return std::tuple(verdict.source, sources[verdict.source].module.globals[verdict.function].line,
-                      verdict.function, verdict.target);
-  });
+Report check(std::span<const Source> sources, const CheckOptions& options) {
+  Report report;
+  std::map<u32, Error> errors;
+  check(sources, options,
+        {.verdict = [&](Verdict verdict) { report.verdicts.push_back(std::move(verdict)); },
+         .finished =
+             [&](u32 source, std::optional<Error> error) {
+               if (error) errors.emplace(source, *std::move(error));
+             }});
+  for (auto& [source, error] : errors) report.errors.push_back(std::move(error));
+  sortVerdicts(report.verdicts, sources);
   return report;
 }
 

@@ -6,10 +6,23 @@
 
 namespace lockstep::compare {
 
+/// How one `RUN:` line has its file compiled.
+struct Configuration {
+  u32 line = 0;
+  std::string name;      ///< Of the target, or of the line's architecture if no target runs it.
+  std::string obstacle;  ///< Why the line cannot be followed, if so. The rest is then unset.
+  const targets::TargetSpec* target = nullptr;
+  const Toolchain* toolchain = nullptr;
+};
+
 struct Source {
   std::string text;
   ir::Module module;
-  std::vector<const targets::TargetSpec*> targets;  ///< If not empty, the only ones for this source.
+  std::vector<const targets::TargetSpec*>
+      targets;  ///< If not empty, the only ones of the options' for this source.
+  /// If not empty, they stand in for the options' targets and toolchain, and a verdict's `target` indexes
+  /// them.
+  std::vector<Configuration> configurations;
 };
 
 struct CheckOptions {
@@ -34,10 +47,22 @@ struct Report {
   std::vector<Error> errors;      ///< At most one for each file.
 };
 
+/// Is told of results as they come, in no particular order.
+struct Listener {
+  std::function<void(Verdict)> verdict;
+  std::function<void(u32 source, std::optional<Error>)> finished;  ///< Once for each, after all its verdicts.
+  std::function<void()> tick;                                      ///< As in `Jobs`.
+};
+
+/// By file, then by the function's line, then by target.
+void sortVerdicts(std::span<Verdict> verdicts, std::span<const Source> sources);
+
 /// Null is the reference.
 reference::Platform platformOf(const targets::TargetSpec* target);
 
 /// Holds each function of each source against the reference, or against its `; run:` lines, on each target.
+void check(std::span<const Source> sources, const CheckOptions& options, const Listener& listener);
+/// The same, with all results at the end.
 Report check(std::span<const Source> sources, const CheckOptions& options);
 
 }  // namespace lockstep::compare

@@ -91,6 +91,31 @@ Integer FloatNumbers::hardToConvert(Random& random, unsigned width) {
   return random.oneIn(4) ? -value : value;
 }
 
+Integer FloatNumbers::factorOfTie(Random& random, unsigned width) const {
+  // A tie is an odd number with one bit more than the precision p. So each factor is odd, and its square has
+  // p + 1 bits.
+  const unsigned precision = Format(width).fractionBits + 1;
+  unsigned bits = precision / 2 + 1;
+  u64 leading =
+      precision % 2 == 0 ? 32 + random.below(13) : 46 + random.below(18);  // Six bits; 45.25 is a root.
+  if (!constants_.empty() && random.oneIn(2)) {
+    const Integer other =
+        Format(width).significandOf(ieee::convert(constants_[random.below(constants_.size())], width));
+    const unsigned taken = other.isZero() ? 0 : other.activeBits() - other.trailingZeros();
+    bits = std::clamp<unsigned>(precision + 1 - taken + random.below(2), 1, precision);
+    leading = 32 + random.below(32);
+  }
+  const Integer digits = Integer(128, leading).shl(122) | uniform(random, 122).zext(128);
+  const Integer factor = ieee::fromInteger(digits.lshr(128 - bits) | digits.with(1), false, width);
+  return random.oneIn(4) ? ieee::negated(factor) : factor;
+}
+
+Integer FloatNumbers::tieBreaker(Random& random, unsigned width) {
+  // A subnormal number might be flushed.
+  const Integer least = Format(width).pack(1, Integer(width, 0));
+  return random.oneIn(2) ? ieee::negated(least) : least;
+}
+
 Integer FloatNumbers::drawMagnitude(Random& random, unsigned width) const {
   const Format format(width);
   const u64 kind = random.below(16);

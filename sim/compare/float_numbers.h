@@ -16,6 +16,10 @@ class FloatNumbers {
   reference::Integer draw(Random& random, Style style, unsigned width) const;
   /// An integer at or beside the middle between two numbers of some format.
   static reference::Integer hardToConvert(Random& random, unsigned width);
+  /// The product of any two of these lies midway between two numbers, as may that of one and a constant.
+  reference::Integer factorOfTie(Random& random, unsigned width) const;
+  /// Too small to survive being added to such a product in a wider format, yet it decides the rounding.
+  static reference::Integer tieBreaker(Random& random, unsigned width);
 
  private:
   reference::Integer drawMagnitude(Random& random, unsigned width) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -39,8 +40,10 @@ Integer nearest(const mpq_class& value, const Format& format) {
 }
 
 std::optional<Integer> parseMagnitude(std::string_view text, const Format& format) {
-  if (text == "inf") return format.infinity();
-  if (text == "nan") return format.quietNan();
+  std::string word(text);
+  std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (word == "inf" || word == "infinity") return format.infinity();
+  if (word == "nan") return format.quietNan();
   const bool hex = text.starts_with("0x") || text.starts_with("0X");
   if (hex) text.remove_prefix(2);
   const std::size_t marker = text.find_first_of(hex ? "pP" : "eE");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "jit/support/strings.h"
+#include "sim/reference/ieee.h"
 
 namespace lockstep::compare {
 
@@ -14,7 +15,7 @@ namespace {
 constexpr u64 kPairsOfLimits = Numbers::kLimitCount * Numbers::kLimitCount;
 constexpr std::size_t kMaxBuffers = 48;
 constexpr u64 kMaxIndexedBytes = u64{1} << 20;
-/// A larger buffer holds zeros wherever the function has no constant offset and no index.
+/// A larger buffer holds one byte over and over wherever the function has no constant offset and no index.
 constexpr u64 kMaxFilledBytes = 4096;
 
 }  // namespace
@@ -53,6 +54,20 @@ void InputGenerator::pairLimits() {
   }
 }
 
+/// Nothing says which argument ends up as the addend, so each takes its turn. Then they all give both kinds,
+/// in case one buffer or vector holds all three operands.
+void InputGenerator::arrangeTie() {
+  std::vector<std::size_t> bearers;
+  for (std::size_t i = 0; i < recipes_.size(); ++i) {
+    recipes_[i] = {random_.next(), Style::Tiny};
+    if (!function_.params[i].type.isInt() || survey_.castsBitsToFloat) bearers.push_back(i);
+  }
+  const u64 turn = ties_++ % (bearers.size() + 1);
+  const bool mixes = turn == bearers.size() || bearers.size() == 1;
+  for (std::size_t i = 0; i < bearers.size(); ++i)
+    recipes_[bearers[i]].role = mixes ? Role::Either : i == turn ? Role::Addend : Role::Factor;
+}
+
 void InputGenerator::chooseRecipes() {
   const std::size_t count = function_.params.size();
   const bool struggling = std::popcount(recentFailures_ & lowMask(16)) >= 4;
@@ -60,6 +75,7 @@ void InputGenerator::chooseRecipes() {
   if (count == 0) return;
   const bool sweeps =
       swept_ < Numbers::kLimitCount || (swept_ < numbers_.notableCount() && attempts_ % 2 == 0);
+  if (!sweeps && attempts_ % 4 == 3 && !survey_.fusedWidths.empty()) return arrangeTie();
   if (!sweeps && count > 1 && attempts_ % 4 == 1 && paired_ < kPairsOfLimits) return pairLimits();
   if (!sweeps && struggling && !useful_.empty() && !random_.oneIn(4)) {
     recipes_ = useful_[random_.below(useful_.size())];
@@ -82,7 +98,8 @@ void InputGenerator::chooseRecipes() {
   const Type type = function_.params[later].type;
   recipes_[later] = recipes_[earlier];
   if (survey_.allowsAliasing && type.isPointer() && !type.isVector() && type.addressSpace() <= kLocalSpace &&
-      type == function_.params[earlier].type && random_.oneIn(2)) {
+      type == function_.params[earlier].type && !forbidsAliasing(function_.params[earlier].attributes) &&
+      !forbidsAliasing(function_.params[later].attributes) && random_.oneIn(2)) {
     recipes_[later].aliasOf = earlier;
   }
 }
@@ -122,8 +139,22 @@ Call InputGenerator::next() {
   return call;
 }
 
+std::optional<Integer> InputGenerator::partOfTie(Grower& grower, const Leaf& leaf) const {
+  const Role role = grower.recipe.role;
+  if (role == Role::None) return {};
+  const std::vector<unsigned>& widths = survey_.fusedWidths;
+  const bool isFusedAsItIs = std::ranges::count(widths, leaf.bits) != 0;
+  if (!leaf.type.isFloat() && !(isFusedAsItIs && survey_.castsBitsToFloat)) return {};
+  const unsigned width = isFusedAsItIs ? leaf.bits : widths[ties_ % widths.size()];
+  const bool adds = role == Role::Addend || (role == Role::Either && grower.random.oneIn(3));
+  return reference::ieee::convert(
+      adds ? FloatNumbers::tieBreaker(grower.random, width) : floats_.factorOfTie(grower.random, width),
+      leaf.bits);
+}
+
 Integer InputGenerator::number(Grower& grower, const Leaf& leaf) const {
   const Recipe& recipe = grower.recipe;
+  if (std::optional<Integer> part = partOfTie(grower, leaf)) return *std::move(part);
   if (leaf.type.isFloat()) {
     return recipe.notable < Numbers::kLimitCount ? FloatNumbers::limit(recipe.notable, leaf.bits)
                                                  : floats_.draw(grower.random, recipe.style, leaf.bits);
@@ -143,7 +174,8 @@ Type InputGenerator::elementOf(const Shape& shape) const {
       if (element.isVoid()) element = leaf.type;
       if (pointer.isVoid() && leaf.type.isPointer()) pointer = leaf.type;
       const u64 stride = setting_.layout.allocSize(leaf.type);
-      uniform = uniform && leaf.type == element && leaf.offset % stride == 0 &&
+      // The padding of an element such as i24 could only be zero, which hides a widened store of zero.
+      uniform = uniform && leaf.type == element && leaf.offset % stride == 0 && leaf.size == stride &&
                 (!type.isVector() || leaf.bits == stride * 8);
     });
   }
@@ -190,6 +222,8 @@ void InputGenerator::fill(Grower& grower, const Shape& shape, u64 origin, Buffer
     setting_.forEachElement(element, bytes.size(),
                             [&](const Leaf& leaf) { setting_.write(bytes, leaf, number(grower, leaf)); });
   if (dense && element != ir::kI8) return;
+  // Zeros suit the accesses that the survey missed, and the pattern shows a stray store of zero.
+  if (!dense && grower.recipe.seed % 2 != 0) std::ranges::fill(bytes, kPattern);
 
   // Give each field a value of its own type, in every record that an index reaches.
   std::set<u64> pointerSlots;

@@ -21,11 +21,14 @@ class InputGenerator {
   void setScale(u64 scale) { scale_ = scale; }
 
  private:
+  /// A number's part in a fused multiply-add whose product is a tie.
+  enum class Role : u8 { None, Factor, Addend, Either };
   struct Recipe {
     u64 seed = 0;
     Style style = Style::Any;
     u64 notable = kNone;  ///< If set, every number is this one.
     u32 aliasOf = kNone;  ///< An earlier parameter whose buffer it shares.
+    Role role = Role::None;
   };
   struct Grower {
     Call& call;
@@ -35,7 +38,9 @@ class InputGenerator {
 
   Recipe freshRecipe(bool cautious);
   void pairLimits();
+  void arrangeTie();
   void chooseRecipes();
+  std::optional<Integer> partOfTie(Grower& grower, const Leaf& leaf) const;
   Integer number(Grower& grower, const Leaf& leaf) const;
   void point(Grower& grower, const Leaf& leaf, const Shape& shape, Contents& holder,
              const std::string& name) const;
@@ -54,6 +59,7 @@ class InputGenerator {
   u64 swept_ = 0;
   u64 firstPair_ = 0;
   u64 paired_ = 0;
+  u64 ties_ = 0;
   u64 recentFailures_ = 0;  // One bit for each of the last calls.
   std::vector<Recipe> recipes_;
   std::vector<std::vector<Recipe>> useful_;

@@ -11,11 +11,15 @@ using Given = sim::LaunchArgument::Kind;
 
 [[noreturn]] void refuse(std::string cause) { throw Failure{Error(Error::Kind::BadInput, std::move(cause))}; }
 
-sim::LaunchArgument launchArgument(const Setting& setting, const ir::Function& function, const Call& call,
+sim::LaunchArgument launchArgument(const Setting& setting, const ir::Function& function, Call& call,
                                    u32 index) {
   const ir::Parameter& param = function.params[index];
   const Contents& contents = call.arguments[index];
   const std::string name = '%' + param.name;
+  const auto requireDefined = [&](const Contents& given) {
+    if (!given.unspecified.empty()) refuse(name + " holds undef or poison, which a launch cannot pass");
+  };
+  requireDefined(contents);
   if (!param.type.isPointer()) {
     if (!contents.addresses.empty())
       refuse(name + " holds a pointer, which a launch cannot pass inside a value");
@@ -28,7 +32,8 @@ sim::LaunchArgument launchArgument(const Setting& setting, const ir::Function& f
     return {Given::Null, name};
   if (contents.addresses.empty() || contents.addresses[0].place.kind != Place::Kind::Buffer)
     refuse(name + " needs a buffer, null, or an address in another argument's buffer");
-  const Buffer& buffer = call.buffers[contents.addresses[0].place.index];
+  Buffer& buffer = call.buffers[contents.addresses[0].place.index];
+  requireDefined(buffer.contents);
   if (!buffer.contents.addresses.empty())
     refuse(name + " holds pointers, which a launch cannot pass inside a buffer");
   if (buffer.name != name) {
@@ -40,7 +45,7 @@ sim::LaunchArgument launchArgument(const Setting& setting, const ir::Function& f
             static_cast<u32>(owner - function.params.begin())};
   }
   if (contents.addresses[0].displacement != 0) refuse(name + " cannot start inside its own buffer");
-  if (buffer.addressSpace != kLocalSpace) return {Given::Buffer, name, buffer.contents.bytes};
+  if (buffer.addressSpace != kLocalSpace) return {Given::Buffer, name, std::move(buffer.contents.bytes)};
   if (std::ranges::count(buffer.contents.bytes, 0) != std::ssize(buffer.contents.bytes))
     refuse(name + " is in local memory, which starts without contents; write local[BYTES]");
   return {Given::Local, name, {}, buffer.contents.bytes.size()};
@@ -60,7 +65,7 @@ ir::Function launchSignature(const ir::Module& module, ir::GlobalId kernel) {
 }
 
 std::vector<sim::LaunchArgument> launchArguments(const Setting& setting, const ir::Function& function,
-                                                 const Call& call) {
+                                                 Call& call) {
   std::vector<sim::LaunchArgument> all(function.params.size());
   for (u32 i = 0; i < all.size(); ++i) all[i] = launchArgument(setting, function, call, i);
   return all;

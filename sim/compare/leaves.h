@@ -12,6 +12,7 @@ using reference::Buffer;
 using reference::Call;
 using reference::Contents;
 using reference::Integer;
+using reference::Openness;
 using reference::Place;
 using reference::StoredAddress;
 
@@ -37,6 +38,8 @@ class Setting {
   void forEachElement(ir::Type element, u64 size, const std::function<void(const Leaf&)>& visit) const;
   Integer read(std::span<const u8> bytes, const Leaf& leaf) const;
   void write(std::span<u8> bytes, const Leaf& leaf, const Integer& value) const;
+  /// Makes the leaf undef or poison. Poison takes whole bytes, and so the lanes that share them.
+  void open(Contents& contents, const Leaf& leaf, Openness why) const;
   /// Zeroes, of the size of `type`.
   Contents blank(ir::Type type) const;
   /// The address space in which `place` lies.
@@ -52,6 +55,8 @@ class Setting {
   const reference::Platform platform;
   /// Whether invented pointers may share a buffer.
   bool allowsAliasing = true;
+  /// Whether another module is held to this one in the reference, so that plans get their `variations`.
+  bool wantsVariations = false;
 };
 
 /// The layout in which `-t ref` runs: the module's own, or else that of x86-64.
@@ -60,6 +65,9 @@ ir::DataLayout referenceLayout(const ir::Module& module);
 inline constexpr unsigned kGlobalSpace = 1;
 inline constexpr unsigned kLocalSpace = 3;
 inline constexpr unsigned kPrivateSpace = 5;
+
+/// Fills memory that a call must not write, so that a store of zero shows there too.
+inline constexpr u8 kPattern = 0xa5;
 
 inline constexpr u64 kMaxBufferBytes = u64{16} << 20;
 inline constexpr u64 kMaxValueBytes = u64{1} << 20;

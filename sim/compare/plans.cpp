@@ -6,9 +6,12 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/compare/constructors.h"
 #include "sim/compare/inputs.h"
 #include "sim/compare/run_lines.h"
+#include "sim/compare/runner.h"
 #include "sim/compare/value_printer.h"
+#include "sim/compare/variations.h"
 
 namespace lockstep::compare {
 
@@ -66,38 +69,16 @@ void merge(Verdict& total, Verdict next) {
   total.compared = compared;
 }
 
-u64 fingerprint(const Call& call) {
-  u64 hash = 0;
-  const auto mix = [&](const Contents& contents) {
-    const std::string_view bytes(reinterpret_cast<const char*>(contents.bytes.data()), contents.bytes.size());
-    hash = Random(hash ^ std::hash<std::string_view>()(bytes)).next();
-    for (const StoredAddress& address : contents.addresses) hash = Random(hash + address.place.index).next();
-  };
-  for (const Contents& argument : call.arguments) mix(argument);
-  for (const Buffer& buffer : call.buffers) mix(buffer.contents);
-  return hash;
-}
-
-Case caseOf(Call call, Execution execution) {
-  Case made{.call = std::move(call), .result = std::move(execution.result)};
-  made.learnFrom(execution);
-  for (u32 i = 0; i < execution.buffers.size(); ++i) {
-    const Buffer& given = made.call.buffers[i];
-    made.buffers.emplace_back(i, Buffer{std::move(execution.buffers[i]), given.addressSpace, given.element,
-                                        given.isUnsigned, given.name});
-  }
-  made.globals = std::move(execution.writtenGlobals);
-  return made;
-}
-
 /// Looks for inputs with a defined outcome. Cheap calls on small buffers come first, and dearer ones are
 /// tried only while few have been found.
 class Search {
  public:
   Search(const Setting& setting, reference::Interpreter& interpreter, const ir::Function& function,
-         u32 wanted, u64 seed)
-      : interpreter_(interpreter),
+         std::vector<ir::GlobalId> constructors, u32 wanted, u64 seed)
+      : setting_(setting),
+        interpreter_(interpreter),
         function_(function),
+        constructors_(std::move(constructors)),
         generator_(setting, function, seed, wanted),
         wanted_(wanted),
         isGpu_(setting.platform.isGpu) {}
@@ -110,7 +91,8 @@ class Search {
               .attempts = kAttemptsPerInput * wanted_ + 512});
     if (needsMore()) runRound({.scale = 40, .steps = 100'000, .budget = 1'000'000, .attempts = 256});
     if (needsMore()) runRound({.scale = 2'100, .steps = 2'000'000, .budget = 2'000'000, .attempts = 32});
-    if (isGpu_ && noticesOthers_ && function_.callConv == ir::CallConv::Kernel) addLaunches();
+    if (isGpu_ && noticesOthers_ && function_.callConv == ir::CallConv::Kernel && constructors_.empty())
+      addLaunches();
     while (cases_.size() < wanted_ && !partlyDefined_.empty()) {
       cases_.push_back(std::move(partlyDefined_.back()));
       partlyDefined_.pop_back();
@@ -121,7 +103,12 @@ class Search {
           obstacle_.kind == Kind::Unsupported
               ? obstacle_
               : Verdict{Kind::Skipped, cat("no input has a defined result; for one, ", obstacle_.detail)};
-    return {function_.global, std::move(cases_), std::move(verdict)};
+    if (setting_.wantsVariations) {
+      std::ranges::move(partlyDefined_, std::back_inserter(variations_));
+      std::ranges::move(variationsOf(setting_, interpreter_, function_, cases_),
+                        std::back_inserter(variations_));
+    }
+    return {function_.global, std::move(cases_), std::move(verdict), std::move(variations_)};
   }
 
  private:
@@ -152,6 +139,7 @@ class Search {
       if (found() == 0 && attempt >= (obstacle_.kind == Kind::Unsupported ? kPatience / 4 : kPatience)) break;
       if (cases_.empty() && partlyDefined_.size() >= wanted_ && attempt >= kPatience) break;
       Call call = generator_.next();
+      call.constructors = constructors_;
       for (const Buffer& buffer : call.buffers) spent += buffer.contents.bytes.size() / 8;
       const u64 print = fingerprint(call);
       if (!seen_.insert(print).second) {
@@ -189,7 +177,7 @@ class Search {
       for (const Buffer& buffer : call.buffers) spent += buffer.contents.bytes.size() / 8;
       const bool isUseful = execution.status == Status::Returned && execution.anyStoreFixed;
       generator_.report(isUseful);
-      if (isUseful) launches.push_back(caseOf(std::move(call), std::move(execution)));
+      if (isUseful) launches.push_back(Case::of(std::move(call), std::move(execution)));
     }
     cases_.resize(std::min<u64>(cases_.size(), wanted_ - launches.size()));
     std::ranges::move(launches, std::back_inserter(cases_));
@@ -204,13 +192,19 @@ class Search {
            std::move(execution.detail));
       return false;
     }
-    if (!execution.result.bytes.empty() && !execution.anyResultFixed && !execution.anyStoreFixed) {
-      note(Kind::Skipped, cat("the result ", describe(execution.resultCertainty)));
+    const bool returns = !execution.result.bytes.empty();
+    if ((returns || execution.storedCertainty == Certainty::Unspecified) && !execution.anyResultFixed &&
+        !execution.anyStoreFixed) {
+      note(Kind::Skipped, returns ? cat("the result ", describe(execution.resultCertainty))
+                                  : cat("what it stores ", describe(execution.storedCertainty)));
+      // The other module must still not make undefined behaviour of it.
+      if (setting_.wantsVariations && variations_.size() < wanted_)
+        variations_.push_back(Case::of(std::move(call), std::move(execution)));
       return false;
     }
     const bool whole = std::max(execution.resultCertainty, execution.storedCertainty) != Certainty::Poison;
     std::vector<Case>& list = whole ? cases_ : partlyDefined_;
-    if (list.size() < wanted_) list.push_back(caseOf(std::move(call), std::move(execution)));
+    if (list.size() < wanted_) list.push_back(Case::of(std::move(call), std::move(execution)));
     return whole;
   }
 
@@ -218,14 +212,17 @@ class Search {
     if (obstacle_.kind != Kind::Unsupported) obstacle_ = {kind, std::move(why)};
   }
 
+  const Setting& setting_;
   reference::Interpreter& interpreter_;
   const ir::Function& function_;
+  std::vector<ir::GlobalId> constructors_;
   InputGenerator generator_;
   u64 wanted_;
   bool isGpu_;
   bool noticesOthers_ = false;
   std::vector<Case> cases_;
   std::vector<Case> partlyDefined_;
+  std::vector<Case> variations_;
   std::unordered_set<u64> seen_;
   std::unordered_set<u64> kept_;
   Verdict obstacle_;
@@ -233,6 +230,21 @@ class Search {
 };
 
 }  // namespace
+
+u64 fingerprint(const Call& call) {
+  u64 hash = 0;
+  const auto mix = [&](const Contents& contents) {
+    for (const std::vector<u8>* part : {&contents.bytes, &contents.unspecified}) {
+      const std::string_view bytes(reinterpret_cast<const char*>(part->data()), part->size());
+      hash = Random(hash ^ std::hash<std::string_view>()(bytes)).next();
+    }
+    for (const Openness why : contents.openness) hash = hash * 31 + static_cast<u8>(why);
+    for (const StoredAddress& address : contents.addresses) hash = Random(hash + address.place.index).next();
+  };
+  for (const Contents& argument : call.arguments) mix(argument);
+  for (const Buffer& buffer : call.buffers) mix(buffer.contents);
+  return hash;
+}
 
 Addresses lentAddresses(Place::Kind kind, std::size_t count) {
   Addresses addresses(count);
@@ -269,6 +281,15 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
   reference::Interpreter interpreter(module, setting.layout, setting.platform);
   const Addresses globals = lentAddresses(Place::Kind::Global, module.globals.size());
 
+  // A function's lines share one thunk, and so their constructors.
+  const Constructors constructors(module);
+  std::map<ir::GlobalId, std::vector<ir::GlobalId>> needed;
+  for (const RunLine& line : *lines) appendGlobalsIn(line.expected.call, needed[line.function]);
+  for (auto& [function, ids] : needed) {
+    ids.push_back(function);
+    ids = constructors.neededBy(ids);
+  }
+
   std::map<ir::GlobalId, Plan> plans;
   for (RunLine& line : *lines) {
     if (only != kNone && line.function != only) continue;
@@ -278,6 +299,7 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
     if (plan.reference.kind == Kind::Unsupported) continue;
     Result<Verdict> verdict = Verdict{Kind::Unsupported, setting.obstacleTo(function)};
     if (verdict->detail.empty()) {
+      line.expected.call.constructors = needed[line.function];
       Execution execution = interpreter.run(function, line.expected.call, {.steps = kRunLineSteps});
       line.expected.learnFrom(execution);
       verdict = judgeLine(setting, function, line.expected, std::move(execution), globals);
@@ -295,19 +317,34 @@ Result<std::vector<Plan>> planRunLines(const Setting& setting, std::string_view 
   std::vector<Plan> list;
   list.reserve(plans.size());
   for (auto& [id, plan] : plans) list.push_back(std::move(plan));
+  std::ranges::stable_sort(list, {}, [&](const Plan& plan) { return module.globals[plan.function].line; });
   return list;
 }
 
-std::vector<Plan> planInputs(const Setting& setting, u32 count, u64 seed, ir::GlobalId only) {
+std::vector<ir::GlobalId> definitionsOf(const ir::Module& module, ir::GlobalId only) {
+  if (only != kNone) return {only};
+  std::vector<ir::GlobalId> ids;
+  for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
+    const ir::Global& global = module.globals[id];
+    if (global.function != kNone && global.defined && global.linkage != ir::Linkage::AvailableExternally)
+      ids.push_back(id);
+  }
+  std::ranges::stable_sort(ids, {}, [&](ir::GlobalId id) { return module.globals[id].line; });
+  return ids;
+}
+
+std::vector<Plan> planInputs(const Setting& setting, u32 count, u64 seed,
+                             std::span<const ir::GlobalId> functions) {
   reference::Interpreter interpreter(setting.module, setting.layout, setting.platform);
+  const Constructors constructors(setting.module);
   std::vector<Plan> plans;
-  for (const ir::Function& function : setting.module.functions) {
-    const ir::Global& global = setting.module.globals[function.global];
-    const bool isElsewhere = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
-    if (only == kNone ? isElsewhere : function.global != only) continue;
+  for (const ir::GlobalId id : functions) {
+    const ir::Function& function = setting.module.functionOf(id);
     std::string obstacle = setting.obstacleTo(function);
-    plans.push_back(obstacle.empty() ? Search(setting, interpreter, function, count, seed).run()
-                                     : Plan{function.global, {}, {Kind::Unsupported, std::move(obstacle)}});
+    plans.push_back(
+        obstacle.empty()
+            ? Search(setting, interpreter, function, constructors.neededBy({&id, 1}), count, seed).run()
+            : Plan{id, {}, {Kind::Unsupported, std::move(obstacle)}});
   }
   return plans;
 }

@@ -1,10 +1,12 @@
 #include "sim/compare/refinement.h"
 
 #include <algorithm>
-#include <map>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
+#include "sim/compare/excerpt.h"
+#include "sim/compare/value_printer.h"
 
 namespace lockstep::compare {
 namespace {
@@ -21,34 +23,17 @@ bool renumber(Contents& contents, const ir::Module& original, const ir::Module& 
   });
 }
 
-bool carryOver(Case& each, const ir::Module& original, const ir::Module& other) {
-  const auto carries = [&](Contents& contents) { return renumber(contents, original, other); };
-  std::erase_if(each.globals, [&](std::pair<ir::GlobalId, Contents>& written) {
-    const ir::Global& global = original.globals[written.first];
-    written.first = other.find(global.name);
-    return global.isLocal() || written.first == kNone || !carries(written.second) ||
-           other.types.spell(other.globals[written.first].valueType) !=
-               original.types.spell(global.valueType);
-  });
-  each.writtenGlobals.clear();
-  for (const auto& [id, contents] : each.globals) each.writtenGlobals.push_back(id);
-  each.effectsKnown = false;
-  return std::ranges::all_of(each.call.arguments, carries) &&
-         std::ranges::all_of(each.call.buffers, carries, &Buffer::contents) &&
-         (!each.result || carries(*each.result)) &&
-         std::ranges::all_of(each.buffers, [&](auto& buffer) { return carries(buffer.second.contents); });
-}
-
 std::string signatureOf(const ir::Module& module, const ir::Function& function) {
   std::string text = module.types.spell(function.resultType);
   for (const ir::Parameter& param : function.params) append(text, ", ", module.types.spell(param.type));
   return text;
 }
 
-using Variables = std::vector<std::pair<ir::GlobalId, Contents>>;
-
 /// The reference shows only what was written, so a function copies the variable onto itself.
-Variables firstValueOf(const Setting& setting, ir::GlobalId id) {
+const std::optional<Contents>& firstValueOf(const Setting& setting, ir::GlobalId id,
+                                            std::map<ir::GlobalId, std::optional<Contents>>& known) {
+  const auto [entry, isNew] = known.try_emplace(id);
+  if (!isNew) return entry->second;
   ir::Module module = setting.module;
   const ir::Global variable = module.globals[id];
   ir::Function probe;
@@ -62,12 +47,80 @@ Variables firstValueOf(const Setting& setting, ir::GlobalId id) {
   probe.seal();
   module.addFunction("llvm.probe", std::move(probe));
   const ir::TypeLayout layout(setting.data, module.types);
-  return reference::Interpreter(module, layout).run(module.functions.back(), {}).writtenGlobals;
+  Execution execution = reference::Interpreter(module, layout).run(module.functions.back(), {});
+  if (!execution.writtenGlobals.empty()) entry->second = std::move(execution.writtenGlobals[0].second);
+  return entry->second;
+}
+
+/// Whether `found` is poison or undef where `wanted` allows neither.
+bool isLessDefined(const Contents& wanted, const Contents& found) {
+  for (u64 at = 0; at < found.openness.size(); ++at) {
+    const Openness allowed = wanted.opennessAt(at);
+    if (allowed >= Openness::MaybePoison) continue;
+    const u8 mayBeUndef = allowed == Openness::Chosen ? 0 : wanted.openBitsAt(at);
+    if (found.openness[at] == Openness::Poison ||
+        (found.openness[at] == Openness::Undef && (found.unspecified[at] & ~mayBeUndef) != 0))
+      return true;
+  }
+  return false;
+}
+
+/// Stops expecting the bits that `found` leaves open. Says whether there were any.
+bool forgive(Contents& wanted, const Contents& found) {
+  bool any = false;
+  for (u64 at = 0; at < found.unspecified.size(); ++at) {
+    if ((found.unspecified[at] & ~wanted.openBitsAt(at)) == 0) continue;
+    wanted.open(at, found.unspecified[at], Openness::Chosen);
+    any = true;
+  }
+  return any;
+}
+
+/// With this attribute, an optimiser may put `nsz` on any instruction.
+bool ignoresZeroSigns(const ir::Function& function) {
+  return function.attrs.value(ir::Attr::NoSignedZerosFpMath) == "true";
 }
 
 }  // namespace
 
-Plan carryOver(const Plan& plan, const ir::Module& original, const ir::Module& other) {
+ir::GlobalId Refinement::counterpartOf(ir::GlobalId variable) const {
+  const ir::Global& global = original_.module.globals[variable];
+  const ir::Module& other = other_.module;
+  const ir::GlobalId id = other.find(global.name);
+  const bool matches =
+      !global.isLocal() && id != kNone &&
+      other.types.spell(other.globals[id].valueType) == original_.module.types.spell(global.valueType);
+  return matches ? id : kNone;
+}
+
+/// `watched` are the original's variables that the other function could write.
+bool Refinement::carryOver(Case& each, std::span<const ir::GlobalId> watched) {
+  const auto carries = [&](Contents& contents) {
+    return renumber(contents, original_.module, other_.module);
+  };
+  for (const ir::GlobalId id : watched) {
+    if (std::ranges::count(each.writtenGlobals, id) != 0) continue;
+    if (const std::optional<Contents>& first = firstValueOf(original_, id, originalValues_))
+      each.globals.emplace_back(id, *first);
+  }
+  std::erase_if(each.globals, [&](std::pair<ir::GlobalId, Contents>& written) {
+    written.first = counterpartOf(written.first);
+    return written.first == kNone || !carries(written.second);
+  });
+  each.writtenGlobals.clear();
+  for (const auto& [id, contents] : each.globals) each.writtenGlobals.push_back(id);
+  each.needsOwnLaunch |= !each.globals.empty();
+  each.effectsKnown = false;
+  return std::ranges::all_of(each.call.arguments, carries) &&
+         std::ranges::all_of(each.call.buffers, carries, &Buffer::contents) &&
+         (!each.result || carries(*each.result)) &&
+         std::ranges::all_of(each.buffers, [&](auto& buffer) { return carries(buffer.second.contents); });
+}
+
+Plan Refinement::carryOver(Plan plan) {
+  constexpr u64 kMaxWatchedBytes = u64{1} << 16;
+  const ir::Module& original = original_.module;
+  const ir::Module& other = other_.module;
   const ir::Global& global = original.globals[plan.function];
   const ir::GlobalId id = other.find(global.name);
   const auto without = [&](Kind kind, std::string why) { return Plan{kNone, {}, {kind, std::move(why)}}; };
@@ -80,58 +133,127 @@ Plan carryOver(const Plan& plan, const ir::Module& original, const ir::Module& o
   if (signatureOf(original, original.functionOf(plan.function)) != signatureOf(other, other.functionOf(id)))
     return without(Kind::Unsupported, cat("it has another signature in ", other.fileName));
   if (plan.cases.empty()) return {kNone, {}, plan.reference};
-  Plan carried{id, plan.cases, plan.reference};
-  std::erase_if(carried.cases, [&](Case& each) { return !carryOver(each, original, other); });
-  return !carried.cases.empty()
-             ? carried
-             : without(Kind::Skipped, "it gives the address of something that only it has");
+
+  std::vector<ir::GlobalId> roots{id};
+  for (const ir::GlobalId written : plan.cases[0].writtenGlobals) {
+    if (const ir::GlobalId counterpart = counterpartOf(written); counterpart != kNone)
+      roots.push_back(counterpart);
+  }
+  const std::vector<ir::GlobalId> constructors = constructors_.neededBy(roots);
+  const std::vector<bool> reached = reachedFrom(other, {&id, 1});
+  std::vector<ir::GlobalId> watched;
+  // An optimiser may move a constructor's work into the first values.
+  for (ir::GlobalId variable = 0; constructors.empty() && variable < original.globals.size(); ++variable) {
+    const ir::Global& own = original.globals[variable];
+    if (own.kind != ir::Global::Kind::Variable || own.constant || !own.defined || !own.unsupported.empty())
+      continue;
+    const ir::GlobalId counterpart = counterpartOf(variable);
+    if (counterpart != kNone && reached[counterpart] &&
+        original_.layout.allocSize(own.valueType) <= kMaxWatchedBytes)
+      watched.push_back(variable);
+  }
+  plan.function = id;
+  for (std::vector<Case>* cases : {&plan.cases, &plan.variations}) {
+    std::erase_if(*cases, [&](Case& each) {
+      each.call.constructors = constructors;
+      return (each.isLaunch() && !constructors.empty()) || !carryOver(each, watched);
+    });
+  }
+  return !plan.cases.empty() ? plan
+                             : without(Kind::Skipped, "it gives the address of something that only it has");
 }
 
-Verdict judgeRefinement(const Setting& setting, const Plan& plan) {
-  constexpr u64 kLeastSteps = 1'000'000;
-  const ir::Function& function = setting.module.functionOf(plan.function);
-  reference::Interpreter interpreter(setting.module, setting.layout, setting.platform);
-  const Addresses globals = lentAddresses(Place::Kind::Global, setting.module.globals.size());
-  Verdict verdict{Kind::Skipped,
-                  "the other module leaves each result to a choice that the reference cannot follow"};
-  std::map<ir::GlobalId, Variables> untouched;
-  u32 compared = 0;
-  for (const Case& each : plan.cases) {
-    Execution execution = interpreter.run(function, each.call, {.steps = kLeastSteps + 16 * each.work});
-    if (execution.status == Execution::Status::Undefined || execution.status == Execution::Status::Trapped) {
-      verdict = failedCall(setting, function, each, Kind::Trap, "undefined behaviour: " + execution.detail);
-      break;
+Verdict Refinement::judge(const ir::Function& function, const Case& each, Execution execution) {
+  if (execution.status == Execution::Status::Undefined || execution.status == Execution::Status::Trapped)
+    return failedCall(other_, function, each, Kind::Trap, "undefined behaviour: " + execution.detail);
+  if (execution.status != Execution::Status::Returned)
+    return {execution.status == Execution::Status::Unsupported ? Kind::Unsupported : Kind::Skipped,
+            execution.detail};
+  Observation seen{std::move(execution.result), std::move(execution.buffers),
+                   std::move(execution.writtenGlobals),
+                   lentAddresses(Place::Kind::Buffer, each.call.buffers.size())};
+
+  Case expected = each;
+  std::optional<Difference> difference;
+  bool isDecided = true;
+  ValuePrinter printer(other_, each.call);
+  const auto weigh = [&](std::string what, Contents& wanted, const Contents& found, const auto& print) {
+    if (!difference && isLessDefined(wanted, found)) {
+      // A value that was frozen is no undef, though it is as unknown.
+      printer.unspecified = std::ranges::count(wanted.openness, Openness::Undef) == 0 ? "any one value" : "";
+      std::string spelled = print(wanted);
+      printer.unspecified = "";
+      difference = {std::move(what), std::move(spelled), print(found)};
     }
-    if (execution.status != Execution::Status::Returned) {
-      verdict = {execution.status == Execution::Status::Unsupported ? Kind::Unsupported : Kind::Skipped,
-                 execution.detail};
-      continue;
-    }
-    Observation seen{execution.result, execution.buffers, execution.writtenGlobals,
-                     lentAddresses(Place::Kind::Buffer, execution.buffers.size())};
-    for (const ir::GlobalId id : each.writtenGlobals) {
-      if (std::ranges::count(seen.globals, id, &Variables::value_type::first) != 0) continue;
-      const auto [known, isNew] = untouched.try_emplace(id);
-      if (isNew) known->second = firstValueOf(setting, id);
-      seen.globals.insert(seen.globals.end(), known->second.begin(), known->second.end());
-    }
-    std::optional<Difference> difference = findDifference(setting, function, each, seen, globals);
-    if (!difference) {
-      ++compared;
-      continue;
-    }
-    // The reference may know less of a frozen or fused value than is true, but poison is certain.
-    const bool isPoison =
-        (difference->what == "the result" ? execution.resultCertainty : execution.storedCertainty) ==
-        Execution::Certainty::Poison;
-    if (difference->unspecified && !isPoison) continue;
-    if (difference->unspecified) difference->actual = "poison";
-    verdict = mismatch(setting, function, each, *std::move(difference));
-    break;
+    // The reference may know less of a fused or approximate value than is true.
+    isDecided &= !forgive(wanted, found);
+  };
+  const auto valueOf = [&](ir::Type type) {
+    return [&printer, type](const Contents& it) { return printer.value(it, type); };
+  };
+  if (expected.result) weigh("the result", *expected.result, seen.result, valueOf(function.resultType));
+  for (std::pair<u32, Buffer>& entry : expected.buffers) {
+    Buffer& buffer = entry.second;
+    weigh(buffer.name, buffer.contents, seen.buffers[entry.first],
+          [&](const Contents& it) { return printer.buffer(it, buffer); });
   }
-  if (!verdict.isFailure()) return compared != 0 ? Verdict{.compared = compared} : verdict;
-  verdict.compared += compared;
-  return verdict;
+  for (auto& [id, wanted] : expected.globals) {
+    auto found = std::ranges::find(seen.globals, id, &std::pair<ir::GlobalId, Contents>::first);
+    if (found == seen.globals.end()) {
+      const std::optional<Contents>& first = firstValueOf(other_, id, otherValues_);
+      if (!first) continue;
+      found = seen.globals.emplace(found, id, *first);
+    }
+    const ir::Global& global = other_.module.globals[id];
+    weigh('@' + global.name, wanted, found->second, valueOf(global.valueType));
+  }
+  if (!difference)
+    difference = findDifference(other_, function, expected, seen,
+                                lentAddresses(Place::Kind::Global, other_.module.globals.size()));
+  if (difference && !difference->unspecified) return mismatch(other_, function, each, *std::move(difference));
+  if (isDecided && !difference) return {.compared = 1};
+  return {Kind::Skipped, "the other module leaves each result to a choice that the reference cannot follow"};
+}
+
+Verdict Refinement::judge(const Plan& plan) {
+  constexpr u64 kLeastSteps = 1'000'000;
+  constexpr u64 kChoiceSeeds = 8;
+  const ir::Function& function = other_.module.functionOf(plan.function);
+  reference::Interpreter interpreter(other_.module, other_.layout, other_.platform);
+  reference::Choices choices{.choosesZeroSigns = !ignoresZeroSigns(function)};
+  const auto judgeEveryChoice = [&](const Case& each) {
+    Verdict verdict;
+    bool madeChoices = true;
+    for (choices.seed = 0; madeChoices && choices.seed < kChoiceSeeds && !verdict.isFailure();
+         ++choices.seed) {
+      Execution execution =
+          interpreter.run(function, each.call, {.steps = kLeastSteps + 16 * each.work}, choices);
+      madeChoices = execution.madeChoices;
+      verdict = judge(function, each, std::move(execution));
+      // A call of its own would make none of these choices.
+      verdict.repeatsAlone = !madeChoices;
+    }
+    return verdict;
+  };
+
+  Verdict undecided;
+  u32 compared = 0;
+  for (const std::vector<Case>* cases : {&plan.cases, &plan.variations}) {
+    for (const Case& each : *cases) {
+      Verdict verdict = judgeEveryChoice(each);
+      if (verdict.isFailure()) {
+        verdict.compared += compared;
+        return verdict;
+      }
+      // A variation counts with the call that it varies.
+      if (cases == &plan.variations) continue;
+      compared += verdict.compared;
+      // Its path may be the wrong one, so the calls that agree prove too little.
+      if (verdict.kind == Kind::Unsupported) return verdict;
+      if (verdict.kind != Kind::Ok) undecided = std::move(verdict);
+    }
+  }
+  return compared != 0 ? Verdict{.compared = compared} : undecided;
 }
 
 }  // namespace lockstep::compare

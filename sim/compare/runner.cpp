@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
+#include "sim/compare/value_printer.h"
 
 namespace lockstep::compare {
 namespace {
 
-/// So that a result that was never stored does not pass for zero.
-constexpr u8 kUnwritten = 0xa5;
 constexpr u64 kJunk = 0x5a5a'5a5a'5a5a'5a5b;
 
 }  // namespace
@@ -61,6 +60,66 @@ std::optional<Error> Runner::load() {
     const u32 symbol = symbolOf(id);
     if (symbol != kNone && !global.threadLocal && !livesInLaunch) globals_[id] = machine_.addressOf(symbol);
   }
+  // They are all read after each call, so only so many.
+  u64 room = u64{64} << 10;
+  watched_.clear();
+  for (ir::GlobalId id = 0; id < globals_.size(); ++id) {
+    const ir::Global& global = module_.globals[id];
+    const std::optional<u64>& address = globals_[id];
+    if (!address || global.kind != ir::Global::Kind::Variable || global.constant || !global.defined) continue;
+    const u64 size = setting_.layout.allocSize(global.valueType);
+    const u64 cost = std::max<u64>(size, 256);
+    if (cost > room) continue;
+    room -= cost;
+    watched_.push_back({id, *address, read(*address, size, global.addressSpace)});
+  }
+  return {};
+}
+
+/// A GPU's machine traps at the first byte outside a buffer. This one's guard page follows at the next
+/// multiple of the alignment, where it also stops a load.
+Result<Runner::Storage> Runner::allocate(u64 size, u64 alignment, unsigned space) {
+  constexpr u64 kMargin = 64;
+  Storage storage{.space = space};
+  if (!target_.isGpu()) {
+    storage.before = std::max(alignment, kMargin);
+    storage.after = alignUp(size, alignment) - size + (target_.family == targets::Family::X86 ? 0 : kMargin);
+  }
+  const Result<u64> start =
+      machine_.allocate(std::max<u64>(storage.before + size + storage.after, 1), alignment, space);
+  if (!start) return start.error();
+  storage.address = *start + storage.before;
+  if (storage.before != 0) machine_.write(*start, std::vector<u8>(storage.before, kPattern), space);
+  if (storage.after != 0)
+    machine_.write(storage.address + size, std::vector<u8>(storage.after, kPattern), space);
+  return storage;
+}
+
+std::optional<Difference> Runner::strayWriteAround(const Call& call, const Buffer& buffer,
+                                                   const Storage& storage) {
+  for (const bool isAfter : {true, false}) {
+    const Contents found =
+        isAfter ? read(storage.address + buffer.contents.bytes.size(), storage.after, storage.space)
+                : read(storage.address - storage.before, storage.before, storage.space);
+    const Contents wanted{std::vector<u8>(found.bytes.size(), kPattern)};
+    if (found.bytes == wanted.bytes) continue;
+    ValuePrinter printer(setting_, call);
+    const Buffer raw{.element = ir::kI8};
+    return Difference{cat("the memory ", isAfter ? "after " : "before ", buffer.name),
+                      printer.buffer(wanted, raw), printer.buffer(found, raw)};
+  }
+  return {};
+}
+
+std::optional<Difference> Runner::strayWriteToVariables(const Case& ran) {
+  for (const auto& [id, address, first] : watched_) {
+    const ir::Global& global = module_.globals[id];
+    const Contents found = read(address, first.bytes.size(), global.addressSpace);
+    if (found.bytes == first.bytes) continue;
+    ValuePrinter printer(setting_, ran.call);
+    return Difference{'@' + global.name, printer.value(first, global.valueType),
+                      printer.value(found, global.valueType)};
+  }
   return {};
 }
 
@@ -88,17 +147,20 @@ std::optional<Error> Runner::placeCall(const ir::Function& function, const Call&
   for (std::size_t i = 0; i < call.buffers.size(); ++i) {
     const bool isStaged = stagedSizes[i] != 0;
     const unsigned space = isStaged ? kGlobalSpace : call.buffers[i].addressSpace;
-    const u64 size = std::max<u64>({call.buffers[i].contents.bytes.size(), stagedSizes[i], 1});
-    const Result<u64> address = machine_.allocate(size, call.bufferAlignment, space);
-    if (!address) return address.error();
-    storage.push_back({*address, space});
-    observation.bufferAddresses.push_back(isStaged ? std::nullopt : std::optional(*address));
+    const Result<Storage> place = allocate(
+        std::max<u64>(call.buffers[i].contents.bytes.size(), stagedSizes[i]), call.bufferAlignment, space);
+    if (!place) return place.error();
+    storage.push_back(*place);
+    observation.bufferAddresses.push_back(isStaged ? std::nullopt : std::optional(place->address));
   }
   const AddressMap addresses(setting_, call, observation.bufferAddresses, globals_);
   for (std::size_t i = 0; i < call.buffers.size(); ++i) {
     const Contents& contents = call.buffers[i].contents;
-    if (!contents.bytes.empty())
+    if (!contents.addresses.empty()) {
       machine_.write(storage[i].address, addresses.numeric(contents).bytes, storage[i].space);
+    } else if (!contents.bytes.empty()) {
+      machine_.write(storage[i].address, contents.bytes, storage[i].space);
+    }
   }
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Contents& argument = call.arguments[i];
@@ -129,7 +191,7 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
   observations.assign(cases.size(), {});
   const Case& first = *cases[0];
   const unsigned space = thunk.kind == Thunk::Kind::Plain ? 0 : kGlobalSpace;
-  std::vector<u8> blocks(thunk.size * cases.size(), kUnwritten);
+  std::vector<u8> blocks(thunk.size * cases.size(), kPattern);
   const Result<u64> base = machine_.allocate(blocks.size(), thunk.alignment, space);
   if (!base) return base.error();
   std::vector<std::vector<Storage>> storage(cases.size());
@@ -147,7 +209,7 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
     lanes = first.writesMemory || first.needsOwnLaunch ? 1 : kWaveLanes;
     if (!function.resultType.isVoid()) {
       const u64 alignment = std::max(thunk.alignment, setting_.layout.alignment(function.resultType));
-      const std::vector<u8> unwritten(alignUp(resultSize + 1, alignment), kUnwritten);
+      const std::vector<u8> unwritten(alignUp(resultSize + 1, alignment), kPattern);
       const Result<u64> address = machine_.allocate(unwritten.size(), alignment, space);
       if (!address) return address.error();
       resultAddress = *address;
@@ -157,11 +219,6 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
   }
   machine_.write(*base, blocks, space);
 
-  struct Saved {
-    ir::GlobalId id;
-    u64 address;
-    Contents contents;
-  };
   std::vector<Saved> saved;
   bool restorable = first.effectsKnown;
   for (const ir::GlobalId id : first.writtenGlobals) {
@@ -184,13 +241,22 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
       const Buffer& buffer = cases[i]->call.buffers[j];
       observation.buffers.push_back(
           read(storage[i][j].address, buffer.contents.bytes.size(), storage[i][j].space));
+      if (!observation.strayWrite)
+        observation.strayWrite = strayWriteAround(cases[i]->call, buffer, storage[i][j]);
     }
+  }
+  for (const auto& [id, offset] : thunk.copiedVariables) {
+    observations[0].globals.emplace_back(
+        id, read(*base + offset, setting_.layout.allocSize(module_.globals[id].valueType), space));
   }
   for (const auto& [id, address, contents] : saved) {
     const unsigned home = module_.globals[id].addressSpace;
     observations[0].globals.emplace_back(id, read(address, contents.bytes.size(), home));
     machine_.write(address, contents.bytes, home);
   }
+  // What the call may write has its first value again.
+  if (returned && first.effectsKnown && !observations[0].strayWrite)
+    observations[0].strayWrite = strayWriteToVariables(first);
   if (!returned || !restorable) needsLoad_ = true;
   return outcome;
 }

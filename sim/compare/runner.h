@@ -36,12 +36,22 @@ class Runner {
   struct Storage {
     u64 address;
     unsigned space;
+    u64 before = 0;  ///< How many bytes of the pattern lie on either side.
+    u64 after = 0;
+  };
+  struct Saved {
+    ir::GlobalId id;
+    u64 address;
+    Contents contents;
   };
 
   u32 symbolOf(ir::GlobalId id) const;
   std::optional<Error> placeCall(const ir::Function& function, const Call& call, const Thunk& thunk,
                                  std::span<u8> block, Observation& observation,
                                  std::vector<Storage>& storage);
+  Result<Storage> allocate(u64 size, u64 alignment, unsigned space);
+  std::optional<Difference> strayWriteAround(const Call& call, const Buffer& buffer, const Storage& storage);
+  std::optional<Difference> strayWriteToVariables(const Case& ran);
   void writeGlobalPointer(std::span<u8> block, u64 offset, u64 address) const;
   Contents read(u64 address, u64 size, unsigned space);
 
@@ -52,6 +62,7 @@ class Runner {
   sim::Machine& machine_;
   std::unordered_map<std::string_view, u32> symbols_;
   Addresses globals_;
+  std::vector<Saved> watched_;  // The first values of mutable variables.
   bool needsLoad_ = true;
 };
 

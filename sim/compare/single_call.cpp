@@ -15,36 +15,48 @@ namespace {
 
 enum Stage : u8 { kCompiling, kRunning };
 
-std::string_view wordFor(Execution::Certainty certainty) {
-  return certainty == Execution::Certainty::Poison ? "poison" : "undef";
-}
+enum Tag : char { kOutcome = 'o', kText = 't', kBytes = 'b' };
 
-CallResult describe(const Setting& setting, const ir::Function& function, const Call& call,
-                    const Execution& seen) {
-  ValuePrinter printer(setting, call);
-  printer.abbreviate = false;
-  printer.unspecified = wordFor(seen.resultCertainty);
-  CallResult described{
-      .result = function.resultType.isVoid() ? "" : printer.value(seen.result, function.resultType)};
-  printer.unspecified = wordFor(seen.storedCertainty);
-  for (std::size_t i = 0; i < call.buffers.size(); ++i) {
-    const Buffer& given = call.buffers[i];
-    described.buffers.emplace_back(seen.buffers[i].bytes.begin(), seen.buffers[i].bytes.end());
-    std::string after = printer.buffer(seen.buffers[i], given);
-    if (after != printer.buffer(given.contents, given))
-      described.changedBuffers.emplace_back(given.name, std::move(after));
+/// The worker's side.
+struct Sender {
+  void outcome(const CallResult& made) const {
+    worker.send({{kOutcome}, cat(static_cast<u32>(made.kind)), made.detail, made.result});
   }
-  return described;
-}
 
-CallResult interpret(const Setting& setting, const ir::Function& function, const Call& call) {
+  void returned(const Setting& setting, const ir::Function& function, const Call& call,
+                const Execution& seen) const {
+    worker.mark({kRunning}, {});
+    ValuePrinter printer(setting, call);
+    printer.abbreviate = false;
+    outcome({.result = function.resultType.isVoid() ? "" : printer.value(seen.result, function.resultType)});
+    for (std::size_t i = 0; i < call.buffers.size(); ++i) {
+      const Buffer& given = call.buffers[i];
+      const Contents& after = seen.buffers[i];
+      if (sinks.bytes) worker.send({{kBytes}, cat(i), {after.bytes.begin(), after.bytes.end()}});
+      if (!sinks.text || after == given.contents) continue;
+      // A machine has numbers where the call has addresses, so there only the text tells.
+      if (!given.contents.addresses.empty() &&
+          printer.buffer(after, given) == printer.buffer(given.contents, given))
+        continue;
+      printer.buffer(after.bytes, after, given,
+                     [&](std::string_view piece) { worker.send({{kText}, given.name, std::string(piece)}); });
+    }
+  }
+
+  const Worker& worker;
+  const CallSinks& sinks;
+};
+
+/// Gives the failure, if there is one.
+std::optional<CallResult> interpret(const Setting& setting, const ir::Function& function, const Call& call,
+                                    const Sender& sender) {
   const Execution execution = reference::Interpreter(setting.module, setting.layout).run(function, call);
   switch (execution.status) {
-    case Execution::Status::Returned: return describe(setting, function, call, execution);
-    case Execution::Status::Undefined: return {Kind::Trap, "undefined behaviour: " + execution.detail};
-    case Execution::Status::Indeterminate: return {Kind::Skipped, execution.detail};
-    case Execution::Status::Unsupported: return {Kind::Unsupported, execution.detail};
-    default: return {Kind::Trap, execution.detail};
+    case Execution::Status::Returned: sender.returned(setting, function, call, execution); return {};
+    case Execution::Status::Undefined: return {{Kind::Trap, "undefined behaviour: " + execution.detail}};
+    case Execution::Status::Indeterminate: return {{Kind::Skipped, execution.detail}};
+    case Execution::Status::Unsupported: return {{Kind::Unsupported, execution.detail}};
+    default: return {{Kind::Trap, execution.detail}};
   }
 }
 
@@ -52,10 +64,11 @@ CallResult failed(const Error& error) {
   return {error.kind == Error::Kind::Internal ? Kind::CompileError : Kind::Unsupported, error.cause};
 }
 
-CallResult execute(const Setting& setting, const ir::Function& function, const Call& call,
-                   const targets::TargetSpec& target, const Toolchain& toolchain, milliseconds limit,
-                   const Worker& worker) {
-  const Case only{.call = call};
+std::optional<CallResult> execute(const Setting& setting, const ir::Function& function, const Case& only,
+                                  const targets::TargetSpec& target, const Toolchain& toolchain,
+                                  milliseconds limit, const Sender& sender) {
+  const Call& call = only.call;
+  const Worker& worker = sender.worker;
   ThunkModule thunks(setting);
   const Thunk thunk =
       thunks.add(function, target.isGpu() ? Thunk::Kind::PerLane : Thunk::Kind::Plain, {&only, 1});
@@ -74,37 +87,39 @@ CallResult execute(const Setting& setting, const ir::Function& function, const C
   const Result<sim::Outcome> outcome = runner.run(function, thunk, std::array{&only}, limit, observations);
   if (!outcome) return failed(outcome.error());
   if (outcome->kind != sim::Outcome::Kind::Returned)
-    return {outcome->kind == sim::Outcome::Kind::Trap ? Kind::Trap : Kind::Timeout, outcome->detail};
+    return {{outcome->kind == sim::Outcome::Kind::Trap ? Kind::Trap : Kind::Timeout, outcome->detail}};
   worker.mark({kRunning}, {});
-  const Observation& raw = observations[0];
+  Observation& raw = observations[0];
+  if (raw.strayWrite) return {{Kind::Trap, "it wrote to " + raw.strayWrite->what}};
   const AddressMap addresses(setting, call, raw.bufferAddresses, runner.globals());
   Execution seen{.result = addresses.symbolic(raw.result, function.resultType, false)};
   for (std::size_t i = 0; i < raw.buffers.size(); ++i)
-    seen.buffers.push_back(addresses.symbolic(raw.buffers[i], call.buffers[i].element, true));
-  return describe(setting, function, call, seen);
+    seen.buffers.push_back(addresses.symbolic(std::move(raw.buffers[i]), call.buffers[i].element, true));
+  sender.returned(setting, function, call, seen);
+  return {};
 }
 
 }  // namespace
 
-CallResult callOnce(const Setting& setting, const ir::Function& function, const Call& call,
-                    const targets::TargetSpec* target, const Toolchain& toolchain, milliseconds limit) {
+CallResult callOnce(const Setting& setting, const ir::Function& function, Call call,
+                    const targets::TargetSpec* target, const Toolchain& toolchain, milliseconds limit,
+                    const CallSinks& sinks) {
+  const Case only{.call = std::move(call)};
   CallResult result;
   const Ending ending = runIsolated(
       [&](const Worker& worker) {
         worker.mark({kRunning}, limit);
-        const CallResult made = target ? execute(setting, function, call, *target, toolchain, limit, worker)
-                                       : interpret(setting, function, call);
-        Message message{cat(static_cast<u32>(made.kind)), made.detail, made.result, cat(made.buffers.size())};
-        message.insert(message.end(), made.buffers.begin(), made.buffers.end());
-        for (const auto& [name, contents] : made.changedBuffers)
-          message.insert(message.end(), {name, contents});
-        worker.send(message);
+        const Sender sender{worker, sinks};
+        const std::optional<CallResult> failure =
+            target ? execute(setting, function, only, *target, toolchain, limit, sender)
+                   : interpret(setting, function, only.call, sender);
+        if (failure) sender.outcome(*failure);
       },
       [&](Message message) {
-        result = {static_cast<Kind>(std::stoul(message[0])), message[1], message[2]};
-        result.buffers.assign(message.begin() + 4, message.begin() + 4 + std::stoul(message[3]));
-        for (std::size_t i = 4 + result.buffers.size(); i < message.size(); i += 2)
-          result.changedBuffers.emplace_back(message[i], message[i + 1]);
+        if (message[0][0] == kText) return sinks.text(message[1], message[2]);
+        if (message[0][0] == kBytes) return sinks.bytes(std::stoul(message[1]), message[2]);
+        result = {static_cast<Kind>(std::stoul(message[1])), message[2], message[3]};
+        if (sinks.result && result.kind == Kind::Ok) sinks.result(result.result);
       });
   if (ending.kind == Ending::Kind::Finished) return result;
   const bool timedOut = ending.kind == Ending::Kind::TimedOut;

@@ -27,6 +27,11 @@ const ir::Function* directCallee(const ir::Module& module, const ir::Function& c
   return &module.functionOf(target.imm);
 }
 
+bool mayFuse(const Inst& inst) {
+  if (inst.op != Op::Intrinsic) return inst.op == Op::FMul && inst.has(ir::kContract);
+  return intrinsicOf(inst) == ir::Intrinsic::Fma || intrinsicOf(inst) == ir::Intrinsic::FMulAdd;
+}
+
 /// Follows each pointer parameter forwards through its uses, without regard to control flow.
 class Surveyor {
  public:
@@ -69,11 +74,8 @@ class Surveyor {
     std::set<const ir::Function*> seen{&root};
     for (std::size_t i = 0; i < functions.size(); ++i) {
       const ir::Function& function = *functions[i];
-      const auto forbidsAliasing = [](const ir::Attributes& attributes) {
-        return attributes.has(ir::kNoAlias) || attributes.has(ir::kReadOnly) ||
-               attributes.has(ir::kStructRet) || attributes.has(ir::kByRef);
-      };
-      if (std::ranges::any_of(function.params, forbidsAliasing, &ir::Parameter::attributes) ||
+      // The reference checks `noalias` only on the outermost call.
+      if ((i != 0 && std::ranges::any_of(function.params, forbidsAliasing, &ir::Parameter::attributes)) ||
           std::ranges::any_of(function.attributeLists, forbidsAliasing)) {
         survey_.allowsAliasing = false;
       }
@@ -84,7 +86,13 @@ class Surveyor {
         if (inst.op == Op::WideConst)
           addConstant(list, Integer::fromWords(inst.type.bits(), function.words(inst)));
         survey_.convertsToFloat |= inst.op == Op::SIToFP || inst.op == Op::UIToFP;
+        survey_.castsBitsToFloat |=
+            inst.op == Op::Bitcast && inst.type.isFloat() && function.typeOf(inst.args[0]).isInt();
+        if (mayFuse(inst) && std::ranges::count(survey_.fusedWidths, inst.type.bits()) == 0)
+          survey_.fusedWidths.push_back(inst.type.bits());
         const ir::Function* callee = inst.op == Op::Call ? directCallee(module_, function, inst) : nullptr;
+        if (callee == &root && std::ranges::any_of(root.params, forbidsAliasing, &ir::Parameter::attributes))
+          survey_.allowsAliasing = false;
         if (callee && seen.insert(callee).second) functions.push_back(callee);
       }
     }
@@ -130,6 +138,9 @@ class Surveyor {
     const u64 size = setting_.layout.storeSize(type);
     touch(pointer, size);
     if (size <= kMaxReach) survey_.shapes[pointer.shape].accesses.try_emplace(pointer.offset, type);
+    std::vector<Type>& scalars = survey_.shapes[pointer.shape].scalars;
+    const Type scalar = type.isVector() ? type.element() : type;
+    if (std::ranges::count(scalars, scalar) == 0) scalars.push_back(scalar);
   }
 
   void follow(const Pointer& pointer, Value user) {
@@ -269,6 +280,10 @@ class Surveyor {
 };
 
 }  // namespace
+
+bool forbidsAliasing(const ir::Attributes& attributes) {
+  return attributes.has(ir::kNoAlias) || attributes.has(ir::kStructRet) || attributes.has(ir::kByRef);
+}
 
 Survey survey(const Setting& setting, const ir::Function& function) {
   return Surveyor(setting).run(function);

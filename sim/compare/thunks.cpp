@@ -1,6 +1,7 @@
 #include "sim/compare/thunks.h"
 
 #include <algorithm>
+#include <set>
 
 #include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
@@ -100,6 +101,16 @@ Thunk ThunkModule::layOut(const ir::Function& function, Thunk::Kind kind, std::s
   if (!function.resultType.isVoid())
     thunk.resultOffset =
         place(kind == Thunk::Kind::Uniform ? Type::pointer(kGlobalSpace) : function.resultType);
+  std::set<ir::GlobalId> written;
+  for (const Case& each : cases) written.insert(each.writtenGlobals.begin(), each.writtenGlobals.end());
+  for (const ir::GlobalId id : written) {
+    const ir::Global& variable = module_.globals[id];
+    // A kernel's local memory ends with it, but a function's caller sees what it left there.
+    const bool isLocal = kind == Thunk::Kind::PerLane && variable.addressSpace == kLocalSpace &&
+                         variable.defined && function.callConv != ir::CallConv::Kernel;
+    if (isLocal || (variable.threadLocal && kind != Thunk::Kind::Uniform))
+      thunk.copiedVariables.emplace_back(id, place(variable.valueType));
+  }
   thunk.size = alignUp(std::max<u64>(thunk.size, 1), thunk.alignment);
   return thunk;
 }
@@ -138,6 +149,12 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   body.callConv = kind == Thunk::Kind::Plain ? ir::CallConv::C : ir::CallConv::Kernel;
   if (flushesDenormals(function.attrs))
     body.attrs.add(ir::Attr::DenormalFpMathF32, function.attrs.value(ir::Attr::DenormalFpMathF32));
+  // These decide how vectors are passed, so both sides of the call need them.
+  for (const ir::Attr attribute : {ir::Attr::TargetCpu, ir::Attr::TargetFeatures,
+                                   ir::Attr::MinLegalVectorWidth, ir::Attr::PreferVectorWidth}) {
+    if (kind == Thunk::Kind::Plain && function.attrs.has(attribute))
+      body.attrs.add(attribute, function.attrs.value(attribute));
+  }
   if (kind != Thunk::Kind::Plain) {
     // On a GPU, the function may end up inside the thunk.
     for (const auto& [attribute, value] : function.attrs.entries()) {
@@ -169,6 +186,14 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   if (usesDsp_)
     builder.intrinsic(ir::Intrinsic::MipsWrdsp, ir::kVoid, std::array{word(0), word(kEveryDspField)});
 
+  for (const ir::GlobalId id : cases.empty() ? std::span<const ir::GlobalId>() : cases[0].call.constructors) {
+    const ir::Function& constructor = module_.functionOf(id);
+    std::vector<Value> zeros(constructor.params.size());
+    std::ranges::transform(constructor.params, zeros.begin(),
+                           [&](const ir::Parameter& param) { return builder.zero(param.type); });
+    builder.call(constructor, zeros);
+  }
+
   const auto copy = [&](Value to, Value from, Value size) {
     builder.intrinsic(ir::Intrinsic::Memcpy, ir::kVoid, std::array{to, from, size, builder.zero(ir::kI1)});
   };
@@ -199,6 +224,11 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   const Value result = builder.call(function, arguments);
   if (returns) builder.store(destination, result, slotAlignment(function.resultType));
   for (const auto& [to, from, size] : copiesBack) copy(to, from, size);
+  for (const auto& [id, offset] : thunk.copiedVariables) {
+    const ir::Global& variable = module_.globals[id];
+    copy(advance(word(offset)), builder.global(id, Type::pointer(variable.addressSpace)),
+         word(setting_.layout.allocSize(variable.valueType)));
+  }
   builder.ret();
   body.seal();
 

@@ -28,6 +28,8 @@ struct Thunk {
   std::vector<ir::Type> slotTypes;
   std::vector<Staging> staging;
   u64 resultOffset = 0;
+  /// Variables that have no address outside the call, and where in the block the thunk copies them.
+  std::vector<std::pair<ir::GlobalId, u64>> copiedVariables;
   u64 size = 0;
   u64 alignment = 0;
   u32 foldedCase = kNone;  ///< The one case that it can run, if it has arguments built in.

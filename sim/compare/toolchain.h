@@ -29,8 +29,8 @@ struct Toolchain {
   std::function<ir::DataLayout(const targets::TargetSpec&)> layoutOf = &targets::TargetSpec::dataLayout;
   /// If given, it marks what this compiler may approximate, in the module that the reference runs.
   std::function<void(ir::Module&, const targets::TargetSpec&)> loosen;
-  /// Native code may be right although this processor lacks one of its instructions.
-  bool mayExceedHost = false;
+  /// If given, whether native code may be right although this processor lacks one of its instructions.
+  std::function<bool(const ir::Module&, const targets::TargetSpec&)> mayExceedHost;
 };
 
 /// Lockstep's back end, with its allocation checker on, and Lockstep's machines.

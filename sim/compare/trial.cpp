@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <tuple>
 
 #include "jit/support/strings.h"
@@ -294,9 +295,12 @@ void Trial::illustrate(Verdict& verdict, const targets::TargetSpec& target,
 
 void Trial::run(const targets::TargetSpec& target, const Toolchain& toolchain,
                 const std::function<void(Verdict)>& report) const {
+  std::map<u32, Verdict> early;
+  u32 due = 0;
   const auto conclude = [&](u32 plan, Verdict verdict) {
     verdict.function = plans_[plan].function;
-    report(std::move(verdict));
+    early.emplace(plan, std::move(verdict));
+    for (; early.contains(due); ++due) report(std::move(early.extract(due).mapped()));
   };
   std::deque<std::vector<u32>> groups(1);
   for (u32 plan = 0; plan < plans_.size(); ++plan) {
@@ -320,7 +324,8 @@ void Trial::run(const targets::TargetSpec& target, const Toolchain& toolchain,
       Verdict verdict = callFailed(last.item, last.variant, last.input, timedOut ? Kind::Timeout : Kind::Trap,
                                    timedOut ? "" : ending.detail);
       verdict.compared = last.variant == 0 ? last.input : plans_[last.item].cases.size();
-      if (toolchain.mayExceedHost && ending.detail == strsignal(SIGILL))
+      if (ending.detail == strsignal(SIGILL) && toolchain.mayExceedHost &&
+          toolchain.mayExceedHost(setting_.module, target))
         verdict = {Kind::Unsupported,
                    "with these flags, the code has an instruction that this processor does not run"};
       conclude(last.item, std::move(verdict));

@@ -12,7 +12,7 @@ class Trial {
  public:
   Trial(const Setting& setting, std::span<const Plan> plans, bool forGpu, bool fold);
 
-  /// Gives one verdict for each plan. The compiler and the code run in other processes.
+  /// Gives one verdict for each plan, in their order. The compiler and the code run in other processes.
   void run(const targets::TargetSpec& target, const Toolchain& toolchain,
            const std::function<void(Verdict)>& report) const;
   /// Gives a failure its listing.

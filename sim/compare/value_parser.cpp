@@ -9,6 +9,7 @@
 #include "jit/support/strings.h"
 #include "sim/compare/array_files.h"
 #include "sim/compare/floats.h"
+#include "sim/reference/ieee.h"
 
 namespace lockstep::compare {
 
@@ -37,6 +38,8 @@ void appendCopies(Contents& contents, const Contents& element, u64 copies) {
   }
   if (copies == 0) return;
   contents.bytes.resize(start + copies * stride);
+  for (u64 at = 0; !element.unspecified.empty() && at < copies * stride; ++at)
+    contents.open(start + at, element.unspecified[at % stride], element.openness[at % stride]);
   u8* const first = &contents.bytes[start];
   std::ranges::copy(element.bytes, first);
   for (u64 done = stride; done < copies * stride; done *= 2)
@@ -146,7 +149,7 @@ void ValueParser::readFile(Buffer& buffer, std::string_view ends) {
   buffer.element = array->element;
   if (setting_.data.bigEndian()) reverseElements(*array);
   buffer.contents.bytes = std::move(array->bytes);
-  files.shapes[buffer.name] = array->shape;
+  if (array->isNumPy) files.shapes[buffer.name] = array->shape;
 }
 
 Buffer ValueParser::bufferLiteral(const std::string& name) {
@@ -165,18 +168,26 @@ Buffer ValueParser::bufferLiteral(const std::string& name) {
     readFile(buffer, "]");
     if (!at("]")) fail("expected ']'");
   }
-  for (bool isFirst = true; !take("]"); isFirst = false) {
-    if (!isFirst && !take(",")) fail("expected ',' or ']'");
+  // The size is known before any memory is asked for, so a large buffer is never moved.
+  std::vector<std::pair<Contents, u64>> runs;
+  u64 size = contents.bytes.size();
+  while (!take("]")) {
+    if (!runs.empty() && !take(",")) fail("expected ',' or ']'");
     Contents element{.bytes = std::vector<u8>(stride)};
-    readLeaf(setting_.leafOf(buffer.element, 0), element, cat(name, '.', contents.bytes.size() / stride));
+    readLeaf(setting_.leafOf(buffer.element, 0), element, cat(name, '.', size / stride));
     const std::size_t place = position();
     const u64 copies = take(";") ? count() : 1;
     if (copies == 0 && !element.addresses.empty())
       throw SyntaxError{place, "an address needs a count above 0"};
-    if (contents.bytes.size() + copies * stride > files.maxBytes) {
-      throw SyntaxError{place, bufferLimit(files.maxBytes)};
-    }
-    appendCopies(contents, element, copies);
+    size += copies * stride;
+    if (size > files.maxBytes) throw SyntaxError{place, bufferLimit(files.maxBytes)};
+    runs.emplace_back(std::move(element), copies);
+  }
+  if (!runs.empty()) contents.bytes.reserve(size + kSpareCapacity);
+  for (const auto& [element, copies] : runs) appendCopies(contents, element, copies);
+  if (!contents.unspecified.empty()) {
+    contents.unspecified.resize(size);
+    contents.openness.resize(size);
   }
   --depth_;
   return buffer;
@@ -239,7 +250,17 @@ bool ValueParser::readAddress(const Leaf& leaf, Contents& out, const std::string
   return true;
 }
 
+/// As an expected value, either would be a check that cannot fail.
+bool ValueParser::readOpenValue(const Leaf& leaf, Contents& out) {
+  const std::string_view word = peekWord();
+  if (!addsBuffers_ || (word != "poison" && word != "undef")) return false;
+  setting_.open(out, leaf, word == "poison" ? Openness::Poison : Openness::Undef);
+  at_ += word.size();
+  return true;
+}
+
 void ValueParser::readLeaf(const Leaf& leaf, Contents& out, const std::string& name) {
+  if (readOpenValue(leaf, out)) return;
   if (leaf.type.isPointer()) {
     if (take("null") || readAddress(leaf, out, name)) return;
     // A bare number is more likely a slip than an address, so addresses are written in hexadecimal.
@@ -249,6 +270,8 @@ void ValueParser::readLeaf(const Leaf& leaf, Contents& out, const std::string& n
   const std::string_view word = peekWord();
   const std::optional<Integer> bits = parseFloat(word, leaf.bits);
   if (!bits) fail("expected a floating-point number such as 1.5, -inf, nan or 0x1p-3");
+  if (reference::ieee::isInfinite(*bits) && word.find_first_of("iI") == std::string_view::npos)
+    fail(cat(word, " does not fit in ", spell(leaf.type), "; write inf for infinity"));
   at_ += word.size();
   setting_.write(out.bytes, leaf, *bits);
 }

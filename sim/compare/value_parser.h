@@ -58,6 +58,7 @@ class ValueParser {
   u32 bufferNamed(const std::string& name, std::size_t place);
   void read(ir::Type type, u64 offset, Contents& out, const std::string& name);
   void readLeaf(const Leaf& leaf, Contents& out, const std::string& name);
+  bool readOpenValue(const Leaf& leaf, Contents& out);
   bool readAddress(const Leaf& leaf, Contents& out, const std::string& name);
   Integer readInteger(unsigned width);
   ir::Type elementType(bool& isUnsigned);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
+#include <utility>
 
+#include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "sim/compare/floats.h"
 #include "sim/reference/ieee.h"
@@ -31,6 +34,25 @@ std::string spellName(char sigil, std::string_view name, bool forceQuotes) {
   return text + '"';
 }
 
+/// How many elements, from the first, have the first one's bytes.
+u64 repeatsOfFirst(std::span<const u8> bytes, u64 stride) {
+  const u64 count = bytes.size() / stride;
+  u64 same = 1;
+  for (u64 step = 1; step != 0 && same < count;) {
+    const u64 more = std::min(step, count - same);
+    const bool repeats = std::memcmp(&bytes[same * stride], &bytes[(same - 1) * stride], more * stride) == 0;
+    same += repeats ? more : 0;
+    step = repeats ? 2 * step : step / 2;
+  }
+  return same;
+}
+
+std::string elementName(const Buffer& like) {
+  const Type type = like.element;
+  if (type.isPointer()) return cat("ptr", type == ir::kPtr ? "" : cat(type.addressSpace()));
+  return cat(type.isFloat() ? 'f' : like.isUnsigned ? 'u' : 'i', type.bits());
+}
+
 }  // namespace
 
 void ValuePrinter::enter(std::size_t outer, u64 member) {
@@ -51,16 +73,26 @@ std::string ValuePrinter::address(const StoredAddress& address) {
   return buffer(target.contents, target) + (address.displacement == 0 ? "" : displacement);
 }
 
-std::string ValuePrinter::leaf(const Contents& contents, const Leaf& leaf, bool isUnsigned) {
-  for (const StoredAddress& stored : contents.addresses) {
+std::string ValuePrinter::leaf(std::span<const u8> bytes, const Contents& contents,
+                               std::span<const StoredAddress> addresses, const Leaf& leaf, bool isUnsigned) {
+  const auto open = [&] {
+    bool isPoison = false;
+    for (u32 i = 0; i < leaf.size; ++i) isPoison |= contents.opennessAt(leaf.offset + i) == Openness::Poison;
+    return std::string(!unspecified.empty() ? unspecified : isPoison ? "poison" : "undef");
+  };
+  for (const StoredAddress& stored : addresses) {
     if (stored.offset == leaf.offset && stored.size == leaf.size) return address(stored);
-    if (stored.offset < leaf.offset + leaf.size && leaf.offset < stored.offset + stored.size)
-      return std::string(unspecified);
+    if (stored.offset < leaf.offset + leaf.size && leaf.offset < stored.offset + stored.size) return open();
   }
-  const Integer bits = setting_.read(contents.bytes, leaf);
-  const bool isNan = leaf.type.isFloat() && reference::ieee::isNan(bits);
-  if (!isNan && !contents.unspecified.empty() && !setting_.read(contents.unspecified, leaf).isZero())
-    return std::string(unspecified);
+  const bool isWord = leaf.bits == 8 * leaf.size && leaf.size <= 8;
+  const Integer bits =
+      isWord ? Integer(leaf.bits, loadNumber(&bytes[leaf.offset], leaf.size, setting_.data.bigEndian()))
+             : setting_.read(bytes, leaf);
+  if (!contents.unspecified.empty() && !(leaf.type.isFloat() && reference::ieee::isNan(bits)) &&
+      !setting_.read(contents.unspecified, leaf).isZero())
+    return open();
+  if (isWord && leaf.type.isInt())
+    return isUnsigned ? cat(bits.low()) : cat(signExtend(bits.low(), leaf.bits));
   if (leaf.type.isFloat()) return printFloat(bits);
   if (leaf.type.isPointer()) return bits.isZero() ? "null" : "0x" + bits.digits(16);
   if (leaf.bits == 1) return bits.isZero() ? "false" : "true";
@@ -68,7 +100,10 @@ std::string ValuePrinter::leaf(const Contents& contents, const Leaf& leaf, bool 
 }
 
 std::string ValuePrinter::part(const Contents& contents, Type type, u64 offset) {
-  if (!type.isVector() && !type.isAggregate()) return leaf(contents, setting_.leafOf(type, offset), false);
+  const auto lane = [&](unsigned i) {
+    return leaf(contents.bytes, contents, contents.addresses, setting_.leafOf(type, offset, i), false);
+  };
+  if (!type.isVector() && !type.isAggregate()) return lane(0);
   const std::string_view brackets = type.isVector() ? "<>" : type.kind() == Type::Kind::Array ? "[]" : "{}";
   const u64 members = type.isVector() ? type.lanes() : setting_.module.types[type].count;
   std::string text(1, brackets[0]);
@@ -76,7 +111,7 @@ std::string ValuePrinter::part(const Contents& contents, Type type, u64 offset) 
   for (u64 i = 0; i < members; ++i) {
     enter(outer, i);
     append(text, i == 0 ? "" : ", ",
-           type.isVector() ? leaf(contents, setting_.leafOf(type, offset, i), false)
+           type.isVector() ? lane(i)
                            : part(contents, setting_.module.types[type].member(i),
                                   offset + setting_.layout.memberOffset(type, i)));
   }
@@ -86,31 +121,53 @@ std::string ValuePrinter::part(const Contents& contents, Type type, u64 offset) 
 std::string ValuePrinter::value(const Contents& contents, Type type) { return part(contents, type, 0); }
 
 std::string ValuePrinter::buffer(const Contents& contents, const Buffer& like) {
-  constexpr std::size_t kLongBuffer = 64;
-  constexpr std::size_t kLongRun = 4;
-  const Type type = like.element;
-  std::vector<std::string> elements;
-  const std::size_t outer = place_.size();
-  setting_.forEachElement(type, contents.bytes.size(), [&](const Leaf& element) {
-    enter(outer, elements.size());
-    elements.push_back(leaf(contents, element, like.isUnsigned));
-  });
-  std::string text = type.isPointer() ? cat("ptr", type == ir::kPtr ? "" : cat(type.addressSpace()))
-                                      : cat(type.isFloat()    ? 'f'
-                                            : like.isUnsigned ? 'u'
-                                                              : 'i',
-                                            type.bits());
-  text += '[';
-  for (std::size_t i = 0; i < elements.size();) {
-    std::size_t run = 1;
-    // Two buffers that are spelled alike are still two.
-    if (abbreviate && elements.size() > kLongBuffer && elements[i].find('[') == std::string::npos) {
-      while (i + run < elements.size() && elements[i + run] == elements[i]) ++run;
+  std::string text;
+  buffer(contents.bytes, contents, like, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+void ValuePrinter::buffer(std::span<const u8> bytes, const Contents& contents, const Buffer& like,
+                          const Sink& sink) {
+  constexpr u64 kLongBuffer = 64;
+  constexpr u64 kLongRun = 4;
+  constexpr std::size_t kPieceBytes = 1 << 16;
+  const u64 stride = setting_.layout.allocSize(like.element);
+  const bool abbreviates = abbreviate && bytes.size() / stride > kLongBuffer;
+  std::string text = elementName(like) + '[';
+  std::string_view separator;
+  std::string last;
+  u64 run = 0;
+  const auto endRun = [&] {
+    const bool isCounted = abbreviates && run >= kLongRun;
+    for (u64 i = isCounted ? 1 : run; i > 0; --i) {
+      text += std::exchange(separator, ", ");
+      text += last;
+      if (text.size() < kPieceBytes) continue;
+      sink(text);
+      text.clear();
     }
-    append(text, i == 0 ? "" : ", ", elements[i], run >= kLongRun ? cat("; ", run) : "");
-    i += run >= kLongRun ? run : 1;
+    if (isCounted) append(text, "; ", run);
+    run = 0;
+  };
+
+  std::vector<StoredAddress> sorted = contents.addresses;
+  std::ranges::sort(sorted, {}, &StoredAddress::offset);
+  std::span<const StoredAddress> ahead = sorted;
+  const bool isPlain = sorted.empty() && contents.unspecified.empty();
+  const std::size_t outer = place_.size();
+  for (Leaf element = setting_.leafOf(like.element, 0); element.offset + element.size <= bytes.size();) {
+    enter(outer, element.offset / stride);
+    while (!ahead.empty() && ahead[0].offset + ahead[0].size <= element.offset) ahead = ahead.subspan(1);
+    std::string next = leaf(bytes, contents, ahead.first(ahead.empty() ? 0 : 1), element, like.isUnsigned);
+    // Two buffers that are spelled alike are still two.
+    if (next != last || (!isPlain && next.find('[') != std::string::npos)) endRun();
+    last = std::move(next);
+    const u64 copies = isPlain ? repeatsOfFirst(bytes.subspan(element.offset), stride) : 1;
+    run += copies;
+    element.offset += copies * stride;
   }
-  return text + ']';
+  endRun();
+  sink(text + ']');
 }
 
 std::vector<std::string> ValuePrinter::arguments(const ir::Function& function) {

@@ -46,6 +46,10 @@ u32 takeSize(std::string_view& bytes) {
   const rlimit noCore{0, 0};
   setrlimit(RLIMIT_CORE, &noCore);
   for (const int signal : {SIGPROF, SIGVTALRM, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
+  // The parent's handlers are no use here, but what it ignores stays ignored.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
   const auto record = [&](std::string_view text) {
     text.copy(shared.exception.data(), shared.exception.size() - 1);
   };
@@ -178,7 +182,10 @@ void runJobs(const Jobs& jobs) {
     std::vector<pollfd> pipes;
     pipes.reserve(children.size());
     for (const Child& child : children) pipes.push_back({child.pipe, POLLIN, 0});
-    if (poll(pipes.data(), pipes.size(), -1) < 0 && errno != EINTR) refused("cannot wait for the workers");
+    constexpr int kTickMilliseconds = 200;
+    if (poll(pipes.data(), pipes.size(), jobs.tick ? kTickMilliseconds : -1) < 0 && errno != EINTR)
+      refused("cannot wait for the workers");
+    if (jobs.tick) jobs.tick();
     auto child = children.begin();
     for (const pollfd& pipe : pipes) {
       if (pipe.revents == 0 || child->receive(jobs.receive)) {

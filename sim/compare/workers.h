@@ -50,6 +50,8 @@ struct Jobs {
       work;  ///< Runs in a forked process; the rest in this one.
   std::function<void(std::size_t job, Message)> receive;
   std::function<void(std::size_t job, const Ending&)> end;
+  /// If given, it is called several times a second, and at once after a signal.
+  std::function<void()> tick;
 };
 
 /// Runs each job in a process of its own, which dies with this one. Throws `std::system_error` if the

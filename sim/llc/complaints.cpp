@@ -97,4 +97,13 @@ std::vector<Complaint> complaintsOf(const Finished& failed, const ir::Module& mo
   return complaints;
 }
 
+std::vector<ir::GlobalId> fallbacksOf(const Finished& finished, const ir::Module& module) {
+  std::vector<ir::GlobalId> functions;
+  for (std::string_view rest = finished.messages; !rest.empty();) {
+    const std::string_view name = after(takeLine(rest), "used fallback path for ");
+    if (!name.empty()) functions.push_back(functionAt(module, cat(name, '\n'), '\n'));
+  }
+  return functions;
+}
+
 }  // namespace lockstep::llc

@@ -18,4 +18,7 @@ struct Complaint {
 /// One for each error in the messages, and at least one. `text` is the module as llc read it.
 std::vector<Complaint> complaintsOf(const Finished& failed, const ir::Module& module, std::string_view text);
 
+/// The functions that `-global-isel-abort=2` says went to the other selector.
+std::vector<ir::GlobalId> fallbacksOf(const Finished& finished, const ir::Module& module);
+
 }  // namespace lockstep::llc

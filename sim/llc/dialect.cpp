@@ -134,9 +134,8 @@ void spreadRewriteFlags(ir::Function& function) {
 
 }  // namespace
 
-std::vector<std::string> flagsFor(const TargetSpec& target, unsigned version) {
+std::vector<std::string> flagsFor(const TargetSpec& target) {
   std::vector<std::string> flags{"-O2"};
-  if (version < 15) flags.emplace_back("-opaque-pointers");
   const auto add = [&](std::string_view processor, std::string_view features, std::string_view model) {
     flags.insert(flags.end(), {cat("-mcpu=", processor), cat("-relocation-model=", model)});
     if (!features.empty()) flags.push_back(cat("-mattr=", features));
@@ -225,14 +224,17 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
     const std::string_view name = intrinsic.spelling;
     const bool hasR600Twin =
         intrinsicOf(inst) <= Intrinsic::WorkGroupZ && intrinsicOf(inst) >= Intrinsic::WorkItemX;
-    const bool isAtHome = name.starts_with("amdgcn.") ? target.family == Family::Gcn ||
-                                                            (target.family == Family::R600 &&
-                                                             (hasR600Twin || calls(inst, Intrinsic::Barrier)))
-                          : name.starts_with("r600.")   ? target.family == Family::R600
-                          : name.starts_with("mips.")   ? target.has(targets::kDsp)
-                          : name.starts_with("x86.avx") ? target.has(targets::kAvx2)
-                          : name.starts_with("x86.")    ? target.family == Family::X86
-                                                        : !name.starts_with("lockstep.");
+    const bool isAtHome =
+        name.starts_with("amdgcn.")
+            ? target.family == Family::Gcn ||
+                  (target.family == Family::R600 && (hasR600Twin || calls(inst, Intrinsic::Barrier)))
+        : name.starts_with("r600.") ? target.family == Family::R600
+        : name.starts_with("mips.") ? target.has(targets::kDsp)
+        : name.starts_with("x86.avx")
+            ? target.has(targets::kAvx2) || targetFeature(function.attrs, "avx").value_or(false) ||
+                  targetFeature(function.attrs, "avx2").value_or(false)
+        : name.starts_with("x86.") ? target.family == Family::X86
+                                   : !name.starts_with("lockstep.");
     if (!isAtHome) return cat("llc has no llvm.", name, " for this target");
   }
   return {};

@@ -6,7 +6,7 @@
 /// What llc must be told, and given, to compile for a target.
 namespace lockstep::llc {
 
-std::vector<std::string> flagsFor(const targets::TargetSpec& target, unsigned version);
+std::vector<std::string> flagsFor(const targets::TargetSpec& target);
 
 /// Rewrites a module with thunks into what llc takes. Its globals keep their ids.
 void adapt(ir::Module& module, const targets::TargetSpec& target, std::span<const ir::GlobalId> thunks);

@@ -14,7 +14,7 @@
 #include "sim/llc/complaints.h"
 #include "sim/llc/dialect.h"
 #include "sim/llc/linking.h"
-#include "sim/llc/user_flags.h"
+#include "sim/llc/processors.h"
 
 namespace lockstep::llc {
 namespace {
@@ -26,15 +26,31 @@ using Words = std::vector<std::string>;
 constexpr unsigned kOldestVersion = 14;
 
 struct Llc {
+  /// Whether it is a `RUN:` line that has GlobalISel, with no way back to the other selector.
+  bool insistsOnGlobalIsel() const {
+    const auto has = [&](std::initializer_list<std::string_view> flags) {
+      return std::ranges::find_first_of(options.arguments, flags) != options.arguments.end();
+    };
+    return options.isWholeCommand && has({"-global-isel", "-global-isel=1", "-global-isel=true"}) &&
+           !has({"-global-isel-abort=0", "-global-isel-abort=2"});
+  }
+
   Words command(const TargetSpec& target, const Words& more) const {
     Words words{options.program};
-    for (const std::string& flag : flagsFor(target, version)) {
+    if (version < 15 && std::ranges::count(options.arguments, "opaque-pointers", nameOfFlag) == 0)
+      words.emplace_back("-opaque-pointers");
+    for (const std::string& flag : options.isWholeCommand ? Words() : flagsFor(target)) {
       // Features add up.
       if (nameOfFlag(flag) == "mattr" ||
           std::ranges::count(options.arguments, nameOfFlag(flag), nameOfFlag) == 0)
         words.push_back(flag);
     }
     words.insert(words.end(), options.arguments.begin(), options.arguments.end());
+    // GlobalISel cannot make every call. On a GPU the thunk holds the function, so there it must.
+    if (insistsOnGlobalIsel() && !target.isGpu()) {
+      std::erase(words, "-global-isel-abort=1");
+      words.emplace_back("-global-isel-abort=2");
+    }
     words.insert(words.end(), more.begin(), more.end());
     return words;
   }
@@ -54,7 +70,13 @@ struct Llc {
 class Compilation {
  public:
   Compilation(const Llc& llc, ir::Module module, const TargetSpec& target, const compare::Roots& roots)
-      : llc_(llc), target_(target), module_(std::move(module)), given_(roots.given), thunks_(roots.thunks) {
+      : llc_(llc),
+        target_(target),
+        flags_(variantOf(target, llc.options.arguments)),
+        module_(std::move(module)),
+        given_(roots.given),
+        thunks_(roots.thunks) {
+    if (!llc.options.isWholeCommand) addProcessorsToTarget(module_, target, flags_);
     adapt(module_, target, thunks_);
     keepClearOfHelpers(module_, target, abi());
     for (const ir::GlobalId thunk : thunks_) reach_[thunk] = compare::reachedFrom(module_, {&thunk, 1});
@@ -69,6 +91,12 @@ class Compilation {
     for (ir::GlobalId id = 0; id < module_.globals.size(); ++id) {
       if (std::string why = obstacleTo(module_, id, target_); !why.empty())
         refuseUsersOf(id, {Error::Kind::Unsupported, why});
+    }
+    for (const ir::Function& function : module_.functions) {
+      Variant own = function.hasBody() ? variantOf(target_, function) : Variant();
+      if (own.hasSoftFloat && !flags_.hasSoftFloat)
+        own.obstacle = "soft-float in a function's attributes; give it in --llc-args too";
+      if (!own.obstacle.empty()) refuseUsersOf(function.global, {Error::Kind::Unsupported, own.obstacle});
     }
     std::optional<std::string> object;
     for (std::size_t before = 0; !object && !thunks_.empty() && thunks_.size() != before;) {
@@ -89,7 +117,21 @@ class Compilation {
   }
 
  private:
-  HelperAbi abi() const { return {llc_.version, variantOf(target_, llc_.options.arguments).hasSoftFloat}; }
+  HelperAbi abi() const { return {llc_.version, flags_.hasSoftFloat}; }
+
+  /// What GlobalISel cannot do in a thunk is no fault of a `RUN:` line's.
+  Error errorFor(const Complaint& complaint) const {
+    if (!llc_.insistsOnGlobalIsel() || !reach_.contains(complaint.function)) return complaint.error;
+    return {Error::Kind::Unsupported, complaint.error.cause + ", in the thunk that makes the call"};
+  }
+
+  /// The line lets only the thunks go to the other selector.
+  void refuseFallbacks(const Finished& finished) {
+    for (const ir::GlobalId id : fallbacksOf(finished, module_)) {
+      if (!reach_.contains(id))
+        refuseUsersOf(id, {Error::Kind::Internal, "llc: GlobalISel cannot compile the function"});
+    }
+  }
 
   void refuse(ir::GlobalId thunk, const Error& error) {
     if (std::erase(thunks_, thunk) != 0) refusals_.push_back({module_.globals[thunk].name, error});
@@ -108,12 +150,15 @@ class Compilation {
   std::optional<std::string> tryAll(Ids group) {
     const std::string input = text(group);
     Finished finished = llc_.run(target_, input, {"-filetype=obj", "-o", "-"});
-    if (finished.succeeded && finished.output.starts_with(ELFMAG)) return std::move(finished.output);
+    if (finished.succeeded && finished.output.starts_with(ELFMAG)) {
+      if (llc_.insistsOnGlobalIsel()) refuseFallbacks(finished);
+      return std::move(finished.output);
+    }
     if (finished.succeeded) finished.ending = "its output is not an ELF object";
     const std::vector<Complaint> complaints = complaintsOf(finished, module_, input);
     lastError_ = complaints[0].error;
     const std::size_t before = thunks_.size();
-    for (const Complaint& complaint : complaints) refuseUsersOf(complaint.function, complaint.error);
+    for (const Complaint& complaint : complaints) refuseUsersOf(complaint.function, errorFor(complaint));
     if (thunks_.size() != before) return std::nullopt;
     if (group.size() == 1) {
       refuse(group[0], lastError_);
@@ -129,6 +174,7 @@ class Compilation {
 
   const Llc& llc_;
   const TargetSpec& target_;
+  Variant flags_;
   ir::Module module_;
   Ids given_;
   Ids thunks_;  // Those that are not refused.
@@ -151,23 +197,7 @@ std::string withoutBookkeeping(const std::string& assembly) {
   return kept;
 }
 
-[[noreturn]] void unusable(std::string cause) {
-  throw Failure{Error(Error::Kind::BadInput, std::move(cause))};
-}
-
-unsigned versionOf(const std::string& program) {
-  const Result<Finished> finished = sim::runCommand({program, "--version"}, "", 10);
-  if (!finished) throw Failure{finished.error()};
-  constexpr std::string_view kMarker = "LLVM version ";
-  const std::string& said = finished->output;
-  const std::size_t at = said.find(kMarker);
-  if (at == std::string::npos) unusable(cat(program, " is not llc: its --version names no version of LLVM"));
-  unsigned version = 0;
-  std::from_chars(&said[at + kMarker.size()], said.data() + said.size(), version);
-  if (version < kOldestVersion)
-    unusable(cat(program, " is of LLVM ", version, ", and the oldest that works is ", kOldestVersion));
-  return version;
-}
+Error unusable(std::string cause) { return {Error::Kind::BadInput, std::move(cause)}; }
 
 struct Setup {
   ir::DataLayout layout;
@@ -187,6 +217,10 @@ Setup setUp(const Llc& llc, const TargetSpec& target) {
   const auto says = [&](std::string_view words) { return complaint.find(words) != std::string::npos; };
   if (says("unable to get target") || says("No available targets")) {
     setup.obstacle = "this llc was built without the target";
+  } else if (says("is not a recognized") && !llc.options.arguments.empty()) {
+    // llc goes on without it, so the code would not be what was asked for.
+    setup.obstacle = cat(llc.options.program, ": ", complaint.substr(0, complaint.find(" (ignoring")));
+    setup.rejectsFlags = true;
   } else if (!finished.succeeded && !llc.options.arguments.empty() && !complaint.empty()) {
     setup.obstacle = cat(llc.options.program, " fails on an empty module for ", target.name, ": ", complaint);
     setup.rejectsFlags = true;
@@ -204,19 +238,34 @@ Setup setUp(const Llc& llc, const TargetSpec& target) {
 
 }  // namespace
 
+Result<unsigned> versionOf(const std::string& program) {
+  const Result<Finished> finished = sim::runCommand({program, "--version"}, "", 10);
+  if (!finished) return finished.error();
+  constexpr std::string_view kMarker = "LLVM version ";
+  const std::string& said = finished->output;
+  const std::size_t at = said.find(kMarker);
+  if (at == std::string::npos)
+    return unusable(cat(program, " is not llc: its --version names no version of LLVM"));
+  unsigned version = 0;
+  std::from_chars(&said[at + kMarker.size()], said.data() + said.size(), version);
+  if (version < kOldestVersion)
+    return unusable(cat(program, " is of LLVM ", version, ", and the oldest that works is ", kOldestVersion));
+  return version;
+}
+
 Result<compare::Toolchain> createToolchain(const Options& options,
                                            std::span<const TargetSpec* const> targets) try {
-  const Llc llc{options, versionOf(options.program)};
+  const Result<unsigned> version = options.version != 0 ? options.version : versionOf(options.program);
+  if (!version) return version.error();
+  const Llc llc{options, *version};
   std::map<std::string_view, Setup> setups;
   compare::Toolchain toolchain;
   for (const TargetSpec* target : targets) {
-    if (!target) continue;
-    setups.emplace(target->name, setUp(llc, *target));
-    toolchain.mayExceedHost |= variantOf(*target, options.arguments).mayExceedHost;
+    if (target) setups.emplace(target->name, setUp(llc, *target));
   }
   if (!setups.empty() &&
       std::ranges::all_of(setups, [](const auto& entry) { return entry.second.rejectsFlags; }))
-    unusable(setups.begin()->second.obstacle);
+    return unusable(setups.begin()->second.obstacle);
   toolchain.compile = [llc, setups](const ir::Module& module, const TargetSpec& target,
                                     const compare::Roots& roots) -> Result<isel::Image> {
     const std::string& obstacle = setups.at(target.name).obstacle;
@@ -229,6 +278,12 @@ Result<compare::Toolchain> createToolchain(const Options& options,
     for (const std::string& word : llc.command(target, {})) append(command, command.empty() ? "" : " ", word);
     return compare::Listing{cat("; RUN: ", command, " < %s\n", text),
                             withoutBookkeeping(llc.run(target, text, {"-o", "-"}).output)};
+  };
+  toolchain.mayExceedHost = [llc](const ir::Module& module, const TargetSpec& target) {
+    return variantOf(target, llc.options.arguments).mayExceedHost ||
+           std::ranges::any_of(module.functions, [&](const ir::Function& function) {
+             return variantOf(target, function).mayExceedHost;
+           });
   };
   toolchain.layoutOf = [setups](const TargetSpec& target) { return setups.at(target.name).layout; };
   toolchain.loosen = [llc](ir::Module& module, const TargetSpec& target) {

@@ -16,28 +16,37 @@ bool lists(std::string_view names, std::string_view name) {
 }
 
 bool runsTriple(const TargetSpec& target, std::string_view triple) {
+  constexpr std::string_view kOtherAbis[] = {"-win",   "-mingw",  "-cygwin", "-uefi", "-coff",
+                                             "-apple", "-darwin", "-macos",  "-ios",  "-macho",
+                                             "-nacl",  "-amdpal", "x32",     "abin32"};
   const auto isNamed = [&](std::string_view system) { return triple.find(system) != std::string_view::npos; };
-  const std::string_view arch = triple.substr(0, triple.find('-'));
-  if (std::ranges::any_of(std::array{"-win", "-mingw", "-cygwin", "-darwin", "-macos", "-amdpal", "x32"},
-                          isNamed))
-    return false;
-  switch (target.family) {
-    case Family::X86: return lists("x86_64 amd64", arch) || triple == "x86-64";
-    case Family::Sparc: return lists(target.has(targets::kSparc64) ? "sparcv9 sparc64" : "sparc", arch);
-    case Family::Mips: return arch == (target.has(targets::kBigEndianMips) ? "mips" : "mipsel");
-    default: return arch == (target.family == Family::Gcn ? "amdgcn" : "r600");
-  }
+  return std::ranges::none_of(kOtherAbis, isNamed) && hasArchitectureOf(target, triple);
 }
 
-/// An object for a GPU names its processor, and is refused when it is read.
 bool runsProcessor(const TargetSpec& target, std::string_view name) {
+  // By generation, with Evergreen first.
+  constexpr std::string_view kGpus[] = {
+      "redwood cedar juniper cypress sumo barts turks caicos",
+      "tahiti gfx600 pitcairn verde gfx601 oland hainan gfx602",
+      "hawaii gfx701 kaveri gfx700 gfx702 kabini mullins gfx703 bonaire gfx704 gfx705",
+      "tonga iceland gfx802 carrizo gfx801 fiji polaris10 polaris11 gfx803 tongapro gfx805 stoney gfx810"};
+  if (target.isGpu()) return lists(kGpus[target.generation], name);
   if (target.family == Family::Mips) return lists("generic mips2 mips32 mips32r2 mips32r3 mips32r5", name);
   if (target.family != Family::Sparc || lists("generic v7 v8 supersparc hypersparc leon2", name)) return true;
   if (name == "niagara4") return target.has(targets::kVis3);
   return target.features != 0 && lists("v9 ultrasparc ultrasparc3 niagara niagara2 niagara3", name);
 }
 
+/// Most features of a GPU only steer llc. The rest claim something of the hardware.
+bool runsGpuFeature(const TargetSpec& target, std::string_view name) {
+  if (lists("16-bit-insts gfx8-insts dpp sdwa s-memrealtime", name)) return target.name == "tonga";
+  if (lists("ci-insts flat-address-space", name)) return target.name == "tonga" || target.name == "hawaii";
+  if (name.ends_with("-insts")) return lists("image-insts extended-image-insts mad-mac-f32-insts", name);
+  return !name.starts_with("unaligned-") && !name.ends_with("flat-scratch") && name != "wavefrontsize32";
+}
+
 bool runsFeature(const TargetSpec& target, std::string_view name) {
+  if (target.isGpu()) return runsGpuFeature(target, name);
   if (target.family == Family::Mips) {
     return lists(
                "mips2 mips32 mips32r2 soft-float noabicalls nooddspreg fpxx nomadd4 long-calls strict-align",
@@ -65,6 +74,18 @@ std::string_view nameOfFlag(std::string_view flag) {
   return flag.substr(0, flag.starts_with('O') ? 1 : flag.find('='));
 }
 
+bool hasArchitectureOf(const TargetSpec& target, std::string_view triple) {
+  const std::string_view arch = triple.substr(0, triple.find('-'));
+  switch (target.family) {
+    case Family::X86: return lists("x86_64 amd64", arch) || triple == "x86-64";
+    case Family::Sparc: return lists(target.has(targets::kSparc64) ? "sparcv9 sparc64" : "sparc", arch);
+    case Family::Mips: return arch == (target.has(targets::kBigEndianMips) ? "mips" : "mipsel");
+    case Family::Gcn: return arch == "amdgcn";
+    case Family::R600: return arch == "r600";
+  }
+  return false;
+}
+
 Variant variantOf(const TargetSpec& target, std::span<const std::string> flags) {
   Variant variant;
   for (std::size_t i = 0; i < flags.size(); ++i) {
@@ -76,7 +97,10 @@ Variant variantOf(const TargetSpec& target, std::span<const std::string> flags) 
     if (relaxesFloats(name, given))
       variant.obstacle =
           cat('-', name, " changes what floats give; put fast-math flags on the instructions instead");
+    if ((name == "target-abi" && given != "o32") || (name == "float-abi" && given == "soft"))
+      variant.obstacle = cat("this target does not run code for -", name, '=', given);
     if (!lists("mtriple march mcpu mattr", name)) continue;
+    variant.namesProcessor |= name == "mcpu";
     std::istringstream values(given);
     variant.mayExceedHost |= target.family == Family::X86 && lists("mcpu mattr", name);
     for (std::string value; std::getline(values, value, ',');) {
@@ -85,7 +109,7 @@ Variant variantOf(const TargetSpec& target, std::span<const std::string> flags) 
       if (name == "mattr" && feature == "soft-float") variant.hasSoftFloat = !removes;
       // Without these, floats do not travel as the helpers expect.
       const bool runs = name == "mattr"
-                            ? removes ? !lists("sse sse2 x87", feature) : runsFeature(target, feature)
+                            ? removes ? !lists("sse sse2 x87 64bit", feature) : runsFeature(target, feature)
                         : name == "mcpu" ? runsProcessor(target, value)
                                          : runsTriple(target, value);
       if (!runs && !value.empty())

@@ -13,10 +13,14 @@ struct Variant {
   std::string obstacle;  ///< Why the target cannot run the code, if it cannot.
   bool hasSoftFloat = false;
   bool mayExceedHost = false;  ///< x86-64 code may use instructions that this machine lacks.
+  bool namesProcessor = false;
 };
 
 /// Such as `mcpu` for `--mcpu=v9`, and `O` for `-O2`.
 std::string_view nameOfFlag(std::string_view flag);
+
+/// Whether the triple's first part names the target's architecture.
+bool hasArchitectureOf(const targets::TargetSpec& target, std::string_view triple);
 
 Variant variantOf(const targets::TargetSpec& target, std::span<const std::string> flags);
 

@@ -1,6 +1,7 @@
 #include "sim/native/native_machine.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -61,7 +62,13 @@ class NativeMachine final : public Machine {
       return access_ == HostAccess::WholeProcess || isPureRoutine(name) ? dlsym(RTLD_DEFAULT, name.c_str())
                                                                         : nullptr;
     };
-    Result<std::unique_ptr<runtime::NativeImage>> loaded = runtime::NativeImage::load(image, {resolve});
+    const bool isStatic = std::ranges::any_of(image.sections, [](const isel::Section& section) {
+      return std::ranges::any_of(section.relocations, [](const isel::Relocation& relocation) {
+        return relocation.type == R_X86_64_32 || relocation.type == R_X86_64_32S;
+      });
+    });
+    Result<std::unique_ptr<runtime::NativeImage>> loaded =
+        runtime::NativeImage::load(image, {.resolve = resolve, .needsLowAddresses = isStatic});
     if (!loaded) return loaded.error();
     image_ = std::move(*loaded);
     return {};

@@ -8,7 +8,9 @@ using ir::Op;
 
 namespace {
 
-bool shareBase(const Lane& a, const Lane& b) { return a.object == b.object && a.space == b.space; }
+bool shareBase(const Memory& memory, const Lane& a, const Lane& b) {
+  return memory.baseOf(a.object) == memory.baseOf(b.object) && a.space == b.space;
+}
 
 /// Equal constants and functions may be merged, and a dead object's place reused.
 bool lieApart(const Memory& memory, const Lane& a, const Lane& b) {
@@ -43,7 +45,7 @@ std::optional<Lane> moved(const Memory& memory, Op op, u16 flags, const Lane& ad
 }  // namespace
 
 Lane binaryOnAddresses(const Memory& memory, Op op, u16 flags, const Lane& a, const Lane& b) {
-  if (op == Op::Sub && shareBase(a, b) && (flags & ir::kNsw) == 0) {
+  if (op == Op::Sub && shareBase(memory, a, b) && (flags & ir::kNsw) == 0) {
     if (flags == 0 || (memory.inBounds(a, true) && memory.inBounds(b, true))) {
       return binary(op, flags, Lane(a.bits), Lane(b.bits));
     }
@@ -65,7 +67,7 @@ Lane compareAddresses(const Memory& memory, ir::Cond cond, u16 flags, const Lane
       if (other.isKnown() && other.bits.isZero() && memory.isNeverNull(firstIsAddress ? a : b)) {
         return standIns(firstIsAddress, !firstIsAddress);
       }
-    } else if (shareBase(a, b)) {
+    } else if (shareBase(memory, a, b)) {
       if (ir::isEquality(cond) || (memory.inBounds(a, true) && memory.inBounds(b, true))) {
         return compare(cond, 0, Lane(a.bits), Lane(b.bits));
       }

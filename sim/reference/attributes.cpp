@@ -11,6 +11,7 @@ void Evaluator::applyResultAttributes(const ir::Body& body, const Inst& inst, La
   if (inst.op == Op::Call && (inst.flags & kValueFlags) != 0) {
     for (Lane& lane : out) lane = underFastMath(inst.flags, memory_.number(lane));
   }
+  chooseZeroSigns(inst, out);
   if (inst.has(ir::kHasAttributes)) applyAttributes(body.attributes(inst)[0], out, "a noundef value");
 }
 
@@ -44,6 +45,17 @@ void Evaluator::applyAttributes(const ir::Attributes& attributes, Lanes lanes, s
     const bool isExempt = attributes.has(ir::kOrNull) && lane.isKnown() && lane.bits.isZero();
     if (detail.dereferenceable != 0 && !isExempt)
       memory_.requireDereferenceable(lane, detail.dereferenceable);
+  }
+}
+
+void Evaluator::holdToPromises(const ir::Attributes& attributes, const Call& call, Lane& argument) {
+  const bool isReadOnly = attributes.has(ir::kReadOnly);
+  const bool isExclusive = attributes.has(ir::kNoAlias);
+  if (argument.object < firstBuffer_ || attributes.has(ir::kByVal) || (!isReadOnly && !isExclusive)) return;
+  if (call.countAddressesOf({Place::Kind::Buffer, memory_[argument.object].index}) == 1) {
+    memory_[argument.object].readOnly = isReadOnly;
+  } else if (!platform_.settlesChoices && grid_.groupCount() * grid_.groupSize() == 1) {
+    argument.object = memory_.addView(argument.object, isExclusive, isReadOnly);
   }
 }
 

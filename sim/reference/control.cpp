@@ -74,8 +74,9 @@ Interpreter::Interpreter(const ir::Module& module, const ir::TypeLayout& layout,
 
 Interpreter::~Interpreter() = default;
 
-Execution Interpreter::run(const ir::Function& function, const Call& call, const Limits& limits) {
-  return evaluator_->run(function, call, limits);
+Execution Interpreter::run(const ir::Function& function, const Call& call, const Limits& limits,
+                           std::optional<Choices> choices) {
+  return evaluator_->run(function, call, limits, choices);
 }
 
 Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform)
@@ -97,8 +98,10 @@ Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Pla
   addGlobals();
 }
 
-Execution Evaluator::run(const ir::Function& function, const Call& call, const Limits& limits) {
+Execution Evaluator::run(const ir::Function& function, const Call& call, const Limits& limits,
+                         std::optional<Choices> choices) {
   limits_ = limits;
+  choices_ = choices;
   execution_ = {};
   floats_ = FloatUnit(platform_);
   grid_ = call.grid;
@@ -110,7 +113,7 @@ Execution Evaluator::run(const ir::Function& function, const Call& call, const L
     codeOf(function);
     const std::vector<Lane> arguments = setUp(function, call);
     findLocalObjects(call);
-    launch(function, arguments);
+    launch(function, arguments, call.constructors);
     collect(function, call);
   } catch (Stop& stop) {
     execution_.status = stop.status;
@@ -118,7 +121,7 @@ Execution Evaluator::run(const ir::Function& function, const Call& call, const L
     if (item_ && grid_.groupCount() * grid_.groupSize() > 1)
       append(execution_.detail, ", in work-item (", item_->id[0], ", ", item_->id[1], ", ", item_->id[2],
              ") of group (", groupId_[0], ", ", groupId_[1], ", ", groupId_[2], ')');
-    if (item_ && item_->depth > 1)
+    if (item_ && item_->depth > 0 && (item_->depth > 1 || item_->top().function != &function))
       append(execution_.detail, " (in ", text::spellName('@', module_.nameOf(*item_->top().function)), ')');
   }
   return std::move(execution_);
@@ -232,7 +235,10 @@ void Evaluator::execute() {
       case Op::Ret: leave(function.operands(inst).empty() ? ConstLanes() : operand(0)); break;
       case Op::Resume: undefinedBehaviour("resume without an exception");
       case Op::Unreachable: undefinedBehaviour("control reaches unreachable");
-      default: evaluate(scope, inst, out); settle(out);
+      default:
+        evaluate(scope, inst, out);
+        settle(out);
+        chooseZeroSigns(inst, out);
     }
   }
 }
@@ -275,6 +281,7 @@ void Evaluator::jump(Frame& frame, ir::BlockId target) {
   auto source = incoming_.begin();
   for (const Value* phi = first; phi != frame.next; ++phi) {
     for (Lane& lane : slotOf(scope, *phi)) lane = std::move(*source++);
+    chooseZeroSigns(function[*phi], slotOf(scope, *phi));
   }
   const ir::BlockId from = std::exchange(frame.block, target);
   if (hasWaveOperations_ && grid_.groupSize() > 1) noteJump(frame, from);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <random>
 
 #include "sim/reference/dsp.h"
 #include "sim/reference/float_unit.h"
@@ -16,12 +17,13 @@ using ConstLanes = std::span<const Lane>;
 ///
 /// control.cpp has calls and branches, attributes.cpp their promises, values.cpp constants and pure
 /// operations, storage.cpp memory, accesses.cpp its atomic and masked uses, variadics.cpp va_list,
-/// routines.cpp the intrinsics and C routines, work_items.cpp launches, and gpu_intrinsics.cpp what kernels
-/// ask of them.
+/// routines.cpp the intrinsics and C routines, choices.cpp runs with `Choices`, work_items.cpp launches, and
+/// gpu_intrinsics.cpp what kernels ask of them.
 class Evaluator {
  public:
   Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform);
-  Execution run(const ir::Function& function, const Call& call, const Limits& limits);
+  Execution run(const ir::Function& function, const Call& call, const Limits& limits,
+                std::optional<Choices> choices);
 
  private:
   /// A numbering of the blocks in which each loop is whole.
@@ -94,11 +96,22 @@ class Evaluator {
   // attributes.cpp
   void applyAttributes(const ir::Attributes& attributes, Lanes lanes, std::string_view role);
   void applyResultAttributes(const ir::Body& body, const ir::Inst& inst, Lanes out);
+  /// Has the memory check `readonly` and `noalias` on an argument of the outermost call.
+  void holdToPromises(const ir::Attributes& attributes, const Call& call, Lane& argument);
   /// Makes poison of what the outermost call stored in a buffer that is `dead_on_return`.
   void forgetDeadStores(const ir::Function& function, const Call& call);
 
+  // choices.cpp
+  Integer chosenBits(unsigned width);
+  /// The value that this one use of the lane sees.
+  Lane used(const Lane& lane);
+  /// A lanewise instruction on the values that it sees.
+  Lane evaluateWithChoices(const ir::Inst& inst, const Lane& a, const Lane& b, const Lane& c);
+  void chooseZeroSigns(const ir::Inst& inst, Lanes out);
+
   // work_items.cpp
-  void launch(const ir::Function& function, ConstLanes arguments);
+  void launch(const ir::Function& function, ConstLanes arguments, std::span<const ir::GlobalId> constructors);
+  void construct(const ir::Function& constructor);
   void findLocalObjects(const Call& call);
   void clearLocalMemory();
   void runGroup(std::span<WorkItem> group);
@@ -213,6 +226,8 @@ class Evaluator {
   std::vector<Lane> result_;
   FloatUnit floats_;
   Limits limits_;
+  std::optional<Choices> choices_;
+  std::mt19937_64 chooser_;
   u64 nextPoll_ = 0;
   Execution execution_;
 };

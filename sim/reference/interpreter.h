@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,11 +31,26 @@ struct StoredAddress {
   bool operator==(const StoredAddress&) const = default;
 };
 
+/// Why bits are unspecified, mildest first.
+enum class Openness : u8 {
+  Chosen,   ///< They have one value, which the compiler or the loader chooses.
+  Padding,  ///< The spare bits of a store whose type is no whole number of bytes.
+  Undef,
+  MaybePoison,  ///< Poison under some of the compiler's choices.
+  Poison,
+};
+
 /// A value or a buffer as it lies in memory. Addresses stay symbolic, and their bytes are zero.
 struct Contents {
+  u8 openBitsAt(u64 byte) const { return unspecified.empty() ? 0 : unspecified[byte]; }
+  Openness opennessAt(u64 byte) const { return openness.empty() ? Openness::Chosen : openness[byte]; }
+  /// Makes bits of one byte unspecified.
+  void open(u64 byte, u8 bits, Openness why);
+
   std::vector<u8> bytes;
   std::vector<u8> unspecified;  ///< For each byte, the bits that may be anything. Empty if there are none.
   std::vector<StoredAddress> addresses;
+  std::vector<Openness> openness;  ///< For each byte. Empty stands for `Chosen`.
 
   bool operator==(const Contents&) const = default;
 };
@@ -56,6 +72,7 @@ struct Call {
   u64 bufferAlignment = 16;
   sim::Grid grid;  ///< Each of its work-items makes the call.
   u32 dynamicLocalBytes = 0;
+  std::vector<ir::GlobalId> constructors;  ///< They run first, in this order. Only for one work-item.
 };
 
 struct Limits {
@@ -75,6 +92,13 @@ struct Platform {
   bool invertsQuietBit = false;  ///< As MIPS does, so a computed NaN may have either value there.
   /// Take one of the results that the language allows, instead of standing for all, and look for no races.
   bool settlesChoices = false;
+};
+
+/// Has a run take one value at each use of undef, at each `freeze` and for each zero under `nsz`. What comes
+/// of it is then something that the code may really do, where otherwise it only includes all such things.
+struct Choices {
+  u64 seed = 0;  ///< 0 chooses zero bits, 1 chooses ones, and any other chooses at random.
+  bool choosesZeroSigns = true;
 };
 
 struct Execution {
@@ -100,6 +124,7 @@ struct Execution {
   bool anyResultFixed = false;
   bool anyStoreFixed = false;
   bool wroteBuffer = false;
+  bool madeChoices = false;
   bool noticesOtherLanes = false;  ///< It used a work-item's id, a barrier or an atomic operation.
 
   u64 steps = 0;
@@ -114,7 +139,8 @@ class Interpreter {
   ~Interpreter();
 
   /// Each call starts with the globals' initial values and a clear DSPControl.
-  Execution run(const ir::Function& function, const Call& call, const Limits& limits = {});
+  Execution run(const ir::Function& function, const Call& call, const Limits& limits = {},
+                std::optional<Choices> choices = {});
 
  private:
   std::unique_ptr<class Evaluator> evaluator_;

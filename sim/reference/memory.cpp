@@ -12,6 +12,16 @@ constexpr unsigned kMaxAddressBytes = 8;
 /// Generic, global and constant.
 bool isFlatSpace(unsigned space) { return space == 0 || space == 1 || space == 4; }
 
+void noteUses(std::span<Object::Use> uses, ObjectId through, bool writes) {
+  for (Object::Use& use : uses) {
+    use = {through, use.isShared || (use.through != kNoObject && use.through != through),
+           use.isWritten || writes};
+    if (use.isShared && use.isWritten)
+      undefinedBehaviour(
+          "memory that changes is accessed through a noalias parameter and through another pointer");
+  }
+}
+
 }  // namespace
 
 bool holdsAddress(std::span<const Cell> cells) {
@@ -36,6 +46,19 @@ ObjectId Memory::add(Object object) {
   return objects_.size() - 1;
 }
 
+ObjectId Memory::addView(ObjectId base, bool isExclusive, bool isReadOnly) {
+  Object& object = objects_[base];
+  if (isExclusive) object.uses.resize(object.size);
+  return add({.kind = object.kind,
+              .readOnly = isReadOnly,
+              .space = object.space,
+              .index = object.index,
+              .size = object.size,
+              .alignment = object.alignment,
+              .base = base,
+              .isExclusive = isExclusive});
+}
+
 void Memory::reset(ObjectId first) {
   for (const ObjectId id : written_) {
     objects_[id].written = false;
@@ -51,7 +74,9 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
     const bool isNull = definite(pointer, "an accessed address").isZero();
     undefinedBehaviour(cat(what, isNull ? " through a null pointer" : " through a pointer to no object"));
   }
-  Object& object = objects_[pointer.object];
+  const Object& view = objects_[pointer.object];
+  const ObjectId id = baseOf(pointer.object);
+  Object& object = objects_[id];
   if (object.kind == Object::Kind::Function) undefinedBehaviour(cat(what, " touches a function's code"));
   const bool isGlobal = object.kind == Object::Kind::Variable || object.kind == Object::Kind::External;
   if (isGlobal && object.cells.empty()) initialize_(object);
@@ -69,11 +94,14 @@ std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u6
     undefinedBehaviour(cat(what, " is not aligned to ", alignment, " bytes"));
   }
   if (races_ && object.kind != Object::Kind::Stack && !object.readOnly)
-    races_->note(pointer.object, offset, size, kind == Access::Write);
+    races_->note(id, offset, size, kind == Access::Write);
+  if (!object.uses.empty())
+    noteUses(std::span(object.uses).subspan(offset, size), view.isExclusive ? pointer.object : id,
+             kind == Access::Write);
   const std::span<Cell> cells = std::span(object.cells).subspan(offset, size);
   if (kind == Access::Write) {
-    if (object.readOnly || isConstantSpace(space)) undefinedBehaviour("a store to constant memory");
-    if (object.kind != Object::Kind::Stack && !object.written) written_.push_back(pointer.object);
+    if (view.readOnly || isConstantSpace(space)) undefinedBehaviour("a store to constant memory");
+    if (object.kind != Object::Kind::Stack && !object.written) written_.push_back(id);
     object.written = true;
   } else if (isConstantSpace(space) && object.written) {
     undefinedBehaviour("a load from constant memory that has changed");
@@ -182,6 +210,9 @@ void Memory::encode(std::span<const Lane> lanes, std::span<Cell> cells) const {
           data_->bigEndian());
   std::vector<Lane> bytes(cells.size());
   regroup(bits, bytes, 8, data_->bigEndian());
+  // Poison does not depend on the spare bits beside it.
+  for (Lane& byte : bytes)
+    byte.doubt = byte.poison && byte.doubt == Doubt::Padding ? Doubt::None : byte.doubt;
   encode(bytes, cells);
 }
 

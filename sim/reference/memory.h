@@ -40,6 +40,16 @@ struct Object {
   u64 size = 0;
   u64 alignment = 1;
   std::vector<Cell> cells;  ///< A variable's are filled at its first use.
+
+  /// A view is a second name for the memory of `base`, with promises of its own, such as a parameter's.
+  ObjectId base = kNoObject;
+  bool isExclusive = false;  ///< Of a view: `noalias`.
+  struct Use {
+    ObjectId through = kNoObject;  ///< The exclusive view of the last access, or else the base.
+    bool isShared = false;
+    bool isWritten = false;
+  };
+  std::vector<Use> uses;  ///< For each byte, if the object has an exclusive view.
 };
 
 class RaceFinder;
@@ -54,6 +64,8 @@ class Memory {
       : data_(&data), initialize_(std::move(initialize)), objects_(1) {}
 
   ObjectId add(Object object);
+  ObjectId addView(ObjectId base, bool isExclusive, bool isReadOnly);
+  ObjectId baseOf(ObjectId id) const { return objects_[id].base != kNoObject ? objects_[id].base : id; }
   Object& operator[](ObjectId id) { return objects_[id]; }
   const Object& operator[](ObjectId id) const { return objects_[id]; }
   ObjectId count() const { return objects_.size(); }

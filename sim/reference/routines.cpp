@@ -16,7 +16,8 @@ using enum ir::Intrinsic;
 void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
   const ir::Body& body = *scope.code->body;
   const ir::Intrinsic id = intrinsicOf(inst);
-  const std::vector<Lane> in = argumentsOf(scope, inst);
+  std::vector<Lane> in = argumentsOf(scope, inst);
+  if (choices_) std::ranges::transform(in, in.begin(), [&](const Lane& lane) { return used(lane); });
   const auto spaceOf = [&](std::size_t i) { return body.typeOf(body.operands(inst)[i]).addressSpace(); };
   if ((info(id).traits & ir::kDsp) != 0) return dspIntrinsic(scope, inst, in, out);
   if ((info(id).traits & (ir::kGpu | ir::kFloat)) == ir::kGpu) return gpuIntrinsic(inst, in, out);
@@ -168,8 +169,8 @@ void Evaluator::copyBytes(ConstLanes in, unsigned toSpace, unsigned fromSpace, b
   const std::span<Cell> to = memory_.access(in[0], toSpace, size, 1, Access::Write);
   spend(size / 16);
   execution_.work += size;
-  if (!mayOverlap && in[0].object == in[1].object && from.data() != to.data() &&
-      static_cast<u64>(std::abs(from.data() - to.data())) < size) {
+  if (!mayOverlap && memory_.baseOf(in[0].object) == memory_.baseOf(in[1].object) &&
+      from.data() != to.data() && static_cast<u64>(std::abs(from.data() - to.data())) < size) {
     undefinedBehaviour("memcpy between overlapping ranges");
   }
   const std::vector<Cell> copy(from.begin(), from.end());

@@ -13,7 +13,23 @@ namespace {
 /// A dynamic alloca moves the stack pointer by a whole number of its own alignment.
 u64 footprint(u64 size, u64 alignment) { return alignUp(size, std::max<u64>(alignment, 16)); }
 
+Openness opennessOf(const Cell& cell) {
+  if (certainty(cell.poison, cell.doubt) == Certainty::Poison) return Openness::Poison;
+  if (cell.poison) return Openness::MaybePoison;
+  return cell.doubt == Doubt::Undef     ? Openness::Undef
+         : cell.doubt == Doubt::Padding ? Openness::Padding
+                                        : Openness::Chosen;
+}
+
 }  // namespace
+
+void Contents::open(u64 byte, u8 bits, Openness why) {
+  unspecified.resize(bytes.size());
+  openness.resize(bytes.size());
+  bytes[byte] &= ~bits;
+  unspecified[byte] |= bits;
+  openness[byte] = std::max(openness[byte], why);
+}
 
 std::size_t Call::countAddressesOf(Place place) const {
   std::size_t count = 0;
@@ -152,6 +168,12 @@ void Evaluator::encode(ConstLanes lanes, Type type, std::span<Cell> cells) const
 std::vector<Cell> Evaluator::cellsOf(const Contents& contents) {
   std::vector<Cell> cells(contents.bytes.size());
   std::ranges::transform(contents.bytes, cells.begin(), Cell::of);
+  for (std::size_t at = 0; at < contents.unspecified.size(); ++at) {
+    if (contents.unspecified[at] == 0) continue;
+    cells[at] = contents.opennessAt(at) == Openness::Poison
+                    ? Cell{.unknown = 0, .doubt = Doubt::None, .poison = true}
+                    : Cell{.value = contents.bytes[at], .unknown = contents.unspecified[at]};
+  }
   for (const StoredAddress& address : contents.addresses) {
     const bool isBuffer = address.place.kind == Place::Kind::Buffer;
     const ObjectId buffer = firstBuffer_ + address.place.index;
@@ -185,10 +207,8 @@ Contents Evaluator::contentsOf(std::span<const Cell> cells) const {
       }
     }
     const u8 open = cell.poison || cell.object != kNoObject ? 0xff : cell.unknown;
-    contents.bytes[at] = cell.value & ~open;
-    if (open == 0) continue;
-    contents.unspecified.resize(cells.size());
-    contents.unspecified[at] = open;
+    contents.bytes[at] = cell.value;
+    if (open != 0) contents.open(at, open, opennessOf(cell));
   }
   return contents;
 }
@@ -210,13 +230,8 @@ std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& cal
     const Type type = function.params[i].type;
     arguments.resize(arguments.size() + laneCount(type));
     decode(cellsOf(call.arguments[i]), type, Lanes(arguments).last(laneCount(type)));
-    const ir::Attributes& attributes = function.params[i].attributes;
-    if (!attributes.has(ir::kReadOnly) || attributes.has(ir::kByVal)) continue;
-    // A buffer that something else points to may still be written that way.
-    for (const StoredAddress& address : call.arguments[i].addresses) {
-      if (address.place.kind == Place::Kind::Buffer && call.countAddressesOf(address.place) == 1)
-        memory_[firstBuffer_ + address.place.index].readOnly = true;
-    }
+    for (Lane& lane : Lanes(arguments).last(laneCount(type)))
+      holdToPromises(function.params[i].attributes, call, lane);
   }
   return arguments;
 }

@@ -191,8 +191,10 @@ void Evaluator::evaluate(Scope scope, const Inst& inst, Lanes out) {
     const ConstLanes a = valueOf(scope, operands[0]);
     const ConstLanes b = operands.size() > 1 ? valueOf(scope, operands[1]) : a;
     const ConstLanes c = operands.size() > 2 ? valueOf(scope, operands[2]) : a;
+    // A constant's value is kept for later runs.
+    const auto each = choices_ && scope.lanes ? &Evaluator::evaluateWithChoices : &Evaluator::evaluateLane;
     for (std::size_t i = 0; i < out.size(); ++i)
-      out[i] = evaluateLane(inst, laneAt(a, i), laneAt(b, i), laneAt(c, i));
+      out[i] = (this->*each)(inst, laneAt(a, i), laneAt(b, i), laneAt(c, i));
     return;
   }
   switch (inst.op) {

@@ -21,7 +21,8 @@ sim::Extent coordinatesOf(u64 number, const sim::Extent& sizes) {
 
 }  // namespace
 
-void Evaluator::launch(const ir::Function& function, ConstLanes arguments) {
+void Evaluator::launch(const ir::Function& function, ConstLanes arguments,
+                       std::span<const ir::GlobalId> constructors) {
   const bool isAlone = grid_.groupCount() * grid_.groupSize() == 1;
   races_.reset();
   if (!isAlone && !platform_.settlesChoices) races_.emplace();
@@ -36,10 +37,22 @@ void Evaluator::launch(const ir::Function& function, ConstLanes arguments) {
       item_ = &group[i];
       *item_ = {.number = i, .id = coordinatesOf(i, grid_.local), .frames = std::move(item_->frames)};
       if (races_) races_->setWorkItem(i);
+      for (const ir::GlobalId id : constructors) construct(module_.functionOf(id));
       enter(function, arguments);
     }
     runGroup(group);
   }
+}
+
+void Evaluator::construct(const ir::Function& constructor) {
+  std::vector<Lane> zeros;
+  for (const ir::Parameter& param : constructor.params) {
+    zeros.resize(zeros.size() + laneCount(param.type));
+    evaluateLiteral(moduleConstants_, {.op = ir::Op::Zero, .type = param.type},
+                    Lanes(zeros).last(laneCount(param.type)));
+  }
+  enter(constructor, zeros);
+  runGroup({item_, 1});
 }
 
 void Evaluator::clearLocalMemory() {

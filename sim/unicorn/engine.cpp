@@ -13,7 +13,7 @@ using namespace guest;
 constexpr u64 kTranslatorBytes = u64{1} << 30;
 
 std::optional<Error> checkRoom() {
-  preload();
+  if (std::optional<Error> error = preload()) return error;
   return checkAddressSpace(kLeastMemory + kTranslatorBytes, "Unicorn");
 }
 

@@ -13,12 +13,16 @@ void* openLibrary() { return dlopen(cat("libunicorn.so.", UC_API_MAJOR).c_str(),
 
 }  // namespace
 
-void preload() { openLibrary(); }
+std::optional<Error> preload() {
+  void* library = openLibrary();
+  if (library && dlsym(library, "uc_ctl")) return {};
+  return Error(Error::Kind::System, cat("SPARC and MIPS need Unicorn, or --engine qemu: ", dlerror()));
+}
 
 void* findInLibrary(const char* name) {
-  void* library = openLibrary();
-  void* function = library ? dlsym(library, name) : nullptr;
-  if (!function) internalError(cat("SPARC and MIPS need Unicorn: ", dlerror()));
+  if (std::optional<Error> error = preload()) throw Failure{*std::move(error)};
+  void* function = dlsym(openLibrary(), name);
+  if (!function) throw Failure{Error(Error::Kind::System, cat("this Unicorn lacks ", name))};
   return function;
 }
 

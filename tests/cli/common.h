@@ -22,6 +22,14 @@ inline ProgramResult lockstep(Words words, const std::string& input = {}) {
   return runProgram(words, input);
 }
 
+/// An llc that runs this shell text, except for `--version`.
+inline std::string llcWrapper(const TempDir& folder, const std::string& text) {
+  const std::string path =
+      folder.write("llc", cat("#!/bin/sh\n[ \"$1\" = --version ] && exec llc-19 \"$@\"\n", text, '\n'));
+  std::filesystem::permissions(path, std::filesystem::perms::owner_exec, std::filesystem::perm_options::add);
+  return path;
+}
+
 /// Such as `f:ok g:mismatch `.
 inline std::string verdictsOf(const ProgramResult& result) {
   const auto field = [](const std::string& line, std::string_view name) {

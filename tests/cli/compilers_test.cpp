@@ -23,7 +23,7 @@ TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
     const ProgramResult result = lockstep({"diff", file.path(), "-t", "run-lines", "--llc", "llc-19"});
     EXPECT_EQ(result.status, 1);
     EXPECT_THAT(result.out, AllOf(ContainsRegex(": (mismatch|trap): "), HasSubstr("  input:    @"),
-                                  HasSubstr("--llc llc-19"), HasSubstr("  IR:\n    ; RUN: llc-19 -O2 "),
+                                  HasSubstr("--llc llc-19"), HasSubstr("  IR:\n    ; RUN: llc-19 -mtriple="),
                                   HasSubstr("  assembly:\n")));
   }
 }
@@ -70,19 +70,11 @@ TEST(WithLlc, PassesFlagsAndUpgradesOldKernels) {
   EXPECT_THAT(lockstep({"diff", "-", "--llc", "true"}, text).err, HasSubstr("true is not llc"));
 }
 
-/// An llc that runs this shell text, except for `--version`.
-std::string wrapper(const TempDir& folder, const std::string& text) {
-  const std::string path =
-      folder.write("llc", cat("#!/bin/sh\n[ \"$1\" = --version ] && exec llc-19 \"$@\"\n", text, '\n'));
-  fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
-  return path;
-}
-
 TEST(WithLlc, ABrokenLlcIsBlamedAndAMissingBackEndIsNot) {
   const TempDir folder;
   const auto verdictsWith = [&](const std::string& text) {
     return verdictsOf(
-        lockstep({"diff", "-", "-t", "mipsel", "--json", "--llc", wrapper(folder, text)}, kIncrement));
+        lockstep({"diff", "-", "-t", "mipsel", "--json", "--llc", llcWrapper(folder, text)}, kIncrement));
   };
   EXPECT_EQ(verdictsWith("sed 's/ add / sub /' | llc-19 \"$@\""), "inc:mismatch ");
   EXPECT_EQ(verdictsWith("kill -SEGV $$"), "inc:compile-error ");
@@ -94,13 +86,13 @@ TEST(WithLlc, ABrokenLlcIsBlamedAndAMissingBackEndIsNot) {
 
 TEST(WithLlc, IsGivenHintsConstantsAndJunk) {
   const TempDir folder;
-  const std::string llc = wrapper(folder, cat("tee '", folder.path("seen.ll"), "' | llc-19 \"$@\""));
+  const std::string llc = llcWrapper(folder, cat("tee '", folder.path("seen.ll"), "' | llc-19 \"$@\""));
   const std::string text = R"(
 define dso_local i32 @f(i32 %x) minsize #0 {
   %r = mul i32 %x, 3
   ret i32 %r
 }
-attributes #0 = { optsize memory(none) "frame-pointer"="all" "target-features"="+avx512f" })";
+attributes #0 = { optsize memory(none) "frame-pointer"="all" })";
   EXPECT_THAT(lockstep({"diff", "-", "-t", "x86-64+sse4.1", "--fold", "--llc", llc}, text), ExitsWith(0));
   EXPECT_THAT(readFile(folder.path("seen.ll")),
               AllOf(HasSubstr(R"(define dso_local i32 @f(i32 %x) minsize optsize "frame-pointer"="all" {)"),
@@ -108,7 +100,7 @@ attributes #0 = { optsize memory(none) "frame-pointer"="all" "target-features"="
 
   // This llc trusts the caller to have extended the argument.
   const std::string trusting =
-      wrapper(folder, "sed 's/(i8 %x)/(i32 %x)/; s/zext i8/bitcast i32/' | llc-19 \"$@\"");
+      llcWrapper(folder, "sed 's/(i8 %x)/(i32 %x)/; s/zext i8/bitcast i32/' | llc-19 \"$@\"");
   const std::string widens = "define i32 @f(i8 %x) {\n  %r = zext i8 %x to i32\n  ret i32 %r\n}";
   EXPECT_EQ(
       verdictsOf(lockstep({"diff", "-", "-t", "sparcv9,mips+dspr2", "--json", "--llc", trusting}, widens)),
@@ -128,7 +120,7 @@ define i32 @main() {
   ret i32 0
 })");
   EXPECT_EQ(verdictsOf(lockstep({"diff", file, "-t", "mipsel", "--json", "--llc", "llc-19"})), "main:ok ");
-  const std::string llc = wrapper(folder, "sed 's/ xor / or /' | llc-19 \"$@\"");
+  const std::string llc = llcWrapper(folder, "sed 's/ xor / or /' | llc-19 \"$@\"");
   EXPECT_THAT(lockstep({"diff", file, "-t", "mipsel", "--llc", llc}).out,
               AllOf(HasSubstr("@printed differs"), HasSubstr("expected: [5, "), HasSubstr("actual:   [7, ")));
   EXPECT_THAT(lockstep({"reduce", file, "-t", "mipsel", "--llc", llc, "-o", "-"}).out,
@@ -143,7 +135,7 @@ TEST(RunLines, NameTheTargets) {
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s
 ; RUN: llc -mtriple=aarch64 < %s
 define i8 @f(i8 %x) { ret i8 %x })");
-  EXPECT_EQ(verdictsOf(result), "f:ok f:ok ");
+  EXPECT_EQ(verdictsOf(result), "f:ok f:ok f:unsupported f:unsupported ");
   EXPECT_THAT(result.out, AllOf(HasSubstr("\"mipsel+dsp\""), HasSubstr("\"redwood\"")));
   EXPECT_EQ(lockstep({"diff", "-", "-t", "run-lines"}, "define void @f() { ret void }").status, 3);
 }
@@ -181,7 +173,7 @@ define i1 @folded(i32 %x) { ret i1 true }
   EXPECT_EQ(verdictsOf(lockstep({"diff", original, "--against", optimised, "--json"})),
             "folded:ok poisoned:mismatch dropped:mismatch hoisted:trap ");
   EXPECT_EQ(verdictsOf(lockstep({"diff", optimised, "--against", original, "--json"})),
-            "hoisted:ok dropped:ok poisoned:ok folded:mismatch ");
+            "hoisted:ok dropped:mismatch poisoned:ok folded:mismatch ");
   EXPECT_EQ(lockstep({"diff", original, "--against", optimised, "-f", "folded", "-t", "mipsel"}).status, 0);
 
   const std::string demo = LOCKSTEP_SOURCE_DIR "/examples/demo.ll";

@@ -302,7 +302,7 @@ TEST(Capped, EachLimitIsNamed) {
     EXPECT_THAT(result.status, testing::AnyOf(1, 2, 3)) << limit;
     EXPECT_THAT(result.out + result.err, HasSubstr(cat("limit on ", limit)));
   }
-  EXPECT_THAT(capped(folder, 2048, launch("1", "1", "i8[0; 2100000000]"), kernel).err,
+  EXPECT_THAT(capped(folder, 2048, launch("1", "1", "i8[0; 2147483648]"), kernel).err,
               HasSubstr("error: out of memory"));
 }
 

@@ -82,7 +82,7 @@ define void @"l m"(ptr addrspace(3) %l, ptr addrspace(1) %g) { ret void }
 struct ValueFolder {
   ValueFolder() {
     folder.write("x.bin", "12345678");
-    folder.write("x.npy", *compare::toNumPy({ir::kI16, false, {2}, {1, 0, 2, 0}}));
+    folder.write("x.npy", *compare::numPyHeader({ir::kI16, false, {2}}) + "abcd");
   }
 
   TempDir folder;
@@ -174,7 +174,8 @@ bool checkNumPy(std::string_view bytes) {
   } catch (const Failure& failure) {
     return refused(failure.error, false);
   }
-  const std::string saved = *compare::toNumPy(array);
+  const std::string saved =
+      *compare::numPyHeader(array) + std::string(array.bytes.begin(), array.bytes.end());
   const compare::Array again = compare::fromNumPy({saved.begin(), saved.end()});
   require(again.element == array.element && again.isUnsigned == array.isUnsigned &&
               again.shape == array.shape && again.bytes == array.bytes,

@@ -100,7 +100,7 @@ TEST(Values, FloatsRoundAsTheCLibraryDoes) {
   // Halfway cases go to the even neighbour.
   EXPECT_EQ(reprint("half", "2049"), "2048.0");
   EXPECT_EQ(reprint("half", "2051"), "2052.0");
-  EXPECT_EQ(reprint("half", "65520"), "inf");
+  EXPECT_EQ(reprint("half", "65520"), "1: 65520 does not fit in half; write inf for infinity");
 }
 
 std::string checkLine(const std::string& line) {

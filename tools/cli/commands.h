@@ -72,6 +72,7 @@ struct CheckArguments : ToolchainArguments {
   std::string function;
   std::string junit;
   std::string against;
+  u32 runLine = 0;  ///< If not 0, the only `RUN:` line to follow.
   Shard shard;
   unsigned jobs = 1;
   bool json = false;

@@ -3,17 +3,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "sim/compare/printed_values.h"
 #include "sim/compare/run_lines.h"
 #include "sim/compare/value_parser.h"
+#include "tools/cli/configurations.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
-#include "tools/cli/json.h"
-#include "tools/cli/llc_flags.h"
+#include "tools/cli/result_stream.h"
+#include "tools/report/words.h"
 
 namespace lockstep::cli {
 
@@ -41,28 +42,24 @@ void showProgress(std::size_t done, std::size_t total) {
   printError(done == total ? "\r\033[K" : cat("\rchecking: ", 100 * done / total, '%'));
 }
 
-/// A detail names globals as they are, and a control byte in one would break the report's lines.
-void spellOddNames(std::string& detail, const ir::Module& module) {
-  const auto isControl = [](unsigned char c) { return std::iscntrl(c) != 0; };
-  if (std::ranges::none_of(detail, isControl)) return;
-  for (std::size_t at = detail.find('@'); at != std::string::npos; at = detail.find('@', at + 1)) {
-    std::string_view longest;
-    for (const ir::Global& global : module.globals) {
-      if (global.name.size() > longest.size() && detail.compare(at + 1, global.name.size(), global.name) == 0)
-        longest = global.name;
-    }
-    if (std::ranges::any_of(longest, isControl))
-      detail.replace(at, longest.size() + 1, text::spellName('@', longest));
+/// Lockstep chose the processor that clang wrote into these, so the target may choose another.
+void forgetProcessors(ir::Module& module) {
+  for (ir::Function& function : module.functions) {
+    function.attrs.remove(ir::Attr::TargetCpu);
+    function.attrs.remove(ir::Attr::TargetFeatures);
   }
 }
 
-void readSources(Findings& findings, std::span<const std::string> paths, bool followsRunLines) {
+/// Gives the errors of the files that cannot be read.
+std::vector<Error> readSources(Findings& findings, std::span<const std::string> paths,
+                               Configurations* runLines) {
+  std::vector<Error> errors;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     protectInput(paths[i], findings.arguments.junit);
     if (!findings.arguments.shard.holds(i)) continue;
     Result<compare::Source> source = readSource(paths[i]);
     if (!source) {
-      findings.errors.push_back(source.error());
+      errors.push_back(source.error());
       continue;
     }
     if (findings.options.inputs == compare::CheckOptions::Inputs::RunLines) {
@@ -73,14 +70,18 @@ void readSources(Findings& findings, std::span<const std::string> paths, bool fo
     // An optimiser may turn one way to print into another.
     if (!findings.arguments.llc.empty() && findings.arguments.against.empty())
       compare::recordPrintedValues(source->module);
-    if (followsRunLines) source->targets = targetsOfRunLines(*source);
-    if (followsRunLines && source->targets.empty()) {
-      printError(cat(displayName(paths[i]), ": note: no RUN line names a target of Lockstep's\n"));
+    if (!findings.arguments.llc.empty() && isForGpu(paths[i])) forgetProcessors(source->module);
+    if (runLines) source->configurations = runLines->of(*source);
+    if (runLines && source->configurations.empty()) {
+      const u32 only = findings.arguments.runLine;
+      printError(cat(displayName(paths[i]), ": note: no RUN line ",
+                     only != 0 ? cat("that starts on line ", only, ' ') : "", "runs llc\n"));
     } else {
       findings.paths.push_back(paths[i]);
       findings.sources.push_back(std::move(*source));
     }
   }
+  return errors;
 }
 
 /// The first lines of a listing, indented under a heading.
@@ -96,32 +97,36 @@ std::string indented(std::string_view heading, std::string_view listing) {
   return text;
 }
 
-int exitStatus(const Findings& findings) {
-  const auto any = [&](const auto& predicate) { return std::ranges::any_of(findings.verdicts, predicate); };
-  if (!findings.errors.empty()) return kExitBadInput;
-  if (any(&Verdict::isFailure)) return kExitFinding;
-  if (findings.arguments.strict &&
-      any([](const Verdict& verdict) { return verdict.kind != Verdict::Kind::Ok; }))
-    return kExitFinding;
-  return any([](const Verdict& verdict) { return verdict.kind == Verdict::Kind::Ok; }) ? kExitOk
-                                                                                       : kExitNothingCompared;
-}
-
 }  // namespace
 
+const compare::Configuration* Findings::configurationOf(const Verdict& verdict) const {
+  const std::vector<compare::Configuration>& own = sources[verdict.source].configurations;
+  return own.empty() ? nullptr : &own[verdict.target];
+}
+
 std::string_view Findings::targetOf(const Verdict& verdict) const {
-  return nameOf(options.targets[verdict.target]);
+  const compare::Configuration* own = configurationOf(verdict);
+  return own ? own->name : nameOf(options.targets[verdict.target]);
+}
+
+std::string Findings::placeOf(const Verdict& verdict) const {
+  const compare::Configuration* own = configurationOf(verdict);
+  return report::withRunLine(targetOf(verdict), own ? own->line : 0);
+}
+
+std::size_t Findings::columnsOf(u32 source) const {
+  const std::size_t lines = sources[source].configurations.size();
+  return lines != 0 ? lines : options.targets.size();
 }
 
 std::string Findings::repeatCommand(const Verdict& verdict) const {
   const bool invented = options.inputs == compare::CheckOptions::Inputs::Invented && verdict.line == 0;
-  std::vector<std::string> words{arguments.program,
-                                 invented ? "diff" : "test",
-                                 pathWord(paths[verdict.source]),
-                                 "-t",
-                                 std::string(targetOf(verdict)),
-                                 "-f",
-                                 functionOf(verdict).name};
+  const compare::Configuration* own = configurationOf(verdict);
+  std::vector<std::string> words{arguments.program, invented ? "diff" : "test",
+                                 pathWord(paths[verdict.source]), "-t",
+                                 own ? "run-lines" : std::string(targetOf(verdict))};
+  if (own) words.insert(words.end(), {"--run-line", cat(own->line)});
+  words.insert(words.end(), {"-f", functionOf(verdict).name});
   const DiffArguments defaults;
   if (invented && options.inputCount != defaults.inputs)
     words.insert(words.end(), {"--inputs", cat(options.inputCount)});
@@ -155,7 +160,8 @@ std::string Findings::evidence(const Verdict& verdict) const {
   if (verdict.kind == Verdict::Kind::Mismatch)
     append(text, "  expected: ", verdict.expected, "\n  actual:   ", verdict.actual, '\n');
   if (verdict.isFailure()) append(text, "  repeat:   ", repeatCommand(verdict), '\n');
-  if (verdict.hasInput() && verdict.repeatsAlone) append(text, "  one call: ", callCommand(verdict), '\n');
+  if (verdict.hasInput() && verdict.repeatsAlone && !configurationOf(verdict))
+    append(text, "  one call: ", callCommand(verdict), '\n');
   if (verdict.hasInput()) append(text, indented("IR", verdict.ir), indented("assembly", verdict.assembly));
   return text;
 }
@@ -164,6 +170,7 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
   const bool followsRunLines = arguments.targets == std::vector<std::string>{"run-lines"};
   if (!followsRunLines && std::ranges::count(arguments.targets, "run-lines") != 0)
     badUsage("-t run-lines cannot be combined with other targets");
+  if (!followsRunLines && arguments.runLine != 0) badUsage("--run-line needs -t run-lines");
   const bool isReferenceAlone =
       arguments.targets.empty() && !arguments.against.empty() && arguments.llc.empty();
   if (!followsRunLines)
@@ -179,47 +186,31 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
 
   Findings findings{arguments, options};
   const std::vector<std::string> paths = expandFolders(arguments.paths);
-  readSources(findings, paths, followsRunLines);
-  for (const targets::TargetSpec& target : targets::all()) {
-    const auto names = [&](const compare::Source& source) {
-      return std::ranges::count(source.targets, &target) != 0;
-    };
-    if (std::ranges::any_of(findings.sources, names)) options.targets.push_back(&target);
-  }
-  options.toolchain = toolchainFor(arguments, options.targets);
+  std::optional<Configurations> runLines;
+  if (followsRunLines) runLines.emplace(arguments);
+  const std::vector<Error> unread = readSources(findings, paths, runLines ? &*runLines : nullptr);
+  if (!followsRunLines) options.toolchain = toolchainFor(arguments, options.targets);
   std::optional<compare::Source> other;
   if (!arguments.against.empty()) {
     if (paths.size() != 1) badUsage("--against compares one file with one other");
     protectInput(arguments.against, arguments.junit);
     options.against = &other.emplace(orFail(readSource(arguments.against))).module;
   }
-  if (!arguments.function.empty() && findings.errors.empty()) requireFunction(findings);
+  if (!arguments.function.empty() && unread.empty()) requireFunction(findings);
 
-  compare::Report report = compare::check(findings.sources, options);
-  findings.verdicts = std::move(report.verdicts);
-  for (Verdict& verdict : findings.verdicts)
-    spellOddNames(verdict.detail, findings.sources[verdict.source].module);
-  findings.errors.insert(findings.errors.end(), report.errors.begin(), report.errors.end());
-  if (arguments.json) {
-    for (const Verdict& verdict : findings.verdicts) print(jsonLine(findings, verdict));
-  } else if (arguments.junit != "-" && !findings.verdicts.empty()) {
-    print(textReport(findings));
-  }
-  for (const Error& error : findings.errors) printError(error);
-  // If no file could be read, an earlier report is worth more than this one.
-  if (!arguments.junit.empty() &&
-      (!findings.verdicts.empty() || findings.errors.empty() || !holdsData(arguments.junit)))
-    writeOutput(arguments.junit, junitReport(findings));
+  ResultStream results(findings);
+  for (const Error& error : unread) results.add(error);
+  results.follow(
+      [&](const compare::Listener& listener) { compare::check(findings.sources, options, listener); });
 
   // With more shards than files, some have nothing to do.
   if (!paths.empty() && arguments.shard.number > paths.size()) return kExitOk;
-  const int status = exitStatus(findings);
+  const int status = results.exitStatus();
   if (status == kExitNothingCompared) {
     const bool invented = options.inputs == compare::CheckOptions::Inputs::Invented;
-    const std::string_view why = !findings.verdicts.empty() ? ""
-                                 : followsRunLines && findings.sources.empty()
-                                     ? ": no RUN line names a target of Lockstep's"
-                                 : invented ? ": no function is defined"
+    const std::string_view why = results.hasVerdicts()                         ? ""
+                                 : followsRunLines && findings.sources.empty() ? ": no RUN line runs llc"
+                                 : invented                                    ? ": no function is defined"
                                             : ": there is no '; run:' line";
     printError(cat("lockstep: nothing could be compared", why, '\n'));
   }

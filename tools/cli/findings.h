@@ -5,7 +5,7 @@
 
 namespace lockstep::cli {
 
-/// What `test` or `diff` found, with what it takes to present that.
+/// What it takes to present the verdicts of `test` or `diff`.
 struct Findings {
   const std::string& fileOf(const compare::Verdict& verdict) const {
     return sources[verdict.source].module.fileName;
@@ -13,7 +13,13 @@ struct Findings {
   const ir::Global& functionOf(const compare::Verdict& verdict) const {
     return sources[verdict.source].module.globals[verdict.function];
   }
+  /// Null unless the verdict is on a `RUN:` line.
+  const compare::Configuration* configurationOf(const compare::Verdict& verdict) const;
   std::string_view targetOf(const compare::Verdict& verdict) const;
+  /// The target, and the `RUN:` line if there is one.
+  std::string placeOf(const compare::Verdict& verdict) const;
+  /// How many verdicts each function of the source gets.
+  std::size_t columnsOf(u32 source) const;
   /// The command that finds the same again.
   std::string repeatCommand(const compare::Verdict& verdict) const;
   /// The command that makes the failing call alone.
@@ -25,15 +31,9 @@ struct Findings {
   const compare::CheckOptions& options;
   std::vector<std::string> paths;
   std::vector<compare::Source> sources;
-  std::vector<compare::Verdict> verdicts;
-  std::vector<Error> errors;
 };
 
 /// Checks the files, reports, and gives the exit status.
 int checkAndReport(const CheckArguments& arguments, compare::CheckOptions options);
-
-/// A table of functions by targets, the details of all that is not ok, and a summary.
-std::string textReport(const Findings& findings);
-std::string junitReport(const Findings& findings);
 
 }  // namespace lockstep::cli

@@ -8,6 +8,7 @@
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
+#include "tools/cli/junit_report.h"
 #include "tools/cli/witness_file.h"
 #include "tools/fuzz/campaign.h"
 #include "tools/report/words.h"
@@ -50,9 +51,9 @@ class Recorder : public Observer {
     Verdict verdict = witness.verdict;
     verdict.target = finding.targets[0];
     verdict.line = witness.runLine.empty() ? 0 : kWitnessRunLine;
-    record(pathOf(finding), witness.specimen.function, verdict);
+    verdict = record(pathOf(finding), witness.specimen.function, verdict);
+    if (isReplaceable(arguments_.junit)) writeOutput(arguments_.junit, junit_.textSoFar());
     if (!printsText() || finding.kind == Finding::Kind::Refusal) return;
-    verdict = results_.verdicts.back();
     verdict.ir = verdict.assembly = "";
     verdict.repeatsAlone = false;
     say(cat(pathOf(finding), ": ", spelling(verdict.kind), " on ", targetsOf(finding), ": ", verdict.detail,
@@ -79,7 +80,7 @@ class Recorder : public Observer {
              {.compared = static_cast<u32>(std::min<u64>(tally.calls[target], kNone)), .target = target});
     }
     say(printsText() ? summary(tally) : "");
-    if (!arguments_.junit.empty()) writeOutput(arguments_.junit, junitReport(results_));
+    if (!arguments_.junit.empty()) writeOutput(arguments_.junit, junit_.text());
   }
 
  private:
@@ -114,13 +115,14 @@ class Recorder : public Observer {
     flushOutput();
   }
 
-  void record(const std::string& path, const std::string& function, Verdict verdict) {
+  Verdict record(const std::string& path, const std::string& function, Verdict verdict) {
     verdict.source = results_.sources.size();
     ir::Module& module = results_.sources.emplace_back().module;
     module.fileName = results_.paths.emplace_back(path);
     verdict.function = module.addGlobal({.name = function});
     if (arguments_.json) say(jsonLine(results_, verdict));
-    results_.verdicts.push_back(std::move(verdict));
+    junit_.add(results_, verdict);
+    return verdict;
   }
 
   std::string summary(const Tally& tally) {
@@ -153,6 +155,7 @@ class Recorder : public Observer {
   const FuzzArguments& arguments_;
   compare::CheckOptions options_;
   Findings results_;
+  JunitReport junit_{false};
   std::map<u64, std::string> paths_;
   bool isTerminal_ = isatty(STDERR_FILENO) != 0;
   Clock::time_point nextProgress_ = after(isTerminal_ ? 0 : 10);

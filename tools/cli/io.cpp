@@ -21,9 +21,12 @@ namespace fs = std::filesystem;
 namespace {
 
 /// False, with `errno` set, if anything is lost. Closes the file.
-bool writeAll(std::FILE* file, std::string_view bytes) {
+bool writeAll(std::FILE* file, std::string_view bytes, std::string_view more) {
   if (!file) return false;
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  const auto write = [&](std::string_view part) {
+    return part.empty() || std::fwrite(part.data(), 1, part.size(), file) == part.size();
+  };
+  const bool written = write(bytes) && write(more);
   return std::fclose(file) == 0 && written;
 }
 
@@ -158,10 +161,18 @@ bool holdsData(const std::string& path) {
   return !isStandardOutput(path) && fs::is_regular_file(path, ignored) && !fs::is_empty(path, ignored);
 }
 
-void writeOutput(const std::string& path, std::string_view bytes) {
-  if (isStandardOutput(path)) return print(bytes);
+bool isReplaceable(const std::string& path) {
+  return !path.empty() && !isStandardOutput(path) && !isStream(path);
+}
+
+void writeOutput(const std::string& path, std::string_view bytes, std::string_view more) {
+  if (isStandardOutput(path)) {
+    print(bytes);
+    if (!more.empty()) print(more);
+    return;
+  }
   if (isStream(path)) {
-    if (!writeAll(std::fopen(path.c_str(), "wb"), bytes)) cannotWrite(path, errno);
+    if (!writeAll(std::fopen(path.c_str(), "wb"), bytes, more)) cannotWrite(path, errno);
     return;
   }
   requireWritable(path);
@@ -172,7 +183,7 @@ void writeOutput(const std::string& path, std::string_view bytes) {
   if (!file) cannotWrite(path, errno);
   if (struct stat old{}; stat(destination.c_str(), &old) == 0)
     fchmod(fileno(file), old.st_mode & ACCESSPERMS);
-  if (writeAll(file, bytes) && std::rename(temporary.c_str(), destination.c_str()) == 0) return;
+  if (writeAll(file, bytes, more) && std::rename(temporary.c_str(), destination.c_str()) == 0) return;
   const int reason = errno;
   unlink(temporary.c_str());
   cannotWrite(path, reason);

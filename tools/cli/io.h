@@ -44,8 +44,10 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths);
 void requireWritable(const std::string& path);
 /// Whether writing there would replace something.
 bool holdsData(const std::string& path);
-/// The file appears whole or not at all. `-` is standard output.
-void writeOutput(const std::string& path, std::string_view bytes);
+/// Whether it names a file that can be written again, as a pipe cannot.
+bool isReplaceable(const std::string& path);
+/// The file appears whole or not at all. `-` is standard output. `more` follows `bytes`.
+void writeOutput(const std::string& path, std::string_view bytes, std::string_view more = "");
 /// Fails if writing `output` would destroy `input`.
 void protectInput(const std::string& input, const std::string& output);
 

@@ -30,6 +30,7 @@ std::string jsonLine(const Findings& findings, const Verdict& verdict) {
   object["file"] = findings.fileOf(verdict);
   object["function"] = findings.functionOf(verdict).name;
   object["target"] = findings.targetOf(verdict);
+  if (const compare::Configuration* own = findings.configurationOf(verdict)) object["run_line"] = own->line;
   object["verdict"] = spelling(verdict.kind);
   object["compared"] = verdict.compared;
   if (verdict.kind != Verdict::Kind::Ok) object["detail"] = verdict.detail;
@@ -52,7 +53,8 @@ std::string findingLine(std::string_view kind, const std::string& detail) {
   return line({{"kind", kind}, {"count", 1}, {"detail", detail}});
 }
 
-std::string jsonLine(const compare::CallResult& result) {
+std::string jsonLine(const compare::CallResult& result,
+                     std::span<const std::pair<std::string, std::string>> buffers) {
   Json object;
   object["verdict"] = spelling(result.kind);
   if (result.kind != Verdict::Kind::Ok) {
@@ -61,7 +63,7 @@ std::string jsonLine(const compare::CallResult& result) {
   }
   if (!result.result.empty()) object["result"] = result.result;
   object["buffers"] = Json::object();
-  for (const auto& [name, contents] : result.changedBuffers) object["buffers"][name] = contents;
+  for (const auto& [name, contents] : buffers) object["buffers"][name] = contents;
   return line(object);
 }
 

@@ -8,7 +8,9 @@
 namespace lockstep::cli {
 
 std::string jsonLine(const Findings& findings, const compare::Verdict& verdict);
-std::string jsonLine(const compare::CallResult& result);
+/// `buffers` are the names and contents of those that changed.
+std::string jsonLine(const compare::CallResult& result,
+                     std::span<const std::pair<std::string, std::string>> buffers);
 std::string jsonLine(std::string_view target, std::string_view group, std::string_view description);
 /// What `launch` found.
 std::string findingLine(std::string_view kind, const std::string& detail);

@@ -59,13 +59,17 @@ std::string JunitReport::text() const {
              ">\n  <testsuite name=\"lockstep\" ", totals, ">\n", cases_, "  </testsuite>\n</testsuites>\n");
 }
 
-std::string junitReport(const Findings& findings) {
-  JunitReport report(findings.arguments.strict);
-  for (const Verdict& verdict : findings.verdicts)
-    report.add(findings.fileOf(verdict), findings.functionOf(verdict).name, findings.targetOf(verdict),
-               verdict, findings.evidence(verdict));
-  for (const Error& error : findings.errors) report.add(error);
-  return report.text();
+std::string JunitReport::textSoFar() const {
+  JunitReport partial = *this;
+  Error error(Error::Kind::System, "the run had not ended when this report was written");
+  error.file = "lockstep";
+  partial.add(error);
+  return partial.text();
+}
+
+void JunitReport::add(const Findings& findings, const Verdict& verdict) {
+  add(findings.fileOf(verdict), findings.functionOf(verdict).name, findings.placeOf(verdict), verdict,
+      findings.evidence(verdict));
 }
 
 }  // namespace lockstep::cli

@@ -5,6 +5,8 @@
 
 namespace lockstep::cli {
 
+struct Findings;
+
 class JunitReport {
  public:
   /// With `isStrict`, whatever is not ok fails.
@@ -12,8 +14,11 @@ class JunitReport {
 
   void add(const std::string& file, const std::string& function, std::string_view target,
            const compare::Verdict& verdict, const std::string& evidence);
+  void add(const Findings& findings, const compare::Verdict& verdict);
   void add(const Error& error);
   std::string text() const;
+  /// With an error that says that the run has not ended, so that a killed one does not pass.
+  std::string textSoFar() const;
 
  private:
   bool isStrict_;

@@ -50,7 +50,7 @@ std::vector<Save> savesOf(const LaunchArguments& arguments, const LaunchValues& 
     const Save& save = saves.emplace_back(Save{*index, word.substr(mark + 1)});
     protectInput(arguments.file, save.path);
     requireWritable(save.path);
-    values.fileOf(save.index, {}, save.path);  // Fails now, rather than after a long launch.
+    values.headerOf(save.index, {}, save.path);  // Fails now, rather than after a long launch.
   }
   return saves;
 }
@@ -98,7 +98,7 @@ LaunchSetup::LaunchSetup(const LaunchArguments& arguments)
       kernel(loadFor(launch.grid, arguments)),
       values(kernel, arguments.words) {
   launch.kernel = kernel.symbol;
-  launch.arguments = values.arguments();
+  launch.arguments = values.takeArguments();
   setLimits(launch, arguments, kernel.target == nullptr);
   saves = savesOf(arguments, values, launch);
 }
@@ -127,12 +127,11 @@ std::string LaunchSetup::describe(const sim::wave::Finding& finding) const {
 bool LaunchSetup::savesToOutput() const { return std::ranges::count(saves, "-", &Save::path) != 0; }
 
 void LaunchSetup::deliver(std::span<const sim::LaunchArgument> results) const {
-  for (const Save& save : saves)
-    writeOutput(save.path, values.fileOf(save.index, results[save.index], save.path));
+  for (const Save& save : saves) values.save(save.index, results[save.index], save.path);
   if (arguments.json || savesToOutput()) return;
   for (u32 i = 0; i < results.size(); ++i) {
     if (std::ranges::count(saves, i, &Save::index) == 0)
-      print(values.changeOf(i, results[i], isatty(STDOUT_FILENO) != 0));
+      values.printChange(i, results[i], isatty(STDOUT_FILENO) != 0);
   }
 }
 

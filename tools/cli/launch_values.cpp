@@ -7,6 +7,7 @@
 
 #include "jit/support/strings.h"
 #include "sim/compare/array_files.h"
+#include "sim/compare/element_types.h"
 #include "sim/compare/launch_arguments.h"
 #include "sim/compare/value_printer.h"
 #include "tools/cli/io.h"
@@ -19,6 +20,14 @@ using Given = sim::LaunchArgument::Kind;
 using Place = isel::KernelArgument::Kind;
 
 constexpr u64 kBriefBytes = 4096;
+
+std::string_view bytesOf(const sim::LaunchArgument& argument) {
+  return {reinterpret_cast<const char*>(argument.bytes.data()), argument.bytes.size()};
+}
+
+std::size_t hashOf(const sim::LaunchArgument& argument) {
+  return std::hash<std::string_view>()(bytesOf(argument));
+}
 
 bool isBuffer(std::string_view word) {
   return word.starts_with('@') ||
@@ -49,6 +58,8 @@ Type scalarNamed(std::string_view name) {
                                                             {"ulong", ir::kI64},
                                                             {"long long", ir::kI64},
                                                             {"half", Type::floating(16)},
+                                                            {"__half", Type::floating(16)},
+                                                            {"_Float", Type::floating(16)},
                                                             {"float", Type::floating(32)},
                                                             {"double", Type::floating(64)}};
   for (const std::string_view prefix : {"HIP_vector_type<", "unsigned ", "signed "}) {
@@ -60,7 +71,10 @@ Type scalarNamed(std::string_view name) {
 }
 
 std::string_view pointeeOf(std::string_view pointer) {
-  return pointer.substr(0, std::min(pointer.find(" const"), pointer.size() - 1));
+  std::size_t end = pointer.size() - 1;
+  for (const std::string_view qualifier : {" const", " volatile", " AS", " __vector", " vector["})
+    end = std::min(end, pointer.find(qualifier));
+  return pointer.substr(0, end);
 }
 
 /// Of a C++ name.
@@ -87,7 +101,7 @@ u32 lanesOf(std::string_view word) {
 Type suggestedScalar(std::string_view word, u32 bytes) {
   const bool isHex = word.find_first_of("xX") != std::string_view::npos;
   const bool isFloat = word != "true" && word != "false" &&
-                       word.find_first_of(isHex ? ".pP" : ".eEn") != std::string_view::npos;
+                       word.find_first_of(isHex ? ".pP" : ".eEnN") != std::string_view::npos;
   const u32 size = bytes / std::bit_ceil(lanesOf(word));
   if (isFloat) return Type::floating(size == 2 || size == 8 ? 8 * size : 32);
   if (size == 1 || size == 2 || size == 4 || size == 8) return Type::integer(8 * size);
@@ -159,7 +173,7 @@ LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
   setting_ = std::make_unique<compare::Setting>(kernel.module, kernel.layout);
   call_ = orFail(parseCall(*setting_, function_, words, &files_));
   findSourceTypes(kernel);
-  checkArrays(kernel, words);
+  checkElements(kernel);
 }
 
 void LaunchValues::findSourceTypes(const LoadedKernel& kernel) {
@@ -177,18 +191,35 @@ bool LaunchValues::hasPadding(u32 index) const {
   return scalarNamed(pointeeOf(type)).isVoid() || pointeeOf(type).ends_with('3');
 }
 
-/// NumPy makes 64-bit elements unless told otherwise, and nothing on the command line would show it.
-void LaunchValues::checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const {
-  const std::vector<std::string>& types = sourceTypes_;
-  for (u32 i = 0; i < words.size(); ++i) {
-    if (!words[i].starts_with('@') || !types[i].ends_with('*')) continue;
-    const Type wanted = scalarNamed(pointeeOf(types[i]));
-    const Type given = bufferOf(i).element;
+void LaunchValues::checkElements(const LoadedKernel& kernel) const {
+  const auto nameOf = [&](u32 i) { return '%' + function_.params[i].name; };
+  const auto isNumPy = [&](u32 i) { return files_.shapes.contains(nameOf(i)); };
+  compare::Call untyped{.arguments = call_.arguments};
+  for (const compare::Buffer& buffer : call_.buffers)
+    untyped.buffers.push_back({.element = buffer.element, .name = buffer.name});
+  for (u32 i = 0; i < function_.params.size(); ++i) {
+    const std::string& type = sourceTypes_[i];
+    const Type wanted = type.ends_with('*') && !type.ends_with("**") ? scalarNamed(pointeeOf(type)) : Type();
+    if (wanted.isVoid() && !isRawValue_[i]) continue;
+    untyped.arguments[i].addresses.clear();
+    const bool isOwn = !call_.arguments[i].addresses.empty() &&
+                       call_.arguments[i].addresses[0].place.kind == compare::Place::Kind::Buffer &&
+                       bufferOf(i).name == nameOf(i);
+    if (!isOwn || isRawValue_[i]) continue;
     // Bytes can stand for anything.
-    if (wanted.bits() <= 8 || given.bits() <= 8 || wanted.bits() == given.bits()) continue;
-    badUsage(cat('%', function_.params[i].name, " is a ", types[i], ", but ", words[i].substr(1), " holds ",
-                 kernel.module.types.spell(given), " elements; convert them with NumPy's astype"));
+    const Type given = bufferOf(i).element;
+    if (given == wanted || given == ir::kI8 || given.isPointer() || (given == ir::kI1 && wanted == ir::kI8))
+      continue;
+    badUsage(cat(nameOf(i), " is a ", type, ", but its ", isNumPy(i) ? "file" : "buffer", " holds ",
+                 spell(given), " elements; ",
+                 isNumPy(i) ? "convert them with NumPy's astype"
+                            : cat("write ", wanted.isFloat() ? 'f' : 'i', wanted.bits(), "[...]")));
   }
+  // Where the source does not say, the code does.
+  if (kernel.function == kNone) return;
+  if (std::optional<Error> error =
+          checkElementTypes(*setting_, kernel.module.functionOf(kernel.function), untyped, isNumPy))
+    throw Failure{*std::move(error)};
 }
 
 const compare::Buffer& LaunchValues::bufferOf(u32 index) const {
@@ -211,36 +242,44 @@ bool LaunchValues::isUnsigned(u32 index) const {
   return hasTypedBuffer(index) ? bufferOf(index).isUnsigned : sourceTypes_[index].starts_with('u');
 }
 
-std::vector<sim::LaunchArgument> LaunchValues::arguments() const {
+std::vector<sim::LaunchArgument> LaunchValues::takeArguments() {
   std::vector<sim::LaunchArgument> all = launchArguments(*setting_, function_, call_);
   for (u32 i = 0; i < all.size(); ++i) {
     if (isRawValue_[i] && all[i].kind == Given::Buffer) all[i].kind = Given::Value;
     all[i].hasPadding = all[i].kind == Given::Buffer && hasPadding(i);
+    hashes_.push_back(hashOf(all[i]));
   }
   return all;
 }
 
-std::string LaunchValues::fileOf(u32 index, const sim::LaunchArgument& argument,
-                                 const std::string& path) const {
-  if (!path.ends_with(".npy")) return {argument.bytes.begin(), argument.bytes.end()};
+std::string LaunchValues::headerOf(u32 index, const sim::LaunchArgument& argument,
+                                   const std::string& path) const {
   const compare::Buffer& buffer = bufferOf(index);
+  const auto refuse = [&](std::string_view why) {
+    badUsage(cat("cannot save ", buffer.name, " as ", path, ": ", why));
+  };
+  if (compare::hasSuffix(path, ".npz")) refuse("that names an archive; use .npy");
+  if (!compare::hasSuffix(path, ".npy")) return {};
   const auto known = files_.shapes.find(buffer.name);
-  const std::vector<u64> flat{bufferOf(index).contents.bytes.size() /
-                              setting_->layout.allocSize(buffer.element)};
-  const Result<std::string> file =
-      compare::toNumPy({buffer.element, buffer.isUnsigned,
-                        known != files_.shapes.end() ? known->second : flat, argument.bytes});
-  if (!file) badUsage(cat("cannot save ", buffer.name, " as ", path, ": ", file.error().cause));
-  return *file;
+  const std::vector<u64> flat{argument.bytes.size() / setting_->layout.allocSize(buffer.element)};
+  const Result<std::string> header = compare::numPyHeader(
+      {buffer.element, buffer.isUnsigned, known != files_.shapes.end() ? known->second : flat});
+  if (!header) refuse(header.error().cause);
+  return *header;
 }
 
-std::string LaunchValues::changeOf(u32 index, const sim::LaunchArgument& argument, bool isBrief) const {
-  if (argument.kind != Given::Buffer || argument.bytes == bufferOf(index).contents.bytes) return {};
+void LaunchValues::save(u32 index, const sim::LaunchArgument& argument, const std::string& path) const {
+  writeOutput(path, headerOf(index, argument, path), bytesOf(argument));
+}
+
+void LaunchValues::printChange(u32 index, const sim::LaunchArgument& argument, bool isBrief) const {
+  if (argument.kind != Given::Buffer || hashOf(argument) == hashes_[index]) return;
   if (isBrief && argument.bytes.size() > kBriefBytes)
-    return cat(argument.name, " changed; --save ", index, "=FILE keeps its ", argument.bytes.size(),
-               " bytes\n");
-  return cat(argument.name, " = ",
-             compare::ValuePrinter(*setting_, call_).buffer({argument.bytes}, bufferOf(index)), '\n');
+    return print(cat(argument.name, " changed; --save ", index, "=FILE keeps its ", argument.bytes.size(),
+                     " bytes\n"));
+  print(argument.name + " = ");
+  compare::ValuePrinter(*setting_, call_).buffer(argument.bytes, {}, bufferOf(index), print);
+  print("\n");
 }
 
 }  // namespace lockstep::cli

@@ -11,20 +11,23 @@ class LaunchValues {
   /// Adds a declaration to the module of a kernel that came as an object.
   LaunchValues(LoadedKernel& kernel, std::vector<std::string> words);
 
-  std::vector<sim::LaunchArgument> arguments() const;
+  /// The buffers' bytes move into the result, so this works once.
+  std::vector<sim::LaunchArgument> takeArguments();
   /// Of a number, or of a buffer's elements. Void for anything else, and for local memory of unknown type.
   ir::Type scalarOf(u32 index) const;
   bool isUnsigned(u32 index) const;
-  /// The file that holds an argument's buffer: NumPy's if the path ends in .npy, and else raw.
-  std::string fileOf(u32 index, const sim::LaunchArgument& argument, const std::string& path) const;
-  /// A line such as `%out = i32[1, 2]`, or nothing if it is not a buffer that changed.
-  std::string changeOf(u32 index, const sim::LaunchArgument& argument, bool isBrief) const;
+  /// What precedes an argument's bytes in its file: NumPy's header if the path ends in .npy, and else
+  /// nothing.
+  std::string headerOf(u32 index, const sim::LaunchArgument& argument, const std::string& path) const;
+  void save(u32 index, const sim::LaunchArgument& argument, const std::string& path) const;
+  /// Prints a line such as `%out = i32[1, 2]`, if it is a buffer that changed.
+  void printChange(u32 index, const sim::LaunchArgument& argument, bool isBrief) const;
 
  private:
   void declare(const LoadedKernel& kernel, std::vector<std::string>& words);
   void findSourceTypes(const LoadedKernel& kernel);
   bool hasPadding(u32 index) const;
-  void checkArrays(const LoadedKernel& kernel, const std::vector<std::string>& words) const;
+  void checkElements(const LoadedKernel& kernel) const;
   bool hasTypedBuffer(u32 index) const;
   const compare::Buffer& bufferOf(u32 index) const;
 
@@ -34,6 +37,7 @@ class LaunchValues {
   std::vector<bool> isRawValue_;          ///< A value that was written as a buffer, for its bytes.
   compare::BufferFiles files_;
   compare::Call call_;
+  std::vector<std::size_t> hashes_;  ///< Of each argument before the launch. A copy would double the memory.
 };
 
 }  // namespace lockstep::cli

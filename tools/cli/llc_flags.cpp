@@ -1,8 +1,6 @@
 #include "tools/cli/llc_flags.h"
 
 #include <algorithm>
-#include <sstream>
-#include <utility>
 
 #include "jit/support/strings.h"
 #include "tools/cli/io.h"
@@ -115,43 +113,6 @@ bool impliesRelease2(const LlcArguments& arguments) {
   return arguments.cpu == "mips32" && spec.has(kDsp);
 }
 
-/// The flags of the llc command on a `RUN:` line, if it has one.
-std::optional<LlcArguments> flagsOnLine(const std::string& line) {
-  std::optional<LlcArguments> flags;
-  std::istringstream words(line);
-  for (std::string word; words >> word && !(flags && word == "|");) {
-    if (word == "llc" || word == "%llc") flags.emplace();
-    if (!flags || !word.starts_with('-')) continue;
-    std::erase_if(word, [](char c) { return c == '"' || c == '\''; });
-    const std::size_t start = word.starts_with("--") ? 2 : 1;
-    const std::size_t equals = word.find('=');
-    const std::string name = word.substr(start, equals - start);
-    if (name != "mtriple" && name != "march" && name != "mcpu" && name != "mattr") continue;
-    std::string value = equals != std::string::npos ? word.substr(equals + 1) : "";
-    if (equals == std::string::npos) words >> value;
-    if (name != "mattr")
-      (name == "mtriple" ? flags->triple : name == "march" ? flags->arch : flags->cpu) = value;
-    std::istringstream features(name == "mattr" ? value : "");
-    for (std::string feature; std::getline(features, feature, ',');) flags->attributes.push_back(feature);
-  }
-  return flags;
-}
-
-/// The named target that comes nearest, or null. A GPU must be known; any other processor counts as a plain
-/// one.
-const TargetSpec* nearestTarget(LlcArguments flags, const std::string& moduleTriple) {
-  const bool isKnown = lookUp(kProcessors, flags.cpu, {}) != nullptr;
-  const bool hadProcessor = !isKnown && !std::exchange(flags.cpu, "").empty();
-  try {
-    std::vector<std::string> ignored;
-    const TargetSpec spec = chooseTarget(flags, moduleTriple, ignored);
-    if (spec.isGpu() && hadProcessor) return nullptr;
-    return find(spec.has(kBigEndianMips) ? "mips+dspr2" : spec.name);
-  } catch (const Failure&) {
-    return nullptr;
-  }
-}
-
 }  // namespace
 
 TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& moduleTriple,
@@ -192,25 +153,6 @@ TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& module
       spec.name = named.name;
   }
   return spec;
-}
-
-std::vector<const TargetSpec*> targetsOfRunLines(const compare::Source& source) {
-  std::vector<const TargetSpec*> found;
-  std::istringstream lines(source.text);
-  std::string command;
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t mark = line.find("RUN:");
-    if (mark == std::string::npos || line.find(';') > mark) continue;
-    command += line.substr(mark + 4, line.find_last_not_of(" \t\r") - mark - 3);
-    if (command.ends_with('\\')) {
-      command.back() = ' ';
-      continue;
-    }
-    const std::optional<LlcArguments> flags = flagsOnLine(std::exchange(command, ""));
-    const TargetSpec* target = flags ? nearestTarget(*flags, source.module.triple) : nullptr;
-    if (target && std::ranges::count(found, target) == 0) found.push_back(target);
-  }
-  return found;
 }
 
 }  // namespace lockstep::cli

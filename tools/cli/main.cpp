@@ -1,10 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <thread>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/compare/floats.h"
 #include "sim/compare/value_parser.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/io.h"
@@ -54,6 +56,30 @@ Shard shardNamed(const std::string& text) {
 /// An unset variable in a script must not quietly make it check something else.
 std::string notEmpty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
 
+/// CLI11 reads numbers as C does: `010` is eight, a sign or too many digits wrap, and no range excludes
+/// `nan`.
+void readNumbersPlainly(CLI::App& command) {
+  const auto wholeNumber = [](std::string& value) {
+    const bool isHex = value.starts_with("0x") || value.starts_with("0X");
+    const std::string_view digits = std::string_view(value).substr(isHex                    ? 2
+                                                                   : value.starts_with('+') ? 1
+                                                                                            : 0);
+    u64 number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, isHex ? 16 : 10);
+    if (error != std::errc() || end != digits.end())
+      return cat(value, " is not a whole number from 0 to 2^64 - 1");
+    value = cat(number);
+    return std::string();
+  };
+  const auto realNumber = [](const std::string& value) {
+    return std::isnan(std::strtod(value.c_str(), nullptr)) ? value + " is not a number" : "";
+  };
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_type_name().starts_with("UINT")) option->transform(CLI::Validator(wholeNumber, ""));
+    if (option->get_type_name().starts_with("FLOAT")) option->check(realNumber);
+  }
+}
+
 CommandUsage usageOf(const CLI::App& command) {
   CommandUsage usage{command.get_name(), command.get_description()};
   for (const CLI::Option* option : command.get_options()) {
@@ -94,6 +120,7 @@ class CommandLine {
     targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
     targets->callback([this] { status_ = listTargets(targetsAsJson_); });
     addUsage();
+    for (CLI::App* command : app_.get_subcommands({})) readNumbersPlainly(*command);
   }
 
   int execute(Words words) {
@@ -202,7 +229,7 @@ class CommandLine {
       for (const std::string& word : values) {
         const bool isFlag = word.size() > 1 && word[0] == '-' &&
                             (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
-        if (isFlag && word != "-inf" && word != "-nan")
+        if (isFlag && !compare::parseFloat(word, 64))
           badUsage(cat(command->get_name(), " has no flag ", word,
                        "; put -- before arguments that look like flags"));
       }
@@ -261,6 +288,10 @@ class CommandLine {
                      "Targets and groups, separated by commas, or run-lines (default: all)")
         ->delimiter(',')
         ->allow_extra_args(false);
+    command
+        ->add_option("--run-line", arguments.runLine,
+                     "With -t run-lines: only the RUN line that starts on this line")
+        ->check(CLI::PositiveNumber);
     command->add_option("-f,--function", arguments.function, "Check only this function");
     addToolchain(command, arguments);
     addShard(command, arguments.shard, "check only every Nth file");

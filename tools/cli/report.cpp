@@ -9,12 +9,13 @@ namespace {
 
 std::string junitOf(const report::Results& results) {
   JunitReport junit(false);
-  for (const auto& [function, row] : results.rows) {
+  for (const auto& [subject, row] : results.rows) {
     for (const auto& [target, entry] : row) {
       std::string evidence;
       for (const auto& [name, content] : entry.evidence)
         append(evidence, name, content.find('\n') == std::string::npos ? ": " : ":\n", content, '\n');
-      junit.add(function.first, function.second, target, {entry.kind, entry.detail}, evidence);
+      junit.add(subject.file, subject.function, report::withRunLine(target, subject.runLine),
+                {entry.kind, entry.detail}, evidence);
     }
   }
   return junit.text();

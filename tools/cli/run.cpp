@@ -10,8 +10,8 @@
 #include "tools/cli/constructors.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
-#include "tools/cli/json.h"
 #include "tools/cli/native_main.h"
+#include "tools/cli/run_call.h"
 #include "tools/cli/run_support.h"
 
 namespace lockstep::cli {
@@ -82,23 +82,15 @@ int run(const RunArguments& arguments) {
   const compare::Setting setting(module,
                                  target ? toolchain.layoutOf(*target) : compare::referenceLayout(module));
 
-  compare::CallResult outcome{Verdict::Kind::Unsupported, setting.obstacleTo(function)};
-  if (outcome.detail.empty()) {
-    const compare::Call call =
-        orFail(parseCall(setting, function, runsMain ? mainValues(function, arguments) : arguments.words));
-    outcome = callOnce(setting, function, call, target, toolchain, limitOf(arguments));
-  }
-  if (arguments.json) print(jsonLine(outcome));
+  const compare::CallResult outcome =
+      callAndPrint(arguments, setting, function, runsMain ? mainValues(function, arguments) : arguments.words,
+                   target, toolchain);
   if (outcome.kind != Verdict::Kind::Ok)
     return reportFailure(arguments, module.globals[*id].name, outcome.kind, outcome.detail);
   if (runsMain && (outcome.result == "poison" || outcome.result == "undef")) {
     return reportFailure(arguments, "main", Verdict::Kind::Trap, "the exit status is " + outcome.result);
   }
-  if (runsMain) return outcome.result.empty() ? kExitOk : std::stoi(outcome.result);
-  if (arguments.json) return kExitOk;
-  if (!outcome.result.empty()) print(outcome.result + '\n');
-  for (const auto& [name, contents] : outcome.changedBuffers) print(cat(name, " = ", contents, '\n'));
-  return kExitOk;
+  return runsMain && !outcome.result.empty() ? std::stoi(outcome.result) : kExitOk;
 }
 
 }  // namespace lockstep::cli

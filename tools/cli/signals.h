@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 
 namespace lockstep::cli {
@@ -18,6 +19,21 @@ class Uninterrupted {
  private:
   sigset_t before_{};
   void (*onLargeFile_)(int);
+};
+
+/// While it lasts, the first interrupt is only noted, so that the command can save what it has.
+class DeferredInterrupt {
+ public:
+  DeferredInterrupt();
+  DeferredInterrupt(const DeferredInterrupt&) = delete;
+  DeferredInterrupt& operator=(const DeferredInterrupt&) = delete;
+  /// Delivers the interrupt, if there was one.
+  ~DeferredInterrupt();
+
+  static bool hasCome();
+
+ private:
+  std::array<struct sigaction, 3> before_{};
 };
 
 }  // namespace lockstep::cli

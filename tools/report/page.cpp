@@ -63,11 +63,11 @@ class Page {
              spelling(Kind{kind}));
     std::string body;
     for (auto first = results_.rows.begin(); first != results_.rows.end();) {
-      const std::string& file = first->first.first;
+      const std::string& file = first->first.file;
       const std::size_t failuresBefore = failures_;
       std::string rows;
-      for (; first != results_.rows.end() && first->first.first == file; ++first)
-        rows += rowOf(file, first->first.second, first->second);
+      for (; first != results_.rows.end() && first->first.file == file; ++first)
+        rows += rowOf(first->first, first->second);
       append(body, "<tbody", failures_ == failuresBefore ? " class=\"clean\"" : "", "><tr><th colspan=\"",
              results_.targets.size() + 1, "\">", escaped(file), '\n', rows, "</tbody>\n");
     }
@@ -78,15 +78,19 @@ class Page {
   }
 
  private:
-  std::string rowOf(const std::string& file, const std::string& function, const Results::Row& row) {
+  std::string rowOf(const Results::Subject& subject, const Results::Row& row) {
     const std::size_t failuresBefore = failures_;
     std::string cells;
     for (const std::string& target : results_.targets) {
       const auto found = row.find(target);
-      cells += found != row.end() ? cellOf(found->second, cat('@', function, " on ", target), file) : "<td>";
+      cells +=
+          found != row.end()
+              ? cellOf(found->second,
+                       cat('@', subject.function, " on ", withRunLine(target, subject.runLine)), subject.file)
+              : "<td>";
     }
-    return cat("<tr", failures_ == failuresBefore ? " class=\"clean\"" : "", "><th>", escaped(function),
-               cells, '\n');
+    return cat("<tr", failures_ == failuresBefore ? " class=\"clean\"" : "", "><th>",
+               escaped(withRunLine(subject.function, subject.runLine)), cells, '\n');
   }
 
   std::string cellOf(const Entry& entry, const std::string& title, const std::string& file) {

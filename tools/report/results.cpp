@@ -46,7 +46,9 @@ void Results::add(std::string_view text, const std::string& path) {
       const std::string target = object.at("target");
       Entry entry = entryOf(object);
       entry.line = line.substr(line.find('{'), line.rfind('}') + 1 - line.find('{'));
-      const auto [known, isNew] = rows[{object.at("file"), object.at("function")}].try_emplace(target, entry);
+      const auto [known, isNew] =
+          rows[{object.at("file"), object.at("function"), object.value("run_line", u32{0})}].try_emplace(
+              target, entry);
       if (!isNew && weightOf(entry) > weightOf(known->second)) known->second = std::move(entry);
       if (std::ranges::count(targets, target) == 0)
         targets.insert(std::ranges::upper_bound(targets, rankOf(target), {}, rankOf), target);
@@ -64,13 +66,17 @@ void Results::add(std::string_view text, const std::string& path) {
 std::string Results::totals() const {
   std::map<Kind, u64> counts;
   u64 calls = 0;
-  for (const auto& [function, row] : rows) {
+  u64 functions = 0;
+  const Subject* previous = nullptr;
+  for (const auto& [subject, row] : rows) {
+    functions += previous && previous->file == subject.file && previous->function == subject.function ? 0 : 1;
+    previous = &subject;
     for (const auto& [target, entry] : row) {
       ++counts[entry.kind];
       calls += entry.compared;
     }
   }
-  std::string text = cat(counted(rows.size(), "function"), " on ", counted(targets.size(), "target"));
+  std::string text = cat(counted(functions, "function"), " on ", counted(targets.size(), "target"));
   for (const auto& [kind, count] : counts)
     append(text, kind == counts.begin()->first ? ": " : ", ", count, ' ', spelling(kind));
   return cat(text, "; ", counted(calls, "call"), " compared");

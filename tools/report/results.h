@@ -22,15 +22,22 @@ struct Entry {
 
 /// The results of any number of runs.
 struct Results {
-  /// Adds a file of JSON lines, or throws a Failure that names the line. Where a function and a target come
+  /// Adds a file of JSON lines, or throws a Failure that names the line. Where a subject and a target come
   /// twice, a failure outweighs all else, and `ok` the rest.
   void add(std::string_view text, const std::string& path);
 
   /// Such as `12 functions on 3 targets: 35 ok, 1 mismatch; 9216 calls compared`.
   std::string totals() const;
 
-  using Row = std::map<std::string, Entry>;                 ///< By target.
-  std::map<std::pair<std::string, std::string>, Row> rows;  ///< By file and function.
+  struct Subject {
+    auto operator<=>(const Subject&) const = default;
+
+    std::string file;
+    std::string function;
+    u32 runLine = 0;  ///< 0 unless the result is of a `RUN:` line.
+  };
+  using Row = std::map<std::string, Entry>;  ///< By target.
+  std::map<Subject, Row> rows;
   std::vector<std::string> targets;
 };
 

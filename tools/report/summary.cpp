@@ -49,13 +49,13 @@ std::string summaryOf(const Results& results) {
   std::string wrongCode;
   std::map<std::string, std::vector<std::string>> byMessage;
   for (const auto& [key, row] : results.rows) {
-    const std::string function = printable(cat(key.first, ": ", text::spellName('@', key.second)));
+    const std::string function = printable(cat(key.file, ": ", text::spellName('@', key.function)));
     std::map<std::pair<Verdict::Kind, std::string>, std::string> alike;
     for (const std::string& target : results.targets) {
       const auto entry = row.find(target);
       if (entry == row.end() || !entry->second.isFailure()) continue;
       std::string& names = alike[{entry->second.kind, printable(entry->second.detail)}];
-      append(names, names.empty() ? " on " : ", ", printable(target));
+      append(names, names.empty() ? " on " : ", ", withRunLine(printable(target), key.runLine));
     }
     for (const auto& [how, names] : alike) {
       if (how.first == Verdict::Kind::CompileError) {
