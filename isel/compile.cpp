@@ -7,6 +7,7 @@
 #include <atomic>
 #include <deque>
 #include <future>
+#include <map>
 #include <unordered_map>
 
 #include "isel/image_layout.h"
@@ -24,17 +25,26 @@ struct Definition {
   ir::GlobalId id;
   std::optional<Emission> function;
   Variable variable;
+  SectionPlan::Choice section;
   std::optional<Error> error;
   std::vector<u32> users;
 };
+
+/// Any other definition only names a place in one of these.
+bool isPlaced(const ir::Global& global) {
+  return global.kind != ir::Global::Kind::Alias && global.bound == ir::Global::Bound::None;
+}
 
 class ImageBuilder {
  public:
   ImageBuilder(const ir::Module& module, const Target& target, const CompileOptions& options)
       : module_(module),
-        globals_(module),
+        globals_(module, target.traits.isGpu && target.traits.linking == ir::Linking::Pic
+                             ? ir::Linking::Static
+                             : target.traits.linking),
         target_(target),
         options_(options),
+        plan_(globals_, target),
         pipeline_(globals_, target, options) {}
 
   Image build() {
@@ -48,29 +58,49 @@ class ImageBuilder {
     for (u32 first = 0; first < definitions_.size();) {
       const u32 end = definitions_.size();
       defineAll(first, end);
-      for (; first < end; ++first) noteUses(first);
+      for (; first < end; ++first) {
+        chooseSection(definitions_[first]);
+        noteUses(first);
+      }
     }
     spreadErrors();
 
-    ImageLayout layout(globals_, target_, options_.assembly);
+    return layOut();
+  }
+
+ private:
+  Image layOut() {
+    ImageLayout layout(globals_, target_, plan_, options_.assembly);
+    const auto place = [&](Definition& definition) {
+      if (definition.function) {
+        layout.placeFunction(*definition.function, definition.section);
+        definition.function.reset();
+      } else {
+        layout.placeVariable(definition.id, definition.variable, definition.section);
+      }
+    };
+    std::map<std::pair<std::string_view, ir::GlobalId>, Definition*> together;
     for (Definition& definition : definitions_) {
       if (definition.error) {
         layout.refuse(definition.id, *definition.error, leavesGap(definition.id));
-      } else if (definition.function) {
-        layout.placeFunction(*definition.function);
-        definition.function.reset();
-      } else if (globals_[definition.id].kind == ir::Global::Kind::Variable) {
-        layout.placeVariable(definition.id, definition.variable, pipeline_.layoutFor(definition.id));
+      } else if (plan_.keepsTogether(definition.id)) {
+        together[{globals_[definition.id].section, definition.id}] = &definition;
+      } else if (isPlaced(globals_[definition.id])) {
+        place(definition);
       }
     }
+    for (const auto& [order, definition] : together) place(*definition);
     for (const Definition& definition : definitions_) {
-      if (!definition.error && globals_[definition.id].kind == ir::Global::Kind::Alias)
+      if (definition.error || isPlaced(globals_[definition.id])) continue;
+      if (globals_[definition.id].kind == ir::Global::Kind::Alias) {
         layout.placeAlias(definition.id, definition.variable);
+      } else {
+        layout.placeBound(definition.id, definition.variable);
+      }
     }
     return layout.finish();
   }
 
- private:
   /// The index of the definition of `id`, or kNone if the image will have none.
   u32 require(ir::GlobalId id) {
     if (id == Reference::kOwnPool || !globals_.isDefined(id)) return kNone;
@@ -121,10 +151,25 @@ class ImageBuilder {
         Emission& emission = definition.function.emplace(Emission{
             globals_, definition.id, options_.assembly, options_.showEncoding, target_.format.comment});
         options_.makeStandIn ? options_.makeStandIn(emission) : pipeline.compile(definition.id, emission);
+        if (global.alignLog2 != ir::kNaturalAlign)
+          emission.code.alignment = std::max(emission.code.alignment, u64{1} << global.alignLog2);
       } else {
         definition.variable =
             layOutVariable(globals_, definition.id, pipeline.layoutFor(definition.id), target_);
       }
+    } catch (Failure& failure) {
+      refuse(definition, std::move(failure.error));
+    }
+  }
+
+  void chooseSection(Definition& definition) {
+    const ir::Global& global = globals_[definition.id];
+    if (definition.error || !isPlaced(global)) return;
+    try {
+      const Variable& variable = definition.variable;
+      definition.section =
+          plan_.choose(definition.id, definition.function ? SectionId::Text : variable.section,
+                       !variable.piece.references.empty());
     } catch (Failure& failure) {
       refuse(definition, std::move(failure.error));
     }
@@ -175,8 +220,7 @@ class ImageBuilder {
       const Definition& failed = definitions_[work[next]];
       for (const u32 user : failed.users) {
         std::optional<Error>& error = definitions_[user].error;
-        const bool isAlias = globals_[definitions_[user].id].kind == ir::Global::Kind::Alias;
-        if (error || (leavesGap(failed.id) && !isAlias)) continue;
+        if (error || (leavesGap(failed.id) && isPlaced(globals_[definitions_[user].id]))) continue;
         error = failed.error;
         if (error && next < origins) append(error->cause, ", in @", globals_[failed.id].name);
         work.push_back(user);
@@ -188,6 +232,7 @@ class ImageBuilder {
   Globals globals_;
   const Target& target_;
   const CompileOptions& options_;
+  SectionPlan plan_;
   Pipeline pipeline_;
   std::vector<std::unique_ptr<Pipeline>> others_;  // One for each further thread.
   std::unordered_map<ir::GlobalId, bool> available_;

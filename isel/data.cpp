@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/sections.h"
 #include "jit/library/library.h"
 #include "jit/opt/evaluate.h"
 #include "jit/support/bytes.h"
@@ -19,13 +20,14 @@ using ir::Value;
 class InitializerWriter {
  public:
   InitializerWriter(const ir::Module& module, ir::GlobalId id, const ir::TypeLayout& layout,
-                    const ObjectFormat& format, Piece& piece)
+                    const ObjectFormat& format, bool keepsAliases, Piece& piece)
       : module_(module),
         constants_(module.constants),
         id_(id),
         firstGlobal_(id - library::indexOf(id)),
         layout_(layout),
         format_(format),
+        keepsAliases_(keepsAliases),
         piece_(piece) {}
 
   void write(Value value, u64 offset) {
@@ -89,7 +91,7 @@ class InitializerWriter {
       case Op::Const: return {kNone, static_cast<u64>(inst.constant())};
       case Op::Global: {
         const ir::Global& global = module_.globals[inst.imm];
-        if (global.kind != ir::Global::Kind::Alias) return {firstGlobal_ + inst.imm};
+        if (global.kind != ir::Global::Kind::Alias || keepsAliases_) return {firstGlobal_ + inst.imm};
         if (++aliasDepth_ > ir::kMaxNesting) unsupported("a cycle of aliases");
         const Sum target = evaluate(global.initializer);
         --aliasDepth_;
@@ -149,9 +151,10 @@ class InitializerWriter {
 
   /// Null, or the start of something that is sure to exist.
   bool isDistinct(const Sum& address) const {
-    return address.number == 0 &&
-           (address.global == kNone ||
-            module_.globals[address.global - firstGlobal_].linkage != ir::Linkage::ExternWeak);
+    if (address.number != 0 || address.global == kNone) return address.number == 0;
+    const ir::Global& global = module_.globals[address.global - firstGlobal_];
+    return global.linkage != ir::Linkage::ExternWeak && global.kind != ir::Global::Kind::Alias &&
+           global.bound == ir::Global::Bound::None;
   }
 
   /// Fills `bits` bits from `firstBit` up, in the number that the `size` bytes at `offset` make.
@@ -188,6 +191,7 @@ class InitializerWriter {
   ir::GlobalId firstGlobal_;
   const ir::TypeLayout& layout_;
   const ObjectFormat& format_;
+  bool keepsAliases_;
   Piece& piece_;
   unsigned aliasDepth_ = 0;
 };
@@ -206,11 +210,24 @@ void addControlBlock(Variable& variable, ir::GlobalId id, const ObjectFormat& fo
   variable.size += kSize;
 }
 
+/// An end of a section has no bytes, but needs all of that section's members.
+Variable boundOf(const ir::Module& module, const std::string& section) {
+  Variable bound;
+  for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
+    const ir::Global& member = module.globals[id];
+    if (!member.defined || member.section != section) continue;
+    if (member.threadLocal) unsupported(cat("the ends of the thread-local section ", section));
+    bound.piece.references.push_back({.global = id});
+  }
+  return bound;
+}
+
 }  // namespace
 
 Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeLayout& layout,
                         const Target& target) {
   const ir::Global& global = globals[id];
+  if (global.bound != ir::Global::Bound::None) return boundOf(globals.moduleOf(id), global.section);
   const bool isAlias = global.kind == ir::Global::Kind::Alias;
   const Type type = isAlias ? ir::kPtr : global.valueType;
   Variable variable{.size = layout.allocSize(type)};
@@ -225,19 +242,18 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
   const bool isEmulated =
       global.threadLocal && !isAlias && target.traits.threadLocals == opt::ThreadLocals::Emulated;
   const ir::Module& module = globals.moduleOf(id);
-  const Op op = module.constants[global.initializer].op;
-  if (!isAlias && !isEmulated && !global.constant &&
-      (op == Op::Zero || op == Op::Undef || op == Op::Poison)) {
+  if (!isAlias && !isEmulated && !global.constant && isZeroInitialized(module, global)) {
     variable.section = SectionId::Zeroed;
     return variable;
   }
   piece.bytes.resize(variable.size);
-  InitializerWriter(module, id, layout, target.format, piece).write(global.initializer, 0);
+  // A linker may replace an alias or its target, and not the other.
+  const bool keepsAliases = !isAlias && !target.traits.isGpu && globals.linking() != ir::Linking::InMemory;
+  InitializerWriter(module, id, layout, target.format, keepsAliases, piece).write(global.initializer, 0);
   if (isAlias && piece.references.empty()) unsupported("an alias of a plain address");
   std::ranges::sort(piece.references, {}, &Reference::offset);
   if (isEmulated) addControlBlock(variable, id, target.format);
-  // A dynamic linker writes addresses when it loads, so they stay out of the read-only section.
-  if (global.constant && piece.references.empty()) variable.section = SectionId::ReadOnly;
+  if (global.constant && !isEmulated) variable.section = SectionId::ReadOnly;
   return variable;
 }
 

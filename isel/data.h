@@ -14,8 +14,8 @@ struct Variable {
   Piece piece;  ///< No bytes in the zeroed section.
 };
 
-/// The bytes of a variable's initializer, or for an alias, a pointer to its target. Throws a Failure if they
-/// cannot be known before run time.
+/// The bytes of a variable's initializer; for an alias, a pointer to its target; for an end of a section, a
+/// reference to each member. Throws a Failure if they cannot be known before run time.
 Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeLayout& layout,
                         const Target& target);
 

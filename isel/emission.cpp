@@ -31,6 +31,7 @@ ir::GlobalId Globals::canonical(ir::GlobalId id) const {
 
 bool Globals::isDefined(ir::GlobalId id) const {
   const ir::Global& global = (*this)[canonical(id)];
+  if (global.bound != ir::Global::Bound::None) return linking_ == ir::Linking::InMemory;
   if (!isCopy(global)) return global.defined;
   // A local copy is as good as the original, unless it can change.
   return global.defined && global.unsupported.empty() &&
@@ -42,6 +43,15 @@ bool Globals::isInReach(ir::GlobalId id) const {
   return isDefined(id) && (linking_ != ir::Linking::Pic || isCopy(global) || !global.isPreemptible());
 }
 
+bool Globals::hasLocalAlias(ir::GlobalId id) const {
+  const ir::Global& global = (*this)[canonical(id)];
+  return linking_ == ir::Linking::Pic && global.dsoLocal && global.defined && !global.threadLocal &&
+         global.linkage == ir::Linkage::External && global.visibility == ir::Visibility::Default &&
+         global.comdat.empty() && module_.flag("PIE Level").empty();
+}
+
+std::string Globals::localAliasName(ir::GlobalId id) const { return cat(".L", symbolName(id), ".local"); }
+
 std::string Globals::symbolName(ir::GlobalId id) const {
   const ir::Global& global = (*this)[id];
   if (library::contains(id) && global.defined) return cat("lockstep.", global.name);
@@ -52,10 +62,14 @@ std::string Globals::symbolName(ir::GlobalId id) const {
 std::string Globals::assemblyName(ir::GlobalId id) const {
   std::string name = symbolName(id);
   if (isCopy((*this)[id]) && isDefined(id)) name += ".copy";
+  return quoteForAssembler(name);
+}
+
+std::string quoteForAssembler(std::string_view name) {
   const auto isPlain = [&](char c) {
     return isDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '.';
   };
-  if (std::ranges::all_of(name, isPlain) && !isDigit(name[0])) return name;
+  if (std::ranges::all_of(name, isPlain) && !name.empty() && !isDigit(name[0])) return std::string(name);
   std::string quoted = "\"";
   for (const char c : name) {
     if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
@@ -73,8 +87,10 @@ void Emission::refer(u64 offset, u32 type, const Operand& address, i64 addend) {
 
 std::string Emission::spell(const Operand& operand) const {
   if (operand.is(Operand::Kind::Block)) return blockLabel(function, operand.id);
-  std::string out =
-      operand.is(Operand::Kind::Pool) ? cat(".LCPI", function) : globals.assemblyName(operand.id);
+  std::string out = operand.is(Operand::Kind::Pool) ? cat(".LCPI", function)
+                    : globals.hasLocalAlias(operand.id)
+                        ? quoteForAssembler(globals.localAliasName(operand.id))
+                        : globals.assemblyName(operand.id);
   if (operand.value != 0) append(out, operand.value > 0 ? "+" : "", operand.value);
   return out;
 }

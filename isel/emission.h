@@ -24,15 +24,20 @@ class Globals {
   bool isDefined(ir::GlobalId id) const;
   /// Whether the image defines it, and no other shared object can take its place.
   bool isInReach(ir::GlobalId id) const;
+  /// Whether code reaches it through a local symbol, since a linker would take its own for preemptible.
+  bool hasLocalAlias(ir::GlobalId id) const;
   ir::Linking linking() const { return linking_; }
   std::string symbolName(ir::GlobalId id) const;
-  /// The symbol's name, quoted if an assembler needs that.
   std::string assemblyName(ir::GlobalId id) const;
+  std::string localAliasName(ir::GlobalId id) const;
 
  private:
   const ir::Module& module_;
   ir::Linking linking_;
 };
+
+/// Quotes a name if an assembler needs that.
+std::string quoteForAssembler(std::string_view name);
 
 /// A relocation before symbols are numbered.
 struct Reference {

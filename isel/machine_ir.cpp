@@ -76,7 +76,9 @@ FrameLayout::FrameLayout(const MachineFunction& function, u64 start)
     : offsets(function.slots.size()), end(start) {
   std::vector<u32> order(function.slots.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](u32 slot) { return std::pair(function.slots[slot].size, slot); });
+  std::ranges::sort(order, {}, [&](u32 slot) {
+    return std::tuple(function.slots[slot].isGuard, function.slots[slot].size, slot);
+  });
   for (const u32 slot : order) {
     const u64 slotAlignment = u64{1} << function.slots[slot].alignLog2;
     alignment = std::max(alignment, slotAlignment);

@@ -55,7 +55,7 @@ struct [[gnu::visibility("hidden")]] Module::State {
   const Export* findLinked(std::string_view name) const;
   void* resolve(const std::string& name);
   runtime::Host host();
-  /// Checks the module's declarations against what is offered, and lets its weak variables give way.
+  /// Checks the module's declarations against what is offered, and lets its weak definitions give way.
   std::optional<Error> bind(ir::Module& module) const;
 
   void noteExports(const ir::Module& module, const runtime::LoadedModule& loaded);

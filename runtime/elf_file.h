@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,16 +38,27 @@ class ElfFile {
   std::vector<u32> addImage(const isel::Image& image);
   static constexpr u32 kSymbolTable = 1 + isel::kSectionCount;
 
+  /// The place of one of the image's sections among `sections`.
+  u32 indexOf(isel::SectionId id) const;
+  /// The number of that section's own symbol, in a file without explicit addends.
+  static u32 symbolOf(isel::SectionId id);
+  /// Puts the section that was added last into the same group as `member`, if that is in one.
+  void joinGroupOf(u32 member);
+
   /// Adds the string table, and gives the whole file.
   Bytes finish();
 
   std::vector<Section> sections = std::vector<Section>(1);
 
  private:
+  void addNamedSections(const isel::Image& image, const std::map<std::string_view, u32>& signatures);
   u32 addString(std::string_view text);
   void putSymbol(Bytes& out, const isel::Symbol& symbol, bool isSection = false);
 
   const isel::Target& target_;
+  u32 firstNamed_ = kSymbolTable + 1;
+  std::map<u32, u32> groupOf_;
+  bool isGnu_ = false;  // Linkers heed a retained section only in such a file.
   Bytes strings_ = Bytes(1);
 };
 

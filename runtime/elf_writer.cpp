@@ -11,7 +11,6 @@
 namespace lockstep::runtime {
 namespace {
 
-using isel::SectionId;
 using isel::Symbol;
 using Bytes = std::vector<u8>;
 
@@ -22,13 +21,15 @@ class ElfWriter {
 
   Bytes write() {
     numbers_ = file_.addImage(image_);
-    for (u32 i = 0; i < isel::kSectionCount; ++i) addRelocations(i, image_.sections[i].relocations);
+    for (u32 i = 0; i < isel::kSectionCount; ++i) addRelocations(1 + i, image_.sections[i].relocations);
+    for (u32 i = 0; i < image_.named.size(); ++i)
+      addRelocations(file_.indexOf(isel::Image::namedId(i)), image_.named[i].relocations);
     addHooks(image_.constructors, SHT_INIT_ARRAY);
     addHooks(image_.destructors, SHT_FINI_ARRAY);
     if (!image_.frames.bytes.empty()) {
       sections_.push_back(
           {".eh_frame", SHT_X86_64_UNWIND, SHF_ALLOC, image_.frames.alignment, image_.frames.bytes});
-      addRelocations(sections_.size() - 2, image_.frames.relocations);
+      addRelocations(sections_.size() - 1, image_.frames.relocations);
     }
     addKernelConfig();
     sections_.push_back({".note.GNU-stack", SHT_PROGBITS});
@@ -36,28 +37,26 @@ class ElfWriter {
   }
 
  private:
-  /// `content` counts the sections after the null one.
   void addRelocations(u32 content, const std::vector<isel::Relocation>& relocations) {
     if (relocations.empty()) return;
     const bool hasAddends = format_.explicitAddends;
-    ElfFile::Section table{cat(hasAddends ? ".rela" : ".rel", sections_[1 + content].name),
+    ElfFile::Section table{cat(hasAddends ? ".rela" : ".rel", sections_[content].name),
                            static_cast<u32>(hasAddends ? SHT_RELA : SHT_REL), SHF_INFO_LINK,
                            file_.wordSize()};
     table.link = ElfFile::kSymbolTable;
-    table.info = 1 + content;
+    table.info = content;
     table.entrySize = file_.wordSize() * (hasAddends ? 3 : 2);
     for (const isel::Relocation& relocation : relocations) {
       // So that the bytes are those that an assembler would make, local symbols are treated as it does.
       const Symbol& symbol = image_.symbols[relocation.symbol];
-      const bool isLocal = symbol.binding == Symbol::Binding::Local;
-      u8* place = &sections_[1 + content].bytes[relocation.offset];
-      if (isLocal && relocation.type == format_.relativeCall &&
-          symbol.section == static_cast<SectionId>(content)) {
+      const bool isLocal = symbol.binding == Symbol::Binding::Local && !symbol.isThreadLocal;
+      u8* place = &sections_[content].bytes[relocation.offset];
+      if (isLocal && relocation.type == format_.relativeCall && file_.indexOf(symbol.section) == content) {
         target_.relocate(relocation.type, place, relocation.offset, symbol.offset + relocation.addend);
         continue;
       }
       const u64 number =
-          isLocal && !hasAddends ? 1 + static_cast<u8>(symbol.section) : numbers_[relocation.symbol];
+          isLocal && !hasAddends ? ElfFile::symbolOf(symbol.section) : numbers_[relocation.symbol];
       file_.putWord(table.bytes, relocation.offset);
       file_.putWord(table.bytes, number << (format_.is64Bit ? 32 : 8) | relocation.type);
       if (hasAddends) {
@@ -67,6 +66,7 @@ class ElfWriter {
       }
     }
     sections_.push_back(std::move(table));
+    file_.joinGroupOf(content);
   }
 
   void addHooks(const isel::Hooks& hooks, u32 type) {
@@ -78,7 +78,7 @@ class ElfWriter {
         relocations.push_back({relocations.size() * file_.wordSize(), absolute, entry->symbol});
       sections_.push_back({hooks.section(priority), type, SHF_ALLOC | SHF_WRITE, file_.wordSize(),
                            Bytes(relocations.size() * file_.wordSize())});
-      addRelocations(sections_.size() - 2, relocations);
+      addRelocations(sections_.size() - 1, relocations);
     }
   }
 

@@ -3,6 +3,8 @@
 #include <elf.h>
 
 #include "jit/support/strings.h"
+#include "runtime/startup.h"
+#include "targets/triples.h"
 #include "targets/x86/target.h"
 
 namespace lockstep::runtime {
@@ -26,6 +28,7 @@ Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, cons
   }
   if (!__builtin_cpu_supports("sse4.1"))
     return Error(Error::Kind::Unsupported, "this processor lacks SSE 4.1, which all code for x86-64 needs");
+  if (auto error = targets::checkAbi(module, *spec)) return *error;
   // Naming no other back end lets the linker leave them out of an application.
   std::unique_ptr<isel::Target> target = targets::x86::createTarget(*spec);
   target->traits.callsExternalThreadLocals = true;
@@ -46,10 +49,7 @@ isel::Image compileFor(const Host& host, const ir::Module& module, const isel::T
 Result<LoadedModule> compileAndLoad(const ir::Module& module, const isel::Target& target, const Host& host,
                                     isel::CompileOptions options, u64 spareBytes) {
   isel::Image image = compileFor(host, module, target, std::move(options));
-  for (const isel::Refusal& refusal : image.refusals) {
-    if (refusal.name == image.constructors.global || refusal.name == image.destructors.global)
-      return refusal.describe();
-  }
+  if (auto error = startupError(module, image)) return *error;
   Result<std::unique_ptr<NativeImage>> native = NativeImage::load(image, host, spareBytes);
   if (!native) return native.error();
   return LoadedModule{std::move(image), *std::move(native)};

@@ -25,8 +25,8 @@ struct LoadedModule {
   std::unique_ptr<NativeImage> native;
 };
 
-/// Compiles the module and maps it into this process, but does not start it. Fails if its constructors or
-/// destructors are refused, since the rest may depend on them.
+/// Compiles the module and maps it into this process, but does not start it. Fails with its
+/// `startupError`, if it has one.
 Result<LoadedModule> compileAndLoad(const ir::Module& module, const isel::Target& target, const Host& host,
                                     isel::CompileOptions options, u64 spareBytes = 0);
 

@@ -2,17 +2,20 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 
 #include "isel/emission.h"
+#include "jit/ir/sections.h"
 #include "jit/support/bytes.h"
 #include "runtime/fork_gate.h"
 #include "runtime/guarded.h"
+#include "runtime/zero_result.h"
 #include "targets/targets.h"
 
 // Keeps the registers that may hold arguments, calls the function's `enter`, and goes to the address that
-// this gives. Without one, it returns zero.
+// this gives.
 asm(R"(
   .macro trampoline name, move, kind
   .pushsection .text.\name, "ax", @progbits
@@ -43,15 +46,7 @@ asm(R"(
   pop %\reg
   .cfi_adjust_cfa_offset -8
   .endr
-  test %r11, %r11
-  jz 1f
   jmp *%r11
-1:
-  xor %eax, %eax
-  xor %edx, %edx
-  xorps %xmm0, %xmm0
-  xorps %xmm1, %xmm1
-  ret
   .cfi_endproc
   .size \name, . - \name
   .popsection
@@ -77,15 +72,6 @@ u64 spareBytesFor(u64 textBytes) {
 u64& destinationOf(u64 stub) {
   const i32 distance = static_cast<i32>(loadNumber(std::bit_cast<const u8*>(stub + 2), 4, false));
   return *std::bit_cast<u64*>(stub + kJumpBytes + distance);
-}
-
-void appendGlobalsIn(const ir::Body& constants, ir::Value root, std::vector<ir::GlobalId>& out) {
-  for (std::vector work{root}; !work.empty();) {
-    const ir::Inst& inst = constants[work.back()];
-    work.pop_back();
-    if (inst.op == ir::Op::Global) out.push_back(inst.imm);
-    for (const ir::Value operand : constants.operands(inst)) work.push_back(operand);
-  }
 }
 
 }  // namespace
@@ -196,8 +182,24 @@ u64 LazyModule::enter(Function* function) {
     if (lazy.firstError_ == nullptr) lazy.firstError_ = error;
   }
   if (error && lazy.onError_) lazy.onError_(*error);
+  const u64 destination = !error ? function->body : lazy.onError_ ? lazy.zeroResult(*function) : 0;
+  // Any result would be made up.
+  if (destination == 0) __builtin_trap();
   errno = callersErrno;
-  return function->body;
+  return destination;
+}
+
+u64 LazyModule::zeroResult(Function& function) {
+  const ForkGate gate;
+  const std::lock_guard lock(mutex_);
+  if (function.zeroResult != 0) return function.zeroResult;
+  const isel::Image image =
+      isel::compile(zeroResultFor(reader_->module(), &function - functions_.data()), *target_);
+  if (!image.refusals.empty()) return 0;
+  const auto symbol = std::ranges::find(image.symbols, "zero", &isel::Symbol::name);
+  const Result<std::vector<u64>> addresses =
+      loaded_.native->extend(image, {.resolve = [](const std::string&) { return nullptr; }}, {});
+  return function.zeroResult = addresses ? (*addresses)[symbol - image.symbols.begin()] : 0;
 }
 
 std::optional<Error> LazyModule::compileAllFrom(std::string_view name, std::vector<std::string>& imports) {
@@ -211,7 +213,11 @@ std::optional<Error> LazyModule::compileAllFrom(std::string_view name, std::vect
     if (id == kNone || seen[id]) continue;
     seen[id] = true;
     if (!module.globals[id].defined) imports.push_back(module.globals[id].name);
-    if (functions_[id].owner == nullptr) {
+    if (const ir::Global& bound = module.globals[id]; bound.bound != ir::Global::Bound::None) {
+      for (const ir::Global& member : module.globals) {
+        if (member.section == bound.section) work.push_back(&member - module.globals.data());
+      }
+    } else if (functions_[id].owner == nullptr) {
       appendGlobalsIn(module.constants, module.globals[id].initializer, work);
     } else if (const Error* error = ensureCompiled(id)) {
       return *error;

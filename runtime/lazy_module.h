@@ -16,7 +16,7 @@ namespace lockstep::runtime {
 class LazyModule {
  public:
   /// `onError` hears of a call whose function cannot be compiled. If it returns, so does that call, with
-  /// zero.
+  /// zero. Without it, such a call traps.
   static Result<std::unique_ptr<LazyModule>> load(std::unique_ptr<text::LazyReader> reader, u64 textBytes,
                                                   const std::string& target, Host host,
                                                   std::function<void(const Error&)> onError);
@@ -39,6 +39,7 @@ class LazyModule {
     LazyModule* owner = nullptr;
     u64 stub = 0;
     u64 body = 0;
+    u64 zeroResult = 0;  // Code that stands in for a body that failed.
     std::unique_ptr<Error> error;
     std::vector<ir::GlobalId> uses;
   };
@@ -48,6 +49,8 @@ class LazyModule {
   };
 
   static u64 enter(Function* function);
+  /// 0 if even that cannot be compiled.
+  u64 zeroResult(Function& function);
   void makeStub(isel::Emission& emission);
   void noteSymbols(const isel::Image& image, const std::function<u64(u32)>& addressOf);
   const Error* ensureCompiled(ir::GlobalId id);

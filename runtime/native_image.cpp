@@ -144,7 +144,7 @@ Result<std::vector<u64>> NativeImage::fill(const isel::Image& image, const Host&
     if (import != kNone && isCall) return placement.base + import;
     if (import != kNone && relocation.type == R_X86_64_GOTPCREL)
       return placement.base + import + offsetof(Import, address);
-    // Only a jump table holds its own function's address whole, and it means the code itself.
+    // Only a lazy stub's pointer holds an address of its own image whole, and it means that very code.
     const isel::Symbol& symbol = image.symbols[relocation.symbol];
     const bool isOwn = symbol.section != SectionId::Undefined && (isCall || relocation.type == R_X86_64_64);
     const u64 earlier = locate && !isOwn ? locate(symbol, isCall) : 0;

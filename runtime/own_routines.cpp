@@ -20,6 +20,8 @@ int registerQuickExit(void (*handler)(void*), void* image) asm("__cxa_at_quick_e
 int registerFork(void (*before)(), void (*inParent)(), void (*inChild)(),
                  void* image) asm("__register_atfork");
 
+void stackSmashed() asm("__stack_chk_fail");
+
 namespace lockstep::runtime {
 namespace {
 
@@ -55,6 +57,7 @@ void* ownRoutine(std::string_view name) {
     return reinterpret_cast<void*>(
         static_cast<void* (*)(thread_locals::Control*)>(&thread_locals::addressOf));
   if (name == "_Unwind_Resume") return reinterpret_cast<void*>(&_Unwind_Resume);
+  if (name == "__stack_chk_fail") return reinterpret_cast<void*>(&stackSmashed);
   if (library::maths(name, 64) == kNone) return nullptr;
   if (void* routine = libgccRoutine(name)) return routine;
   static void* const maths = dlopen(LIBM_SO, RTLD_LAZY);

@@ -7,13 +7,18 @@
 #include <mutex>
 #include <system_error>
 
+#include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/debug_object.h"
 #include "runtime/fork_gate.h"
 
-// From the compiler's own runtime library.
-void registerFrames(const void* frames) asm("__register_frame");
-void deregisterFrames(const void* frames) asm("__deregister_frame");
+// A process may hold two unwinders. libgcc's takes a whole table, and LLVM's each entry. Both have a
+// `__register_frame`, with those two meanings, so that name is of no use.
+void registerTable(const void* frames, void* record) asm("__register_frame_info");
+void* deregisterTable(const void* frames) asm("__deregister_frame_info");
+[[gnu::weak, gnu::visibility("default")]] void registerEntry(const void* entry) asm("__unw_add_dynamic_fde");
+[[gnu::weak, gnu::visibility("default")]] void deregisterEntry(const void* entry) asm(
+    "__unw_remove_dynamic_fde");
 
 namespace lockstep::runtime {
 
@@ -33,6 +38,13 @@ struct DebuggerList {
 void stopForDebugger() { asm volatile("" ::: "memory"); }
 
 namespace {
+
+/// Calls `action`, if there is one, for each entry that describes a function.
+void forEachEntry(const u8* frames, void (*action)(const void*)) {
+  for (u64 length = 0; action && (length = loadNumber(frames, 4, false)) != 0; frames += 4 + length) {
+    if (loadNumber(frames + 4, 4, false) != 0) action(frames);
+  }
+}
 
 void tellDebugger(DebuggerList::Action action, Registration::DebuggerEntry& entry) {
   static std::mutex mutex;
@@ -80,13 +92,20 @@ Result<std::unique_ptr<Registration>> Registration::create(const isel::Image& im
     made->entry_ = {.object = made->object_.data(), .size = made->object_.size()};
     tellDebugger(DebuggerList::kRegister, made->entry_);
   }
-  if (!frames.empty()) registerFrames(made->frames_ = frames.data());
+  if (!frames.empty()) {
+    made->frames_ = frames.data();
+    registerTable(made->frames_, made->record_.data());
+    forEachEntry(made->frames_, registerEntry);
+  }
   return made;
 }
 
 Registration::~Registration() {
   const ForkGate gate;
-  if (frames_) deregisterFrames(frames_);
+  if (frames_) {
+    deregisterTable(frames_);
+    forEachEntry(frames_, deregisterEntry);
+  }
   if (entry_.object) tellDebugger(DebuggerList::kUnregister, entry_);
 }
 

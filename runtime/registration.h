@@ -34,6 +34,7 @@ class Registration {
 
  private:
   const u8* frames_ = nullptr;
+  std::array<void*, 8> record_{};  // libgcc's own, of at most seven words.
   std::vector<u8> object_;
   DebuggerEntry entry_;
 };

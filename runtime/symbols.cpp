@@ -3,8 +3,57 @@
 
 #include "jit/support/strings.h"
 #include "runtime/api_state.h"
+#include "runtime/startup.h"
+#include "targets/targets.h"
 
 namespace lockstep {
+namespace {
+
+/// As in a linker. Any copy of an inline function is as good as another, and its own is nearer.
+bool mayGiveWay(const ir::Global& global) {
+  return global.kind == ir::Global::Kind::Function ? global.isInterposable() : global.isWeak();
+}
+
+/// Makes the definition a declaration. An alias of it still means the definition, which moves to a private
+/// name.
+void giveWay(ir::Module& module, ir::GlobalId id, std::span<const ir::GlobalId> aliases) {
+  ir::GlobalId moved = kNone;
+  for (const ir::GlobalId alias : aliases) {
+    if (module.globals[alias].kind != ir::Global::Kind::Alias) continue;
+    ir::Inst* base = &module.constants[module.globals[alias].initializer];
+    while (!module.constants.operands(*base).empty())
+      base = &module.constants[module.constants.operands(*base)[0]];
+    if (base->op != ir::Op::Global || base->imm != id) continue;
+    if (moved == kNone) {
+      ir::Global copy = module.globals[id];
+      copy.linkage = ir::Linkage::Private;
+      while (module.find(copy.name) != kNone) copy.name += ".own";
+      moved = module.addGlobal(std::move(copy));
+    }
+    base->imm = moved;
+  }
+  ir::Global& global = module.globals[id];
+  if (global.function != kNone && moved != kNone) {
+    module.functions.push_back(module.functions[global.function]);
+    module.functions[global.function].global = moved;
+    global.function = module.functions.size() - 1;
+  }
+  if (global.function != kNone) module.functions[global.function].clear();
+  if (global.kind == ir::Global::Kind::Alias) {
+    global.kind = ir::Global::Kind::Variable;
+    global.valueType = ir::kI8;
+  }
+  global.defined = false;
+  global.linkage = ir::Linkage::External;
+  global.initializer = ir::kNoValue;
+  global.unsupported.clear();
+}
+
+Error errorAt(const ir::Module& module, const ir::Global& global, std::string cause) {
+  return runtime::errorAt(module, global, {Error::Kind::BadInput, std::move(cause)});
+}
+
+}  // namespace
 
 std::string signatureOf(const ir::Module& module, const ir::Function& function) {
   std::string text = cat(module.types.spell(function.resultType), " (");
@@ -69,33 +118,35 @@ runtime::Host Module::State::host() {
 
 std::optional<Error> Module::State::bind(ir::Module& module) const {
   if (settings.symbols.empty() && settings.linked.empty()) return std::nullopt;
-  for (ir::Global& global : module.globals) {
-    const bool isFunction = global.kind == ir::Global::Kind::Function;
-    // As in a linker, there is one copy of an inline variable, or of an inline function's static one.
-    const bool mayGiveWay = global.isWeak() && global.kind == ir::Global::Kind::Variable;
-    if (global.defined && !mayGiveWay) continue;
-    const auto offer = settings.symbols.find(global.name);
-    const Export* linked = offer == settings.symbols.end() ? findLinked(global.name) : nullptr;
-    if (linked && !linked->address) continue;
-    if (linked && global.defined) {
-      global.defined = false;
-      global.initializer = ir::kNoValue;
-    }
+  std::vector<ir::GlobalId> aliases;
+  for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
+    if (module.globals[id].kind == ir::Global::Kind::Alias) aliases.push_back(id);
+  }
+  for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
+    if (module.globals[id].defined && !mayGiveWay(module.globals[id])) continue;
+    const auto offer = settings.symbols.find(module.globals[id].name);
+    const Export* linked = offer == settings.symbols.end() ? findLinked(module.globals[id].name) : nullptr;
+    if (linked ? !linked->address : offer == settings.symbols.end()) continue;
+    const bool isAlias = module.globals[id].kind == ir::Global::Kind::Alias;
+    const bool isCommon = module.globals[id].linkage == ir::Linkage::Common;
+    if (module.globals[id].defined) giveWay(module, id, aliases);
 
+    const ir::Global& global = module.globals[id];
+    const bool isFunction = global.kind == ir::Global::Kind::Function;
+    // A linker would take the larger, but the other has its place already.
+    if (isCommon && linked &&
+        linked->size < ir::TypeLayout(targets::host().dataLayout(), module.types).allocSize(global.valueType))
+      return errorAt(module, global,
+                     cat("the common variable @", global.name, " is larger than the linked one"));
     std::string offered = offer != settings.symbols.end() ? offer->second.signature : "";
     if (linked && !linked->type.empty()) offered = linked->isFunction ? linked->type : "a variable";
-    if (offered.empty() || global.defined) continue;
-    const std::string declared =
-        isFunction ? signatureOf(module, module.functionOf(&global - module.globals.data())) : "a variable";
+    if (offered.empty() || isAlias) continue;
+    const std::string declared = isFunction ? signatureOf(module, module.functionOf(id)) : "a variable";
     // C declares a function without a prototype so.
     if (declared == offered || (isFunction && declared.ends_with("(...)") && offered.ends_with(')')))
       continue;
-    Error error(Error::Kind::BadInput,
-                cat('@', global.name, " is declared as ", declared, ", but offered as ", offered));
-    error.file = module.fileName;
-    error.line = global.line;
-    error.column = global.line != 0 ? 1 : 0;
-    return error;
+    return errorAt(module, global,
+                   cat('@', global.name, " is declared as ", declared, ", but offered as ", offered));
   }
   return std::nullopt;
 }

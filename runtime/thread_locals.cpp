@@ -1,5 +1,8 @@
 // A variable gets a number on its first use, and each thread has a table of its copies by that number. A
 // thread reads its own table freely; every change to any table holds the registry's lock.
+//
+// Copies must outlast all of the thread's own code, key destructors included, so nothing that the thread runs
+// can free them. It holds a robust mutex instead, which tells other threads when it has ended.
 #include "runtime/thread_locals.h"
 
 #include <cxxabi.h>
@@ -8,6 +11,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -29,6 +33,17 @@ struct Destructor {
 };
 
 struct Table {
+  Table() {
+    pthread_mutexattr_t robust;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&alive, &robust);
+    pthread_mutex_lock(&alive);
+  }
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+
+  pthread_mutex_t alive{};
   std::vector<void*> copies;
   std::vector<Destructor> destructors;
 };
@@ -37,8 +52,8 @@ thread_local Table* ownTable = nullptr;
 
 struct Registry {
   std::mutex mutex;
-  pthread_key_t key{};
   std::vector<Table*> tables;
+  std::size_t sweepAt = 0;  // Twice as many as were left by the last sweep, which keeps the sweeps cheap.
   std::vector<const Control*> controls{nullptr};  // By number; null is free, but for the first.
 };
 
@@ -49,27 +64,28 @@ class Locked {
 
   Table& table() const {
     if (ownTable == nullptr) {
+      if (registry().tables.size() >= registry().sweepAt) sweep();
       registry().tables.push_back(ownTable = new Table);
-      pthread_setspecific(registry().key, ownTable);
     }
     return *ownTable;
   }
 
- private:
-  static Registry& registry() {
-    static Registry* const only = [] {
-      auto* made = new Registry;
-      pthread_key_create(&made->key, endThread);
-      return made;
-    }();
-    return *only;
+  /// Frees the tables of the threads that have ended.
+  void sweep() const {
+    std::erase_if(registry().tables, [](Table* table) {
+      if (pthread_mutex_trylock(&table->alive) != EOWNERDEAD) return false;
+      pthread_mutex_unlock(&table->alive);
+      for (void* copy : table->copies) std::free(copy);
+      delete table;
+      return true;
+    });
+    registry().sweepAt = 2 * registry().tables.size();
   }
 
-  static void endThread(void* /*table*/) {
-    const Locked registry;
-    std::erase(registry->tables, ownTable);
-    for (void* copy : ownTable->copies) std::free(copy);
-    delete std::exchange(ownTable, nullptr);
+ private:
+  static Registry& registry() {
+    static auto* const only = new Registry;
+    return *only;
   }
 
   ForkGate gate_;
@@ -143,6 +159,7 @@ void runDestructors(const void* image) {
 
 void release(u64 start, u64 size) {
   const Locked registry;
+  registry.sweep();
   for (std::size_t number = 1; number < registry->controls.size(); ++number) {
     if (std::bit_cast<u64>(registry->controls[number]) - start >= size) continue;
     registry->controls[number] = nullptr;

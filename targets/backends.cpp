@@ -24,7 +24,10 @@ std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) {
 
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
   std::unique_ptr<isel::Target> target = createTarget(spec);
-  target->traits.linking = spec.linking;
+  opt::Traits& traits = target->traits;
+  traits.linking = spec.linking;
+  if (spec.linking != Linking::InMemory && traits.stackGuard == opt::StackGuard::Constant)
+    traits.stackGuard = opt::StackGuard::Variable;
   return target;
 }
 

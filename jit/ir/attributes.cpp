@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "jit/support/strings.h"
 
@@ -128,6 +129,19 @@ bool flushesDenormals(const AttributeSet& attributes) {
 bool mayFlushDenormals(const AttributeSet& attributes) {
   return namesFlushing(attributes.value(Attr::DenormalFpMath)) ||
          (namesFlushing(attributes.value(Attr::DenormalFpMathF32)) && !flushesDenormals(attributes));
+}
+
+u64 numberIn(std::string_view value, u64 otherwise) {
+  std::from_chars(value.data(), value.data() + value.size(), otherwise);
+  return otherwise;
+}
+
+u64 probeInterval(const AttributeSet& attributes) {
+  if (attributes.value(Attr::ProbeStack).empty()) return 0;
+  constexpr u64 kPage = 4096;
+  constexpr u64 kStep = 16;
+  return std::clamp<u64>(numberIn(attributes.value(Attr::StackProbeSize), kPage) / kStep * kStep, kStep,
+                         1 << 30);
 }
 
 bool disablesBuiltin(const AttributeSet& attributes, std::string_view routine) {

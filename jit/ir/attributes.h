@@ -45,6 +45,10 @@ bool lacksFma(const AttributeSet& attributes);
 bool flushesDenormals(const AttributeSet& attributes);
 /// Denormals of any width may, as denormal-fp-math allows.
 bool mayFlushDenormals(const AttributeSet& attributes);
+/// The most that the stack may grow without being touched. 0 if the function asks for no probes.
+u64 probeInterval(const AttributeSet& attributes);
+/// The value of an attribute or module flag.
+u64 numberIn(std::string_view value, u64 otherwise);
 /// Whether the function's calls of this library routine must stay calls.
 bool disablesBuiltin(const AttributeSet& attributes, std::string_view routine);
 

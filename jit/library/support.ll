@@ -8,7 +8,10 @@ declare i128 @__udivti3(i128, i128)
 declare i128 @__umodti3(i128, i128)
 declare ptr @lockstep_dsp_control()
 declare ptr @__emutls_get_address(ptr)
+declare ptr @__tls_get_addr(ptr)
 declare void @_Unwind_Resume(ptr)
+declare void @__stack_chk_fail()
+@__stack_chk_guard = external global ptr
 
 ; What a GCN kernel's loader defines.
 @SCRATCH_RSRC_DWORD0 = external global i8

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -32,7 +33,12 @@ std::optional<Inst> returnAfterTailCall(const ir::Function& function, BlockId bl
 
 Type Lowering::lowered(Type type) const {
   if (type.isInt() || type.isVoid()) return type;
-  if (type.isPointer()) return type.withIntBits(layout_.data().scalarBits(type));
+  if (type.isPointer()) {
+    // Microsoft's __ptr32, which LLVM has on any x86.
+    if (f_.traits().hasSegments && (type.addressSpace() == 270 || type.addressSpace() == 271))
+      unsupported(cat("the address space ", type.addressSpace()));
+    return type.withIntBits(layout_.data().scalarBits(type));
+  }
   if (type.isFloat()) return f_.traits().hasFloat(type.bits()) ? type : type.withIntBits(type.bits());
   unsupported(cat("the type ", module_.types.spell(type)));
 }
@@ -177,8 +183,13 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Bytes:
     case Op::Aggregate: return lowerConstant(value, inst);
     case Op::Param: return lowerParam(value, inst);
-    case Op::Call: return lowerCall(value, inst);
-    case Op::Ret: return lowerReturn(inst);
+    case Op::Call: {
+      Inst call = inst;
+      if (call.has(ir::kMustTailCall)) checkStackGuard();
+      if (source().attrs.value(ir::Attr::DisableTailCalls) == "true") call.flags &= ~ir::kTailCall;
+      return lowerCall(value, call);
+    }
+    case Op::Ret: checkStackGuard(); return lowerReturn(inst);
     case Op::Intrinsic:
       if (intrinsicOf(inst) != ir::Intrinsic::TypeIdFor) return lowerIntrinsic(value, inst);
       return define(value, f_.constant(ir::kI32, typeId(source().operands(inst)[0])));
@@ -189,8 +200,9 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::CondBr: return lowerBranch(value, inst);
     case Op::Br: {
       // A return of its own lets the call become a jump.
-      const std::optional<Inst> ret =
-          f_.traits().hasTailCalls ? returnAfterTailCall(source(), inst.block) : std::nullopt;
+      const std::optional<Inst> ret = f_.traits().hasTailCalls && guardSlot_ == ir::kNoValue
+                                          ? returnAfterTailCall(source(), inst.block)
+                                          : std::nullopt;
       return ret ? lowerReturn(*ret) : Rewriter::visit(value, inst);
     }
     case Op::Unreachable: return Rewriter::visit(value, inst);

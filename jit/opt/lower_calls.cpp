@@ -27,6 +27,8 @@ void Lowering::enterFunction() {
       findResultPieces(source().resultType, source().resultAttributes, source(), source().callConv);
   f_.function().resultAttributes.detail = fits ? continuedResults() : 0;
   if (!fits) resultAddress_ = f_.parameter({.type = f_.traits().addressType()}, {ir::kStructRet});
+  f_.function().global = firstGlobal_ + source().global;
+  prepareFrame();
 }
 
 void Lowering::lowerParam(Value value, const Inst& inst) {

@@ -16,7 +16,8 @@ ir::GlobalId Lowering::namedGlobal(Value constant) const {
   const Inst& inst = source()[constant];
   if (equalsConstant(inst, 0)) return kNone;
   if (inst.op != Op::Global) unsupported("an exception's type or a personality that is not a global");
-  return firstGlobal_ + resolveAliases(module_, inst.imm);
+  return firstGlobal_ +
+         (f_.traits().linking != ir::Linking::InMemory ? inst.imm : resolveAliases(module_, inst.imm));
 }
 
 /// The selector that a landing pad gets for this type. kNoValue stands for null.

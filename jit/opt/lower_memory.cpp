@@ -84,7 +84,7 @@ Value Lowering::lowerMasked(const Inst& inst, const Values& arguments) {
   const Access start = accessThrough(source().arguments(inst)[first], floorLog2(alignment), 0);
   const bool isScattered = f_.typeOf(start.address).isVector();
   if (!type.isVector() || type.bits() % 8 != 0 || (start.space != 0 && f_.traits().isGpu) ||
-      (isScattered && f_.typeOf(start.address).lanes() != type.lanes())) {
+      ir::isSegment(start.space) || (isScattered && f_.typeOf(start.address).lanes() != type.lanes())) {
     unsupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " on ", ir::spell(type)));
   }
   if (!isScattered && f_.traits().keeps(Op::Intrinsic, type) && isPowerOfTwo(type.lanes()) &&
@@ -156,7 +156,8 @@ void Lowering::transfer(ir::Intrinsic id, const Access& to, const Access& from, 
   }
   const u64 bytes = isSmallConstant(f_.def(size)) ? f_.facts(size).ones : ~u64{0};
   if (bytes > kMaxInlineChunks * chunk) {
-    if (traits.isGpu) return transferInLoop(id, to, from, size);
+    if (traits.isGpu || ir::isSegment(to.space) || ir::isSegment(from.space))
+      return transferInLoop(id, to, from, size);
     if (!traits.hasCLibrary) {
       const Value end = f_.add(to.address, f_.resize(size, f_.typeOf(to.address)));
       f_.callRoutine(library::support(cat("bytes.", info(id).spelling)), ir::kVoid,
@@ -199,7 +200,7 @@ void Lowering::transferInLoop(ir::Intrinsic id, const Access& to, const Access& 
   Value end = bytes;
   Value step = f_.constant(ir::kI32, 1 << unitLog2);
   // A generic pointer can overlap one of any space, so the two are ordered as generic ones.
-  const bool hasGeneric = to.space == 0 || from.space == 0;
+  const bool hasGeneric = f_.traits().isGpu && (to.space == 0 || from.space == 0);
   const auto ordered = [&](const Access& access) {
     if (!hasGeneric || access.space == 0) return access.address;
     return f_.emit({.op = Op::AddrSpaceCast,

@@ -7,6 +7,7 @@
 
 #include "jit/ir/attributes.h"
 #include "jit/ir/data_layout.h"
+#include "jit/ir/module_assembly.h"
 #include "jit/ir/sections.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -417,6 +418,13 @@ void ModuleReader::finishOutline() {
   readGroupSizes();
   mergeUnmangledNames();
   markSectionBounds(module_);
+  if (const std::string_view statement = firstEffectiveStatement(module_); !statement.empty()) {
+    // It may stand in for anything that the module uses, or run before it.
+    const std::string reason = cat("module asm, such as ", quote(statement.substr(0, 40)));
+    for (Global& global : module_.globals) {
+      if (global.defined) global.unsupported = reason;
+    }
+  }
   globals_.allDeclared = true;
   globals_.used.resize(module_.globals.size());
   for (const auto& [value, name] : globals_.earlyUses)

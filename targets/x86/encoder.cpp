@@ -79,6 +79,8 @@ void Encoder::restart() { state_->assembler.setOffset(0); }
 u32 Encoder::size() const { return state_->assembler.offset(); }
 std::span<const u8> Encoder::bytes() const { return {state_->assembler.bufferData(), size()}; }
 
+void Encoder::append(std::span<const u8> bytes) { state_->assembler.embed(bytes.data(), bytes.size()); }
+
 u32 Encoder::encode(const Instruction& instruction) {
   ax::Assembler& assembler = state_->assembler;
   const u32 start = size();
@@ -104,7 +106,12 @@ u32 Encoder::encode(const Instruction& instruction) {
   if (instruction.opcode == Cmov) id = ax::Inst::cmovccFromCond(condition);
 
   std::array<asmjit::Operand, 6> operands;
-  for (unsigned i = 0; i < instruction.count; ++i) operands[i] = translate(instruction.arguments[i]);
+  for (unsigned i = 0; i < instruction.count; ++i) {
+    const Argument& argument = instruction.arguments[i];
+    operands[i] = translate(argument);
+    if (ir::isSegment(argument.space))
+      operands[i].as<ax::Mem>().setSegment(argument.space == ir::kFsSpace ? ax::fs : ax::gs);
+  }
   if (const asmjit::Error error = assembler._emit(id, operands[0], operands[1], operands[2], &operands[3]);
       error != asmjit::kErrorOk) {
     internalError(cat("cannot encode '", print(instruction, "symbol"),

@@ -17,6 +17,7 @@ class Encoder {
   void restart();
   std::span<const u8> bytes() const;
   u32 size() const;
+  void append(std::span<const u8> bytes);
   /// Returns where the four bytes for the instruction's symbol lie, if it has one.
   u32 encode(const Instruction& instruction);
 

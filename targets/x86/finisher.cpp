@@ -45,6 +45,7 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   unwinding_.steps.clear();
   unwinding_.sites.clear();
   planFrame();
+  usesYmm_ = hasAvx_ && std::ranges::count(function.vregs, kYmm, &isel::VRegInfo::regClass) != 0;
   dropRepeatedCompares(function);
   landings_ = addLandings(function);
   stackifyX87(function);
@@ -57,57 +58,9 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   writeUnwindTables(unwinding_, function.source->handlers, emission);
 }
 
-// From the top: the return address, the saved registers, the slots, and the arguments of calls.
-void Finisher::planFrame() {
-  saved_.clear();
-  frameBase_ = function_->framePointer != isel::kNoReg ? function_->framePointer : PhysReg{Rsp};
-  for (PhysReg reg = Rbx; reg < Rsp; ++reg) {
-    if (function_->usedRegisters.has(reg) || reg == frameBase_) saved_.push_back(reg);
-  }
-  isel::FrameLayout frame(*function_, function_->outgoingBytes);
-  const u64 pushed = 8 * (saved_.size() + 1);
-  frameBytes_ =
-      alignUp(frame.end + pushed, function_->hasCalls || frame.alignment > 8 || frameBase_ != Rsp ? 16 : 8) -
-      pushed;
-  slotOffsets_ = std::move(frame.offsets);
-  usesYmm_ = hasAvx_ && std::ranges::count(function_->vregs, kYmm, &isel::VRegInfo::regClass) != 0;
-}
-
-void Finisher::noteFrame(FrameStep step) {
-  marks_.push_back({.kind = Mark::Kind::Frame, .at = encoder_.size(), .step = step});
-  if (emission_->wantsText) lines_.push_back({directive(step), encoder_.size()});
-}
-
-void Finisher::putPrologue() {
-  u32 depth = 8;
-  for (const PhysReg reg : saved_) {
-    put(Push, 8, {registerArgument(reg, 8)});
-    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth += 8});
-    noteFrame({FrameStep::Kind::Saved, reg, depth});
-  }
-  if (frameBytes_ != 0) {
-    put(Sub, 8, {registerArgument(Rsp, 8), immediate(frameBytes_)});
-    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, static_cast<u32>(depth + frameBytes_)});
-  }
-  if (frameBase_ == Rsp) return;
-  put(Mov, 8, {registerArgument(frameBase_, 8), registerArgument(Rsp, 8)});
-  noteFrame({FrameStep::Kind::Base, frameBase_});
-}
-
-void Finisher::putEpilogue() {
-  if (frameBase_ != Rsp) {
-    put(Mov, 8, {registerArgument(Rsp, 8), registerArgument(frameBase_, 8)});
-    noteFrame({FrameStep::Kind::Base, Rsp});
-  }
-  u32 depth = 8 * (saved_.size() + 1);
-  if (frameBytes_ != 0) {
-    put(Add, 8, {registerArgument(Rsp, 8), immediate(frameBytes_)});
-    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth});
-  }
-  for (std::size_t i = saved_.size(); i-- > 0;) {
-    put(Pop, 8, {registerArgument(saved_[i], 8)});
-    noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth -= 8});
-  }
+void Finisher::putBytes(std::span<const u8> bytes, std::string text) {
+  encoder_.append(bytes);
+  if (emission_->wantsText) lines_.push_back({std::move(text), encoder_.size()});
 }
 
 void Finisher::put(const Instruction& instruction) {
@@ -132,22 +85,22 @@ void Finisher::put(Opcode opcode, u8 size, std::initializer_list<Argument> argum
 Argument Finisher::slotArgument(u32 slot, i64 offset, u8 size) const {
   return {.kind = Argument::Kind::Memory,
           .size = size,
-          .reg = frameBase_,
-          .value = static_cast<i64>(slotOffsets_[slot]) + offset};
+          .reg = slots_.reg,
+          .value = slots_.offset + static_cast<i64>(slotOffsets_[slot]) + offset};
 }
 
 Argument Finisher::memoryArgument(std::span<const Operand> parts, u8 size, Instruction& instruction) const {
   const Operand& base = parts[1];
-  Argument argument{Argument::Kind::Memory, size,          static_cast<u8>(parts[0].id), base.reg,
-                    parts[2].reg,           parts[0].value};
+  Argument argument{Argument::Kind::Memory, size,           scaleOf(parts[0]), base.reg,
+                    parts[2].reg,           parts[0].value, spaceOf(parts[0])};
   if (base.is(Kind::Slot) || base.is(Kind::Incoming)) {
-    argument.reg = frameBase_;
-    argument.value +=
-        base.value + (base.is(Kind::Slot) ? slotOffsets_[base.id] : frameBytes_ + 8 * (saved_.size() + 1));
+    const Anchor& anchor = base.is(Kind::Slot) ? slots_ : incoming_;
+    argument.reg = anchor.reg;
+    argument.value += anchor.offset + base.value + (base.is(Kind::Slot) ? slotOffsets_[base.id] : 0);
   } else if (base.is(Kind::Global) || base.is(Kind::Pool)) {
     instruction.symbol = base;
     instruction.symbol.value += argument.value;
-    instruction.throughGot = base.is(Kind::Global) && !emission_->globals.isDefined(base.id);
+    instruction.throughGot = base.is(Kind::Global) && !emission_->globals.isInReach(base.id);
   }
   return argument;
 }
@@ -253,12 +206,8 @@ void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> res
       if (operands[0].reg != operands[1].reg)
         put(Movaps, 16, {registerArgument(operands[0].reg, 16), registerArgument(operands[1].reg, 16)});
       return;
-    case GrowStack:
-      // The arguments of calls stay at the bottom.
-      put(Sub, 8, {registerArgument(Rsp, 8), registerArgument(operands[1].reg, 8)});
-      return put(Lea, 8,
-                 {registerArgument(operands[0].reg, 8),
-                  {.kind = Argument::Kind::Memory, .reg = Rsp, .value = function_->outgoingBytes}});
+    case GrowStack: return putGrowStack(operands[0].reg, operands[1].reg);
+    case ThreadAddress: return putThreadAddress(operands);
     case TailJump:
     case Ret:
       if (frameBytes_ == 0 && saved_.empty()) break;

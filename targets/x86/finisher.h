@@ -4,6 +4,7 @@
 
 #include "isel/emission.h"
 #include "targets/x86/encoder.h"
+#include "targets/x86/frame.h"
 #include "targets/x86/landings.h"
 #include "targets/x86/unwind.h"
 
@@ -48,11 +49,29 @@ class Finisher {
     FrameStep step;
   };
 
-  // finisher.cpp
+  /// Where a part of the frame starts.
+  struct Anchor {
+    PhysReg reg = Rsp;
+    i64 offset = 0;
+  };
+
+  // frame.cpp
   void planFrame();
   void noteFrame(FrameStep step);
+  void noteDepth(u64 depth);
   void putPrologue();
+  void putProbe();
+  void putProbes(u64 bytes, u64 depth);
+  void putGrowStack(PhysReg result, PhysReg bytes);
+  u32 putLoopLabel();
+  void putLoopJump(Condition condition, u32 start);
   void putEpilogue();
+
+  // thread_locals.cpp
+  void putThreadAddress(std::span<const Operand> operands);
+
+  // finisher.cpp
+  void putBytes(std::span<const u8> bytes, std::string text);
   void put(const Instruction& instruction);
   void put(Opcode opcode, u8 size, std::initializer_list<Argument> arguments);
   Argument slotArgument(u32 slot, i64 offset, u8 size) const;
@@ -78,7 +97,10 @@ class Finisher {
   std::vector<u64> slotOffsets_;
   std::vector<PhysReg> saved_;
   u64 frameBytes_ = 0;
-  PhysReg frameBase_ = Rsp;  // Holds what the stack pointer is after the prologue.
+  FrameRequest request_;
+  bool hasFramePointer_ = false;
+  Anchor slots_;
+  Anchor incoming_;
   bool usesYmm_ = false;
   std::vector<Body> bodies_;
   std::vector<Line> lines_;

@@ -128,9 +128,11 @@ inline Operand wideRegister(PhysReg reg, u8 bytes) {
 }
 
 /// A memory operand is three operands: this header, the base, and the index or None.
-inline Operand memoryHeader(i64 displacement, unsigned scaleLog2) {
-  return {.id = scaleLog2, .value = displacement};
+inline Operand memoryHeader(i64 displacement, unsigned scaleLog2, u8 space = 0) {
+  return {.id = scaleLog2 | space << 8U, .value = displacement};
 }
+inline u8 scaleOf(const Operand& header) { return header.id & 3; }
+inline u8 spaceOf(const Operand& header) { return header.id >> 8; }
 
 /// An instruction with its operands resolved, ready to encode or print.
 struct Instruction {
@@ -142,6 +144,7 @@ struct Instruction {
     PhysReg reg = isel::kNoReg;  ///< Or the base; none for an address relative to rip.
     PhysReg index = isel::kNoReg;
     i64 value = 0;
+    u8 space = 0;  ///< May name a segment.
   };
 
   void add(const Argument& argument) { arguments[count++] = argument; }
@@ -162,5 +165,6 @@ constexpr bool isTransfer(Opcode opcode) {
 /// AT&T syntax.
 std::string print(const Instruction& instruction, std::string_view symbol);
 std::string_view spelling(Condition condition);
+std::string registerName(PhysReg reg, unsigned size);
 
 }  // namespace lockstep::targets::x86

@@ -8,16 +8,6 @@ using Argument = Instruction::Argument;
 
 char suffix(unsigned size) { return "bwlq"[floorLog2(size)]; }
 
-std::string registerName(PhysReg reg, unsigned size) {
-  const unsigned number = hardwareNumber(reg);
-  if (isX87(reg)) return cat("%st(", number, ')');
-  if (reg >= Xmm0) return cat(size == 64 ? "%zmm" : size == 32 ? "%ymm" : "%xmm", number);
-  if (number >= 8) return cat("%r", number, std::array{"b", "w", "d", ""}[floorLog2(size)]);
-  const std::string_view word = std::string_view("axcxdxbxspbpsidi").substr(2 * number, 2);
-  if (size == 1) return cat('%', number < 4 ? word.substr(0, 1) : word, 'l');
-  return cat('%', size == 8 ? "r" : size == 4 ? "e" : "", word);
-}
-
 /// AT&T's syntax trades the names of a subtraction or division and its reverse, unless the result goes on
 /// top.
 Opcode spelledAs(const Instruction& instruction) {
@@ -70,6 +60,16 @@ std::string memory(const Argument& argument, std::string_view symbol, bool throu
 
 }  // namespace
 
+std::string registerName(PhysReg reg, unsigned size) {
+  const unsigned number = hardwareNumber(reg);
+  if (isX87(reg)) return cat("%st(", number, ')');
+  if (reg >= Xmm0) return cat(size == 64 ? "%zmm" : size == 32 ? "%ymm" : "%xmm", number);
+  if (number >= 8) return cat("%r", number, std::array{"b", "w", "d", ""}[floorLog2(size)]);
+  const std::string_view word = std::string_view("axcxdxbxspbpsidi").substr(2 * number, 2);
+  if (size == 1) return cat('%', number < 4 ? word.substr(0, 1) : word, 'l');
+  return cat('%', size == 8 ? "r" : size == 4 ? "e" : "", word);
+}
+
 std::string_view spelling(Condition condition) {
   return std::array{
       "o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"}[static_cast<u8>(
@@ -86,7 +86,10 @@ std::string print(const Instruction& instruction, std::string_view symbol) {
     switch (argument.kind) {
       case Argument::Kind::Register: text += registerName(argument.reg, argument.size); break;
       case Argument::Kind::Immediate: append(text, '$', argument.value); break;
-      case Argument::Kind::Memory: text += memory(argument, symbol, instruction.throughGot); break;
+      case Argument::Kind::Memory:
+        if (ir::isSegment(argument.space)) text += argument.space == ir::kFsSpace ? "%fs:" : "%gs:";
+        text += memory(argument, symbol, instruction.throughGot);
+        break;
     }
   }
   const Row& row = rowOf(instruction.opcode);

@@ -35,8 +35,8 @@ bool Selector::clearsUpperHalf(Value value) const {
 
 bool Selector::modifiesInPlace(const Inst& store, Value load) const {
   const Inst& read = def(load);
-  return read.args[0] == store.args[0] && read.imm == store.imm && read.memoryBits == 0 &&
-         store.memoryBits == 0 && !store.has(ir::kVolatile);
+  return read.args[0] == store.args[0] && read.imm == store.imm && read.space == store.space &&
+         read.memoryBits == 0 && store.memoryBits == 0 && !store.has(ir::kVolatile);
 }
 
 VReg Selector::extend(const Source& source, unsigned fromBytes, bool bySign) {
@@ -174,7 +174,7 @@ VReg Selector::divide(Opcode opcode, const Inst& inst, Register wanted) {
 VReg Selector::update(const Inst& inst) {
   const VReg old = newReg(kGeneral);
   operands_ = {defOf(old).tiedTo(4)};
-  appendAddress(operands_, addressOf(inst.args[0]));
+  appendAddress(operands_, accessed(inst));
   operands_.push_back(useOf(reg(inst.args[1])));
   const Opcode opcode = static_cast<ir::AtomicOp>(inst.imm) == ir::AtomicOp::Xchg ? Xchg : Xadd;
   emitList(opcode, operands_, exact(opcode).details.packed());
@@ -184,7 +184,7 @@ VReg Selector::update(const Inst& inst) {
 VReg Selector::compareAndExchange(const Inst& inst) {
   const VReg found = newReg(kGeneral);
   operands_ = {defOf(found).fixedTo(Rax), useOf(reg(inst.args[1])).fixedTo(Rax)};
-  appendAddress(operands_, addressOf(inst.args[0]));
+  appendAddress(operands_, accessed(inst));
   operands_.push_back(useOf(reg(inst.args[2])));
   emitList(Cmpxchg, operands_, exact(Cmpxchg).details.packed());
   return found;

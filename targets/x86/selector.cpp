@@ -32,7 +32,7 @@ void Selector::materialize(VReg reg, const Inst& constant) {
     emit(Mov, {defOf(reg), imm(bits)}, Details{static_cast<u8>(fitsUnsigned(bits, 32) ? 4 : 8)}.packed());
   } else {
     // The address of an external symbol is loaded from its pointer. The folder adds no offset to those.
-    const bool isExternal = constant.op == Op::Global && !globals_.isDefined(constant.imm);
+    const bool isExternal = constant.op == Op::Global && !globals_.isInReach(constant.imm);
     emit(isExternal ? Mov : Lea, {defOf(reg), memoryHeader(0, 0), addressOperand(constant), Operand()},
          Details().packed());
   }
@@ -55,7 +55,7 @@ bool Selector::isFoldableLoad(Value value, unsigned size) const {
 }
 
 void Selector::appendAddress(std::vector<Operand>& operands, const Address& address) {
-  operands.push_back(memoryHeader(address.displacement, address.scaleLog2));
+  operands.push_back(memoryHeader(address.displacement, address.scaleLog2, address.space));
   operands.push_back(address.base);
   operands.push_back(address.index);
 }
@@ -142,9 +142,16 @@ Selector::Address Selector::sumOf(Value left, Value right, i64 displacement) {
   return address;
 }
 
+Selector::Address Selector::accessed(const Inst& access) {
+  const bool hasOffset = access.op == Op::Load || access.op == Op::Store;
+  Address address = addressOf(access.args[0], hasOffset ? access.offset() : 0);
+  address.space = access.space;
+  return address;
+}
+
 Selector::Address Selector::addressOf(Value pointer, i64 displacement) {
   const Inst& inst = def(pointer);
-  if (inst.op == Op::Slot || (inst.op == Op::Global && globals_.isDefined(inst.imm)))
+  if (inst.op == Op::Slot || (inst.op == Op::Global && globals_.isInReach(inst.imm)))
     return {addressOperand(inst), {}, 0, displacement};
   if (inst.op == Op::Add && inSameLoop(pointer) && !isWanted(pointer) && def(inst.args[1]).op != Op::Const) {
     return sumOf(inst.args[0], inst.args[1], displacement);

@@ -26,6 +26,7 @@ class Selector final : public isel::Selector {
     Operand index;
     unsigned scaleLog2 = 0;
     i64 displacement = 0;
+    u8 space = 0;
   };
   /// An operand of `make`. A Value becomes an immediate or a memory operand where the instruction has one.
   struct Source {
@@ -73,7 +74,7 @@ class Selector final : public isel::Selector {
   void result(Value value) { result(reg(value)); }
   Address addressOf(Value pointer, i64 displacement = 0);
   Address sumOf(Value left, Value right, i64 displacement);
-  Address accessed(const Inst& access) { return addressOf(access.args[0], access.offset()); }
+  Address accessed(const Inst& access);
   bool isScaled(Value value) const;
 
   // scalars.cpp: the rules and their vocabulary.
@@ -99,6 +100,9 @@ class Selector final : public isel::Selector {
   VReg growStack(Value bytes);
   VReg branch(Value condition);
   VReg jumpTable(Value position);
+
+  // thread_locals.cpp
+  VReg threadLocal(const Inst& inst);
 
   // vectors.cpp
   void selectVector(const Inst& inst);

@@ -13,11 +13,15 @@ namespace {
 class Generator final : public isel::Generator {
  public:
   Generator(const TargetSpec& spec, const isel::Globals& globals)
-      : expansions_(spec.has(kAvx2)), selector_(spec, globals), finisher_(spec.has(kAvx2)) {}
+      : expansions_(spec.has(kAvx2)),
+        selector_(spec, globals),
+        finisher_(spec.has(kAvx2)),
+        globals_(globals) {}
 
   opt::Expander& expander() override { return expansions_; }
   void select(ir::Function& function, opt::Folder& /*folder*/, MachineFunction& machine) override {
     selector_.run(function, machine);
+    reserveFrameRegisters(globals_, machine);
   }
   void finish(MachineFunction& machine, isel::Emission& emission) override {
     finisher_.run(machine, emission);
@@ -27,28 +31,33 @@ class Generator final : public isel::Generator {
   Expansions expansions_;
   Selector selector_;
   Finisher finisher_;
+  const isel::Globals& globals_;
 };
 
 opt::Traits traitsOf(const TargetSpec& spec) {
   using namespace opt;
-  Traits traits{.layout = spec.dataLayout(),
-                .narrowestBits = 8,
-                .registerBits = 64,
-                .vectorBits = spec.has(kAvx2) ? 256U : 128U,
-                .resultRegisters = 3,
-                .minOffset = -(1 << 29),
-                .maxOffset = 1 << 29,
-                .sufficientAlignLog2 = 0,
-                .stackAlignLog2 = 4,
-                .hasTailCalls = true,
-                .passesByValOnStack = true,
-                .vaListBytes = 24,
-                .hasCLibrary = true,
-                .hasThreads = true,
-                .threadLocals = ThreadLocals::Emulated,
-                .hasUnwinding = true,
-                .hasPrefetch = true,
-                .dspControl = DspControl::HostThread};
+  Traits traits{
+      .layout = spec.dataLayout(),
+      .narrowestBits = 8,
+      .registerBits = 64,
+      .vectorBits = spec.has(kAvx2) ? 256U : 128U,
+      .resultRegisters = 3,
+      .minOffset = -(1 << 29),
+      .maxOffset = 1 << 29,
+      .sufficientAlignLog2 = 0,
+      .stackAlignLog2 = 4,
+      .hasTailCalls = true,
+      .passesByValOnStack = true,
+      .vaListBytes = 24,
+      .hasCLibrary = true,
+      .hasThreads = true,
+      .threadLocals = spec.linking == Linking::InMemory ? ThreadLocals::Emulated : ThreadLocals::Native,
+      .stackGuard = StackGuard::Segment,
+      .probesStack = true,
+      .hasSegments = true,
+      .hasUnwinding = true,
+      .hasPrefetch = true,
+      .dspControl = DspControl::HostThread};
   isel::keepBasicOperations(traits, kIntClass);
   traits.keep({Op::JumpTable}, kVoidClass);
   traits.keep({Op::AtomicRmw, Op::CmpXchg, Op::StackAlloc}, kIntClass);

@@ -8,16 +8,25 @@
 #include "runtime/elf_writer.h"
 #include "runtime/host.h"
 #include "targets/backends.h"
+#include "targets/triples.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/emit.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
 
-int emit(const ir::Module& module, targets::TargetSpec target, const isel::CompileOptions& options,
-         const std::string& output) {
+targets::TargetSpec forObject(targets::TargetSpec target) {
   target.linking =
       target.family == targets::Family::X86 || target.isGpu() ? ir::Linking::Pic : ir::Linking::Static;
+  return target;
+}
+
+int emit(const ir::Module& module, const targets::TargetSpec& target, const isel::CompileOptions& options,
+         const std::string& output) {
+  if (auto error = targets::checkAbi(module, target)) {
+    printError(*error);
+    return kExitFinding;
+  }
   const std::unique_ptr<isel::Target> backend = orFail(targets::createBackend(target));
   runtime::keepOldIntegerAlignment(module, *backend);
   const isel::Image image = isel::compile(module, *backend, options);
@@ -58,7 +67,8 @@ int compile(const CompileArguments& arguments) {
     output =
         object && arguments.file != "-" ? std::filesystem::path(arguments.file).stem().string() + ".o" : "-";
   protectInput(arguments.file, output);
-  return emit(orFail(readSource(arguments.file, {target})).module, *target,
+  const targets::TargetSpec spec = forObject(*target);
+  return emit(orFail(readSource(arguments.file, {&spec})).module, spec,
               {.assembly = !object,
                .threads = arguments.jobs,
                .printAfter = arguments.printAfter,

@@ -1,37 +1,21 @@
 #include "tools/cli/constructors.h"
 
-#include <map>
-
 #include "jit/ir/builder.h"
+#include "jit/ir/sections.h"
+#include "jit/opt/pointers.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
 
 namespace lockstep::cli {
-namespace {
-
-using ir::Op;
-
-/// The functions of a list, by priority and then in order.
-std::multimap<i64, ir::GlobalId> listed(const ir::Module& module, std::string_view name) {
-  std::multimap<i64, ir::GlobalId> functions;
-  const ir::GlobalId list = module.find(name);
-  if (list == kNone || module.globals[list].initializer == ir::kNoValue) return functions;
-  const ir::Body& constants = module.constants;
-  for (const ir::Value entry : constants.operands(constants[module.globals[list].initializer])) {
-    const std::span<const ir::Value> fields = constants.operands(constants[entry]);
-    if (fields.size() < 2) continue;
-    const ir::Inst* function = &constants[fields[1]];
-    while (function->op == Op::Bitcast) function = &constants[function->args[0]];
-    if (function->op == Op::Global && module.globals[function->imm].kind == ir::Global::Kind::Function)
-      functions.emplace(constants[fields[0]].constant(), function->imm);
-  }
-  return functions;
-}
-
-}  // namespace
 
 ir::GlobalId withConstructors(ir::Module& module, ir::GlobalId id, bool destroys) {
-  const auto constructors = listed(module, "llvm.global_ctors");
-  auto destructors = listed(module, "llvm.global_dtors");
+  const auto constructors = hooksOf(module, ir::HookKind::Constructor);
+  auto destructors = hooksOf(module, ir::HookKind::Destructor);
   if (!destroys) destructors.clear();
+  for (const ir::Global& global : module.globals) {
+    if (hookKindOf(global) && !global.unsupported.empty())
+      unsupported(cat(global.unsupported, ", in @", global.name));
+  }
   const ir::Function& inner = module.functionOf(id);
   if ((constructors.empty() && destructors.empty()) || inner.callConv == ir::CallConv::Kernel ||
       inner.variadic || !inner.hasBody()) {
@@ -47,7 +31,10 @@ ir::GlobalId withConstructors(ir::Module& module, ir::GlobalId id, bool destroys
   arguments.reserve(inner.params.size());
   for (const ir::Parameter& param : inner.params)
     arguments.push_back(addParameter(outer, param.type, param.attributes, param.name));
-  const auto callHook = [&](ir::GlobalId hook) {
+  const auto callHook = [&](ir::GlobalId named) {
+    const ir::GlobalId hook = opt::resolveAliases(module, named);
+    if (module.globals[hook].function == kNone)
+      unsupported(cat("the constructor or destructor @", module.globals[hook].name));
     std::vector<ir::Value> zeros;
     zeros.reserve(module.functionOf(hook).params.size());
     for (const ir::Parameter& param : module.functionOf(hook).params)
@@ -56,7 +43,7 @@ ir::GlobalId withConstructors(ir::Module& module, ir::GlobalId id, bool destroys
   };
   for (const auto& [priority, hook] : constructors) callHook(hook);
   const ir::Value result = builder.call(inner, arguments);
-  for (auto entry = destructors.rbegin(); entry != destructors.rend(); ++entry) callHook(entry->second);
+  for (auto entry = destructors.rbegin(); entry != destructors.rend(); ++entry) callHook(entry->function);
   builder.ret({&result, inner.resultType.isVoid() ? 0U : 1U});
   outer.seal();
 

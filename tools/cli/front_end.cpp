@@ -103,6 +103,7 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
     words.insert(words.end(), flags->begin(), flags->end());
   } else if (options.target) {
     addGuestFlags(words, *options.target);
+    if (options.target->linking == ir::Linking::Pic) words.emplace_back("-fPIC");
   }
   if (options.keepsLines) words.emplace_back("-gline-tables-only");
   if (options.keepsFaults) words.insert(words.end(), {"-Xclang", "-disable-llvm-passes"});

@@ -38,7 +38,7 @@ int llc(const LlcArguments& arguments) {
   ir::Module& module = source.module;
   if (!arguments.triple.empty()) module.triple = arguments.triple;  // It names the ABI of kernels.
   std::vector<std::string> warnings;
-  const targets::TargetSpec target = chooseTarget(arguments, module.triple, warnings);
+  const targets::TargetSpec target = forObject(chooseTarget(arguments, module.triple, warnings));
   for (const std::string& warning : warnings) printError(cat("lockstep: warning: ", warning, '\n'));
   if (target.family == targets::Family::X86) markFunctions(module, arguments);
   return emit(module, target,

@@ -9,8 +9,10 @@
 
 #include "jit/support/strings.h"
 #include "runtime/lazy_module.h"
+#include "runtime/startup.h"
 #include "sim/compare/value_parser.h"
 #include "sim/compare/workers.h"
+#include "targets/triples.h"
 #include "tools/cli/run_support.h"
 
 namespace lockstep::cli {
@@ -64,6 +66,8 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
   const Result<ir::GlobalId> id = compare::findFunction(module, "main");
   if (!id) throw Failure{inFile(id.error(), arguments)};
   checkMain(module.functionOf(*id));
+  if (auto error = targets::checkIsForHost(module)) throw Failure{*error};
+  if (auto error = runtime::allocatorError(module)) throw Failure{*error};
 }
 
 /// Runs in the program's own process, so that the libraries start there too.

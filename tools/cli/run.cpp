@@ -3,10 +3,12 @@
 
 #include "isel/compile.h"
 #include "jit/support/strings.h"
+#include "runtime/startup.h"
 #include "sim/compare/value_parser.h"
 #include "sim/guest/adapters.h"
 #include "sim/guest/program.h"
 #include "targets/backends.h"
+#include "targets/triples.h"
 #include "tools/cli/constructors.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
@@ -29,6 +31,7 @@ int runGuestMain(const RunArguments& arguments, const ir::Module& module, ir::Gl
       isel::compile(module, guest.target(), {.keepsCallers = true, .threads = arguments.jobs});
   const auto refusal = std::ranges::find(image.refusals, "main", &isel::Refusal::name);
   if (refusal != image.refusals.end()) return reportRefusal(arguments, refusal->error);
+  if (auto error = runtime::startupError(module, image)) return reportRefusal(arguments, *error);
   const Result<sim::guest::ProgramEnd> end =
       runProgram(guest, std::move(image), !module.functionOf(mainId).resultType.isVoid(), argvOf(arguments),
                  limitOf(arguments));
@@ -71,7 +74,11 @@ int run(const RunArguments& arguments) {
   const Result<ir::GlobalId> id = compare::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throw Failure{inFile(id.error(), arguments)};
   if (runsMain) checkMain(module.functionOf(*id));
+  if (auto error = target ? targets::checkAbi(module, *target) : std::nullopt)
+    return reportRefusal(arguments, *error);
   const bool isGuest = target && !isNative && !target->isGpu();
+  if (auto error = runsMain && isGuest ? runtime::allocatorError(module) : std::nullopt)
+    return reportRefusal(arguments, *error);
   if (isGuest && arguments.llc.empty())
     sim::guest::addAdapters(module, *orFail(targets::createBackend(*target)));
   if (runsMain && isGuest) return runGuestMain(arguments, module, *id, *target);

@@ -47,10 +47,11 @@ class LOCKSTEP_API Options {
   /// Also offers every symbol that the process exports. Off by default.
   Options& useProcessSymbols(bool enabled = true);
 
-  /// Reads and compiles each function's body on its first call. If that fails, the call returns zero and
-  /// `Module::lazyError` says why.
+  /// Reads and compiles each function's body on its first call. If that fails, the call traps,
+  /// unless there is an `onLazyError` handler.
   Options& lazy(bool enabled = true);
-  /// Is called in the thread of each such call, before it returns. It may throw instead.
+  /// Is called in the thread of each such call, and may throw. If it returns, so does that call, with a
+  /// result of zeros.
   Options& onLazyError(std::function<void(const Error&)> handler);
 
   /// Tells gdb the functions' names and source lines.
