@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 
 #include "jit/support/strings.h"
 
@@ -113,6 +114,17 @@ std::optional<bool> targetFeature(const AttributeSet& attributes, std::string_vi
     if (isWhole) return list[at - 1] == '+';
   }
   return std::nullopt;
+}
+
+std::string_view refusedFeature(std::string_view list) {
+  constexpr std::string_view kStems[] = {"+soft-float", "+single-float", "+mips16", "+micromips", "+reserve-",
+                                         "+retpoline",  "+lvi-",         "+seses",  "+harden-sls"};
+  for (const auto range : std::views::split(list, ',')) {
+    const std::string_view feature(range.begin(), range.end());
+    if (std::ranges::any_of(kStems, [&](std::string_view stem) { return feature.starts_with(stem); }))
+      return feature;
+  }
+  return {};
 }
 
 // clang spells out every feature of an x86 processor.

@@ -39,6 +39,9 @@ void makeAlwaysInline(AttributeSet& attributes);
 
 /// Whether "target-features" turns the feature on, or off. Empty if it does not say.
 std::optional<bool> targetFeature(const AttributeSet& attributes, std::string_view feature);
+/// The first feature in a list like that of "target-features" which changes the ABI or hardens the code, as
+/// Lockstep does not. Empty if there is none.
+std::string_view refusedFeature(std::string_view list);
 /// Written for an x86 processor without FMA. `fmuladd` then rounds twice, as in the author's own build.
 bool lacksFma(const AttributeSet& attributes);
 /// Denormal singles may count as zero.

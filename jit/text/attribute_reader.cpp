@@ -178,6 +178,9 @@ bool AttributeReader::readForFunction(FunctionAttributes& attributes, bool anywh
   if (known) attributes.set.add(*known, value);
   if (attributes.refusal.empty() && (known ? isRefused(*known, value) : !isQuoted))
     attributes.refusal = cat("the attribute ", known ? info(*known).spelling : word.text);
+  if (const std::string_view feature = known == Attr::TargetFeatures ? refusedFeature(value) : "";
+      !feature.empty())
+    attributes.refusal = cat("the target feature ", feature);
   return true;
 }
 

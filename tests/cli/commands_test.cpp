@@ -227,13 +227,14 @@ TEST(Llc, WarnsOfWhatItDoesNotHonour) {
       {{"llc", "-relocation-model=pic", "-asm-verbose=false"}, "^$"},
       {{"llc", "-march=mipsel", "-mcpu=mips32", "-mattr=+dsp", "-relocation-model=static"}, "^$"},
       {{"llc", "-march=mipsel", "-relocation-model=pic"}, "warning: .* not position-independent"},
-      {{"llc", "-mtriple=x86_64-pc-win32"}, "warning: .* System V"}};
+      {{"llc", "-mtriple=x86_64-apple-darwin"}, "warning: writing ELF"}};
   for (const auto& [words, message] : rows) {
     const ProgramResult result = lockstep(words, kIncrement);
     EXPECT_THAT(result, ExitsWith(0));
     EXPECT_THAT(result.err, testing::ContainsRegex(message));
   }
   EXPECT_THAT(lockstep({"llc", "-march=mipsel", "-mcpu=mips32"}, kIncrement), ExitsWith(2));
+  EXPECT_THAT(lockstep({"llc", "-march=sparc", "-mattr=+soft-float"}, kIncrement), ExitsWith(2));
 }
 
 TEST(Targets, AreListed) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "tools/cli/io.h"
 
@@ -80,6 +81,8 @@ void applyFeatures(TargetSpec& spec, const std::vector<std::string>& attributes,
     if (name.empty()) continue;
     const Meaning* feature = lookUp(kFeatures, name, spec.family);
     if (!feature) {
+      if (!removes && (!ir::refusedFeature(cat('+', name)).empty() || name == "fp64" || name == "nan2008"))
+        badUsage(cat("the feature '", name, "' is unsupported, and code without it would be wrong"));
       warnings.push_back(cat("ignoring the unknown feature '", name, '\''));
     } else if (!removes) {
       spec.features |= feature->features;
@@ -143,8 +146,8 @@ TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& module
   if (arguments.relocationModel == "pic" && (spec.family == Sparc || spec.family == Mips))
     warnings.push_back(cat("the code for ", name, " is not position-independent"));
   const auto isNamed = [&](std::string_view system) { return triple.find(system) != std::string::npos; };
-  if (std::ranges::any_of(std::array{"-win", "-mingw", "-cygwin", "-darwin", "-macos"}, isNamed))
-    warnings.push_back(cat("writing ELF and the System V ABI in spite of '", triple, '\''));
+  if (std::ranges::any_of(std::array{"-darwin", "-macos"}, isNamed))
+    warnings.push_back(cat("writing ELF in spite of '", triple, '\''));
 
   // It goes by the name of the richest target that it includes.
   for (const TargetSpec& named : all()) {
