@@ -75,7 +75,8 @@ std::string mathsName(std::string_view name, unsigned bits) {
   return cat(name, bits == 32 ? "f" : bits == 80 ? "l" : bits == 128 ? "f128" : "");
 }
 
-/// Only the names matter: a call says what it passes.
+/// Declares libgcc's routines, SPARC's for fp128, and libm. Only the names matter: a call says what it
+/// passes.
 std::string mathsText() {
   std::vector<std::string_view> names = {"fmod",  "fma",       "sqrt", "floor",    "ceil",
                                          "trunc", "roundeven", "rint", "nearbyint"};
@@ -88,6 +89,8 @@ std::string mathsText() {
 #include "jit/library/libgcc.def"
 #undef ROUTINE
       ;
+  for (const std::string_view name : {"add", "sub", "mul", "div", "sqrt", "qtos", "qtod"})
+    append(text, "declare void @_Q_", name, "()\ndeclare void @_Qp_", name, "()\n");
   for (const std::string_view name : names) {
     for (const unsigned bits : std::span(kFloatWidths).subspan(1))
       append(text, "declare void @", mathsName(name, bits), "()\n");

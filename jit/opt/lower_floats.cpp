@@ -11,6 +11,15 @@ namespace lockstep::opt {
 
 using ir::Intrinsic;
 
+namespace {
+
+/// Whether the C library of SPARC or MIPS has functions that serve this format.
+bool isInGuestLibm(const Traits& traits, Type type) {
+  return traits.hasLibm && (type.bits() <= 64 || (type.bits() == 128 && traits.quadAbi != QuadAbi::Integer));
+}
+
+}  // namespace
+
 /// Calls the C library for each lane. The first argument has the float `type`.
 Value Lowering::callMaths(std::string_view name, Type type, const Values& arguments) {
   if (!f_.traits().hasCLibrary && (!f_.traits().hasLibm || type.bits() == 80))
@@ -55,9 +64,8 @@ Value Lowering::roundInCurrentMode(Type type, Value a, bool raisesInexact) {
   if (traits.isGpu) return floats.round(a, Rounding::Nearest);
   if (traits.keeps(Op::FRound, ir::kF64))
     return floats.round(a, raisesInexact ? Rounding::Current : Rounding::CurrentQuietly);
-  const bool isKnownToC = type.bits() <= 64 || (type.bits() == 128 && traits.quadAbi != QuadAbi::Integer);
-  return isKnownToC ? callMaths(raisesInexact ? "rint" : "nearbyint", type, {a})
-                    : floats.round(a, Rounding::Nearest);
+  return isInGuestLibm(traits, type) ? callMaths(raisesInexact ? "rint" : "nearbyint", type, {a})
+                                     : floats.round(a, Rounding::Nearest);
 }
 
 Value Lowering::lowerFloatOperation(const Inst& inst) {
@@ -154,8 +162,12 @@ Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
                  : floats.operate(Op::FAdd, {floats.operate(Op::FMul, {a, b}), c});
     case Intrinsic::Fma:
       if (fuses) return floats.operate(Op::Fma, operands);
-      return floats.isNative() && f_.traits().hasCLibrary ? callMaths("fma", type, arguments)
-                                                          : floats.operateInSoftware(Op::Fma, operands);
+      // The library's follows the rounding mode, which a guest in memory cannot set.
+      if (f_.traits().hasCLibrary ? floats.isNative()
+                                  : f_.traits().linking != ir::Linking::InMemory && type.bits() > 16 &&
+                                        isInGuestLibm(f_.traits(), type))
+        return callMaths("fma", type, arguments);
+      return floats.operateInSoftware(Op::Fma, operands);
     case Intrinsic::LRound:
     case Intrinsic::LLRound: return floats.toInteger(floats.roundAwayFromZero(a), inst.type, true);
     case Intrinsic::Rint:

@@ -5,6 +5,7 @@
 #include "isel/risc/expansions.h"
 #include "jit/support/bytes.h"
 #include "targets/sparc/instructions.h"
+#include "targets/sparc/quads.h"
 
 namespace lockstep::targets::sparc {
 namespace {
@@ -25,7 +26,7 @@ class SparcGenerator : public Generator {
   void finish(MachineFunction& machine, Emission& emission) override { finisher_->run(machine, emission); }
 
  private:
-  risc::RiscExpansions expansions_;
+  QuadExpansions expansions_;
   std::unique_ptr<Selector> selector_;
   std::unique_ptr<risc::Finisher> finisher_;
 };

@@ -26,29 +26,36 @@ static void show(const char* what, const volatile void* result, unsigned size) {
     TRY(long long, 8, __builtin_llrint##suffix(x))      \
   }
 
+#ifdef __x86_64__
+#define CONVERT(T, bytes)                            \
+  volatile __int128 wide = ((__int128)1 << 126) + 1; \
+  TRY(T, bytes, (T)wide)                             \
+  TRY(_Float16, 2, (_Float16)third)                  \
+  TRY(long double, 10, (long double)third)
+#else
+#define CONVERT(T, bytes)
+#endif
+
 #define COMPUTE(T, bytes, suffix, largest)                                         \
   {                                                                                \
     volatile T one = 1, three = -3, zero = 0, huge = largest, third = one / three; \
-    volatile __int128 wide = ((__int128)1 << 126) + 1;                             \
-    volatile unsigned long word = -3UL;                                            \
+    volatile unsigned long long word = -3ULL;                                      \
     TRY(T, bytes, one / three)                                                     \
     TRY(T, bytes, three + third)                                                   \
     TRY(T, bytes, one - one)                                                       \
-    TRY(T, bytes, third* third)                                                    \
+    TRY(T, bytes, (third) * third)                                                 \
     TRY(T, bytes, one / zero)                                                      \
-    TRY(T, bytes, huge* huge)                                                      \
+    TRY(T, bytes, (huge) * huge)                                                   \
     TRY(T, bytes, one / huge / huge)                                               \
     TRY(int, 4, __builtin_isnan(zero / zero))                                      \
     TRY(T, bytes, __builtin_sqrt##suffix(-three))                                  \
     TRY(T, bytes, __builtin_floor##suffix(third))                                  \
     TRY(T, bytes, __builtin_fma##suffix(third, third, three))                      \
-    TRY(T, bytes, (T)wide)                                                         \
     TRY(T, bytes, (T)word)                                                         \
-    TRY(long, 8, (long)three)                                                      \
-    TRY(_Float16, 2, (_Float16)third)                                              \
+    TRY(int, 4, (int)three)                                                        \
     TRY(float, 4, (float)third)                                                    \
+    CONVERT(T, bytes)                                                              \
     TRY(double, 8, (double)third)                                                  \
-    TRY(long double, 10, (long double)third)                                       \
   }
 
 int main(void) {
@@ -68,6 +75,9 @@ int main(void) {
     COMPUTE(__float128, 16, f128, __LDBL_MAX__)
 #else
     ROUND(long double, sizeof(long double), l)
+    COMPUTE(float, 4, f, __FLT_MAX__)
+    COMPUTE(double, 8, , __DBL_MAX__)
+    COMPUTE(long double, sizeof(long double), l, __LDBL_MAX__)
 #endif
   }
 }

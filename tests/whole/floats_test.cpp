@@ -27,7 +27,7 @@ TEST(Floats, FollowTheRoundingModeAndRaiseExceptions) {
     EXPECT_EQ(outputOf({kLockstep, "run", folder.path("a.ll"), "-t", target}), expected) << target;
 }
 
-TEST(Floats, RoundInTheCurrentModeOnSparcAndMips) {
+TEST(Floats, FollowTheRoundingModeInObjectsForSparcAndMips) {
   const std::pair<std::string, Words> machines[] = {
       {"sparc", {"qemu-sparc32plus"}}, {"sparcv9", {"qemu-sparc64"}}, {"mipsel", {"qemu-mipsel"}}};
   for (const auto& [target, emulator] : machines) {

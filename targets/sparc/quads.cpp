@@ -1,0 +1,63 @@
+#include "targets/sparc/quads.h"
+
+#include "jit/library/library.h"
+#include "jit/opt/offer.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::targets::sparc {
+namespace {
+
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+constexpr Type kQuad = Type::floating(128);
+
+/// Empty if the ABI has none, or the operation is exact.
+std::string_view routineFor(Op op, Type result) {
+  switch (op) {
+    case Op::FAdd: return "add";
+    case Op::FSub: return "sub";
+    case Op::FMul: return "mul";
+    case Op::FDiv: return "div";
+    case Op::FSqrt: return "sqrt";
+    case Op::FPTrunc: return result == ir::kF32 ? "qtos" : result == ir::kF64 ? "qtod" : "";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+/// Each fp128 goes by its address. One comes back through the first argument, which on V8 is an sret.
+Value QuadExpansions::take(opt::Folder& f, const opt::Offer& offer) {
+  const opt::Traits& traits = f.traits();
+  const Type result = offer.type.element();
+  const std::string_view name = routineFor(offer.op, result);
+  if (traits.linking == ir::Linking::InMemory || offer.from.element() != kQuad || name.empty())
+    return ir::kNoValue;
+  const bool is64Bit = traits.registerBits == 64;
+  const Value routine =
+      f.global(library::maths(cat(is64Bit ? "_Qp_" : "_Q_", name), 64), traits.addressType());
+
+  opt::Values lanes(offer.from.lanes());
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    opt::Values list{routine};
+    const auto addSlot = [&] {
+      return opt::Access{list.emplace_back(f.addSlot({16, traits.stackAlignLog2})), 0, traits.stackAlignLog2};
+    };
+    const opt::Access returned = result == kQuad ? addSlot() : opt::Access{ir::kNoValue};
+    for (const Value operand : offer.args) {
+      if (operand == ir::kNoValue) break;
+      const Value quad = offer.from.isVector() ? f.extract(operand, lane) : operand;
+      f.store(quad, addSlot());
+    }
+    std::vector<ir::Attributes> attributes(list.size());
+    if (result == kQuad && !is64Bit) attributes[1] = {.flags = ir::kStructRet, .detail = 16};
+    f.keepList({.op = Op::Call, .imm = static_cast<u32>(list.size() - 1)}, list, attributes);
+    lanes[lane] = result == kQuad ? f.load(Type::integer(128), returned)
+                                  : f.keep({.op = Op::CallResult, .type = result});
+  }
+  return offer.from.isVector() ? f.vector(offer.type.withElement(f.typeOf(lanes[0])), lanes) : lanes[0];
+}
+
+}  // namespace lockstep::targets::sparc
