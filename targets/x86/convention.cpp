@@ -60,6 +60,8 @@ Type Convention::partOf(Type vector, const ir::Function& function) const {
   // AVX-512 has a rule of its own for a mask that fills a mask register.
   if (vector == Type::vector(ir::kI1, 64))
     part = registers.hasAvx512Bw ? Type::vector(ir::kI8, registers.bits / 8) : ir::kI1;
+  // LLVM happens not to widen these lanes.
+  if (vector == Type::vector(Type::integer(4), 64)) part = vector.element();
   if (part.totalBits() > kYmmBits && part.isVector() && !hasZmm_)
     unsupported(cat("passing ", ir::spell(vector), " in a zmm register, which this target lacks"));
   return part;

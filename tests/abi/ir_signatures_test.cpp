@@ -148,7 +148,7 @@ std::vector<Signature> signatures(unsigned seed) {
   for (const char* element : {"i128", "fp128", "x86_fp80"}) {
     for (const unsigned lanes : {1, 2}) all.push_back({"", {{element, lanes}, real}, {{element, lanes}}});
   }
-  all.push_back({"", {{"i1", 64}, {"i1", 32}}, {{"i1", 64}}});
+  all.push_back({"", {{"i1", 64}, {"i1", 32}, {"i4", 64}}, {{"i1", 64}}});
 
   // Results that run out of registers, and arguments that do.
   const std::vector<Leaf> scalars = {{"i1"},    {"i8"}, word, {"half"},  {"float"},

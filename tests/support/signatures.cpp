@@ -30,6 +30,9 @@ struct CType {
   /// The scalars in it, each as what follows a variable's name.
   std::vector<std::string> leaves{""};
   bool isVariadic = true;  ///< Whether va_arg can take it.
+  /// Whether it may be or hold a vector of 32 bytes. With AVX, clang 19 loses count of the vector registers
+  /// after a named one in a variadic call.
+  bool isWide = false;
 };
 
 struct Argument {
@@ -92,6 +95,7 @@ int main(void) {
     // On SPARC and MIPS, clang 19 cannot read back the vectors that it passes.
     CType type{cat("VECTOR(", element, ", ", bytes * lanes, ')'), {}, dialect_ == Dialect::X86};
     for (int lane = 0; lane < lanes; ++lane) type.leaves.push_back(cat('[', lane, ']'));
+    type.isWide = dialect_ == Dialect::X86 && bytes * lanes == 32;
     types_.push_back(type);
   }
 
@@ -103,6 +107,7 @@ int main(void) {
              " __attribute__((ext_vector_type(", lanes, ")));\n");
       for (int lane = 0; lane < lanes; ++lane) type.leaves.push_back(cat('[', lane, ']'));
       lengths_.push_back(type);
+      type.isWide = lanes == 3;
       if (lanes <= 3) types_.push_back(type);
     }
   }
@@ -124,6 +129,7 @@ int main(void) {
       if (member.spelling == "__float128" || spoilsVariadic(member.spelling) ||
           (member.spelling.find_first_of("TV") == 0 && !member.isVariadic))
         type.isVariadic = false;
+      type.isWide = type.isWide || member.isWide;
       if (isUnion && i != 0) continue;
       for (unsigned at = 0; at < std::max(length, 1U); ++at) {
         for (const std::string& leaf : member.leaves)
@@ -204,6 +210,7 @@ int main(void) {
       // Against the ABI, clang 19 leaves r9 unused once an __int128 has gone to the stack.
       const auto isUnfit = [&] {
         return (fixed < count && i + 1 >= fixed && !type->isVariadic) ||
+               (i < fixed && fixed < count && type->isWide) ||
                (type->spelling == "__int128" && i > 1 && i + 1 < count);
       };
       while (isUnfit()) type = &anyType();
