@@ -150,8 +150,9 @@ Thunk ThunkModule::build(ir::GlobalId callee, Thunk::Kind kind, std::span<const 
   if (flushesDenormals(function.attrs))
     body.attrs.add(ir::Attr::DenormalFpMathF32, function.attrs.value(ir::Attr::DenormalFpMathF32));
   // These decide how vectors are passed, so both sides of the call need them.
-  for (const ir::Attr attribute : {ir::Attr::TargetCpu, ir::Attr::TargetFeatures,
-                                   ir::Attr::MinLegalVectorWidth, ir::Attr::PreferVectorWidth}) {
+  for (const ir::Attr attribute :
+       {ir::Attr::TargetCpu, ir::Attr::TargetFeatures, ir::Attr::MinLegalVectorWidth,
+        ir::Attr::PreferVectorWidth, ir::Attr::TuneCpu}) {
     if (kind == Thunk::Kind::Plain && function.attrs.has(attribute))
       body.attrs.add(attribute, function.attrs.value(attribute));
   }

@@ -1,6 +1,7 @@
 #include "tests/support/signatures.h"
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <utility>
 #include <vector>
