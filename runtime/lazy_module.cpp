@@ -12,51 +12,59 @@
 #include "runtime/fork_gate.h"
 #include "runtime/guarded.h"
 #include "runtime/zero_result.h"
-#include "targets/targets.h"
 
-// Keeps the registers that may hold arguments, calls the function's `enter`, and goes to the address that
-// this gives.
+// Keeps the registers that may hold arguments or that coldcc preserves, calls the function's `enter`, and
+// goes to the address that this gives. The stub has put r11 just below the stack pointer, and the address
+// goes below that.
 asm(R"(
   .macro trampoline name, move, kind
   .pushsection .text.\name, "ax", @progbits
   .type \name, @function
 \name:
   .cfi_startproc
-  .irp reg, rax, rdi, rsi, rdx, rcx, r8, r9
+  sub $16, %rsp
+  .cfi_adjust_cfa_offset 16
+  .irp reg, rax, rdi, rsi, rdx, rcx, r8, r9, r10
   push %\reg
   .cfi_adjust_cfa_offset 8
   .endr
-  sub $256, %rsp
-  .cfi_adjust_cfa_offset 256
-  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-  \move %\kind\n, 32 * \n(%rsp)
+  sub $1032, %rsp
+  .cfi_adjust_cfa_offset 1032
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+  \move %\kind\n, 64 * \n(%rsp)
   .endr
-  .ifc \kind, ymm
+  .ifnc \kind, xmm
   vzeroupper
   .endif
   mov %r11, %rdi
   call *8(%r11)
   mov %rax, %r11
-  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-  \move 32 * \n(%rsp), %\kind\n
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+  \move 64 * \n(%rsp), %\kind\n
   .endr
-  add $256, %rsp
-  .cfi_adjust_cfa_offset -256
-  .irp reg, r9, r8, rcx, rdx, rsi, rdi, rax
+  add $1032, %rsp
+  .cfi_adjust_cfa_offset -1032
+  .irp reg, r10, r9, r8, rcx, rdx, rsi, rdi, rax
   pop %\reg
   .cfi_adjust_cfa_offset -8
   .endr
-  jmp *%r11
+  mov %r11, (%rsp)
+  mov 8(%rsp), %r11
+  add $16, %rsp
+  .cfi_adjust_cfa_offset -16
+  jmp *-16(%rsp)
   .cfi_endproc
   .size \name, . - \name
   .popsection
   .endm
   trampoline lockstep_first_call_sse, movups, xmm
   trampoline lockstep_first_call_avx, vmovups, ymm
+  trampoline lockstep_first_call_avx512, vmovups, zmm
   .purgem trampoline
 )");
 [[gnu::visibility("hidden")]] extern const char firstCallSse[] asm("lockstep_first_call_sse");
 [[gnu::visibility("hidden")]] extern const char firstCallAvx[] asm("lockstep_first_call_avx");
+[[gnu::visibility("hidden")]] extern const char firstCallAvx512[] asm("lockstep_first_call_avx512");
 
 namespace lockstep::runtime {
 namespace {
@@ -66,6 +74,16 @@ constexpr u64 kJumpBytes = 6;
 /// Addresses alone, far more than the code of so much text needs, and within a jump's reach.
 u64 spareBytesFor(u64 textBytes) {
   return alignUp(std::min(u64{1} << 30, (u64{16} << 20) + 32 * textBytes), kPageSize);
+}
+
+/// Touching the zmm registers slows some processors down for a while, so only a function that may take one
+/// does.
+const char* trampolineFor(const ir::Function& function) {
+  const bool mayTakeVectors = std::ranges::any_of(function.params, [](const ir::Parameter& param) {
+    return param.type.isVector() || param.type.isAggregate();
+  });
+  if (mayTakeVectors && __builtin_cpu_supports("avx512f")) return firstCallAvx512;
+  return __builtin_cpu_supports("avx") ? firstCallAvx : firstCallSse;
 }
 
 /// The pointer that a stub jumps through.
@@ -108,14 +126,15 @@ LazyModule::~LazyModule() {
 
 void LazyModule::makeStub(isel::Emission& emission) {
   Function& function = functions_[emission.function];
-  function.trampoline = targets::host().has(targets::kAvx2) ? firstCallAvx : firstCallSse;
+  function.trampoline = trampolineFor(reader_->module().functionOf(emission.function));
   function.enter = enter;
   function.owner = this;
   emission.code.alignment = 4;
-  emission.code.bytes = {0xff, 0x25, 0,   0, 0, 0,              // jmp *destination(%rip)
-                         0x49, 0xbb, 0,   0, 0, 0, 0, 0, 0, 0,  // movabs $function, %r11
-                         0x41, 0xff, 0x23};                     // jmp *(%r11)
-  storeNumber(&emission.code.bytes[8], std::bit_cast<u64>(&function), 8, false);
+  emission.code.bytes = {0xff, 0x25, 0,    0,    0,    0,              // jmp *destination(%rip)
+                         0x4c, 0x89, 0x5c, 0x24, 0xf8,                 // mov %r11, -8(%rsp)
+                         0x49, 0xbb, 0,    0,    0,    0, 0, 0, 0, 0,  // movabs $function, %r11
+                         0x41, 0xff, 0x23};                            // jmp *(%r11)
+  storeNumber(&emission.code.bytes[13], std::bit_cast<u64>(&function), 8, false);
   emission.code.references = {{2, R_X86_64_PC32, isel::Reference::kOwnPool, -4}};
   emission.pool = {std::vector<u8>(8), {{0, R_X86_64_64, emission.function, kJumpBytes}}, 8};
 }

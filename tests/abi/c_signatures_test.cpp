@@ -25,10 +25,16 @@ TEST_P(CSignatures, AgreeWithClangInBothDirections) {
   const std::string left = clang(
       "left.ll", {"-DSELF=left", "-DPEER=right", "-DTAIL=__attribute__((musttail))", "-S", "-emit-llvm"});
   ASSERT_THAT(readFile(left), testing::HasSubstr("musttail call"));
+  const std::string sharedRight = folder_.path("right.so");
+  outputOf({"clang-19", "-shared", right, "-o", sharedRight});
   const std::string ours = folder_.path("ours.o");
   for (const std::string& target : GetParam().targets()) {
     outputOf({kLockstep, "compile", left, "-t", target, "-o", ours});
     EXPECT_EQ(linkAndRun({ours, right}), expected) << target;
+    const std::string library = folder_.path("ours.so");
+    outputOf({"clang-19", "-shared", "-Wl,-z,text", ours, "-o", library});
+    EXPECT_EQ(linkAndRun({right, library}), expected) << target << ", as a shared library";
+    EXPECT_EQ(linkAndRun({ours, sharedRight}), expected) << target << ", with a shared library";
   }
 }
 

@@ -13,7 +13,7 @@ TEST(TailCalls, KeepTheirArgumentsOnEveryCpu) {
     EXPECT_EQ(runProgram({kLockstep, "run", file, "-t", target}).status, 42) << target;
 }
 
-/// Fills the registers, calls `cold`, and prints those that changed.
+/// Fills the registers, calls the function that `check` is given, and prints those that changed.
 std::string coldCaller() {
   Words registers = {"rbx", "rcx", "rdx", "rsi", "rdi", "rbp"};
   for (int i = 8; i < 16; ++i) registers.push_back(cat('r', i));
@@ -29,13 +29,15 @@ std::string coldCaller() {
   }
   return cat(R"(#include <stdio.h>
 #include <string.h>
-unsigned char before[30][16], after[30][16];
-void probe(void);
+__attribute__((visibility("hidden"))) unsigned char before[30][16], after[30][16];
+__attribute__((visibility("hidden"))) void* callee;
+__attribute__((visibility("hidden"))) void probe(void);
 asm("probe: push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15; push %rax;)",
-             fill, "call cold;", save,
+             fill, "call *callee(%rip);", save,
              R"(pop %rax; pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx; ret");
 void spoil(void) { asm("xor %ecx, %ecx; xor %r10d, %r10d; xor %r11d, %r11d; pxor %xmm3, %xmm3; pxor %xmm15, %xmm15"); }
-int main(void) {
+void check(void* function) {
+  callee = function;
   const char* names[] = {)",
              names, R"(};
   for (int i = 0; i < 30 * 16; ++i) before[i / 16][i % 16] = i + i / 256;
@@ -47,7 +49,8 @@ int main(void) {
 
 TEST(ColdCc, ChangesOnlyTheRegistersOfItsResult) {
   const TempDir folder;
-  const std::string caller = folder.write("caller.c", coldCaller());
+  const std::string caller = folder.path("caller.so");
+  outputOf({"clang-19", "-shared", "-fPIC", folder.write("caller.c", coldCaller()), "-o", caller});
   const std::pair<const char*, const char*> cases[] = {
       {"i8 @cold(i8 %a, i64 %b, float %c) {\n%q = udiv i64 99, %b\n%x = fmul float %c, %c\n%y = fptosi float "
        "%x to i8\n"
@@ -62,6 +65,11 @@ TEST(ColdCc, ChangesOnlyTheRegistersOfItsResult) {
        "rdx xmm0 "}};
   for (const auto& [function, changed] : cases) {
     const std::string text = folder.write("cold.ll", cat(R"(declare void @spoil()
+declare void @check(ptr)
+define i32 @main() {
+  call void @check(ptr @cold)
+  ret i32 0
+}
 @next = internal global ptr @inner
 define internal coldcc void @inner() {
   call void @spoil()
@@ -71,9 +79,10 @@ define coldcc )",
                                                          function, "\n}\n"));
     for (const char* target : {"x86-64+sse4.1", "host"}) {
       outputOf({kLockstep, "compile", text, "-t", target, "-o", folder.path("cold.o")});
-      outputOf({"clang-19", caller, folder.path("cold.o"), "-o", folder.path("program")});
+      outputOf({"clang-19", folder.path("cold.o"), caller, "-o", folder.path("program")});
       EXPECT_EQ(outputOf({folder.path("program")}), changed) << function;
     }
+    EXPECT_EQ(outputOf({kLockstep, "run", text, "--lazy", "--load", caller}), changed) << function;
   }
 }
 
@@ -139,6 +148,27 @@ define <8 x i32> @wide(<8 x i32> %a, <8 x i32> %b) "target-cpu"="sandybridge" {
   const ProgramResult result = runProgram({kLockstep, "test", file, "-t", "x86-64+sse4.1,host", "--strict"});
   EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
+
+class FirstCall : public AtLevel {};
+
+TEST_P(FirstCall, KeepsTheWholeOfAVector) {
+  const std::string file = folder_.write("lazy.ll", cat(R"(
+define i32 @last(<16 x i32> %a, <16 x i32> %b) noinline #0 {
+  %difference = sub <16 x i32> %a, %b
+  %r = extractelement <16 x i32> %difference, i32 15
+  ret i32 %r
+}
+define i32 @main() #0 {
+  %r = call i32 @last(<16 x i32> splat (i32 50), <16 x i32> splat (i32 8))
+  ret i32 %r
+}
+attributes #0 = { "target-cpu"=")",
+                                                        GetParam().processor, "\" }"));
+  for (const std::string& target : GetParam().targets())
+    EXPECT_EQ(runProgram({kLockstep, "run", file, "--lazy", "-t", target}).status, 42) << target;
+}
+
+INSTANTIATE_TEST_SUITE_P(Abi, FirstCall, testing::ValuesIn(levels()), testing::PrintToStringParamName());
 
 TEST(VaArg, TakesWideScalarsAsTheAbiPlacesThem) {
   const TempDir folder;
