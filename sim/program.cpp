@@ -17,6 +17,7 @@
 #include "sim/compare/target_names.h"
 #include "sim/compare/value_parser.h"
 #include "sim/reference/launcher.h"
+#include "sim/unicorn/unicorn.h"
 #include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim {
@@ -184,6 +185,10 @@ Result<Comparison> Program::compare(std::string_view function, const std::vector
                                         .function = state_->source.module.nameOf(state_->find(function)),
                                         .inputCount = std::max(inputs, 1U),
                                         .seed = seed};
+    for (const targets::TargetSpec* target : options.targets) {
+      const bool isGuest = target && !target->isGpu() && target->family != targets::Family::X86;
+      if (std::optional<Error> error = isGuest ? unicorn::preload() : std::nullopt) return *error;
+    }
     compare::Report report = compare::check({&state_->source, 1}, options);
     if (!report.errors.empty()) return report.errors[0];
     Comparison comparison;

@@ -8,11 +8,13 @@
 namespace lockstep::compare {
 namespace {
 
-bool isMisread(ir::Type given, ir::Type accessed, bool isTypeHidden) {
+bool isMisread(ir::Type given, const Shape& shape, bool isTypeHidden) {
+  const ir::Type accessed = shape.scalars[0];
   if (given == accessed || given.isPointer() || given.bits() <= 8) return false;
   if (accessed.isFloat()) return given.isFloat() || isTypeHidden || given.bits() != accessed.bits();
   // Optimised code copies numbers of any type as integers, and several at once.
-  return accessed.isInt() && isTypeHidden && accessed.bits() > 8 && accessed.bits() < given.bits();
+  return accessed.isInt() && isTypeHidden && accessed.bits() > 8 &&
+         (accessed.bits() < given.bits() || shape.feedsArithmetic);
 }
 
 }  // namespace
@@ -31,7 +33,7 @@ std::optional<Error> checkElementTypes(const Setting& setting, const ir::Functio
         std::ranges::count(call.arguments, addresses[0].place, [](const Contents& argument) {
           return argument.addresses.empty() ? Place{.index = kNone} : argument.addresses[0].place;
         }) == 1;
-    if (!isOwn || !isMisread(buffer.element, shape.scalars[0], isTypeHidden(i))) continue;
+    if (!isOwn || !isMisread(buffer.element, shape, isTypeHidden(i))) continue;
     return Error(
         Error::Kind::BadInput,
         cat(buffer.name, " holds ", spell(buffer.element), " elements, but the function takes them for ",

@@ -27,6 +27,12 @@ const ir::Function* directCallee(const ir::Module& module, const ir::Function& c
   return &module.functionOf(target.imm);
 }
 
+bool isArithmetic(Op op) {
+  constexpr Op kOps[] = {Op::Add,  Op::Sub,  Op::Mul,  Op::UDiv,   Op::SDiv,
+                         Op::URem, Op::SRem, Op::SExt, Op::SIToFP, Op::UIToFP};
+  return std::ranges::count(kOps, op) != 0;
+}
+
 bool mayFuse(const Inst& inst) {
   if (inst.op != Op::Intrinsic) return inst.op == Op::FMul && inst.has(ir::kContract);
   return intrinsicOf(inst) == ir::Intrinsic::Fma || intrinsicOf(inst) == ir::Intrinsic::FMulAdd;
@@ -214,6 +220,8 @@ class Surveyor {
   void followLoad(const Pointer& pointer, Value load) {
     const Type type = pointer.function->typeOf(load);
     access(pointer, type);
+    for (const Value user : usersIn(*pointer.function)[ir::index(load)])
+      survey_.shapes[pointer.shape].feedsArithmetic |= isArithmetic((*pointer.function)[user].op);
     if (!type.isPointer() || pointer.indirection == kMaxIndirection || survey_.shapes.size() >= kMaxShapes)
       return;
     const u32 fresh = survey_.shapes.size();

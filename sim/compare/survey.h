@@ -12,6 +12,7 @@ struct Shape {
   i64 high = 0;
   u64 stride = 0;  ///< The longest step of a variable index or of a loop.
   bool walksBackwards = false;
+  bool feedsArithmetic = false;  ///< What is loaded from it is taken for an integer, and not only for bits.
   std::map<i64, ir::Type> accesses;
   std::vector<ir::Type> scalars;      ///< What those and all other accesses are made of, each type once.
   std::map<i64, u32> pointees;        ///< The shapes of the pointers that are loaded from it.

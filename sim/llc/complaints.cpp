@@ -54,10 +54,10 @@ std::string withoutNodes(std::string_view message) {
 }
 
 Error errorFor(std::string_view message, bool isSyntax) {
-  const bool lacks = isSyntax || message.find("ntrinsic") != kNowhere ||
-                     message.find("call to function llvm.") != kNowhere ||
-                     message.find("cannot be verified") != kNowhere ||
-                     message.find("module is broken") != kNowhere;
+  const bool lacks =
+      isSyntax || message.find("code object version") != kNowhere || message.find("ntrinsic") != kNowhere ||
+      message.find("call to function llvm.") != kNowhere || message.find("cannot be verified") != kNowhere ||
+      message.find("module is broken") != kNowhere;
   return {lacks ? Error::Kind::Unsupported : Error::Kind::Internal, "llc: " + withoutNodes(message)};
 }
 

@@ -37,7 +37,8 @@ class Misread : public testing::Test {
 
 TEST_F(Misread, ElementsMustBeThoseOfTheSource) {
   const std::string source = folder_.write("k.cl", R"(typedef struct { int a; float b; } pair;
-kernel void k(global const float* x, global uint* y, global uchar* z, global pair* w) { *y = *x + *z + w->a; })");
+typedef float real;
+kernel void k(global const real* x, global uint* y, global uchar* z, global pair* w) { *y = *x + *z + w->a; })");
   const auto launch = [&](const std::string& x, const char* y = "i32[0]", const char* z = "i8[1]") {
     return lockstep({"launch", source, "-f", "k", "--global", "1", "--local", "1", x, y, z, "i32[4, 0]"});
   };
@@ -46,6 +47,7 @@ kernel void k(global const float* x, global uint* y, global uchar* z, global pai
   EXPECT_THAT(launch('@' + ints_).err, HasSubstr("%x is a float*, but its file holds i32 elements"));
   EXPECT_THAT(launch("f64[2]").err,
               HasSubstr("%x is a float*, but its buffer holds double elements; write f32[...]"));
+  EXPECT_THAT(launch("i32[2]"), ExitsWith(2));
   EXPECT_THAT(launch("f32[2]", "f32[0]"), ExitsWith(2));
   EXPECT_THAT(launch("f32[2]", "i32[0]", "i64[1]"), ExitsWith(2));
 }
@@ -56,6 +58,12 @@ TEST_F(Misread, ElementsMustBeThoseThatTheCodeLoads) {
   EXPECT_THAT(call("first", "f64[2]"), ExitsWith(2));
   EXPECT_THAT(call("whole", '@' + longs_), ExitsWith(2));
   EXPECT_EQ(call("first", "i32[0x40000000]").out, "2.0\n");
+  const std::string floats = '@' + folder_.write("floats.npy", two_);
+  EXPECT_EQ(call("whole", floats).out, "1073741824\n");
+  EXPECT_THAT(
+      lockstep({"run", "-", "-f", "next", floats},
+               "define i32 @next(ptr %p) {\n%x = load i32, ptr %p\n%r = add i32 %x, 1\nret i32 %r\n}"),
+      ExitsWith(2));
   EXPECT_EQ(call("whole", "f32[2]").out, "1073741824\n");
 }
 

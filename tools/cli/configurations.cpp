@@ -87,9 +87,15 @@ Configuration Configurations::withLlc(const LlcCommand& command, Words flags) {
 
   const std::vector<const TargetSpec*> candidates = candidatesFor(command, flags);
   if (candidates.empty()) return refused(command, "Lockstep runs no code for " + architectureOf(command));
-  const auto runs = [&](const TargetSpec* target) { return llc::variantOf(*target, flags).obstacle.empty(); };
-  const auto target = std::ranges::find_if(candidates, runs);
-  if (target == candidates.end()) return refused(command, llc::variantOf(*candidates.back(), flags).obstacle);
+  const auto obstacleTo = [&](const TargetSpec* target) { return llc::variantOf(*target, flags).obstacle; };
+  const auto target = std::ranges::find(candidates, "", obstacleTo);
+  if (target == candidates.end()) {
+    // One that has the processor knows what else is in the way.
+    const auto nearest = std::ranges::find_if(candidates, [&](const TargetSpec* each) {
+      return obstacleTo(each).find("-mcpu=") == std::string::npos;
+    });
+    return refused(command, obstacleTo(nearest != candidates.end() ? *nearest : candidates[0]));
+  }
   if ((*target)->family == Family::R600 && !llc::variantOf(**target, flags).namesProcessor)
     return refused(command, "without -mcpu, llc writes for a GPU older than Evergreen");
 

@@ -108,6 +108,16 @@ Names metadataOf(std::string_view text, const std::string& symbol, std::string_v
   return items;
 }
 
+/// With typedefs resolved, but for vectors, whose short names say more.
+Names sourceTypesOf(std::string_view text, const std::string& symbol) {
+  Names types = metadataOf(text, symbol, "kernel_arg_type");
+  const Names resolved = metadataOf(text, symbol, "kernel_arg_base_type");
+  for (std::size_t i = 0; i < std::min(types.size(), resolved.size()); ++i) {
+    if (!resolved[i].starts_with("__attribute__")) types[i] = resolved[i];
+  }
+  return types;
+}
+
 /// No host answers HIP's `printf` or a failed `assert`. The kernel runs, and traps if it comes to one.
 void trapInHostCalls(ir::Module& module) {
   for (const char* name :
@@ -141,7 +151,7 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
   }
   kernel.symbol = chooseKernel(symbols, arguments.function);
   kernel.function = module.find(kernel.symbol);
-  kernel.sourceTypes = metadataOf(source.text, kernel.symbol, "kernel_arg_type");
+  kernel.sourceTypes = sourceTypesOf(source.text, kernel.symbol);
   kernel.requiredLocalSize = metadataOf(source.text, kernel.symbol, "reqd_work_group_size");
   if (isReference) {
     kernel.target = nullptr;
