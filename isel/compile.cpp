@@ -37,11 +37,10 @@ bool isPlaced(const ir::Global& global) {
 
 class ImageBuilder {
  public:
+  // A GPU's object reaches its own definitions directly, as an image for memory does.
   ImageBuilder(const ir::Module& module, const Target& target, const CompileOptions& options)
       : module_(module),
-        globals_(module, target.traits.isGpu && target.traits.linking == ir::Linking::Pic
-                             ? ir::Linking::Static
-                             : target.traits.linking),
+        globals_(module, target.traits.isGpu ? ir::Linking::InMemory : target.traits.linking),
         target_(target),
         options_(options),
         plan_(globals_, target),

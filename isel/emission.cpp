@@ -33,9 +33,9 @@ bool Globals::isDefined(ir::GlobalId id) const {
   const ir::Global& global = (*this)[canonical(id)];
   if (global.bound != ir::Global::Bound::None) return linking_ == ir::Linking::InMemory;
   if (!isCopy(global)) return global.defined;
-  // A local copy is as good as the original, unless it can change.
-  return global.defined && global.unsupported.empty() &&
-         (global.kind == ir::Global::Kind::Function || global.constant);
+  // Without an original, a local copy will do, unless it can change.
+  return linking_ == ir::Linking::InMemory && !global.hasOriginal && global.defined &&
+         global.unsupported.empty() && (global.kind == ir::Global::Kind::Function || global.constant);
 }
 
 bool Globals::isInReach(ir::GlobalId id) const {

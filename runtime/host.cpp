@@ -46,8 +46,12 @@ isel::Image compileFor(const Host& host, const ir::Module& module, const isel::T
   return isel::compile(module, target, options);
 }
 
-Result<LoadedModule> compileAndLoad(const ir::Module& module, const isel::Target& target, const Host& host,
+Result<LoadedModule> compileAndLoad(ir::Module& module, const isel::Target& target, const Host& host,
                                     isel::CompileOptions options, u64 spareBytes) {
+  for (ir::Global& global : module.globals) {
+    if (global.linkage == ir::Linkage::AvailableExternally)
+      global.hasOriginal = host.resolve(global.name) != nullptr;
+  }
   isel::Image image = compileFor(host, module, target, std::move(options));
   if (auto error = startupError(module, image)) return *error;
   Result<std::unique_ptr<NativeImage>> native = NativeImage::load(image, host, spareBytes);

@@ -27,7 +27,7 @@ struct LoadedModule {
 
 /// Compiles the module and maps it into this process, but does not start it. Fails with its
 /// `startupError`, if it has one.
-Result<LoadedModule> compileAndLoad(const ir::Module& module, const isel::Target& target, const Host& host,
+Result<LoadedModule> compileAndLoad(ir::Module& module, const isel::Target& target, const Host& host,
                                     isel::CompileOptions options, u64 spareBytes = 0);
 
 }  // namespace lockstep::runtime

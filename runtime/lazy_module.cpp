@@ -97,7 +97,7 @@ u64& destinationOf(u64 stub) {
 Result<std::unique_ptr<LazyModule>> LazyModule::load(std::unique_ptr<text::LazyReader> reader, u64 textBytes,
                                                      const std::string& target, Host host,
                                                      std::function<void(const Error&)> onError) {
-  const ir::Module& module = reader->module();
+  ir::Module& module = reader->module();
   Result<std::unique_ptr<isel::Target>> backend = nativeTarget(target, module);
   if (!backend) return backend.error();
   auto lazy = std::make_unique<LazyModule>();

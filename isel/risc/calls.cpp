@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isel/risc/row_selector.h"
+#include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 
 namespace lockstep::isel::risc {
@@ -171,6 +172,7 @@ void RowSelector::useWords(const Words& words, PhysReg first) {
 }
 
 void RowSelector::selectEntry() {
+  if (keepsFramePointer(body().attrs, machine().hasCalls)) machine().framePointer = set_.framePointer;
   operands_.clear();
   locations_.clear();
   Words words;

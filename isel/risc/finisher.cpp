@@ -4,14 +4,35 @@
 #include <utility>
 
 #include "isel/block_graph.h"
+#include "jit/ir/attributes.h"
 #include "jit/support/bytes.h"
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::isel::risc {
 
 using Kind = Operand::Kind;
 
+namespace {
+
+/// In memory the stack is always aligned, and has a wide guard. An object cannot count on either.
+void checkFrameAttributes(const MachineFunction& machine, const Emission& emission) {
+  const ir::AttributeSet& attributes = emission.globals.functionOf(emission.function).attrs;
+  for (const ir::Attr refused : {ir::Attr::StackRealign, ir::Attr::AlignStack}) {
+    if (attributes.has(refused))
+      unsupported(cat("the attribute ", info(refused).spelling, " on this target"));
+  }
+  constexpr u64 kMostSavedBytes = 256;
+  const u64 interval = probeInterval(attributes);
+  if (interval != 0 && (FrameLayout(machine, machine.outgoingBytes).end + kMostSavedBytes > interval ||
+                        std::ranges::count(machine.source->insts, ir::Op::StackAlloc, &ir::Inst::op) != 0))
+    unsupported("stack probes on this target");
+}
+
+}  // namespace
+
 void Finisher::run(MachineFunction& machine, Emission& emission) {
+  if (emission.globals.linking() != ir::Linking::InMemory) checkFrameAttributes(machine, emission);
   layOutFrame(machine);
   const std::vector<u32> order = layOutBlocks(machine);
   isFar_.assign(machine.blocks.size(), false);

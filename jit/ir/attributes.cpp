@@ -148,6 +148,12 @@ u64 numberIn(std::string_view value, u64 otherwise) {
   return otherwise;
 }
 
+bool keepsFramePointer(const AttributeSet& attributes, bool hasCalls) {
+  const std::string_view kept = attributes.value(Attr::FramePointer);
+  return kept == "all" || kept == "reserved" || attributes.value(Attr::NoFramePointerElim) == "true" ||
+         (hasCalls && (kept.starts_with("non-leaf") || attributes.has(Attr::NoFramePointerElimNonLeaf)));
+}
+
 u64 probeInterval(const AttributeSet& attributes) {
   if (attributes.value(Attr::ProbeStack).empty()) return 0;
   constexpr u64 kPage = 4096;

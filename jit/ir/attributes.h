@@ -48,6 +48,7 @@ bool lacksFma(const AttributeSet& attributes);
 bool flushesDenormals(const AttributeSet& attributes);
 /// Denormals of any width may, as denormal-fp-math allows.
 bool mayFlushDenormals(const AttributeSet& attributes);
+bool keepsFramePointer(const AttributeSet& attributes, bool hasCalls);
 /// The most that the stack may grow without being touched. 0 if the function asks for no probes.
 u64 probeInterval(const AttributeSet& attributes);
 /// The value of an attribute or module flag.

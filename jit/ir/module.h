@@ -82,6 +82,7 @@ struct Global {
   bool constant = false;
   bool threadLocal = false;
   bool dsoLocal = false;
+  bool hasOriginal = false;  ///< Of an available_externally copy: the loader has the real definition.
   Visibility visibility = Visibility::Default;
   TlsModel tlsModel = TlsModel::GeneralDynamic;
   Bound bound = Bound::None;  ///< Of a declaration, if the module has something in that `section`.

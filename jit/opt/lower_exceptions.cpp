@@ -36,6 +36,9 @@ Value Lowering::exceptionSlot() {
 
 void Lowering::lowerInvoke() {
   const std::span<const BlockId> targets = successors();
+  if (const Traits& traits = f_.traits();
+      !traits.hasUnwinding && !traits.isGpu && traits.linking != ir::Linking::InMemory)
+    unsupported("exceptions in an object for this target");
   if (!std::exchange(mayUnwind_, false)) return jumpTo(targets[0]);
   const Inst& landing = source()[*std::ranges::find_if(
       source().instsOf(targets[1]), [&](Value value) { return source()[value].op == Op::LandingPad; })];

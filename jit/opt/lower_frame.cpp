@@ -74,6 +74,9 @@ Value Lowering::loadStackGuard() {
 
 void Lowering::prepareFrame() {
   guardSlot_ = ir::kNoValue;
+  // Nothing follows the frames of a guest that Lockstep runs itself.
+  if (!f_.traits().hasUnwinding && f_.traits().linking == ir::Linking::InMemory)
+    f_.function().attrs.remove(Attr::FramePointer);
   if (f_.traits().stackGuard == StackGuard::None || !needsProtector(module_, source())) return;
   const u64 bytes = f_.traits().addressType().bits() / 8;
   const u8 alignLog2 = floorLog2(bytes);

@@ -127,6 +127,7 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
     }
     case Intrinsic::DspControl: return define(value, dspControlAddress());
     case Intrinsic::Trap: return define(value, f_.keep({.op = Op::Trap}));
+    case Intrinsic::DebugTrap: return define(value, f_.keep({.op = Op::Trap, .aux = 1}));
     default: break;
   }
 

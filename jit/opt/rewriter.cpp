@@ -12,6 +12,7 @@ namespace lockstep::opt {
 unsigned Rewriter::run(const ir::Function& from, ir::Function& to) {
   f_.start(to, from.insts.size());
   to.global = from.global;
+  to.attrs = from.attrs;
   to.callConv = from.callConv;
   to.variadic = from.variadic;
   to.resultAttributes = from.resultAttributes;

@@ -56,6 +56,7 @@ u16 callFlagsOf(const AttributeSet& attributes) {
 struct AsmOutput {
   u32 address = kNone;  // The argument that it is written through, if it is not a result.
   u32 tied = kNone;     // The argument that it starts as.
+  bool namesRegister = false;
 };
 
 /// Empty if the constraints do not describe `argumentCount` arguments.
@@ -67,7 +68,8 @@ std::optional<std::vector<AsmOutput>> parseConstraints(std::string_view text, st
     text.remove_prefix(std::min(text.size(), constraint.size() + 1));
     if (constraint.starts_with('~')) continue;
     if (constraint.starts_with('=')) {
-      outputs.push_back({.address = constraint.starts_with("=*") ? argument++ : kNone});
+      outputs.push_back({.address = constraint.starts_with("=*") ? argument++ : kNone,
+                         .namesRegister = constraint.find('{') != std::string_view::npos});
       continue;
     }
     if (constraint.starts_with('%')) constraint.remove_prefix(1);
@@ -410,6 +412,8 @@ Value BodyReader::readAsm(const Inst& call) {
   if (resultCount == 0) builder_.append(inst);
   u32 position = 0;
   for (const AsmOutput& output : *outputs) {
+    if (output.namesRegister && output.tied == kNone)
+      unsupported("inline assembly that reads a named register");
     if (output.address != kNone) {
       if (output.tied != kNone) builder_.store(operands_[output.address], operands_[output.tied], 0);
       continue;

@@ -38,7 +38,6 @@ constexpr OtherSpelling kOtherSpellings[] = {
     {"memcpy.inline", Memcpy},
     {"memset.inline", Memset},
     {"expect.with.probability", Expect, 1},
-    {"debugtrap", Trap},
     {"ubsantrap", Trap, 1},
 };
 

@@ -70,6 +70,8 @@ void Memory::reset(ObjectId first) {
 
 std::span<Cell> Memory::access(const Lane& pointer, unsigned space, u64 size, u64 alignment, Access kind) {
   const std::string_view what = kind == Access::Read ? "a load" : "a store";
+  // On x86 such a pointer is an offset from a register that only the system knows.
+  if (ir::isSegment(ir::loweredSpace(space))) notSupported(cat("the address space ", space));
   if (pointer.object == kNoObject) {
     const bool isNull = definite(pointer, "an accessed address").isZero();
     undefinedBehaviour(cat(what, isNull ? " through a null pointer" : " through a pointer to no object"));

@@ -86,6 +86,7 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case MaskedGather:
     case MaskedScatter: maskedAccess(scope, inst, out); break;
     case Prefetch: break;
+    case DebugTrap: throw Stop{Execution::Status::Trapped, "llvm.debugtrap is called"};
     case Trap: throw Stop{Execution::Status::Trapped, "llvm.trap is called"};
     default: lanewiseIntrinsic(scope, inst, in, out);
   }

@@ -34,11 +34,7 @@ FrameRequest::FrameRequest(const isel::Globals& globals, const isel::MachineFunc
     if (!isPowerOfTwo(realignment) || realignment > 256)
       unsupported(cat("a stack alignment of ", realignment));
   }
-  const std::string_view kept = attributes.value(Attr::FramePointer);
-  const bool isKeptForCalls = kept.starts_with("non-leaf") || attributes.has(Attr::NoFramePointerElimNonLeaf);
-  wantsFramePointer = realignment != 0 || kept == "all" || kept == "reserved" ||
-                      attributes.value(Attr::NoFramePointerElim) == "true" ||
-                      (isKeptForCalls && function.hasCalls);
+  wantsFramePointer = realignment != 0 || keepsFramePointer(attributes, function.hasCalls);
   probeInterval = ir::probeInterval(attributes);
   const std::string_view routine = attributes.value(Attr::ProbeStack);
   if (routine != "inline-asm" && routine != "__rust_probestack") foreignProbe = routine;

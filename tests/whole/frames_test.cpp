@@ -135,6 +135,34 @@ TEST_F(Frames, ProtectorsCatchAnOverrun) {
       HasSubstr("trap"));
 }
 
+TEST_F(Frames, AnObjectForMipsKeepsItsFramePointerAndRefusesTheRest) {
+  const auto compiled = [](const std::string& attribute, const std::string& body) {
+    const ProgramResult result =
+        runProgram({kLockstep, "compile", "-", "-t", "mipsel"},
+                   "declare void @g(ptr)\ndefine void @f() " + attribute + " {" + body + " ret void }");
+    return result.out + result.err;
+  };
+  const std::string small = "%a = alloca i32  call void @g(ptr %a)\n";
+  EXPECT_THAT(compiled(R"("frame-pointer"="all")", small), HasSubstr("$fp"));
+  EXPECT_THAT(compiled(R"("probe-stack"="inline-asm")", small),
+              testing::Not(testing::AnyOf(HasSubstr("$fp"), HasSubstr("error"))));
+  EXPECT_THAT(compiled(R"("probe-stack"="inline-asm")", "%a = alloca [5000 x i8]  call void @g(ptr %a)\n"),
+              HasSubstr("stack probes"));
+  EXPECT_THAT(compiled(R"("stackrealign")", small), HasSubstr("stackrealign"));
+  EXPECT_THAT(compiled("personality ptr @g",
+                       "invoke void @g(ptr null) to label %a unwind label %b\n"
+                       "b: landingpad {ptr, i32} cleanup  br label %a\na:"),
+              HasSubstr("exceptions"));
+}
+
+TEST_F(Frames, AProgramGoesOnAfterABreakpoint) {
+  expectEverywhere(irOf("a.c", R"(#include <signal.h>
+static volatile int seen;
+static void note(int signal) { seen = signal; }
+int main(void) { signal(SIGTRAP, note); __builtin_debugtrap(); return seen; })"),
+                   " -> 5");
+}
+
 TEST_F(Frames, ACallMayReturnTwiceByItsOwnAttribute) {
   expectEverywhere(irOf("a.ll", R"(@state = global [32 x i64] zeroinitializer
 @saver = global ptr @_setjmp
@@ -185,6 +213,9 @@ int main(void) {
 })",
                         {"-fno-strict-aliasing", "-O0"}),
                    "6 7 1.5 9 2 7 1 -> 0");
+  const std::string reader =
+      irOf("c.ll", "define i8 @f(ptr addrspace(257) %p) { %r = load i8, ptr addrspace(257) %p  ret i8 %r }");
+  EXPECT_THAT(runProgram({kLockstep, "diff", reader, "-t", "host"}).out, HasSubstr("unsupported: @f"));
   // llc cannot copy so much, so the thread's own block is the witness.
   EXPECT_EQ(endOf({kLockstep, "run", irOf("b.ll", R"(declare ptr @pthread_self()
 declare i32 @memcmp(ptr, ptr, i64)

@@ -201,6 +201,20 @@ define i32 @"\01main"() {
                    " -> 23");
 }
 
+TEST_F(Linking, ACopyHasTheAddressOfItsOriginal) {
+  expectEverywhere(irOf("a.ll", R"(@name = private constant [5 x i8] c"atoi\00"
+declare ptr @dlsym(ptr, ptr)
+define available_externally i32 @atoi(ptr %text) alwaysinline { ret i32 0 }
+define i32 @main() {
+  %original = call ptr @dlsym(ptr null, ptr @name)
+  %same = icmp eq ptr %original, @atoi
+  %zero = call i32 @atoi(ptr @name)
+  %r = select i1 %same, i32 3, i32 %zero
+  ret i32 %r
+})"),
+                   " -> 3");
+}
+
 TEST_F(Linking, AFunctionHasTheAlignmentThatItAsksFor) {
   expectEverywhere(irOf("a.c", R"(void pad(void) {}
 __attribute__((aligned(1024))) void wide(void) {}

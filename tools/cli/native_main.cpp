@@ -85,7 +85,7 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
           runtime::LazyModule::load(std::move(reader), text.size(), arguments.target, host, host.trap));
       enterMain(arguments, module, lazy->loaded(), worker);
     }
-    const ir::Module module = orFail(readSource(arguments.file, reading)).module;
+    ir::Module module = orFail(readSource(arguments.file, reading)).module;
     checkModule(arguments, module);
     const auto target = orFail(runtime::nativeTarget(arguments.target, module));
     enterMain(
