@@ -142,7 +142,6 @@ enum InstFlag : u16 {
   kWeakExchange = kNuw,
   kSignExtended = kNsw,
   kExternal = kNuw,
-  kOnX87Stack = kNuw,
   // Which of the three kInexactMath stands for. Only the printer asks.
   kReassociates = kNonNeg,
   kUsesReciprocal = kSameSign,
@@ -198,7 +197,7 @@ enum AttributeFlag : u16 {
   kNoAlias = 1 << 7,
   kReadOnly = 1 << 8,  ///< Also readnone.
   kByRef = 1 << 9,
-  kFirstPiece = 1 << 10,  ///< Lowered only: starts an integer that was split.
+  kFirstPiece = 1 << 10,  ///< Lowered only: starts an integer or a register that was split.
   kLaterPiece = 1 << 11,  ///< Lowered only: continues it.
   kOrNull = 1 << 12,      ///< Weakens dereferenceable.
   kDeadOnReturn = 1 << 13,

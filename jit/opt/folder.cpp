@@ -21,6 +21,11 @@ u64 hashOf(const Inst& inst) {
 
 bool isFloating(Op op) { return op < Op::Param || op == Op::Slot; }
 
+bool followsRoundingMode(Op op) {
+  return (op >= Op::FAdd && op <= Op::FDiv) || op == Op::FSqrt || op == Op::Fma || op == Op::FRound ||
+         op == Op::FPTrunc || op == Op::SIToFP;
+}
+
 }  // namespace
 
 void Folder::start(ir::Function& function, std::size_t sizeHint) {
@@ -36,6 +41,7 @@ void Folder::start(ir::Function& function, std::size_t sizeHint) {
   numbering_.assign(std::min(std::bit_ceil(2 * sizeHint + 32), kMaxFirstTableSize), ir::kNoValue);
   numbered_ = 0;
   needs_ = 0;
+  latestCall_ = ir::kNoValue;
 }
 
 Value& Folder::numberingEntry(const Inst& inst) {
@@ -80,8 +86,11 @@ Value Folder::keep(const Inst& inst) {
   }
   if (2 * numbered_ > numbering_.size()) growNumbering();
   Value& entry = numberingEntry(inst);
-  if (entry != ir::kNoValue && (isFloating(inst.op) || def(entry).block == builder_.currentBlock()))
+  // A call may have changed the rounding mode.
+  if (entry != ir::kNoValue && (isFloating(inst.op) || def(entry).block == builder_.currentBlock()) &&
+      (entry > latestCall_ || !followsRoundingMode(inst.op))) {
     return entry;
+  }
 
   const Facts known = deriveFacts(body(), inst, facts_.data());
   const bool isFixed = inst.type.bits() <= 64 && (known.zeros | known.ones) == lowMask(inst.type.bits());
@@ -102,7 +111,10 @@ Value Folder::keepList(Inst inst, std::span<const Value> operands,
   inst.flags &= ~ir::kHasAttributes;
   builder_.setOperandList(inst, operands);
   if (!attributes.empty()) builder_.setAttributes(inst, attributes);
-  if (inst.op == Op::Call) needs_ |= kHasCalls;
+  if (inst.op == Op::Call) {
+    needs_ |= kHasCalls;
+    latestCall_ = static_cast<Value>(body().insts.size());
+  }
   return append(inst, inst.op == Op::Intrinsic ? deriveFacts(body(), inst, facts_.data()) : Facts());
 }
 

@@ -181,6 +181,7 @@ class Folder {
   std::vector<Value> numbering_;
   std::size_t numbered_ = 0;
   unsigned needs_ = 0;
+  Value latestCall_ = ir::kNoValue;
 };
 
 }  // namespace lockstep::opt

@@ -27,6 +27,24 @@ TEST(Floats, FollowTheRoundingModeAndRaiseExceptions) {
     EXPECT_EQ(outputOf({kLockstep, "run", folder.path("a.ll"), "-t", target}), expected) << target;
 }
 
+TEST(Floats, AreComputedAgainAfterAChangeOfMode) {
+  const TempDir folder;
+  const std::string expected = clangsOutput(folder, folder.write("twice.c", R"(#include <fenv.h>
+#include <math.h>
+#include <stdio.h>
+int main(int count, char** words) {
+  double x = count + 0.5;
+  fesetround(FE_UPWARD);
+  double above = rint(x), more = 1 / x;
+  fesetround(FE_DOWNWARD);
+  double below = rint(x), less = 1 / x;
+  printf("%g %g %d", above, below, more > less);
+})"),
+                                            "-O0");
+  ASSERT_EQ(expected, "2 1 1");
+  EXPECT_EQ(outputOf({kLockstep, "run", folder.path("a.ll")}), expected);
+}
+
 TEST(Floats, FollowTheRoundingModeInObjectsForSparcAndMips) {
   const std::pair<std::string, Words> machines[] = {
       {"sparc", {"qemu-sparc32plus"}}, {"sparcv9", {"qemu-sparc64"}}, {"mipsel", {"qemu-mipsel"}}};
