@@ -83,6 +83,7 @@ void ResultStream::tick() {
   for (; due_ < isFinished_.size() && isFinished_[due_]; ++due_) release(due_, true);
   if (isInterrupted || (heldSince_ && Clock::now() - *heldSince_ > kLongestWait)) {
     std::vector<u32> sources;
+    sources.reserve(held_.size());
     for (const auto& [source, verdicts] : held_) sources.push_back(source);
     for (const u32 source : sources) release(source, isInterrupted || isFinished_[source]);
     heldSince_.reset();
