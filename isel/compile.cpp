@@ -11,6 +11,8 @@
 #include <unordered_map>
 
 #include "isel/image_layout.h"
+#include "isel/kernel_arguments.h"
+#include "isel/local_memory.h"
 #include "isel/pipeline.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -48,8 +50,10 @@ class ImageBuilder {
 
   Image build() {
     for (const ir::GlobalId root : options_.roots) require(root);
+    const std::vector<bool> isInlinedOnly =
+        options_.roots.empty() ? pipeline_.findInlinedOnly() : std::vector<bool>();
     for (ir::GlobalId id = 0; options_.roots.empty() && id < module_.globals.size(); ++id) {
-      if (module_.globals[id].linkage == ir::Linkage::AvailableExternally) continue;
+      if (module_.globals[id].linkage == ir::Linkage::AvailableExternally || isInlinedOnly[id]) continue;
       const std::string& name = module_.globals[id].name;
       if (!name.starts_with("llvm.") || name == "llvm.global_ctors" || name == "llvm.global_dtors")
         require(id);
@@ -62,6 +66,7 @@ class ImageBuilder {
         noteUses(first);
       }
     }
+    if (target_.traits.isGpu) completeKernels();
     spreadErrors();
 
     return layOut();
@@ -97,7 +102,12 @@ class ImageBuilder {
         layout.placeBound(definition.id, definition.variable);
       }
     }
-    return layout.finish();
+    Image image = layout.finish();
+    if (target_.traits.hasLaunchRecords) {
+      image.kernelAbi = loaderAbiOf(kernelAbiOf(module_));
+      image.codeObjectVersion = codeObjectVersionOf(module_);
+    }
+    return image;
   }
 
   /// The index of the definition of `id`, or kNone if the image will have none.
@@ -153,6 +163,7 @@ class ImageBuilder {
         if (global.alignLog2 != ir::kNaturalAlign)
           emission.code.alignment = std::max(emission.code.alignment, u64{1} << global.alignLog2);
       } else {
+        if (target_.traits.isGpu) checkGpuVariable(globals_, definition.id);
         definition.variable =
             layOutVariable(globals_, definition.id, pipeline.layoutFor(definition.id), target_);
       }
@@ -207,6 +218,21 @@ class ImageBuilder {
     const auto [entry, isNew] = available_.try_emplace(id);
     if (isNew) entry->second = options_.isAvailable(globals_.symbolName(id));
     return entry->second;
+  }
+
+  void completeKernels() {
+    std::vector<Emission*> functions;
+    for (Definition& definition : definitions_) {
+      if (definition.function && !definition.error) functions.push_back(&*definition.function);
+    }
+    const std::vector<CallNeeds> needs = sumCallNeeds(functions);
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      try {
+        if (functions[i]->kernel) target_.provideFor(*functions[i]->kernel, needs[i]);
+      } catch (Failure& failure) {
+        refuse(definitions_[indices_.at(functions[i]->function)], std::move(failure.error));
+      }
+    }
   }
 
   void spreadErrors() {

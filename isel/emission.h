@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "isel/call_needs.h"
 #include "isel/image.h"
 #include "isel/machine_ir.h"
 
@@ -90,6 +91,9 @@ struct Emission {
   std::vector<std::pair<u32, u32>> locations;  ///< Offsets in the code, and their locations.
   std::string text;
   std::optional<KernelInfo> kernel;
+  CallSummary calls;  ///< Only on a GPU.
+  /// Another compiler's code could not call it, so no other object is offered its symbol.
+  bool hasOwnConvention = false;
 };
 
 }  // namespace lockstep::isel

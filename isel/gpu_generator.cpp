@@ -5,6 +5,8 @@
 #include "isel/legalise/limbs.h"
 #include "isel/local_memory.h"
 #include "jit/opt/promote_slots.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
 
 namespace lockstep::isel {
 namespace {
@@ -117,6 +119,13 @@ bool readsLaunchRecord(const Inst& inst) {
          intrinsicOf(inst) <= ir::Intrinsic::KernelArguments;
 }
 
+void checkObjectFormat(const ir::Module& module, ir::KernelAbi abi) {
+  if (module.triple.find("amdpal") != std::string::npos) unsupported("an object for amdpal");
+  if (const u32 version = codeObjectVersionOf(module);
+      loaderAbiOf(abi) == KernelInfo::Abi::Hsa && (version < 4 || version > 6))
+    unsupported(cat("a code object of version ", version, "; Lockstep writes 4 to 6"));
+}
+
 }  // namespace
 
 void GpuGenerator::select(ir::Function& function, opt::Folder& folder, MachineFunction& machine) {
@@ -126,6 +135,8 @@ void GpuGenerator::select(ir::Function& function, opt::Folder& folder, MachineFu
     if (traits_.hasLaunchRecords) context_.abi = kernelAbiOf(module);
     if (traits_.hasCalls && calls_->hasCalls) context_.calls = &*calls_;
   }
+  if (traits_.hasLaunchRecords && traits_.linking != ir::Linking::InMemory)
+    checkObjectFormat(module, context_.abi);
   const auto next = [&]() -> const ir::Function& {
     std::swap(function, spare_);
     return spare_;

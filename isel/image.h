@@ -105,6 +105,8 @@ struct Image {
   std::vector<std::string> sourceFiles;
   std::vector<Symbol> symbols;
   std::vector<KernelInfo> kernels;
+  KernelInfo::Abi kernelAbi = KernelInfo::Abi::Bare;  ///< Also of an image without kernels.
+  u32 codeObjectVersion = 0;                          ///< For amdhsa.
   std::vector<Refusal> refusals;
   bool isLinked = false;  ///< Its sections must stay as far apart as their `linkedAddress`es are.
   Hooks constructors{"llvm.global_ctors", ".init_array"};

@@ -162,6 +162,7 @@ void ImageLayout::placeFunction(const Emission& function, const SectionPlan::Cho
   }
   if (!function.frame.bytes.empty()) placeFrame(function, symbol, pool);
   if (!function.locations.empty()) placeLines(function, image_.symbols[symbol].offset);
+  if (function.hasOwnConvention) image_.symbols[symbol].binding = Symbol::Binding::Local;
   if (function.kernel) {
     image_.symbols[symbol].kernel = image_.kernels.size();
     image_.kernels.push_back(*function.kernel);

@@ -66,6 +66,12 @@ struct KernelInfo {
     kPrivateSize = 1 << 6,  ///< One.
   };
 
+  /// The size of the largest group that it was asked to suit, or 0.
+  u32 largestGroup() const {
+    const u32 required = requiredGroupSize[0] * requiredGroupSize[1] * requiredGroupSize[2];
+    return maxGroupSize != 0 ? maxGroupSize : required;
+  }
+
   u32 scalarRegisters = 0;
   u32 vectorRegisters = 0;
   u32 localBytes = 0;                         ///< Of the kernel's own variables. Local arguments follow them.
@@ -85,6 +91,8 @@ struct KernelInfo {
   u32 argumentAlignment = 16;              ///< That the segment needs.
   std::array<u32, 3> requiredGroupSize{};  ///< Zeros if any will do.
   u32 maxGroupSize = 0;                    ///< 0 for the hardware's limit.
+  bool hasUniformGroups = false;           ///< No group is smaller than the others.
+  bool keepsBarriers = false;              ///< Also where a group can only have one wave.
 };
 
 }  // namespace lockstep::isel

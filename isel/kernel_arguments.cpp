@@ -5,6 +5,7 @@
 
 #include "isel/legalise/limbs.h"
 #include "isel/local_memory.h"
+#include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -178,14 +179,25 @@ std::string openClName(ir::Type type) {
 
 }  // namespace
 
+KernelInfo::Abi loaderAbiOf(KernelAbi abi) {
+  switch (abi) {
+    case KernelAbi::Bare: return KernelInfo::Abi::Bare;
+    case KernelAbi::Mesa: return KernelInfo::Abi::Mesa;
+    case KernelAbi::HsaV4:
+    case KernelAbi::HsaV5: break;
+  }
+  return KernelInfo::Abi::Hsa;
+}
+
 KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& kernel,
                                  const ir::DataLayout& data, KernelAbi abi) {
   const ir::TypeLayout layout(data, module.types);
   const u32 start = firstArgumentByte(abi);
-  info.abi = abi == KernelAbi::Bare   ? KernelInfo::Abi::Bare
-             : abi == KernelAbi::Mesa ? KernelInfo::Abi::Mesa
-                                      : KernelInfo::Abi::Hsa;
-  info.listsArguments = true;
+  info.abi = loaderAbiOf(abi);
+  info.listsArguments = info.keepsBarriers = true;
+  info.requiredGroupSize = kernel.requiredGroupSize;
+  info.maxGroupSize = maxGroupSizeOf(kernel);
+  info.hasUniformGroups = kernel.attrs.value(ir::Attr::UniformWorkGroupSize) == "true";
   u64 end = 0;
   for (const ir::Parameter& param : kernel.params) {
     const Type type = passedType(module, param);
@@ -213,6 +225,9 @@ KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& k
   implicitStart = start + alignUp(end, implicit.alignment);
   for (const ir::LaunchRecord::Field& field : implicit.fields)
     info.arguments.push_back(hiddenArgument(field, implicitStart));
+  constexpr u32 kDynamicLocalBytesField = 120;
+  if (abi == KernelAbi::HsaV5)
+    info.arguments.push_back({Kind::DynamicLocalBytes, 0, implicitStart + kDynamicLocalBytesField, 4});
   info.argumentBytes = implicitStart + implicit.size;
 }
 

@@ -6,6 +6,8 @@
 
 namespace lockstep::isel {
 
+KernelInfo::Abi loaderAbiOf(ir::KernelAbi abi);
+
 /// Where a kernel's arguments lie.
 struct KernelSignature {
   KernelSignature() = default;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -9,9 +11,32 @@ namespace lockstep::isel {
 
 using ir::Op;
 
+void checkGpuVariable(const Globals& globals, ir::GlobalId id) {
+  const ir::Global& variable = globals[id];
+  const ir::Body& constants = globals.moduleOf(id).constants;
+  if (variable.kind != ir::Global::Kind::Variable) return;
+  const bool isHookList = variable.name == "llvm.global_ctors" || variable.name == "llvm.global_dtors";
+  const auto isApart = [](ir::Type pointer) {
+    return pointer.addressSpace() == kLocalSpace || pointer.addressSpace() == kPrivateSpace;
+  };
+  for (std::vector work{variable.initializer}; !work.empty();) {
+    const ir::Inst& inst = constants[work.back()];
+    work.pop_back();
+    if (inst.op == Op::Global && isHookList) unsupported("a constructor or destructor on a GPU");
+    if ((inst.op == Op::Global && inst.type.addressSpace() == kLocalSpace) ||
+        (inst.op == Op::AddrSpaceCast && (isApart(inst.type) || isApart(constants.typeOf(inst.args[0])))))
+      unsupported("an address in private or local memory, in an initializer");
+    std::ranges::copy(constants.operands(inst), std::back_inserter(work));
+  }
+}
+
 void LocalLayout::place(const ir::Function& function, std::span<const ir::GlobalId> shared) {
   constexpr u32 kDynamicAlignment = 16;
-  size_ = 0;
+  // LLVM's own layout of local memory leaves this attribute, and code may then use plain addresses below it.
+  size_ = numberOf(globals_.functionOf(function.global), ir::Attr::AmdgpuLdsSize, 0);
+  if (size_ > limit_) unsupported(cat("more than ", limit_, " bytes of local memory"));
+  if (size_ != 0 && !shared.empty())
+    unsupported("\"amdgpu-lds-size\" beside the local variables of a callee");
   addresses_.clear();
   knowsEnd_ = function.callConv == ir::CallConv::Kernel;
   for (const ir::GlobalId id : shared) add(id);

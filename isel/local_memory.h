@@ -10,6 +10,9 @@ namespace lockstep::isel {
 
 enum AddressSpace : u8 { kGenericSpace = 0, kLocalSpace = 3, kConstantSpace = 4, kPrivateSpace = 5 };
 
+/// Throws a Failure for a variable whose value no GPU's loader could provide.
+void checkGpuVariable(const Globals& globals, ir::GlobalId id);
+
 /// Places a function's local variables from address 0.
 class LocalLayout {
  public:

@@ -1,7 +1,6 @@
 #include "isel/pipeline.h"
 
 #include <algorithm>
-#include <set>
 
 #include "isel/allocate/checker.h"
 #include "isel/legalise/legalise.h"
@@ -22,35 +21,15 @@ constexpr std::string_view kPassNames[] = {"lower", "optimise", "legalise", "sel
 
 /// A slot's address may have been kept in another slot, so promotion takes a few rounds.
 constexpr int kPromotionRounds = 3;
+/// A callee's address may show only once a replay has removed a loop. Beyond these, that is recursion.
+constexpr int kInliningRounds = 16;
 
-bool needsOwnFrame(const ir::Function& function, const opt::Traits& traits) {
+bool needsOwnFrame(const ir::Function& function, const ir::Function& caller, const opt::Traits& traits) {
+  if (function.attrs.has(ir::Attr::ProbeStack) && !caller.attrs.has(ir::Attr::ProbeStack)) return true;
   const auto isCopied = [&](const ir::Parameter& param) {
     return traits.passesByValOnStack && param.attributes.has(ir::kByVal);
   };
   return std::ranges::any_of(function.params, isCopied) || opt::growsStack(function);
-}
-
-using Bodies = std::set<const ir::Function*>;
-
-Bodies inlinedBy(const opt::Inliner& inliner, const ir::Function& caller) {
-  Bodies callees;
-  for (const Inst& inst : caller.insts) {
-    if (const ir::Function* callee = inst.op == Op::Call ? inliner.calleeOf(caller, inst) : nullptr)
-      callees.insert(callee);
-  }
-  return callees;
-}
-
-bool inlinesItself(const opt::Inliner& inliner, const ir::Function* function) {
-  Bodies reached;
-  for (std::vector work{function}; !work.empty();) {
-    const Bodies callees = inlinedBy(inliner, *work.back());
-    work.pop_back();
-    for (const ir::Function* callee : callees) {
-      if (reached.insert(callee).second) work.push_back(callee);
-    }
-  }
-  return reached.contains(function);
 }
 
 /// Replaces the global that holds DSPControl by a stack slot that starts at zero.
@@ -82,7 +61,7 @@ Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOp
       generator_(target.createGenerator(globals)),
       folder_(target.traits, generator_->expander()),
       calleeFolder_(target.traits, generator_->expander()),
-      inliner_(folder_, [this](ir::GlobalId id) { return bodyToInline(id); }),
+      inliner_(folder_, [this](ir::GlobalId id, std::size_t depth) { return bodyToInline(id, depth); }),
       allocator_(target.registers) {
   if (target.traits.isGpu && target.traits.hasCalls) calls_.emplace(globals.moduleOf(0));
 }
@@ -111,9 +90,12 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   generator_->select(function_, folder_, machine_);
   dump("select");
 
-  allocator_.run(machine_);
+  const RegisterFile* fewer = generator_->fewerRegisters();
+  Allocator& allocator = fewer ? narrowAllocators_.try_emplace(fewer, *fewer).first->second : allocator_;
+  allocator.run(machine_);
   dump("allocate");
-  if (options_.checkAllocation) checkAllocation(machine_, target_.registers, allocator_.liveness());
+  if (options_.checkAllocation)
+    checkAllocation(machine_, fewer ? *fewer : target_.registers, allocator.liveness());
 
   emission.code.alignment = target_.format.functionAlignment;
   emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
@@ -132,7 +114,29 @@ opt::Lowering& Pipeline::loweringFor(ir::GlobalId id, opt::Folder& folder) {
   return lowerings_.try_emplace({&folder, first}, folder, globals_.moduleOf(id), first).first->second;
 }
 
-const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
+std::vector<bool> Pipeline::findInlinedOnly() const {
+  const ir::Module& module = globals_.moduleOf(0);
+  const auto isCandidate = [&](const ir::Function& function) {
+    return module.globals[function.global].isLocal() && function.callConv != ir::CallConv::Kernel &&
+           !function.attrs.has(ir::Attr::NoInline) &&
+           (function.attrs.has(ir::Attr::AlwaysInline) || target_.traits.isGpu);
+  };
+  std::vector<bool> found(module.globals.size());
+  if (std::ranges::none_of(module.functions, isCandidate)) return found;
+  for (const ir::Function& user : module.functions) {
+    for (const Inst& inst : user.insts) {
+      if (inst.op == Op::Global && inst.imm != user.global && module.globals[inst.imm].function != kNone)
+        found[inst.imm] = isCandidate(module.functionOf(inst.imm));
+    }
+  }
+  // Among these are the members of llvm.used.
+  for (const Inst& inst : module.constants.insts) {
+    if (inst.op == Op::Global) found[inst.imm] = false;
+  }
+  return found;
+}
+
+const ir::Function* Pipeline::bodyToInline(ir::GlobalId id, std::size_t depth) {
   const ir::Global& global = globals_[id];
   if (global.kind != ir::Global::Kind::Function || !global.defined) return nullptr;
   const ir::Function& callee = globals_.functionOf(id);
@@ -146,35 +150,34 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id) {
   if (calls_ && !library::contains(id) && calls_->staysCalled[id]) return nullptr;
   if (!global.unsupported.empty())
     unsupported(cat(global.unsupported, ", in ", text::spellName('@', global.name)));
-  if (prefersCalls && needsOwnFrame(callee, target_.traits)) return nullptr;
+  if (prefersCalls && needsOwnFrame(callee, globals_.functionOf(id_), target_.traits)) return nullptr;
+  if (calls_ && target_.traits.linking != ir::Linking::InMemory && global.isInterposable() && !isWanted)
+    unsupported(cat("a call of ", text::spellName('@', global.name), ", which a linker may replace"));
+  if (prefersCalls && depth >= kMaxExportedDepth && !global.isLocal() && !library::contains(id)) {
+    isTooDeep_ = true;
+    return nullptr;
+  }
   if (const auto known = callees_.find(id); known != callees_.end()) return &known->second;
-  ir::Function lowered;
-  loweringFor(id, calleeFolder_).run(callee, lowered);
-  return &callees_.emplace(id, std::move(lowered)).first->second;
+  // The copy has no room to spare, which counts when there are many small callees.
+  loweringFor(id, calleeFolder_).run(callee, callee_);
+  return &callees_.emplace(id, callee_).first->second;
 }
 
 void Pipeline::inlineCalls() {
-  Bodies seen;
-  for (std::size_t depth = 0; (needs_ & opt::kHasCalls) != 0; ++depth) {
-    const Bodies callees = inlinedBy(inliner_, function_);
-    const bool returnsToCycle = std::ranges::any_of(callees, [&](const ir::Function* callee) {
-      return !seen.insert(callee).second && inlinesItself(inliner_, callee);
-    });
-    const bool hasWork = !callees.empty();
-    // Recursion through a pointer shows only as calls that nest deeper than there are callees.
-    const bool isRecursive = returnsToCycle || (hasWork && depth > seen.size());
-    if (hasWork && !isRecursive) {
-      replay([&](Folder&, const ir::Function& from, ir::Function& to) { return inliner_.run(from, to); });
-      continue;
-    }
-    if (target_.traits.hasCalls) return;
-    if (isRecursive) unsupported("recursion on a GPU");
-    const Inst& callee =
-        function_[function_.operands(*std::ranges::find(function_.insts, Op::Call, &Inst::op))[0]];
-    unsupported(callee.op == Op::Global ? cat("a call of the external ",
-                                              text::spellName('@', globals_[callee.imm].name), " on a GPU")
-                                        : "an indirect call on a GPU");
+  bool isRecursive = false;
+  isTooDeep_ = false;
+  for (int round = 1; (needs_ & opt::kHasCalls) != 0 && !isRecursive && !isTooDeep_; ++round) {
+    if (!inliner_.hasWork(function_)) break;
+    replay([&](Folder&, const ir::Function& from, ir::Function& to) { return inliner_.run(from, to); });
+    isRecursive = inliner_.metRecursion() || round == kInliningRounds;
   }
+  if ((needs_ & opt::kHasCalls) == 0 || target_.traits.hasCalls) return;
+  if (isRecursive) unsupported("recursion on a GPU");
+  const Inst& callee =
+      function_[function_.operands(*std::ranges::find(function_.insts, Op::Call, &Inst::op))[0]];
+  unsupported(callee.op == Op::Global ? cat("a call of the external ",
+                                            text::spellName('@', globals_[callee.imm].name), " on a GPU")
+                                      : "an indirect call on a GPU");
 }
 
 void Pipeline::keepDspControlInFrame() {

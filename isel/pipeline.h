@@ -19,11 +19,14 @@ class Pipeline {
 
   /// Throws a Failure if the function cannot be compiled.
   void compile(ir::GlobalId id, Emission& emission);
+  /// By global: whether it is a local function that is there only to be inlined, and so needs no code of its
+  /// own unless some code still refers to it.
+  std::vector<bool> findInlinedOnly() const;
   const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout(); }
 
  private:
   opt::Lowering& loweringFor(ir::GlobalId id, opt::Folder& folder);
-  const ir::Function* bodyToInline(ir::GlobalId id);
+  const ir::Function* bodyToInline(ir::GlobalId id, std::size_t depth);
   void inlineCalls();
   void promoteSlots();
   void keepDspControlInFrame();
@@ -39,14 +42,17 @@ class Pipeline {
   opt::Folder calleeFolder_;
   std::map<std::pair<const opt::Folder*, ir::GlobalId>, opt::Lowering> lowerings_;
   std::map<ir::GlobalId, ir::Function> callees_;
+  ir::Function callee_;
   opt::Inliner inliner_;
   Allocator allocator_;
+  std::map<const RegisterFile*, Allocator> narrowAllocators_;
   std::optional<CallGraph> calls_;
 
   ir::GlobalId id_ = kNone;
   ir::Function function_;
   ir::Function spare_;
   unsigned needs_ = 0;
+  bool isTooDeep_ = false;  // Inlining has left a call for that reason alone.
   MachineFunction machine_;
 };
 

@@ -16,7 +16,9 @@ class Folder;
 namespace lockstep::isel {
 
 class Globals;
+struct CallNeeds;
 struct Emission;
+struct KernelInfo;
 struct MachineFunction;
 
 /// A target's passes, with whatever memory they reuse from one function to the next. One thread uses it.
@@ -32,6 +34,8 @@ class Generator {
   }
   /// Turns a legal function into machine IR. It may first change `function`, as a GPU does to structure it.
   virtual void select(ir::Function& function, opt::Folder& folder, MachineFunction& machine) = 0;
+  /// The registers for the function that was just selected, if it may not have all of the target's.
+  virtual const RegisterFile* fewerRegisters() { return nullptr; }
   /// Takes an allocated function the rest of the way: frame, layout, encoding and text.
   virtual void finish(MachineFunction& machine, Emission& emission) = 0;
 };
@@ -64,6 +68,8 @@ class Target {
   /// if the type is unknown or the value out of its reach. Without explicit addends, an object file's
   /// addend is stored by a call with `address` 0.
   virtual bool relocate(u32 type, u8* place, u64 address, u64 value) const = 0;
+  /// Completes a kernel once its callees are compiled. Throws a Failure if it cannot have what they need.
+  virtual void provideFor(KernelInfo& /*kernel*/, const CallNeeds& /*needs*/) const {}
 
   opt::Traits traits;
   RegisterFile registers;

@@ -4,13 +4,15 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/elf_file.h"
+#include "targets/amd_processors.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
-#include "targets/gcn/machine_code.h"
+#include "targets/gcn/resources.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -24,13 +26,6 @@ using Bytes = std::vector<u8>;
 using Kind = KernelArgument::Kind;
 
 constexpr u32 kWaveLanes = 64;
-
-struct Processor {
-  u32 flags;
-  u16 major;
-  u16 stepping;
-};
-constexpr Processor kProcessors[] = {{0x20, 6, 0}, {0x23, 7, 1}, {0x29, 8, 2}};
 
 /// Writes MessagePack in its widest forms.
 class Packer {
@@ -75,6 +70,7 @@ std::string valueKindOf(const KernelArgument& argument) {
     case Kind::Remainder: return hidden("remainder");
     case Kind::GlobalOffset: return hidden("global_offset");
     case Kind::Dimensions: return "hidden_grid_dims";
+    case Kind::DynamicLocalBytes: return "hidden_dynamic_lds_size";
     default: return "hidden_none";
   }
 }
@@ -93,10 +89,10 @@ void packArgument(Packer& out, const KernelArgument& argument) {
   if (isLocal) out.entry(".pointee_align", argument.pointeeAlignment);
 }
 
-void packKernel(Packer& out, const std::string& name, const KernelInfo& kernel) {
-  // A group's waves share four files of 256 vector registers.
-  const u32 waves = std::min<u32>(4 * (256 / alignUp(kernel.vectorRegisters, 4)), 16);
-  out.map(12);
+void packKernel(Packer& out, const std::string& name, const KernelInfo& kernel, u32 version) {
+  const bool requiresSize = kernel.requiredGroupSize[0] != 0;
+  const bool saysUniform = kernel.hasUniformGroups && version >= 5;
+  out.map(12 + (requiresSize ? 1 : 0) + (saysUniform ? 1 : 0));
   out.entry(".name", name);
   out.entry(".symbol", name + ".kd");
   out.entry(".kernarg_segment_size", kernel.argumentBytes);
@@ -107,7 +103,15 @@ void packKernel(Packer& out, const std::string& name, const KernelInfo& kernel) 
   out.entry(".wavefront_size", kWaveLanes);
   out.entry(".sgpr_count", kernel.scalarRegisters);
   out.entry(".vgpr_count", kernel.vectorRegisters);
-  out.entry(".max_flat_workgroup_size", kWaveLanes * waves);
+  out.entry(".max_flat_workgroup_size", kernel.maxGroupSize != 0
+                                            ? kernel.maxGroupSize
+                                            : targets::gcn::groupForVgprs(kernel.vectorRegisters));
+  if (requiresSize) {
+    out.text(".reqd_workgroup_size");
+    out.array(kernel.requiredGroupSize.size());
+    for (const u32 size : kernel.requiredGroupSize) out.number(size);
+  }
+  if (saysUniform) out.entry(".uniform_work_group_size", 1);
   out.text(".args");
   out.array(kernel.arguments.size());
   for (const KernelArgument& argument : kernel.arguments) packArgument(out, argument);
@@ -118,15 +122,13 @@ class CodeObjectWriter {
   CodeObjectWriter(isel::Image image, const isel::Target& target)
       : image_(std::move(image)),
         file_(target),
-        processor_(*std::ranges::find(kProcessors, target.format.flags, &Processor::flags)),
-        isMesa_(image_.kernels[0].abi == KernelInfo::Abi::Mesa),
-        isVersion5_(
-            std::ranges::count(image_.kernels[0].arguments, Kind::GroupCount, &KernelArgument::kind) != 0) {}
+        processor_(*targets::findAmdProcessor(target.format.flags)),
+        isMesa_(image_.kernelAbi == KernelInfo::Abi::Mesa) {}
 
   Bytes write() {
-    const u32 count = image_.symbols.size();
-    for (u32 i = 0; i < count; ++i) {
-      if (image_.symbols[i].kernel != kNone) isMesa_ ? addHeader(image_.symbols[i]) : addDescriptor(i);
+    if (isMesa_) addHeaders();
+    for (u32 i = 0, count = isMesa_ ? 0 : image_.symbols.size(); i < count; ++i) {
+      if (image_.symbols[i].kernel != kNone) addDescriptor(i);
     }
     const std::vector<u32> numbers = file_.addImage(image_);
     for (u32 i = 0; i < numbers.size(); ++i) {
@@ -141,7 +143,7 @@ class CodeObjectWriter {
     if (!isMesa_) addMetadata();
     Bytes bytes = file_.finish();
     bytes[EI_OSABI] = isMesa_ ? kMesaAbi : kHsaAbi;
-    bytes[EI_ABIVERSION] = isMesa_ ? 0 : isVersion5_ ? 3 : 2;
+    bytes[EI_ABIVERSION] = isMesa_ ? 0 : image_.codeObjectVersion - 2;
     return bytes;
   }
 
@@ -167,12 +169,12 @@ class CodeObjectWriter {
     return record;
   }
 
-  /// Puts an amd_kernel_code_t before the kernel's code, and makes that its symbol.
-  void addHeader(Symbol& symbol) {
-    const KernelInfo& kernel = image_.kernels[symbol.kernel];
+  /// An amd_kernel_code_t.
+  Bytes headerOf(const KernelInfo& kernel) const {
     Bytes header = describe(kernel, kMesaHeaderBytes);
     store(header, 0, 1 | u64{2} << 32, 8);
-    store(header, 8, 1 | processor_.major << 16 | u64{processor_.stepping} << 48, 8);
+    store(header, 8,
+          1 | processor_.major << 16 | u64{processor_.minor} << 32 | u64{processor_.stepping} << 48, 8);
     store(header, 16, kMesaHeaderBytes);
     store(header, 60, kernel.privateBytes);
     store(header, 64, kernel.localBytes);
@@ -181,15 +183,37 @@ class CodeObjectWriter {
     // The logarithms of three alignments, and of the wave's size.
     store(header, 100, 0x06040400 | floorLog2(kernel.argumentAlignment));
     store(header, 104, ~u32{0});
+    return header;
+  }
 
+  /// Puts a header before each kernel's code, and makes that its symbol.
+  void addHeaders() {
+    std::vector<u64> starts(image_.kernels.size());  // Kernels are listed in the order of their code.
+    for (Symbol& symbol : image_.symbols) {
+      if (symbol.kernel == kNone) continue;
+      starts[symbol.kernel] = symbol.offset;
+      symbol.size += kMesaHeaderBytes;
+    }
     isel::Section& text = image_[SectionId::Text];
-    text.bytes.insert(text.bytes.begin() + symbol.offset, header.begin(), header.end());
-    text.size += header.size();
-    for (isel::Relocation& relocation : text.relocations)
-      relocation.offset += relocation.offset >= symbol.offset ? header.size() : 0;
-    for (Symbol& other : image_.symbols)
-      other.offset += other.section == SectionId::Text && other.offset > symbol.offset ? header.size() : 0;
-    symbol.size += header.size();
+    const Bytes code = std::exchange(text.bytes, {});
+    auto next = code.begin();
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      const Bytes header = headerOf(image_.kernels[i]);
+      text.bytes.insert(text.bytes.end(), next, code.begin() + starts[i]);
+      text.bytes.insert(text.bytes.end(), header.begin(), header.end());
+      next = code.begin() + starts[i];
+    }
+    text.bytes.insert(text.bytes.end(), next, code.end());
+    text.size = text.bytes.size();
+
+    const auto moved = [&](u64 offset) {
+      return offset + kMesaHeaderBytes * (std::ranges::lower_bound(starts, offset) - starts.begin());
+    };
+    // No kernel starts with a relocation.
+    for (isel::Relocation& relocation : text.relocations) relocation.offset = moved(relocation.offset);
+    for (Symbol& symbol : image_.symbols) {
+      if (symbol.section == SectionId::Text) symbol.offset = moved(symbol.offset);
+    }
   }
 
   void addDescriptor(u32 code) {
@@ -237,13 +261,13 @@ class CodeObjectWriter {
     metadata.text("amdhsa.version");
     metadata.array(2);
     metadata.number(1);
-    metadata.number(isVersion5_ ? 2 : 1);
-    metadata.entry("amdhsa.target",
-                   cat("amdgcn-amd-amdhsa--gfx", processor_.major, '0', processor_.stepping));
+    metadata.number(image_.codeObjectVersion >= 5 ? 2 : 1);
+    metadata.entry("amdhsa.target", cat("amdgcn-amd-amdhsa--", processor_.name));
     metadata.text("amdhsa.kernels");
     metadata.array(image_.kernels.size());
     for (const Symbol& symbol : image_.symbols) {
-      if (symbol.kernel != kNone) packKernel(metadata, symbol.name, image_.kernels[symbol.kernel]);
+      if (symbol.kernel != kNone)
+        packKernel(metadata, symbol.name, image_.kernels[symbol.kernel], image_.codeObjectVersion);
     }
     constexpr std::string_view kOwner = "AMDGPU";
     Bytes note;
@@ -258,16 +282,13 @@ class CodeObjectWriter {
 
   isel::Image image_;
   ElfFile file_;
-  Processor processor_;
+  const targets::AmdProcessor& processor_;
   bool isMesa_;
-  bool isVersion5_;
 };
 
 }  // namespace
 
-bool isCodeObject(const isel::Image& image) {
-  return !image.kernels.empty() && image.kernels[0].abi != KernelInfo::Abi::Bare;
-}
+bool isCodeObject(const isel::Image& image) { return image.kernelAbi != KernelInfo::Abi::Bare; }
 
 std::vector<u8> writeCodeObject(isel::Image image, const isel::Target& target) {
   return CodeObjectWriter(std::move(image), target).write();

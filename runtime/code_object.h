@@ -8,7 +8,7 @@ class Target;
 
 namespace lockstep::runtime {
 
-/// Whether the image's kernels follow the amdhsa or the mesa3d ABI.
+/// Whether the image follows the amdhsa or the mesa3d ABI.
 bool isCodeObject(const isel::Image& image);
 
 /// Such an image as a relocatable ELF object, with the descriptors and metadata by which its ABI knows

@@ -8,6 +8,11 @@
 
 #include "sim/machine.h"
 
+namespace lockstep::ir {
+struct Function;
+struct Module;
+}  // namespace lockstep::ir
+
 namespace lockstep::sim {
 
 using Extent = std::array<u32, 3>;
@@ -47,7 +52,10 @@ struct Launch {
   Grid grid;
   std::vector<LaunchArgument> arguments;
   u32 dynamicLocalBytes = 0;  ///< For HIP's `extern __shared__`, which follows the kernel's variables.
-  unsigned threads = 1;       ///< With one, every run is the same.
+  /// What each work-item gets beyond its kernel's own stack, if the kernel cannot tell how much it needs. The
+  /// hardware's limit still holds.
+  u32 dynamicStackBytes = kNone;
+  unsigned threads = 1;  ///< With one, every run is the same.
   std::chrono::milliseconds limit{60'000};
   /// What a simulator allows any one group, or 0 for no more than `limit`.
   std::chrono::milliseconds groupLimit{0};
@@ -75,5 +83,13 @@ inline constexpr u32 kMaxGroupSize = 1024;
 
 /// Refuses a grid that no GPU can run.
 std::optional<Error> checkGrid(const Grid& grid);
+/// Refuses a group that the kernel was not compiled for. Zeros stand for any.
+std::optional<Error> checkGroupSize(std::string_view kernel, const Extent& required, u32 most,
+                                    const Grid& grid);
+/// Refuses a launch that the IR rules out, or that would need the module's constructors to have run.
+std::optional<Error> checkLaunch(const ir::Module& module, const ir::Function& kernel, const Grid& grid);
+
+/// As `64,1,1`.
+std::string spell(const Extent& extent, unsigned dimensions = 3);
 
 }  // namespace lockstep::sim

@@ -158,6 +158,7 @@ Result<Reply> Program::launch(std::string_view target, std::string_view kernel, 
                   .limit = limitOf(seconds)};
     launch.grid.dimensions = size.global[2] > 1 ? 3 : size.global[1] > 1 ? 2 : 1;
     if (std::optional<Error> error = checkGrid(launch.grid)) return *error;
+    if (std::optional<Error> error = checkLaunch(module, function, launch.grid)) return *error;
 
     const char* likeness = module.triple.starts_with("r600") ? "redwood" : "tonga";
     const compare::Setting setting(module, (spec ? spec : targets::find(likeness))->dataLayout());

@@ -1,6 +1,8 @@
 #include "targets/targets.h"
 
-#include <utility>
+#include <vector>
+
+#include "targets/amd_processors.h"
 
 namespace lockstep::targets {
 namespace {
@@ -25,9 +27,6 @@ constexpr TargetSpec kTargets[] = {
     {"tonga", Gcn, 0, 3, "AMD GCN 3 (gfx802)"},
     {"redwood", R600, 0, 0, "AMD R600 family, Evergreen"},
 };
-
-constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"gfx600", "tahiti"}, {"SI", "tahiti"}, {"gfx701", "hawaii"}, {"gfx802", "tonga"}, {"gfx803", "tonga"}};
 
 // Every processor with AVX2 has the rest of x86-64-v3, unless a hypervisor hides part of it.
 u16 hostFeatures() {
@@ -67,13 +66,19 @@ const TargetSpec& host() {
 
 const TargetSpec* find(std::string_view name) {
   if (name == "host") return &host();
-  for (const auto& [alias, meaning] : kAliases) {
-    if (name == alias) name = meaning;
-  }
   for (const TargetSpec& spec : kTargets) {
     if (spec.name == name) return &spec;
   }
-  return nullptr;
+  const AmdProcessor* processor = findAmdProcessor(name);
+  if (!processor || !processor->isCompiled) return nullptr;
+  if (processor == findAmdProcessor(processor->target)) return find(processor->target);
+  static const std::vector<TargetSpec> siblings = [] {
+    std::vector<TargetSpec> specs;
+    for (const AmdProcessor& row : amdProcessors())
+      specs.emplace_back(*find(row.target)).processor = row.name;
+    return specs;
+  }();
+  return &siblings[processor - amdProcessors().data()];
 }
 
 }  // namespace lockstep::targets

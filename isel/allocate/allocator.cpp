@@ -160,6 +160,7 @@ PhysReg Allocator::groupHint(VReg value) {
     const bool fits = base >= 0 && base + count <= kMaxUnits && base % alignment == 0;
     if (fits && isAvailable(base + own - first, regClass)) return base + own - first;
   }
+  if ((regClass.units - occupied_ - promised_).size() < count) return kNoReg;
   for (unsigned base = 0; base + count <= kMaxUnits; base += alignment) {
     u32 free = 0;
     while (free < count && isAvailable(base + free, regClass) && !promised_.has(base + free)) ++free;

@@ -126,7 +126,7 @@ Value GpuExpansions::castPointer(Folder& f, const Inst& inst) {
           ? toLocal(f, low)
           : f.keep({.op = inst.op, .aux = kExpanded, .type = inst.type, .args = {low}, .imm = inst.imm});
   const Op origin = f.def(pointer).op;
-  if (origin == Op::Slot || origin == Op::Global || origin == Op::Add) return cast;
+  if (origin == Op::Slot || origin == Op::StackSave || origin == Op::Global || origin == Op::Add) return cast;
   return f.select(f.icmp(Cond::Eq, pointer, widens ? -1 : 0), widens ? 0 : -1, cast);
 }
 

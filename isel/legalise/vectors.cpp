@@ -28,11 +28,13 @@ class VectorSplitter : public opt::Rewriter {
   bool isSplit(Value value) const { return partType(source().typeOf(value)) != source().typeOf(value); }
   unsigned partLanes(Value value) const { return partType(source().typeOf(value)).lanes(); }
 
+  Value partOf(Value value, unsigned position) { return member(value, position, 1).first; }
+
   /// `count` lanes from `first` on, within one part. One lane comes as a scalar.
   Value chunk(Value value, unsigned first, unsigned count) {
     if (!source().typeOf(value).isVector()) return get(value);
     const unsigned lanes = partLanes(value);
-    const Value part = parts(value)[first / lanes];
+    const Value part = partOf(value, first / lanes);
     if (count == lanes) return part;
     return count == 1 ? f_.extract(part, first % lanes) : f_.slice(part, first % lanes, count);
   }
@@ -74,28 +76,32 @@ class VectorSplitter : public opt::Rewriter {
     join(value, chunks);
   }
 
+  /// Counts through the parts of both operands.
+  Value sourceOf(const Inst& shuffle, unsigned position) {
+    const unsigned count = listOf(shuffle.args[0]).count;
+    return partOf(shuffle.args[position / count], position % count);
+  }
+
   void splitShuffle(Value value, const Inst& inst) {
     const std::span<const i32> mask = source().shuffleMask(inst);
     const i32 inLanes = partLanes(inst.args[0]);
     const unsigned outLanes = partLanes(value);
-    Values sources = copyParts(inst.args[0]);
-    appendParts(inst.args[1], sources);
     Values chunks;
     if (inLanes == 1 || outLanes == 1) {
       for (const i32 lane : mask) {
-        const Value part = lane < 0 ? f_.undef(inst.type.element()) : sources[lane / inLanes];
+        const Value part = lane < 0 ? f_.undef(inst.type.element()) : sourceOf(inst, lane / inLanes);
         chunks.push_back(lane < 0 || inLanes == 1 ? part : f_.extract(part, lane % inLanes));
       }
       return join(value, chunks);
     }
     for (unsigned first = 0; first < mask.size(); first += outLanes)
-      chunks.push_back(gather(sources, mask.subspan(first, outLanes)));
+      chunks.push_back(gather(inst, mask.subspan(first, outLanes)));
     define(value, chunks);
   }
 
   /// One part of a shuffle: takes from two sources at a time, and blends what they give.
-  Value gather(const Values& sources, std::span<const i32> mask) {
-    const Type sourceType = f_.typeOf(sources[0]);
+  Value gather(const Inst& shuffle, std::span<const i32> mask) {
+    const Type sourceType = partType(source().typeOf(shuffle.args[0]));
     const i32 width = sourceType.lanes();
     std::vector<i32> used;
     for (const i32 lane : mask) {
@@ -112,7 +118,8 @@ class VectorSplitter : public opt::Rewriter {
         take[lane] = part == first ? mask[lane] % width : part == second ? width + mask[lane] % width : -1;
         blend[lane] = take[lane] < 0 ? lane : lane + mask.size();
       }
-      result = f_.shuffle(result, f_.shuffle(sources[first], sources[second], take), blend);
+      const std::array pair{sourceOf(shuffle, first), sourceOf(shuffle, second)};
+      result = f_.shuffle(result, f_.shuffle(pair[0], pair[1], take), blend);
     }
     return result;
   }
@@ -124,22 +131,29 @@ class VectorSplitter : public opt::Rewriter {
     const Value element = inst.op == Op::InsertElement ? get(inst.args[1]) : ir::kNoValue;
     const Value which = f_.lshr(lane, floorLog2(lanes));
     const Value within = f_.bitAnd(lane, lanes - 1);
+    const auto extracted = [&](Value part) {
+      return lanes == 1 ? part : f_.emit({.op = inst.op, .type = inst.type, .args = {part, within}});
+    };
+    const auto changed = [&](Value part) {
+      return lanes == 1 ? element
+                        : f_.emit({.op = inst.op, .type = f_.typeOf(part), .args = {part, element, within}});
+    };
+    if (f_.def(which).op == Op::Const && static_cast<u64>(f_.def(which).constant()) < listOf(vector).count) {
+      const u32 position = f_.def(which).constant();
+      const Value part = partOf(vector, position);
+      return inst.op == Op::ExtractElement ? define(value, extracted(part))
+                                           : define(value, withMember(vector, position, {changed(part), 1}));
+    }
     Values made = copyParts(vector);
     if (inst.op == Op::ExtractElement) {
       Value part = made[0];
       for (std::size_t i = 1; i < made.size(); ++i)
         part = f_.select(f_.icmp(Cond::Eq, which, i), made[i], part);
-      return define(value,
-                    lanes == 1 ? part : f_.emit({.op = inst.op, .type = inst.type, .args = {part, within}}));
+      return define(value, extracted(part));
     }
     for (std::size_t i = 0; i < made.size(); ++i) {
       const Value isHere = f_.icmp(Cond::Eq, which, i);
-      if (f_.isZero(isHere)) continue;
-      const Value changed =
-          lanes == 1
-              ? element
-              : f_.emit({.op = inst.op, .type = f_.typeOf(made[i]), .args = {made[i], element, within}});
-      made[i] = f_.select(isHere, changed, made[i]);
+      if (!f_.isZero(isHere)) made[i] = f_.select(isHere, changed(made[i]), made[i]);
     }
     define(value, made);
   }

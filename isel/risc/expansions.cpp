@@ -67,7 +67,7 @@ Value RiscExpansions::expand(Folder& f, const Inst& inst) {
   return Expansions::expand(f, inst);
 }
 
-void setCommonTraits(opt::Traits& traits, const Convention& convention) {
+void setCommonTraits(opt::Traits& traits, const Convention& convention, ir::Linking linking) {
   const unsigned integers = opt::kI32Class | (convention.wordBytes == 8 ? opt::kI64Class : 0);
   traits.registerBits = traits.extendedBits = 8 * convention.wordBytes;
   traits.resultRegisters = convention.resultRegisters;
@@ -75,6 +75,9 @@ void setCommonTraits(opt::Traits& traits, const Convention& convention) {
   traits.stackAlignLog2 = traits.sufficientAlignLog2 + 1;
   traits.vaListBytes = convention.wordBytes;
   traits.hasTailCalls = traits.hasLibm = true;
+  // A guest has one thread, and an object may be linked into any program.
+  traits.hasThreads = linking != ir::Linking::InMemory;
+  traits.threadLocals = traits.hasThreads ? opt::ThreadLocals::Native : opt::ThreadLocals::Plain;
   keepBasicOperations(traits, integers);
   traits.keep({Op::JumpTable}, opt::kVoidClass);
   traits.keep({Op::StackAlloc, Op::FPToSI, Op::Bitcast}, integers);

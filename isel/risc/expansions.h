@@ -21,6 +21,6 @@ class RiscExpansions : public Expansions {
 
 /// Sets the traits that follow from the convention, and keeps what SPARC and MIPS both have: floats, jump
 /// tables and a stack that grows.
-void setCommonTraits(opt::Traits& traits, const Convention& convention);
+void setCommonTraits(opt::Traits& traits, const Convention& convention, ir::Linking linking);
 
 }  // namespace lockstep::isel::risc

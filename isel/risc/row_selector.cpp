@@ -199,6 +199,9 @@ bool RowSelector::selectControl(const Inst& inst) {
     case Op::StackAlloc:
     case Op::StackSave:
     case Op::StackRestore: selectStack(inst); return true;
+    case Op::ThreadLocal:
+      emit(kThreadLocal, {defOf(reg(root())), {.kind = Kind::Global, .id = inst.imm}}, inst.aux);
+      return true;
     case Op::JumpTable:
       operands_.assign(1, scaled(inst.args[0]));
       for (unsigned i = 0; i < body().successors(inst.block).size(); ++i) operands_.push_back(successor(i));

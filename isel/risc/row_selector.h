@@ -35,8 +35,8 @@ class RowSelector : public Selector {
   virtual void constrain(MachineInst& /*inst*/) {}
   void result(const Term& term);
 
-  /// Takes calls, returns, the stack, and jump tables, whose index `scaled` multiplies by four. False for the
-  /// rest.
+  /// Takes calls, returns, the stack, thread-local variables and jump tables, whose index `scaled` multiplies
+  /// by four. False for the rest.
   bool selectControl(const Inst& inst);
   virtual Operand scaled(Value index) = 0;
   /// Emits a conditional branch to the root's first successor, or else to its second.

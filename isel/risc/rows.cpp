@@ -42,9 +42,9 @@ u32 Row::find(Field::Form form) const {
 }
 
 std::string_view InstructionSet::nameOf(u16 opcode) const {
-  static constexpr std::string_view kPseudoNames[] = {"constant",  "call",           "return",
-                                                      "tailjump",  "floatconstant",  "growstack",
-                                                      "copywords", "compareandswap", "jumptable"};
+  static constexpr std::string_view kPseudoNames[] = {
+      "constant",  "call",      "return",         "tailjump",  "floatconstant",
+      "growstack", "copywords", "compareandswap", "jumptable", "threadlocal"};
   return opcode < kFirstRow ? kPseudoNames[opcode - kConstant] : (*this)[opcode].name;
 }
 

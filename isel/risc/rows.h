@@ -61,6 +61,7 @@ struct Field {
     Named,     ///< A number that prints as one of `names`.
     Annul,     ///< As Named. If it is 1, the delay slot runs only when the branch is taken.
     Relative,  ///< A label, stored as a distance in words.
+    Symbol,    ///< Left for a relocation.
   };
 
   constexpr bool isWritten() const { return form == Result || form == Update; }
@@ -136,6 +137,7 @@ enum PseudoOpcode : u8 {
   kCopyWords,       ///< Two temporaries; base and offset of the source, and of the destination; the size.
   kCompareAndSwap,  ///< Defines what it finds; the address, what it expects, and the replacement.
   kJumpTable,       ///< Four times the index, then the blocks.
+  kThreadLocal,     ///< Defines this thread's address for a Global operand. aux: its TlsModel.
   kLabel,           ///< Only in a list of words.
   kFirstRow,
 };

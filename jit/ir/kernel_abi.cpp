@@ -1,7 +1,9 @@
 #include "jit/ir/kernel_abi.h"
 
 #include <algorithm>
+#include <charconv>
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/module.h"
 
 namespace lockstep::ir {
@@ -37,10 +39,36 @@ KernelAbi kernelAbiOf(const Module& module) {
   const auto names = [&](std::string_view system) { return module.triple.find(system) != std::string::npos; };
   if (names("mesa3d")) return KernelAbi::Mesa;
   if (!names("amdhsa") && std::ranges::none_of(module.functions, readsPacket)) return KernelAbi::Bare;
-  return module.flag("amdhsa_code_object_version") == "400" ||
-                 module.flag("amdgpu_code_object_version") == "400"
-             ? KernelAbi::HsaV4
-             : KernelAbi::HsaV5;
+  return codeObjectVersionOf(module) < 5 ? KernelAbi::HsaV4 : KernelAbi::HsaV5;
+}
+
+u32 codeObjectVersionOf(const Module& module) {
+  u32 hundredths = 500;
+  for (const char* key : {"amdgpu_code_object_version", "amdhsa_code_object_version"}) {
+    const std::string_view flag = module.flag(key);
+    std::from_chars(flag.begin(), flag.end(), hundredths);
+  }
+  return hundredths / 100;
+}
+
+u32 numberOf(const Function& function, Attr attribute, unsigned position) {
+  const std::string_view list = function.attrs.value(attribute);
+  std::size_t start = 0;
+  for (; position != 0; --position) start = std::min(list.find(',', start), list.size()) + 1;
+  start = std::min(list.find_first_not_of(' ', start), list.size());
+  u32 number = 0;
+  std::from_chars(list.begin() + start, list.end(), number);
+  return number;
+}
+
+u32 maxGroupSizeOf(const Function& function) { return numberOf(function, Attr::AmdgpuFlatWorkGroupSize, 1); }
+
+// From gfx10 on, 32 is the default.
+bool hasNarrowWaves(const Function& function) {
+  const AttributeSet& attributes = function.attrs;
+  if (const std::optional<bool> asked = targetFeature(attributes, "wavefrontsize32")) return *asked;
+  return attributes.value(Attr::TargetCpu).starts_with("gfx1") &&
+         !targetFeature(attributes, "wavefrontsize64").value_or(false);
 }
 
 LaunchRecord launchRecord(Intrinsic pointer, KernelAbi abi) {

@@ -7,13 +7,25 @@
 
 namespace lockstep::ir {
 
+struct Function;
 struct Module;
+enum class Attr : u8;
 
 /// How a kernel learns of its launch. Code-object version 6 is the same as 5 in this.
 enum class KernelAbi : u8 { Bare, Mesa, HsaV4, HsaV5 };
 
 /// By the triple. A module that names no system, but asks for the dispatch packet, is taken for amdhsa.
 KernelAbi kernelAbiOf(const Module& module);
+
+/// Of amdhsa's code objects, as the module's flag says.
+u32 codeObjectVersionOf(const Module& module);
+
+/// One of the numbers in an attribute such as "amdgpu-flat-work-group-size"="1,256", or 0 if it is absent.
+u32 numberOf(const Function& function, Attr attribute, unsigned position);
+/// The most work-items in a group that the function was written for, or 0 if it does not say.
+u32 maxGroupSizeOf(const Function& function);
+/// Whether it was written for a processor, or a mode of one, whose waves have 32 lanes.
+bool hasNarrowWaves(const Function& function);
 
 /// Where a kernel's own arguments start. They are aligned relative to it.
 constexpr u32 firstArgumentByte(KernelAbi abi) { return abi == KernelAbi::Bare ? 36 : 0; }

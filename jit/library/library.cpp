@@ -36,6 +36,7 @@ enum ModuleNumber : u8 {
   kSupport = 1,
   kDsp,
   kMaths,
+  kAtomics,
   kFirstFloat,
   kFirstDivision = kFirstFloat + kFloatWidths.size(),
   kModuleCount = kFirstDivision + 1 + floorLog2(ir::kMaxIntegerBits / kNarrowestDivision),
@@ -98,10 +99,30 @@ std::string mathsText() {
   return text;
 }
 
+/// `ptr` also stands for a word without a sign. Compilers differ on how they pass 16 bytes, so those go by
+/// address.
+std::string atomicsText() {
+  std::string text =
+      "declare void @__atomic_load(ptr, ptr, ptr, i32)\n"
+      "declare void @__atomic_store(ptr, ptr, ptr, i32)\n"
+      "declare void @__atomic_compare_exchange(ptr, ptr, ptr, ptr, i32, i32)\n";
+  std::string sized =
+      "declare iN @__atomic_load_$(ptr, i32)\n"
+      "declare void @__atomic_store_$(ptr, iN, i32)\n"
+      "declare void @__atomic_compare_exchange_$(ptr, ptr, iN, i32, i32)\n";
+  for (const char* update :
+       {"exchange", "fetch_add", "fetch_sub", "fetch_and", "fetch_nand", "fetch_or", "fetch_xor"})
+    append(sized, "declare iN @__atomic_", update, "_$(ptr, iN, i32)\n");
+  for (const unsigned bytes : {1, 2, 4, 8})
+    text += instantiate(sized, {{"iN", bytes == 8 ? "i64" : "ptr"}, {"$", cat(bytes)}});
+  return text;
+}
+
 std::string textOf(unsigned number) {
   if (number >= kFirstDivision)
     return instantiate(kDivideText, {{"iN", cat('i', kNarrowestDivision << (number - kFirstDivision))}});
   if (number >= kFirstFloat) return floatText(number - kFirstFloat);
+  if (number == kAtomics) return atomicsText();
   return number == kMaths ? mathsText() : std::string(number == kSupport ? kSupportText : kDspText);
 }
 
@@ -130,6 +151,10 @@ ir::GlobalId dsp(std::string_view name) { return find(kDsp, name); }
 bool isDsp(ir::GlobalId id) { return id >> kModuleShift == kDsp; }
 ir::GlobalId maths(std::string_view name, unsigned bits) { return find(kMaths, mathsName(name, bits)); }
 ir::GlobalId libgcc(std::string_view name) { return find(kMaths, cat("__", name)); }
+
+ir::GlobalId atomic(std::string_view name, unsigned bytes) {
+  return find(kAtomics, cat("__atomic_", name, bytes != 0 ? cat('_', bytes) : ""));
+}
 
 ir::GlobalId softFloat(std::string_view name, unsigned bits) {
   return find(kFirstFloat + (std::ranges::find(kFloatWidths, bits) - kFloatWidths.begin()),

@@ -24,6 +24,8 @@ bool isDsp(ir::GlobalId id);
 ir::GlobalId maths(std::string_view name, unsigned bits);
 /// A routine of libgcc.def, or kNone.
 ir::GlobalId libgcc(std::string_view name);
+/// libatomic's `__atomic_NAME_BYTES`, or with 0 bytes the one that takes a size. kNone if there is none.
+ir::GlobalId atomic(std::string_view name, unsigned bytes);
 /// A routine of float.ll for the format with so many bits, or kNone.
 ir::GlobalId softFloat(std::string_view name, unsigned bits);
 /// `udiv` or `urem` for integers of `bits`, a power of two from 32 up.

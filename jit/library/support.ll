@@ -13,6 +13,10 @@ declare void @_Unwind_Resume(ptr)
 declare void @__stack_chk_fail()
 @__stack_chk_guard = external global ptr
 
+; What a linker defines: the table through which SPARC and MIPS find another object's thread-local variable.
+@_GLOBAL_OFFSET_TABLE_ = external global i8
+@__gnu_local_gp = external global i8
+
 ; What a GCN kernel's loader defines.
 @SCRATCH_RSRC_DWORD0 = external global i8
 @SCRATCH_RSRC_DWORD1 = external global i8
@@ -33,6 +37,8 @@ declare void @__stack_chk_fail()
   i64 u0x0000000000000000]
 
 @dsp.control = internal global i32 0
+; In objects, which share it as they would the register.
+@dsp.thread.control = weak thread_local global i32 0
 
 ; Entry (m << n) >> (width - log2 width) holds n, for the de Bruijn multipliers m in isel/legalise/expand_bits.cpp.
 @cttz.i32 = internal constant [32 x i8] c"\00\01\1C\02\1D\0E\18\03\1E\16\14\0F\19\11\04\08\1F\1B\0D\17\15\13\10\07\1A\0C\12\06\0B\05\0A\09"

@@ -188,12 +188,19 @@ Value Folder::emitAccess(Inst inst, i64 offset) {
   const auto fits = [&](u64 total) {
     return static_cast<i64>(total) >= traits_.minOffset && static_cast<i64>(total) <= traits_.maxOffset;
   };
+  Value base = address;
+  u64 total = offset;
   if (const Inst& sum = def(address); sum.op == Op::Add && isSmallConstant(def(sum.args[1]))) {
-    const u64 total = static_cast<u64>(def(sum.args[1]).constant()) + offset;
-    if (fits(total)) {
-      address = sum.args[0];
-      offset = total;
-    }
+    base = sum.args[0];
+    total += def(sum.args[1]).constant();
+  }
+  if (fits(total)) {
+    address = base;
+    offset = total;
+  } else if (static_cast<i64>(total) > 0 && def(base).block != kNone) {
+    // Far neighbours share the part that their offsets cannot hold.
+    offset = total % std::bit_floor<u64>(traits_.maxOffset + 1);
+    address = add(base, total - offset);
   }
   if (offset != 0 && (!fits(offset) || def(address).op == Op::Slot)) {
     address = add(address, offset);

@@ -37,6 +37,7 @@ Type Lowering::lowered(Type type) const {
     // Microsoft's __ptr32, which LLVM has on any x86.
     if (f_.traits().hasSegments && (type.addressSpace() == 270 || type.addressSpace() == 271))
       unsupported(cat("the address space ", type.addressSpace()));
+    if (type.addressSpace() != 0 && f_.traits().isGpu) checkGpuSpace(type.addressSpace());
     return type.withIntBits(layout_.data().scalarBits(type));
   }
   if (type.isFloat()) return f_.traits().hasFloat(type.bits()) ? type : type.withIntBits(type.bits());
@@ -46,15 +47,8 @@ Type Lowering::lowered(Type type) const {
 std::size_t Lowering::leafCount(Type type) const {
   if (!type.isAggregate()) return type.isVoid() ? 0 : 1;
   if (layout_.storeSize(type) == 0) return 0;
-  const ir::CompositeType& composite = module_.types[type];
-  std::size_t count = 0;
-  for (const Type member : composite.members) {
-    const u64 repeats =
-        type.kind() == Type::Kind::Array ? std::min<u64>(composite.count, kMaxAggregateParts + 1) : 1;
-    count += repeats * leafCount(member);
-    if (count > kMaxAggregateParts)
-      unsupported(cat("a value with more than ", kMaxAggregateParts, " scalars"));
-  }
+  const std::size_t count = firstLeaf(type, std::min<u64>(module_.types[type].count, kMaxAggregateParts + 1));
+  if (count > kMaxAggregateParts) unsupported(cat("a value with more than ", kMaxAggregateParts, " scalars"));
   return count;
 }
 
@@ -75,9 +69,13 @@ std::vector<Lowering::Leaf> Lowering::leavesOf(Type type) const {
 std::size_t Lowering::firstLeaf(Type aggregate, u32 member) const {
   const ir::CompositeType& composite = module_.types[aggregate];
   if (aggregate.kind() == Type::Kind::Array) return member * leafCount(composite.members[0]);
-  std::size_t first = 0;
-  for (u32 i = 0; i < member; ++i) first += leafCount(composite.members[i]);
-  return first;
+  auto known = firstLeaves_.find(aggregate.tableIndex());
+  if (known == firstLeaves_.end()) {
+    std::vector<std::size_t> firsts{0};
+    for (const Type field : composite.members) firsts.push_back(firsts.back() + leafCount(field));
+    known = firstLeaves_.emplace(aggregate.tableIndex(), std::move(firsts)).first;
+  }
+  return known->second[member];
 }
 
 void Lowering::splitType(Type type, std::vector<Type>& parts) {
@@ -222,15 +220,11 @@ void Lowering::visit(Value value, const Inst& inst) {
       return inst.op == Op::Load ? loadValue(value, type, access) : storeValue(inst.args[1], access);
     }
     case Op::ExtractValue: {
-      const Values whole = copyParts(inst.args[0]);
-      return define(value, std::span(whole).subspan(firstLeaf(source().typeOf(inst.args[0]), inst.imm),
-                                                    leafCount(inst.type)));
+      const u32 first = firstLeaf(source().typeOf(inst.args[0]), inst.imm);
+      return define(value, member(inst.args[0], first, leafCount(inst.type)));
     }
-    case Op::InsertValue: {
-      Values whole = copyParts(inst.args[0]);
-      std::ranges::copy(parts(inst.args[1]), whole.begin() + firstLeaf(inst.type, inst.imm));
-      return define(value, whole);
-    }
+    case Op::InsertValue:
+      return define(value, withMember(inst.args[0], firstLeaf(inst.type, inst.imm), listOf(inst.args[1])));
     case Op::Asm: {
       if (inst.type.isVoid()) return;
       if (inst.imm == kNone) return lowerConstant(value, {.op = Op::Zero, .type = inst.type});

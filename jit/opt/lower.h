@@ -1,14 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/opt/vector_pieces.h"
 
 namespace lockstep::opt {
 
 /// The largest frame, and the most scalars in one array or struct value.
 inline constexpr u64 kMaxFrameBytes = u64{1} << 30;
-inline constexpr std::size_t kMaxAggregateParts = 65536;
+inline constexpr std::size_t kMaxAggregateParts = PartLists::kMaxCount;
 
 /// Turns the IR as read into lowered IR (see jit/ir/lowered_ops.def): addresses become arithmetic, arrays and
 /// structs their scalars, intrinsics operations or library calls, and switches branches or tables.
@@ -126,6 +128,9 @@ class Lowering : public Rewriter {
 
   // lower_gpu.cpp and lower_gpu_floats.cpp
   Value lowerGpuIntrinsic(const Inst& inst, const Values& arguments);
+  void checkGpuSpace(unsigned space) const;
+  ir::KernelAbi kernelAbi();
+  Value lowerSpaceTest(const Inst& inst);
   Value lowerCrossLane(const Inst& inst, const Values& arguments);
   Value imitateLaunchRecord(ir::Intrinsic pointer, Type type);
   Value lowerGpuFloatIntrinsic(const Inst& inst, const Values& arguments);
@@ -146,6 +151,8 @@ class Lowering : public Rewriter {
   const ir::Module& module_;
   ir::TypeLayout layout_;
   ir::GlobalId firstGlobal_;
+  mutable std::unordered_map<u32, std::vector<std::size_t>> firstLeaves_;  // By struct, then by member.
+  std::optional<ir::KernelAbi> kernelAbi_;
   Value resultAddress_ = ir::kNoValue;
   Value exceptionSlot_ = ir::kNoValue;
   Value guardSlot_ = ir::kNoValue;

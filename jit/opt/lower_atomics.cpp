@@ -1,5 +1,7 @@
 // Every ordering is taken as sequential consistency. An update that the target has no instruction for
-// becomes a loop around a compare and exchange.
+// becomes a loop around a compare and exchange. Where it has not even that, an object calls libatomic,
+// whose locks it must share with other compilers' code.
+#include "jit/library/library.h"
 #include "jit/opt/floats.h"
 #include "jit/opt/lower.h"
 #include "jit/support/failure.h"
@@ -42,11 +44,10 @@ Value exchange(Folder& f, const Access& access, Value expected, Value replacemen
                  .args = {access.address, expected, replacement}});
 }
 
-/// Replaces the value at `access` by `change` of it, and gives the old one. A value that is too narrow for
-/// the target's exchange is changed within its word.
-template <class Change>
-Value changeInLoop(Folder& f, Access access, Type type, Change change) {
-  const Type word = f.traits().keeps(Op::CmpXchg, type) ? type : ir::kI32;
+/// Replaces the value at `access` by `change` of it, and gives the old one. A value that is narrower than
+/// `word`, on which `exchange` works, is changed within its word.
+template <class Change, class Exchange>
+Value changeInLoop(Folder& f, Access access, Type type, Type word, Change change, Exchange exchange) {
   Value first = f.constant(word, 0);
   if (word != type) {
     const Value byte = f.bitAnd(f.resize(access.address, word), 3);
@@ -73,20 +74,88 @@ Value changeInLoop(Folder& f, Access access, Type type, Change change) {
 /// `isShared` says whether another thread can reach the place.
 template <class Change>
 Value changeInPlace(Folder& f, const Access& access, Type type, bool isShared, Change change) {
-  if (isShared) return changeInLoop(f, access, type, change);
+  if (isShared)
+    return changeInLoop(f, access, type, f.traits().keeps(Op::CmpXchg, type) ? type : ir::kI32, change,
+                        exchange);
   const Value old = f.load(type, access);
   f.store(change(old), access);
   return old;
 }
+
+/// The calls of libatomic for one place.
+class AtomicCalls {
+ public:
+  AtomicCalls(Folder& f, const Access& access, Type type)
+      : f_(f),
+        access_(access),
+        type_(type),
+        bytes_(type.bits() / 8),
+        isSized_(bytes_ <= 8 && u64{1} << access.alignLog2 >= bytes_) {}
+
+  Value load() {
+    if (isSized_) return call("load", type_, {order()});
+    const Access result = temporary();
+    call("load", ir::kVoid, {result.address, order()});
+    return f_.load(type_, result);
+  }
+
+  void store(Value value) { call("store", ir::kVoid, {passed(value), order()}); }
+
+  Value compareExchange(Value expected, Value replacement) {
+    const Access found = temporary();
+    f_.store(expected, found);
+    call("compare_exchange", ir::kVoid, {found.address, passed(replacement), order(), order()});
+    return f_.load(type_, found);
+  }
+
+  Value update(AtomicOp op, Type original, Value operand) {
+    constexpr std::pair<AtomicOp, std::string_view> kRoutines[] = {
+        {AtomicOp::Xchg, "exchange"}, {AtomicOp::Add, "fetch_add"},   {AtomicOp::Sub, "fetch_sub"},
+        {AtomicOp::And, "fetch_and"}, {AtomicOp::Nand, "fetch_nand"}, {AtomicOp::Or, "fetch_or"},
+        {AtomicOp::Xor, "fetch_xor"}};
+    for (const auto& [known, name] : kRoutines) {
+      if (isSized_ && op == known) return call(name, type_, {operand, order()});
+    }
+    return changeInLoop(
+        f_, access_, type_, type_, [&](Value old) { return updated(f_, op, original, old, operand); },
+        [&](Folder&, const Access&, Value guess, Value next) { return compareExchange(guess, next); });
+  }
+
+ private:
+  Value order() { return f_.constant(ir::kI32, __ATOMIC_SEQ_CST); }
+
+  Access temporary() {
+    const u8 alignLog2 = f_.traits().stackAlignLog2;
+    return {f_.addSlot({bytes_, alignLog2}), 0, alignLog2};
+  }
+
+  Value passed(Value value) {
+    if (isSized_) return value;
+    const Access copy = temporary();
+    f_.store(value, copy);
+    return copy.address;
+  }
+
+  Value call(std::string_view name, Type result, Values arguments) {
+    arguments.insert(arguments.begin(), access_.address);
+    if (!isSized_) arguments.insert(arguments.begin(), f_.constant(ir::kI32, bytes_));
+    return f_.callRoutine(library::atomic(name, isSized_ ? bytes_ : 0), result, arguments);
+  }
+
+  Folder& f_;
+  Access access_;
+  Type type_;
+  unsigned bytes_;
+  bool isSized_;
+};
 
 }  // namespace
 
 void Lowering::lowerAtomic(Value value, const Inst& inst) {
   constexpr u8 kPrivateSpace = 5;
   const Traits& traits = f_.traits();
-  // Where SPARC or MIPS has no instruction for the width, plain accesses serve the guest's one thread.
-  const bool hasThreads = traits.isGpu || traits.hasCLibrary;
-  bool isShared = hasThreads || traits.keeps(Op::CmpXchg, ir::kI32);
+  // Where a guest has no instruction for the width, plain accesses serve its one thread.
+  bool isShared = traits.hasThreads || traits.keeps(Op::CmpXchg, ir::kI32);
   constexpr u8 kLocalSpace = 3;
   const bool isWithinGroup =
       inst.op == Op::Fence ? inst.has(ir::kWithinGroup)
@@ -101,9 +170,25 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
 
   const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
   const Type word = Type::integer(lowered(type).totalBits());
-  const Access access = accessThrough(inst.args[0], floorLog2(word.bits() / 8), ir::kVolatile);
-  if (traits.isGpu && access.space == kPrivateSpace) isShared = false;
-  if (!hasThreads && word.bits() > traits.registerBits) isShared = false;
+  const u8 naturalLog2 = floorLog2(word.bits() / 8);
+  const bool isMisaligned = inst.alignLog2 < naturalLog2;
+  const Access access = accessThrough(inst.args[0], std::min(inst.alignLog2, naturalLog2), ir::kVolatile);
+  const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
+  const bool lacksInstruction =
+      isMisaligned || word.bits() > traits.registerBits || !traits.keeps(Op::CmpXchg, ir::kI32);
+  if (lacksInstruction && traits.linking != ir::Linking::InMemory && !traits.isGpu && access.space == 0) {
+    AtomicCalls calls(f_, access, word);
+    if (inst.op == Op::Store) return calls.store(operand);
+    if (inst.op == Op::CmpXchg) {
+      const Value found = calls.compareExchange(operand, get(inst.args[2]));
+      return define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
+    }
+    const Value old =
+        inst.op == Op::Load ? calls.load() : calls.update(static_cast<AtomicOp>(inst.imm), type, operand);
+    return define(value, f_.bitcast(old, lowered(type)));
+  }
+  if (traits.isGpu ? access.space == kPrivateSpace : !traits.hasThreads && lacksInstruction) isShared = false;
+  if (isShared && isMisaligned && traits.isGpu) unsupported("a misaligned atomic access on a GPU");
   const bool isKept = isShared && traits.keeps(Op::CmpXchg, word);
   if (isShared && !isKept && (word.bits() > 16 || !traits.keeps(Op::CmpXchg, ir::kI32)))
     unsupported(cat("an atomic access to ", ir::spell(type)));
@@ -112,7 +197,6 @@ void Lowering::lowerAtomic(Value value, const Inst& inst) {
   if (isFenced && inst.op != Op::Load)
     fence(traits.isGpu ? static_cast<u8>(ir::Ordering::Release) : inst.aux);
 
-  const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
   if (inst.op == Op::Load) {
     define(value, f_.bitcast(f_.load(word, access), lowered(type)));
   } else if (inst.op == Op::Store) {

@@ -17,7 +17,9 @@ using ir::kI32;
 using ir::kI64;
 using enum ir::Intrinsic;
 
+constexpr u8 kLocalSpace = 3;
 constexpr u8 kConstantSpace = 4;
+constexpr u8 kPrivateSpace = 5;
 constexpr u32 kWaveLanes = 64;
 
 Value keepIntrinsic(Folder& f, Intrinsic id, Type type, std::span<const Value> arguments = {}) {
@@ -129,9 +131,40 @@ Value integerMeaning(Folder& f, Intrinsic id, Type type, const std::array<Value,
 
 }  // namespace
 
+void Lowering::checkGpuSpace(unsigned space) const {
+  // R600 has other uses for these numbers.
+  const bool isForGcn = module_.triple.starts_with("amdgcn") ||
+                        (f_.traits().hasLaunchRecords && !module_.triple.starts_with("r600"));
+  if (ir::loweredSpace(space) != space) unsupported(cat("address space ", space));
+  if (space >= 7 && space <= 9 && isForGcn)
+    unsupported(cat("address space ", space, ", of buffer descriptors"));
+  // Before LLVM 7 it was constant memory, with pointers of 64 bits.
+  if (space == 2 && module_.dataLayout.find("p2:32") != std::string::npos)
+    unsupported("address space 2, the global data share");
+}
+
+/// Finding it may read the whole module.
+KernelAbi Lowering::kernelAbi() {
+  if (!kernelAbi_) kernelAbi_ = kernelAbiOf(module_);
+  return *kernelAbi_;
+}
+
+/// `is.shared` or `is.private`, on a target whose generic pointers do not tell. Only a pointer's origin can.
+Value Lowering::lowerSpaceTest(const Inst& inst) {
+  const Intrinsic id = intrinsicOf(inst);
+  const Inst* pointer = &source()[source().arguments(inst)[0]];
+  while (pointer->type.addressSpace() == 0 &&
+         (pointer->op == Op::Gep || pointer->op == Op::Bitcast || pointer->op == Op::AddrSpaceCast))
+    pointer = &source()[source().operands(*pointer)[0]];
+  const unsigned space = pointer->op == Op::Alloca ? kPrivateSpace : pointer->type.addressSpace();
+  if (space == 0 && pointer->op != Op::Global && pointer->op != Op::Const && pointer->op != Op::Zero)
+    unsupported(cat("llvm.", info(id).spelling, " of a pointer whose origin does not show, off GCN"));
+  return f_.constant(ir::kI1, space == (id == IsLocal ? kLocalSpace : kPrivateSpace) ? 1 : 0);
+}
+
 /// What the module's ABI says `pointer` leads to, on a target that has no such memory.
 Value Lowering::imitateLaunchRecord(Intrinsic pointer, Type type) {
-  const KernelAbi abi = kernelAbiOf(module_);
+  const KernelAbi abi = kernelAbi();
   if (!f_.traits().isGpu) {
     const std::string_view name = pointer == DispatchPacket ? "launch.packet"
                                   : abi == KernelAbi::HsaV5 ? "launch.hsa.v5"
@@ -173,7 +206,7 @@ Value Lowering::lowerGpuIntrinsic(const Inst& inst, const Values& arguments) {
   const Traits& traits = f_.traits();
   if ((info(id).traits & ir::kCrossLane) != 0) return lowerCrossLane(inst, arguments);
   if ((info(id).traits & ir::kFloat) != 0) return lowerGpuFloatIntrinsic(inst, arguments);
-  const auto targetAbi = [&] { return traits.hasLaunchRecords ? kernelAbiOf(module_) : KernelAbi::Bare; };
+  const auto targetAbi = [&] { return traits.hasLaunchRecords ? kernelAbi() : KernelAbi::Bare; };
   if (id <= WorkGroupZ) return geometry(f_, id, KernelAbi::Bare);
   if (id <= Dimensions) return geometry(f_, id, targetAbi());
 
@@ -200,8 +233,7 @@ Value Lowering::lowerGpuIntrinsic(const Inst& inst, const Values& arguments) {
     }
     case Clock: return traits.hasCrossLane ? keepIntrinsic(f_, id, type) : f_.constant(type, 0);
     case IsLocal:
-    case IsPrivate:
-      return traits.hasCrossLane ? keepIntrinsic(f_, id, type, arguments) : f_.constant(type, 0);
+    case IsPrivate: return lowerSpaceTest(inst);
     default: return integerMeaning(f_, id, type, offer.args);
   }
 }

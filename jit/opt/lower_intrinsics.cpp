@@ -83,7 +83,12 @@ Value Lowering::dspControlAddress() {
   const Type address = f_.traits().addressType();
   if (f_.traits().dspControl == DspControl::HostThread)
     return f_.callRoutine(library::support("lockstep_dsp_control"), address, {});
-  return f_.global(library::support("dsp.control"), address);
+  if (f_.traits().threadLocals != ThreadLocals::Native)
+    return f_.global(library::support("dsp.control"), address);
+  return f_.keep({.op = Op::ThreadLocal,
+                  .aux = static_cast<u8>(ir::TlsModel::LocalExec),
+                  .type = address,
+                  .imm = library::support("dsp.thread.control")});
 }
 
 Value Lowering::lowerDsp(const Inst& inst, Values arguments) {

@@ -4,12 +4,19 @@
 #include "jit/opt/rewriter.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/opt/uses.h"
 
 namespace lockstep::opt {
 
 unsigned Rewriter::run(const ir::Function& from, ir::Function& to) {
+  begin(from, to);
+  proceed();
+  return finish();
+}
+
+void Rewriter::begin(const ir::Function& from, ir::Function& to) {
   f_.start(to, from.insts.size());
   to.global = from.global;
   to.attrs = from.attrs;
@@ -21,18 +28,22 @@ unsigned Rewriter::run(const ir::Function& from, ir::Function& to) {
   to.location = from.location;
   to.setLocation(from.location);
   isInline_ = false;
-  replay(from);
-  to.seal();
+  enter(from);
+}
+
+unsigned Rewriter::finish() {
+  f_.function().seal();
   return f_.needs();
 }
 
-Values Rewriter::runInline(const ir::Function& callee, std::span<const Value> arguments,
-                           std::span<const Type> results) {
+void Rewriter::beginInline(const ir::Function& callee, std::span<const Value> arguments) {
   isInline_ = true;
   arguments_ = arguments;
   returns_.clear();
-  replay(callee);
+  enter(callee);
+}
 
+Values Rewriter::finishInline(std::span<const Type> results) {
   ir::Builder& builder = f_.builder();
   if (returns_.size() == 1) {
     builder.setBlock(returns_[0].block);
@@ -56,40 +67,60 @@ Values Rewriter::runInline(const ir::Function& callee, std::span<const Value> ar
   return merged;
 }
 
-void Rewriter::replay(const ir::Function& from) {
+void Rewriter::enter(const ir::Function& from) {
   source_ = &from;
   cfg_.compute(from);
   countUses(from, cfg_, uses_, scratch_);
   map_.assign(from.insts.size(), {});
-  partLists_.clear();
+  lists_.clear();
   blocks_.assign(from.blocks.size(), {});
   edges_.clear();
   openPhis_.clear();
   inputByBlock_.resize(from.blocks.size());
-  skippedCycle_ = false;
+  following_ = {};
+  nextPosition_ = 0;
+  skippedCycle_ = sweepsAgain_ = isPaused_ = false;
   std::vector<ir::StackSlot>& slots = f_.function().slots;
   firstSlot_ = slots.size();
   slots.insert(slots.end(), from.slots.begin(), from.slots.end());
 
   blocks_[0].block = f_.builder().currentBlock();
   enterFunction();
-  // A second sweep is needed only where a dead branch was the first way into an irreducible loop.
-  for (bool again = true; again;) {
-    again = false;
-    for (const BlockId block : cfg_.order()) {
-      if (blocks_[block].done) continue;
-      if (blocks_[block].block != kNone) {
-        replayBlock(block);
-        again = skippedCycle_;
-      } else if (cfg_.position(cfg_.predecessors(block).back()) >= cfg_.position(block)) {
-        skippedCycle_ = true;
-      }
-    }
-  }
+}
+
+bool Rewriter::proceed() {
+  do {
+    replayRestOfBlock();
+    if (std::exchange(isPaused_, false)) return false;
+  } while (enterNextBlock());
   for (const Value phi : openPhis_) {
-    gatherInputs(from[phi]);
+    gatherInputs((*source_)[phi]);
     const std::span<const Value> made = parts(phi);
     for (std::size_t i = 0; i < made.size(); ++i) fillPhi(made[i], i, made.size());
+  }
+  return true;
+}
+
+bool Rewriter::enterNextBlock() {
+  for (;;) {
+    if (nextPosition_ == cfg_.order().size()) {
+      // A second sweep is needed only where a dead branch was the first way into an irreducible loop.
+      if (!std::exchange(sweepsAgain_, false)) return false;
+      nextPosition_ = 0;
+    }
+    const BlockId block = cfg_.order()[nextPosition_++];
+    BlockState& state = blocks_[block];
+    if (state.done) continue;
+    if (state.block == kNone) {
+      skippedCycle_ |= cfg_.position(cfg_.predecessors(block).back()) >= cfg_.position(block);
+      continue;
+    }
+    sweepsAgain_ = skippedCycle_;
+    state.done = true;
+    current_ = block;
+    following_ = source_->instsOf(block);
+    f_.builder().setBlock(state.block);
+    return true;
   }
 }
 
@@ -97,11 +128,8 @@ bool Rewriter::hasAllEdges(BlockId block) const {
   return !skippedCycle_ && cfg_.position(cfg_.predecessors(block).back()) < cfg_.position(block);
 }
 
-void Rewriter::replayBlock(BlockId block) {
-  current_ = block;
-  blocks_[block].done = true;
-  f_.builder().setBlock(blocks_[block].block);
-  for (following_ = source_->instsOf(block); !following_.empty();) {
+void Rewriter::replayRestOfBlock() {
+  while (!following_.empty() && !isPaused_) {
     const Value value = following_.front();
     following_ = following_.subspan(1);
     if (uses_[index(value)] == 0) continue;
@@ -110,7 +138,7 @@ void Rewriter::replayBlock(BlockId block) {
     if (!source_->locations.empty() && (!isInline_ || source_->location != 0))
       f_.function().setLocation(source_->locationOf(value));
     if (inst.op == Op::Phi) {
-      visitPhi(value, inst, hasAllEdges(block) || cfg_.predecessors(block).size() == 1);
+      visitPhi(value, inst, hasAllEdges(current_) || cfg_.predecessors(current_).size() == 1);
     } else {
       visit(value, inst);
     }
@@ -184,17 +212,6 @@ void Rewriter::visitPhi(Value value, const Inst& phi, bool isComplete) {
   }
   define(value, scratch_);
   if (!isComplete) openPhis_.push_back(value);
-}
-
-void Rewriter::define(Value value, std::span<const Value> parts) {
-  if (parts.size() == 1) return define(value, parts[0]);
-  map_[index(value)] = {static_cast<Value>(partLists_.size()), static_cast<u32>(parts.size())};
-  partLists_.insert(partLists_.end(), parts.begin(), parts.end());
-}
-
-std::span<const Value> Rewriter::parts(Value value) {
-  const Mapping& mapping = mapped(value);
-  return {mapping.count == 1 ? &mapping.first : partLists_.data() + index(mapping.first), mapping.count};
 }
 
 Values Rewriter::copyParts(Value value) {
@@ -340,6 +357,7 @@ void Rewriter::visit(Value value, const Inst& inst) {
     case Op::StackAlloc:
     case Op::StackSave:
     case Op::StackRestore:
+    case Op::ThreadLocal:
     case Op::VaStart: return define(value, f_.keep(translated(inst)));
     default:
       if (!hasFlag(inst.op)) return define(value, f_.emit(translated(inst)));

@@ -2,6 +2,7 @@
 
 #include "jit/ir/cfg.h"
 #include "jit/opt/folder.h"
+#include "jit/opt/part_lists.h"
 
 namespace lockstep::opt {
 
@@ -20,9 +21,15 @@ class Rewriter {
   /// Returns the `Need`s of `to`.
   unsigned run(const ir::Function& from, ir::Function& to);
 
-  /// Copies the lowered `callee` to where the folder stands, and returns its results.
-  Values runInline(const ir::Function& callee, std::span<const Value> arguments,
-                   std::span<const Type> results);
+  // The steps of `run`, for a pass that pauses.
+  void begin(const ir::Function& from, ir::Function& to);
+  /// Replays until `pause` or the end. True at the end.
+  bool proceed();
+  unsigned finish();
+
+  // The same steps for copying the lowered `callee` to where the folder stands. The last gives its results.
+  void beginInline(const ir::Function& callee, std::span<const Value> arguments);
+  Values finishInline(std::span<const Type> results);
 
  protected:
   /// Appends the types of the parts that stand for a value of `type`.
@@ -40,14 +47,23 @@ class Rewriter {
 
   const ir::Function& source() const { return *source_; }
   u32 useCount(Value value) const { return uses_[index(value)]; }
-  void define(Value value, Value part) { map_[index(value)] = {part, 1}; }
-  void define(Value value, std::span<const Value> parts);
+  void define(Value value, Value part) { define(value, PartLists::List{part, 1}); }
+  void define(Value value, std::span<const Value> parts) { define(value, lists_.add(parts)); }
+  void define(Value value, const PartLists::List& parts) { map_[index(value)] = {parts}; }
   /// Gives the second result of `value`, for its Flag.
   void defineFlag(Value value, Value flag) { map_[index(value)].flag = flag; }
   /// The only part of `value`.
-  Value get(Value value) { return mapped(value).first; }
+  Value get(Value value) { return mapped(value).parts.first; }
   /// Lasts until the next `define` or first use of a constant.
-  std::span<const Value> parts(Value value);
+  std::span<const Value> parts(Value value) { return lists_.view(mapped(value).parts); }
+  /// The `count` parts of `whole` from `first` on, and `whole` with those replaced. Neither copies them all.
+  PartLists::List member(Value whole, u32 first, u32 count) {
+    return lists_.member(listOf(whole), first, count);
+  }
+  PartLists::List withMember(Value whole, u32 first, PartLists::List member) {
+    return lists_.withMember(listOf(whole), first, member);
+  }
+  PartLists::List listOf(Value value) { return mapped(value).parts; }
   Values copyParts(Value value);
   void appendParts(Value value, Values& out);
   /// `inst` with each operand replaced by its only part. Not for list operations.
@@ -62,12 +78,14 @@ class Rewriter {
   /// The source's instructions after the one being visited, to the end of its block.
   std::span<const Value> following() const { return following_; }
 
+  /// Makes `proceed` return after the instruction being visited.
+  void pause() { isPaused_ = true; }
+
   Folder& f_;
 
  private:
   struct Mapping {
-    Value first = ir::kNoValue;  // The part itself, or where several start in `partLists_`.
-    u32 count = kNone;
+    PartLists::List parts;
     Value flag = ir::kNoValue;
   };
   struct BlockState {
@@ -85,12 +103,13 @@ class Rewriter {
     Values results;
   };
 
-  const Mapping& mapped(Value value) {
-    if (map_[index(value)].count == kNone) visit(value, (*source_)[value]);
+  Mapping& mapped(Value value) {
+    if (map_[index(value)].parts.count == kNone) visit(value, (*source_)[value]);
     return map_[index(value)];
   }
-  void replay(const ir::Function& from);
-  void replayBlock(BlockId block);
+  void enter(const ir::Function& from);
+  bool enterNextBlock();
+  void replayRestOfBlock();
   bool hasAllEdges(BlockId block) const;
   void gatherInputs(const Inst& phi);
   void visitPhi(Value value, const Inst& phi, bool isComplete);
@@ -105,13 +124,16 @@ class Rewriter {
   ir::Cfg cfg_;
   std::vector<u32> uses_;
   std::vector<Mapping> map_;
-  Values partLists_;
+  PartLists lists_;
   std::vector<BlockState> blocks_;
   std::vector<Edge> edges_;
   Values openPhis_;
   BlockId current_ = 0;
   std::span<const Value> following_;
+  u32 nextPosition_ = 0;  // In the order of the blocks.
   bool skippedCycle_ = false;
+  bool sweepsAgain_ = false;
+  bool isPaused_ = false;
 
   bool isInline_ = false;
   std::span<const Value> arguments_;

@@ -7,6 +7,7 @@
 
 #include "jit/ir/attributes.h"
 #include "jit/ir/data_layout.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/ir/module_assembly.h"
 #include "jit/ir/sections.h"
 #include "jit/support/failure.h"
@@ -413,6 +414,11 @@ void ModuleReader::finishOutline() {
     if (kind->second != "nodeduplicate" && kind->second != "noduplicates" && global.unsupported.empty())
       global.unsupported = cat("a comdat of the kind ", kind->second);
     global.comdat.clear();
+  }
+  for (const Function& function : module_.functions) {
+    Global& global = module_.globals[function.global];
+    if (global.defined && global.unsupported.empty() && hasNarrowWaves(function))
+      global.unsupported = "code for waves of 32 work-items (wavefrontsize32)";
   }
   attributes_.readModuleFlags();
   readGroupSizes();

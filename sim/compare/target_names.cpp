@@ -44,7 +44,7 @@ std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string
   if (names.empty()) return targetsNamed(std::array{std::string("all")});
   std::vector<const targets::TargetSpec*> list;
   const auto add = [&](const targets::TargetSpec* target) {
-    if (std::ranges::find(list, target) == list.end()) list.push_back(target);
+    if (std::ranges::count(list, nameOf(target), nameOf) == 0) list.push_back(target);
   };
   for (const std::string& name : names) {
     if (name == "all" || name == "cpu" || name == "gpu") {

@@ -48,6 +48,7 @@ run:
   br label %test
 
 done:
+  call signext i32 @guest.fflush(ptr null)
   call void @guest._exit(i32 %status)
   unreachable
 }

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 
 #include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
+#include "sim/guest/error_numbers.h"
 #include "sim/guest/library.h"
 #include "sim/guest/long_jumps.h"
 #include "sim/guest/request.h"
@@ -70,6 +72,7 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) try {
   nextMissing_ = kMissingSymbols;
   extents_.clear();
   state_ = std::make_unique<LibraryState>();
+  state_->startTime = processorTime();
   put(kErrno, 0, 4);
   put(kDialect, 0, 4);
   if (std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
@@ -113,6 +116,25 @@ Result<u64> GuestMachine::allocate(u64 size, u64 alignment, unsigned /*addressSp
   return address;
 }
 
+void GuestMachine::release() {
+  heapTop_ = kHeap;
+  state_->keptTexts.clear();
+}
+
+Result<u64> GuestMachine::keepText(const std::string& text) {
+  if (const auto known = state_->keptTexts.find(text); known != state_->keptTexts.end()) return known->second;
+  const Result<u64> address = allocate(text.size() + 1, 1, 0);
+  if (!address) return address;
+  std::ranges::copy(text, at(*address));
+  return state_->keptTexts[text] = *address;
+}
+
+std::chrono::nanoseconds GuestMachine::processorTime() const {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 void GuestMachine::write(u64 address, std::span<const u8> bytes, unsigned /*addressSpace*/) {
   std::ranges::copy(bytes, at(address));
 }
@@ -152,8 +174,8 @@ std::optional<Outcome> GuestMachine::serveRequest() {
   try {
     errno = 0;
     function.run(request);
-    // Only these have the same numbers everywhere, and mean something to the guest.
-    if (errno == EDOM || errno == ERANGE || errno == EINVAL) put(kErrno, errno, 4);
+    if (errno != 0) put(kErrno, toGuestError(errno, spec_), 4);
+    showStreamFlags(request);
     return std::nullopt;
   } catch (const Stop& stop) {
     return Outcome{Outcome::Kind::Trap,

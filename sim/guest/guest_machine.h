@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <map>
 
 #include "isel/target.h"
 #include "runtime/link.h"
@@ -44,7 +45,8 @@ struct LibraryState {
   LibraryState(const LibraryState&) = delete;
   LibraryState& operator=(const LibraryState&) = delete;
 
-  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  std::chrono::nanoseconds startTime{};  ///< The processor time when the image was loaded.
+  std::map<std::string, u64> keptTexts;  ///< Among the host's allocations.
   alignas(int) std::array<char, 128> randomWords{};
   random_data random{};
   u64 nextToken = 0;
@@ -63,7 +65,7 @@ class GuestMachine : public Machine {
   std::optional<Error> load(const isel::Image& image) override;
   u64 addressOf(u32 symbol) const override { return addresses_[symbol]; }
   Result<u64> allocate(u64 size, u64 alignment, unsigned addressSpace) override;
-  void release() override { heapTop_ = kHeap; }
+  void release() override;
   void write(u64 address, std::span<const u8> bytes, unsigned addressSpace) override;
   void read(u64 address, std::span<u8> bytes, unsigned addressSpace) override;
 
@@ -76,6 +78,10 @@ class GuestMachine : public Machine {
   u64 initialStackPointer() const;
   /// How many bytes from `address` on the guest may read, or write.
   u64 accessibleBytes(u64 address, bool writes) const;
+  /// What the engine, and the host in the guest's service, have taken so far.
+  virtual std::chrono::nanoseconds processorTime() const;
+  /// The address of a copy that lasts until `release`.
+  Result<u64> keepText(const std::string& text);
   /// Set once the guest has called `exit`.
   std::optional<int> exitStatus() const { return state_->exitStatus; }
 

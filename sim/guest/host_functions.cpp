@@ -8,6 +8,7 @@
 #include <ctime>
 
 #include "jit/support/strings.h"
+#include "sim/guest/error_numbers.h"
 #include "sim/guest/request.h"
 
 extern "C" __float128 parseQuad(const char* text, char** end) noexcept __asm__("strtof128");
@@ -146,16 +147,20 @@ void addStrings(Functions& functions) {
                       r.store(place.address, Pointer{next});
                       return token;
                     }),
-       hostFunction("strerror", [](Request& r, int number) {
-         r.putText(kReturnedText, std::strerror(number));
-         return Pointer{kReturnedText};
-       })});
+       hostFunction("strerror",
+                    [](Request& r, int number) { return r.keepText(describeError(number, r.spec())); })});
 }
 
-/// Stores seconds, and then the rest in so many nanoseconds.
+/// Stores seconds, and then the rest in so many nanoseconds. Clocks have the same numbers everywhere.
 int putTime(const Request& request, Pointer place, clockid_t clock, long unit) {
   timespec now{};
-  clock_gettime(clock, &now);
+  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) {
+    const std::lldiv_t time = std::lldiv(request.processorTime().count(), std::nano::den);
+    now = {time.quot, time.rem};
+  } else if (clock < 0 || clock_gettime(clock, &now) != 0) {  // A negative one is another process's.
+    errno = EINVAL;
+    return -1;
+  }
   request.store(place.address, Word{now.tv_sec});
   // SPARC's microseconds are an int.
   request.storeNumber(place.address + request.wordBytes(), now.tv_nsec / unit,
@@ -173,18 +178,18 @@ void addProcess(Functions& functions) {
                       return now;
                     }),
        hostFunction("clock",
-                    [](Request& r) {
-                      return Word{std::chrono::duration_cast<std::chrono::microseconds>(
-                                      std::chrono::steady_clock::now() - r.state.start)
-                                      .count()};
-                    }),
+                    [](Request& r) { return Word{r.processorTime() / std::chrono::microseconds(1)}; }),
        hostFunction("gettimeofday",
-                    [](Request& r, Pointer place) { return putTime(r, place, CLOCK_REALTIME, 1000); }),
-       hostFunction("clock_gettime",
-                    [](Request& r, int clock, Pointer place) {
-                      return putTime(r, place, clock == 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC, 1);
+                    [](Request& r, Pointer place) {
+                      return place.address != 0 ? putTime(r, place, CLOCK_REALTIME, 1000) : 0;
                     }),
-       hostFunction("getenv", [](Request&) { return Pointer{0}; }),
+       hostFunction("clock_gettime",
+                    [](Request& r, int clock, Pointer place) { return putTime(r, place, clock, 1); }),
+       hostFunction("getenv",
+                    [](Request& r, Pointer name) {
+                      const char* value = std::getenv(r.text(name.address).c_str());
+                      return value ? r.keepText(value) : Pointer{0};
+                    }),
        hostFunction("abort", [](Request&) { throw Stop{"abort", false}; }),
        hostFunction("_exit",
                     [](Request& r, int status) {

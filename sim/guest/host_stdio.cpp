@@ -1,9 +1,12 @@
 // The guest's three streams are those of this process.
+#include <unistd.h>
+
 #include <algorithm>
-#include <cstring>
+#include <cerrno>
 #include <memory>
 
 #include "jit/support/strings.h"
+#include "sim/guest/error_numbers.h"
 #include "sim/guest/formats.h"
 
 namespace lockstep::sim::guest {
@@ -70,10 +73,21 @@ Word transfer(const Request& request, Pointer data, Word size, Word count, std::
       each)};
 }
 
-/// As `read` and `write`, on the three descriptors.
+/// `read` and `write` pass the streams' buffers by. The host's other descriptors are not the guest's.
 Word transferOn(const Request& request, int descriptor, Pointer data, Word size, bool reads) {
-  if (descriptor < 0 || descriptor > 2) return {-1};
-  return transfer(request, data, {1}, size, request.stream({kStreams + descriptor * kStreamBytes}), reads);
+  if (descriptor < 0 || descriptor > STDERR_FILENO) {
+    errno = EBADF;
+    return {-1};
+  }
+  const std::span<u8> bytes = request.bytes(data.address, request.unsignedOf(size), reads);
+  return {reads ? read(descriptor, bytes.data(), bytes.size())
+                : write(descriptor, bytes.data(), bytes.size())};
+}
+
+int flush(const Request& request, Pointer file) {
+  if (file.address != 0) return std::fflush(request.stream(file));
+  const int status = std::fflush(stdout);
+  return std::min(status, std::fflush(stderr));
 }
 
 Pointer getLine(const Request& request, Pointer to, int size, std::FILE* stream) {
@@ -89,6 +103,16 @@ Pointer getLine(const Request& request, Pointer to, int size, std::FILE* stream)
 }
 
 }  // namespace
+
+void showStreamFlags(const Request& request) {
+  constexpr int kAtEnd = 0x10;
+  constexpr int kHasFailed = 0x20;
+  for (u64 file = kStreams; file < kStreams + 3 * kStreamBytes; file += kStreamBytes) {
+    std::FILE* stream = request.stream({file});
+    request.store(
+        file, (feof_unlocked(stream) != 0 ? kAtEnd : 0) | (ferror_unlocked(stream) != 0 ? kHasFailed : 0));
+  }
+}
 
 void addStdio(Functions& functions) {
   addFormatted<Rest>(functions, "");
@@ -114,8 +138,8 @@ void addStdio(Functions& functions) {
        hostFunction("perror",
                     [](Request& r, Pointer text) {
                       const std::string lead = text.address != 0 ? r.text(text.address) : "";
-                      put(stderr,
-                          cat(lead, lead.empty() ? "" : ": ", std::strerror(r.load<int>(kErrno)), '\n'));
+                      put(stderr, cat(lead, lead.empty() ? "" : ": ",
+                                      describeError(r.load<int>(kErrno), r.spec()), '\n'));
                     }),
        hostFunction("getchar", [](Request&) { return std::getchar(); }),
        hostFunction("fgetc", [](Request& r, Pointer file) { return std::fgetc(r.stream(file)); }),
@@ -130,9 +154,8 @@ void addStdio(Functions& functions) {
                                Word size) { return transferOn(r, descriptor, data, size, true); }),
        hostFunction("feof", [](Request& r, Pointer file) { return std::feof(r.stream(file)); }),
        hostFunction("ferror", [](Request& r, Pointer file) { return std::ferror(r.stream(file)); }),
-       hostFunction(
-           "fflush",
-           [](Request& r, Pointer file) { return std::fflush(file.address != 0 ? r.stream(file) : stdout); }),
+       hostFunction("clearerr", [](Request& r, Pointer file) { std::clearerr(r.stream(file)); }),
+       hostFunction("fflush", [](Request& r, Pointer file) { return flush(r, file); }),
        // The buffers are the host's, so only the mode counts.
        hostFunction("setvbuf", [](Request& r, Pointer file, Pointer,
                                   int mode) { return std::setvbuf(r.stream(file), nullptr, mode, BUFSIZ); }),

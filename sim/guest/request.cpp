@@ -31,6 +31,12 @@ void Request::putText(u64 address, std::string_view text) const {
   *std::ranges::copy(text, bytes(address, text.size() + 1, true).begin()).out = 0;
 }
 
+Pointer Request::keepText(const std::string& text) const {
+  const Result<u64> address = machine_.keepText(text);
+  if (!address) throw Stop{address.error().cause};
+  return {*address};
+}
+
 std::FILE* Request::stream(Pointer file) const {
   const std::array streams = {stdin, stdout, stderr};
   for (std::size_t i = 0; i < streams.size(); ++i) {

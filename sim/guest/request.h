@@ -16,9 +16,7 @@ inline constexpr u64 kDialect = kRequests + 4;
 inline constexpr u64 kErrno = kRequests + 8;
 /// Slot 0 takes the result.
 constexpr u64 slotAddress(std::size_t slot) { return kRequests + 16 + 16 * slot; }
-/// For text that a function returns.
-inline constexpr u64 kReturnedText = kRequests + 0x100;
-/// The three FILEs. They stay zero, which to glibc's macros is a buffer without room.
+/// The three FILEs. But for their flags they stay zero, which to glibc's macros is a buffer without room.
 inline constexpr u64 kStreams = kRequests + 0x200;
 inline constexpr u64 kStreamBytes = 0x100;
 
@@ -52,7 +50,10 @@ class Request {
   std::string text(u64 address, u64 limit = ~u64{0}) const;
   /// Stores the characters and a terminator.
   void putText(u64 address, std::string_view text) const;
+  /// A copy in the guest's memory, which later requests leave alone.
+  Pointer keepText(const std::string& text) const;
   std::FILE* stream(Pointer file) const;
+  std::chrono::nanoseconds processorTime() const { return machine_.processorTime() - state.startTime; }
 
   template <class T>
   T load(u64 address) const {
@@ -99,6 +100,8 @@ struct HostFunction {
 /// A function's number is its index.
 const std::vector<HostFunction>& hostFunctions();
 void addStdio(std::vector<HostFunction>& functions);
+/// glibc's `feof_unlocked` and `ferror_unlocked` are inline, and read the FILE.
+void showStreamFlags(const Request& request);
 void addMaths(std::vector<HostFunction>& functions);
 
 template <class T>

@@ -154,7 +154,7 @@ std::vector<std::string> flagsFor(const TargetSpec& target) {
                                                        : ""),
         "static");
   } else {
-    flags.push_back(cat("-mcpu=", target.name));
+    flags.push_back(cat("-mcpu=", target.processor.empty() ? target.name : target.processor));
   }
   return flags;
 }

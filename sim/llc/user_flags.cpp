@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "jit/support/strings.h"
+#include "targets/amd_processors.h"
 
 namespace lockstep::llc {
 namespace {
@@ -24,13 +25,10 @@ bool runsTriple(const TargetSpec& target, std::string_view triple) {
 }
 
 bool runsProcessor(const TargetSpec& target, std::string_view name) {
-  // By generation, with Evergreen first.
-  constexpr std::string_view kGpus[] = {
-      "redwood cedar juniper cypress sumo barts turks caicos",
-      "tahiti gfx600 pitcairn verde gfx601 oland hainan gfx602",
-      "hawaii gfx701 kaveri gfx700 gfx702 kabini mullins gfx703 bonaire gfx704 gfx705",
-      "tonga iceland gfx802 carrizo gfx801 fiji polaris10 polaris11 gfx803 tongapro gfx805 stoney gfx810"};
-  if (target.isGpu()) return lists(kGpus[target.generation], name);
+  if (target.isGpu()) {
+    const targets::AmdProcessor* processor = targets::findAmdProcessor(name);
+    return processor && processor->target == target.name && name != "r600";
+  }
   if (target.family == Family::Mips) return lists("generic mips2 mips32 mips32r2 mips32r3 mips32r5", name);
   if (target.family != Family::Sparc || lists("generic v7 v8 supersparc hypersparc leon2", name)) return true;
   if (name == "niagara4") return target.has(targets::kVis3);

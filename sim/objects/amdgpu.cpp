@@ -10,6 +10,7 @@
 #include "sim/objects/amdgpu_relocations.h"
 #include "sim/objects/dwarf_lines.h"
 #include "sim/refuse.h"
+#include "targets/amd_processors.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/r600/instruction.h"
@@ -45,25 +46,19 @@ bool isMesaKernel(const Object& object, std::size_t symbol) {
 
 /// Null if the file does not say, as when llc runs without -mcpu.
 const targets::TargetSpec* namedTarget(const Object& object) {
-  // The processors that share an instruction set with one of the four.
-  constexpr std::pair<std::string_view, std::string_view> kMachines[] = {
-      {"tahiti", "\x20\x21\x3a"},
-      {"hawaii", "\x22\x23\x24\x25\x26\x3b"},
-      {"tonga", "\x28\x29\x2a\x2b\x3c"},
-      {"redwood", "\x01\x08\x09\x0a\x0b\x0c\x0d\x0e\x10"}};
-  const auto machine = static_cast<char>(object.flags);
-  for (const auto& [name, numbers] : kMachines) {
-    if (numbers.find(machine) != std::string_view::npos) return targets::find(name);
-  }
-  if (machine != 0)
+  if (const targets::AmdProcessor* named = targets::findAmdProcessor(object.flags))
+    return targets::find(named->target);
+  if (static_cast<u8>(object.flags) != 0)
     refuse("it is for the AMD processor ", Hex{object.flags & 255},
            "; Lockstep runs gfx6 to gfx8, and Evergreen");
   if (!object.is64Bit) return targets::find("redwood");
   for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
     const u32 major = Record(object.image, object.image.symbols[i], kMesaHeaderBytes).at(10, 2);
-    if (major < 6 || major > 8) refuse("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
-    return targets::find(kMachines[major - 6].first);
+    const auto named = std::ranges::find(targets::amdProcessors(), major, &targets::AmdProcessor::major);
+    if (major == 0 || named == targets::amdProcessors().end())
+      refuse("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
+    return targets::find(named->target);
   }
   return nullptr;
 }
@@ -71,9 +66,10 @@ const targets::TargetSpec* namedTarget(const Object& object) {
 const targets::TargetSpec* chooseTarget(const Object& object, const targets::TargetSpec* wanted) {
   if (object.machine != EM_AMDGPU || object.isBigEndian) refuse("it is not an object for an AMD GPU");
   const targets::TargetSpec* named = namedTarget(object);
-  if (wanted && (named ? named != wanted : wanted->family != targets::Family::Gcn))
+  if (wanted && (named ? named->name != wanted->name : wanted->family != targets::Family::Gcn))
     refuse("it holds code for ", named ? named->name : "GCN", ", not for ", wanted->name);
-  return named ? named : wanted ? wanted : targets::find("tonga");
+  if (!named && !wanted) refuse("it does not name its processor; choose one with -t");
+  return named ? named : wanted;
 }
 
 void addKernel(isel::Image& image, isel::Symbol& symbol, KernelInfo kernel) {

@@ -70,6 +70,7 @@ Process::Process(std::vector<std::string> command, std::span<const u8> executabl
   if (error != 0)
     throw Failure{Error(Error::Kind::System, cat("cannot start ", command[0],
                                                  " (from the package qemu-user): ", std::strerror(error)))};
+  startTime_ = processorTime();
 }
 
 Process::~Process() {
@@ -94,6 +95,13 @@ bool Process::waitUntil(std::chrono::steady_clock::time_point deadline) {
 std::optional<u8> Process::receive() {
   u8 byte = 0;
   return read(socket_->descriptor(), &byte, 1) == 1 ? std::optional(byte) : std::nullopt;
+}
+
+std::chrono::nanoseconds Process::processorTime() const {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(id_, &clock) != 0 || clock_gettime(clock, &time) != 0) return {};
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec) - startTime_;
 }
 
 std::string Process::complaint() const {

@@ -48,6 +48,8 @@ class Process {
   bool waitUntil(std::chrono::steady_clock::time_point deadline);
   /// Nothing if the process has ended.
   std::optional<u8> receive();
+  /// Since it sent its first byte.
+  std::chrono::nanoseconds processorTime() const;
   /// The start of what it wrote to its standard error.
   std::string complaint() const;
 
@@ -56,6 +58,7 @@ class Process {
   std::unique_ptr<File> socket_;
   std::unique_ptr<Confinement> confinement_;
   pid_t id_ = 0;
+  std::chrono::nanoseconds startTime_{};
 };
 
 }  // namespace lockstep::sim::qemu

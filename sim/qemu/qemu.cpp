@@ -63,6 +63,11 @@ class QemuMachine : SharedMemory, public GuestMachine {
     return outcome;
   }
 
+  std::chrono::nanoseconds processorTime() const override {
+    return GuestMachine::processorTime() +
+           (process_ ? process_->processorTime() : std::chrono::nanoseconds());
+  }
+
  private:
   void detach() override { process_.reset(); }
 

@@ -116,12 +116,13 @@ void Evaluator::gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out) {
       return;
     case IsLocal:
     case IsPrivate: {
-      // Where all memory is one, nothing is local or private.
       const Object& object = memory_[in[0].object];
-      const bool isThere = id == IsLocal ? object.space == kLocalSpace
-                                         : object.space == kPrivateSpace ||
-                                               (object.kind == Object::Kind::Stack && object.space == 0);
-      const bool isCertain = platform_.settlesChoices || (!isThere && memory_.inBounds(in[0], false));
+      const bool isPrivate =
+          object.space == kPrivateSpace || (object.kind == Object::Kind::Stack && object.space == 0);
+      const bool isThere =
+          in[0].object != kNoObject && (id == IsLocal ? object.space == kLocalSpace : isPrivate);
+      // A pointer that has left its object may have come to any memory.
+      const bool isCertain = platform_.settlesChoices || memory_.inBounds(in[0], false);
       out[0] = in[0].poison ? Lane::poisonous(1, in[0].doubt)
                : isCertain  ? Lane::boolean(isThere)
                             : Lane::anything(1, Doubt::Choice);

@@ -16,12 +16,11 @@ constexpr u64 kPrivateAlignment = 1024;
 constexpr u64 kLargestTypeAlignment = 128;
 /// Fewer threads run if their private memories would together take more.
 constexpr u64 kPrivateBudget = u64{1} << 30;
-
-std::string spell(const Extent& extent, unsigned dimensions = 3) {
-  std::string text;
-  for (unsigned axis = 0; axis < dimensions; ++axis) append(text, axis == 0 ? "" : ",", extent[axis]);
-  return text;
-}
+/// The simulator's smaller stack for a kernel under a guard, which keeps a shadow of all of it for each
+/// group.
+constexpr u32 kGuardedStackBytes = 16384;
+/// Holds a wave's largest stack, and as much again that is never mapped, so that no frame leaps over the end.
+constexpr u64 kStackSpacing = 16 << 20;
 
 }  // namespace
 
@@ -54,18 +53,6 @@ Memory& Dispatch::localMemory(unsigned thread) {
   return thread == 0 ? machine_.localMemory() : otherLocals_[thread - 1];
 }
 
-void Dispatch::checkGroupSize(const isel::KernelInfo& kernel) const {
-  const Grid& grid = launch_.grid;
-  if (std::optional<Error> error = checkGrid(grid)) throw Failure{*std::move(error)};
-  if (kernel.requiredGroupSize[0] != 0 && kernel.requiredGroupSize != grid.local)
-    refuse(launch_.kernel, " requires the local size ", spell(kernel.requiredGroupSize), ", not ",
-           spell(grid.local));
-  if (kernel.maxGroupSize != 0 && grid.groupSize() > kernel.maxGroupSize) {
-    refuse(launch_.kernel, " was compiled for a local size of at most ", kernel.maxGroupSize,
-           " work-items, not ", grid.groupSize());
-  }
-}
-
 u64 Dispatch::adopt(const std::string& name, std::vector<u8>& bytes, bool writable) {
   const std::optional<u64> address = machine_.globalMemory().adopt(name, bytes, kBufferAlignment, writable);
   if (!address) refuse("the GPU has no room for the ", bytes.size(), " bytes of ", name);
@@ -75,9 +62,10 @@ u64 Dispatch::adopt(const std::string& name, std::vector<u8>& bytes, bool writab
 std::vector<WaveSeat> Dispatch::seatsWithPrivateMemory(u32 privateBytes) {
   std::vector<WaveSeat> seats = seatWaves(launch_.grid);
   if (privateBytes == 0) return seats;
+  const bool isDynamic = start_.info->hasDynamicStack;
   const auto allocate = [&](u64 size) {
-    const std::optional<u64> address =
-        machine_.globalMemory().allocate("private memory", size, kPrivateAlignment);
+    const std::optional<u64> address = machine_.globalMemory().allocate(
+        "private memory", size, isDynamic ? kStackSpacing : kPrivateAlignment);
     if (!address)
       refuse("the GPU has no room for ", privateBytes, " bytes of private memory in each work-item");
     return *address;
@@ -89,6 +77,7 @@ std::vector<WaveSeat> Dispatch::seatsWithPrivateMemory(u32 privateBytes) {
     seat.groupPrivate = whole;
     seat.wavePrivate = isApart ? allocate(waveBytes) : whole + waveBytes * seat.index;
   }
+  if (isDynamic) allocate(0);
   return seats;
 }
 
@@ -125,12 +114,15 @@ void Dispatch::notePointers(std::span<const isel::KernelArgument> places, std::s
 void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const isel::KernelInfo& kernel = machine_.kernelOf(symbol);
   const Grid& grid = launch_.grid;
-  checkGroupSize(kernel);
+  std::optional<Error> error = checkGrid(grid);
+  if (!error) error = checkGroupSize(launch_.kernel, kernel.requiredGroupSize, kernel.maxGroupSize, grid);
+  if (error) throw Failure{*std::move(error)};
   const ArgumentLayout layout = layOutArguments(kernel, launch_, machine_.family().pointerBytes);
 
   KernelStart& start = start_ = {&kernel, machine_.addressOf(symbol)};
   start.trapsOnRegisterIndex = launch_.trapsOnRegisterIndex && guard == nullptr;
-  start.privateBytes = machine_.family().privateBytes(kernel);
+  start.privateBytes = machine_.family().privateBytes(
+      kernel, std::min(launch_.dynamicStackBytes, guard ? kGuardedStackBytes : kNone));
   const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kLanes);
   threadCount_ = std::max<u64>(
       1, std::min({u64{launch_.threads}, grid.groupCount(), kPrivateBudget / (groupPrivate + 1)}));
@@ -165,6 +157,9 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   for (unsigned thread = 0; thread < threadCount_; ++thread) {
     for (WaveSeat& seat : seats[thread]) {
       seat.global = Port(machine_.globalMemory(), threadCount_ > 1, observer, guard);
+      if (kernel.hasDynamicStack)
+        seat.global.watchStack(
+            {seat.wavePrivate + u64{start.privateBytes} * kLanes, kStackSpacing / 2, start.privateBytes});
       seat.local = Port(localMemory(thread), false, observer, guard);
     }
     group(thread).prepare(start, grid, std::move(seats[thread]));

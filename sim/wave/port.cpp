@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "jit/support/strings.h"
 #include "sim/wave/fault.h"
 #include "sim/wave/floats.h"
 
@@ -123,10 +124,19 @@ void updateLanes(const Part& part, bool isShared, Update update, const Row* firs
 
 }  // namespace
 
+void Port::checkStack(const Access& access) const {
+  forEachLane(access.lanes, [&](unsigned lane) {
+    if (access.address(lane) - stackEnd_.address < stackEnd_.size)
+      trap(cat("stack overflow: the calls need more than a work-item's ", stackEnd_.bytesInLane, " bytes"),
+           lane);
+  });
+}
+
 template <class Visit>
 void Port::forEachAllocation(const Access& access, const Intent& intent, Row* results, Visit visit) const {
   const Use use = intent.use;
   Mask rest = access.lanes;
+  if (stackEnd_.size != 0) checkStack(access);
   if (observer_ && rest != 0) observer_->observe(*memory_, access, use);
   if (guard_ && rest != 0) {
     rest = guard_->admit(*memory_, access, intent);

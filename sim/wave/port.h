@@ -63,6 +63,13 @@ class Guard {
   virtual bool admitUniform(Memory& memory, u64 address, u32 bytes) = 0;
 };
 
+/// The unmapped addresses after a stack whose kernel cannot tell how much it needs.
+struct StackEnd {
+  u64 address = 0;
+  u32 size = 0;
+  u32 bytesInLane = 0;  ///< Of the stack.
+};
+
 /// A wave's only way into a memory. Every access is checked against the allocations, and traps outside them.
 class Port {
  public:
@@ -70,6 +77,8 @@ class Port {
   /// `isShared` says that other threads use the memory too.
   Port(Memory& memory, bool isShared, Observer* observer, Guard* guard = nullptr)
       : memory_(&memory), observer_(observer), guard_(guard), isShared_(isShared) {}
+
+  void watchStack(const StackEnd& end) { stackEnd_ = end; }
 
   /// Fills the access's lanes of `to`, which may be the address. Less than a word is extended.
   void load(const Access& access, Row* to, bool isSigned = false) const;
@@ -83,10 +92,13 @@ class Port {
   template <class Visit>
   void forEachAllocation(const Access& access, const Intent& intent, Row* results, Visit visit) const;
 
+  void checkStack(const Access& access) const;
+
   Memory* memory_ = nullptr;
   Observer* observer_ = nullptr;
   Guard* guard_ = nullptr;
   mutable const Memory::Allocation* lastUniform_ = nullptr;  // Nearly always the arguments.
+  StackEnd stackEnd_;
   bool isShared_ = false;
 };
 

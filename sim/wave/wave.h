@@ -86,8 +86,8 @@ class Family {
   virtual std::optional<u64> resolve(std::string_view /*symbol*/, u64 /*textAddress*/) const {
     return std::nullopt;
   }
-  /// The private memory that each work-item needs.
-  virtual u32 privateBytes(const isel::KernelInfo& kernel) const = 0;
+  /// The private memory that each work-item gets. `more` is for a kernel with a dynamic stack.
+  virtual u32 privateBytes(const isel::KernelInfo& kernel, u32 more) const = 0;
 
   unsigned pointerBytes = 0;  ///< Of a global pointer.
   u32 localBytes = 0;         ///< Of a work-group.

@@ -19,6 +19,8 @@ constexpr unsigned kPrivateSpace = 5;
 constexpr u64 kGlobalGap = 4096;
 constexpr u64 kSectionAlignment = 256;
 constexpr u64 kPageSize = 4096;
+/// Calls come by the hundred, and each clears its stack.
+constexpr u32 kStackOfCall = 16384;
 constexpr std::array<std::string_view, isel::kSectionCount> kSectionNames{
     "the code", "the constants", "the variables", "the zeroed variables"};
 
@@ -134,7 +136,11 @@ Outcome WaveMachine::call(u32 symbol, u64 argument, unsigned lanes, std::chrono:
 Outcome WaveMachine::callOnGrid(u32 symbol, u64 argument, const Grid& grid, std::chrono::milliseconds limit) {
   if (symbols_[symbol].kernel == kNone)
     return {Outcome::Kind::Trap, cat(symbols_[symbol].name, " is not a kernel")};
-  Launch one{.kernel = symbols_[symbol].name, .grid = grid, .limit = limit, .trapsOnRegisterIndex = false};
+  Launch one{.kernel = symbols_[symbol].name,
+             .grid = grid,
+             .dynamicStackBytes = kStackOfCall,
+             .limit = limit,
+             .trapsOnRegisterIndex = false};
   // A pointer inside its own buffer, which lies at 0.
   one.arguments.push_back({.kind = LaunchArgument::Kind::Inside, .size = argument});
   const Result<LaunchResult> result = run(symbol, one);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isel/legalise/limbs.h"
+#include "isel/local_memory.h"
 #include "jit/opt/floats.h"
 
 namespace lockstep::targets::gcn {
@@ -132,6 +133,15 @@ Value roundDouble(Folder& f, Value a, Rounding mode) {
   return f.select(doubles.compare(FloatCond::Olt, size, big), rounded, a);
 }
 
+/// Through a generic pointer, private memory is a range of global memory. All that lives in it lies between
+/// the wave's start and the end of this function's frame.
+Value isPrivate(Folder& f, Value generic) {
+  const Value size = f.keep({.op = Op::StackSave, .type = kI32});
+  const Value end =
+      f.emit({.op = Op::AddrSpaceCast, .type = kI64, .args = {size}, .imm = isel::kPrivateSpace});
+  return f.icmp(ir::Cond::Ule, f.sub(end, generic), f.resize(size, kI64));
+}
+
 }  // namespace
 
 Value Expansions::toGeneric(Folder& f, Value local) {
@@ -188,8 +198,7 @@ Value Expansions::intrinsic(Folder& f, const Offer& offer) {
     const Value pointer = f.resize(offer.args[0], kI64);
     return f.icmp(ir::Cond::Eq, f.resize(f.lshr(pointer, 32), kI32), kLocalAperture);
   }
-  // Through a generic pointer, private memory is global memory.
-  if (offer.id == Intrinsic::IsPrivate) return f.constant(ir::kI1, 0);
+  if (offer.id == Intrinsic::IsPrivate) return isPrivate(f, f.resize(offer.args[0], kI64));
   if (const auto* found = std::ranges::find(kOthers, offer.id, &std::pair<Intrinsic, Opcode>::first);
       found != std::end(kOthers))
     return offer.type == kI32 || offer.type.isFloat() ? apply(f, found->second, offer) : ir::kNoValue;

@@ -2,8 +2,7 @@
 
 #include "isel/emission.h"
 #include "isel/legalise/gpu_expansions.h"
-#include "jit/ir/attributes.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/resources.h"
 
 namespace lockstep::targets::gcn {
 
@@ -26,7 +25,7 @@ class Expansions final : public isel::GpuExpansions {
   ir::Value isLocal(opt::Folder& f, ir::Value generic) override;
   ir::Value toLocal(opt::Folder& /*f*/, ir::Value low) override { return low; }
   bool flushes(const opt::Folder& f) const override {
-    return ir::flushesDenormals(globals_.functionOf(f.function().global).attrs);
+    return flushesSingles(modeOf(globals_.functionOf(f.function().global).attrs));
   }
 
  private:

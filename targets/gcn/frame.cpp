@@ -7,6 +7,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "targets/gcn/kernel_config.h"
+#include "targets/gcn/resources.h"
 #include "targets/gcn/spill_slots.h"
 
 namespace lockstep::targets::gcn {
@@ -15,7 +16,6 @@ namespace {
 using enum Opcode;
 
 constexpr u32 kWaveSize = 64;
-constexpr u32 kMaxFrameBytes = 131056;  // What the configuration can ask for.
 constexpr Operand kAllOnes = inlineInteger(-1);
 
 // A plain function's scalars. The allocator's units go to the free ones first.
@@ -103,8 +103,8 @@ void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
   }
   // No slot is at offset 0, which is the null pointer.
   const isel::FrameLayout layout(inMemory, 4);
-  if (layout.end > kMaxFrameBytes)
-    unsupported(cat("a frame of more than ", kMaxFrameBytes, " bytes on GCN (the limit on stack size)"));
+  if (layout.end > kMaxStackBytes)
+    unsupported(cat("a frame of more than ", kMaxStackBytes, " bytes on GCN (the limit on stack size)"));
   for (std::size_t i = 0; i < places_.size(); ++i) {
     if (!holdsScalars(machine.slots[i])) places_[i] = layout.offsets[i];
   }
@@ -117,20 +117,22 @@ isel::KernelInfo Frame::kernelInfo() const {
   // The count includes vcc. A fault in tonga's start-up makes it need exactly 96. Callees may use any
   // register.
   kernel.scalarRegisters = code_.generation >= 3 || hasCalls_ ? 96 : sgprCount_ + 2;
-  kernel.vectorRegisters = hasCalls_ ? kOperandCount - kV0 : vgprCount_;
-  kernel.privateBytes =
-      std::min<u32>(alignUp(frameBytes_ + info_.calleeBytes, kStackAlignment), kMaxFrameBytes);
-  KernelConfig config{.vgprs = kernel.vectorRegisters,
-                      .sgprs = kernel.scalarRegisters,
-                      .userSgprs = info_.userSgprs,
-                      .groupIds = info_.groupIds,
-                      .scratch = usesScratch_ || hasCalls_,
-                      .localIds = info_.localIds,
-                      .localBytes = kernel.localBytes,
-                      .scratchBytesPerWave = kWaveSize * kernel.privateBytes};
-  if (!info_.flushesDenormals) config.mode |= KernelConfig::kKeepSingleDenormals;
+  const KernelConfig config{.sgprs = kernel.scalarRegisters,
+                            .userSgprs = info_.userSgprs,
+                            .groupIds = info_.groupIds,
+                            .scratch = usesScratch_ || hasCalls_,
+                            .localIds = info_.localIds,
+                            .localBytes = kernel.localBytes,
+                            .mode = info_.mode};
   kernel.config = config.pack(code_.generation);
   return kernel;
+}
+
+isel::CallSummary Frame::callSummary() const {
+  isel::CallSummary calls = info_.calls;
+  calls.own.stackBytes = stackBytes_ + frameBytes_;
+  calls.own.vectorRegisters = vgprCount_;
+  return calls;
 }
 
 void Frame::enter() {
@@ -254,6 +256,12 @@ void Frame::access(Instruction inst, const MachineOperand& slot) {
   inst.offen = frameVgpr_ != kAbsent;
   inst.offset = offset - far;
   code_.add(inst);
+}
+
+void Frame::stackEnd(Operand result) {
+  const Operand bytes = code_.number(kWaveSize * (stackBytes_ + frameBytes_));
+  info_.isKernel ? code_.add(s_mov_b32, {result, bytes})
+                 : code_.add(s_add_u32, {result, kStackPointer, bytes});
 }
 
 void Frame::slotAddress(Operand result, const MachineOperand& slot) {

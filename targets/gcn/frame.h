@@ -17,7 +17,9 @@ class Frame {
   /// The hardware's register for an allocated unit.
   Operand registerOf(isel::PhysReg unit) const;
   Operand descriptor() const { return descriptor_; }
+  /// Without the vector registers and the stack, which depend on the callees.
   isel::KernelInfo kernelInfo() const;
+  isel::CallSummary callSummary() const;
 
   void enter();
   void leave();
@@ -25,6 +27,7 @@ class Frame {
   /// Completes and adds a buffer instruction for the place that `slot` names.
   void access(Instruction inst, const MachineOperand& slot);
   void slotAddress(Operand result, const MachineOperand& slot);
+  void stackEnd(Operand result);
   /// Loads or stores at an offset from a plain function's stack pointer. It may change SCC.
   void accessStack(Operand vgpr, u32 offset, bool isLoad);
   void storeOutgoing(Operand vgpr, u32 offset) {

@@ -146,6 +146,7 @@ class Lineariser {
       case isel::kReload: return frame_.spill(operands[1].id, operandOf(operands[0]), width, true);
       case kRestoreExec: return move(kExec, operandOf(operands[0]), 2);
       case kSlotAddress: return frame_.slotAddress(operandOf(operands[0]), operands[1]);
+      case kStackEnd: return frame_.stackEnd(operandOf(operands[0]));
       case kLoadIncoming: return frame_.accessStack(operandOf(operands[0]), operands[1].value, true);
       case kStoreOutgoing: return frame_.storeOutgoing(operandOf(operands[0]), operands[1].value);
       case kCall: return frame_.call(operandOf(operands[0]));
@@ -243,6 +244,7 @@ Code linearise(const isel::MachineFunction& machine, const FunctionInfo& info, G
   Lineariser lineariser(machine, info, code);
   lineariser.run();
   if (info.isKernel) emission.kernel = lineariser.frame().kernelInfo();
+  emission.calls = lineariser.frame().callSummary();
   return code;
 }
 

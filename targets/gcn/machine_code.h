@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isel/call_needs.h"
 #include "isel/kernel.h"
 #include "isel/machine_ir.h"
 #include "targets/gcn/instruction.h"
@@ -64,6 +65,7 @@ enum Pseudo : u8 {
   kStoreOutgoing,                           ///< data, offset
   kShiftLanes,                              ///< result, old, source, control, rows, banks, whether it zeroes
   kSetDenormals,                            ///< The two bits of the mode for singles.
+  kStackEnd,                                ///< result: the private address after the frame. It changes SCC.
   kFirstInstruction,
 };
 
@@ -95,14 +97,16 @@ struct FunctionInfo {
 
   bool isKernel = false;
   bool flushesDenormals = false;
+  u32 mode = 0;
   bool contiguousFrames = false;
   bool usesPrivatePointers = false;
   bool usesLocalMemory = false;
+  bool hasOwnConvention = false;
   std::array<bool, 3> groupIds{};
   u32 localIds = 1;
   u32 userSgprs = 0;
   u32 incomingBytes = 0;
-  u32 calleeBytes = 0;      ///< The stack that a kernel sets aside for its calls.
+  isel::CallSummary calls;  ///< But for its registers and its stack.
   isel::KernelInfo kernel;  ///< But for its registers and its private memory.
 };
 

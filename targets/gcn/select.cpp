@@ -1,7 +1,8 @@
-#include "jit/ir/attributes.h"
+#include "jit/library/library.h"
 #include "jit/opt/traits.h"
 #include "targets/gcn/expansions.h"
 #include "targets/gcn/mask_phis.h"
+#include "targets/gcn/resources.h"
 #include "targets/gcn/selector.h"
 
 namespace lockstep::targets::gcn {
@@ -31,8 +32,12 @@ bool Selector::needsVectorUnit(const Inst& inst) const {
 FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuContext& context,
                                       isel::MachineFunction& machine) {
   context_ = &context;
+  const u32 mode = modeOf(globals_.functionOf(function.global).attrs);
   info_ = {.isKernel = function.callConv == ir::CallConv::Kernel,
-           .flushesDenormals = flushesDenormals(globals_.functionOf(function.global).attrs)};
+           .flushesDenormals = flushesSingles(mode),
+           .mode = mode};
+  info_.calls.isAddressTaken =
+      context.calls && !library::contains(function.global) && context.calls->isAddressTaken[function.global];
   structure_ = isel::structurize(function);
   findFrameKind(function);
   const auto findUniformity = [&] {
@@ -58,6 +63,7 @@ FunctionInfo Selector::selectFunction(ir::Function& function, const isel::GpuCon
   run(function, machine);
   info_.kernel.localBytes = locals_.size();
   info_.kernel.localVariables = locals_.variables();
+  info_.hasOwnConvention = !info_.isKernel && differsFromLlvm(function);
   return info_;
 }
 
@@ -80,6 +86,7 @@ void Selector::select(const Inst& inst) {
     case Op::Ret:
     case Op::Unreachable: return selectReturn(inst);
     case Op::Intrinsic: return intrinsic(inst);
+    case Op::StackSave: emit(kStackEnd, {defOf(reg(root()))}); return;
     case Op::Trap: emit(machineOpcode(s_trap), {}, 2); return;
     default: noRule(inst);
   }

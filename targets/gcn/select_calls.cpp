@@ -66,7 +66,17 @@ void Selector::call(const Inst& inst) {
     unsupported(cat("a call of the external @", globals_[def(callee).imm].name, " on a GPU"));
   if (!context_->calls || context_->calls->usesDsp) unsupported("a call that cannot be inlined, on a GPU");
   Operands operands;
-  appendGroup(operands, {half(callee, 0), half(callee, 1)}, kSgpr);
+  if (def(callee).op == Op::Global) {
+    // Made here, since the addresses of many callees would not fit in registers from the block's start on.
+    const Pair address{newReg(kSgpr), newReg(kSgpr)};
+    emit(kGlobalAddress,
+         {defOf(address[0]), defOf(address[1]).with(isel::kNext), addressOperand(def(callee))});
+    appendGroup(operands, {address[0], address[1]}, kSgpr);
+    info_.calls.callees.push_back(def(callee).imm);
+  } else {
+    appendGroup(operands, {half(callee, 0), half(callee, 1)}, kSgpr);
+    info_.calls.own.callsPointer = true;
+  }
   const std::span<const Value> arguments = body().arguments(inst);
   for (u32 i = 0; i < arguments.size(); ++i) {
     const MachineOperand word = useOf(asWord(arguments[i]));
@@ -95,23 +105,17 @@ void Selector::selectReturn(const Inst& inst) {
 
 void Selector::selectEntry() { info_.isKernel ? enterKernel() : enterFunction(); }
 
-/// Callees are compiled apart, so this allows for the variables of them all, and for spills and recursion.
-u32 Selector::stackForCalls() const {
-  constexpr u64 kSpillBytes = 1024;
-  constexpr u64 kRecursionBytes = 32768;
-  const ir::Module& module = globals_.moduleOf(0);
-  const ir::TypeLayout layout(layout_, module.types);
-  u64 total = context_->calls->hasRecursion ? kRecursionBytes : 0;
-  for (const ir::Function& function : module.functions) {
-    if (!function.hasBody() || function.callConv == ir::CallConv::Kernel) continue;
-    total += kSpillBytes;
-    for (const Inst& inst : function.insts) {
-      if (inst.op != Op::Alloca || function[inst.args[0]].op != Op::Const) continue;
-      total += std::min<u64>(layout.allocSize(inst.immType()), kNone) *
-               static_cast<u16>(function[inst.args[0]].constant());
-    }
-  }
-  return std::min<u64>(total, kNone / 2);
+/// Whether a plain function that LLVM's code called would misread its arguments, or its caller's memory.
+bool Selector::differsFromLlvm(const ir::Function& function) const {
+  const auto differs = [&](const ir::Parameter& param) {
+    const bool isPrivate = param.type.isPointer() && param.type.addressSpace() == isel::kPrivateSpace;
+    return param.attributes.has(ir::kByVal) || (isPrivate && info_.contiguousFrames);
+  };
+  const auto knowsLayout = [](const Inst& inst) {
+    return inst.op == Op::StackSave || (inst.op == Op::Global && inst.space == isel::kLocalSpace);
+  };
+  return std::ranges::any_of(globals_.functionOf(function.global).params, differs) ||
+         std::ranges::any_of(function.insts, knowsLayout);
 }
 
 void Selector::enterKernel() {
@@ -122,10 +126,6 @@ void Selector::enterKernel() {
   const bool usesPacket = records_[kPacket][0] != kNoVReg;
   kernel.userRegisters = KernelInfo::kArguments | (isBare ? 0 : KernelInfo::kScratchDescriptor) |
                          (usesPacket ? KernelInfo::kDispatchPacket : 0);
-  if (machine().hasCalls) {
-    info_.calleeBytes = stackForCalls();
-    kernel.hasDynamicStack = context_->calls->hasRecursion;
-  }
 
   Operands inputs;
   Operand next = isBare ? 0 : 4;

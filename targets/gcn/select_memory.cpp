@@ -366,7 +366,9 @@ void Selector::accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Ope
   Source low = descriptor != isel::kNoVReg ? operandOf(rest[0]) : half(inst.args[0], 0);
   Source high = descriptor != isel::kNoVReg ? operandOf(rest[1]) : half(inst.args[0], 1);
   const bool isUniform = !isDivergent(inst.args[0]);
-  const bool isFlat = !isUniform && generation_ >= 3;
+  // Another compiler's kernel may pass a generic pointer that only a flat instruction can follow.
+  const bool mayBeForeign = generation_ == 2 && !info_.isKernel && inst.space == isel::kGenericSpace;
+  const bool isFlat = !isUniform && (generation_ >= 3 || mayBeForeign);
   if (isFlat && offset != 0) {
     low = vector(v_add_i32, {offset, low});
     high = vector(v_addc_u32, {0, high, phys(kVcc)});
@@ -394,6 +396,7 @@ void Selector::accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Ope
 }
 
 void Selector::atomic(const Inst& inst) {
+  if (isConstantSpace(inst.space)) unsupported(cat("an atomic update in address space ", inst.space));
   const unsigned words = inst.type.bits() / 32;
   const AtomicOpcodes opcodes = atomicOpcodesFor(inst);
   // Local memory's exchange always has a result.

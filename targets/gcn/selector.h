@@ -154,7 +154,7 @@ class Selector final : public isel::Selector {
   void appendLaunchInputs(Operands& operands);
   void call(const Inst& inst);
   void selectReturn(const Inst& inst);
-  u32 stackForCalls() const;
+  bool differsFromLlvm(const ir::Function& function) const;
   void enterKernel();
   void loadArguments(Pair segment);
   void enterFunction();

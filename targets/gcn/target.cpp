@@ -2,9 +2,11 @@
 
 #include <cstring>
 
+#include "targets/amd_processors.h"
 #include "targets/gcn/code.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/expansions.h"
+#include "targets/gcn/resources.h"
 #include "targets/gcn/selector.h"
 
 namespace lockstep::targets::gcn {
@@ -12,16 +14,28 @@ namespace {
 
 class Generator final : public isel::GpuGenerator {
  public:
-  Generator(const isel::Globals& globals, const opt::Traits& traits, Generation generation)
-      : GpuGenerator(globals, traits),
+  Generator(const isel::Globals& globals, const isel::Target& target, Generation generation)
+      : GpuGenerator(globals, target.traits),
+        target_(target),
         generation_(generation),
         expansions_(globals, generation),
-        selector_(globals, traits.layout, generation) {}
+        selector_(globals, target.traits.layout, generation) {}
 
   Expansions& expander() override { return expansions_; }
 
+  /// The simulator runs a group of any size, but hardware must have registers for all its waves.
+  const isel::RegisterFile* fewerRegisters() override {
+    // The last eight that a call keeps are left for the frame's address and for spilled scalars.
+    const u32 count = vgprsForGroup(largestGroup_) / 16 * 16 - 8;
+    if (target_.traits.linking == ir::Linking::InMemory || count >= kAllocatableVgprs) return nullptr;
+    isel::RegisterFile& file = narrowFiles_.try_emplace(count, target_.registers).first->second;
+    file.classes[kVgpr].units.remove(kV0 + count, kAllocatableVgprs - count);
+    return &file;
+  }
+
   void finish(isel::MachineFunction& machine, isel::Emission& emission) override {
     if (info_.isKernel) emission.code.alignment = format::kKernelAlignment;
+    emission.hasOwnConvention = info_.hasOwnConvention && target_.traits.linking != ir::Linking::InMemory;
     Code code = linearise(machine, info_, generation_, emission);
     insertWaits(code);
     assemble(code, emission);
@@ -31,19 +45,25 @@ class Generator final : public isel::GpuGenerator {
   void selectPrepared(ir::Function& function, const isel::GpuContext& context,
                       isel::MachineFunction& machine) override {
     info_ = selector_.selectFunction(function, context, machine);
+    largestGroup_ = info_.isKernel  ? info_.kernel.largestGroup()
+                    : context.calls ? context.calls->largestGroup
+                                    : 0;
   }
 
+  const isel::Target& target_;
   Generation generation_;
   Expansions expansions_;
   Selector selector_;
   FunctionInfo info_;
+  u32 largestGroup_ = 0;
+  std::map<u32, isel::RegisterFile> narrowFiles_;  // By the count of vector registers.
 };
 
 std::string_view nameOf(u16 opcode) {
   constexpr std::string_view kPseudoNames[] = {
       "branch.scc",    "branch.mask",    "restore.exec",  "return",          "call",
       "slot.address",  "global.address", "pair.constant", "flat.descriptor", "buffer.descriptor",
-      "load.incoming", "store.outgoing", "shift.lanes",   "set.denormals"};
+      "load.incoming", "store.outgoing", "shift.lanes",   "set.denormals",   "stack.end"};
   if (opcode < kFirstInstruction) return kPseudoNames[opcode - isel::kFirstTargetOpcode];
   return rows()[opcode - kFirstInstruction].mnemonic;
 }
@@ -73,9 +93,8 @@ class Target final : public isel::Target {
       if (!isKeptVgpr(number)) clobbered.add(kV0 + number);
     }
 
-    constexpr std::array<u32, kGenerations> kElfProcessors{0x20, 0x23, 0x29};
     format = {.machine = 224,
-              .flags = kElfProcessors[generation_ - 1],
+              .flags = amdProcessorOf(spec).elfMachine,
               .is64Bit = true,
               .explicitAddends = false,
               .absolute32 = kAbs32,
@@ -87,7 +106,11 @@ class Target final : public isel::Target {
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
-    return std::make_unique<Generator>(globals, traits, generation_);
+    return std::make_unique<Generator>(globals, *this, generation_);
+  }
+
+  void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs) const override {
+    gcn::provideFor(kernel, needs, generation_, traits.linking);
   }
 
   bool relocate(u32 type, u8* place, u64 address, u64 value) const override {

@@ -3,6 +3,7 @@
 // pointer that the prologue left.
 #include <algorithm>
 
+#include "jit/library/library.h"
 #include "targets/mips/instructions.h"
 #include "targets/mips/mips.h"
 
@@ -85,6 +86,19 @@ class MipsFinisher : public risc::Finisher {
     add(Addiu, {result, result, constant});
   }
 
+  void findThreadLocal(const Operand& result, const Operand& variable, ir::TlsModel model) {
+    const Operand offset = phys(kAt);
+    if (model == ir::TlsModel::LocalExec) {
+      add(LuiLocalExec, {offset, variable});
+      add(AddLocalExec, {offset, offset, variable});
+    } else {
+      loadConstant(offset, {.kind = Kind::Global, .id = library::support("__gnu_local_gp")});
+      add(LwInitialExec, {offset, offset, variable});
+    }
+    add(ReadThread, {result});
+    add(Addu, {result, result, offset});
+  }
+
   /// A move, spill or reload. Each half passes through $24.
   void transferAccumulator(const Operand& to, const Operand& from) {
     for (const bool isHigh : {false, true}) {
@@ -151,6 +165,8 @@ class MipsFinisher : public risc::Finisher {
       case risc::kCall: return add(operands[0].is(Kind::Global) ? Jal : Jalr, {operands[0]});
       case risc::kReturn: return epilogue(phys(kRa));
       case risc::kTailJump: return epilogue(operands[0]);
+      case risc::kThreadLocal:
+        return findThreadLocal(operands[0], operands[1], static_cast<ir::TlsModel>(inst.aux));
       case risc::kCopyWords: return copyWords(operands);
       case risc::kCompareAndSwap: return compareAndSwap(operands);
       case risc::kGrowStack:

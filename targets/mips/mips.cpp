@@ -77,7 +77,7 @@ class MipsTarget : public Target {
   explicit MipsTarget(const TargetSpec& spec) : spec_(spec) {
     const bool hasDsp = spec.has(kDsp);
     traits.layout = spec.dataLayout();
-    risc::setCommonTraits(traits, kO32);
+    risc::setCommonTraits(traits, kO32, spec.linking);
     traits.fitsResultRegisters = risc::fitsResultRegisters<kO32>;
     traits.passesByValOnStack = traits.passesVectorsAsIntegers = traits.hasMultiplySubtract = true;
     traits.minOffset = -0x8000;
@@ -129,6 +129,10 @@ class MipsTarget : public Target {
       case R_MIPS_LO16: patch(value, 16); return true;
       case R_MIPS_26: patch(value >> 2, 26); return (address + 4) >> 28 == value >> 28;
       case R_MIPS_PC16: patch((value - address) >> 2, 16); return fitsSigned(value - address, 18);
+      // An object leaves these to its linker, and has no addend for them.
+      case R_MIPS_TLS_TPREL_HI16:
+      case R_MIPS_TLS_TPREL_LO16:
+      case R_MIPS_TLS_GOTTPREL: return address == 0 && value == 0;
       case R_MIPS_NONE:
       case R_MIPS_JALR: return true;
       default: return false;

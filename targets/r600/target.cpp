@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "targets/amd_processors.h"
 #include "targets/r600/expansions.h"
 #include "targets/r600/selector.h"
 
@@ -53,7 +54,7 @@ class Target final : public isel::Target {
                                    isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex),
                           .groupAlign = kChannels}};
     format = {.machine = 224,
-              .flags = 0xb,
+              .flags = amdProcessorOf(spec).elfMachine,
               .explicitAddends = false,
               .absolute32 = kAbs32,
               .relative32 = kRel32,

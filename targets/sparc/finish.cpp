@@ -1,5 +1,6 @@
 // The frame, from the stack pointer upwards: room for the window's 16 registers, in the 32-bit ABI a word for
 // a structure's address, the outgoing arguments, and the slots. %g1 is the finisher's own.
+#include "jit/library/library.h"
 #include "targets/sparc/instructions.h"
 #include "targets/sparc/sparc.h"
 
@@ -116,6 +117,19 @@ class SparcFinisher : public risc::Finisher {
     add(Or, {result, result, constant});
   }
 
+  void findThreadLocal(const Operand& result, const Operand& variable, ir::TlsModel model) {
+    if (model == ir::TlsModel::LocalExec) {
+      add(SethiLocal, {result, variable});
+      add(XorLocal, {result, result, variable});
+      return add(Add, {result, phys(kThreadPointer), result});
+    }
+    loadConstant(phys(kG1), {.kind = Kind::Global, .id = library::support("_GLOBAL_OFFSET_TABLE_")}, false);
+    add(SethiInitial, {result, variable});
+    add(AddInitial, {result, result, variable});
+    add(is64Bit_ ? LdxInitial : LdInitial, {result, phys(kG1), result, variable});
+    add(AddThread, {result, phys(kThreadPointer), result, variable});
+  }
+
   static Operand lowHalf(const Operand& pair) { return phys(pair.reg + 1); }
 
   /// Version 8 has no conditional move, but an annulled delay slot runs only if its branch is taken.
@@ -148,6 +162,11 @@ class SparcFinisher : public risc::Finisher {
       case Fmovdfcc: moveIf(Fbfcc, Fmovd); break;
       case Fnegd: byHalves(Fnegs, operands[0], operands[1]); break;
       case Fabsd: byHalves(Fabss, operands[0], operands[1]); break;
+      case Membar:
+        // Only an atomic instruction keeps a later load behind a store.
+        add(Stbar);
+        add(LdstubStack);
+        break;
       case kMove:
         if (inst.aux != risc::kDouble) return false;
         byHalves(Fmovs, operands[0], operands[1]);
@@ -166,6 +185,8 @@ class SparcFinisher : public risc::Finisher {
         if (inst.aux != 0) add(Unimp, {imm((inst.aux - 1) & 0xfff)});
         return;
       case risc::kTailJump: return tailJump(operands[0]);
+      case risc::kThreadLocal:
+        return findThreadLocal(operands[0], operands[1], static_cast<ir::TlsModel>(inst.aux));
       case risc::kGrowStack:
         add(Sub, {phys(kSp), phys(kSp), operands[1]});
         return addOffset(Add, operands[0].reg, kSp, bias() + firstSlot_);

@@ -51,6 +51,13 @@ constexpr Field kFields[] = {
     {'o', Field::SourceOrSigned, kRegisters, R_SPARC_LO10, "%lo"},
     {'h', Field::Unsigned, {}, R_SPARC_HI22, "%hi"},
     {'j', Field::Unsigned, {}, R_SPARC_WDISP30},
+    {'H', Field::Symbol, {}, R_SPARC_TLS_LE_HIX22, "%tle_hix22"},
+    {'L', Field::Symbol, {}, R_SPARC_TLS_LE_LOX10, "%tle_lox10"},
+    {'I', Field::Symbol, {}, R_SPARC_TLS_IE_HI22, "%tie_hi22"},
+    {'J', Field::Symbol, {}, R_SPARC_TLS_IE_LO10, "%tie_lo10"},
+    {'K', Field::Symbol, {}, R_SPARC_TLS_IE_LD, "%tie_ld"},
+    {'M', Field::Symbol, {}, R_SPARC_TLS_IE_LDX, "%tie_ldx"},
+    {'A', Field::Symbol, {}, R_SPARC_TLS_IE_ADD, "%tie_add"},
     {'u', Field::Unsigned},
     {'b', Field::Relative},
 };

@@ -9,6 +9,7 @@ namespace lockstep::targets::sparc {
 enum Register : u8 {
   kG1 = 1,
   kG2 = 2,
+  kThreadPointer = 7,
   kO0 = 8,
   kSp = 14,
   kO7 = 15,

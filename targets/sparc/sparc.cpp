@@ -42,7 +42,7 @@ class SparcTarget : public Target {
     const bool is64Bit = spec.has(kSparc64);
     const unsigned integers = opt::kI32Class | (is64Bit ? opt::kI64Class : 0);
     traits.layout = spec.dataLayout();
-    risc::setCommonTraits(traits, is64Bit ? kV9 : kV8);
+    risc::setCommonTraits(traits, is64Bit ? kV9 : kV8, spec.linking);
     traits.fitsResultRegisters = is64Bit ? risc::fitsResultRegisters<kV9> : risc::fitsResultRegisters<kV8>;
     traits.quadAbi = is64Bit ? opt::QuadAbi::Doubles : opt::QuadAbi::Memory;
     traits.minOffset = -4096;

@@ -151,7 +151,9 @@ TEST_P(OnTarget, LargeModules) {
     SCOPED_TRACE(growth.name);
     const bool isLive = growth.name == std::string_view("live values");
     std::ostringstream text;
-    writeModule(text, growth, isLive ? 600 : 30);
+    // On a GPU, the reference follows 48 calls. Lists of parts are shared from 65 on.
+    const bool isChain = std::string_view(growth.name).find("chain") != std::string_view::npos;
+    writeModule(text, growth, isLive ? 600 : isChain ? 40 : *growth.targets != 0 ? 70 : 30);
     expectAgreement(text.str(), 4);
   }
 }

@@ -226,7 +226,6 @@ TEST(Llc, WarnsOfWhatItDoesNotHonour) {
   const std::pair<Words, const char*> rows[] = {
       {{"llc", "-relocation-model=pic", "-asm-verbose=false"}, "^$"},
       {{"llc", "-march=mipsel", "-mcpu=mips32", "-mattr=+dsp", "-relocation-model=static"}, "^$"},
-      {{"llc", "-march=mipsel", "-relocation-model=pic"}, "warning: .* not position-independent"},
       {{"llc", "-mtriple=x86_64-apple-darwin"}, "warning: writing ELF"}};
   for (const auto& [words, message] : rows) {
     const ProgramResult result = lockstep(words, kIncrement);

@@ -44,6 +44,7 @@ Operand sampleOperand(const Row& row, std::size_t position, unsigned round) {
     case Field::Count: return imm(1 + bits % 16);
     case Field::Named: return imm(field.names[number].empty() ? number + 1 : number);
     case Field::Annul: return imm(number);
+    case Field::Symbol: return imm(0);
     case Field::Relative: return imm(4 * signExtend(bits, place.width - 1));
   }
   return {};
@@ -60,10 +61,11 @@ void expectRowsAgree(const isel::risc::InstructionSet& set, const std::string& t
       std::vector<Operand> operands(row.count);
       for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = sampleOperand(row, i, round);
       // A jump's target is a symbol, which leaves its field zero.
-      const bool takesSymbol = row.count == 1 && row.places()[0].field->letter == 'j';
-      if (takesSymbol) operands[0] = imm(0);
+      const Field* last = row.count != 0 ? row.places().back().field : nullptr;
+      const bool takesSymbol = last && (last->letter == 'j' || last->form == Field::Symbol);
+      if (takesSymbol) operands.back() = imm(0);
       const u32 word = set.encode(opcode, operands);
-      if (takesSymbol) operands[0].kind = Operand::Kind::Global;
+      if (takesSymbol) operands.back().kind = Operand::Kind::Global;
       samples.emplace_back(set.print(opcode, operands, [](const Operand&) { return "elsewhere"; }), word);
       append(text, samples.back().first, '\n');
     }

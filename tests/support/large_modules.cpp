@@ -119,17 +119,107 @@ store#:
 next#:
 |  ret i32 %v$
 })"},
+    {"inlined chain", 3000, R"(
+define internal i32 @link0(i32 %x) alwaysinline { ret i32 %x }
+|define internal i32 @link#(i32 %x) alwaysinline {
+  %turned = call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 5)
+  %y = xor i32 %turned, #
+  %r = call i32 @link<(i32 %y)
+  ret i32 %r
+}
+|define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %r = call i32 @link$(i32 %v0)
+  ret i32 %r
+})",
+     "host sparc mipsel tonga redwood"},
+    {"chain of calls", 3000, R"(
+define internal i32 @link0(i32 %x) { ret i32 %x }
+|define internal i32 @link#(i32 %x) {
+  %y = call i32 @link<(i32 %x)
+  %z = mul i32 %y, %y
+  %r = add i32 %z, #
+  ret i32 %r
+}
+|define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %r = call i32 @link$(i32 %v0)
+  ret i32 %r
+})",
+     "tahiti tonga redwood"},
+    {"exported chain", 500, R"(
+define i32 @link0(i32 %x) alwaysinline { ret i32 %x }
+|define i32 @link#(i32 %x) alwaysinline {
+  %y = mul i32 %x, %x
+  %z = xor i32 %y, #
+  %r = call i32 @link<(i32 %z)
+  ret i32 %r
+}
+|define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %r = call i32 @link$(i32 %v0)
+  ret i32 %r
+})",
+     "host tonga"},
+    {"many callees", 3000, R"(
+|define internal i32 @leaf#(i32 %x, i32 %y) alwaysinline {
+  %z = mul i32 %x, %y
+  %r = xor i32 %z, #
+  ret i32 %r
+}
+|define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+|  %v# = call i32 @leaf#(i32 %v<, i32 %v0)
+|  ret i32 %v$
+})",
+     "host tonga"},
+    {"insertvalue", 3000, R"(
+define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %a0 = freeze [$ x i32] zeroinitializer
+|  %x# = xor i32 %v0, #
+  %a# = insertvalue [$ x i32] %a<, i32 %x#, <
+|  store [$ x i32] %a$, ptr addrspace(1) %data
+  ret i32 %v0
+})",
+     "host sparc mipsel tonga redwood"},
+    {"nested members", 3000, R"(
+%Wide = type { i8|, i32| }
+define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %a0 = insertvalue { i32, %Wide } zeroinitializer, i32 %v0, 0
+|  %x# = xor i32 %v0, #
+  %a# = insertvalue { i32, %Wide } %a<, i32 %x#, 1, #
+||  %y# = extractvalue { i32, %Wide } %a^, 1, #
+  %m# = mul i32 %v<, %v<
+  %v# = add i32 %m#, %y#
+|  ret i32 %v$
+})",
+     "host"},
+    {"extractelement", 400, R"(
+define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %all = load <$ x i32>, ptr addrspace(1) %data, align 4
+|  %x# = extractelement <$ x i32> %all, i32 <
+  %p# = getelementptr i32, ptr addrspace(1) %data, i32 ^
+  store i32 %x#, ptr addrspace(1) %p#
+|  ret i32 %v0
+})",
+     "host sparc mipsel tonga redwood", 25},
+    {"insertelement", 400, R"(
+define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %a0 = load <$ x i32>, ptr addrspace(1) %data, align 4
+|  %x# = extractelement <$ x i32> %a<, i32 <
+  %v# = add i32 %x#, %v<
+  %a# = insertelement <$ x i32> %a<, i32 %v#, i32 <
+|  store <$ x i32> %a$, ptr addrspace(1) %data, align 4
+  ret i32 %v$
+})",
+     "host sparc", 25},
 };
 
 void writeStep(std::ostream& out, const std::string& part, int step, int size) {
-  for (const char c : part) {
-    switch (c) {
+  for (std::size_t i = 0; i < part.size(); ++i) {
+    switch (part[i]) {
       case '#': out << step; break;
-      case '<': out << step - 1; break;
+      case '<': part[i + 1] == '$' ? out << '<' : out << step - 1; break;
       case '~': out << std::max(step - 20, 0); break;
       case '^': out << size + 1 - step; break;
       case '$': out << size; break;
-      default: out << c;
+      default: out << part[i];
     }
   }
 }

@@ -48,6 +48,21 @@ TEST_F(Frames, ProbesStopAtTheGuardPage) {
   }
 }
 
+TEST_F(Frames, InliningKeepsTheProbes) {
+  const std::string listing = lockstep({"compile", "-", "-S", "-o", "-"}, R"(declare void @use(ptr)
+define internal void @deep() alwaysinline "probe-stack"="own_probe" {
+  %big = alloca [90000 x i8]
+  call void @use(ptr %big)
+  ret void
+}
+define void @outer() {
+  call void @deep()
+  ret void
+})")
+                                  .out;
+  EXPECT_THAT(listing, HasSubstr("own_probe"));
+}
+
 TEST_F(Frames, ExceptionsPassThroughEveryKindOfFrame) {
   constexpr const char* kThrows = R"(#include <alloca.h>
 #include <cstdio>

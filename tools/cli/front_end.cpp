@@ -9,6 +9,7 @@
 
 #include "jit/support/strings.h"
 #include "sim/process.h"
+#include "targets/amd_processors.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -56,10 +57,9 @@ Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) 
     if (!isGcn) return fileError(path, "read HIP", cat("clang has no HIP for ", gpu.name));
     if (!fs::exists(kRocmBitcode))
       return fileError(path, "read HIP", "install the packages hipcc, libamdhip64-dev and rocm-device-libs");
-    constexpr std::array kProcessors{"gfx600", "gfx701", "gfx802"};
     return Words{"-x",
                  "hip",
-                 cat("--offload-arch=", kProcessors[gpu.generation - 1]),
+                 cat("--offload-arch=", targets::amdProcessorOf(gpu).name),
                  "--cuda-device-only",
                  "--rocm-path=/usr",
                  cat("--rocm-device-lib-path=", kRocmBitcode),

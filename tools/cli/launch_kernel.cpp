@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "isel/compile.h"
+#include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
 #include "sim/compare/value_parser.h"
@@ -61,6 +62,8 @@ void loadObject(LoadedKernel& kernel, const std::string& bytes, const LaunchArgu
   for (const isel::Symbol& symbol : image.symbols) {
     if (symbol.kernel != kNone) symbols.push_back(symbol.name);
   }
+  if (std::ranges::count(symbols, "amdgcn.device.init") != 0)
+    badUsage("it has global constructors, which a launch does not run");
   kernel.symbol = chooseKernel(symbols, arguments.function);
   kernel.target = read.target;
   kernel.layout = read.target->dataLayout();
@@ -74,14 +77,10 @@ void loadObject(LoadedKernel& kernel, const std::string& bytes, const LaunchArgu
   loadImage(kernel, image);
 }
 
-const targets::TargetSpec* targetOf(const compare::Source& source) {
-  if (source.module.triple.starts_with("r600")) return targets::find("redwood");
-  constexpr std::string_view kAttribute = R"("target-cpu"=")";
-  const std::size_t found = source.text.find(kAttribute);
-  if (found == std::string::npos || !source.module.triple.starts_with("amdgcn"))
-    return targets::find("tonga");
-  const std::size_t start = found + kAttribute.size();
-  const std::string name = source.text.substr(start, source.text.find('"', start) - start);
+const targets::TargetSpec* targetOf(const ir::Module& module, const ir::Function& kernel) {
+  if (module.triple.starts_with("r600")) return targets::find("redwood");
+  const std::string_view name = kernel.attrs.value(ir::Attr::TargetCpu);
+  if (name.empty() || !module.triple.starts_with("amdgcn")) return targets::find("tonga");
   const targets::TargetSpec* target = targets::find(name);
   if (!target || !target->isGpu())
     badUsage(cat("it is for the processor ", name, "; choose a target with -t"));
@@ -140,8 +139,6 @@ void trapInHostCalls(ir::Module& module) {
 
 void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArguments& arguments) {
   const bool isReference = arguments.target == "ref";
-  if (!kernel.target) kernel.target = targetOf(source);
-  kernel.layout = kernel.target->dataLayout();
   trapInHostCalls(source.module);
   const ir::Module& module = kernel.module = std::move(source.module);
   Names symbols;
@@ -151,8 +148,9 @@ void loadSource(LoadedKernel& kernel, compare::Source source, const LaunchArgume
   }
   kernel.symbol = chooseKernel(symbols, arguments.function);
   kernel.function = module.find(kernel.symbol);
+  if (!kernel.target) kernel.target = targetOf(module, module.functionOf(kernel.function));
+  kernel.layout = kernel.target->dataLayout();
   kernel.sourceTypes = sourceTypesOf(source.text, kernel.symbol);
-  kernel.requiredLocalSize = metadataOf(source.text, kernel.symbol, "reqd_work_group_size");
   if (isReference) {
     kernel.target = nullptr;
     kernel.launcher = reference::createLauncher(module, kernel.layout);

@@ -26,7 +26,6 @@ struct LoadedKernel {
   std::optional<std::vector<isel::KernelArgument>> parameters;
   // From OpenCL's metadata in IR; empty without it.
   std::vector<std::string> sourceTypes;
-  std::vector<std::string> requiredLocalSize;
 };
 
 LoadedKernel loadKernel(const LaunchArguments& arguments);

@@ -64,10 +64,10 @@ void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isRef
 
 LoadedKernel loadFor(const sim::Grid& grid, const LaunchArguments& arguments) {
   LoadedKernel kernel = loadKernel(arguments);
-  const std::vector local{cat(grid.local[0]), cat(grid.local[1]), cat(grid.local[2])};
-  if (!kernel.requiredLocalSize.empty() && kernel.requiredLocalSize != local)
-    badUsage(cat(kernel.symbol, " requires the local size ", joined(kernel.requiredLocalSize, ","), ", not ",
-                 joined(local, ",")));
+  if (kernel.function == kNone) return kernel;
+  if (std::optional<Error> error =
+          checkLaunch(kernel.module, kernel.module.functionOf(kernel.function), grid))
+    throw Failure{*std::move(error)};
   return kernel;
 }
 

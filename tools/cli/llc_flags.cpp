@@ -4,6 +4,7 @@
 
 #include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
+#include "targets/amd_processors.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -40,10 +41,6 @@ constexpr Meaning kProcessors[] = {
     {Sparc, "niagara2 niagara3", kPopc},
     {Sparc, "niagara4", kPopc | kVis3},
     {Mips, "mips32r2 mips32r3 mips32r5"},
-    {Gcn, "tahiti gfx600 SI pitcairn verde gfx601", 0, 1},
-    {Gcn, "hawaii gfx701 bonaire kaveri gfx700 gfx704", 0, 2},
-    {Gcn, "tonga gfx802 fiji gfx803", 0, 3},
-    {R600, "redwood juniper cypress"},
 };
 
 /// Lockstep uses the members of kBmi and of kFma together, so one of them alone changes nothing.
@@ -70,6 +67,11 @@ const Meaning* lookUp(std::span<const Meaning> table, std::string_view name, std
     return family.value_or(row.family) == row.family && lists(row, name);
   });
   return found == table.end() ? nullptr : &*found;
+}
+
+const TargetSpec* gpuNamed(std::string_view name) {
+  const TargetSpec* spec = find(name);
+  return spec && spec->isGpu() ? spec : nullptr;
 }
 
 void applyFeatures(TargetSpec& spec, const std::vector<std::string>& attributes,
@@ -132,19 +134,24 @@ TargetSpec chooseTarget(const LlcArguments& arguments, const std::string& module
 
   if (arguments.cpu == "native" && spec.family == X86) {
     spec.features = host().features;
+  } else if (const TargetSpec* gpu = gpuNamed(arguments.cpu); gpu && gpu->family == spec.family) {
+    spec = *gpu;
   } else if (!arguments.cpu.empty() && arguments.cpu != "generic" && !impliesRelease2(arguments)) {
     const Meaning* cpu = lookUp(kProcessors, arguments.cpu, spec.family);
     if (!cpu) {
       std::string known;
       for (const Meaning& row : kProcessors) known += row.family == spec.family ? cat(' ', row.names) : "";
+      for (const AmdProcessor& row : amdProcessors()) {
+        if (row.isCompiled && find(row.target)->family == spec.family)
+          append(known, ' ', row.name, row.aliases.empty() ? "" : " ", row.aliases);
+      }
       badUsage(cat("there is no back end for the processor '", arguments.cpu, "'; ", name, " has", known));
     }
     spec.features |= cpu->features;
-    spec.generation = cpu->generation;
   }
   applyFeatures(spec, arguments.attributes, warnings);
   if (arguments.relocationModel == "pic" && (spec.family == Sparc || spec.family == Mips))
-    warnings.push_back(cat("the code for ", name, " is not position-independent"));
+    badUsage(cat("there is no position-independent code for ", name, "; use -relocation-model=static"));
   const auto isNamed = [&](std::string_view system) { return triple.find(system) != std::string::npos; };
   if (std::ranges::any_of(std::array{"-darwin", "-macos"}, isNamed))
     warnings.push_back(cat("writing ELF in spite of '", triple, '\''));

@@ -24,6 +24,8 @@ namespace {
 
 int runGuestMain(const RunArguments& arguments, const ir::Module& module, ir::GlobalId mainId,
                  const targets::TargetSpec& target) {
+  if (const std::optional<Error> error = sim::guest::checkLayout(module, target))
+    return reportRefusal(arguments, *error);
   const std::unique_ptr<sim::Machine> machine =
       orFail(engineNamed(arguments.engine, std::array{&target})(target));
   auto& guest = static_cast<sim::guest::GuestMachine&>(*machine);

@@ -166,9 +166,8 @@ Found builtIn(std::string name, const Replay& replay) {
     const Subject& subject = replay.subject();
     const isel::KernelInfo& kernel = subject.machine.kernelOf(subject.entry);
     Expression start = constantOf(0, kWord.pointerInto(name == "local" ? Space::Local : Space::Private));
-    start.count = (name == "local" ? kernel.localBytes + subject.launch.dynamicLocalBytes
-                                   : subject.machine.family().privateBytes(kernel)) /
-                  4;
+    start.count =
+        (name == "local" ? kernel.localBytes + subject.launch.dynamicLocalBytes : replay.privateBytes()) / 4;
     return start;
   }
   if (Found id = idNamed(name)) return id;

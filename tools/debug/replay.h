@@ -44,6 +44,7 @@ class Replay {
   sim::wave::Group& group() const { return session_->group(); }
   u32 nextWave() const { return session_->nextWave(); }
   const Track& track(u32 wave) const { return tracks_[wave]; }
+  u32 privateBytes() const { return session_->dispatch().start().privateBytes; }
   Memory& memory(Space space) const;
   /// Of a pointer.
   u64 valueOf(u32 argument) const;

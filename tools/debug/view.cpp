@@ -31,7 +31,7 @@ u64 View::locate(Space space, u64 address) const {
   if (space != Space::Private) return address;
   const Subject& subject = replay.subject();
   const sim::wave::Family& family = subject.machine.family();
-  const u64 size = family.privateBytes(subject.machine.kernelOf(subject.entry));
+  const u64 size = replay.privateBytes();
   if (address >= size)
     sim::refuse("there is no private address ", address, ": a work-item has ", size, " bytes");
   // On GCN the lanes take turns by words.

@@ -29,7 +29,7 @@ bool hasBarrier(std::span<const u8> code, u8 generation) {
 /// are.
 LostBarriers Checker::lostBarriers(const Dispatch& dispatch) const {
   const isel::KernelInfo& kernel = *dispatch.start().info;
-  if (group_->waveCount() > 1) return LostBarriers::None;
+  if (group_->waveCount() > 1 || kernel.keepsBarriers) return LostBarriers::None;
   if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kLanes))
     return LostBarriers::None;
   const u32 symbol = *machine_.findKernel(dispatch.launch().kernel);

@@ -1,13 +1,10 @@
 #include "sim/wave/gcn/family.h"
 
 #include "sim/wave/gcn/wave.h"
+#include "targets/gcn/resources.h"
 
 namespace lockstep::sim::wave::gcn {
 namespace {
-
-/// What each work-item gets for recursion, indirect calls and dynamic arrays.
-constexpr u64 kDynamicStackBytes = 16384;
-constexpr u64 kMaxPrivateBytes = 131072;
 
 class GcnFamily final : public Family {
  public:
@@ -30,11 +27,10 @@ class GcnFamily final : public Family {
     return std::nullopt;
   }
 
-  u32 privateBytes(const isel::KernelInfo& kernel) const override {
+  u32 privateBytes(const isel::KernelInfo& kernel, u32 more) const override {
     const u32 configured = isa::KernelConfig::unpack(kernel.config, generation_).scratchBytesPerWave / kLanes;
-    const u64 bytes =
-        std::max(kernel.privateBytes, configured) + (kernel.hasDynamicStack ? kDynamicStackBytes : 0);
-    return std::min(alignUp(bytes, 4), kMaxPrivateBytes);
+    const u64 bytes = std::max(kernel.privateBytes, configured) + (kernel.hasDynamicStack ? u64{more} : 0);
+    return std::min<u64>(alignUp(bytes, 4), isa::kMaxStackBytes);
   }
 
  private:

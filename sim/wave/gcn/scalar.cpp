@@ -147,16 +147,21 @@ T wholeQuads(T lanes) {
   return any * 15;
 }
 
-/// Only MODE is kept. Other hardware registers read as zero.
-void readHardware(State& state, const Step& step) {
+isa::HardwareField fieldOfMode(const Step& step) {
   const auto field = isa::HardwareField::unpack(step.offset);
-  put<u32>(state, step.result,
-           field.id == isa::HardwareField::kMode ? state.mode >> field.offset & lowMask(field.width) : 0);
+  if (field.id != isa::HardwareField::kMode)
+    trap(cat("hardware register ", field.id, "; only MODE is simulated"));
+  return field;
+}
+
+void readHardware(State& state, const Step& step) {
+  const isa::HardwareField field = fieldOfMode(step);
+  put<u32>(state, step.result, state.mode >> field.offset & lowMask(field.width));
 }
 
 void writeHardware(State& state, const Step& step) {
-  const auto field = isa::HardwareField::unpack(step.offset);
-  const u32 bits = field.id == isa::HardwareField::kMode ? lowMask(field.width) << field.offset : 0;
+  const isa::HardwareField field = fieldOfMode(step);
+  const u32 bits = lowMask(field.width) << field.offset;
   state.mode ^= (state.mode ^ get<u32>(state, step.inputs[0]) << field.offset) & bits;
 }
 

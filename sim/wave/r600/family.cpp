@@ -17,7 +17,9 @@ class R600Family final : public Family {
   std::unique_ptr<Program> createProgram(Text text) const override {
     return std::make_unique<R600Program>(text);
   }
-  u32 privateBytes(const isel::KernelInfo& kernel) const override { return kernel.privateBytes; }
+  u32 privateBytes(const isel::KernelInfo& kernel, u32 /*more*/) const override {
+    return kernel.privateBytes;
+  }
 };
 
 }  // namespace
