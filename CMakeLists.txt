@@ -52,7 +52,7 @@ lockstep_library(jit lockstep jit/include runtime/include)
 foreach(library lockstep_jit lockstep_jit_shared)
   target_link_libraries(${library} PRIVATE ${ASMJIT_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
-set_source_files_properties(runtime/c_api/modules.cpp PROPERTIES
+set_source_files_properties(runtime/api/c/modules.cpp PROPERTIES
   COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 if(LOCKSTEP_SIM)

@@ -11,8 +11,8 @@ set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 
 # Only the parsers and the wave interpreter tell libFuzzer where they went, since that slows them.
 lockstep_sources(parsers jit/text jit/ir sim/objects)
-list(APPEND parsers sim/compare/array_files.cpp sim/compare/floats.cpp sim/compare/run_lines.cpp
-     sim/compare/value_parser.cpp sim/llc/linking.cpp targets/gcn/encoding.cpp targets/gcn/instruction.cpp
+list(APPEND parsers sim/values/array_files.cpp sim/values/floats.cpp sim/compare/run_lines.cpp
+     sim/values/parser.cpp sim/toolchains/llc/linking.cpp targets/gcn/encoding.cpp targets/gcn/instruction.cpp
      targets/gcn/syntax.cpp targets/r600/encoding.cpp targets/r600/syntax.cpp)
 lockstep_sources(interpreter sim/wave)
 function(lockstep_guide_fuzzer)

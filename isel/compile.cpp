@@ -10,9 +10,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "isel/image_layout.h"
-#include "isel/kernel_arguments.h"
-#include "isel/local_memory.h"
+#include "isel/gpu/kernel_arguments.h"
+#include "isel/gpu/local_memory.h"
+#include "isel/image/layout.h"
 #include "isel/pipeline.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"

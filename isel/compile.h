@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "isel/image.h"
+#include "isel/image/image.h"
 #include "jit/ir/module.h"
 
 namespace lockstep::isel {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "jit/opt/lower.h"
+#include "isel/lower/lowering.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -85,8 +85,8 @@ FrameLayout::FrameLayout(const MachineFunction& function, u64 start)
     offsets[slot] = alignUp(end, slotAlignment);
     end = offsets[slot] + function.slots[slot].size;
   }
-  if (end + alignment > opt::kMaxFrameBytes)
-    unsupported(cat("a frame of more than ", opt::kMaxFrameBytes, " bytes (the limit on stack size)"));
+  if (end + alignment > lower::kMaxFrameBytes)
+    unsupported(cat("a frame of more than ", lower::kMaxFrameBytes, " bytes (the limit on stack size)"));
 }
 
 std::string print(const MachineFunction& function, std::string_view (*opcodeName)(u16)) {

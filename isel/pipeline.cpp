@@ -4,7 +4,7 @@
 
 #include "isel/allocate/checker.h"
 #include "isel/legalise/legalise.h"
-#include "isel/schedule.h"
+#include "isel/select/schedule.h"
 #include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/opt/pointers.h"
@@ -84,7 +84,7 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
     promoteSlots();
   }
   if ((needs_ & opt::kNeedsIntegers) != 0) replay(splitIntegers);
-  if (!target_.traits.isGpu) sinkSteps(function_);
+  if (!target_.traits.isGpu) sinkInductionIncrements(function_);
   dump("legalise");
 
   generator_->select(function_, folder_, machine_);
@@ -109,7 +109,7 @@ void Pipeline::replay(Pass pass) {
   needs_ = pass(folder_, spare_, function_);
 }
 
-opt::Lowering& Pipeline::loweringFor(ir::GlobalId id, opt::Folder& folder) {
+lower::Lowering& Pipeline::loweringFor(ir::GlobalId id, opt::Folder& folder) {
   const ir::GlobalId first = id - library::indexOf(id);
   return lowerings_.try_emplace({&folder, first}, folder, globals_.moduleOf(id), first).first->second;
 }

@@ -3,12 +3,12 @@
 #include <map>
 
 #include "isel/allocate/allocator.h"
-#include "isel/call_graph.h"
 #include "isel/compile.h"
-#include "isel/emission.h"
+#include "isel/gpu/call_graph.h"
+#include "isel/image/emission.h"
+#include "isel/lower/lowering.h"
 #include "isel/target.h"
 #include "jit/opt/inliner.h"
-#include "jit/opt/lower.h"
 
 namespace lockstep::isel {
 
@@ -25,7 +25,7 @@ class Pipeline {
   const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout(); }
 
  private:
-  opt::Lowering& loweringFor(ir::GlobalId id, opt::Folder& folder);
+  lower::Lowering& loweringFor(ir::GlobalId id, opt::Folder& folder);
   const ir::Function* bodyToInline(ir::GlobalId id, std::size_t depth);
   void inlineCalls();
   void promoteSlots();
@@ -40,7 +40,7 @@ class Pipeline {
   std::unique_ptr<Generator> generator_;
   opt::Folder folder_;
   opt::Folder calleeFolder_;
-  std::map<std::pair<const opt::Folder*, ir::GlobalId>, opt::Lowering> lowerings_;
+  std::map<std::pair<const opt::Folder*, ir::GlobalId>, lower::Lowering> lowerings_;
   std::map<ir::GlobalId, ir::Function> callees_;
   ir::Function callee_;
   opt::Inliner inliner_;

@@ -1,8 +1,8 @@
 #include "sim/machine.h"
 
-#include "sim/native/native_machine.h"
-#include "sim/qemu/qemu.h"
-#include "sim/unicorn/unicorn.h"
+#include "sim/cpu/native_machine.h"
+#include "sim/cpu/qemu/qemu.h"
+#include "sim/cpu/unicorn/unicorn.h"
 #include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "isel/image.h"
+#include "isel/image/image.h"
 #include "targets/targets.h"
 
 namespace lockstep::sim {

@@ -5,19 +5,19 @@
 #include <thread>
 
 #include "jit/support/failure.h"
+#include "jit/support/guarded.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "lockstep/sim.h"
-#include "runtime/guarded.h"
 #include "sim/compare/check.h"
 #include "sim/compare/constructors.h"
-#include "sim/compare/element_types.h"
-#include "sim/compare/launch_arguments.h"
+#include "sim/compare/inputs/element_types.h"
 #include "sim/compare/single_call.h"
-#include "sim/compare/target_names.h"
-#include "sim/compare/value_parser.h"
+#include "sim/cpu/unicorn/unicorn.h"
 #include "sim/reference/launcher.h"
-#include "sim/unicorn/unicorn.h"
+#include "sim/target_names.h"
+#include "sim/values/launch_arguments.h"
+#include "sim/values/parser.h"
 #include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim {
@@ -25,17 +25,10 @@ namespace {
 
 using compare::Verdict;
 
-template <class T>
-T orThrow(Result<T> result) {
-  if (!result) throw Failure{result.error()};
-  return *std::move(result);
-}
-
 std::chrono::milliseconds limitOf(double seconds) {
   constexpr double kMostSeconds = 1e6;
   if (std::isnan(seconds) || seconds <= 0 || seconds > kMostSeconds)
-    throw Failure{
-        Error(Error::Kind::BadInput, "the time limit must be above 0, and at most a million seconds")};
+    badInput("the time limit must be above 0, and at most a million seconds");
   return std::chrono::milliseconds(static_cast<i64>(std::ceil(seconds * 1000)));
 }
 
@@ -48,12 +41,11 @@ void copyElements(std::span<const u8> from, u8* to, unsigned size, bool isBigEnd
 
 std::unique_ptr<Launcher> loadOnGpu(const ir::Module& module, ir::GlobalId kernel,
                                     const targets::TargetSpec& target) {
-  const isel::Image image = orThrow(compare::ownToolchain().compile(module, target, {{kernel}}));
-  if (!image.refusals.empty()) throw Failure{image.refusals[0].describe()};
+  const isel::Image image = orThrow(sim::ownToolchain().compile(module, target, {{kernel}}));
+  if (!image.refusals.empty()) throwError(image.refusals[0].describe());
   auto machine = std::make_unique<wave::WaveMachine>(target);
-  if (std::optional<Error> error = machine->load(image)) throw Failure{*std::move(error)};
-  if (!machine->firstUnresolved().empty())
-    throw Failure{Error(Error::Kind::BadInput, cat("nothing defines @", machine->firstUnresolved()))};
+  if (std::optional<Error> error = machine->load(image)) throwError(*std::move(error));
+  if (!machine->firstUnresolved().empty()) badInput("nothing defines @", machine->firstUnresolved());
   return machine;
 }
 
@@ -61,24 +53,23 @@ std::unique_ptr<Launcher> loadOnGpu(const ir::Module& module, ir::GlobalId kerne
 
 struct [[gnu::visibility("hidden")]] Program::State {
   const ir::Function& find(std::string_view name) const {
-    return source.module.functionOf(orThrow(compare::findFunction(source.module, name)));
+    return source.module.functionOf(orThrow(values::findFunction(source.module, name)));
   }
 
   /// A buffer is written as zeros, and filled afterwards.
   static std::string wordFor(const Argument& argument) {
     const auto [kind, size] = argument.element_;
     if (kind == 'v') return argument.text_;
-    if (kind == 'b' || size > 8)
-      throw Failure{Error(Error::Kind::BadInput, "a buffer cannot hold bool or long double")};
+    if (kind == 'b' || size > 8) badInput("a buffer cannot hold bool or long double");
     return cat(kind, 8 * size, "[0; ", argument.bytes_.size() / size, ']');
   }
 
-  static compare::Call callFor(const compare::Setting& setting, const ir::Function& function,
-                               const std::vector<Argument>& arguments, u64 maxBufferBytes) {
+  static values::Call callFor(const values::Setting& setting, const ir::Function& function,
+                              const std::vector<Argument>& arguments, u64 maxBufferBytes) {
     std::vector<std::string> words(arguments.size());
     std::ranges::transform(arguments, words.begin(), wordFor);
-    compare::BufferFiles files{.maxBytes = maxBufferBytes};
-    compare::Call call = orThrow(parseCall(setting, function, words, &files));
+    values::BufferFiles files{.maxBytes = maxBufferBytes};
+    values::Call call = orThrow(parseCall(setting, function, words, &files));
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Argument& given = arguments[i];
       if (given.element_.kind == 'v') continue;
@@ -89,7 +80,7 @@ struct [[gnu::visibility("hidden")]] Program::State {
     const auto isArray = [&](u32 i) { return arguments[i].element_.kind != 'v'; };
     if (std::optional<Error> error =
             checkElementTypes(setting, setting.module.functionOf(function.global), call, isArray))
-      throw Failure{*std::move(error)};
+      throwError(*std::move(error));
     return call;
   }
 
@@ -103,7 +94,7 @@ std::string Argument::spell(double number) {
 }
 
 Result<Program> Program::read(std::string_view text, std::string_view fileName) {
-  return runtime::guarded([&]() -> Result<Program> {
+  return guarded([&]() -> Result<Program> {
     return Program(
         std::make_shared<State>(State{{std::string(text), orThrow(text::readModule(text, fileName))}}));
   });
@@ -111,14 +102,14 @@ Result<Program> Program::read(std::string_view text, std::string_view fileName) 
 
 Result<Reply> Program::call(std::string_view target, std::string_view function,
                             const std::vector<Argument>& arguments, double seconds) const {
-  return runtime::guarded([&]() -> Result<Reply> {
+  return guarded([&]() -> Result<Reply> {
     const ir::Module& module = state_->source.module;
-    const targets::TargetSpec* spec = compare::targetNamed(std::string(target));
-    const compare::Setting setting(module, spec ? spec->dataLayout() : compare::referenceLayout(module));
+    const targets::TargetSpec* spec = sim::targetNamed(std::string(target));
+    const values::Setting setting(module, spec ? spec->dataLayout() : values::referenceLayout(module));
     const ir::Function& callee = state_->find(function);
     if (std::string obstacle = setting.obstacleTo(callee); !obstacle.empty())
       return Error(Error::Kind::Unsupported, std::move(obstacle));
-    compare::Call call = State::callFor(setting, callee, arguments, compare::kMaxBufferBytes);
+    values::Call call = State::callFor(setting, callee, arguments, values::kMaxBufferBytes);
     call.constructors = compare::Constructors(module).neededBy(callee.global, call);
     std::vector<const Argument*> owners(call.buffers.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -129,7 +120,7 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
         copyElements({reinterpret_cast<const u8*>(bytes.data()), bytes.size()},
                      static_cast<u8*>(owner->output_), owner->element_.bytes, setting.data.bigEndian());
     };
-    const compare::CallResult made = callOnce(setting, callee, std::move(call), spec, compare::ownToolchain(),
+    const compare::CallResult made = callOnce(setting, callee, std::move(call), spec, sim::ownToolchain(),
                                               limitOf(seconds), {.bytes = copyBack});
     switch (made.kind) {
       case Verdict::Kind::Ok: break;
@@ -144,9 +135,9 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
 
 Result<Reply> Program::launch(std::string_view target, std::string_view kernel, const LaunchSize& size,
                               const std::vector<Argument>& arguments, double seconds) const {
-  return runtime::guarded([&]() -> Result<Reply> {
+  return guarded([&]() -> Result<Reply> {
     const ir::Module& module = state_->source.module;
-    const targets::TargetSpec* spec = compare::targetNamed(std::string(target));
+    const targets::TargetSpec* spec = sim::targetNamed(std::string(target));
     const ir::Function& function = state_->find(kernel);
     if (spec && !spec->isGpu())
       return Error(Error::Kind::BadInput, cat("a launch needs a GPU or ref, not ", target));
@@ -161,9 +152,9 @@ Result<Reply> Program::launch(std::string_view target, std::string_view kernel, 
     if (std::optional<Error> error = checkLaunch(module, function, launch.grid)) return *error;
 
     const char* likeness = module.triple.starts_with("r600") ? "redwood" : "tonga";
-    const compare::Setting setting(module, (spec ? spec : targets::find(likeness))->dataLayout());
-    const ir::Function signature = compare::launchSignature(module, function.global);
-    compare::Call call = State::callFor(setting, signature, arguments, compare::kMaxLaunchBufferBytes);
+    const values::Setting setting(module, (spec ? spec : targets::find(likeness))->dataLayout());
+    const ir::Function signature = values::launchSignature(module, function.global);
+    values::Call call = State::callFor(setting, signature, arguments, values::kMaxLaunchBufferBytes);
     launch.arguments = launchArguments(setting, signature, call);
     const std::unique_ptr<Launcher> launcher =
         spec ? loadOnGpu(module, function.global, *spec) : reference::createLauncher(module, setting.data);
@@ -181,8 +172,8 @@ Result<Reply> Program::launch(std::string_view target, std::string_view kernel, 
 
 Result<Comparison> Program::compare(std::string_view function, const std::vector<std::string>& targets,
                                     unsigned inputs, std::uint64_t seed) const {
-  return runtime::guarded([&]() -> Result<Comparison> {
-    const compare::CheckOptions options{.targets = compare::targetsNamed(targets),
+  return guarded([&]() -> Result<Comparison> {
+    const compare::CheckOptions options{.targets = sim::targetsNamed(targets),
                                         .function = state_->source.module.nameOf(state_->find(function)),
                                         .inputCount = std::max(inputs, 1U),
                                         .seed = seed};
@@ -194,7 +185,7 @@ Result<Comparison> Program::compare(std::string_view function, const std::vector
     if (!report.errors.empty()) return report.errors[0];
     Comparison comparison;
     for (const Verdict& verdict : report.verdicts) {
-      comparison.entries.push_back({std::string(compare::nameOf(options.targets[verdict.target])),
+      comparison.entries.push_back({std::string(sim::nameOf(options.targets[verdict.target])),
                                     std::string(spelling(verdict.kind)), verdict.compared, verdict.detail,
                                     verdict.arguments, verdict.expected, verdict.actual});
     }

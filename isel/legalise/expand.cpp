@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "isel/lower/floats.h"
 #include "jit/library/library.h"
-#include "jit/opt/floats.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -117,7 +117,7 @@ Value expandUnsignedConversion(Folder& f, const Inst& inst) {
   const Value a = inst.args[0];
   if (inst.op == Op::FPToUI) {
     // A number that the signed conversion cannot hold gives the sign bit alone.
-    opt::Floats floats(f, f.typeOf(a));
+    lower::Floats floats(f, f.typeOf(a));
     const Value direct = f.cast(Op::FPToSI, inst.type, a);
     const Value excess =
         f.cast(Op::FPToSI, inst.type,
@@ -129,8 +129,9 @@ Value expandUnsignedConversion(Folder& f, const Inst& inst) {
       inst.type.isVector() ? f.resize(isLarge, inst.type.withIntBits(inst.type.bits()), true) : isLarge;
   if (f.bitsOf(a) < inst.type.bits()) {
     const Value wrapped = f.cast(Op::SIToFP, inst.type, a);
-    return f.binary(Op::FAdd, wrapped,
-                    f.select(choice, opt::Floats(f, inst.type).powerOfTwo(static_cast<int>(f.bitsOf(a))), 0));
+    return f.binary(
+        Op::FAdd, wrapped,
+        f.select(choice, lower::Floats(f, inst.type).powerOfTwo(static_cast<int>(f.bitsOf(a))), 0));
   }
   // Halving keeps the lowest bit, so that the rounding is the same.
   const Value half = f.lshr(a, 1);

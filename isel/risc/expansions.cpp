@@ -1,13 +1,13 @@
 #include "isel/risc/expansions.h"
 
-#include "jit/opt/floats.h"
+#include "isel/lower/floats.h"
 
 namespace lockstep::isel::risc {
 namespace {
 
 /// The signed conversion saturates, so a large number is brought into its range first.
 Value convertToUnsigned(Folder& f, Value a, Type integer) {
-  opt::Floats floats(f, f.typeOf(a));
+  lower::Floats floats(f, f.typeOf(a));
   const Value limit = floats.powerOfTwo(static_cast<int>(integer.bits()) - 1);
   const Value isLarge = floats.compare(ir::FloatCond::Oge, a, limit);
   const Value low = f.cast(Op::FPToSI, integer, f.select(isLarge, f.binary(Op::FSub, a, limit), a));
@@ -53,7 +53,7 @@ Value RiscExpansions::expand(Folder& f, const Inst& inst) {
   if (type.isVector()) return Expansions::expand(f, inst);
   switch (inst.op) {
     case Op::FPToUI: return convertToUnsigned(f, a, type);
-    case Op::FRound: return opt::Floats(f, type).operateInSoftware(inst.op, {a}, inst.aux);
+    case Op::FRound: return lower::Floats(f, type).operateInSoftware(inst.op, {a}, inst.aux);
     // A double and two registers: the selector meets the integer as a pair.
     case Op::Bitcast:
       if (!f.typeOf(a).isVector()) return ir::kNoValue;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isel/block_graph.h"
+#include "isel/select/block_graph.h"
 #include "jit/ir/attributes.h"
 #include "jit/support/bytes.h"
 #include "jit/support/failure.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isel/emission.h"
+#include "isel/image/emission.h"
 #include "isel/risc/word_list.h"
 #include "isel/target.h"
 

@@ -2,7 +2,7 @@
 
 #include "isel/risc/convention.h"
 #include "isel/risc/rows.h"
-#include "isel/selector.h"
+#include "isel/select/selector.h"
 
 namespace lockstep::isel::risc {
 

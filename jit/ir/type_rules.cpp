@@ -4,6 +4,7 @@
 
 #include "jit/ir/intrinsics.h"
 #include "jit/ir/verifier.h"
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::ir {
@@ -13,7 +14,7 @@ bool isScalarOrVector(Type type) { return !type.isVoid() && type.kind() < Type::
 
 }  // namespace
 
-void TypeRules::fail(std::string_view cause) const { throw Complaint{current_, std::string(cause)}; }
+void TypeRules::fail(std::string_view cause) const { badInputAt(index(current_), std::string(cause)); }
 
 void TypeRules::failNeeding(std::string_view what, Type actual) const {
   const std::string_view subject = current_ == kNoValue ? "this global" : spelling(body_[current_].op);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/ir/type_rules.h"
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::ir {
@@ -13,12 +14,13 @@ std::optional<Complaint> complaintOf(const Check& check) {
   try {
     check();
     return std::nullopt;
-  } catch (Complaint& complaint) {
-    return std::move(complaint);
+  } catch (Failure& failure) {
+    if (!failure.position) throw;
+    return Complaint{static_cast<Value>(*failure.position), std::move(failure.error.cause)};
   }
 }
 
-[[noreturn]] void fail(Value value, const char* cause) { throw Complaint{value, cause}; }
+[[noreturn]] void fail(Value value, const char* cause) { badInputAt(index(value), cause); }
 
 void require(bool holds, Value value, const char* cause) {
   if (!holds) fail(value, cause);

@@ -5,6 +5,10 @@
 #include "jit/opt/facts.h"
 #include "jit/opt/traits.h"
 
+namespace lockstep::isel::lower {
+struct FloatOperation;
+}
+
 namespace lockstep::opt {
 
 using ir::BlockId;
@@ -15,7 +19,6 @@ using ir::Type;
 using ir::Value;
 
 class Folder;
-struct Offer;
 
 /// A result with its carry, borrow or overflow.
 struct Flagged {
@@ -31,7 +34,9 @@ class Expander {
   virtual Value expand(Folder& folder, const Inst& inst) = 0;
   virtual Flagged expandFlagged(Folder& folder, const Inst& inst) = 0;
   /// kNoValue declines.
-  virtual Value take(Folder& /*folder*/, const Offer& /*offer*/) { return ir::kNoValue; }
+  virtual Value take(Folder& /*folder*/, const isel::lower::FloatOperation& /*operation*/) {
+    return ir::kNoValue;
+  }
 };
 
 /// A value, or a number that takes its type from the operand beside it.

@@ -1,8 +1,8 @@
 // A slot is promoted if its accesses fall into cells that do not overlap, each with one type. A cell changes
 // in the blocks that store to it, and at the joins in their iterated dominance frontier (Cytron and others).
-// Any other block sees the value of the nearest change that dominates it, its ruler, which a binary search
-// finds. A phi is made only when a load needs it. So a cell costs nothing in the blocks that it merely
-// lives through.
+// Any other block sees the value of the nearest change that dominates it, its reaching definition, which
+// a binary search finds. A phi is made only when a load needs it. So a cell costs nothing in the blocks that
+// it merely lives through.
 #include "jit/opt/promote_slots.h"
 
 #include <algorithm>
@@ -74,7 +74,7 @@ class Promoter {
     Value phi = kNoValue;
     Value exit = kNoValue;  // The last that it stores.
   };
-  using Ruler = std::pair<u32, BlockId>;  // From this place in the dominator tree on.
+  using ReachingDefinition = std::pair<u32, BlockId>;  // From this place in the dominator tree on.
 
   void findFrontiers() {
     frontiers_.resize(function_.blocks.size());
@@ -133,7 +133,7 @@ class Promoter {
     }
 
     if (exposed_.empty()) return;
-    findRulers();
+    findReachingDefinitions();
     std::size_t next = phis_.size();
     for (const auto& [load, block] : exposed_) replacement_[index(load)] = entryValue(block);
     std::vector<Value> inputs;
@@ -145,8 +145,8 @@ class Promoter {
     }
   }
 
-  /// Adds the joins to `changes_`, and finds which of them all rules each stretch of the dominator tree.
-  void findRulers() {
+  /// Adds the joins to `changes_`, and finds which of them all reaches each stretch of the dominator tree.
+  void findReachingDefinitions() {
     for (std::size_t i = 0; i < changes_.size(); ++i) {
       for (const BlockId join : frontiers_[changes_[i]]) {
         BlockValues& values = valuesOf(join);
@@ -154,18 +154,18 @@ class Promoter {
       }
     }
     std::ranges::sort(changes_, {}, [&](BlockId block) { return cfg_.subtree(block).first; });
-    rulers_.assign({{0, kNone}});
+    reaching_.assign({{0, kNone}});
     open_.assign({kNone});
     const auto closeUpTo = [&](u32 place) {
       while (open_.back() != kNone && cfg_.subtree(open_.back()).second <= place) {
         const u32 end = cfg_.subtree(open_.back()).second;
         open_.pop_back();
-        rulers_.emplace_back(end, open_.back());
+        reaching_.emplace_back(end, open_.back());
       }
     };
     for (const BlockId block : changes_) {
       closeUpTo(cfg_.subtree(block).first);
-      rulers_.emplace_back(cfg_.subtree(block).first, open_.emplace_back(block));
+      reaching_.emplace_back(cfg_.subtree(block).first, open_.emplace_back(block));
     }
     closeUpTo(kNone);
   }
@@ -178,10 +178,11 @@ class Promoter {
   }
 
   Value exitValue(BlockId block) {
-    const BlockId ruler =
-        std::prev(std::ranges::upper_bound(rulers_, cfg_.subtree(block).first, {}, &Ruler::first))->second;
-    if (ruler == kNone) return builder_.undef(type_);
-    return valuesOf(ruler).exit != kNoValue ? valuesOf(ruler).exit : phiAt(ruler);
+    const BlockId definition = std::prev(std::ranges::upper_bound(reaching_, cfg_.subtree(block).first, {},
+                                                                  &ReachingDefinition::first))
+                                   ->second;
+    if (definition == kNone) return builder_.undef(type_);
+    return valuesOf(definition).exit != kNoValue ? valuesOf(definition).exit : phiAt(definition);
   }
 
   Value entryValue(BlockId block) {
@@ -227,7 +228,7 @@ class Promoter {
   std::vector<std::vector<BlockId>> frontiers_;
   std::vector<BlockId> changes_;
   std::vector<BlockId> open_;
-  std::vector<Ruler> rulers_;
+  std::vector<ReachingDefinition> reaching_;
   u32 cell_ = 0;
   Type type_;
 };

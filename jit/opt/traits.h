@@ -7,9 +7,11 @@
 #include "jit/ir/inst.h"
 #include "jit/ir/linkage.h"
 
-namespace lockstep::opt {
-
+namespace lockstep::isel::lower {
 class Abi;
+}
+
+namespace lockstep::opt {
 
 /// Sets of types. A vector's class goes by its lanes' width.
 enum TypeClass : u16 {
@@ -119,7 +121,7 @@ struct Traits {
   /// The target copies a byval argument itself. Its `detail` is the size.
   bool passesByValOnStack = false;
   /// Without one, a vector travels as the legaliser splits it, and a float without registers as an integer.
-  const Abi* abi = nullptr;
+  const isel::lower::Abi* abi = nullptr;
   unsigned vaListBytes = 0;
   bool hasCLibrary = false;
   ir::Linking linking = ir::Linking::InMemory;

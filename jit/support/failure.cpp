@@ -1,13 +1,22 @@
 #include "jit/support/failure.h"
 
 #include <algorithm>
-
-#include "jit/support/strings.h"
+#include <cerrno>
+#include <cstring>
 
 namespace lockstep {
 
-void unsupported(std::string what) { throw Failure{Error(Error::Kind::Unsupported, std::move(what))}; }
-void internalError(std::string what) { throw Failure{Error(Error::Kind::Internal, std::move(what))}; }
+void throwError(Error error, std::optional<std::size_t> position) {
+  throw Failure{std::move(error), position};
+}
+void badInputAt(std::size_t position, std::string cause) {
+  throwError({Error::Kind::BadInput, std::move(cause)}, position);
+}
+void unsupported(std::string what) { throwError({Error::Kind::Unsupported, std::move(what)}); }
+void systemError(std::string_view what) {
+  throwError({Error::Kind::System, cat(what, ": ", std::strerror(errno))});
+}
+void internalError(std::string what) { throwError({Error::Kind::Internal, std::move(what)}); }
 
 Error located(Error error, std::string_view file, std::string_view text, std::size_t offset) {
   const std::string_view before = text.substr(0, offset);

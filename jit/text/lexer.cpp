@@ -347,7 +347,7 @@ u32 Lexer::lineOf(Place place) {
 }
 
 void Lexer::fail(Place place, std::string cause) const {
-  throw Failure{located({Error::Kind::BadInput, std::move(cause)}, fileName_, text_, place - text_.data())};
+  throwError(located({Error::Kind::BadInput, std::move(cause)}, fileName_, text_, place - text_.data()));
 }
 
 void Lexer::expected(const char* what) const {

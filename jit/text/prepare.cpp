@@ -16,9 +16,9 @@ Error tooLarge(std::string_view fileName) {
 }
 
 std::string_view prepared(std::string_view text, std::string_view fileName, std::string& copy) {
-  if (text.size() > kMaxFileBytes) throw Failure{tooLarge(fileName)};
+  if (text.size() > kMaxFileBytes) throwError(tooLarge(fileName));
   if (const std::string_view cause = binaryNearMiss(text); !cause.empty())
-    throw Failure{located({Error::Kind::BadInput, std::string(cause)}, fileName, "", 0)};
+    throwError(located({Error::Kind::BadInput, std::string(cause)}, fileName, "", 0));
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   if (text.ends_with('\n')) return text;
   copy = cat(text, '\n');

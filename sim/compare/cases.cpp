@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/compare/value_printer.h"
 #include "sim/reference/ieee.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::compare {
 

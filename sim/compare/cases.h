@@ -3,9 +3,11 @@
 #include <chrono>
 #include <optional>
 
-#include "sim/compare/leaves.h"
+#include "sim/values/leaves.h"
 
 namespace lockstep::compare {
+
+using namespace values;
 
 /// One call, and what must come of it. What is absent is not compared.
 struct Case {

@@ -5,11 +5,11 @@
 #include <tuple>
 
 #include "jit/support/strings.h"
-#include "sim/compare/excerpt.h"
 #include "sim/compare/refinement.h"
 #include "sim/compare/trial.h"
-#include "sim/compare/value_parser.h"
-#include "sim/unicorn/unicorn.h"
+#include "sim/cpu/unicorn/unicorn.h"
+#include "sim/toolchains/excerpt.h"
+#include "sim/values/parser.h"
 
 namespace lockstep::compare {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 struct Route {
   u32 index;                          ///< For the verdict's `target`.
   const targets::TargetSpec* target;  ///< Null for the reference, and with an obstacle.
-  const Toolchain* toolchain;
+  const sim::Toolchain* toolchain;
   std::string obstacle;
 };
 
@@ -165,7 +165,7 @@ class Checker {
         Verdict verdict = refinement_ ? refinement_->judge(plan) : plan.reference;
         verdict.repeatsAlone |= !refinement_;
         if (verdict.isFailure() && options_.wantsListings)
-          verdict.ir = printExcerpt(tested_.module, {&plan.function, 1});
+          verdict.ir = sim::printExcerpt(tested_.module, {&plan.function, 1});
         send(std::move(verdict), original(plan.function), route);
       }
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "sim/compare/toolchain.h"
 #include "sim/compare/verdict.h"
 #include "sim/reference/interpreter.h"
+#include "sim/toolchains/toolchain.h"
 
 namespace lockstep::compare {
 
@@ -12,7 +12,7 @@ struct Configuration {
   std::string name;      ///< Of the target, or of the line's architecture if no target runs it.
   std::string obstacle;  ///< Why the line cannot be followed, if so. The rest is then unset.
   const targets::TargetSpec* target = nullptr;
-  const Toolchain* toolchain = nullptr;
+  const sim::Toolchain* toolchain = nullptr;
 };
 
 struct Source {
@@ -38,7 +38,7 @@ struct CheckOptions {
   /// If given, its functions run in the place of those of the same names, on the inputs that those define.
   const ir::Module* against = nullptr;
   unsigned parallel = 1;
-  Toolchain toolchain = ownToolchain();
+  sim::Toolchain toolchain = sim::ownToolchain();
   std::function<void(std::size_t done, std::size_t total)> progress;
 };
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "jit/ir/sections.h"
-#include "sim/compare/excerpt.h"
 #include "sim/compare/runner.h"
+#include "sim/toolchains/excerpt.h"
 
 namespace lockstep::compare {
 
 Constructors::Constructors(const ir::Module& module) : module_(module) {
   for (const ir::Hook& hook : hooksOf(module, ir::HookKind::Constructor)) {
     Constructor& constructor = all_.emplace_back(Constructor{hook.function});
-    const std::vector<bool> reached = reachedFrom(module, {&hook.function, 1});
+    const std::vector<bool> reached = sim::reachedFrom(module, {&hook.function, 1});
     // Without a body, nothing says what it writes.
     const bool isOpaque = !module.globals[hook.function].unsupported.empty();
     for (ir::GlobalId id = 0; id < reached.size(); ++id) {
@@ -24,7 +24,7 @@ Constructors::Constructors(const ir::Module& module) : module_(module) {
 
 std::vector<ir::GlobalId> Constructors::neededBy(std::span<const ir::GlobalId> roots) const {
   if (all_.empty()) return {};
-  std::vector<bool> matters = reachedFrom(module_, roots);
+  std::vector<bool> matters = sim::reachedFrom(module_, roots);
   std::vector<ir::GlobalId> needed;
   for (std::size_t before = kNone; needed.size() != before;) {
     before = needed.size();

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "sim/compare/leaves.h"
+#include "sim/values/leaves.h"
 
 namespace lockstep::compare {
+
+using namespace values;
 
 /// Finds the constructors that must run before a call. The others are left out, so that one which needs the
 /// C++ library does not make every function of its module unsupported.

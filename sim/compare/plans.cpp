@@ -7,11 +7,11 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "sim/compare/constructors.h"
-#include "sim/compare/inputs.h"
+#include "sim/compare/inputs/inputs.h"
+#include "sim/compare/inputs/variations.h"
 #include "sim/compare/run_lines.h"
 #include "sim/compare/runner.h"
-#include "sim/compare/value_printer.h"
-#include "sim/compare/variations.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::compare {
 

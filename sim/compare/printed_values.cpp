@@ -2,7 +2,7 @@
 
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
-#include "sim/compare/leaves.h"
+#include "sim/values/leaves.h"
 
 namespace lockstep::compare {
 namespace {

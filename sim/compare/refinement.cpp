@@ -5,8 +5,8 @@
 #include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
-#include "sim/compare/excerpt.h"
-#include "sim/compare/value_printer.h"
+#include "sim/toolchains/excerpt.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::compare {
 namespace {
@@ -140,7 +140,7 @@ Plan Refinement::carryOver(Plan plan) {
       roots.push_back(counterpart);
   }
   const std::vector<ir::GlobalId> constructors = constructors_.neededBy(roots);
-  const std::vector<bool> reached = reachedFrom(other, {&id, 1});
+  const std::vector<bool> reached = sim::reachedFrom(other, {&id, 1});
   std::vector<ir::GlobalId> watched;
   // An optimiser may move a constructor's work into the first values.
   for (ir::GlobalId variable = 0; constructors.empty() && variable < original.globals.size(); ++variable) {

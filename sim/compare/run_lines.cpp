@@ -5,7 +5,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "sim/compare/value_parser.h"
+#include "sim/values/parser.h"
 
 namespace lockstep::compare {
 namespace {
@@ -68,7 +68,7 @@ std::optional<std::size_t> directiveEnd(std::string_view line) {
   const bool isNear = shape.word == "run" ||
                       (shape.hasSign && shape.word.size() <= 4 && editDistance(shape.word, "run") == 1);
   if (shape.isCheck && isNear)
-    throw SyntaxError{start, comment.starts_with("/*") ? "expected '; run:'" : "expected 'run:'"};
+    badInputAt(start, comment.starts_with("/*") ? "expected '; run:'" : "expected 'run:'");
   return {};
 }
 
@@ -77,7 +77,7 @@ void refuseBuriedLine(std::string_view line, std::size_t from) {
   const std::size_t at = line.find("; run: @", from);
   // In prose, it comes after a quote.
   if (at != kAbsent && std::string_view("`'\"").find(line[at - 1]) == kAbsent)
-    throw SyntaxError{at, "a run line cannot stand inside another comment; give it a line of its own"};
+    badInputAt(at, "a run line cannot stand inside another comment; give it a line of its own");
 }
 
 /// Bits that belong to no element are not compared.
@@ -102,8 +102,7 @@ void parseExpectedBuffer(const Setting& setting, ValueParser& parser, Case& expe
   Buffer buffer = parser.bufferLiteral(expected.call.buffers[index].name);
   const std::size_t size = expected.call.buffers[index].contents.bytes.size();
   if (buffer.contents.bytes.size() != size) {
-    throw SyntaxError{place,
-                      cat(buffer.name, " has ", size, " bytes, but this has ", buffer.contents.bytes.size())};
+    badInputAt(place, cat(buffer.name, " has ", size, " bytes, but this has ", buffer.contents.bytes.size()));
   }
   openPadding(setting, buffer.contents, buffer.element, true);
   expected.buffers.emplace_back(index, std::move(buffer));
@@ -118,7 +117,7 @@ RunLine parseLine(const Setting& setting, std::string_view line, std::size_t sta
   run.offset = parser.position();
   const std::string& name = setting.module.globals[parser.global()].name;
   const Result<ir::GlobalId> id = findFunction(setting.module, name);
-  if (!id) throw SyntaxError{run.offset, id.error().cause};
+  if (!id) badInputAt(run.offset, id.error().cause);
   run.function = *id;
   const ir::Function& function = setting.module.functionOf(*id);
   if (!setting.obstacleTo(function).empty()) return run;
@@ -163,9 +162,8 @@ Result<std::vector<RunLine>> parseRunLines(const Setting& setting, std::string_v
       }
       refuseBuriedLine(line, commentText(line));
     });
-  } catch (SyntaxError& error) {
-    return located(Error(Error::Kind::BadInput, std::move(error.cause)), setting.module.fileName, text,
-                   offset + error.offset);
+  } catch (const Failure& failure) {
+    return located(failure.error, setting.module.fileName, text, offset + failure.position.value_or(0));
   }
   return lines;
 }

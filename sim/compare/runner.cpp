@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
-#include "sim/compare/value_printer.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::compare {
 namespace {

@@ -3,7 +3,7 @@
 #include "jit/support/strings.h"
 #include "sim/compare/runner.h"
 #include "sim/compare/trial.h"
-#include "sim/compare/value_printer.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::compare {
 
@@ -65,14 +65,14 @@ CallResult failed(const Error& error) {
 }
 
 std::optional<CallResult> execute(const Setting& setting, const ir::Function& function, const Case& only,
-                                  const targets::TargetSpec& target, const Toolchain& toolchain,
+                                  const targets::TargetSpec& target, const sim::Toolchain& toolchain,
                                   milliseconds limit, const Sender& sender) {
   const Call& call = only.call;
   const Worker& worker = sender.worker;
   ThunkModule thunks(setting);
   const Thunk thunk =
       thunks.add(function, target.isGpu() ? Thunk::Kind::PerLane : Thunk::Kind::Plain, {&only, 1});
-  Roots roots{{thunk.id}};
+  sim::Roots roots{{thunk.id}};
   appendGlobalsIn(call, roots.given);
   worker.mark({kCompiling}, compileLimit(thunks.module()));
   const Result<isel::Image> image = toolchain.compile(thunks.module(), target, roots);
@@ -102,7 +102,7 @@ std::optional<CallResult> execute(const Setting& setting, const ir::Function& fu
 }  // namespace
 
 CallResult callOnce(const Setting& setting, const ir::Function& function, Call call,
-                    const targets::TargetSpec* target, const Toolchain& toolchain, milliseconds limit,
+                    const targets::TargetSpec* target, const sim::Toolchain& toolchain, milliseconds limit,
                     const CallSinks& sinks) {
   const Case only{.call = std::move(call)};
   CallResult result;

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "sim/compare/leaves.h"
-#include "sim/compare/toolchain.h"
 #include "sim/compare/verdict.h"
+#include "sim/toolchains/toolchain.h"
+#include "sim/values/leaves.h"
 
 namespace lockstep::compare {
+
+using namespace values;
 
 /// What one call did, in the value syntax.
 struct CallResult {
@@ -24,7 +26,7 @@ struct CallSinks {
 
 /// Makes one call in a worker process. A null target is the reference.
 CallResult callOnce(const Setting& setting, const ir::Function& function, Call call,
-                    const targets::TargetSpec* target, const Toolchain& toolchain,
+                    const targets::TargetSpec* target, const sim::Toolchain& toolchain,
                     std::chrono::milliseconds limit, const CallSinks& sinks = {});
 
 }  // namespace lockstep::compare

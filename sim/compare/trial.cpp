@@ -11,8 +11,8 @@
 #include <tuple>
 
 #include "jit/support/strings.h"
-#include "sim/compare/excerpt.h"
 #include "sim/compare/runner.h"
+#include "sim/toolchains/excerpt.h"
 
 namespace lockstep::compare {
 
@@ -95,12 +95,12 @@ class Trial::Attempt {
  public:
   Attempt(const Trial& trial, const Worker& worker) : trial_(trial), worker_(worker) {}
 
-  void run(const targets::TargetSpec& target, const Toolchain& toolchain, std::span<const u32> plans) {
+  void run(const targets::TargetSpec& target, const sim::Toolchain& toolchain, std::span<const u32> plans) {
     const ir::Module& module = trial_.module_.module();
     const auto failAll = [&](const Error& error) {
       for (const u32 plan : plans) send(plan, verdictFor(error));
     };
-    Roots roots;
+    sim::Roots roots;
     for (const u32 plan : plans) {
       for (const Case& each : trial_.plans_[plan].cases) appendGlobalsIn(each.call, roots.given);
       for (const Thunk& thunk : trial_.thunks_[plan]) roots.thunks.push_back(thunk.id);
@@ -278,22 +278,22 @@ Verdict Trial::callFailed(u32 plan, u32 thunk, u32 input, Kind kind, std::string
 }
 
 void Trial::illustrate(Verdict& verdict, const targets::TargetSpec& target,
-                       const Toolchain& toolchain) const {
+                       const sim::Toolchain& toolchain) const {
   if (!verdict.isFailure() || verdict.thunk == kNone) return;
   if (verdict.kind == Kind::CompileError) {
-    verdict.ir = printExcerpt(setting_.module, {&verdict.function, 1});
+    verdict.ir = sim::printExcerpt(setting_.module, {&verdict.function, 1});
     return;
   }
   runIsolated(
       [&](const Worker& worker) {
         worker.mark({kCompiling}, compileLimit(module_.module()));
-        const Listing listing = toolchain.show(module_.module(), target, verdict.thunk);
+        const sim::Listing listing = toolchain.show(module_.module(), target, verdict.thunk);
         worker.send({listing.ir, listing.assembly});
       },
       [&](Message message) { std::tie(verdict.ir, verdict.assembly) = std::tie(message[0], message[1]); });
 }
 
-void Trial::run(const targets::TargetSpec& target, const Toolchain& toolchain,
+void Trial::run(const targets::TargetSpec& target, const sim::Toolchain& toolchain,
                 const std::function<void(Verdict)>& report) const {
   std::map<u32, Verdict> early;
   u32 due = 0;

@@ -2,8 +2,8 @@
 
 #include "sim/compare/plans.h"
 #include "sim/compare/thunks.h"
-#include "sim/compare/toolchain.h"
 #include "sim/compare/workers.h"
+#include "sim/toolchains/toolchain.h"
 
 namespace lockstep::compare {
 
@@ -13,10 +13,10 @@ class Trial {
   Trial(const Setting& setting, std::span<const Plan> plans, bool forGpu, bool fold);
 
   /// Gives one verdict for each plan, in their order. The compiler and the code run in other processes.
-  void run(const targets::TargetSpec& target, const Toolchain& toolchain,
+  void run(const targets::TargetSpec& target, const sim::Toolchain& toolchain,
            const std::function<void(Verdict)>& report) const;
   /// Gives a failure its listing.
-  void illustrate(Verdict& verdict, const targets::TargetSpec& target, const Toolchain& toolchain) const;
+  void illustrate(Verdict& verdict, const targets::TargetSpec& target, const sim::Toolchain& toolchain) const;
 
  private:
   class Attempt;

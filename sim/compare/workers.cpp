@@ -14,15 +14,12 @@
 #include <cstring>
 #include <list>
 #include <optional>
-#include <system_error>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::compare {
 namespace {
-
-[[noreturn]] void refused(const char* what) { throw std::system_error(errno, std::generic_category(), what); }
 
 struct Shared {
   Progress progress;
@@ -74,14 +71,14 @@ class Child {
  public:
   Child(std::size_t job, const std::function<void(const Worker&)>& work) : job(job) {
     void* page = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED) refused("cannot map memory for a worker");
+    if (page == MAP_FAILED) systemError("cannot map memory for a worker");
     shared_ = new (page) Shared;
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) refused("cannot open a pipe to a worker");
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) systemError("cannot open a pipe to a worker");
     std::fflush(nullptr);
     const pid_t parent = getpid();
     id_ = fork();
-    if (id_ < 0) refused("cannot start a worker");
+    if (id_ < 0) systemError("cannot start a worker");
     if (id_ == 0) beWorker(parent, ends[1], *shared_, work);
     close(ends[1]);
     pipe = ends[0];
@@ -184,7 +181,7 @@ void runJobs(const Jobs& jobs) {
     for (const Child& child : children) pipes.push_back({child.pipe, POLLIN, 0});
     constexpr int kTickMilliseconds = 200;
     if (poll(pipes.data(), pipes.size(), jobs.tick ? kTickMilliseconds : -1) < 0 && errno != EINTR)
-      refused("cannot wait for the workers");
+      systemError("cannot wait for the workers");
     if (jobs.tick) jobs.tick();
     auto child = children.begin();
     for (const pollfd& pipe : pipes) {

@@ -6,10 +6,10 @@
 #include <map>
 
 #include "jit/support/bytes.h"
+#include "jit/support/failure.h"
 #include "sim/objects/amdgpu_metadata.h"
 #include "sim/objects/amdgpu_relocations.h"
 #include "sim/objects/dwarf_lines.h"
-#include "sim/refuse.h"
 #include "targets/amd_processors.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
@@ -49,26 +49,26 @@ const targets::TargetSpec* namedTarget(const Object& object) {
   if (const targets::AmdProcessor* named = targets::findAmdProcessor(object.flags))
     return targets::find(named->target);
   if (static_cast<u8>(object.flags) != 0)
-    refuse("it is for the AMD processor ", Hex{object.flags & 255},
-           "; Lockstep runs gfx6 to gfx8, and Evergreen");
+    badInput("it is for the AMD processor ", Hex{object.flags & 255},
+             "; Lockstep runs gfx6 to gfx8, and Evergreen");
   if (!object.is64Bit) return targets::find("redwood");
   for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
     const u32 major = Record(object.image, object.image.symbols[i], kMesaHeaderBytes).at(10, 2);
     const auto named = std::ranges::find(targets::amdProcessors(), major, &targets::AmdProcessor::major);
     if (major == 0 || named == targets::amdProcessors().end())
-      refuse("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
+      badInput("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
     return targets::find(named->target);
   }
   return nullptr;
 }
 
 const targets::TargetSpec* chooseTarget(const Object& object, const targets::TargetSpec* wanted) {
-  if (object.machine != EM_AMDGPU || object.isBigEndian) refuse("it is not an object for an AMD GPU");
+  if (object.machine != EM_AMDGPU || object.isBigEndian) badInput("it is not an object for an AMD GPU");
   const targets::TargetSpec* named = namedTarget(object);
   if (wanted && (named ? named->name != wanted->name : wanted->family != targets::Family::Gcn))
-    refuse("it holds code for ", named ? named->name : "GCN", ", not for ", wanted->name);
-  if (!named && !wanted) refuse("it does not name its processor; choose one with -t");
+    badInput("it holds code for ", named ? named->name : "GCN", ", not for ", wanted->name);
+  if (!named && !wanted) badInput("it does not name its processor; choose one with -t");
   return named ? named : wanted;
 }
 
@@ -94,7 +94,7 @@ KernelInfo describedKernel(const Record& record, KernelInfo::Abi abi, u8 generat
 void readHsaKernels(Object& object, u8 generation) {
   const unsigned version = object.abiVersion + 2;
   if (version < 4 || version > 6)
-    refuse("it is a code object of version ", version, "; Lockstep reads 4 to 6");
+    badInput("it is a code object of version ", version, "; Lockstep reads 4 to 6");
   isel::Image& image = object.image;
   std::map<std::string, u32, std::less<>> symbols;
   for (u32 i = 0; i < image.symbols.size(); ++i) {
@@ -147,7 +147,7 @@ std::vector<KernelInfo> readConfigurations(const Object& object, const targets::
     const auto value = static_cast<u32>(loadNumber(&section->bytes[at + 4], 4, false));
     if (address == (isGcn ? KernelConfig::kResources1 : targets::r600::kResourcesRegister))
       kernels.emplace_back();
-    if (kernels.empty()) refuse("its .AMDGPU.config does not start with a compute kernel's registers");
+    if (kernels.empty()) badInput("its .AMDGPU.config does not start with a compute kernel's registers");
     kernels.back().config.push_back({address, value});
     if (address == targets::r600::kLocalWordsRegister) kernels.back().localBytes = 4 * value;
     if (address == targets::r600::kFrameBytesRegister) kernels.back().privateBytes = value;
@@ -180,8 +180,8 @@ void readBareKernels(Object& object, const targets::TargetSpec& target) {
     }
   }
   if (kernels.size() != functions.size() && !kernels.empty())
-    refuse("its .AMDGPU.config describes ", kernels.size(), " kernels, and ", functions.size(),
-           " functions could be kernels");
+    badInput("its .AMDGPU.config describes ", kernels.size(), " kernels, and ", functions.size(),
+             " functions could be kernels");
   auto function = functions.begin();
   for (KernelInfo& kernel : kernels) {
     isel::Symbol& symbol = *(function++)->second;

@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "isel/kernel.h"
+#include "isel/image/kernel.h"
 
 namespace lockstep::sim::objects {
 

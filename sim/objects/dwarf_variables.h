@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isel/image.h"
+#include "isel/image/image.h"
 
 struct Dwarf;
 

@@ -323,9 +323,7 @@ const isel::Section* Object::extra(std::string_view name) const {
 
 bool isElf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
 
-void damaged(std::string cause) {
-  throw Failure{Error(Error::Kind::BadInput, "the object file is damaged: " + std::move(cause))};
-}
+void damaged(std::string cause) { badInput("the object file is damaged: " + std::move(cause)); }
 
 Result<Object> readObject(std::string_view bytes, const std::string& file) {
   try {

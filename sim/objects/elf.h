@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "isel/image.h"
+#include "isel/image/image.h"
 
 namespace lockstep::sim::objects {
 

@@ -5,7 +5,7 @@
 // least far along go first. With loops laid out whole, that is the order in which a GPU's masks reconverge.
 #include <utility>
 
-#include "isel/block_graph.h"
+#include "isel/select/block_graph.h"
 #include "sim/reference/cross_lane.h"
 #include "sim/reference/evaluator.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/support/bytes.h"
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
 
 namespace lockstep::sim::wave {
 namespace {
@@ -28,14 +28,14 @@ void checkArgument(const KernelArgument& place, const LaunchArgument& given, std
   const std::string name = nameOf(place, index);
   if (place.kind == Place::LocalPointer) {
     if (given.kind != Given::Local && given.kind != Given::Null)
-      refuse(name, " needs local memory, as in local[1024]");
+      badInput(name, " needs local memory, as in local[1024]");
   } else if (place.kind == Place::GlobalPointer) {
     if (given.kind == Given::Value || given.kind == Given::Local)
-      refuse(name, " needs a buffer, as in f32[0; 256]");
+      badInput(name, " needs a buffer, as in f32[0; 256]");
   } else if (given.kind != Given::Value) {
-    refuse(name, " needs a value, not a pointer");
+    badInput(name, " needs a value, not a pointer");
   } else if (given.bytes.size() != place.size) {
-    refuse(name, " has ", place.size, " bytes, and its value has ", given.bytes.size());
+    badInput(name, " has ", place.size, " bytes, and its value has ", given.bytes.size());
   }
 }
 
@@ -48,9 +48,9 @@ void followList(ArgumentLayout& layout, const KernelInfo& kernel, const Launch& 
     (place.isHidden() ? layout.hidden : layout.own).push_back(place);
   const std::size_t count = launch.arguments.size();
   if (count != layout.own.size()) {
-    refuse(launch.kernel, " takes ", layout.own.size(), layout.own.size() == 1 ? " argument" : " arguments",
-           ", not ", count,
-           count < layout.own.size() ? cat("; ", nameOf(layout.own[count], count), " has none") : "");
+    badInput(launch.kernel, " takes ", layout.own.size(), layout.own.size() == 1 ? " argument" : " arguments",
+             ", not ", count,
+             count < layout.own.size() ? cat("; ", nameOf(layout.own[count], count), " has none") : "");
   }
   for (std::size_t i = 0; i < count; ++i) checkArgument(layout.own[i], launch.arguments[i], i);
 }
@@ -66,7 +66,7 @@ void followRule(ArgumentLayout& layout, const KernelInfo& kernel, const Launch& 
                                                   : pointerBytes;
     end = alignUp(end, isValue && given.alignment != 0 ? given.alignment : std::bit_ceil(size));
     if (end + size > kMaxSegmentBytes)
-      refuse(given.name, " ends beyond ", kMaxSegmentBytes, " bytes of arguments");
+      badInput(given.name, " ends beyond ", kMaxSegmentBytes, " bytes of arguments");
     layout.own.push_back({.offset = static_cast<u32>(start + end), .size = static_cast<u32>(size)});
     end += size;
   }
@@ -74,8 +74,8 @@ void followRule(ArgumentLayout& layout, const KernelInfo& kernel, const Launch& 
   // The trailer is left out of the size if the kernel does not read it.
   if (kernel.abi == KernelInfo::Abi::Mesa && kernel.argumentBytes != trailer + kTrailerBytes &&
       kernel.argumentBytes != trailer) {
-    refuse("the arguments fill ", trailer, " bytes, and ", launch.kernel, " has ", kernel.argumentBytes,
-           ", of which ", kTrailerBytes, " may be hidden; check their number and types");
+    badInput("the arguments fill ", trailer, " bytes, and ", launch.kernel, " has ", kernel.argumentBytes,
+             ", of which ", kTrailerBytes, " may be hidden; check their number and types");
   }
   layout.hidden.push_back({Place::Dimensions, 0, trailer, 4});
   addAxes(layout, Place::GlobalOffset, trailer + 4);
@@ -117,7 +117,7 @@ ArgumentLayout layOutArguments(const KernelInfo& kernel, const Launch& launch, u
     for (const KernelArgument& place : *places) size = std::max(size, u64{place.offset} + place.size);
   }
   if (size > kMaxSegmentBytes)
-    refuse(launch.kernel, " has more than ", kMaxSegmentBytes, " bytes of arguments");
+    badInput(launch.kernel, " has more than ", kMaxSegmentBytes, " bytes of arguments");
   layout.size = size;
   return layout;
 }

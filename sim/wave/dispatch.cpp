@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
 #include "sim/wave/arguments.h"
 #include "sim/wave/wave_machine.h"
 
@@ -55,30 +55,30 @@ Memory& Dispatch::localMemory(unsigned thread) {
 
 u64 Dispatch::adopt(const std::string& name, std::vector<u8>& bytes, bool writable) {
   const std::optional<u64> address = machine_.globalMemory().adopt(name, bytes, kBufferAlignment, writable);
-  if (!address) refuse("the GPU has no room for the ", bytes.size(), " bytes of ", name);
+  if (!address) badInput("the GPU has no room for the ", bytes.size(), " bytes of ", name);
   return *address;
 }
 
-std::vector<WaveSeat> Dispatch::seatsWithPrivateMemory(u32 privateBytes) {
-  std::vector<WaveSeat> seats = seatWaves(launch_.grid);
-  if (privateBytes == 0) return seats;
+std::vector<WavePosition> Dispatch::positionsWithPrivateMemory(u32 privateBytes) {
+  std::vector<WavePosition> positions = positionWaves(launch_.grid);
+  if (privateBytes == 0) return positions;
   const bool isDynamic = start_.info->hasDynamicStack;
   const auto allocate = [&](u64 size) {
     const std::optional<u64> address = machine_.globalMemory().allocate(
         "private memory", size, isDynamic ? kStackSpacing : kPrivateAlignment);
     if (!address)
-      refuse("the GPU has no room for ", privateBytes, " bytes of private memory in each work-item");
+      badInput("the GPU has no room for ", privateBytes, " bytes of private memory in each work-item");
     return *address;
   };
   const u64 waveBytes = u64{privateBytes} * kLanes;
   const bool isApart = machine_.family().separatesPrivate;
-  const u64 whole = isApart ? 0 : allocate(waveBytes * seats.size());
-  for (WaveSeat& seat : seats) {
-    seat.groupPrivate = whole;
-    seat.wavePrivate = isApart ? allocate(waveBytes) : whole + waveBytes * seat.index;
+  const u64 whole = isApart ? 0 : allocate(waveBytes * positions.size());
+  for (WavePosition& position : positions) {
+    position.groupPrivate = whole;
+    position.wavePrivate = isApart ? allocate(waveBytes) : whole + waveBytes * position.index;
   }
   if (isDynamic) allocate(0);
-  return seats;
+  return positions;
 }
 
 u64 Dispatch::placeArgument(LaunchArgument& argument, const isel::KernelArgument& place) {
@@ -94,8 +94,8 @@ u64 Dispatch::placeArgument(LaunchArgument& argument, const isel::KernelArgument
                             : u64{1} << std::countr_zero(argument.size | kLargestTypeAlignment);
   const std::optional<u64> address = machine_.localMemory().allocate(argument.name, argument.size, alignment);
   if (!address) {
-    refuse("the ", argument.size, " bytes of ", argument.name, " do not fit: ", machine_.target().name,
-           " has ", machine_.family().localBytes, " bytes of local memory");
+    badInput("the ", argument.size, " bytes of ", argument.name, " do not fit: ", machine_.target().name,
+             " has ", machine_.family().localBytes, " bytes of local memory");
   }
   return *address;
 }
@@ -116,7 +116,7 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const Grid& grid = launch_.grid;
   std::optional<Error> error = checkGrid(grid);
   if (!error) error = checkGroupSize(launch_.kernel, kernel.requiredGroupSize, kernel.maxGroupSize, grid);
-  if (error) throw Failure{*std::move(error)};
+  if (error) throwError(*std::move(error));
   const ArgumentLayout layout = layOutArguments(kernel, launch_, machine_.family().pointerBytes);
 
   KernelStart& start = start_ = {&kernel, machine_.addressOf(symbol)};
@@ -127,14 +127,15 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   threadCount_ = std::max<u64>(
       1, std::min({u64{launch_.threads}, grid.groupCount(), kPrivateBudget / (groupPrivate + 1)}));
   // Private memory comes first, since GCN reaches it by a 32-bit offset.
-  std::vector<std::vector<WaveSeat>> seats(threadCount_);
-  for (std::vector<WaveSeat>& ofThread : seats) ofThread = seatsWithPrivateMemory(start.privateBytes);
+  std::vector<std::vector<WavePosition>> positions(threadCount_);
+  for (std::vector<WavePosition>& ofThread : positions)
+    ofThread = positionsWithPrivateMemory(start.privateBytes);
 
   Memory& local = machine_.localMemory();
   const u64 variables = u64{kernel.localBytes} + launch_.dynamicLocalBytes;
   if (localsBefore_ == 0 && !local.allocate("the local variables", variables, 1)) {
-    refuse(launch_.kernel, " needs ", variables, " bytes of local memory, and ", machine_.target().name,
-           " has ", machine_.family().localBytes);
+    badInput(launch_.kernel, " needs ", variables, " bytes of local memory, and ", machine_.target().name,
+             " has ", machine_.family().localBytes);
   }
   std::vector<u64> pointers(layout.own.size());
   for (std::size_t i = 0; i < pointers.size(); ++i)
@@ -155,14 +156,14 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
 
   otherLocals_.assign(threadCount_ - 1, local);
   for (unsigned thread = 0; thread < threadCount_; ++thread) {
-    for (WaveSeat& seat : seats[thread]) {
-      seat.global = Port(machine_.globalMemory(), threadCount_ > 1, observer, guard);
+    for (WavePosition& position : positions[thread]) {
+      position.global = Port(machine_.globalMemory(), threadCount_ > 1, observer, guard);
       if (kernel.hasDynamicStack)
-        seat.global.watchStack(
-            {seat.wavePrivate + u64{start.privateBytes} * kLanes, kStackSpacing / 2, start.privateBytes});
-      seat.local = Port(localMemory(thread), false, observer, guard);
+        position.global.watchStack(
+            {position.wavePrivate + u64{start.privateBytes} * kLanes, kStackSpacing / 2, start.privateBytes});
+      position.local = Port(localMemory(thread), false, observer, guard);
     }
-    group(thread).prepare(start, grid, std::move(seats[thread]));
+    group(thread).prepare(start, grid, std::move(positions[thread]));
   }
 }
 

@@ -40,7 +40,7 @@ class Dispatch {
   void setUp(u32 symbol, Observer* observer, Guard* guard);
   void notePointers(std::span<const isel::KernelArgument> places, std::span<const u64> values);
   u64 adopt(const std::string& name, std::vector<u8>& bytes, bool writable);
-  std::vector<WaveSeat> seatsWithPrivateMemory(u32 privateBytes);
+  std::vector<WavePosition> positionsWithPrivateMemory(u32 privateBytes);
   u64 placeArgument(LaunchArgument& argument, const isel::KernelArgument& place);
   void release();
 

@@ -4,31 +4,31 @@
 
 namespace lockstep::sim::wave {
 
-std::vector<WaveSeat> seatWaves(const Grid& grid) {
+std::vector<WavePosition> positionWaves(const Grid& grid) {
   const u32 items = grid.groupSize();
-  std::vector<WaveSeat> seats(divideUp(items, kLanes));
+  std::vector<WavePosition> positions(divideUp(items, kLanes));
   Extent id{};
-  for (u32 index = 0; index < seats.size(); ++index) {
-    WaveSeat& seat = seats[index];
-    seat.index = index;
-    seat.waveCount = seats.size();
-    seat.active = lowMask(items - index * kLanes);
-    forEachLane(seat.active, [&](unsigned lane) {
-      for (unsigned axis = 0; axis < 3; ++axis) seat.localIds[axis][lane] = id[axis];
+  for (u32 index = 0; index < positions.size(); ++index) {
+    WavePosition& position = positions[index];
+    position.index = index;
+    position.waveCount = positions.size();
+    position.active = lowMask(items - index * kLanes);
+    forEachLane(position.active, [&](unsigned lane) {
+      for (unsigned axis = 0; axis < 3; ++axis) position.localIds[axis][lane] = id[axis];
       for (unsigned axis = 0; axis < 3 && ++id[axis] == grid.local[axis]; ++axis) id[axis] = 0;
     });
   }
-  return seats;
+  return positions;
 }
 
-void Group::prepare(const KernelStart& kernel, const Grid& grid, std::vector<WaveSeat> seats) {
+void Group::prepare(const KernelStart& kernel, const Grid& grid, std::vector<WavePosition> positions) {
   grid_ = grid;
   groups_ = grid.groups();
-  seats_ = std::move(seats);
-  while (waves_.size() < seats_.size()) waves_.push_back(program_->createWave());
-  for (const WaveSeat& seat : seats_) {
-    waves_[seat.index]->executed = 0;
-    waves_[seat.index]->prepare(kernel, seat);
+  positions_ = std::move(positions);
+  while (waves_.size() < positions_.size()) waves_.push_back(program_->createWave());
+  for (const WavePosition& position : positions_) {
+    waves_[position.index]->executed = 0;
+    waves_[position.index]->prepare(kernel, position);
   }
 }
 
@@ -57,7 +57,7 @@ Wave::Status Group::advance(u32 wave, u32 steps) {
 Extent Group::globalId(u32 wave, u32 lane) const {
   Extent id{};
   for (unsigned axis = 0; axis < 3; ++axis)
-    id[axis] = grid_.offset[axis] + id_[axis] * grid_.local[axis] + seats_[wave].localIds[axis][lane];
+    id[axis] = grid_.offset[axis] + id_[axis] * grid_.local[axis] + positions_[wave].localIds[axis][lane];
   return id;
 }
 

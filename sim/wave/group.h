@@ -11,17 +11,17 @@ class alignas(64) Group {
  public:
   explicit Group(std::unique_ptr<Program> program) : program_(std::move(program)) {}
 
-  /// Takes on a launch, with a seat for each wave.
-  void prepare(const KernelStart& kernel, const Grid& grid, std::vector<WaveSeat> seats);
+  /// Takes on a launch, with a position for each wave.
+  void prepare(const KernelStart& kernel, const Grid& grid, std::vector<WavePosition> positions);
   /// Starts the group with this number, counting x first.
   void start(u64 number);
   /// Runs a wave that is ready for at most `steps` instructions. A barrier opens when all waves have
   /// reached it or finished, as in hardware. Throws a Fault.
   Wave::Status advance(u32 wave, u32 steps);
 
-  u32 waveCount() const { return seats_.size(); }
+  u32 waveCount() const { return positions_.size(); }
   Wave& wave(u32 index) const { return *waves_[index]; }
-  const WaveSeat& seat(u32 wave) const { return seats_[wave]; }
+  const WavePosition& position(u32 wave) const { return positions_[wave]; }
   Wave::Status status(u32 wave) const { return statuses_[wave]; }
   bool isFinished() const { return unfinished_ == 0; }
   /// The wave that ran last.
@@ -33,7 +33,7 @@ class alignas(64) Group {
  private:
   std::unique_ptr<Program> program_;
   std::vector<std::unique_ptr<Wave>> waves_;
-  std::vector<WaveSeat> seats_;
+  std::vector<WavePosition> positions_;
   std::array<Wave::Status, kMaxGroupSize / kLanes> statuses_{};
   Grid grid_;
   Extent groups_{};
@@ -43,7 +43,7 @@ class alignas(64) Group {
   u32 current_ = 0;
 };
 
-/// The seats of a group's waves, without their memories.
-std::vector<WaveSeat> seatWaves(const Grid& grid);
+/// The positions of a group's waves, without their memories.
+std::vector<WavePosition> positionWaves(const Grid& grid);
 
 }  // namespace lockstep::sim::wave

@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds kProgressInterval{100};
 
 u32 symbolOf(const WaveMachine& machine, const Launch& launch) {
   const Result<u32> symbol = machine.findKernel(launch.kernel);
-  if (!symbol) throw Failure{symbol.error()};
+  if (!symbol) throwError(symbol.error());
   return *symbol;
 }
 

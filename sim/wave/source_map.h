@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "isel/image.h"
+#include "isel/image/image.h"
 #include "sim/wave/listing.h"
 
 namespace lockstep::sim::wave {

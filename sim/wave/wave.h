@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "isel/kernel.h"
+#include "isel/image/kernel.h"
 #include "sim/launch.h"
 #include "sim/wave/port.h"
 
@@ -24,7 +24,7 @@ struct KernelStart {
 };
 
 /// What a wave is told of itself. It holds for the wave's place in any group.
-struct WaveSeat {
+struct WavePosition {
   std::array<Row, 3> localIds;
   Mask active = 0;
   u32 index = 0;
@@ -42,7 +42,7 @@ class Wave {
 
   virtual ~Wave() = default;
   /// Comes before the first `start` of a launch.
-  virtual void prepare(const KernelStart& kernel, const WaveSeat& seat) = 0;
+  virtual void prepare(const KernelStart& kernel, const WavePosition& position) = 0;
   virtual void start(const Extent& group) = 0;
   /// Runs at most `steps` instructions; on R600, a bundle is one. Throws a Fault.
   virtual Status run(u32 steps) = 0;

@@ -5,7 +5,7 @@
 #include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "runtime/link.h"
+#include "runtime/load/link.h"
 #include "sim/wave/dispatch.h"
 #include "sim/wave/gcn/family.h"
 #include "sim/wave/r600/family.h"

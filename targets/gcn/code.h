@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "isel/emission.h"
+#include "isel/image/emission.h"
 #include "targets/gcn/machine_code.h"
 
 namespace lockstep::targets::gcn {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "isel/gpu/local_memory.h"
 #include "isel/legalise/limbs.h"
-#include "isel/local_memory.h"
-#include "jit/opt/floats.h"
+#include "isel/lower/floats.h"
 
 namespace lockstep::targets::gcn {
 namespace {
@@ -18,10 +18,10 @@ using ir::kI64;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-using opt::Floats;
+using isel::lower::FloatOperation;
+using isel::lower::Floats;
+using isel::lower::Rounding;
 using opt::Folder;
-using opt::Offer;
-using opt::Rounding;
 using enum Opcode;
 
 constexpr u32 kLocalAperture = 0x10000;
@@ -152,100 +152,107 @@ Value Expansions::isLocal(Folder& f, Value generic) {
   return f.icmp(ir::Cond::Eq, f.cast(Op::High, kI32, generic), kLocalAperture);
 }
 
-Value Expansions::apply(Folder& f, Opcode opcode, const Offer& offer) const {
+Value Expansions::apply(Folder& f, Opcode opcode, const FloatOperation& operation) const {
   if (opcode == kAbsentOpcode || rowOf(opcode).on(generation_).format == Format::None) return ir::kNoValue;
-  return native(f, opcode, offer.type, offer.args, offer.flags & ir::kContract);
+  return native(f, opcode, operation.type, operation.args, operation.flags & ir::kContract);
 }
 
 /// v_mad_f32 rounds twice and flushes. GCN 3 takes longer over a fused one than over two instructions.
-Value Expansions::multiplyAdd(Folder& f, Offer offer) const {
-  if (offer.type == kF32 && flushes(f)) return apply(f, v_mad_f32, offer);
-  return offer.type == kF32 && generation_ >= 3 ? ir::kNoValue : apply(f, pick(kFused, offer.type), offer);
+Value Expansions::multiplyAdd(Folder& f, FloatOperation operation) const {
+  if (operation.type == kF32 && flushes(f)) return apply(f, v_mad_f32, operation);
+  return operation.type == kF32 && generation_ >= 3 ? ir::kNoValue
+                                                    : apply(f, pick(kFused, operation.type), operation);
 }
 
-Value Expansions::sum(Folder& f, Offer offer) const {
-  if (offer.type.bits() == 16 && generation_ < 3) return ir::kNoValue;
-  const bool isExact = offer.type == kF32 && flushes(f);
-  Floats floats(f, offer.type);
+Value Expansions::sum(Folder& f, FloatOperation operation) const {
+  if (operation.type.bits() == 16 && generation_ < 3) return ir::kNoValue;
+  const bool isExact = operation.type == kF32 && flushes(f);
+  Floats floats(f, operation.type);
   const auto asAdded = [&](Value x, unsigned side) {
-    return offer.op == Op::FSub && side == 1 ? floats.operate(Op::FNeg, {x}) : x;
+    return operation.op == Op::FSub && side == 1 ? floats.operate(Op::FNeg, {x}) : x;
   };
   for (unsigned side = 0;
-       side < 2 && offer.type.bits() > 16 && (isExact || (offer.flags & ir::kContract) != 0); ++side) {
-    const ir::Inst* product = isel::productOf(
-        f, offer.args[side], static_cast<u32>(pick(kProducts, offer.type)), isExact ? 0 : ir::kContract);
+       side < 2 && operation.type.bits() > 16 && (isExact || (operation.flags & ir::kContract) != 0);
+       ++side) {
+    const ir::Inst* product =
+        isel::productOf(f, operation.args[side], static_cast<u32>(pick(kProducts, operation.type)),
+                        isExact ? 0 : ir::kContract);
     if (!product) continue;
     const auto [a, b, unused] = product->args;
     const Value fused = multiplyAdd(
-        f, {.type = offer.type, .args = {asAdded(a, side), b, asAdded(offer.args[1 - side], 1 - side)}});
+        f,
+        {.type = operation.type, .args = {asAdded(a, side), b, asAdded(operation.args[1 - side], 1 - side)}});
     if (fused != ir::kNoValue) return fused;
   }
-  if (offer.op == Op::FSub && offer.type != kF64)
-    return apply(f, pick({v_sub_f16, v_sub_f32}, offer.type), offer);
-  offer.args[1] = asAdded(offer.args[1], 1);
-  return apply(f, pick({v_add_f16, v_add_f32, v_add_f64}, offer.type), offer);
+  if (operation.op == Op::FSub && operation.type != kF64)
+    return apply(f, pick({v_sub_f16, v_sub_f32}, operation.type), operation);
+  operation.args[1] = asAdded(operation.args[1], 1);
+  return apply(f, pick({v_add_f16, v_add_f32, v_add_f64}, operation.type), operation);
 }
 
-Value Expansions::round(Folder& f, const Offer& offer) const {
-  if (offer.type == kF64 && generation_ == 1)
-    return roundDouble(f, offer.args[0], static_cast<Rounding>(offer.aux));
-  return apply(f, pick(kRoundings[offer.aux], offer.type), offer);
+Value Expansions::round(Folder& f, const FloatOperation& operation) const {
+  if (operation.type == kF64 && generation_ == 1)
+    return roundDouble(f, operation.args[0], static_cast<Rounding>(operation.aux));
+  return apply(f, pick(kRoundings[operation.aux], operation.type), operation);
 }
 
-Value Expansions::intrinsic(Folder& f, const Offer& offer) {
-  if (offer.id == Intrinsic::FMulAdd) return multiplyAdd(f, offer);
-  if (offer.id == Intrinsic::IsLocal) {
-    const Value pointer = f.resize(offer.args[0], kI64);
+Value Expansions::intrinsic(Folder& f, const FloatOperation& operation) {
+  if (operation.id == Intrinsic::FMulAdd) return multiplyAdd(f, operation);
+  if (operation.id == Intrinsic::IsLocal) {
+    const Value pointer = f.resize(operation.args[0], kI64);
     return f.icmp(ir::Cond::Eq, f.resize(f.lshr(pointer, 32), kI32), kLocalAperture);
   }
-  if (offer.id == Intrinsic::IsPrivate) return isPrivate(f, f.resize(offer.args[0], kI64));
-  if (const auto* found = std::ranges::find(kOthers, offer.id, &std::pair<Intrinsic, Opcode>::first);
+  if (operation.id == Intrinsic::IsPrivate) return isPrivate(f, f.resize(operation.args[0], kI64));
+  if (const auto* found = std::ranges::find(kOthers, operation.id, &std::pair<Intrinsic, Opcode>::first);
       found != std::end(kOthers))
-    return offer.type == kI32 || offer.type.isFloat() ? apply(f, found->second, offer) : ir::kNoValue;
-  const auto* found = std::ranges::find(kOnFloats, offer.id, &std::pair<Intrinsic, ByFormat>::first);
+    return operation.type == kI32 || operation.type.isFloat() ? apply(f, found->second, operation)
+                                                              : ir::kNoValue;
+  const auto* found = std::ranges::find(kOnFloats, operation.id, &std::pair<Intrinsic, ByFormat>::first);
   // GCN 1's fraction of a double can round up to one.
   if (found == std::end(kOnFloats) ||
-      (offer.id == Intrinsic::Fract && offer.type == kF64 && generation_ == 1))
+      (operation.id == Intrinsic::Fract && operation.type == kF64 && generation_ == 1))
     return ir::kNoValue;
 
-  Offer fitted = offer;
-  if (offer.id == Intrinsic::FrexpExponent) fitted.type = kI32;
-  const Value made = apply(f, pick(found->second, offer.from), fitted);
-  if (made == ir::kNoValue || offer.id != Intrinsic::FrexpMantissa || generation_ > 1)
-    return made != ir::kNoValue && fitted.type != offer.type ? f.resize(made, offer.type, true) : made;
+  FloatOperation fitted = operation;
+  if (operation.id == Intrinsic::FrexpExponent) fitted.type = kI32;
+  const Value made = apply(f, pick(found->second, operation.from), fitted);
+  if (made == ir::kNoValue || operation.id != Intrinsic::FrexpMantissa || generation_ > 1)
+    return made != ir::kNoValue && fitted.type != operation.type ? f.resize(made, operation.type, true)
+                                                                 : made;
   // GCN 1 makes a NaN of infinity.
   constexpr unsigned kInfinities = 0x204;
-  return f.select(Floats(f, offer.from).isInClass(offer.args[0], kInfinities), offer.args[0], made);
+  return f.select(Floats(f, operation.from).isInClass(operation.args[0], kInfinities), operation.args[0],
+                  made);
 }
 
-Value Expansions::instruction(Folder& f, const Offer& offer) {
-  const Type type = offer.type;
-  const Type from = offer.from;
+Value Expansions::instruction(Folder& f, const FloatOperation& operation) {
+  const Type type = operation.type;
+  const Type from = operation.from;
   if (type.bits() > 64 || from.bits() > 64) return ir::kNoValue;
-  const Value a = offer.args[0];
-  switch (offer.op) {
+  const Value a = operation.args[0];
+  switch (operation.op) {
     case Op::FAdd:
-    case Op::FSub: return sum(f, offer);
-    case Op::FMul: return apply(f, pick(kProducts, type), offer);
-    case Op::Fma: return apply(f, pick(kFused, type), offer);
-    case Op::FDiv: return type.bits() == 16 ? ir::kNoValue : isel::native(f, kDivide, type, offer.args);
+    case Op::FSub: return sum(f, operation);
+    case Op::FMul: return apply(f, pick(kProducts, type), operation);
+    case Op::Fma: return apply(f, pick(kFused, type), operation);
+    case Op::FDiv: return type.bits() == 16 ? ir::kNoValue : isel::native(f, kDivide, type, operation.args);
     case Op::FSqrt:
       if (type != kF32) return type == kF64 ? rootOfDouble(f, a) : ir::kNoValue;
-      if ((offer.flags & ir::kRelaxed) != 0 && flushes(f)) return apply(f, v_sqrt_f32, offer);
-      return rootOfSingle(f, a, (offer.flags & ir::kRelaxed) == 0);
-    case Op::FRound: return round(f, offer);
+      if ((operation.flags & ir::kRelaxed) != 0 && flushes(f)) return apply(f, v_sqrt_f32, operation);
+      return rootOfSingle(f, a, (operation.flags & ir::kRelaxed) == 0);
+    case Op::FRound: return round(f, operation);
     case Op::FCmp:
       if (from.bits() == 16 && generation_ < 3) return ir::kNoValue;
-      return isel::native(f, kCompareHalves + from.bits() / 32, type, offer.args, offer.aux);
+      return isel::native(f, kCompareHalves + from.bits() / 32, type, operation.args, operation.aux);
     case Op::FPExt:
     case Op::FPTrunc:
-      if (from == kF32) return apply(f, type == kF64 ? v_cvt_f64_f32 : v_cvt_f16_f32, offer);
-      return type == kF32 ? apply(f, from == kF64 ? v_cvt_f32_f64 : v_cvt_f32_f16, offer) : ir::kNoValue;
-    case Op::SIToFP: return apply(f, type == kF64 ? v_cvt_f64_i32 : v_cvt_f32_i32, offer);
-    case Op::UIToFP: return apply(f, type == kF64 ? v_cvt_f64_u32 : v_cvt_f32_u32, offer);
-    case Op::FPToSI: return apply(f, from == kF64 ? v_cvt_i32_f64 : v_cvt_i32_f32, offer);
-    case Op::FPToUI: return apply(f, from == kF64 ? v_cvt_u32_f64 : v_cvt_u32_f32, offer);
-    case Op::Intrinsic: return intrinsic(f, offer);
+      if (from == kF32) return apply(f, type == kF64 ? v_cvt_f64_f32 : v_cvt_f16_f32, operation);
+      return type == kF32 ? apply(f, from == kF64 ? v_cvt_f32_f64 : v_cvt_f32_f16, operation) : ir::kNoValue;
+    case Op::SIToFP: return apply(f, type == kF64 ? v_cvt_f64_i32 : v_cvt_f32_i32, operation);
+    case Op::UIToFP: return apply(f, type == kF64 ? v_cvt_f64_u32 : v_cvt_f32_u32, operation);
+    case Op::FPToSI: return apply(f, from == kF64 ? v_cvt_i32_f64 : v_cvt_i32_f32, operation);
+    case Op::FPToUI: return apply(f, from == kF64 ? v_cvt_u32_f64 : v_cvt_u32_f32, operation);
+    case Op::Intrinsic: return intrinsic(f, operation);
     default: return ir::kNoValue;
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isel/emission.h"
-#include "isel/legalise/gpu_expansions.h"
+#include "isel/gpu/expansions.h"
+#include "isel/image/emission.h"
 #include "targets/gcn/resources.h"
 
 namespace lockstep::targets::gcn {
@@ -29,13 +29,13 @@ class Expansions final : public isel::GpuExpansions {
   }
 
  private:
-  ir::Value instruction(opt::Folder& f, const opt::Offer& offer) override;
-  ir::Value intrinsic(opt::Folder& f, const opt::Offer& offer);
+  ir::Value instruction(opt::Folder& f, const isel::lower::FloatOperation& operation) override;
+  ir::Value intrinsic(opt::Folder& f, const isel::lower::FloatOperation& operation);
   /// kNoValue if this generation lacks the instruction.
-  ir::Value apply(opt::Folder& f, Opcode opcode, const opt::Offer& offer) const;
-  ir::Value multiplyAdd(opt::Folder& f, opt::Offer offer) const;
-  ir::Value sum(opt::Folder& f, opt::Offer offer) const;
-  ir::Value round(opt::Folder& f, const opt::Offer& offer) const;
+  ir::Value apply(opt::Folder& f, Opcode opcode, const isel::lower::FloatOperation& operation) const;
+  ir::Value multiplyAdd(opt::Folder& f, isel::lower::FloatOperation operation) const;
+  ir::Value sum(opt::Folder& f, isel::lower::FloatOperation operation) const;
+  ir::Value round(opt::Folder& f, const isel::lower::FloatOperation& operation) const;
 
   const isel::Globals& globals_;
   Generation generation_;

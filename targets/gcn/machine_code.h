@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isel/call_needs.h"
-#include "isel/kernel.h"
+#include "isel/gpu/call_needs.h"
+#include "isel/image/kernel.h"
 #include "isel/machine_ir.h"
 #include "targets/gcn/instruction.h"
 

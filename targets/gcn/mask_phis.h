@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isel/uniformity.h"
+#include "isel/gpu/uniformity.h"
 
 namespace lockstep::targets::gcn {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isel/call_needs.h"
+#include "isel/gpu/call_needs.h"
 #include "jit/ir/module.h"
 #include "targets/gcn/machine_code.h"
 

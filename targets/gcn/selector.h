@@ -3,11 +3,11 @@
 #include <map>
 #include <memory>
 
-#include "isel/access_groups.h"
-#include "isel/gpu_generator.h"
-#include "isel/local_memory.h"
-#include "isel/selector.h"
-#include "isel/uniformity.h"
+#include "isel/gpu/access_groups.h"
+#include "isel/gpu/generator.h"
+#include "isel/gpu/local_memory.h"
+#include "isel/gpu/uniformity.h"
+#include "isel/select/selector.h"
 #include "targets/gcn/machine_code.h"
 
 namespace lockstep::targets::gcn {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "isel/risc/finisher.h"
-#include "isel/selector.h"
+#include "isel/select/selector.h"
 #include "targets/mips/packed.h"
 #include "targets/targets.h"
 

@@ -1,6 +1,6 @@
 #include "targets/r600/expansions.h"
 
-#include "jit/opt/floats.h"
+#include "isel/lower/floats.h"
 #include "targets/r600/instruction.h"
 
 namespace lockstep::targets::r600 {
@@ -19,7 +19,7 @@ Value apply(Folder& f, Opcode opcode, std::array<Value, 3> operands, ir::Type ty
   return isel::native(f, static_cast<u32>(opcode), type, operands);
 }
 
-Value negated(Folder& f, Value a) { return opt::Floats(f, kF32).operate(Op::FNeg, {a}); }
+Value negated(Folder& f, Value a) { return isel::lower::Floats(f, kF32).operate(Op::FNeg, {a}); }
 
 /// MULADD_IEEE rounds its product, so it can always stand for the two.
 Value sum(Folder& f, Value a, Value b, bool subtracts) {
@@ -54,13 +54,13 @@ Value compare(Folder& f, FloatCond cond, Value a, Value b) {
   }
 }
 
-Value intrinsic(Folder& f, const opt::Offer& offer) {
-  const Value a = offer.args[0];
-  switch (offer.id) {
-    case Intrinsic::FMulAdd: return apply(f, MULADD_IEEE, offer.args);
-    case Intrinsic::MinNum: return apply(f, MIN_DX10, offer.args);
-    case Intrinsic::MaxNum: return apply(f, MAX_DX10, offer.args);
-    case Intrinsic::MulLegacy: return apply(f, MUL, offer.args);
+Value intrinsic(Folder& f, const isel::lower::FloatOperation& operation) {
+  const Value a = operation.args[0];
+  switch (operation.id) {
+    case Intrinsic::FMulAdd: return apply(f, MULADD_IEEE, operation.args);
+    case Intrinsic::MinNum: return apply(f, MIN_DX10, operation.args);
+    case Intrinsic::MaxNum: return apply(f, MAX_DX10, operation.args);
+    case Intrinsic::MulLegacy: return apply(f, MUL, operation.args);
     case Intrinsic::Reciprocal: return apply(f, RECIP_IEEE, {a});
     case Intrinsic::ReciprocalRoot: return apply(f, RECIPSQRT_IEEE, {a});
     case Intrinsic::ReciprocalRootClamped: return apply(f, RECIPSQRT_CLAMPED, {a});
@@ -70,7 +70,8 @@ Value intrinsic(Folder& f, const opt::Offer& offer) {
     // These take no more than half a turn either way.
     case Intrinsic::SinTurns:
     case Intrinsic::CosTurns:
-      return apply(f, offer.id == Intrinsic::SinTurns ? SIN : COS, {sum(f, a, apply(f, RNDNE, {a}), true)});
+      return apply(f, operation.id == Intrinsic::SinTurns ? SIN : COS,
+                   {sum(f, a, apply(f, RNDNE, {a}), true)});
     default: return ir::kNoValue;
   }
 }
@@ -83,24 +84,24 @@ Value Expansions::isLocal(Folder& f, Value generic) {
 }
 Value Expansions::toLocal(Folder& f, Value low) { return f.bitAnd(low, kLocalBytes - 1); }
 
-Value Expansions::instruction(Folder& f, const opt::Offer& offer) {
-  const auto [a, b, unused] = offer.args;
-  if (offer.op == Op::Intrinsic && offer.id == Intrinsic::IsLocal)
+Value Expansions::instruction(Folder& f, const isel::lower::FloatOperation& operation) {
+  const auto [a, b, unused] = operation.args;
+  if (operation.op == Op::Intrinsic && operation.id == Intrinsic::IsLocal)
     return f.icmp(ir::Cond::Eq, f.bitAnd(f.resize(a, kI32), -i64{kLocalBytes}), kLocalBytes);
-  if (offer.op == Op::SIToFP || offer.op == Op::UIToFP)
-    return apply(f, offer.op == Op::SIToFP ? INT_TO_FLT : UINT_TO_FLT, {a});
-  if (offer.from != kF32) return ir::kNoValue;
-  switch (offer.op) {
+  if (operation.op == Op::SIToFP || operation.op == Op::UIToFP)
+    return apply(f, operation.op == Op::SIToFP ? INT_TO_FLT : UINT_TO_FLT, {a});
+  if (operation.from != kF32) return ir::kNoValue;
+  switch (operation.op) {
     case Op::FAdd:
-    case Op::FSub: return sum(f, a, b, offer.op == Op::FSub);
+    case Op::FSub: return sum(f, a, b, operation.op == Op::FSub);
     case Op::FMul: return apply(f, MUL_IEEE, {a, b});
-    case Op::FSqrt: return (offer.flags & ir::kRelaxed) != 0 ? apply(f, SQRT_IEEE, {a}) : ir::kNoValue;
-    case Op::FRound: return apply(f, std::array{RNDNE, FLOOR, CEIL, TRUNC}[offer.aux], {a});
-    case Op::FCmp: return compare(f, static_cast<FloatCond>(offer.aux), a, b);
+    case Op::FSqrt: return (operation.flags & ir::kRelaxed) != 0 ? apply(f, SQRT_IEEE, {a}) : ir::kNoValue;
+    case Op::FRound: return apply(f, std::array{RNDNE, FLOOR, CEIL, TRUNC}[operation.aux], {a});
+    case Op::FCmp: return compare(f, static_cast<FloatCond>(operation.aux), a, b);
     case Op::FPToSI:
     case Op::FPToUI:
-      return apply(f, offer.op == Op::FPToSI ? FLT_TO_INT : FLT_TO_UINT, {apply(f, TRUNC, {a})});
-    case Op::Intrinsic: return intrinsic(f, offer);
+      return apply(f, operation.op == Op::FPToSI ? FLT_TO_INT : FLT_TO_UINT, {apply(f, TRUNC, {a})});
+    case Op::Intrinsic: return intrinsic(f, operation);
     default: return ir::kNoValue;
   }
 }

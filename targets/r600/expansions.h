@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isel/legalise/gpu_expansions.h"
+#include "isel/gpu/expansions.h"
 
 namespace lockstep::targets::r600 {
 
@@ -14,7 +14,7 @@ class Expansions final : public isel::GpuExpansions {
   bool flushes(const opt::Folder& /*f*/) const override { return true; }
 
  private:
-  ir::Value instruction(opt::Folder& f, const opt::Offer& offer) override;
+  ir::Value instruction(opt::Folder& f, const isel::lower::FloatOperation& operation) override;
 };
 
 }  // namespace lockstep::targets::r600

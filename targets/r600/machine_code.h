@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isel/emission.h"
+#include "isel/image/emission.h"
 #include "targets/r600/instruction.h"
 
 /// What selection and the finishing passes agree on. A register unit is one channel of one register.

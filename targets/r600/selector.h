@@ -1,10 +1,10 @@
 #pragma once
 
-#include "isel/access_groups.h"
-#include "isel/gpu_generator.h"
-#include "isel/local_memory.h"
-#include "isel/selector.h"
-#include "isel/structurize.h"
+#include "isel/gpu/access_groups.h"
+#include "isel/gpu/generator.h"
+#include "isel/gpu/local_memory.h"
+#include "isel/gpu/structurize.h"
+#include "isel/select/selector.h"
 #include "targets/r600/machine_code.h"
 
 namespace lockstep::targets::r600 {

@@ -1,7 +1,7 @@
 #include "targets/sparc/quads.h"
 
+#include "isel/lower/float_operation.h"
 #include "jit/library/library.h"
-#include "jit/opt/offer.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::targets::sparc {
@@ -29,26 +29,26 @@ std::string_view routineFor(Op op, Type result) {
 }  // namespace
 
 /// Each fp128 goes by its address. One comes back through the first argument, which on V8 is an sret.
-Value QuadExpansions::take(opt::Folder& f, const opt::Offer& offer) {
+Value QuadExpansions::take(opt::Folder& f, const isel::lower::FloatOperation& operation) {
   const opt::Traits& traits = f.traits();
-  const Type result = offer.type.element();
-  const std::string_view name = routineFor(offer.op, result);
-  if (traits.linking == ir::Linking::InMemory || offer.from.element() != kQuad || name.empty())
+  const Type result = operation.type.element();
+  const std::string_view name = routineFor(operation.op, result);
+  if (traits.linking == ir::Linking::InMemory || operation.from.element() != kQuad || name.empty())
     return ir::kNoValue;
   const bool is64Bit = traits.registerBits == 64;
   const Value routine =
       f.global(library::maths(cat(is64Bit ? "_Qp_" : "_Q_", name), 64), traits.addressType());
 
-  opt::Values lanes(offer.from.lanes());
+  opt::Values lanes(operation.from.lanes());
   for (unsigned lane = 0; lane < lanes.size(); ++lane) {
     opt::Values list{routine};
     const auto addSlot = [&] {
       return opt::Access{list.emplace_back(f.addSlot({16, traits.stackAlignLog2})), 0, traits.stackAlignLog2};
     };
     const opt::Access returned = result == kQuad ? addSlot() : opt::Access{ir::kNoValue};
-    for (const Value operand : offer.args) {
+    for (const Value operand : operation.args) {
       if (operand == ir::kNoValue) break;
-      const Value quad = offer.from.isVector() ? f.extract(operand, lane) : operand;
+      const Value quad = operation.from.isVector() ? f.extract(operand, lane) : operand;
       f.store(quad, addSlot());
     }
     std::vector<ir::Attributes> attributes(list.size());
@@ -57,7 +57,8 @@ Value QuadExpansions::take(opt::Folder& f, const opt::Offer& offer) {
     lanes[lane] = result == kQuad ? f.load(Type::integer(128), returned)
                                   : f.keep({.op = Op::CallResult, .type = result});
   }
-  return offer.from.isVector() ? f.vector(offer.type.withElement(f.typeOf(lanes[0])), lanes) : lanes[0];
+  return operation.from.isVector() ? f.vector(operation.type.withElement(f.typeOf(lanes[0])), lanes)
+                                   : lanes[0];
 }
 
 }  // namespace lockstep::targets::sparc

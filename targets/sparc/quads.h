@@ -9,7 +9,7 @@ namespace lockstep::targets::sparc {
 class QuadExpansions final : public isel::risc::RiscExpansions {
  public:
   using RiscExpansions::RiscExpansions;
-  ir::Value take(opt::Folder& f, const opt::Offer& offer) override;
+  ir::Value take(opt::Folder& f, const isel::lower::FloatOperation& operation) override;
 };
 
 }  // namespace lockstep::targets::sparc

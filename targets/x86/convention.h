@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/opt/abi.h"
+#include "isel/lower/abi.h"
 #include "targets/targets.h"
 #include "targets/x86/instructions.h"
 
@@ -13,7 +13,7 @@ inline constexpr unsigned kVectorArguments = 8;
 /// Where the vector registers start in a variadic function's save area.
 inline constexpr unsigned kSavedIntegerBytes = 8 * kArgumentRegisters.size();
 
-class Convention final : public opt::Abi {
+class Convention final : public isel::lower::Abi {
  public:
   explicit Convention(const TargetSpec& spec);
 

@@ -9,7 +9,7 @@ class Expansions final : public isel::Expansions {
  public:
   explicit Expansions(bool hasAvx) : hasAvx_(hasAvx) {}
   ir::Value expand(opt::Folder& f, const ir::Inst& inst) override;
-  ir::Value take(opt::Folder& f, const opt::Offer& offer) override;
+  ir::Value take(opt::Folder& f, const isel::lower::FloatOperation& operation) override;
 
  private:
   static ir::Value expandExtended(opt::Folder& f, const ir::Inst& inst);

@@ -1,8 +1,8 @@
 // The floats that SSE lacks. x86_fp80 has the x87 unit, half is computed as float, and fp128 and the
 // conversions of 128-bit integers call the routines that clang's code calls. So all follow the rounding mode
 // and raise exceptions.
+#include "isel/lower/floats.h"
 #include "jit/library/library.h"
-#include "jit/opt/floats.h"
 #include "jit/support/strings.h"
 #include "targets/x86/convention.h"
 #include "targets/x86/expansions.h"
@@ -15,9 +15,9 @@ using ir::Inst;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-using opt::Floats;
+using isel::lower::FloatOperation;
+using isel::lower::Floats;
 using opt::Folder;
-using opt::Offer;
 
 constexpr Type kHalf = Type::floating(16);
 constexpr Type kQuad = Type::floating(128);
@@ -78,60 +78,61 @@ Value convertFloat(Folder& f, Type to, Type from, Value a) {
               {a});
 }
 
-Value convertInteger(Folder& f, const Offer& offer) {
-  const bool makesFloat = offer.type.isFloat();
-  const bool isSigned = offer.op == Op::SIToFP || offer.op == Op::FPToSI;
-  const Type integer = makesFloat ? offer.from : offer.type;
+Value convertInteger(Folder& f, const FloatOperation& operation) {
+  const bool makesFloat = operation.type.isFloat();
+  const bool isSigned = operation.op == Op::SIToFP || operation.op == Op::FPToSI;
+  const Type integer = makesFloat ? operation.from : operation.type;
   if (integer.bits() > 128) return ir::kNoValue;
   const Type wide = integer.withIntBits(integer.bits() <= 64 ? 64 : 128);
   if (makesFloat) {
     const ir::GlobalId routine =
-        library::libgcc(cat(isSigned ? "float" : "floatun", modeOf(wide), modeOf(offer.type)));
-    return call(f, routine, offer.type, wide, {f.resize(offer.args[0], wide, isSigned)});
+        library::libgcc(cat(isSigned ? "float" : "floatun", modeOf(wide), modeOf(operation.type)));
+    return call(f, routine, operation.type, wide, {f.resize(operation.args[0], wide, isSigned)});
   }
   const ir::GlobalId routine =
-      library::libgcc(cat(isSigned ? "fix" : "fixuns", modeOf(offer.from), modeOf(wide)));
-  return f.resize(call(f, routine, wide, offer.from, offer.args), integer);
+      library::libgcc(cat(isSigned ? "fix" : "fixuns", modeOf(operation.from), modeOf(wide)));
+  return f.resize(call(f, routine, wide, operation.from, operation.args), integer);
 }
 
 /// A float has more than twice a half's digits, so rounding to it first changes no sum, product, quotient or
 /// root. Nor does rounding an fma to a double: one that is inexact there is far from any tie.
-Value computeWithHalves(Folder& f, const Offer& offer) {
-  const Type singles = offer.from.withElement(ir::kF32);
+Value computeWithHalves(Folder& f, const FloatOperation& operation) {
+  const Type singles = operation.from.withElement(ir::kF32);
   Floats floats(f, singles);
-  const auto narrowed = [&](Value single) { return convertFloat(f, offer.type, singles, single); };
-  if (offer.op == Op::FPTrunc) return convertFloat(f, offer.type, offer.from, offer.args[0]);
-  if (offer.from.isInt()) return narrowed(floats.fromInteger(offer.args[0], offer.op == Op::SIToFP));
+  const auto narrowed = [&](Value single) { return convertFloat(f, operation.type, singles, single); };
+  if (operation.op == Op::FPTrunc) return convertFloat(f, operation.type, operation.from, operation.args[0]);
+  if (operation.from.isInt())
+    return narrowed(floats.fromInteger(operation.args[0], operation.op == Op::SIToFP));
 
-  std::array operands = offer.args;
+  std::array operands = operation.args;
   for (Value& operand : operands) {
-    if (operand != ir::kNoValue) operand = convertFloat(f, singles, offer.from, operand);
+    if (operand != ir::kNoValue) operand = convertFloat(f, singles, operation.from, operand);
   }
   const auto [a, b, c] = operands;
-  switch (offer.op) {
-    case Op::FCmp: return floats.compare(static_cast<FloatCond>(offer.aux), a, b);
-    case Op::FPExt: return offer.type == singles ? a : floats.convertTo(offer.type, a);
+  switch (operation.op) {
+    case Op::FCmp: return floats.compare(static_cast<FloatCond>(operation.aux), a, b);
+    case Op::FPExt: return operation.type == singles ? a : floats.convertTo(operation.type, a);
     case Op::FPToSI:
-    case Op::FPToUI: return floats.toInteger(a, offer.type, offer.op == Op::FPToSI);
+    case Op::FPToUI: return floats.toInteger(a, operation.type, operation.op == Op::FPToSI);
     case Op::FRem: return narrowed(call(f, library::maths("fmod", 32), singles, singles, operands));
     case Op::Fma: {
       const Type doubles = singles.withElement(ir::kF64);
       for (Value& operand : operands) operand = floats.convertTo(doubles, operand);
       const Value product = f.binary(Op::FMul, operands[0], operands[1]);
-      return convertFloat(f, offer.type, doubles, f.binary(Op::FAdd, product, operands[2]));
+      return convertFloat(f, operation.type, doubles, f.binary(Op::FAdd, product, operands[2]));
     }
-    default: return narrowed(floats.operate(offer.op, operands, offer.aux));
+    default: return narrowed(floats.operate(operation.op, operands, operation.aux));
   }
 }
 
 /// Each routine's result compares with zero as its operands do, and fails that test if they are unordered.
-Value compareQuads(Folder& f, const Offer& offer, FloatCond cond) {
+Value compareQuads(Folder& f, const FloatOperation& operation, FloatCond cond) {
   const auto test = [&](std::string_view routine, ir::Cond holds) {
-    const Type words = offer.from.withIntBits(32);
-    const Value order = call(f, library::libgcc(routine), words, offer.from, offer.args);
+    const Type words = operation.from.withIntBits(32);
+    const Value order = call(f, library::libgcc(routine), words, operation.from, operation.args);
     return f.emit({.op = Op::ICmp,
                    .aux = static_cast<u8>(holds),
-                   .type = offer.type,
+                   .type = operation.type,
                    .args = {order, f.constant(words, 0)}});
   };
   switch (cond) {
@@ -142,10 +143,10 @@ Value compareQuads(Folder& f, const Offer& offer, FloatCond cond) {
     case FloatCond::Ole: return test("letf2", ir::Cond::Sle);
     case FloatCond::Ord: return test("unordtf2", ir::Cond::Eq);
     case FloatCond::One: {
-      const Value isOrdered = compareQuads(f, offer, FloatCond::Ord);
+      const Value isOrdered = compareQuads(f, operation, FloatCond::Ord);
       return f.bitAnd(isOrdered, test("eqtf2", ir::Cond::Ne));
     }
-    default: return f.bitNot(compareQuads(f, offer, static_cast<FloatCond>(static_cast<u8>(cond) ^ 15)));
+    default: return f.bitNot(compareQuads(f, operation, static_cast<FloatCond>(static_cast<u8>(cond) ^ 15)));
   }
 }
 
@@ -162,26 +163,27 @@ Value recastThroughMemory(Folder& f, const Inst& inst) {
 
 }  // namespace
 
-Value Expansions::take(Folder& f, const Offer& offer) {
-  if (offer.op == Op::Intrinsic) return ir::kNoValue;
-  if (offer.type.element() == kHalf || offer.from.element() == kHalf) return computeWithHalves(f, offer);
-  switch (offer.op) {
+Value Expansions::take(Folder& f, const FloatOperation& operation) {
+  if (operation.op == Op::Intrinsic) return ir::kNoValue;
+  if (operation.type.element() == kHalf || operation.from.element() == kHalf)
+    return computeWithHalves(f, operation);
+  switch (operation.op) {
     case Op::FPExt:
-    case Op::FPTrunc: return convertFloat(f, offer.type, offer.from, offer.args[0]);
+    case Op::FPTrunc: return convertFloat(f, operation.type, operation.from, operation.args[0]);
     case Op::SIToFP:
     case Op::UIToFP:
     case Op::FPToSI:
-    case Op::FPToUI: return convertInteger(f, offer);
-    case Op::FCmp: return compareQuads(f, offer, static_cast<FloatCond>(offer.aux));
+    case Op::FPToUI: return convertInteger(f, operation);
+    case Op::FCmp: return compareQuads(f, operation, static_cast<FloatCond>(operation.aux));
     case Op::FAdd:
     case Op::FSub:
     case Op::FMul:
     case Op::FDiv:
-      return call(f, library::libgcc(cat(spelling(offer.op).substr(1), "tf3")), offer.type, offer.from,
-                  offer.args);
+      return call(f, library::libgcc(cat(spelling(operation.op).substr(1), "tf3")), operation.type,
+                  operation.from, operation.args);
     default:
-      return call(f, library::maths(mathsName(offer.op, offer.aux), kQuad.bits()), offer.type, offer.from,
-                  offer.args);
+      return call(f, library::maths(mathsName(operation.op, operation.aux), kQuad.bits()), operation.type,
+                  operation.from, operation.args);
   }
 }
 
@@ -195,7 +197,7 @@ Value Expansions::expandExtended(Folder& f, const Inst& inst) {
     case Op::Bitcast:
       return inst.type.isVector() || f.typeOf(a).isVector() ? ir::kNoValue : recastThroughMemory(f, inst);
     case Op::FRound:
-      if (static_cast<opt::Rounding>(inst.aux) == opt::Rounding::Current) return f.keep(inst);
+      if (static_cast<isel::lower::Rounding>(inst.aux) == isel::lower::Rounding::Current) return f.keep(inst);
       return call(f, library::maths(mathsName(inst.op, inst.aux), kExtended.bits()), kExtended, kExtended,
                   {a});
     // Every 64-bit integer is exact in this format.

@@ -4,8 +4,8 @@
 
 #include "jit/support/bytes.h"
 #include "targets/x86/expansions.h"
-#include "targets/x86/finisher.h"
-#include "targets/x86/selector.h"
+#include "targets/x86/finish/finisher.h"
+#include "targets/x86/select/selector.h"
 
 namespace lockstep::targets::x86 {
 namespace {

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "jit/support/strings.h"
-#include "runtime/elf_writer.h"
+#include "runtime/elf/elf_writer.h"
 #include "sim/objects/amdgpu.h"
 #include "targets/gcn/code.h"
 #include "targets/gcn/kernel_config.h"

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <random>
 
-#include "isel/uniformity.h"
+#include "isel/gpu/uniformity.h"
 #include "jit/ir/verifier.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"

@@ -9,12 +9,12 @@
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
 #include "jit/text/reader.h"
-#include "sim/compare/array_files.h"
 #include "sim/compare/run_lines.h"
-#include "sim/compare/value_parser.h"
-#include "sim/compare/value_printer.h"
-#include "sim/llc/linking.h"
 #include "sim/objects/amdgpu.h"
+#include "sim/toolchains/llc/linking.h"
+#include "sim/values/array_files.h"
+#include "sim/values/parser.h"
+#include "sim/values/printer.h"
 #include "sim/wave/source_map.h"
 #include "sim/wave/wave_machine.h"
 #include "targets/backends.h"
@@ -82,7 +82,7 @@ define void @"l m"(ptr addrspace(3) %l, ptr addrspace(1) %g) { ret void }
 struct ValueFolder {
   ValueFolder() {
     folder.write("x.bin", "12345678");
-    folder.write("x.npy", *compare::numPyHeader({ir::kI16, false, {2}}) + "abcd");
+    folder.write("x.npy", *values::numPyHeader({ir::kI16, false, {2}}) + "abcd");
   }
 
   TempDir folder;
@@ -92,11 +92,11 @@ struct ValueFolder {
 bool checkValues(std::string_view text) {
   static const ValueFolder values;
   if (text.find('/') != std::string_view::npos || text.find("\\2") != std::string_view::npos) return false;
-  const compare::Setting setting(values.module,
-                                 targets::find(text.size() % 2 == 0 ? "sparc" : "tonga")->dataLayout());
-  compare::BufferFiles files{values.folder.path(""), 4096};
+  const values::Setting setting(values.module,
+                                targets::find(text.size() % 2 == 0 ? "sparc" : "tonga")->dataLayout());
+  values::BufferFiles files{values.folder.path(""), 4096};
   const std::vector<std::string> words{"null", std::string(text)};
-  const Result<compare::Call> alone =
+  const Result<values::Call> alone =
       parseCall(setting, values.module.functionOf(values.module.find("p")), words, &files);
   if (!alone) refused(alone.error(), false);
 
@@ -104,14 +104,14 @@ bool checkValues(std::string_view text) {
   const Result<std::vector<compare::RunLine>> lines = compare::parseRunLines(setting, text);
   if (!lines) return refused(lines.error(), true);
   for (const compare::RunLine& line : *lines) {
-    const compare::Call& call = line.expected.call;
-    const auto isLong = [](const compare::Buffer& buffer) { return buffer.contents.bytes.size() > 1024; };
+    const values::Call& call = line.expected.call;
+    const auto isLong = [](const values::Buffer& buffer) { return buffer.contents.bytes.size() > 1024; };
     if (std::ranges::any_of(call.buffers, isLong)) continue;
     const ir::Function& function = values.module.functionOf(line.function);
-    const std::vector<std::string> printed = compare::ValuePrinter(setting, call).arguments(function);
-    const Result<compare::Call> again = parseCall(setting, function, printed);
+    const std::vector<std::string> printed = values::ValuePrinter(setting, call).arguments(function);
+    const Result<values::Call> again = parseCall(setting, function, printed);
     if (!again) require(false, "its print cannot be read: ", again.error().toString());
-    require(compare::ValuePrinter(setting, *again).arguments(function) == printed,
+    require(values::ValuePrinter(setting, *again).arguments(function) == printed,
             "it changes when read again");
   }
   return !lines->empty();
@@ -168,15 +168,14 @@ bool checkObject(std::string_view bytes) {
 }
 
 bool checkNumPy(std::string_view bytes) {
-  compare::Array array;
+  values::Array array;
   try {
-    array = compare::fromNumPy({bytes.begin(), bytes.end()});
+    array = values::fromNumPy({bytes.begin(), bytes.end()});
   } catch (const Failure& failure) {
     return refused(failure.error, false);
   }
-  const std::string saved =
-      *compare::numPyHeader(array) + std::string(array.bytes.begin(), array.bytes.end());
-  const compare::Array again = compare::fromNumPy({saved.begin(), saved.end()});
+  const std::string saved = *values::numPyHeader(array) + std::string(array.bytes.begin(), array.bytes.end());
+  const values::Array again = values::fromNumPy({saved.begin(), saved.end()});
   require(again.element == array.element && again.isUnsigned == array.isUnsigned &&
               again.shape == array.shape && again.bytes == array.bytes,
           "it changes when saved");

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "isel/image.h"
+#include "isel/image/image.h"
 #include "targets/targets.h"
 
 namespace lockstep::test {

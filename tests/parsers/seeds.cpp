@@ -1,7 +1,7 @@
 #include <random>
 
 #include "jit/support/strings.h"
-#include "runtime/elf_writer.h"
+#include "runtime/elf/elf_writer.h"
 #include "targets/backends.h"
 #include "targets/gcn/instruction.h"
 #include "targets/r600/instruction.h"

@@ -4,10 +4,10 @@
 
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
-#include "sim/compare/numbers.h"
-#include "sim/compare/value_parser.h"
-#include "sim/compare/value_printer.h"
+#include "sim/compare/inputs/numbers.h"
 #include "sim/reference/arithmetic.h"
+#include "sim/values/parser.h"
+#include "sim/values/printer.h"
 #include "tests/support/programs.h"
 
 namespace lockstep::reference {
@@ -24,7 +24,7 @@ std::string outcome(const std::string& text, const std::vector<std::string>& wor
                     std::string_view layout = kLittle) {
   const Result<ir::Module> module = text::readModule(text, "test.ll");
   if (!module) return module.error().toString();
-  const compare::Setting setting(*module, ir::DataLayout::parse(layout).value_or(ir::DataLayout()));
+  const values::Setting setting(*module, ir::DataLayout::parse(layout).value_or(ir::DataLayout()));
   const ir::Function& function = module->functionOf(module->find("f"));
   const Result<Call> call = parseCall(setting, function, words);
   if (!call) return call.error().toString();
@@ -34,7 +34,7 @@ std::string outcome(const std::string& text, const std::vector<std::string>& wor
   if (execution.status != Execution::Status::Returned)
     return kStatuses[static_cast<u8>(execution.status)] + execution.detail;
   constexpr std::array kCertainties = {"", "unspecified", "undef", "poison"};
-  compare::ValuePrinter printer(setting, *call);
+  values::ValuePrinter printer(setting, *call);
   printer.unspecified = kCertainties[static_cast<u8>(execution.resultCertainty)];
   return printer.value(execution.result, function.resultType);
 }
@@ -230,7 +230,7 @@ TEST(Reference, WhatIsStoredThroughADeadOnReturnPointerIsNotKept) {
       "define void @f(ptr dead_on_return %p, ptr %q) { store i8 7, ptr %p\nstore i8 7, ptr %q\nret void }",
       "test.ll");
   ASSERT_TRUE(module);
-  const compare::Setting setting(*module, ir::DataLayout::parse(kLittle).value_or(ir::DataLayout()));
+  const values::Setting setting(*module, ir::DataLayout::parse(kLittle).value_or(ir::DataLayout()));
   const Result<Call> call =
       parseCall(setting, module->functions[0], std::vector<std::string>{"i8[1, 2]", "i8[1, 2]"});
   ASSERT_TRUE(call);

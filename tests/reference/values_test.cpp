@@ -6,12 +6,12 @@
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
 #include "jit/text/reader.h"
-#include "sim/compare/floats.h"
-#include "sim/compare/numbers.h"
+#include "sim/compare/inputs/numbers.h"
 #include "sim/compare/plans.h"
 #include "sim/compare/thunks.h"
-#include "sim/compare/value_parser.h"
-#include "sim/compare/value_printer.h"
+#include "sim/values/floats.h"
+#include "sim/values/parser.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::compare {
 namespace {

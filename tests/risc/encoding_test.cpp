@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "jit/support/bytes.h"
-#include "runtime/elf_writer.h"
+#include "runtime/elf/elf_writer.h"
 #include "targets/mips/instructions.h"
 #include "targets/sparc/instructions.h"
 #include "tests/risc/common.h"

@@ -4,8 +4,8 @@
 
 #include "jit/support/bytes.h"
 #include "sim/compare/check.h"
-#include "sim/qemu/qemu.h"
-#include "sim/unicorn/unicorn.h"
+#include "sim/cpu/qemu/qemu.h"
+#include "sim/cpu/unicorn/unicorn.h"
 #include "tests/risc/common.h"
 #include "tools/fuzz/generator.h"
 

@@ -1,6 +1,6 @@
 // Whole C programs, beside clang's builds of them with glibc under QEMU.
 
-#include "sim/qemu/process.h"
+#include "sim/cpu/qemu/process.h"
 #include "tests/risc/common.h"
 #include "tests/support/signatures.h"
 #include "tests/support/whole_programs.h"

@@ -9,7 +9,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/objects/amdgpu.h"
-#include "sim/process.h"
+#include "sim/toolchains/process.h"
 #include "sim/wave/check/marks.h"
 #include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"

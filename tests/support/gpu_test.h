@@ -46,7 +46,7 @@ class GpuTest : public testing::TestWithParam<const char*> {
     const compare::Source source = read(text);
     compare::CheckOptions options{.targets = {&spec_}, .inputCount = inputs};
     options.toolchain.compile = [&](const ir::Module& module, const targets::TargetSpec&,
-                                    const compare::Roots& roots) {
+                                    const sim::Roots& roots) {
       isel::CompileOptions checked{.checkAllocation = true, .roots = roots.given};
       checked.roots.insert(checked.roots.end(), roots.thunks.begin(), roots.thunks.end());
       return isel::compile(module, *backend_, checked);

@@ -2,7 +2,7 @@
 
 #include "jit/ir/intrinsics.h"
 #include "jit/support/strings.h"
-#include "sim/compare/numbers.h"
+#include "sim/compare/inputs/numbers.h"
 
 namespace lockstep::test {
 

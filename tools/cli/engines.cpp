@@ -1,8 +1,9 @@
 #include "tools/cli/engines.h"
 
-#include "sim/llc/toolchain.h"
-#include "sim/qemu/qemu.h"
-#include "sim/unicorn/unicorn.h"
+#include "jit/support/failure.h"
+#include "sim/cpu/qemu/qemu.h"
+#include "sim/cpu/unicorn/unicorn.h"
+#include "sim/toolchains/llc/toolchain.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -12,18 +13,17 @@ MachineOpener engineNamed(const std::string& name, std::span<const targets::Targ
   for (const targets::TargetSpec* target : targets) {
     if (!target || target->isGpu() || target->family == targets::Family::X86) continue;
     if (std::optional<Error> error = isQemu ? sim::qemu::checkInstalled(*target) : sim::unicorn::checkRoom())
-      throw Failure{*error};
+      throwError(*error);
   }
   return isQemu ? sim::openMachineWithQemu : sim::openMachine;
 }
 
-compare::Toolchain toolchainFor(const ToolchainArguments& arguments,
-                                std::span<const targets::TargetSpec* const> targets) {
+sim::Toolchain toolchainFor(const ToolchainArguments& arguments,
+                            std::span<const targets::TargetSpec* const> targets) {
   lockstep::llc::Options options{arguments.llc, arguments.llcArguments};
   std::erase(options.arguments, "");
-  compare::Toolchain toolchain = arguments.llc.empty()
-                                     ? compare::ownToolchain()
-                                     : orFail(lockstep::llc::createToolchain(options, targets));
+  sim::Toolchain toolchain =
+      arguments.llc.empty() ? sim::ownToolchain() : orThrow(lockstep::llc::createToolchain(options, targets));
   toolchain.open = engineNamed(arguments.engine, targets);
   return toolchain;
 }

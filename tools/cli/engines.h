@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/compare/toolchain.h"
+#include "sim/toolchains/toolchain.h"
 #include "tools/cli/commands.h"
 
 namespace lockstep::cli {
@@ -11,8 +11,8 @@ using MachineOpener = Result<std::unique_ptr<sim::Machine>> (*)(const targets::T
 MachineOpener engineNamed(const std::string& name, std::span<const targets::TargetSpec* const> targets);
 
 /// The compiler and the machines that the flags ask for.
-compare::Toolchain toolchainFor(const ToolchainArguments& arguments,
-                                std::span<const targets::TargetSpec* const> targets);
+sim::Toolchain toolchainFor(const ToolchainArguments& arguments,
+                            std::span<const targets::TargetSpec* const> targets);
 /// The flags that ask for the same again.
 std::vector<std::string> flagsOf(const ToolchainArguments& arguments);
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "jit/support/strings.h"
-#include "sim/process.h"
+#include "sim/toolchains/process.h"
 #include "targets/amd_processors.h"
 #include "tools/cli/io.h"
 

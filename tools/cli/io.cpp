@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/prepare.h"
 #include "jit/text/reader.h"
@@ -31,7 +32,7 @@ bool writeAll(std::FILE* file, std::string_view bytes, std::string_view more) {
 }
 
 [[noreturn]] void cannotWrite(const std::string& path, int reason) {
-  throw Failure{fileError(path, "write", std::strerror(reason))};
+  throwError(fileError(path, "write", std::strerror(reason)));
 }
 
 bool isStandardOutput(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
@@ -50,8 +51,6 @@ fs::path destinationOf(const std::string& path) {
 
 }  // namespace
 
-void badUsage(std::string cause) { throw Failure{Error(Error::Kind::BadInput, std::move(cause))}; }
-
 Error fileError(const std::string& path, std::string_view action, std::string_view reason) {
   Error error(Error::Kind::System, cat("cannot ", action, ": ", reason));
   error.file = path;
@@ -64,7 +63,7 @@ void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), std
 
 void flushOutput() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Failure{fileError("<stdout>", "write", std::strerror(errno))};
+    throwError(fileError("<stdout>", "write", std::strerror(errno)));
 }
 
 void printError(std::string_view text) {
@@ -142,7 +141,7 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths) {
       if (entry.path().extension() == ".ll" && !isHidden && !entry.is_directory(ignored))
         files.push_back(entry.path());
     }
-    if (files.size() == first) throw Failure{fileError(path, "check this folder", "it holds no .ll file")};
+    if (files.size() == first) throwError(fileError(path, "check this folder", "it holds no .ll file"));
     std::sort(files.begin() + first, files.end());
   }
   return files;
@@ -193,7 +192,7 @@ void protectInput(const std::string& input, const std::string& output) {
   std::error_code ignored;
   const std::string file = input == "-" ? "/dev/stdin" : input;
   if (output != "-" && fs::is_regular_file(file, ignored) && fs::equivalent(file, output, ignored)) {
-    badUsage(cat("the output would replace the input, ", output));
+    badInput("the output would replace the input, ", output);
   }
 }
 

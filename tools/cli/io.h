@@ -5,22 +5,14 @@
 
 #include "jit/support/failure.h"
 #include "sim/compare/check.h"
-#include "sim/compare/target_names.h"
+#include "sim/target_names.h"
 #include "tools/cli/front_end.h"
 
 namespace lockstep::cli {
 
-using compare::nameOf;
-using compare::targetNamed;
-using compare::targetsNamed;
-
-[[noreturn]] void badUsage(std::string cause);
-
-template <class T>
-T orFail(Result<T> result) {
-  if (!result) throw Failure{result.error()};
-  return *std::move(result);
-}
+using sim::nameOf;
+using sim::targetNamed;
+using sim::targetsNamed;
 
 void print(std::string_view text);
 /// Fails if standard output has lost anything.

@@ -5,7 +5,7 @@
 #include "jit/support/strings.h"
 #include "sim/wave/source_map.h"
 #include "tools/cli/io.h"
-#include "tools/cli/launch_findings.h"
+#include "tools/cli/launch/findings.h"
 
 namespace lockstep::cli {
 

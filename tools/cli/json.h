@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/compare/single_call.h"
-#include "tools/cli/findings.h"
+#include "tools/cli/check/findings.h"
 #include "tools/debug/profile.h"
 
 /// What `--json` prints: one object on one line.

@@ -5,9 +5,10 @@
 #include <thread>
 
 #include "jit/support/failure.h"
+#include "jit/support/guarded.h"
 #include "jit/support/strings.h"
-#include "sim/compare/floats.h"
-#include "sim/compare/value_parser.h"
+#include "sim/values/floats.h"
+#include "sim/values/parser.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/io.h"
 #include "tools/cli/signals.h"
@@ -49,7 +50,7 @@ Shard shardNamed(const std::string& text) {
   const char* slash = std::from_chars(text.data(), end, shard.number).ptr;
   if (*slash != '/' || std::from_chars(slash + 1, end, shard.count).ptr != end || shard.number == 0 ||
       shard.number > shard.count)
-    badUsage(cat("--shard takes K/N with K from 1 to N, as in 3/8, not '", text, '\''));
+    badInput("--shard takes K/N with K from 1 to N, as in 3/8, not '", text, '\'');
   return shard;
 }
 
@@ -142,7 +143,7 @@ class CommandLine {
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
-      badUsage(cat(error.what(), " (see --help)"));
+      badInput(error.what(), " (see --help)");
     }
     return status_;
   }
@@ -153,7 +154,7 @@ class CommandLine {
     for (const CLI::App* command : app_.get_subcommands([](const CLI::App*) { return true; }))
       names.push_back(command->get_name());
     if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
-    badUsage(cat("there is no command '", word, '\'', compare::suggestion(word, names)));
+    badInput("there is no command '", word, '\'', values::suggestion(word, names));
   }
 
   static void addJobs(CLI::App* command, unsigned& jobs, const std::string& description) {
@@ -229,9 +230,9 @@ class CommandLine {
       for (const std::string& word : values) {
         const bool isFlag = word.size() > 1 && word[0] == '-' &&
                             (word[1] == '-' || std::isalpha(static_cast<unsigned char>(word[1])) != 0);
-        if (isFlag && !compare::parseFloat(word, 64))
-          badUsage(cat(command->get_name(), " has no flag ", word,
-                       "; put -- before arguments that look like flags"));
+        if (isFlag && !values::parseFloat(word, 64))
+          badInput(command->get_name(), " has no flag ", word,
+                   "; put -- before arguments that look like flags");
       }
       values.insert(values.end(), afterMark_.begin(), afterMark_.end());
       status_ = execute();
@@ -428,12 +429,12 @@ int main(int argc, char** argv) {
     const int status = cli::CommandLine(argv[0]).execute({argv + 1, argv + argc});
     cli::flushOutput();
     return status;
-  } catch (const Failure& failure) {
-    cli::printError(failure.error);
   } catch (const std::bad_alloc&) {
     cli::printError(cli::outOfMemory());
-  } catch (const std::exception& exception) {
-    cli::printError(Error(Error::Kind::System, exception.what()));
+  } catch (const std::system_error& error) {
+    cli::printError(Error(Error::Kind::System, error.what()));
+  } catch (...) {
+    cli::printError(currentError());
   }
   return cli::kExitBadInput;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
 
 namespace lockstep::debug {
 
@@ -25,7 +25,7 @@ Breakpoint& Breakpoints::add(Breakpoint breakpoint) {
 
 Breakpoint& Breakpoints::numbered(u64 number) {
   const auto found = std::ranges::find(all_, number, &Breakpoint::number);
-  if (found == all_.end()) sim::refuse("there is no breakpoint ", number);
+  if (found == all_.end()) badInput("there is no breakpoint ", number);
   return *found;
 }
 
@@ -38,7 +38,7 @@ void Breakpoints::settle(const Replay& replay, u32 shown) {
     for (u32 wave = 0; wave < replay.group().waveCount(); ++wave) {
       const bool isSeen = wave == shown || replay.track(wave).hasMoved();
       breakpoint.held[wave] =
-          lanesWhere(*breakpoint.condition, replay, wave, isSeen ? replay.group().seat(wave).active : 0);
+          lanesWhere(*breakpoint.condition, replay, wave, isSeen ? replay.group().position(wave).active : 0);
     }
   }
 }

@@ -1,4 +1,5 @@
-#include "sim/compare/value_parser.h"
+#include "jit/support/failure.h"
+#include "sim/values/parser.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/words.h"
 
@@ -127,10 +128,10 @@ const Debugger::Command& Debugger::find(std::span<const Command> table, Text wor
     matches.push_back(&command);
     append(meant, meant.empty() ? "" : ", ", names[0]);
   }
-  if (matches.size() > 1) refuse("the ", kind, " '", word, "' is ambiguous: ", meant);
+  if (matches.size() > 1) badInput("the ", kind, " '", word, "' is ambiguous: ", meant);
   if (!matches.empty()) return *matches[0];
-  const std::string hint = compare::suggestion(word, all);
-  refuse("there is no ", kind, " '", word, '\'', hint.empty() ? "; try 'help'" : hint);
+  const std::string hint = values::suggestion(word, all);
+  badInput("there is no ", kind, " '", word, '\'', hint.empty() ? "; try 'help'" : hint);
 }
 
 void Debugger::execute(Text line) {
@@ -139,7 +140,7 @@ void Debugger::execute(Text line) {
   if (text.empty() || text[0] == '#') return;
   Text rest = text;
   const Text word = takeWord(rest, " \t/*$");
-  if (word.empty()) refuse("a line starts with a command; try 'print ", text, '\'');
+  if (word.empty()) badInput("a line starts with a command; try 'print ", text, '\'');
   const Command& command = find(commands(), word, "command");
   (this->*command.run)(rest);
   if (command.repeats) repeated_ = command.run == &Debugger::list ? word : text;
@@ -204,7 +205,7 @@ void Debugger::echo(Text rest) {
 void Debugger::set(Text rest) {
   const Text setting = takeWord(rest);
   if (setting != "pagination" && setting != "confirm" && setting != "width" && setting != "height")
-    refuse("nothing can be set in a run that is replayed");
+    badInput("nothing can be set in a run that is replayed");
 }
 
 void Debugger::quit(Text rest) {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "jit/support/failure.h"
 #include "sim/wave/wave_machine.h"
 #include "tools/debug/words.h"
 
@@ -30,7 +31,7 @@ u64 Debugger::countIn(Text text, u64 least) const {
   const Expression expression = parse(text);
   const auto number = static_cast<i64>(expression(view()));
   if (expression.type.isFloat() || number < static_cast<i64>(least))
-    refuse("expected a whole number from ", least, " on, not '", text, '\'');
+    badInput("expected a whole number from ", least, " on, not '", text, '\'');
   return number;
 }
 

@@ -5,13 +5,12 @@
 #include <charconv>
 #include <numeric>
 
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
 #include "tools/debug/names.h"
 
 namespace lockstep::debug {
 namespace {
 
-using sim::refuse;
 using Kind = Type::Kind;
 
 constexpr Type kInt{};
@@ -50,7 +49,7 @@ Number calculate(Operator op, Number a, Number b) {
 
 u64 calculateInteger(Operator op, u64 a, u64 b, bool isSigned) {
   const auto wide = [&](u64 bits) { return isSigned ? __int128{static_cast<i64>(bits)} : __int128{bits}; };
-  if (op >= Operator::Divide && b == 0) refuse("division by zero");
+  if (op >= Operator::Divide && b == 0) badInput("division by zero");
   switch (op) {
     case Operator::ShiftLeft: return a << b % 64;
     case Operator::ShiftRight: return wide(a) >> b % 64;
@@ -82,7 +81,7 @@ Type commonType(Type a, Type b) {
 }
 
 Expression movedPointer(const Expression& pointer, const Expression& index, i64 direction) {
-  if (index.type.isFloat() || index.type.isPointer()) refuse("an index must be an integer");
+  if (index.type.isFloat() || index.type.isPointer()) badInput("an index must be an integer");
   const u64 stride = direction * pointer.type.bytes * productOf(pointer.rows);
   Expression moved = derived(pointer, index, pointer.type,
                              [=](const View& view) { return pointer(view) + stride * index(view); });
@@ -112,14 +111,14 @@ Expression combined(Operator op, const Expression& a, const Expression& b) {
     });
   }
   if (!compares(op) && (op < Operator::Add || op == Operator::Remainder))
-    refuse(kOperators[static_cast<u8>(op)].first, " takes no float");
+    badInput(kOperators[static_cast<u8>(op)].first, " takes no float");
   return derived(a, b, result, [=](const View& view) {
     return fromDouble(calculate(op, toDouble(a(view), a.type), toDouble(b(view), b.type)), result);
   });
 }
 
 Expression pointee(const Expression& pointer) {
-  if (!pointer.type.isPointer()) refuse("that is not a pointer; cast it, as in *(local int*)16");
+  if (!pointer.type.isPointer()) badInput("that is not a pointer; cast it, as in *(local int*)16");
   if (!pointer.rows.empty())
     return {pointer,
             pointer.type,
@@ -147,9 +146,9 @@ class Parser {
   Parser(std::string_view text, const Replay& replay) : rest_(text), replay_(replay) {}
 
   Expression whole() {
-    if (rest_.size() > kMaxLength) refuse("an expression may have ", kMaxLength, " characters");
+    if (rest_.size() > kMaxLength) badInput("an expression may have ", kMaxLength, " characters");
     Expression expression = binary(1);
-    if (peek() == '=') refuse("nothing can be changed in a run that is replayed; == compares");
+    if (peek() == '=') badInput("nothing can be changed in a run that is replayed; == compares");
     if (peek() != 0) unexpected();
     return expression;
   }
@@ -168,8 +167,8 @@ class Parser {
     if (!accept(mark)) unexpected();
   }
   [[noreturn]] void unexpected() {
-    if (peek() == 0) refuse("the expression ends too soon");
-    refuse("a syntax error in the expression, near '", rest_, '\'');
+    if (peek() == 0) badInput("the expression ends too soon");
+    badInput("a syntax error in the expression, near '", rest_, '\'');
   }
 
   std::string_view word() {
@@ -197,12 +196,12 @@ class Parser {
 
   u64 constant(const Expression& expression, std::string_view what, u64 least, u64 most) const {
     const u64 number = expression.varies || expression.changes ? ~u64{0} : expression({replay_});
-    if (number < least || number > most) refuse(what, " must be a constant from ", least, " to ", most);
+    if (number < least || number > most) badInput(what, " must be a constant from ", least, " to ", most);
     return number;
   }
 
   Expression repeated(Expression first, const Expression& count) const {
-    if (first.home == Space::None) refuse("only what lies in memory can be repeated with @");
+    if (first.home == Space::None) badInput("only what lies in memory can be repeated with @");
     first.count = constant(count, "the count after @", 1, kMaxElements);
     return first;
   }
@@ -216,7 +215,7 @@ class Parser {
     if (accept('&')) {
       Expression place = unary();
       if (place.home == Space::None && place.count != 0) return place;
-      if (place.home == Space::None) refuse("only what lies in memory has an address");
+      if (place.home == Space::None) badInput("only what lies in memory has an address");
       return {place.run, place.type.pointerInto(place.home), place.varies, place.changes};
     }
     const std::string_view before = rest_;
@@ -256,10 +255,11 @@ class Parser {
 
   static Expression indexed(const Expression& whole, const Expression& index) {
     if (whole.type.isPointer()) return pointee(movedPointer(whole, index, 1));
-    if (!whole.varies) refuse("only a pointer has elements, and only a value that differs by lane has lanes");
+    if (!whole.varies)
+      badInput("only a pointer has elements, and only a value that differs by lane has lanes");
     return {[=](const View& view) {
               const u64 lane = index(view);
-              if (lane >= view.laneCount()) refuse("there is no lane ", static_cast<i64>(lane));
+              if (lane >= view.laneCount()) badInput("there is no lane ", static_cast<i64>(lane));
               return whole({view.replay, view.wave, static_cast<u32>(lane)});
             },
             whole.type, index.varies, whole.changes || index.changes};

@@ -1,4 +1,5 @@
 // The commands that show code, and where the waves stand in it.
+#include "jit/support/failure.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/words.h"
 
@@ -40,8 +41,8 @@ void Debugger::list(Text rest) {
                         : std::max<u64>(around.line, kListedLines / 2 + 1) - kListedLines / 2;
   const Text end = comma == Text::npos ? "" : trimmed(rest.substr(comma + 1));
   const std::span<const std::string> text = source_.textOf(around.file);
-  if (text.empty()) refuse("cannot read ", around.file);
-  if (first > text.size()) refuse(around.file, " has only ", text.size(), " lines");
+  if (text.empty()) badInput("cannot read ", around.file);
+  if (first > text.size()) badInput(around.file, " has only ", text.size(), " lines");
   listedFile_ = around.file;
   listedUntil_ = std::min<u64>(end.empty() ? first + kListedLines - 1 : countIn(end), text.size());
   for (u64 line = first; line <= listedUntil_; ++line) say(line, '\t', text[line - 1], '\n');
@@ -49,12 +50,12 @@ void Debugger::list(Text rest) {
 
 void Debugger::disassemble(Text rest) {
   const Text flag = rest.starts_with('/') ? takeWord(rest) : "";
-  if (!flag.empty() && flag != "/s" && flag != "/m") refuse("disassemble has /s, and no ", flag);
+  if (!flag.empty() && flag != "/s" && flag != "/m") badInput("disassemble has /s, and no ", flag);
   if (const std::size_t comma = rest.find(','); comma != Text::npos) {
     const u64 start = parse(rest.substr(0, comma)).run(view());
     const Text last = trimmed(rest.substr(comma + 1));
     const u64 end = last.starts_with('+') ? start + countIn(last.substr(1)) : parse(last).run(view());
-    if (source_.stepAt(start) == nullptr) refuse("there is no code at address ", Hex{start});
+    if (source_.stepAt(start) == nullptr) badInput("there is no code at address ", Hex{start});
     for (const ListedStep& step : source_.stepsOf(*source_.functionAt(start))) {
       if (step.address() + step.size > start && step.address() < end)
         showInstructions({&step, 1}, !flag.empty());
@@ -78,7 +79,7 @@ void Debugger::disassemble(Text rest) {
 void Debugger::backtrace(Text rest) {
   expectNothing(rest);
   if (replay_.group().status(wave_) == sim::wave::Wave::Status::Finished)
-    refuse("wave ", wave_, " has finished");
+    badInput("wave ", wave_, " has finished");
   say("#0  ", frameOf(view().state().programCounter(), currentLine()), '\n');
   const std::span<const Track::Call> calls = replay_.track(wave_).calls();
   for (std::size_t depth = 1; depth <= calls.size(); ++depth) {

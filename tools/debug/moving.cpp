@@ -1,4 +1,5 @@
 // The commands that move through time, or choose whom to look at.
+#include "jit/support/failure.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/words.h"
 
@@ -11,14 +12,14 @@ void Debugger::start(Text rest) {
 }
 
 void Debugger::run(Text rest) {
-  if (!rest.empty()) refuse("run takes the arguments of the command line, and no others");
+  if (!rest.empty()) badInput("run takes the arguments of the command line, and no others");
   for (Breakpoint& breakpoint : breakpoints_.all()) breakpoint.hits = 0;
   replay_.seek(0);
   report(navigator_.forwards({}, kNone), false);
 }
 
 void Debugger::resume(Text rest) {
-  if (replay_.isOver()) refuse("the launch is over; run it again, or go back with reverse-continue");
+  if (replay_.isOver()) badInput("the launch is over; run it again, or go back with reverse-continue");
   const u64 times = countIn(rest);
   for (const u32 number : times > 1 ? lastHits_ : std::vector<u32>()) {
     if (std::ranges::count(breakpoints_.all(), number, &Breakpoint::number) != 0)
@@ -33,9 +34,9 @@ void Debugger::reverseResume(Text rest) {
 }
 
 void Debugger::requireRunningWave() const {
-  if (replay_.isOver()) refuse("the launch is over; run it again, or go back with reverse-step");
+  if (replay_.isOver()) badInput("the launch is over; run it again, or go back with reverse-step");
   if (replay_.group().status(wave_) == sim::wave::Wave::Status::Finished)
-    refuse("wave ", wave_, " has finished; select another, or go back with reverse-step");
+    badInput("wave ", wave_, " has finished; select another, or go back with reverse-step");
 }
 
 Goal Debugger::goalOf(Stride stride, Text count) const {
@@ -62,7 +63,7 @@ void Debugger::finish(Text rest) {
   requireRunningWave();
   const Track& track = replay_.track(wave_);
   const std::size_t depth = track.calls().size();
-  if (depth == 0) refuse("the wave is in no call; inlined functions make none");
+  if (depth == 0) badInput("the wave is in no call; inlined functions make none");
   report(navigator_.forwards({[&] { return track.calls().size() < depth; }, wave_}, shownWave_), false);
 }
 
@@ -95,8 +96,8 @@ sim::Extent Debugger::idIn(Text text, const sim::Extent& sizes, Text what) const
     if (!text.empty()) text.remove_prefix(1);
     const u64 number = countIn(part, 0);
     if (axis == id.size() || trimmed(part).empty() || number >= sizes[axis]) {
-      refuse("there is no ", what, ' ', whole, "; the last is ",
-             view().spell({sizes[0] - 1, sizes[1] - 1, sizes[2] - 1}));
+      badInput("there is no ", what, ' ', whole, "; the last is ",
+               view().spell({sizes[0] - 1, sizes[1] - 1, sizes[2] - 1}));
     }
     id[axis] = number;
   }
@@ -130,7 +131,7 @@ void Debugger::selectGroup(Text rest) {
 void Debugger::selectWave(Text rest) {
   const u64 wave = rest.empty() ? wave_ : countIn(rest, 0);
   if (wave >= replay_.group().waveCount())
-    refuse("there is no wave ", wave, "; the last is ", replay_.group().waveCount() - 1);
+    badInput("there is no wave ", wave, "; the last is ", replay_.group().waveCount() - 1);
   if (wave != wave_) stopLine_ = kNone;
   wave_ = wave;
   showPlace(true, false);
@@ -138,7 +139,8 @@ void Debugger::selectWave(Text rest) {
 
 void Debugger::selectLane(Text rest) {
   const u64 lane = rest.empty() ? lane_ : countIn(rest, 0);
-  if (lane >= view().laneCount()) refuse("there is no lane ", lane, "; the last is ", view().laneCount() - 1);
+  if (lane >= view().laneCount())
+    badInput("there is no lane ", lane, "; the last is ", view().laneCount() - 1);
   lane_ = lane;
   say('[', view().describe(), "] is ", (view().active() >> lane_ & 1) != 0 ? "active.\n" : "inactive.\n");
 }
@@ -148,11 +150,11 @@ void Debugger::selectItem(Text rest) {
     const sim::Grid& grid = subject_.launch.grid;
     const sim::Extent id = idIn(rest, grid.global, "work-item");
     if (!travelTo({id[0] / grid.local[0], id[1] / grid.local[1], id[2] / grid.local[2]})) return;
-    u32 seat = 0;
-    for (unsigned axis = 3; axis-- > 0;) seat = seat * grid.local[axis] + id[axis] % grid.local[axis];
-    if (seat / kLanes != wave_) stopLine_ = kNone;
-    wave_ = seat / kLanes;
-    lane_ = seat % kLanes;
+    u32 position = 0;
+    for (unsigned axis = 3; axis-- > 0;) position = position * grid.local[axis] + id[axis] % grid.local[axis];
+    if (position / kLanes != wave_) stopLine_ = kNone;
+    wave_ = position / kLanes;
+    lane_ = position % kLanes;
   }
   showPlace(true, false);
 }

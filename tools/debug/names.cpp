@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "jit/support/bytes.h"
-#include "sim/compare/value_parser.h"
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
+#include "sim/values/parser.h"
 #include "sim/wave/gcn/wave.h"
 #include "sim/wave/r600/wave.h"
 #include "sim/wave/wave_machine.h"
@@ -62,7 +62,7 @@ std::pair<u32, u32> numbersIn(std::string_view text) {
     return {number(text), number(text) == kNone ? 0 : 1};
   const u32 first = number(text.substr(1, colon - 1));
   const u32 last = number(text.substr(colon + 1, text.size() - colon - 2));
-  if (first == kNone || last - first > 1) sim::refuse("a range has one or two registers, as in s[4:5]");
+  if (first == kNone || last - first > 1) badInput("a range has one or two registers, as in s[4:5]");
   return {first, last - first + 1};
 }
 
@@ -78,7 +78,7 @@ Found gcnRegister(std::string_view name, const Replay& replay) {
   if (count == 0) return std::nullopt;
   const Type type{Kind::Raw, static_cast<u8>(4 * count)};
   const u32 limit = name[0] == 's' ? targets::gcn::kScalarRegisters : countsOf(replay).vectors;
-  if (first + count > limit) sim::refuse("the kernel's registers end at ", name[0], limit - 1);
+  if (first + count > limit) badInput("the kernel's registers end at ", name[0], limit - 1);
   if (name[0] == 's') return scalar(first, type);
   return registerOf(type, true, [low = first, high = first + count - 1](const View& view) {
     return gcnState(view).vgprs[low][view.lane] | u64{gcnState(view).vgprs[high][view.lane]} << 32;
@@ -90,7 +90,7 @@ u32 previousResult(const View& view, unsigned slot) {
   r600::R600Wave& wave = r600Wave(view);
   const u32 place = wave.placeInClause().value_or(0);
   if (place == 0 || wave.nextStep().bundles.empty())
-    sim::refuse("PV and PS hold nothing outside an ALU clause, or at its start");
+    badInput("PV and PS hold nothing outside an ALU clause, or at its start");
   for (const r600::Operation& operation : wave.nextStep().bundles[place - 1].operations) {
     if (operation.slot == slot && operation.isDirect) return wave.state().gprs[operation.row][view.lane];
   }
@@ -115,8 +115,8 @@ Found r600Register(std::string_view name, const Replay& replay) {
   const auto [number, count] = name.starts_with('t') ? numbersIn(name.substr(1)) : std::pair<u32, u32>();
   if (count != 1) return std::nullopt;
   if (number >= countsOf(replay).vectors)
-    sim::refuse("the kernel's registers end at T", countsOf(replay).vectors - 1);
-  if (channel == std::string_view::npos) sim::refuse("name a channel, as in T", number, ".X");
+    badInput("the kernel's registers end at T", countsOf(replay).vectors - 1);
+  if (channel == std::string_view::npos) badInput("name a channel, as in T", number, ".X");
   return registerOf(kWord, true, [gpr = number, channel](const View& view) {
     return r600Wave(view).state().gpr(gpr, channel)[view.lane];
   });
@@ -144,7 +144,7 @@ Found idNamed(std::string_view name) {
     const sim::Grid& grid = view.replay.subject().launch.grid;
     switch (id) {
       case Id::Global: return view.globalId()[axis];
-      case Id::Local: return view.replay.group().seat(view.wave).localIds[axis][view.lane];
+      case Id::Local: return view.replay.group().position(view.wave).localIds[axis][view.lane];
       case Id::Group: return view.replay.group().id()[axis];
       case Id::LocalSize: return grid.local[axis];
       case Id::GlobalSize: return grid.global[axis];
@@ -203,7 +203,7 @@ Expression argumentAt(u32 index, const Replay& replay) {
   const sim::LaunchArgument& argument = all[index];
   const Type type = replay.subject().types[index];
   if (argument.kind == Given::Value) {
-    if (type.bytes == 0) sim::refuse(argument.name, " is not a number or a pointer");
+    if (type.bytes == 0) badInput(argument.name, " is not a number or a pointer");
     return constantOf(normalised(loadNumber(argument.bytes.data(), type.bytes, false), type), type);
   }
   const sim::LaunchArgument& whole = argument.kind == Given::Inside ? all[argument.buffer] : argument;
@@ -228,10 +228,10 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
     if (function.name == name || subject.plainName(function.name) == name)
       return constantOf(function.address, {Kind::Code, 8});
   }
-  if (name[0] == '$') sim::refuse("there is no register ", name, " on ", subject.machine.target().name);
+  if (name[0] == '$') badInput("there is no register ", name, " on ", subject.machine.target().name);
   // Any short name is close to any other.
-  const std::string hint = bare.size() < 3 ? "" : compare::suggestion(bare, arguments);
-  sim::refuse(
+  const std::string hint = bare.size() < 3 ? "" : values::suggestion(bare, arguments);
+  badInput(
       "there is no argument, variable, id or register '", name, '\'',
       hint.empty() ? "; a private variable is known only as a register, which 'disassemble /s' shows" : hint);
 }

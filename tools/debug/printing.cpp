@@ -1,6 +1,7 @@
 // The commands that print values.
 #include <utility>
 
+#include "jit/support/failure.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/names.h"
 #include "tools/debug/words.h"
@@ -64,7 +65,7 @@ Debugger::Format Debugger::takeFormat(Text& rest) {
     } else if (Text("duxotcfi").find(letter) != Text::npos) {
       format.letter = letter;
     } else {
-      refuse("there is no format '", letter, "'; there are d, u, x, o, t, c, f and i");
+      badInput("there is no format '", letter, "'; there are d, u, x, o, t, c, f and i");
     }
   }
   return format;
@@ -104,22 +105,22 @@ std::string Debugger::valueOf(const Expression& expression, char format) const {
 void Debugger::print(Text rest) {
   const Format format = takeFormat(rest);
   if (format.count != 0 || format.bytes != 0)
-    refuse("print takes no count or size; use x, or @ as in out[0]@8");
-  if (rest.empty()) refuse("print takes an expression; see 'help expressions'");
+    badInput("print takes no count or size; use x, or @ as in out[0]@8");
+  if (rest.empty()) badInput("print takes an expression; see 'help expressions'");
   say(rest, " = ", valueOf(parse(rest), format.letter), '\n');
 }
 
 void Debugger::examine(Text rest) {
   const Format format = takeFormat(rest);
   const u64 count = std::max<u64>(format.count, 1);
-  if (count > kMaxUnits) refuse("x prints at most ", kMaxUnits, " units");
+  if (count > kMaxUnits) badInput("x prints at most ", kMaxUnits, " units");
   const Expression pointer = parse(rest);
   const View own = view();
-  if (pointer.type.isFloat()) refuse("a float is no address");
+  if (pointer.type.isFloat()) badInput("a float is no address");
   const u64 start = pointer(own) & (pointer.type.isPointer() ? ~u64{0} : lowMask(8 * pointer.type.bytes));
   if (format.letter == 'i' || (format.letter == 0 && pointer.type.kind == Type::Kind::Code)) {
     const ListedStep* first = source_.stepAt(start);
-    if (first == nullptr) refuse("there is no code at ", Hex{start});
+    if (first == nullptr) badInput("there is no code at ", Hex{start});
     const std::span<const ListedStep> all = source_.stepsOf(*source_.functionAt(start));
     return showInstructions({first, std::min<std::size_t>(count, all.data() + all.size() - first)}, false);
   }
@@ -170,7 +171,7 @@ void Debugger::undisplay(Text rest) {
   while (!rest.empty()) {
     const u64 number = countIn(takeWord(rest));
     if (std::erase_if(displays_, [&](const Display& display) { return display.number == number; }) == 0)
-      refuse("there is no display ", number);
+      badInput("there is no display ", number);
   }
 }
 

@@ -1,4 +1,5 @@
 // The commands for breakpoints and watchpoints.
+#include "jit/support/failure.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/words.h"
 
@@ -23,15 +24,15 @@ std::pair<std::string_view, std::optional<std::string_view>> splitAtIf(std::stri
 Debugger::Text Debugger::fileNamed(Text name) const {
   const std::span<const SourceLine> lines = replay_.sites().lines();
   if (lines.empty())
-    refuse("there are no source lines; compile with -g, or give an address as in *",
-           placeOf(view().state().programCounter()));
+    badInput("there are no source lines; compile with -g, or give an address as in *",
+             placeOf(view().state().programCounter()));
   if (name.empty()) return listedFile_.empty() ? lines[0].file : listedFile_;
   if (name.starts_with("./")) name.remove_prefix(2);
   for (const SourceLine& line : lines) {
     if (line.file == name || line.file.ends_with(cat('/', name)) || name.ends_with(cat('/', line.file)))
       return line.file;
   }
-  refuse("no code comes from a file named ", name);
+  badInput("no code comes from a file named ", name);
 }
 
 u32 Debugger::lineAt(Text file, u64 number) const {
@@ -42,7 +43,7 @@ u32 Debugger::lineAt(Text file, u64 number) const {
         (best == kNone || lines[i].line < lines[best].line))
       best = i;
   }
-  if (best == kNone) refuse("there is no code on line ", number, " of ", file, ", or after it");
+  if (best == kNone) badInput("there is no code on line ", number, " of ", file, ", or after it");
   return best;
 }
 
@@ -60,12 +61,12 @@ Breakpoint Debugger::locate(Text text) const {
     return {Kind::Address, function.address, placeOf(function.address)};
   }
   if (!text.empty() && text.find_first_of("*+$") == Text::npos && !text.starts_with("0x"))
-    refuse("there is no function '", text, "'; it may have been inlined, so give a line");
+    badInput("there is no function '", text, "'; it may have been inlined, so give a line");
   const u64 address =
       text.empty() ? view().state().programCounter() : parse(text.substr(text[0] == '*' ? 1 : 0))(view());
   const ListedStep* step = source_.stepAt(address);
   if (step == nullptr || std::ranges::count(step->parts, address, &ListedStep::Part::address) == 0)
-    refuse("no instruction starts at ", placeOf(address));
+    badInput("no instruction starts at ", placeOf(address));
   return {Kind::Address, step->address(), placeOf(step->address())};
 }
 
@@ -90,7 +91,7 @@ void Debugger::addWatchpoint(Text rest, Kind kind) {
   const Expression memory = parse(what);
   const bool isBuffer = memory.home == Space::None && memory.type.isPointer() && memory.count != 0;
   if (memory.home == Space::None && !isBuffer)
-    refuse("only memory can be watched, as in 'watch out[3]'; for a register, try 'break if CONDITION'");
+    badInput("only memory can be watched, as in 'watch out[3]'; for a register, try 'break if CONDITION'");
   Breakpoint watchpoint{.kind = kind,
                         .place = memory.run(view()),
                         .what = std::string(what),
@@ -128,18 +129,18 @@ std::vector<u32> Debugger::numbersIn(Text text) {
 }
 
 void Debugger::condition(Text rest) {
-  if (rest.empty()) refuse("condition takes a breakpoint's number");
+  if (rest.empty()) badInput("condition takes a breakpoint's number");
   Breakpoint& breakpoint = breakpoints_.numbered(countIn(takeWord(rest)));
   if (!rest.empty()) return setCondition(breakpoint, rest);
   if (breakpoint.kind == Kind::Condition)
-    refuse("breakpoint ", breakpoint.number, " has no place; delete it instead");
+    badInput("breakpoint ", breakpoint.number, " has no place; delete it instead");
   breakpoint.condition.reset();
   say(breakpoint.title(), " now has no condition.\n");
 }
 
 void Debugger::ignore(Text rest) {
   const Text number = takeWord(rest);
-  if (rest.empty()) refuse("ignore takes a breakpoint's number and a count");
+  if (rest.empty()) badInput("ignore takes a breakpoint's number and a count");
   Breakpoint& breakpoint = breakpoints_.numbered(countIn(number));
   breakpoint.ignores = countIn(rest, 0);
   say(breakpoint.title(), " will be passed ", breakpoint.ignores,
@@ -162,7 +163,7 @@ void Debugger::clear(Text rest) {
     say("Deleted breakpoint ", number, ".\n");
     isFound = true;
   }
-  if (!isFound) refuse("there is no breakpoint at ", place.what);
+  if (!isFound) badInput("there is no breakpoint at ", place.what);
 }
 
 void Debugger::enable(Text rest) {

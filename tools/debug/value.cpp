@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "jit/support/strings.h"
-#include "sim/compare/floats.h"
+#include "sim/values/floats.h"
 
 namespace lockstep::debug {
 namespace {
@@ -60,7 +60,7 @@ std::string spell(u64 bits, Type type, char format) {
              : type.isSigned()                            ? 'd'
                                                           : 'u';
   switch (format) {
-    case 'f': return width == 8 ? spell(bits, type) : compare::printFloat(number);
+    case 'f': return width == 8 ? spell(bits, type) : values::printFloat(number);
     case 'd': return cat(static_cast<i64>(signExtend(bits, width)));
     case 'u': return number.digits(10);
     case 't': return number.digits(2);

@@ -1,6 +1,6 @@
 #include "tools/debug/view.h"
 
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
 #include "sim/wave/wave_machine.h"
 
 namespace lockstep::debug {
@@ -33,11 +33,11 @@ u64 View::locate(Space space, u64 address) const {
   const sim::wave::Family& family = subject.machine.family();
   const u64 size = replay.privateBytes();
   if (address >= size)
-    sim::refuse("there is no private address ", address, ": a work-item has ", size, " bytes");
+    badInput("there is no private address ", address, ": a work-item has ", size, " bytes");
   // On GCN the lanes take turns by words.
   const u64 offset =
       family.separatesPrivate ? (address / 4 * kLanes + lane) * 4 + address % 4 : lane * size + address;
-  return replay.group().seat(wave).wavePrivate + offset;
+  return replay.group().position(wave).wavePrivate + offset;
 }
 
 u64 View::load(Space space, u64 address, Type type) const {
@@ -46,8 +46,7 @@ u64 View::load(Space space, u64 address, Type type) const {
     const u64 place = locate(space, address + byte);
     const Memory::Allocation* holder = holderOf(replay.memory(space), place);
     if (holder == nullptr)
-      sim::refuse("there is no ", space == Space::Local ? "local" : "global", " memory at address ",
-                  Hex{place});
+      badInput("there is no ", space == Space::Local ? "local" : "global", " memory at address ", Hex{place});
     bits |= u64{holder->bytes[place - holder->base]} << 8 * byte;
   }
   return normalised(bits, type);
@@ -57,7 +56,7 @@ void View::requireWhole(Space space, u64 address, u64 size) const {
   load(space, address, {.bytes = 1});
   const Memory::Allocation& holder = *holderOf(replay.memory(space), locate(space, address));
   if (holderOf(replay.memory(space), locate(space, address + size - 1)) != &holder)
-    sim::refuse("that runs past the ", holder.size, " bytes of ", holder.name);
+    badInput("that runs past the ", holder.size, " bytes of ", holder.name);
 }
 
 std::string View::nameOf(Space space, u64 address) const {

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "sim/refuse.h"
+#include "jit/support/failure.h"
 
 namespace lockstep::debug {
-
-using sim::refuse;
 
 template <class... Pieces>
 void say(const Pieces&... pieces) {
@@ -32,7 +30,7 @@ inline bool isNumber(std::string_view text) {
 }
 
 inline void expectNothing(std::string_view rest) {
-  if (!rest.empty()) refuse("this command takes nothing after it, not '", rest, '\'');
+  if (!rest.empty()) badInput("this command takes nothing after it, not '", rest, '\'');
 }
 
 }  // namespace lockstep::debug

@@ -9,9 +9,9 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
-#include "sim/compare/excerpt.h"
-#include "sim/compare/numbers.h"
+#include "sim/compare/inputs/numbers.h"
 #include "sim/compare/trial.h"
+#include "sim/toolchains/excerpt.h"
 #include "tools/fuzz/draft.h"
 #include "tools/fuzz/generator.h"
 
@@ -77,7 +77,7 @@ class Campaign {
       std::string text;
       for (const u64 number : numbers) text += generate(cat('f', number), base + number, dialect);
       Result<ir::Module> module = text::readModule(text, "<generated>");
-      if (!module) throw Failure{module.error()};
+      if (!module) throwError(module.error());
       sources_.push_back({std::move(text), *std::move(module), targets});
     }
   }
@@ -91,7 +91,7 @@ class Campaign {
                                                              .inputCount = kCampaignInputs,
                                                              .parallel = options_.parallel,
                                                              .toolchain = options_.toolchain});
-    if (!report.errors.empty()) throw Failure{report.errors[0]};
+    if (!report.errors.empty()) throwError(report.errors[0]);
     std::map<std::tuple<u32, u32, Verdict::Kind>, Finding> found;
     for (const Verdict& verdict : report.verdicts) {
       const ir::Module& module = sources_[verdict.source].module;
@@ -106,7 +106,7 @@ class Campaign {
           options_.isForLlc && !verdict.hasInput() ? Finding::Kind::Refusal : Finding::Kind::Reducible;
       finding.identity = findingCount_++;
       finding.number = std::stoull(name.substr(1));
-      finding.witness = {{compare::printExcerpt(module, {&verdict.function, 1}), name}, "", verdict};
+      finding.witness = {{sim::printExcerpt(module, {&verdict.function, 1}), name}, "", verdict};
       if (verdict.hasInput()) finding.witness.specimen.arguments = verdict.arguments;
       describe(finding, false);
     }

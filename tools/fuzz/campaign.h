@@ -30,7 +30,7 @@ struct Finding {
 
 struct CampaignOptions {
   std::vector<const targets::TargetSpec*> targets;
-  compare::Toolchain toolchain;
+  sim::Toolchain toolchain;
   bool isForLlc = false;
   u64 seed = 0;
   /// The functions' numbers go from `first` in steps of `stride`, and stay below `end`.

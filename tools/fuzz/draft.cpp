@@ -7,7 +7,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
 #include "jit/text/reader.h"
-#include "sim/compare/excerpt.h"
+#include "sim/toolchains/excerpt.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -131,7 +131,7 @@ Printed print(Draft draft, std::string_view suffix) {
   for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
     if (isInInput(module.globals[id])) roots.push_back(id);
   }
-  const std::vector<bool> reached = compare::reachedFrom(module, roots);
+  const std::vector<bool> reached = sim::reachedFrom(module, roots);
   for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
     ir::Global& global = module.globals[id];
     if (global.defined && (id == draft.entry || !isInInput(global))) global.name += suffix;

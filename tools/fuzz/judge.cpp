@@ -9,8 +9,8 @@
 #include "jit/text/spelling.h"
 #include "sim/compare/check.h"
 #include "sim/compare/trial.h"
-#include "sim/compare/value_parser.h"
-#include "sim/compare/value_printer.h"
+#include "sim/values/parser.h"
+#include "sim/values/printer.h"
 
 namespace lockstep::fuzz {
 
@@ -61,14 +61,14 @@ class Judge::Bench {
     if (!specimen.arguments) return {};
     const ir::Function& function = loosened_.functionOf(loosened_.find(specimen.function));
     if (!reference_.obstacleTo(function).empty()) return {};
-    const Result<reference::Call> call = compare::parseCall(reference_, function, *specimen.arguments);
+    const Result<reference::Call> call = values::parseCall(reference_, function, *specimen.arguments);
     if (!call) return {};
     const Execution execution = reference::Interpreter(loosened_, reference_.layout, reference_.platform)
                                     .run(function, *call, {.steps = judge_.stepLimit_});
     if (execution.status != Execution::Status::Returned)
       return {.isEndless = execution.status == Execution::Status::OverLimit};
 
-    compare::ValuePrinter printer(reference_, *call);
+    values::ValuePrinter printer(reference_, *call);
     printer.unspecified = "?";
     Run made{cat("; run: ", text::spellName('@', specimen.function), '('), {}, execution.steps};
     for (const std::string& argument : *specimen.arguments)
@@ -99,7 +99,7 @@ class Judge::Bench {
   }
 
   Arguments spell(const ir::Function& function, const reference::Call& call) const {
-    return compare::ValuePrinter(reference_, call).arguments(function);
+    return values::ValuePrinter(reference_, call).arguments(function);
   }
 
   std::vector<Verdict> judge(std::span<const Plan> plans, bool wantsListings = false) const {
@@ -121,8 +121,8 @@ class Judge::Bench {
 
   const Judge& judge_;
   const ir::Module loosened_;
-  const compare::Setting reference_;
-  const compare::Setting compiled_;
+  const values::Setting reference_;
+  const values::Setting compiled_;
 };
 
 std::optional<Witness> Judge::examine(Specimen specimen, bool mayInvent) {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "sim/compare/plans.h"
-#include "sim/compare/toolchain.h"
+#include "sim/toolchains/toolchain.h"
 
 namespace lockstep::fuzz {
 
@@ -28,7 +28,7 @@ struct Witness {
 /// Holds specimens against the reference on one target. Text that is not valid IR never fails.
 class Judge {
  public:
-  Judge(const targets::TargetSpec& target, const compare::Toolchain& toolchain, u32 inputCount)
+  Judge(const targets::TargetSpec& target, const sim::Toolchain& toolchain, u32 inputCount)
       : target_(target), toolchain_(toolchain), inputCount_(inputCount) {}
 
   /// Judges as `test` would on its arguments, and failing that, if `mayInvent`, as `diff` would.
@@ -45,7 +45,7 @@ class Judge {
   class Bench;
 
   const targets::TargetSpec& target_;
-  const compare::Toolchain& toolchain_;
+  const sim::Toolchain& toolchain_;
   u32 inputCount_;
   u64 stepLimit_ = 20'000'000;  // Falls, since an edit often makes a loop endless.
 };

@@ -10,7 +10,7 @@
 #include "jit/ir/intrinsics.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
-#include "sim/compare/excerpt.h"
+#include "sim/toolchains/excerpt.h"
 #include "tools/fuzz/draft.h"
 
 namespace lockstep::fuzz {
@@ -148,7 +148,7 @@ class Reducer {
 
 void forEachInstruction(const ir::Module& module, ir::GlobalId root,
                         const std::function<void(const ir::Function&, const ir::Inst&)>& visit) {
-  const std::vector<bool> reached = compare::reachedFrom(module, {&root, 1});
+  const std::vector<bool> reached = sim::reachedFrom(module, {&root, 1});
   for (const ir::Function& function : module.functions) {
     if (!reached[function.global]) continue;
     for (const ir::Value value : function.order) {

@@ -6,7 +6,7 @@
 
 #include "jit/ir/type.h"
 #include "jit/support/strings.h"
-#include "sim/compare/numbers.h"
+#include "sim/compare/inputs/numbers.h"
 #include "tools/fuzz/generator.h"
 
 namespace lockstep::fuzz {

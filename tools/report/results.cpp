@@ -14,12 +14,15 @@ using Kind = compare::Verdict::Kind;
 
 int weightOf(const Entry& entry) { return entry.isFailure() ? 2 : entry.kind == Kind::Ok ? 1 : 0; }
 
+Error notAResult(std::string_view why) {
+  return {Error::Kind::BadInput, cat("this is not a line of `test --json` or `diff --json`: ", why)};
+}
+
 Entry entryOf(const nlohmann::json& object) {
   const std::string verdict = object.at("verdict");
   u8 kind = 0;
   while (kind < compare::Verdict::kKindCount && spelling(Kind{kind}) != verdict) ++kind;
-  if (kind == compare::Verdict::kKindCount)
-    throw std::invalid_argument(cat("there is no verdict '", verdict, '\''));
+  if (kind == compare::Verdict::kKindCount) badInput("there is no verdict '", verdict, '\'');
   Entry entry{Kind{kind}, object.value("compared", u64{0}), object.value("detail", "")};
   for (const char* key : {"input", "expected", "actual", "repeat", "ir", "assembly"}) {
     if (object.contains(key)) entry.evidence.emplace_back(key, object[key]);
@@ -52,13 +55,11 @@ void Results::add(std::string_view text, const std::string& path) {
       if (!isNew && weightOf(entry) > weightOf(known->second)) known->second = std::move(entry);
       if (std::ranges::count(targets, target) == 0)
         targets.insert(std::ranges::upper_bound(targets, rankOf(target), {}, rankOf), target);
-    } catch (const std::exception& exception) {
+    } catch (const nlohmann::json::exception& exception) {
       const std::string_view cause = exception.what();
-      const Error error(
-          Error::Kind::BadInput,
-          cat("this is not a line of `test --json` or `diff --json`:", cause.starts_with('[') ? "" : " ",
-              cause.substr(cause.starts_with('[') ? cause.find(']') + 1 : 0)));
-      throw Failure{located(error, path, text, start)};
+      throwError(located(notAResult(cause.substr(cause.find(']') + 2)), path, text, start));
+    } catch (const Failure& failure) {
+      throwError(located(notAResult(failure.error.cause), path, text, start));
     }
   }
 }

@@ -21,7 +21,7 @@ void Bounds::begin(Memory& memory, u32 bytes, Use use, bool isInterleaved) {
   bytes_ = bytes;
   use_ = use;
   isLocal_ = objects_.isLocal(memory);
-  frames_ = isInterleaved ? log_.group->seat(log_.wave).wavePrivate : 0;
+  frames_ = isInterleaved ? log_.group->position(log_.wave).wavePrivate : 0;
   isIndexed_ = false;
   home_ = nullptr;
   windowStarts_ = 0;
@@ -70,7 +70,7 @@ bool Bounds::admitIndex(u32 index, Use use, unsigned lane, u32 firstOther) {
   return false;
 }
 
-void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
+void Bounds::watchForOverrun(const Access& access, const ShadowRow& addresses) {
   if ((!isLocal_ && frames_ == 0) || objects_.described(isLocal_).empty()) return;
   isIndexed_ = true;
   // An access without a line of its own may have been merged from two.
@@ -82,7 +82,7 @@ void Bounds::watchForOverrun(const Access& access, const ShadeRow& addresses) {
   const bool goesOn =
       trail.interval == log_.interval && (period == 0 ? log_.wave == trail.wave + 1 : period == trail.period);
   trail = {log_.interval, goesOn ? trail.length : 0, trail.positions, log_.wave, step, period, trail.home};
-  const Mask lanes = access.lanes & ~addresses.shaded();
+  const Mask lanes = access.lanes & ~addresses.shadowed();
   const auto lanesIn = [&](const Described* variable) {
     unsigned count = 0;
     forEachLane(lanes, [&](unsigned lane) {

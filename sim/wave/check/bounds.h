@@ -21,7 +21,7 @@ class Bounds {
 
   /// Comes before the lanes of each access, and then `watchForOverrun` if a register has its address.
   void begin(Memory& memory, u32 bytes, Use use, bool isInterleaved);
-  void watchForOverrun(const Access& access, const ShadeRow& addresses);
+  void watchForOverrun(const Access& access, const ShadowRow& addresses);
   Place locate(u64 address, u32 tag, unsigned lane) {
     if (tag != windowTag_ || address - windowStart_ >= windowStarts_) return search(address, tag, lane);
     Place place = window_;

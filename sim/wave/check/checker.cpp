@@ -127,7 +127,7 @@ void Checker::reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere) {
 }
 
 void Checker::arrive(const Tracker::Event& barrier) {
-  const Mask all = group_->seat(log_.wave).active;
+  const Mask all = group_->position(log_.wave).active;
   const std::vector<Call>& calls = calls_[log_.wave];
   arrivals_[log_.wave] = {calls.empty() ? barrier.address : log_.address, barrier.lanes & all, calls};
   loops_.reachedBarrier();
@@ -144,7 +144,7 @@ void Checker::openBarrier() {
     const Arrival& arrival = arrivals_[wave];
     if (arrival.lanes == 0 || arrival.address != first->address || arrival.calls != first->calls)
       reportAbsent(first - arrivals_.begin(), wave,
-                   arrival.lanes != 0 ? arrival.lanes : group_->seat(wave).active,
+                   arrival.lanes != 0 ? arrival.lanes : group_->position(wave).active,
                    arrival.lanes != 0 ? arrival.address : 0);
   }
   std::ranges::fill(arrivals_, Arrival());

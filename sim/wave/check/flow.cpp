@@ -148,8 +148,8 @@ bool actsAlike(const Rule& rule, std::span<const Feed> feeds, Mask lanes) {
   if (rule.flow == Flow::And || rule.flow == Flow::Or || rule.flow == Flow::Select) return false;
   if (rule.flow == Flow::ShiftRight && feeds[rule.isReversed ? 0 : 1].values != nullptr) return false;
   return std::ranges::all_of(feeds, [&](const Feed& feed) {
-    if (!feed.shades) return feed.uniform.unknown == 0;
-    return std::ranges::all_of(std::span(feed.shades, feed.isWide ? 2 : 1), [&](const ShadeRow& row) {
+    if (!feed.shadows) return feed.uniform.unknown == 0;
+    return std::ranges::all_of(std::span(feed.shadows, feed.isWide ? 2 : 1), [&](const ShadowRow& row) {
       return row.areAlike(lanes) && row[std::countr_zero(lanes)].unknown == 0;
     });
   });
@@ -176,7 +176,8 @@ Effect effectOf(const Rule& rule, Terms in) {
   const u64 unknown = all & lowMask(rule.resultBits);
   const bool carries = rule.flow == Flow::Add || rule.flow == Flow::Subtract;
   const bool knowsFlag = (carries ? all >> rule.bits & 1 : all) == 0;
-  return {{0, unknown, unknown != 0 ? origin : pointerOf(rule, in)}, knowsFlag ? Shade() : Shade{1, origin}};
+  return {{0, unknown, unknown != 0 ? origin : pointerOf(rule, in)},
+          knowsFlag ? Shadow() : Shadow{1, origin}};
 }
 
 Term Feed::at(unsigned lane) const {
@@ -184,10 +185,10 @@ Term Feed::at(unsigned lane) const {
     const u64 unknown = uniform.unknown >> lane & 1;
     return {uniform.value >> lane & 1, unknown, unknown != 0 ? uniform.tag : 0};
   }
-  Term term = !shades ? uniform
+  Term term = !shadows ? uniform
               : isWide
-                  ? Term::of(values[0][lane] | u64{values[1][lane]} << 32, shades[0][lane], shades[1][lane])
-                  : Term::of(values[0][lane], shades[0][lane]);
+                  ? Term::of(values[0][lane] | u64{values[1][lane]} << 32, shadows[0][lane], shadows[1][lane])
+                  : Term::of(values[0][lane], shadows[0][lane]);
   if (width == 32) return term;
   const auto part = [&](u64 bits) -> u32 {
     return extendsSign ? signExtend(bits >> offset, width) : bits >> offset & lowMask(width);
@@ -196,27 +197,27 @@ Term Feed::at(unsigned lane) const {
   return {part(term.value), unknown, unknown != 0 ? term.tag : isPointer(term.word(0)) ? kMixed : 0};
 }
 
-Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadeRow> results) {
-  Mask shaded = 0;
-  for (const Feed& feed : feeds) shaded |= feed.shaded();
+Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadowRow> results) {
+  Mask shadowed = 0;
+  for (const Feed& feed : feeds) shadowed |= feed.shadowed();
   const auto effectIn = [&](unsigned lane) {
     Terms in;
     for (std::size_t i = 0; i < feeds.size(); ++i) in[i] = feeds[i].at(lane);
     return effectOf(rule, in);
   };
-  if ((shaded & lanes) != 0 && actsAlike(rule, feeds, lanes)) {
+  if ((shadowed & lanes) != 0 && actsAlike(rule, feeds, lanes)) {
     const Term result = effectIn(std::countr_zero(lanes)).result;
     for (unsigned i = 0; i < results.size(); ++i) results[i].fill(lanes, result.word(i));
     return {};
   }
   Term flags;
-  forEachLane(shaded & lanes, [&](unsigned lane) {
+  forEachLane(shadowed & lanes, [&](unsigned lane) {
     const Effect effect = effectIn(lane);
     for (unsigned i = 0; i < results.size(); ++i) results[i].set(lane, effect.result.word(i));
     flags.unknown |= u64{effect.flag.unknown} << lane;
     flags.tag = std::max(flags.tag, effect.flag.tag);
   });
-  for (ShadeRow& result : results) result.clear(lanes & ~shaded);
+  for (ShadowRow& result : results) result.clear(lanes & ~shadowed);
   return flags;
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "sim/wave/check/shade.h"
+#include "sim/wave/check/shadow.h"
 
 /// How unknown bits and pointers pass through arithmetic, for the instructions of both families.
 namespace lockstep::sim::wave::check {
@@ -52,10 +52,10 @@ struct Rule {
 
 /// An operand or a result, of up to two words.
 struct Term {
-  static Term of(u64 value, Shade low, Shade high = {}) {
+  static Term of(u64 value, Shadow low, Shadow high = {}) {
     return {value, low.unknown | u64{high.unknown} << 32, joined(low, high).tag};
   }
-  Shade word(unsigned which) const {
+  Shadow word(unsigned which) const {
     const auto bits = static_cast<u32>(unknown >> 32 * which);
     return {bits, bits != 0 || (unknown == 0 && (which == 0 || tag == kMixed)) ? tag : 0};
   }
@@ -68,21 +68,21 @@ using Terms = std::array<Term, 4>;
 
 struct Effect {
   Term result;  ///< Without its value.
-  Shade flag;   ///< Of one bit.
+  Shadow flag;  ///< Of one bit.
 };
 
 Effect effectOf(const Rule& rule, Terms in);
 
 /// An operand in all lanes: rows, or else one term. A mask gives each lane its bit.
 struct Feed {
-  Mask shaded() const {
-    if (shades) return shades[0].shaded() | (isWide ? shades[1].shaded() : 0);
+  Mask shadowed() const {
+    if (shadows) return shadows[0].shadowed() | (isWide ? shadows[1].shadowed() : 0);
     return isMask ? uniform.unknown : (uniform.unknown | uniform.tag) != 0 ? kAllLanes : 0;
   }
   Term at(unsigned lane) const;
 
   const Row* values = nullptr;
-  const ShadeRow* shades = nullptr;
+  const ShadowRow* shadows = nullptr;
   Term uniform;
   bool isWide = false;
   bool isMask = false;
@@ -93,6 +93,6 @@ struct Feed {
 };
 
 /// Sets `lanes` of the results, which may be among the feeds. Returns the flags, as a mask of lanes.
-Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadeRow> results);
+Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadowRow> results);
 
 }  // namespace lockstep::sim::wave::check

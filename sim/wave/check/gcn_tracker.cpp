@@ -1,4 +1,4 @@
-// Shades are worked out before a step, while its operands still have their values. What a load brings, and
+// Shadows are worked out before a step, while its operands still have their values. What a load brings, and
 // what depends on a result's value, follows after it.
 #include "jit/support/strings.h"
 #include "sim/wave/check/gcn_rules.h"
@@ -18,8 +18,8 @@ using isa::Format;
 using isa::Sdwa;
 
 /// Of the test whether a term is zero.
-Shade testOf(const Term& term) {
-  return term.unknown != 0 && (term.value & ~term.unknown) == 0 ? Shade{1, term.tag} : Shade();
+Shadow testOf(const Term& term) {
+  return term.unknown != 0 && (term.value & ~term.unknown) == 0 ? Shadow{1, term.tag} : Shadow();
 }
 
 std::pair<u8, u8> fieldOf(u8 part) {
@@ -40,7 +40,7 @@ class GcnTracker final : public Tracker {
 
   void start() override {
     for (std::size_t i = 0; i < state_.scalars.size(); ++i)
-      scalars_[i] = state_.scalars[i] == kJunk ? kUnset : Shade();
+      scalars_[i] = state_.scalars[i] == kJunk ? kUnset : Shadow();
     for (u32 i = 0; i < state_.vgprCount; ++i) vgprs_[i].reset(state_.vgprs[i][0] != kJunk);
     scc_ = {1, kUnsetRegister};
     timing_.start();
@@ -82,13 +82,13 @@ class GcnTracker final : public Tracker {
     }
     // Narrowing the mask is how lanes branch.
     if (const Term exec = scalar(isa::kExec, 2); exec.unknown != 0) {
-      log_.reach(Sink::Branch, exec.tag, exec.unknown & log_.group->seat(log_.wave).active);
+      log_.reach(Sink::Branch, exec.tag, exec.unknown & log_.group->position(log_.wave).active);
       scalars_[isa::kExec] = scalars_[isa::kExec + 1] = scc_ = {};
     }
   }
 
  private:
-  ShadeRow& vgpr(Operand operand) { return vgprs_[operand - isa::kV0]; }
+  ShadowRow& vgpr(Operand operand) { return vgprs_[operand - isa::kV0]; }
   Term scalar(Operand first, unsigned width) const {
     return width == 1 ? Term::of(state_.scalars[first], scalars_[first])
                       : Term::of(state_.pair(first), scalars_[first], scalars_[first + 1]);
@@ -141,7 +141,7 @@ class GcnTracker final : public Tracker {
                 isa::kScalarRegisters + 1 - step.resultWidth, indexesResult ? Use::Write : Use::Read);
     for (unsigned i = 0; i < step.resultWidth; ++i) {
       if (!indexesResult)
-        scalars_[step.result + i] = found == isa::kAbsent ? log_.reportedShade() : scalars_[found + i];
+        scalars_[step.result + i] = found == isa::kAbsent ? log_.reportedShadow() : scalars_[found + i];
       if (indexesResult && found != isa::kAbsent) scalars_[found + i] = wordOf(step.inputs[0], i).word(0);
     }
   }
@@ -172,9 +172,9 @@ class GcnTracker final : public Tracker {
     }
     const Rule& rule = ruleOf(step.opcode);
     const Effect effect = effectOf(rule, scalarOperands(step, rule, 0));
-    const Shade high = rule.isWordwise() && step.resultWidth == 2
-                           ? effectOf(rule, scalarOperands(step, rule, 1)).result.word(0)
-                           : effect.result.word(1);
+    const Shadow high = rule.isWordwise() && step.resultWidth == 2
+                            ? effectOf(rule, scalarOperands(step, rule, 1)).result.word(0)
+                            : effect.result.word(1);
     const Operand result = row.has(isa::kWritesExec) ? isa::kExec : step.result;
     if (row.has(isa::kWritesExec)) setScalars(step.result, 2, {});
     if (step.resultWidth != 0) scalars_[result] = effect.result.word(0);
@@ -198,8 +198,8 @@ class GcnTracker final : public Tracker {
 
   // The vector unit.
 
-  static Shade sum(Shade a, Shade b) {
-    return (a.unknown | b.unknown) != 0 ? joined(a, b) : Shade{0, tagSum(a.tag, b.tag)};
+  static Shadow sum(Shadow a, Shadow b) {
+    return (a.unknown | b.unknown) != 0 ? joined(a, b) : Shadow{0, tagSum(a.tag, b.tag)};
   }
 
   Feed feedOf(const Input& input) {
@@ -208,17 +208,17 @@ class GcnTracker final : public Tracker {
     return {.uniform = scalar(input), .isMask = input.kind == Input::Kind::LaneMask};
   }
 
-  void insertField(const Step& step, const ShadeRow& computed, Mask lanes) {
+  void insertField(const Step& step, const ShadowRow& computed, Mask lanes) {
     const auto [offset, width] = fieldOf(step.sdwa.resultPart);
-    ShadeRow& result = vgpr(step.result);
+    ShadowRow& result = vgpr(step.result);
     const u32 kept = step.sdwa.unused == Sdwa::Preserve ? ~(lowMask(width) << offset) : 0;
-    forEachLane(lanes & (computed.shaded() | result.shaded()), [&](unsigned lane) {
-      const Shade part = computed[lane];
+    forEachLane(lanes & (computed.shadowed() | result.shadowed()), [&](unsigned lane) {
+      const Shadow part = computed[lane];
       const u32 unknown = step.sdwa.unused == Sdwa::SignExtend ? signExtend(part.unknown, width)
                                                                : part.unknown & lowMask(width);
-      const Shade both =
+      const Shadow both =
           joined({unknown << offset, part.tag}, {result[lane].unknown & kept, result[lane].tag});
-      result.set(lane, both.unknown != 0 ? both : Shade{0, isPointer(part) ? kMixed : 0});
+      result.set(lane, both.unknown != 0 ? both : Shadow{0, isPointer(part) ? kMixed : 0});
     });
   }
 
@@ -231,18 +231,18 @@ class GcnTracker final : public Tracker {
       std::tie(feeds[i].offset, feeds[i].width) = fieldOf(step.sdwa.sourceParts[i]);
       feeds[i].extendsSign = step.sdwa.signExtend[i];
     }
-    if (step.encoding == isa::Encoding::Dpp && feeds[0].shades) {
+    if (step.encoding == isa::Encoding::Dpp && feeds[0].shadows) {
       lanes = gcn::moveAcrossLanes(movedValues_, *feeds[0].values, step.dpp, lanes_);
-      moveShades(*feeds[0].shades,
-                 [&](Row& to, const Row& from) { gcn::moveAcrossLanes(to, from, step.dpp, lanes_); });
+      moveShadows(*feeds[0].shadows,
+                  [&](Row& to, const Row& from) { gcn::moveAcrossLanes(to, from, step.dpp, lanes_); });
       feeds[0] = {&movedValues_, &moved_};
     }
     const bool writesField = isSdwa && step.resultWidth != 0 && step.sdwa.resultPart != Sdwa::Dword;
-    ShadeRow* results = writesField ? &spare_ : step.resultWidth != 0 ? &vgpr(step.result) : nullptr;
+    ShadowRow* results = writesField ? &spare_ : step.resultWidth != 0 ? &vgpr(step.result) : nullptr;
     const Term flags = flowInLanes(ruleOf(step.opcode), std::span(feeds).first(step.inputCount), lanes,
                                    {results, step.resultWidth});
     if (step.opcode == Opcode::v_cndmask_b32 && notesChoices_)
-      results->fill(lanes & ~results->shaded(), {0, kChosen});
+      results->fill(lanes & ~results->shadowed(), {0, kChosen});
     if (writesField) insertField(step, spare_, lanes);
     if (step.maskResult != isa::kAbsent) setScalars(step.maskResult, 2, flags);
     if (step.row().has(isa::kWritesExec)) setScalars(isa::kExec, 2, flags);
@@ -250,9 +250,9 @@ class GcnTracker final : public Tracker {
 
   /// Fills `moved_` as `move` moves a row.
   template <class Move>
-  void moveShades(const ShadeRow& from, Move move) {
+  void moveShadows(const ShadowRow& from, Move move) {
     moved_.reset(true);
-    if (from.shaded() == 0) return;
+    if (from.shadowed() == 0) return;
     Row numbers = kLaneNumbers;
     for (u32& number : numbers) ++number;
     Row sources;
@@ -269,16 +269,16 @@ class GcnTracker final : public Tracker {
     const Operand from = choose(step.sources[0], step.opcode != Opcode::v_movreld_b32, Use::Read);
     const Operand to = choose(step.result, step.opcode != Opcode::v_movrels_b32, Use::Write);
     if (to == isa::kAbsent) return;
-    isa::isVgpr(from)
-        ? vgpr(to).take(vgpr(from), lanes_)
-        : vgpr(to).fill(lanes_, from == isa::kAbsent ? log_.reportedShade() : scalar(step.inputs[0]).word(0));
+    isa::isVgpr(from) ? vgpr(to).take(vgpr(from), lanes_)
+                      : vgpr(to).fill(lanes_, from == isa::kAbsent ? log_.reportedShadow()
+                                                                   : scalar(step.inputs[0]).word(0));
   }
 
   void permute(const Step& step) {
     const bool hasAddress = step.opcode != Opcode::ds_swizzle_b32;
     const Operand data = step.sources[hasAddress ? isa::kData : isa::kAddress];
     if (hasAddress) log_.reach(Sink::Address, vgpr(step.sources[isa::kAddress]), lanes_);
-    moveShades(vgpr(data), [&](Row& to, const Row& from) { gcn::permuteLanes(to, from, state_, step); });
+    moveShadows(vgpr(data), [&](Row& to, const Row& from) { gcn::permuteLanes(to, from, state_, step); });
     vgpr(step.result).take(moved_, lanes_);
   }
 
@@ -305,7 +305,7 @@ class GcnTracker final : public Tracker {
     transfer.returns = step.resultWidth != 0;
     transfer.isIndexed = step.inputs[isa::kAddress].width != 0;
     transfer.isCoherent = step.glc;
-    Shade base;
+    Shadow base;
     if (format == Format::Ds) base = joined(base, scalars_[isa::kM0]);
     if (format == Format::Mubuf) {
       const Operand resource = step.sources[isa::kResource];
@@ -315,7 +315,7 @@ class GcnTracker final : public Tracker {
     transfer.address.fill(lanes_, base);
     const Input& address = step.inputs[isa::kAddress];
     for (unsigned i = 0; i < address.width; ++i) {
-      const ShadeRow& row = vgpr(address.operand + i);
+      const ShadowRow& row = vgpr(address.operand + i);
       const bool isOffset =
           format == Format::Mubuf && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
       const auto with = [&](unsigned lane) {
@@ -324,7 +324,7 @@ class GcnTracker final : public Tracker {
       if (row.areAlike(lanes_) && transfer.address.areAlike(lanes_)) {
         transfer.address.fill(lanes_, with(std::countr_zero(lanes_)));
       } else {
-        forEachLane(row.shaded() & lanes_, [&](unsigned lane) { transfer.address.set(lane, with(lane)); });
+        forEachLane(row.shadowed() & lanes_, [&](unsigned lane) { transfer.address.set(lane, with(lane)); });
       }
     }
     unsigned count = 0;
@@ -345,9 +345,9 @@ class GcnTracker final : public Tracker {
   LostBarriers lost_;
   bool notesChoices_ = memory_.watchesForOverruns();
 
-  std::array<ShadeRow, 256> vgprs_;
-  std::array<Shade, isa::kZero + 16> scalars_;
-  Shade scc_;
+  std::array<ShadowRow, 256> vgprs_;
+  std::array<Shadow, isa::kZero + 16> scalars_;
+  Shadow scc_;
 
   const Step* step_ = nullptr;
   Mask lanes_ = 0;
@@ -355,8 +355,8 @@ class GcnTracker final : public Tracker {
   UniformTransfer* uniform_ = nullptr;
   Operand tested_ = isa::kAbsent;  // What SCC will say is not zero.
   Row movedValues_;
-  ShadeRow moved_;
-  ShadeRow spare_;
+  ShadowRow moved_;
+  ShadowRow spare_;
 };
 
 }  // namespace

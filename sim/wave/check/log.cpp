@@ -94,10 +94,10 @@ Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
   return record;
 }
 
-Mask Log::reach(Sink sink, const ShadeRow& row, Mask lanes) {
+Mask Log::reach(Sink sink, const ShadowRow& row, Mask lanes) {
   if (row.areAlike(lanes) && row[std::countr_zero(lanes) % kLanes].unknown == 0) return 0;
   Mask unknown = 0;
-  forEachLane(row.shaded() & lanes, [&](unsigned lane) {
+  forEachLane(row.shadowed() & lanes, [&](unsigned lane) {
     if (row[lane].unknown == 0) return;
     unknown |= Mask{1} << lane;
     reach(sink, row[lane].tag, Mask{1} << lane);

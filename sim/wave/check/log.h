@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "sim/wave/check/shade.h"
+#include "sim/wave/check/shadow.h"
 #include "sim/wave/finding.h"
 #include "sim/wave/group.h"
 
@@ -68,15 +68,15 @@ class Log {
   /// The tag for unknown bits that the running instruction loads.
   u32 originOf(Origin::Kind kind, unsigned lane, u32 object, i64 offset, u32 bytes);
   /// For what an access gives that was refused.
-  Shade reportedShade() { return {~u32{0}, originOf(Origin::Kind::Refused, 0, kNone, 0, 0)}; }
-  bool isReported(Shade shade) const {
-    return shade.unknown != 0 && shade.tag >= kFirstLoadOrigin &&
-           origins_[shade.tag - kFirstLoadOrigin].kind == Origin::Kind::Refused;
+  Shadow reportedShadow() { return {~u32{0}, originOf(Origin::Kind::Refused, 0, kNone, 0, 0)}; }
+  bool isReported(Shadow shadow) const {
+    return shadow.unknown != 0 && shadow.tag >= kFirstLoadOrigin &&
+           origins_[shadow.tag - kFirstLoadOrigin].kind == Origin::Kind::Refused;
   }
   /// Unknown bits from `origin` have come to a sink.
   Record* reach(Sink sink, u32 origin, Mask lanes);
   /// Reports the lanes of `row` that have unknown bits, and returns them.
-  Mask reach(Sink sink, const ShadeRow& row, Mask lanes);
+  Mask reach(Sink sink, const ShadowRow& row, Mask lanes);
   void describeBounds(Record& record, Use use, u32 bytes, u32 object, i64 offset) const;
   static void describeRegisterIndex(Record& record, Use use, i32 index);
   Extent workItem(unsigned lane) const { return group->globalId(wave, lane); }

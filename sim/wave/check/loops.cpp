@@ -74,7 +74,7 @@ void Loops::report(u64 since, std::string_view message) {
       log_.wave = wave;
     }
   }
-  const Mask lanes = outermost ? outermost->lanes & log_.group->seat(log_.wave).active : 0;
+  const Mask lanes = outermost ? outermost->lanes & log_.group->position(log_.wave).active : 0;
   Record* record = log_.noteAt(outermost ? statementOf(*outermost) : log_.address, Finding::Kind::Timeout,
                                lanes != 0 ? lanes : 1, 0);
   if (record) record->message = outermost ? message : "the launch has run out of time";

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <map>
 
-#include "isel/local_memory.h"
+#include "isel/gpu/local_memory.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
 #include "sim/wave/check/slots.h"

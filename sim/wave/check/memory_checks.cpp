@@ -1,4 +1,4 @@
-// Global memory keeps no shades: the host has filled it, and a store of unknown bits is a finding.
+// Global memory keeps no shadows: the host has filled it, and a store of unknown bits is a finding.
 #include "sim/wave/check/memory_checks.h"
 
 #include <algorithm>
@@ -12,15 +12,15 @@ namespace {
 
 constexpr u32 byteMask(u64 bytes) { return lowMask(8 * bytes); }
 
-/// The low `bytes` of `shade`, after `skipped` bytes.
-Shade partOf(Shade shade, u32 skipped, u32 bytes) {
-  if (bytes == 4) return shade;
-  const u32 unknown = shade.unknown >> 8 * skipped & byteMask(bytes);
-  return {unknown, unknown != 0 ? shade.tag : isPointer(shade) ? kMixed : 0};
+/// The low `bytes` of `shadow`, after `skipped` bytes.
+Shadow partOf(Shadow shadow, u32 skipped, u32 bytes) {
+  if (bytes == 4) return shadow;
+  const u32 unknown = shadow.unknown >> 8 * skipped & byteMask(bytes);
+  return {unknown, unknown != 0 ? shadow.tag : isPointer(shadow) ? kMixed : 0};
 }
 
 /// Puts `part` into `bytes` of `word`, after `skipped` bytes.
-void insert(Shade& word, Shade part, u32 skipped, u32 bytes) {
+void insert(Shadow& word, Shadow part, u32 skipped, u32 bytes) {
   const u32 kept = word.unknown & ~(byteMask(bytes) << 8 * skipped);
   const bool pointed = isPointer(word) || isPointer(part);
   if (bytes == 4) {
@@ -47,21 +47,21 @@ void forEachPiece(u64 offset, u32 bytes, Visit visit) {
 void startLife(const Place& place, std::string_view padding, bool isInterleaved) {
   const bool isPrivate = place.holder->isPrivate;
   if ((!isPrivate && padding.empty()) || place.inHolder % 4 != 0) return;
-  std::vector<Shade>& shades = place.holder->shades;
+  std::vector<Shadow>& shadows = place.holder->shadows;
   for (u64 byte = 0; byte < place.size; byte += 4) {
     const u64 word = place.inHolder / 4 + byte / 4 * (isInterleaved ? kLanes : 1);
     const u32 bytes = std::min<u64>(place.size - byte, 4);
-    if (word >= shades.size()) return;
-    if (isPrivate) insert(shades[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
+    if (word >= shadows.size()) return;
+    if (isPrivate) insert(shadows[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
     for (u32 i = 0; i < bytes && !padding.empty(); ++i) {
-      if (padding[(byte + i) % padding.size()] == '1') insert(shades[word], {}, i, 1);
+      if (padding[(byte + i) % padding.size()] == '1') insert(shadows[word], {}, i, 1);
     }
   }
 }
 
-Shade dataOf(const Transfer& transfer, unsigned lane, u32 position, u32 bytes) {
-  const ShadeRow* row = transfer.data[position / 4];
-  return row ? partOf((*row)[lane], position % 4, bytes) : Shade();
+Shadow dataOf(const Transfer& transfer, unsigned lane, u32 position, u32 bytes) {
+  const ShadowRow* row = transfer.data[position / 4];
+  return row ? partOf((*row)[lane], position % 4, bytes) : Shadow();
 }
 
 /// Whether each run of unknown bytes follows known ones, and is no longer than alignment could make it.
@@ -101,7 +101,7 @@ Transfer& MemoryChecks::expect() {
   transfer.instruction = log_.address;
   transfer.address.reset(true);
   transfer.data = {};
-  for (ShadeRow& row : transfer.loaded) row.reset(true);
+  for (ShadowRow& row : transfer.loaded) row.reset(true);
   transfer.isIndexed = transfer.returns = transfer.isCoherent = false;
   return transfer;
 }
@@ -118,41 +118,42 @@ void MemoryChecks::endStep() {
   updatedBytes_.clear();
 }
 
-std::pair<u32, Shade> MemoryChecks::argumentAt(u64 address) {
+std::pair<u32, Shadow> MemoryChecks::argumentAt(u64 address) {
   const Memory::Allocation* allocation = global_.below(address);
   if (!allocation || !allocation->holds(address, 4, Use::Read)) return {};
-  const std::vector<Shade>& shades = objects_[objects_.numberOf(global_, *allocation)].shades;
+  const std::vector<Shadow>& shadows = objects_[objects_.numberOf(global_, *allocation)].shadows;
   u32 value = 0;
   std::memcpy(&value, &allocation->bytes[address - allocation->base], 4);
-  return {value, shades.empty() ? Shade() : shades[(address - allocation->base) / 4]};
+  return {value, shadows.empty() ? Shadow() : shadows[(address - allocation->base) / 4]};
 }
 
-// Shades.
+// Shadows.
 
 /// Of some bytes in one word, `skipped` bytes into an access of `whole`.
-Shade MemoryChecks::shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane) {
+Shadow MemoryChecks::shadowAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane) {
   const u64 at = place.inHolder + skipped;
-  Shade shade = place.holder->shades.empty() ? Shade() : partOf(place.holder->shades[at / 4], at % 4, bytes);
+  Shadow shadow =
+      place.holder->shadows.empty() ? Shadow() : partOf(place.holder->shadows[at / 4], at % 4, bytes);
   const i64 offset = place.offset + skipped;
   const u32 inside =
       byteMask(std::clamp<i64>(place.size - offset, 0, 4)) & ~byteMask(std::clamp<i64>(-offset, 0, 4));
   if (const u32 outside = byteMask(bytes) & ~inside; outside != 0)
-    return {shade.unknown | outside,
+    return {shadow.unknown | outside,
             log_.originOf(Origin::Kind::PastEnd, lane, place.object, place.offset, whole)};
-  if (shade.unknown != 0 && shade.tag == kUnwrittenMemory)
-    shade.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, offset, bytes);
-  return shade;
+  if (shadow.unknown != 0 && shadow.tag == kUnwrittenMemory)
+    shadow.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, offset, bytes);
+  return shadow;
 }
 
 void MemoryChecks::load(const Place& place, const Access& access, bool isSigned, unsigned lane,
                         Transfer& transfer) {
   const bool isInside = place.offset >= 0 && static_cast<u64>(place.offset) + access.bytes <= place.size;
-  if (isInside && place.holder->shades.empty()) return;
+  if (isInside && place.holder->shadows.empty()) return;
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
-    const Shade part = shadeAt(place, done, bytes, access.bytes, lane);
+    const Shadow part = shadowAt(place, done, bytes, access.bytes, lane);
     if (part.isPlain()) return;
-    ShadeRow& row = transfer.loaded[(access.position + done) / 4];
-    Shade word = row[lane];
+    ShadowRow& row = transfer.loaded[(access.position + done) / 4];
+    Shadow word = row[lane];
     insert(word, part, done % 4, bytes);
     if (isSigned && access.bytes < 4) word.unknown = signExtend(word.unknown, 8 * access.bytes);
     row.set(lane, word);
@@ -164,11 +165,11 @@ void MemoryChecks::checkStored(const Place& place, const Access& access, unsigne
   u32 unknownBytes = 0;
   u32 origin = 0;
   for (u32 done = 0; done < access.bytes; done += 4) {
-    const Shade shade = dataOf(transfer, lane, access.position + done, std::min(access.bytes, 4U));
-    if (isPointer(shade)) bounds_.losePointer();
-    for (u32 byte = 0; byte < 4 && shade.unknown >> 8 * byte != 0; ++byte)
-      unknownBytes |= (shade.unknown >> 8 * byte & 255) != 0 ? 1 << (done + byte) : 0;
-    if (shade.unknown != 0) origin = std::max(origin, shade.tag);
+    const Shadow shadow = dataOf(transfer, lane, access.position + done, std::min(access.bytes, 4U));
+    if (isPointer(shadow)) bounds_.losePointer();
+    for (u32 byte = 0; byte < 4 && shadow.unknown >> 8 * byte != 0; ++byte)
+      unknownBytes |= (shadow.unknown >> 8 * byte & 255) != 0 ? 1 << (done + byte) : 0;
+    if (shadow.unknown != 0) origin = std::max(origin, shadow.tag);
   }
   if (unknownBytes == 0) return;
   // Whatever the buffer's type is said to be, a compiler stores a vector of three with any fourth register.
@@ -193,12 +194,12 @@ void MemoryChecks::noteChange(const Object& holder, u64 at, u8 value) {
 void MemoryChecks::store(const Place& place, const Access& access, const Intent& intent, unsigned lane,
                          const Transfer& transfer) {
   Object& holder = *place.holder;
-  const bool keepsShades = holder.isLocal || holder.isPrivate;
-  if (!keepsShades) checkStored(place, access, lane, transfer);
+  const bool keepsShadows = holder.isLocal || holder.isPrivate;
+  if (!keepsShadows) checkStored(place, access, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
-    if (keepsShades)
-      insert(holder.shades[at / 4], dataOf(transfer, lane, access.position + done, bytes), at % 4, bytes);
+    if (keepsShadows)
+      insert(holder.shadows[at / 4], dataOf(transfer, lane, access.position + done, bytes), at % 4, bytes);
     const u32 value = intent.data[done / 4][lane] >> 8 * (done % 4);
     for (u32 byte = 0; byte < bytes; ++byte) noteChange(holder, at + byte, value >> 8 * byte);
   });
@@ -207,30 +208,30 @@ void MemoryChecks::store(const Place& place, const Access& access, const Intent&
 void MemoryChecks::update(const Place& place, const Access& access, const Intent& intent, unsigned lane,
                           Transfer& transfer) {
   Object& holder = *place.holder;
-  const bool keepsShades = holder.isLocal || holder.isPrivate;
+  const bool keepsShadows = holder.isLocal || holder.isPrivate;
   const bool replaces = intent.update == Update::Swap || intent.update == Update::CompareSwap;
   // A compare-and-swap on part of a word hands back the rest as it found it.
-  if (!keepsShades && place.offset + access.bytes <= static_cast<i64>(place.size))
+  if (!keepsShadows && place.offset + access.bytes <= static_cast<i64>(place.size))
     checkStored(place, access, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
     for (u32 byte = 0; byte < bytes; ++byte)
       updatedBytes_.emplace_back(&holder.allocation->bytes[at + byte], holder.allocation->bytes[at + byte]);
-    if (!keepsShades) return;
-    Shade old = partOf(holder.shades[at / 4], at % 4, bytes);
+    if (!keepsShadows) return;
+    Shadow old = partOf(holder.shadows[at / 4], at % 4, bytes);
     if (old.unknown != 0 && old.tag == kUnwrittenMemory)
       old.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, place.offset + done, bytes);
     transfer.loaded[done / 4].set(lane, old);
-    const Shade given = dataOf(transfer, lane, done, bytes);
+    const Shadow given = dataOf(transfer, lane, done, bytes);
     const u32 value = intent.data[done / 4][lane];
-    Shade next = joined(old, given);
+    Shadow next = joined(old, given);
     if (intent.update == Update::And) next.unknown &= value | given.unknown;
     if (intent.update == Update::Or) next.unknown &= ~value | given.unknown;
     if (intent.update < Update::And || intent.update > Update::Xor) next.unknown |= -next.unknown;
     if (next.unknown == 0 && old.unknown != 0) next.tag = 0;
     if (intent.update == Update::CompareSwap && given.unknown == 0 && old.unknown != 0)
-      return insert(holder.shades[at / 4], old, at % 4, bytes);
-    insert(holder.shades[at / 4], replaces ? given : next, at % 4, bytes);
+      return insert(holder.shadows[at / 4], old, at % 4, bytes);
+    insert(holder.shadows[at / 4], replaces ? given : next, at % 4, bytes);
   });
 }
 
@@ -332,7 +333,7 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
     }
   });
   if (refused != 0 && intent.use != Use::Write) {
-    const Shade reported = log_.reportedShade();
+    const Shadow reported = log_.reportedShadow();
     for (u32 done = 0; done < access.bytes; done += 4)
       transfer.loaded[(access.position + done) / 4].fill(refused, reported);
   }
@@ -353,11 +354,11 @@ bool MemoryChecks::admitUniform(u64 address, u32 bytes) {
     if (!place.holder) bounds_.refuse(place, lanes);
   }
   if (!place.holder) {
-    transfer.loaded.fill(log_.reportedShade());
+    transfer.loaded.fill(log_.reportedShadow());
     return false;
   }
   for (u32 done = 0; done < bytes; done += 4)
-    transfer.loaded[done / 4] = shadeAt(place, done, 4, bytes, lane);
+    transfer.loaded[done / 4] = shadowAt(place, done, 4, bytes, lane);
   if (transfer.lanes == 0) return true;
   // Two of the readers stand for all.
   touch(place, bytes, Touch::Read, lane, nullptr);

@@ -4,12 +4,12 @@
 
 namespace lockstep::sim::wave::check {
 
-/// The shades that go into a memory instruction, and those that come out.
+/// The shadows that go into a memory instruction, and those that come out.
 struct Transfer {
   u64 instruction = 0;
-  ShadeRow address;
-  std::array<const ShadeRow*, 4> data{};  ///< By word. Null is plain.
-  std::array<ShadeRow, 4> loaded;
+  ShadowRow address;
+  std::array<const ShadowRow*, 4> data{};  ///< By word. Null is plain.
+  std::array<ShadowRow, 4> loaded;
   bool isIndexed = false;   ///< Its address is not fixed in the instruction.
   bool returns = false;     ///< An atomic whose result is wanted.
   bool isCoherent = false;  ///< A load that passes the cache by, as atomic ones do.
@@ -17,12 +17,12 @@ struct Transfer {
 
 /// The same for a load of the scalar unit.
 struct UniformTransfer {
-  Shade address;
+  Shadow address;
   Mask lanes = 0;
-  std::array<Shade, 16> loaded;
+  std::array<Shadow, 16> loaded;
 };
 
-/// Checks each access for its bounds and for races, and moves shades between registers and memory.
+/// Checks each access for its bounds and for races, and moves shadows between registers and memory.
 class MemoryChecks {
  public:
   MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& log);
@@ -46,8 +46,8 @@ class MemoryChecks {
     return objects_.described(false).size() > 1 || objects_.described(true).size() > 1;
   }
   u32 describedWords() const { return bounds_.describedWords(); }
-  /// The value and the shade of a word of the arguments.
-  std::pair<u32, Shade> argumentAt(u64 address);
+  /// The value and the shadow of a word of the arguments.
+  std::pair<u32, Shadow> argumentAt(u64 address);
 
   /// A hash of what the wave's private memory holds.
   u64 privateDigest(u32 wave) const { return privateDigests_[wave]; }
@@ -62,7 +62,7 @@ class MemoryChecks {
     Row addresses;
   };
 
-  Shade shadeAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane);
+  Shadow shadowAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane);
   void load(const Place& place, const Access& access, bool isSigned, unsigned lane, Transfer& transfer);
   void store(const Place& place, const Access& access, const Intent& intent, unsigned lane,
              const Transfer& transfer);

@@ -28,7 +28,7 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
   }
   const KernelStart& start = dispatch.start();
   for (u32 wave = 0; start.privateBytes != 0 && wave < dispatch.group(0).waveCount(); ++wave) {
-    const u32 number = numberOf(global_, *global_.below(dispatch.group(0).seat(wave).wavePrivate));
+    const u32 number = numberOf(global_, *global_.below(dispatch.group(0).position(wave).wavePrivate));
     objects_[number].isPrivate = true;
     const bool isExact = start.info->privateBytes != 0 && !start.info->hasDynamicStack;
     log_.subjects[number].size = isExact ? start.info->privateBytes : start.privateBytes;
@@ -38,7 +38,7 @@ Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
     const u32 number = numberOf(memory, *memory.below(pointer.base));
     objects_[number].isArgument = true;
     objects_[number].hasPadding = pointer.hasPadding;
-    setShade(pointer.place, {0, tagOf(number, false)});
+    setShadow(pointer.place, {0, tagOf(number, false)});
   }
   const std::size_t unmarked = objects_.size();
   for (u32 i = 0; i < machine.symbols().size(); ++i) {
@@ -68,23 +68,23 @@ u32 Objects::add(std::string name, Object object) {
 
 void Objects::addMarked(std::string_view symbol, u64 address, u64 size, const Dispatch& dispatch) {
   for (u64 offset = 0; symbol == kUnsetSymbol && offset < std::min<u64>(size, 8); offset += 4)
-    setShade(address + offset, {~u32{0}, kUnsetVariable});
+    setShadow(address + offset, {~u32{0}, kUnsetVariable});
   const std::optional<Mark> mark = Mark::read(symbol);
   if (!mark) return;
   const u32 number =
       add(mark->name, {.size = mark->size == 0 ? dispatch.launch().dynamicLocalBytes : mark->size});
   objects_[number].padding = mark->padding;
   objects_[number].places.resize(dispatch.group(0).waveCount());
-  setShade(address, {0, tagOf(number, true)});
-  setShade(address + 4, {0, tagOf(number, false)});
+  setShadow(address, {0, tagOf(number, true)});
+  setShadow(address + 4, {0, tagOf(number, false)});
 }
 
-void Objects::setShade(u64 address, Shade shade) {
+void Objects::setShadow(u64 address, Shadow shadow) {
   const Memory::Allocation* allocation = global_.below(address);
   if (!allocation || !allocation->holds(address, 4, Use::Read)) return;
-  std::vector<Shade>& shades = objects_[numberOf(global_, *allocation)].shades;
-  shades.resize(divideUp(allocation->bytes.size(), 4));
-  shades[(address - allocation->base) / 4] = shade;
+  std::vector<Shadow>& shadows = objects_[numberOf(global_, *allocation)].shadows;
+  shadows.resize(divideUp(allocation->bytes.size(), 4));
+  shadows[(address - allocation->base) / 4] = shadow;
 }
 
 u32 Objects::numberOf(const Memory& memory, const Memory::Allocation& allocation) const {
@@ -102,7 +102,7 @@ Objects::Tagged Objects::decode(u32 tag) const {
 void Objects::startGroup() {
   for (Object& object : objects_) {
     if (object.isLocal || object.isPrivate)
-      object.shades.assign(divideUp(object.allocation->bytes.size(), 4), {~u32{0}, kUnwrittenMemory});
+      object.shadows.assign(divideUp(object.allocation->bytes.size(), 4), {~u32{0}, kUnwrittenMemory});
   }
 }
 

@@ -21,7 +21,7 @@ struct Object {
   bool isPrivate = false;
   bool isArgument = false;  ///< Each pointer into it comes from one of the kernel's parameters.
   bool hasPadding = false;
-  std::vector<Shade> shades;  ///< By word. Empty if all are plain.
+  std::vector<Shadow> shadows;  ///< By word. Empty if all are plain.
   History history;
 };
 
@@ -54,7 +54,7 @@ class Objects {
 
  private:
   u32 add(std::string name, Object object);
-  void setShade(u64 address, Shade shade);
+  void setShadow(u64 address, Shadow shadow);
   void addMarked(std::string_view symbol, u64 address, u64 size, const Dispatch& dispatch);
 
   Memory& global_;

@@ -1,4 +1,4 @@
-// A bundle's shades are worked out before it runs, into spare rows, and reach the registers after it, as its
+// A bundle's shadows are worked out before it runs, into spare rows, and reach the registers after it, as its
 // values do. The rules within one bundle are the decoder's; those between bundles and clauses are here.
 #include "sim/wave/check/flow.h"
 #include "sim/wave/check/tracker.h"
@@ -121,10 +121,10 @@ class R600Tracker final : public Tracker {
     Mask lanes = 0;
     const Transfer* transfer = nullptr;
     std::array<Row, 3> values;
-    std::array<ShadeRow, 3> shades;
+    std::array<ShadowRow, 3> shadows;
   };
 
-  ShadeRow& gpr(unsigned number, unsigned channel) { return gprs_[number * isa::kChannels + channel]; }
+  ShadowRow& gpr(unsigned number, unsigned channel) { return gprs_[number * isa::kChannels + channel]; }
 
   /// Between llc's frame and its other values lie a few registers that it never writes.
   void noteOther(u32 row) {
@@ -197,20 +197,20 @@ class R600Tracker final : public Tracker {
       case Input::Kind::Previous:
         if ((filledSlots_ >> input.value & 1) == 0) {
           hazard("PV or PS is read, but the bundle before has nothing in that slot");
-          return {.uniform = Term::of(0, log_.reportedShade())};
+          return {.uniform = Term::of(0, log_.reportedShadow())};
         }
         return {&state_.results[state_.current][input.value], &results_[state_.current][input.value]};
       case Input::Kind::Argument: {
-        const auto [value, shade] = memory_.argumentAt(state_.arguments + input.value);
-        return {.uniform = Term::of(value, shade)};
+        const auto [value, shadow] = memory_.argumentAt(state_.arguments + input.value);
+        return {.uniform = Term::of(value, shadow)};
       }
       case Input::Kind::Indexed: {
         const Mask astray = forEachIndexed(input.value, slot.lanes, Use::Read, [&](unsigned lane, u32 row) {
           slot.values[i][lane] = state_.gprs[row][lane];
-          slot.shades[i].set(lane, gprs_[row][lane]);
+          slot.shadows[i].set(lane, gprs_[row][lane]);
         });
-        if (astray != 0) slot.shades[i].fill(astray, log_.reportedShade());
-        return {&slot.values[i], &slot.shades[i]};
+        if (astray != 0) slot.shadows[i].fill(astray, log_.reportedShadow());
+        return {&slot.values[i], &slot.shadows[i]};
       }
       case Input::Kind::Queue: {
         if (popped_ >= queue_.size()) return {};
@@ -223,8 +223,8 @@ class R600Tracker final : public Tracker {
     }
   }
 
-  static const ShadeRow& rowOf(const Feed& feed, Mask lanes, ShadeRow& spare) {
-    if (feed.shades) return *feed.shades;
+  static const ShadowRow& rowOf(const Feed& feed, Mask lanes, ShadowRow& spare) {
+    if (feed.shadows) return *feed.shadows;
     spare.fill(lanes, feed.uniform.word(0));
     return spare;
   }
@@ -234,9 +234,9 @@ class R600Tracker final : public Tracker {
     if (slot.lanes == 0) return;
     Transfer& transfer = memory_.expect();
     slot.transfer = &transfer;
-    transfer.address.take(rowOf(feeds[0], slot.lanes, slot.shades[0]), slot.lanes);
+    transfer.address.take(rowOf(feeds[0], slot.lanes, slot.shadows[0]), slot.lanes);
     const unsigned last = operation.inputCount - 1;
-    if (last != 0) transfer.data[0] = &rowOf(feeds[last], slot.lanes, slot.shades[last]);
+    if (last != 0) transfer.data[0] = &rowOf(feeds[last], slot.lanes, slot.shadows[last]);
     transfer.returns = isa::rowOf(operation.inst.opcode).fillsQueue();
   }
 
@@ -251,21 +251,21 @@ class R600Tracker final : public Tracker {
     kRows.fill(rows[2], 1);
     operation.compute({{rows.data(), &rows[1], &rows[2]}, &choices_});
     const u64 sign = u64{1} << 31;
-    choiceShades_.reset(true);
-    forEachLane(tested.shaded() & state_.active, [&](unsigned lane) {
+    choiceShadows_.reset(true);
+    forEachLane(tested.shadowed() & state_.active, [&](unsigned lane) {
       const Term term = tested.at(lane);
       const isa::Opcode opcode = operation.inst.opcode;
       if (term.unknown == 0 || (opcode == isa::Opcode::CNDE_INT && (term.value & ~term.unknown) != 0) ||
           (opcode == isa::Opcode::CNDGE_INT && (term.unknown & sign) == 0))
         return;
-      choiceShades_.set(lane, {1, term.tag});
+      choiceShadows_.set(lane, {1, term.tag});
     });
-    feeds = {feeds[1], feeds[2], {&choices_, &choiceShades_}};
+    feeds = {feeds[1], feeds[2], {&choices_, &choiceShadows_}};
   }
 
   void compute(Event& event) {
     const std::span<const Operation> operations = bundle_->operations;
-    std::array<ShadeRow, isa::kSlots>& results = results_[state_.current ^ 1];
+    std::array<ShadowRow, isa::kSlots>& results = results_[state_.current ^ 1];
     popped_ = 0;
     for (const Operation& operation : operations) {
       log_.address = event.address + 8 * (&operations.back() - &operation);
@@ -273,14 +273,14 @@ class R600Tracker final : public Tracker {
       slot.lanes = lanesOf(state_, operation.inst);
       slot.transfer = nullptr;
       std::array<Feed, 3> feeds;
-      Mask shaded = 0;
+      Mask shadowed = 0;
       for (unsigned i = 0; i < operation.inputCount; ++i)
-        shaded |= (feeds[i] = feedOf(operation, i)).shaded();
-      ShadeRow& result = results[operation.slot];
+        shadowed |= (feeds[i] = feedOf(operation, i)).shadowed();
+      ShadowRow& result = results[operation.slot];
       result.reset(true);
       if (operation.compute == nullptr && operation.inputCount != 0) {
         accessLocal(operation, feeds);
-      } else if ((shaded & state_.active) != 0) {
+      } else if ((shadowed & state_.active) != 0) {
         const Rule rule = ruleOf(operation.inst.opcode);
         if (rule.flow == Flow::Select) arrangeSelect(operation, feeds);
         flowInLanes(rule, std::span(feeds).first(operation.inputCount), state_.active, {&result, 1});
@@ -304,9 +304,9 @@ class R600Tracker final : public Tracker {
   }
 
   void finishBundle(const r600::DecodedBundle& bundle) {
-    std::array<ShadeRow, isa::kSlots>& results = results_[state_.current];
+    std::array<ShadowRow, isa::kSlots>& results = results_[state_.current];
     for (unsigned lane = 0; bundle.isDotProduct && lane < kLanes; ++lane) {
-      const Shade all =
+      const Shadow all =
           joined(joined(results[0][lane], results[1][lane]), joined(results[2][lane], results[3][lane]));
       for (unsigned slot = 0; slot < isa::kChannels; ++slot) results[slot].set(lane, all);
     }
@@ -315,11 +315,11 @@ class R600Tracker final : public Tracker {
     const Operation* loadsIndex = nullptr;
     for (const Operation& operation : bundle.operations) {
       const Slot& slot = slots_[operation.slot];
-      const ShadeRow& result = results[operation.slot];
+      const ShadowRow& result = results[operation.slot];
       filledSlots_ |= 1 << operation.slot;
       if (operation.inst.opcode == isa::Opcode::MOVA_INT) loadsIndex = &operation;
       if (operation.compute == nullptr && isa::rowOf(operation.inst.opcode).fillsQueue()) {
-        ShadeRow& queued = queue_.emplace_back();
+        ShadowRow& queued = queue_.emplace_back();
         if (slot.transfer) queued.take(slot.transfer->loaded[0], slot.lanes);
       }
       if (!operation.inst.writes) continue;
@@ -343,11 +343,11 @@ class R600Tracker final : public Tracker {
   u32 frameWords_;
   u32 firstOther_;  // The lowest register above the frame that is known to hold something else.
 
-  std::array<ShadeRow, std::size_t{isa::kGprs} * isa::kChannels> gprs_;
-  std::array<std::array<ShadeRow, isa::kSlots>, 2> results_;
-  ShadeRow index_;
-  ShadeRow returned_;
-  std::deque<ShadeRow> queue_;
+  std::array<ShadowRow, std::size_t{isa::kGprs} * isa::kChannels> gprs_;
+  std::array<std::array<ShadowRow, isa::kSlots>, 2> results_;
+  ShadowRow index_;
+  ShadowRow returned_;
+  std::deque<ShadowRow> queue_;
   u32 filledSlots_ = 0;  // By the bundle before.
   bool hasIndex_ = false;
   u64 unacknowledged_ = 0;  // The address of an atomic.
@@ -359,7 +359,7 @@ class R600Tracker final : public Tracker {
   std::size_t popped_ = 0;
   std::array<Slot, isa::kSlots> slots_;
   Row choices_;
-  ShadeRow choiceShades_;
+  ShadowRow choiceShadows_;
 };
 
 }  // namespace

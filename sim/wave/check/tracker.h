@@ -4,7 +4,7 @@
 
 namespace lockstep::sim::wave::check {
 
-/// Follows the steps of one wave, and keeps the shades of its registers.
+/// Follows the steps of one wave, and keeps the shadows of its registers.
 class Tracker {
  public:
   /// What a step means to the checks that are common to both families.

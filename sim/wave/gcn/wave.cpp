@@ -36,22 +36,22 @@ void GcnWave::setUserRegisters(const KernelStart& kernel) {
   if ((wanted & KernelInfo::kPrivateSize) != 0) *next = kernel.privateBytes;
 }
 
-void GcnWave::prepare(const KernelStart& kernel, const WaveSeat& seat) {
-  seat_ = &seat;
+void GcnWave::prepare(const KernelStart& kernel, const WavePosition& position) {
+  position_ = &position;
   entry_ = kernel.entry;
   config_ = isa::KernelConfig::unpack(kernel.info->config, program_.generation());
   state_.generation = program_.generation();
   state_.vgprCount = config_.vgprs;
   state_.trapsOnRegisterIndex = kernel.trapsOnRegisterIndex;
   state_.scratchBase = scratchBase(program_.textAddress());
-  state_.global = seat.global;
-  state_.local = seat.local;
+  state_.global = position.global;
+  state_.local = position.local;
 
   firstScalars_.fill(kJunk);
   setUserRegisters(kernel);
   u32* next = &firstScalars_[config_.userSgprs + std::ranges::count(config_.groupIds, true)];
-  if (config_.groupSize) *next++ = (seat.index == 0 ? u32{1} << 31 : 0) | seat.waveCount;
-  if (config_.scratch) *next = seat.wavePrivate - state_.scratchBase;
+  if (config_.groupSize) *next++ = (position.index == 0 ? u32{1} << 31 : 0) | position.waveCount;
+  if (config_.scratch) *next = position.wavePrivate - state_.scratchBase;
 }
 
 void GcnWave::start(const Extent& group) {
@@ -60,12 +60,12 @@ void GcnWave::start(const Extent& group) {
   state_.mode = config_.mode;
   state_.clock = 0;
   state_.scalars = firstScalars_;
-  state_.setPair(isa::kExec, seat_->active);
+  state_.setPair(isa::kExec, position_->active);
   u32* next = &state_.scalars[config_.userSgprs];
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (config_.groupIds[axis]) *next++ = group[axis];
   }
-  for (u32 i = 0; i < config_.localIds; ++i) kRows.blend(state_.vgprs[i], seat_->localIds[i], kAllLanes);
+  for (u32 i = 0; i < config_.localIds; ++i) kRows.blend(state_.vgprs[i], position_->localIds[i], kAllLanes);
   for (u32 i = config_.localIds; i < config_.vgprs; ++i) kRows.fill(state_.vgprs[i], kJunk);
 }
 

@@ -38,7 +38,7 @@ class GcnWave final : public Wave {
  public:
   explicit GcnWave(GcnProgram& program) : program_(program) {}
 
-  void prepare(const KernelStart& kernel, const WaveSeat& seat) override;
+  void prepare(const KernelStart& kernel, const WavePosition& position) override;
   void start(const Extent& group) override;
   Status run(u32 steps) override;
   u64 programCounter() const override { return state_.next; }
@@ -54,7 +54,7 @@ class GcnWave final : public Wave {
 
   State state_;
   GcnProgram& program_;
-  const WaveSeat* seat_ = nullptr;
+  const WavePosition* position_ = nullptr;
   isa::KernelConfig config_;
   u64 entry_ = 0;
   bool isDecoding_ = false;

@@ -27,19 +27,19 @@ KernelCode& R600Program::kernelAt(u64 entry, unsigned gprCount) {
   return kernels_.try_emplace(entry, text_.bytes.subspan(offset), gprCount).first->second;
 }
 
-void R600Wave::prepare(const KernelStart& kernel, const WaveSeat& seat) {
+void R600Wave::prepare(const KernelStart& kernel, const WavePosition& position) {
   const u32 resources = resourcesOf(*kernel.info);
-  seat_ = &seat;
+  position_ = &position;
   entry_ = kernel.entry;
   gprCount_ = std::min(resources & 0xff, isa::kGprs);
   stackSize_ = resources >> 8 & 0xff;
   code_ = &program_.kernelAt(entry_, gprCount_);
-  state_.frames = seat.groupPrivate;
+  state_.frames = position.groupPrivate;
   state_.arguments = kernel.arguments;
   state_.trapsOnRegisterIndex = kernel.trapsOnRegisterIndex;
-  state_.waveId = seat.index;
-  state_.global = seat.global;
-  state_.local = seat.local;
+  state_.waveId = position.index;
+  state_.global = position.global;
+  state_.local = position.local;
 }
 
 void R600Wave::start(const Extent& group) {
@@ -47,10 +47,10 @@ void R600Wave::start(const Extent& group) {
   clause_ = nullptr;
   masks_.clear();
   loops_.clear();
-  state_.active = seat_->active;
+  state_.active = position_->active;
   for (unsigned i = 0; i < gprCount_ * isa::kChannels; ++i) kRows.fill(state_.gprs[i], kJunk);
   for (unsigned axis = 0; axis < 3; ++axis) {
-    kRows.blend(state_.gpr(0, axis), seat_->localIds[axis], kAllLanes);
+    kRows.blend(state_.gpr(0, axis), position_->localIds[axis], kAllLanes);
     kRows.fill(state_.gpr(1, axis), group[axis]);
   }
 }

@@ -24,7 +24,7 @@ class R600Wave final : public Wave {
  public:
   explicit R600Wave(R600Program& program) : program_(program) {}
 
-  void prepare(const KernelStart& kernel, const WaveSeat& seat) override;
+  void prepare(const KernelStart& kernel, const WavePosition& position) override;
   void start(const Extent& group) override;
   Status run(u32 steps) override;
   u64 programCounter() const override { return entry_ + u64{8} * place_; }
@@ -63,7 +63,7 @@ class R600Wave final : public Wave {
   State state_{};
   R600Program& program_;
   KernelCode* code_ = nullptr;
-  const WaveSeat* seat_ = nullptr;
+  const WavePosition* position_ = nullptr;
   const Step* clause_ = nullptr;
   u64 entry_ = 0;
   u32 place_ = 0;

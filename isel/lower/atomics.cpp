@@ -1,0 +1,232 @@
+// Every ordering is taken as sequential consistency. An update that the target has no instruction for
+// becomes a loop around a compare and exchange. Where it has not even that, an object calls libatomic,
+// whose locks it must share with other compilers' code.
+#include "isel/lower/floats.h"
+#include "isel/lower/lowering.h"
+#include "jit/library/library.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::isel::lower {
+namespace {
+
+using ir::AtomicOp;
+
+Value updated(Folder& f, AtomicOp op, Type type, Value old, Value operand) {
+  if (op >= AtomicOp::FAdd && op <= AtomicOp::FMin) {
+    Floats floats(f, type);
+    const auto [a, b] = std::array{f.bitcast(old, floats.type()), f.bitcast(operand, floats.type())};
+    const Value result = op <= AtomicOp::FSub
+                             ? floats.operate(op == AtomicOp::FAdd ? Op::FAdd : Op::FSub, {a, b})
+                             : floats.extreme(a, b, op == AtomicOp::FMin, false, false);
+    return f.bitcast(result, f.typeOf(old));
+  }
+  switch (op) {
+    case AtomicOp::Xchg: return operand;
+    case AtomicOp::Nand: return f.bitNot(f.bitAnd(old, operand));
+    case AtomicOp::UIncWrap: {
+      const Value wraps = f.icmp(Cond::Uge, old, operand);
+      return f.select(wraps, 0, f.add(old, 1));
+    }
+    case AtomicOp::UDecWrap: return f.binary(Op::UMin, f.add(old, -1), operand);
+    default: {
+      constexpr std::array kOps = {Op::None, Op::Add,  Op::Sub,  Op::And,  Op::None, Op::Or,
+                                   Op::Xor,  Op::SMax, Op::SMin, Op::UMax, Op::UMin};
+      return f.binary(kOps[static_cast<u8>(op)], old, operand);
+    }
+  }
+}
+
+Value exchange(Folder& f, const Access& access, Value expected, Value replacement) {
+  return f.keep({.op = Op::CmpXchg,
+                 .space = access.space,
+                 .type = f.typeOf(expected),
+                 .args = {access.address, expected, replacement}});
+}
+
+/// Replaces the value at `access` by `change` of it, and gives the old one. A value that is narrower than
+/// `word`, on which `exchange` works, is changed within its word.
+template <class Change, class Exchange>
+Value changeInLoop(Folder& f, Access access, Type type, Type word, Change change, Exchange exchange) {
+  Value first = f.constant(word, 0);
+  if (word != type) {
+    const Value byte = f.bitAnd(f.resize(access.address, word), 3);
+    first = f.shl(f.bitXor(byte, f.traits().layout.bigEndian() ? 4 - type.bits() / 8 : 0), 3);
+    access = {f.bitAnd(access.address, -4), 0, 2, access.space, access.flags};
+  }
+  ir::Builder& builder = f.builder();
+  const Value start = f.load(word, access);
+  const std::array blocks = {builder.currentBlock(), builder.addBlock()};
+  builder.br(blocks[1]);
+  builder.setBlock(blocks[1]);
+  const Value guess = f.phi(word);
+  const Value old = f.resize(f.lshr(guess, first), type);
+  Value replacement = change(old);
+  if (word != type) replacement = f.bitXor(guess, f.shl(f.resize(f.bitXor(old, replacement), word), first));
+  const Value found = exchange(f, access, guess, replacement);
+  builder.setIncoming(guess, std::array{start, found}, blocks);
+  const BlockId after = builder.addBlock();
+  builder.condBr(f.icmp(Cond::Eq, found, guess), after, blocks[1], ir::Likely::True);
+  builder.setBlock(after);
+  return old;
+}
+
+/// `isShared` says whether another thread can reach the place.
+template <class Change>
+Value changeInPlace(Folder& f, const Access& access, Type type, bool isShared, Change change) {
+  if (isShared)
+    return changeInLoop(f, access, type, f.traits().keeps(Op::CmpXchg, type) ? type : ir::kI32, change,
+                        exchange);
+  const Value old = f.load(type, access);
+  f.store(change(old), access);
+  return old;
+}
+
+/// The calls of libatomic for one place.
+class AtomicCalls {
+ public:
+  AtomicCalls(Folder& f, const Access& access, Type type)
+      : f_(f),
+        access_(access),
+        type_(type),
+        bytes_(type.bits() / 8),
+        isSized_(bytes_ <= 8 && u64{1} << access.alignLog2 >= bytes_) {}
+
+  Value load() {
+    if (isSized_) return call("load", type_, {order()});
+    const Access result = temporary();
+    call("load", ir::kVoid, {result.address, order()});
+    return f_.load(type_, result);
+  }
+
+  void store(Value value) { call("store", ir::kVoid, {passed(value), order()}); }
+
+  Value compareExchange(Value expected, Value replacement) {
+    const Access found = temporary();
+    f_.store(expected, found);
+    call("compare_exchange", ir::kVoid, {found.address, passed(replacement), order(), order()});
+    return f_.load(type_, found);
+  }
+
+  Value update(AtomicOp op, Type original, Value operand) {
+    constexpr std::pair<AtomicOp, std::string_view> kRoutines[] = {
+        {AtomicOp::Xchg, "exchange"}, {AtomicOp::Add, "fetch_add"},   {AtomicOp::Sub, "fetch_sub"},
+        {AtomicOp::And, "fetch_and"}, {AtomicOp::Nand, "fetch_nand"}, {AtomicOp::Or, "fetch_or"},
+        {AtomicOp::Xor, "fetch_xor"}};
+    for (const auto& [known, name] : kRoutines) {
+      if (isSized_ && op == known) return call(name, type_, {operand, order()});
+    }
+    return changeInLoop(
+        f_, access_, type_, type_, [&](Value old) { return updated(f_, op, original, old, operand); },
+        [&](Folder&, const Access&, Value guess, Value next) { return compareExchange(guess, next); });
+  }
+
+ private:
+  Value order() { return f_.constant(ir::kI32, __ATOMIC_SEQ_CST); }
+
+  Access temporary() {
+    const u8 alignLog2 = f_.traits().stackAlignLog2;
+    return {f_.addSlot({bytes_, alignLog2}), 0, alignLog2};
+  }
+
+  Value passed(Value value) {
+    if (isSized_) return value;
+    const Access copy = temporary();
+    f_.store(value, copy);
+    return copy.address;
+  }
+
+  Value call(std::string_view name, Type result, Values arguments) {
+    arguments.insert(arguments.begin(), access_.address);
+    if (!isSized_) arguments.insert(arguments.begin(), f_.constant(ir::kI32, bytes_));
+    return f_.callRoutine(library::atomic(name, isSized_ ? bytes_ : 0), result, arguments);
+  }
+
+  Folder& f_;
+  Access access_;
+  Type type_;
+  unsigned bytes_;
+  bool isSized_;
+};
+
+}  // namespace
+
+void Lowering::lowerAtomic(Value value, const Inst& inst) {
+  constexpr u8 kPrivateSpace = 5;
+  const Traits& traits = f_.traits();
+  // Where a guest has no instruction for the width, plain accesses serve its one thread.
+  bool isShared = traits.hasThreads || traits.keeps(Op::CmpXchg, ir::kI32);
+  constexpr u8 kLocalSpace = 3;
+  const bool isWithinGroup =
+      inst.op == Op::Fence ? inst.has(ir::kWithinGroup)
+                           : traits.isGpu && source().typeOf(inst.args[0]).addressSpace() == kLocalSpace;
+  const auto fence = [&](u8 ordering) {
+    if (isShared)
+      f_.keep({.op = Op::Fence,
+               .aux = ordering,
+               .flags = static_cast<u16>(isWithinGroup ? ir::kWithinGroup : 0)});
+  };
+  if (inst.op == Op::Fence) return fence(inst.aux);
+
+  const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
+  const Type word = Type::integer(lowered(type).totalBits());
+  const u8 naturalLog2 = floorLog2(word.bits() / 8);
+  const bool isMisaligned = inst.alignLog2 < naturalLog2;
+  const Access access = accessThrough(inst.args[0], std::min(inst.alignLog2, naturalLog2), ir::kVolatile);
+  const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
+  const bool lacksInstruction =
+      isMisaligned || word.bits() > traits.registerBits || !traits.keeps(Op::CmpXchg, ir::kI32);
+  if (lacksInstruction && traits.linking != ir::Linking::InMemory && !traits.isGpu && access.space == 0) {
+    AtomicCalls calls(f_, access, word);
+    if (inst.op == Op::Store) return calls.store(operand);
+    if (inst.op == Op::CmpXchg) {
+      const Value found = calls.compareExchange(operand, get(inst.args[2]));
+      return define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
+    }
+    const Value old =
+        inst.op == Op::Load ? calls.load() : calls.update(static_cast<AtomicOp>(inst.imm), type, operand);
+    return define(value, f_.bitcast(old, lowered(type)));
+  }
+  if (traits.isGpu ? access.space == kPrivateSpace : !traits.hasThreads && lacksInstruction) isShared = false;
+  if (isShared && isMisaligned && traits.isGpu) unsupported("a misaligned atomic access on a GPU");
+  const bool isKept = isShared && traits.keeps(Op::CmpXchg, word);
+  if (isShared && !isKept && (word.bits() > 16 || !traits.keeps(Op::CmpXchg, ir::kI32)))
+    unsupported(cat("an atomic access to ", ir::spell(type)));
+  // Only those of x86-64 order anything by themselves.
+  const bool isFenced = !traits.hasCLibrary && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
+  if (isFenced && inst.op != Op::Load)
+    fence(traits.isGpu ? static_cast<u8>(ir::Ordering::Release) : inst.aux);
+
+  if (inst.op == Op::Load) {
+    define(value, f_.bitcast(f_.load(word, access), lowered(type)));
+  } else if (inst.op == Op::Store) {
+    f_.store(operand, access);
+    if (traits.hasCLibrary) fence(inst.aux);
+  } else if (inst.op == Op::CmpXchg) {
+    const Value replacement = get(inst.args[2]);
+    const auto change = [&](Value old) {
+      return f_.select(f_.icmp(Cond::Eq, old, operand), replacement, old);
+    };
+    const Value found = isKept ? exchange(f_, access, operand, replacement)
+                               : changeInPlace(f_, access, word, isShared, change);
+    define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
+  } else {
+    const auto op = static_cast<AtomicOp>(inst.imm);
+    const auto has = [&](AtomicOp which) {
+      return (traits.atomicUpdates >> static_cast<u8>(which) & 1) != 0;
+    };
+    const bool negates = op == AtomicOp::Sub && !has(op) && has(AtomicOp::Add);
+    const auto change = [&](Value old) { return updated(f_, op, type, old, operand); };
+    const Value old = isShared && (has(op) || negates) && traits.keeps(Op::AtomicRmw, word)
+                          ? f_.keep({.op = Op::AtomicRmw,
+                                     .space = access.space,
+                                     .type = word,
+                                     .args = {access.address, negates ? f_.neg(operand) : operand},
+                                     .imm = static_cast<u32>(negates ? AtomicOp::Add : op)})
+                          : changeInPlace(f_, access, word, isShared, change);
+    define(value, f_.bitcast(old, lowered(type)));
+  }
+  if (isFenced) fence(inst.aux);
+}
+
+}  // namespace lockstep::isel::lower

@@ -1,0 +1,241 @@
+// The GPU intrinsics, but for those on floats. A CPU runs a kernel as the one work-item of its launch.
+#include <algorithm>
+
+#include "isel/lower/float_operation.h"
+#include "isel/lower/lowering.h"
+#include "jit/ir/kernel_abi.h"
+#include "jit/library/library.h"
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::isel::lower {
+namespace {
+
+using ir::Intrinsic;
+using ir::KernelAbi;
+using ir::kI32;
+using ir::kI64;
+using enum ir::Intrinsic;
+
+constexpr u8 kLocalSpace = 3;
+constexpr u8 kConstantSpace = 4;
+constexpr u8 kPrivateSpace = 5;
+constexpr u32 kWaveLanes = 64;
+
+Value keepIntrinsic(Folder& f, Intrinsic id, Type type, std::span<const Value> arguments = {}) {
+  return f.keepList({.op = Op::Intrinsic, .type = type, .imm = static_cast<u32>(id)}, arguments);
+}
+
+/// An intrinsic from WorkItemX to Dimensions. `abi` is the target's.
+Value geometry(Folder& f, Intrinsic id, KernelAbi abi) {
+  if (!f.traits().isGpu)
+    return f.constant(kI32, (id >= LocalSizeX && id <= GlobalSizeZ) || id == Dimensions ? 1 : 0);
+  if (id <= WorkGroupZ) return keepIntrinsic(f, id, kI32);
+  for (const Intrinsic pointer : {KernelArguments, ImplicitArguments, DispatchPacket}) {
+    const std::span fields = launchRecord(pointer, abi).fields;
+    const auto field = std::ranges::find(fields, id, &ir::LaunchRecord::Field::value);
+    if (field == fields.end()) continue;
+    const Access start{keepIntrinsic(f, pointer, f.traits().addressType(kConstantSpace)), 0, 2,
+                       kConstantSpace};
+    return f.load(kI32, start.plus(field->offset), std::min(8 * field->bytes, 32));
+  }
+  const Value size = geometry(f, onAxis(GlobalSizeX, axisOf(id)), abi);
+  return f.binary(Op::UDiv, size, geometry(f, onAxis(LocalSizeX, axisOf(id)), abi));
+}
+
+Value laneNumber(Folder& f, KernelAbi abi) {
+  Value id = geometry(f, WorkItemZ, abi);
+  for (const unsigned axis : {1, 0}) {
+    const Value rows = f.mul(id, geometry(f, onAxis(LocalSizeX, axis), abi));
+    id = f.add(rows, geometry(f, onAxis(WorkItemX, axis), abi));
+  }
+  return f.bitAnd(id, kWaveLanes - 1);
+}
+
+Value field(Folder& f, Value word, Term first, unsigned bits) {
+  return f.extendInPlace(f.lshr(word, first), bits, false);
+}
+
+/// The sum of the distances between the fields of `a` and `b`. With `isMasked`, a zero in `b` counts nothing.
+Value sumOfDistances(Folder& f, Value a, Value b, unsigned bits, bool isMasked) {
+  Value sum = f.constant(kI32, 0);
+  for (unsigned first = 0; first < 32; first += bits) {
+    const auto [left, right] = std::array{field(f, a, first, bits), field(f, b, first, bits)};
+    const Value distance = f.unary(Op::Abs, f.sub(left, right));
+    sum = f.add(sum, isMasked ? f.select(f.icmp(Cond::Eq, right, 0), 0, distance) : distance);
+  }
+  return sum;
+}
+
+/// Joins four fields of `bits` bits, the lowest first.
+template <class Make>
+Value joinFour(Folder& f, unsigned bits, Make make) {
+  const Type type = Type::integer(4 * bits);
+  Value result = f.constant(type, 0);
+  for (unsigned i = 0; i < 4; ++i)
+    result = f.bitOr(result, f.shl(f.resize(f.extendInPlace(make(i), bits, false), type), i * bits));
+  return result;
+}
+
+/// Selectors up to 7 pick a byte, up to 11 the sign of an odd byte, 12 zeros, and the rest ones.
+Value pickByte(Folder& f, Value bytes, Value selector) {
+  const auto bitsFrom = [&](Value first) { return f.resize(f.lshr(bytes, f.resize(first, kI64)), kI32); };
+  const Value byte = bitsFrom(f.shl(f.bitAnd(selector, 7), 3));
+  const Value sign = f.extendInPlace(bitsFrom(f.bitOr(f.shl(f.bitAnd(selector, 3), 4), 15)), 1, true);
+  const Value fill = f.resize(f.icmp(Cond::Ugt, selector, 12), kI32, true);
+  const Value other = f.select(f.icmp(Cond::Ult, selector, 12), sign, fill);
+  return f.select(f.icmp(Cond::Ult, selector, 8), byte, other);
+}
+
+Value integerMeaning(Folder& f, Intrinsic id, Type type, const std::array<Value, 3>& arguments) {
+  const auto [a, b, c] = arguments;
+  switch (id) {
+    case AlignByte: return f.funnel(Op::Fshr, a, b, f.shl(c, 3));
+    case PermuteBytes: {
+      const Value high = f.shl(f.resize(a, kI64), 32);
+      const Value bytes = f.bitOr(high, f.resize(b, kI64));
+      return joinFour(f, 8, [&](unsigned i) { return pickByte(f, bytes, field(f, c, 8 * i, 8)); });
+    }
+    case AverageBytes:
+      return joinFour(f, 8, [&](unsigned i) {
+        const std::array terms{field(f, arguments[0], 8 * i, 8), field(f, arguments[1], 8 * i, 8),
+                               field(f, arguments[2], 8 * i, 1)};
+        return f.lshr(f.add(f.add(terms[0], terms[1]), terms[2]), 1);
+      });
+    case SadBytes:
+    case SadMasked: return f.add(sumOfDistances(f, a, b, 8, id == SadMasked), c);
+    case SadBytesHigh: return f.add(f.shl(sumOfDistances(f, a, b, 8, false), 16), c);
+    case SadHalves: return f.add(sumOfDistances(f, a, b, 16, false), c);
+    case SadQuad:
+    case SadQuadMasked:
+      return joinFour(f, 16, [&](unsigned i) {
+        const Value window = f.resize(f.lshr(arguments[0], 8 * i), kI32);
+        const Value sum = sumOfDistances(f, window, arguments[1], 8, id == SadQuadMasked);
+        return f.add(sum, f.resize(f.lshr(arguments[2], 16 * i), kI32));
+      });
+    case MulI24:
+    case MulU24: {
+      const auto widened = [&](Value x) {
+        return f.resize(f.extendInPlace(x, 24, id == MulI24), type, id == MulI24);
+      };
+      const Value left = widened(a);
+      return f.mul(left, widened(b));
+    }
+    default: {
+      const Value differing = f.bitXor(a, f.signFill(a));
+      const Value isUniform = f.icmp(Cond::Eq, differing, 0);
+      return f.select(isUniform, -1, f.unary(Op::Ctlz, differing));
+    }
+  }
+}
+
+}  // namespace
+
+void Lowering::checkGpuSpace(unsigned space) const {
+  // R600 has other uses for these numbers.
+  const bool isForGcn = module_.triple.starts_with("amdgcn") ||
+                        (f_.traits().hasLaunchRecords && !module_.triple.starts_with("r600"));
+  if (ir::loweredSpace(space) != space) unsupported(cat("address space ", space));
+  if (space >= 7 && space <= 9 && isForGcn)
+    unsupported(cat("address space ", space, ", of buffer descriptors"));
+  // Before LLVM 7 it was constant memory, with pointers of 64 bits.
+  if (space == 2 && module_.dataLayout.find("p2:32") != std::string::npos)
+    unsupported("address space 2, the global data share");
+}
+
+/// Finding it may read the whole module.
+KernelAbi Lowering::kernelAbi() {
+  if (!kernelAbi_) kernelAbi_ = kernelAbiOf(module_);
+  return *kernelAbi_;
+}
+
+/// `is.shared` or `is.private`, on a target whose generic pointers do not tell. Only a pointer's origin can.
+Value Lowering::lowerSpaceTest(const Inst& inst) {
+  const Intrinsic id = intrinsicOf(inst);
+  const Inst* pointer = &source()[source().arguments(inst)[0]];
+  while (pointer->type.addressSpace() == 0 &&
+         (pointer->op == Op::Gep || pointer->op == Op::Bitcast || pointer->op == Op::AddrSpaceCast))
+    pointer = &source()[source().operands(*pointer)[0]];
+  const unsigned space = pointer->op == Op::Alloca ? kPrivateSpace : pointer->type.addressSpace();
+  if (space == 0 && pointer->op != Op::Global && pointer->op != Op::Const && pointer->op != Op::Zero)
+    unsupported(cat("llvm.", info(id).spelling, " of a pointer whose origin does not show, off GCN"));
+  return f_.constant(ir::kI1, space == (id == IsLocal ? kLocalSpace : kPrivateSpace) ? 1 : 0);
+}
+
+/// What the module's ABI says `pointer` leads to, on a target that has no such memory.
+Value Lowering::imitateLaunchRecord(Intrinsic pointer, Type type) {
+  const KernelAbi abi = kernelAbi();
+  if (!f_.traits().isGpu) {
+    const std::string_view name = pointer == DispatchPacket ? "launch.packet"
+                                  : abi == KernelAbi::HsaV5 ? "launch.hsa.v5"
+                                  : abi == KernelAbi::HsaV4 ? "launch.hsa.v4"
+                                                            : "launch.mesa";
+    return f_.global(library::support(name), type);
+  }
+  const ir::LaunchRecord record = launchRecord(pointer, abi);
+  const Access slot{f_.addSlot({record.size, 3}), 0, 3};
+  for (const auto& [offset, bytes, id] : record.fields) {
+    const Value word = id ? geometry(f_, *id, KernelAbi::Bare) : f_.constant(kI32, 0);
+    f_.store(f_.resize(word, Type::integer(8 * bytes)), slot.plus(offset));
+  }
+  return slot.address;
+}
+
+/// Moves a value of any type between lanes, a word at a time.
+Value Lowering::lowerCrossLane(const Inst& inst, const Values& arguments) {
+  const Intrinsic id = intrinsicOf(inst);
+  if (!f_.traits().hasCrossLane) unsupported(cat("llvm.", info(id).spelling, ", which needs a whole wave"));
+  const Type type = lowered(inst.type);
+  if (id == Ballot) return f_.resize(keepIntrinsic(f_, id, kI64, arguments), type);
+  const Type exact = Type::integer(type.totalBits());
+  const Type whole = Type::integer(alignUp(type.totalBits(), 32));
+  Value result = f_.constant(whole, 0);
+  for (unsigned first = 0; first < whole.bits(); first += 32) {
+    Values words = arguments;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (info(id).signature[2 + i] == 'T')
+        words[i] = f_.resize(f_.lshr(f_.bitcast(words[i], exact), first), kI32);
+    }
+    result = f_.bitOr(result, f_.shl(f_.resize(keepIntrinsic(f_, id, kI32, words), whole), first));
+  }
+  return f_.bitcast(f_.resize(result, exact), type);
+}
+
+Value Lowering::lowerGpuIntrinsic(const Inst& inst, const Values& arguments) {
+  const Intrinsic id = intrinsicOf(inst);
+  const Traits& traits = f_.traits();
+  if ((info(id).traits & ir::kCrossLane) != 0) return lowerCrossLane(inst, arguments);
+  if ((info(id).traits & ir::kFloat) != 0) return lowerGpuFloatIntrinsic(inst, arguments);
+  const auto targetAbi = [&] { return traits.hasLaunchRecords ? kernelAbi() : KernelAbi::Bare; };
+  if (id <= WorkGroupZ) return geometry(f_, id, KernelAbi::Bare);
+  if (id <= Dimensions) return geometry(f_, id, targetAbi());
+
+  const Type type = lowered(inst.type);
+  FloatOperation operation{.id = id, .type = type};
+  std::ranges::copy(arguments, operation.args.begin());
+  if (const Value taken = f_.expander().take(f_, operation); taken != ir::kNoValue) return taken;
+  switch (id) {
+    case DispatchPacket:
+    case ImplicitArguments:
+      return traits.hasLaunchRecords ? keepIntrinsic(f_, id, type) : imitateLaunchRecord(id, type);
+    case KernelArguments:
+      if (!traits.isGpu) unsupported(cat("llvm.", info(id).spelling, " on a CPU"));
+      return keepIntrinsic(f_, id, type);
+    case Barrier:
+    case WaveBarrier: return traits.isGpu ? keepIntrinsic(f_, id, type) : ir::kNoValue;
+    case WaveSize: return f_.constant(type, kWaveLanes);
+    case CountLowLanes:
+    case CountHighLanes: {
+      const Value below =
+          f_.sub(f_.shl(f_.constant(kI64, 1), f_.resize(laneNumber(f_, targetAbi()), kI64)), 1);
+      const Value half = f_.resize(f_.lshr(below, id == CountLowLanes ? 0 : 32), kI32);
+      return f_.add(f_.unary(Op::Ctpop, f_.bitAnd(arguments[0], half)), arguments[1]);
+    }
+    case Clock: return traits.hasCrossLane ? keepIntrinsic(f_, id, type) : f_.constant(type, 0);
+    case IsLocal:
+    case IsPrivate: return lowerSpaceTest(inst);
+    default: return integerMeaning(f_, id, type, operation.args);
+  }
+}
+
+}  // namespace lockstep::isel::lower

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "lockstep/jit.h"
+#include "runtime/load/lazy_module.h"
+
+namespace lockstep {
+
+/// A function's type, as in `i32 (ptr, ...)`.
+std::string signatureOf(const ir::Module& module, const ir::Function& function);
+std::string signatureOf(std::span<const detail::TypeCode> codes);
+ir::Type typeOf(detail::TypeCode code);
+
+struct [[gnu::visibility("hidden")]] Options::State {
+  struct HostSymbol {
+    void* address;
+    std::string signature;  ///< Empty if unchecked.
+  };
+
+  std::string fileName = "<text>";
+  std::string target = "host";
+  std::map<std::string, HostSymbol> symbols;
+  std::vector<std::shared_ptr<Module::State>> linked;
+  std::function<void*(const std::string&)> resolver;
+  std::function<void(const Error&)> onLazyError;
+  runtime::Observers observers;
+  unsigned threads = 1;
+  bool useProcessSymbols = false;
+  bool isLazy = false;
+};
+
+/// Members are destroyed from the last, so the code ends before what it uses.
+struct [[gnu::visibility("hidden")]] Module::State {
+  struct Export {
+    /// The address that the calling thread has for it.
+    Result<void*> locate() const;
+
+    Result<void*> address;
+    std::string type;  ///< As the IR spells it.
+    u64 size = 0;
+    bool isFunction = false;
+    bool isConstant = false;
+    bool isThreadLocal = false;
+    bool isLocal = false;
+  };
+
+  static Result<Module> load(ir::Module& module, const Options& options);
+  static Result<Module> load(std::unique_ptr<text::LazyReader> reader, u64 textBytes, const Options& options);
+  static void start(const Module& module);
+  Result<const Export*> find(std::string_view name) const;
+
+  // symbols.cpp: what the code may use.
+  const Export* findLinked(std::string_view name) const;
+  void* resolve(const std::string& name);
+  runtime::Host host();
+  /// Checks the module's declarations against what is offered, and lets its weak definitions give way.
+  std::optional<Error> bind(ir::Module& module) const;
+
+  void noteExports(const ir::Module& module, const runtime::LoadedModule& loaded);
+
+  Options::State settings;
+  std::map<std::string, void*> resolved;
+  std::map<std::string, Export, std::less<>> exports;
+  std::unique_ptr<runtime::NativeImage> image;
+  std::unique_ptr<runtime::LazyModule> lazy;
+};
+
+}  // namespace lockstep

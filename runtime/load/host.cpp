@@ -1,0 +1,62 @@
+#include "runtime/load/host.h"
+
+#include <elf.h>
+
+#include "jit/support/strings.h"
+#include "runtime/load/startup.h"
+#include "targets/triples.h"
+#include "targets/x86/target.h"
+
+namespace lockstep::runtime {
+
+void keepOldIntegerAlignment(const ir::Module& module, isel::Target& target) {
+  const auto says = [&](std::string_view part) { return module.dataLayout.find(part) != std::string::npos; };
+  if (target.format.machine != EM_X86_64 || !says("-i64:64-f80:128") || says("i128:")) return;
+  if (const auto layout = ir::DataLayout::parse("e-i64:64-f80:128")) target.traits.layout = *layout;
+}
+
+ir::GlobalId findSymbol(const ir::Module& module, std::string_view name) {
+  const ir::GlobalId id = module.find(name);
+  return id != kNone ? id : module.find(cat('\1', name));
+}
+
+Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, const ir::Module& module) {
+  const targets::TargetSpec* spec = targets::find(name);
+  if (spec == nullptr || spec->family != targets::Family::X86 ||
+      (spec->features & ~targets::host().features) != 0) {
+    return Error(Error::Kind::BadInput, cat("this process cannot run code for the target '", name, '\''));
+  }
+  if (!__builtin_cpu_supports("sse4.1"))
+    return Error(Error::Kind::Unsupported, "this processor lacks SSE 4.1, which all code for x86-64 needs");
+  if (auto error = targets::checkAbi(module, *spec)) return *error;
+  // Naming no other back end lets the linker leave them out of an application.
+  std::unique_ptr<isel::Target> target = targets::x86::createTarget(*spec);
+  target->traits.callsExternalThreadLocals = true;
+  keepOldIntegerAlignment(module, *target);
+  return target;
+}
+
+isel::Image compileFor(const Host& host, const ir::Module& module, const isel::Target& target,
+                       isel::CompileOptions options) {
+  options.keepsCallers = host.trap != nullptr;
+  options.isAvailable = [&](const std::string& name) {
+    const ir::GlobalId id = findSymbol(module, name);
+    return host.offers(name, id != kNone && module.globals[id].threadLocal);
+  };
+  return isel::compile(module, target, options);
+}
+
+Result<LoadedModule> compileAndLoad(ir::Module& module, const isel::Target& target, const Host& host,
+                                    isel::CompileOptions options, u64 spareBytes) {
+  for (ir::Global& global : module.globals) {
+    if (global.linkage == ir::Linkage::AvailableExternally)
+      global.hasOriginal = host.resolve(global.name) != nullptr;
+  }
+  isel::Image image = compileFor(host, module, target, std::move(options));
+  if (auto error = startupError(module, image)) return *error;
+  Result<std::unique_ptr<NativeImage>> native = NativeImage::load(image, host, spareBytes);
+  if (!native) return native.error();
+  return LoadedModule{std::move(image), *std::move(native)};
+}
+
+}  // namespace lockstep::runtime

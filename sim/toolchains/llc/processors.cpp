@@ -1,0 +1,50 @@
+#include "sim/toolchains/llc/processors.h"
+
+#include "jit/ir/attributes.h"
+#include "jit/support/strings.h"
+
+namespace lockstep::llc {
+namespace {
+
+using ir::Attr;
+
+constexpr std::string_view kLevel3Features = "+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+popcnt";
+
+/// What clang writes when it is asked for nothing.
+bool isBaseline(const ir::AttributeSet& attributes) {
+  const std::string_view features = attributes.value(Attr::TargetFeatures);
+  constexpr std::string_view kBaseline =
+      "+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87";  // Older ones lack the first two.
+  return attributes.value(Attr::TargetCpu) == "x86-64" && kBaseline.ends_with(features);
+}
+
+}  // namespace
+
+void addProcessorsToTarget(ir::Module& module, const targets::TargetSpec& target, const Variant& flags) {
+  const bool isForeign = !module.triple.empty() && !hasArchitectureOf(target, module.triple);
+  for (ir::Function& function : module.functions) {
+    ir::AttributeSet& attributes = function.attrs;
+    if (isForeign || isBaseline(attributes)) attributes.remove(Attr::TargetFeatures);
+    if (isForeign || flags.namesProcessor || attributes.value(Attr::TargetCpu) == "x86-64")
+      attributes.remove(Attr::TargetCpu);
+    if (!attributes.has(Attr::TargetCpu) || !target.has(targets::kAvx2)) continue;
+    // That processor takes the place of x86-64-v3.
+    const std::string own(attributes.value(Attr::TargetFeatures));
+    attributes.remove(Attr::TargetFeatures);
+    attributes.add(Attr::TargetFeatures, cat(own, own.empty() ? "" : ",", kLevel3Features));
+  }
+}
+
+Variant variantOf(const targets::TargetSpec& target, const ir::Function& function) {
+  const ir::AttributeSet& attributes = function.attrs;
+  std::vector<std::string> flags;
+  if (attributes.has(Attr::TargetCpu)) flags.push_back(cat("-mcpu=", attributes.value(Attr::TargetCpu)));
+  if (attributes.has(Attr::TargetFeatures))
+    flags.push_back(cat("-mattr=", attributes.value(Attr::TargetFeatures)));
+  Variant variant = variantOf(target, flags);
+  variant.mayExceedHost &= !isBaseline(attributes);
+  if (!variant.obstacle.empty()) variant.obstacle += ", which the function's attributes ask for";
+  return variant;
+}
+
+}  // namespace lockstep::llc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "sim/toolchains/toolchain.h"
+
+/// LLVM's llc as the compiler under test.
+namespace lockstep::llc {
+
+struct Options {
+  std::string program;
+  std::vector<std::string> arguments;  ///< They replace Lockstep's own flags of the same names.
+  bool isWholeCommand = false;         ///< They are a `RUN:` line's, and Lockstep adds none of its own.
+  unsigned version = 0;                ///< Of LLVM, if it is known already.
+};
+
+/// Fails if the program is not a usable llc.
+Result<unsigned> versionOf(const std::string& program);
+
+/// Asks llc its version and these targets' data layouts, so it fails if the program is not a usable llc.
+/// `open` is left to the caller.
+Result<sim::Toolchain> createToolchain(const Options& options,
+                                       std::span<const targets::TargetSpec* const> targets);
+
+}  // namespace lockstep::llc

@@ -1,0 +1,138 @@
+#include "tools/cli/launch/setup.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "jit/support/failure.h"
+#include "jit/support/strings.h"
+#include "tools/cli/io.h"
+#include "tools/cli/json.h"
+#include "tools/cli/launch/findings.h"
+
+namespace lockstep::cli {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+constexpr seconds kGroupLimit{10};
+constexpr seconds kReferenceLimit{60};
+constexpr milliseconds kForever = std::chrono::hours(24 * 365);
+
+sim::Grid gridOf(const LaunchArguments& arguments) {
+  sim::Grid grid;
+  grid.dimensions = readExtent("--global", arguments.global, grid.global);
+  const u32 localAxes = readExtent("--local", arguments.local, grid.local);
+  if (const std::optional<Error> error = checkGrid(grid))
+    badInput("--global ", arguments.global, " --local ", arguments.local, ": ", error->cause);
+  grid.dimensions = std::max(grid.dimensions, localAxes);
+  return grid;
+}
+
+using Save = LaunchSetup::Save;
+
+std::vector<Save> savesOf(const LaunchArguments& arguments, const LaunchValues& values,
+                          const sim::Launch& launch) {
+  std::vector<Save> saves;
+  for (const std::string& word : arguments.saves) {
+    const std::size_t mark = word.find('=');
+    const std::optional<u32> index = numberIn(std::string_view(word).substr(0, mark));
+    if (!index || mark == std::string::npos || mark + 1 == word.size())
+      badInput("--save takes ARG_INDEX=FILE, as in 0=out.npy, not '", word, '\'');
+    if (*index >= launch.arguments.size())
+      badInput("--save ", word, ": the kernel has ", launch.arguments.size(),
+               " arguments, which count from 0");
+    if (launch.arguments[*index].kind != sim::LaunchArgument::Kind::Buffer)
+      badInput("--save ", word, ": ", launch.arguments[*index].name, " is not a buffer in global memory");
+    const Save& save = saves.emplace_back(Save{*index, word.substr(mark + 1)});
+    protectInput(arguments.file, save.path);
+    requireWritable(save.path);
+    values.headerOf(save.index, {}, save.path);  // Fails now, rather than after a long launch.
+  }
+  return saves;
+}
+
+void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isReference) {
+  launch.limit =
+      arguments.timeout > 0 ? milliseconds(static_cast<i64>(std::ceil(arguments.timeout * 1000))) : kForever;
+  if (arguments.timeout < 0)
+    (isReference ? launch.limit : launch.groupLimit) = isReference ? kReferenceLimit : kGroupLimit;
+}
+
+LoadedKernel loadFor(const sim::Grid& grid, const LaunchArguments& arguments) {
+  LoadedKernel kernel = loadKernel(arguments);
+  if (kernel.function == kNone) return kernel;
+  if (std::optional<Error> error =
+          checkLaunch(kernel.module, kernel.module.functionOf(kernel.function), grid))
+    throwError(*std::move(error));
+  return kernel;
+}
+
+}  // namespace
+
+std::optional<u32> numberIn(std::string_view text) {
+  u32 number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+u32 readExtent(std::string_view flag, std::string_view text, sim::Extent& extent) {
+  u32 count = 0;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    const std::optional<u32> number = numberIn(text.substr(start, end - start));
+    if (!number || count == extent.size())
+      badInput(flag, " takes one to three numbers below 2^32, as in 256,256, not '", text, '\'');
+    extent[count++] = *number;
+    start = end + 1;
+  }
+  return count;
+}
+
+LaunchSetup::LaunchSetup(const LaunchArguments& arguments)
+    : arguments(arguments),
+      launch{.grid = gridOf(arguments), .dynamicLocalBytes = arguments.shared, .threads = arguments.jobs},
+      kernel(loadFor(launch.grid, arguments)),
+      values(kernel, arguments.words) {
+  launch.kernel = kernel.symbol;
+  launch.arguments = values.takeArguments();
+  setLimits(launch, arguments, kernel.target == nullptr);
+  saves = savesOf(arguments, values, launch);
+}
+
+int LaunchSetup::report(std::string_view verdict, const std::string& detail) const {
+  if (arguments.json)
+    print(findingLine(detail.starts_with("out-of-bounds") ? "out-of-bounds" : verdict, detail));
+  printError(cat(displayName(arguments.file), ": ", verdict, ": @", kernel.symbol, " on ",
+                 nameOf(kernel.target), ": ", detail, '\n'));
+  return kExitFinding;
+}
+
+int LaunchSetup::report(const Error& refusal) const {
+  return report(refusal.kind == Error::Kind::Internal ? "compile-error" : "unsupported", refusal.cause);
+}
+
+int LaunchSetup::report(const sim::Outcome& outcome) const {
+  return report(outcome.kind == sim::Outcome::Kind::Trap ? "trap" : "timeout", outcome.detail);
+}
+
+std::string LaunchSetup::describe(const sim::wave::Finding& finding) const {
+  const FindingContext context{*kernel.source, displayName(arguments.file), launch.grid.dimensions};
+  return arguments.json ? findingJson(finding, context) : findingText(finding, context);
+}
+
+bool LaunchSetup::savesToOutput() const { return std::ranges::count(saves, "-", &Save::path) != 0; }
+
+void LaunchSetup::deliver(std::span<const sim::LaunchArgument> results) const {
+  for (const Save& save : saves) values.save(save.index, results[save.index], save.path);
+  if (arguments.json || savesToOutput()) return;
+  for (u32 i = 0; i < results.size(); ++i) {
+    if (std::ranges::count(saves, i, &Save::index) == 0)
+      values.printChange(i, results[i], isatty(STDOUT_FILENO) != 0);
+  }
+}
+
+}  // namespace lockstep::cli

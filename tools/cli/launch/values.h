@@ -1,0 +1,43 @@
+#pragma once
+
+#include "sim/values/parser.h"
+#include "tools/cli/launch/kernel.h"
+
+namespace lockstep::cli {
+
+/// The words after a kernel's name, as the arguments of a launch, and then as its results.
+class LaunchValues {
+ public:
+  /// Adds a declaration to the module of a kernel that came as an object.
+  LaunchValues(LoadedKernel& kernel, std::vector<std::string> words);
+
+  /// The buffers' bytes move into the result, so this works once.
+  std::vector<sim::LaunchArgument> takeArguments();
+  /// Of a number, or of a buffer's elements. Void for anything else, and for local memory of unknown type.
+  ir::Type scalarOf(u32 index) const;
+  bool isUnsigned(u32 index) const;
+  /// What precedes an argument's bytes in its file: NumPy's header if the path ends in .npy, and else
+  /// nothing.
+  std::string headerOf(u32 index, const sim::LaunchArgument& argument, const std::string& path) const;
+  void save(u32 index, const sim::LaunchArgument& argument, const std::string& path) const;
+  /// Prints a line such as `%out = i32[1, 2]`, if it is a buffer that changed.
+  void printChange(u32 index, const sim::LaunchArgument& argument, bool isBrief) const;
+
+ private:
+  void declare(const LoadedKernel& kernel, std::vector<std::string>& words);
+  void findSourceTypes(const LoadedKernel& kernel);
+  bool hasPadding(u32 index) const;
+  void checkElements(const LoadedKernel& kernel) const;
+  bool hasTypedBuffer(u32 index) const;
+  const values::Buffer& bufferOf(u32 index) const;
+
+  ir::Function function_;
+  std::unique_ptr<values::Setting> setting_;
+  std::vector<std::string> sourceTypes_;  ///< Each is empty if unknown.
+  std::vector<bool> isRawValue_;          ///< A value that was written as a buffer, for its bytes.
+  values::BufferFiles files_;
+  values::Call call_;
+  std::vector<std::size_t> hashes_;  ///< Of each argument before the launch. A copy would double the memory.
+};
+
+}  // namespace lockstep::cli

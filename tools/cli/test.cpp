@@ -1,9 +1,0 @@
-#include "tools/cli/findings.h"
-
-namespace lockstep::cli {
-
-int test(const CheckArguments& arguments) {
-  return checkAndReport(arguments, {.inputs = compare::CheckOptions::Inputs::RunLines});
-}
-
-}  // namespace lockstep::cli
