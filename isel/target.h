@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "isel/image/object_format.h"
 #include "isel/registers.h"
 #include "jit/opt/traits.h"
 
@@ -40,40 +41,18 @@ class Generator {
   virtual void finish(MachineFunction& machine, Emission& emission) = 0;
 };
 
-/// What ELF and assembler text need to know.
-struct ObjectFormat {
-  u16 machine = 0;
-  u32 flags = 0;
-  bool is64Bit = false;
-  bool explicitAddends = true;  ///< RELA rather than REL.
-  /// The relocations that put an address into data.
-  u32 absolute32 = 0;
-  u32 relative32 = 0;  ///< The distance from the place itself, if the target has that.
-  u32 absolute64 = 0;
-  /// The relocation of a call, if an assembler leaves none for a local callee.
-  u32 relativeCall = 0;
-  u32 functionAlignment = 4;
-  std::vector<u8> padding = {0};  ///< Repeated between functions, as an assembler would.
-  std::string comment = "#";
-  std::string preamble;  ///< Directives that start a file.
-};
-
 /// An immutable description of a back end.
 class Target {
  public:
   virtual ~Target() = default;
 
   virtual std::unique_ptr<Generator> createGenerator(const Globals& globals) const = 0;
-  /// Patches `place`, which will live at `address`, to refer to `value` (the symbol plus the addend). False
-  /// if the type is unknown or the value out of its reach. Without explicit addends, an object file's
-  /// addend is stored by a call with `address` 0.
-  virtual bool relocate(u32 type, u8* place, u64 address, u64 value) const = 0;
   /// Completes a kernel once its callees are compiled. Throws a Failure if it cannot have what they need.
   virtual void provideFor(KernelInfo& /*kernel*/, const CallNeeds& /*needs*/) const {}
 
   opt::Traits traits;
   RegisterFile registers;
-  ObjectFormat format;
+  ObjectFormat format;  ///< The processor's, for which it writes.
   std::string_view (*opcodeName)(u16) = nullptr;
 };
 

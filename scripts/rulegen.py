@@ -22,7 +22,7 @@ def definitions(pattern: str) -> list[tuple[str, ...]]:
 
 OPS = {name.lower(): (name, count, traits)
        for name, count, traits in definitions(r'^OP\((\w+), "[^"]*", (\w+), ([^)]*)\)')}
-INTRINSICS = {spelling: name for name, spelling in definitions(r'^INTRINSIC\((\w+), "([^"]*)"')}
+INTRINSICS = {spelling: name for name, spelling in definitions(r'^(?:INTRINSIC|X86)\((\w+), "([^"]*)"')}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,15 +8,16 @@
 namespace lockstep::sim {
 
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
-  if (target.family == targets::Family::X86) return openNativeMachine(target, HostAccess::PureRoutines);
-  if (target.family == targets::Family::Sparc || target.family == targets::Family::Mips)
-    return unicorn::openMachine(target);
-  return {std::make_unique<wave::WaveMachine>(target)};
+  switch (target.engine) {
+    case targets::Engine::Native: return openNativeMachine(target, HostAccess::PureRoutines);
+    case targets::Engine::Emulator: return unicorn::openMachine(target);
+    case targets::Engine::Wave: return {std::make_unique<wave::WaveMachine>(target)};
+  }
+  __builtin_unreachable();
 }
 
 Result<std::unique_ptr<Machine>> openMachineWithQemu(const targets::TargetSpec& target) {
-  const bool isGuest = target.family == targets::Family::Sparc || target.family == targets::Family::Mips;
-  return isGuest ? qemu::openMachine(target) : openMachine(target);
+  return target.isGuest() ? qemu::openMachine(target) : openMachine(target);
 }
 
 }  // namespace lockstep::sim

@@ -178,7 +178,7 @@ Result<Comparison> Program::compare(std::string_view function, const std::vector
                                         .inputCount = std::max(inputs, 1U),
                                         .seed = seed};
     for (const targets::TargetSpec* target : options.targets) {
-      const bool isGuest = target && !target->isGpu() && target->family != targets::Family::X86;
+      const bool isGuest = target && target->isGuest();
       if (std::optional<Error> error = isGuest ? unicorn::preload() : std::nullopt) return *error;
     }
     compare::Report report = compare::check({&state_->source, 1}, options);

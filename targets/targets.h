@@ -8,9 +8,14 @@
 
 namespace lockstep::targets {
 
+/// The folder of targets/ that knows the instructions. Outside it, code asks a row for facts, and switches
+/// over the family only to pick that family's own code.
 enum class Family : u8 { X86, Sparc, Mips, Gcn, R600 };
 
-enum Feature : u16 {
+/// Where the code runs.
+enum class Engine : u8 { Native, Emulator, Wave };
+
+enum Feature : u32 {
   kAvx2 = 1 << 0,
   kBmi = 1 << 1,  ///< BMI, BMI2, LZCNT and MOVBE.
   kPopcnt = 1 << 2,
@@ -18,23 +23,68 @@ enum Feature : u16 {
   kSparc64 = 1 << 4,
   kPopc = 1 << 5,
   kVis3 = 1 << 6,
-  kBigEndianMips = 1 << 7,
-  kDsp = 1 << 8,
-  kDspR2 = 1 << 9,
+  kDsp = 1 << 7,
+  kDspR2 = 1 << 8,
+  kFlatMemory = 1 << 9,    ///< Instructions that take a generic address.
+  kHalfWords = 1 << 10,    ///< 16-bit arithmetic, with SDWA and DPP.
+  kClampedRoot = 1 << 11,  ///< A reciprocal root that clamps its result.
 };
 
-/// A processor that Lockstep compiles for.
-struct TargetSpec {
+/// What all processors of one triple have in common.
+struct Architecture {
+  Family family;
+  Engine engine;
+  std::string_view archNames;  ///< As a triple or `-march` spells it, separated by spaces.
+  std::string_view triple;     ///< For llc and clang, unless the module names another ABI of a GPU.
+  std::string_view layout;
+  /// The most general kind of object that the back end writes.
+  ir::Linking objectLinking = ir::Linking::Pic;
+  /// The prefix of the names of its own intrinsics.
+  std::string_view intrinsics;
+  bool hasLongDouble = false;    ///< x86_fp80.
+  bool flushesSingles = false;   ///< Denormal ones, whatever a function asks for.
+  bool invertsQuietBit = false;  ///< A NaN with its top fraction bit set signals.
+  bool hasCalls = true;
+  bool hasCodeObjects = false;  ///< Kernels can follow the amdhsa and mesa3d ABIs.
+  bool needsProcessor =
+      false;  ///< Without `-mcpu`, llc writes for an older processor, which nothing here runs.
+  bool alignsArguments = true;  ///< A variadic argument of two words starts at an even one.
+};
+
+/// What only a GPU's row has.
+struct GpuFacts {
+  std::string_view processor;  ///< As an object's metadata spells it.
+  std::string_view aliases;    ///< Separated by spaces.
+  u8 elfMachine = 0;           ///< The low byte of `e_flags`.
+  /// Of its instruction set, as in gfx803. Zeros for R600.
+  u8 major = 0;
+  u8 minor = 0;
+  u8 stepping = 0;
+  u8 waveLanes = 0;
+  u8 localBanks = 0;
+  u32 localBytes = 0;  ///< The most local memory of one group.
+};
+
+/// One processor: a row of the table in targets.cpp, or a variant of one that llc's flags describe.
+struct TargetSpec : Architecture {
   bool has(Feature feature) const { return (features & feature) != 0; }
-  bool isGpu() const { return family == Family::Gcn || family == Family::R600; }
+  bool isNative() const { return engine == Engine::Native; }
+  bool isGuest() const { return engine == Engine::Emulator; }
+  bool isGpu() const { return engine == Engine::Wave; }
+  bool isBigEndian() const { return layout.starts_with('E'); }
+  bool hasGenericMemory() const { return !isGpu() || has(kFlatMemory); }
   ir::DataLayout dataLayout() const;
 
-  std::string_view name;
-  Family family;
-  u16 features;
-  u8 generation;  ///< Of GCN: 1, 2 or 3.
+  std::string_view name;  ///< Of the named target whose code it runs.
   std::string_view description;
-  std::string_view processor;  ///< As llc spells it, if the user named one.
+  u32 features = 0;
+  std::string_view llcProcessor;  ///< Its `-mcpu`
+  std::string_view llcFeatures;   ///< and its `-mattr`.
+  std::string_view qemu;          ///< The program that runs a guest, with its flags.
+  u8 generation = 0;              ///< Of GCN: 1, 2 or 3.
+  GpuFacts gpu;
+  /// False if it has something that the back end does not allow for, such as replayed loads or narrow waves.
+  bool hasBackEnd = true;
   ir::Linking linking = ir::Linking::InMemory;
 };
 
@@ -44,7 +94,15 @@ using ir::Linking;
 std::span<const TargetSpec> all();
 /// This machine.
 const TargetSpec& host();
-/// Also knows `host` and the aliases. Null for an unknown name.
+/// Also knows `host` and the other GPUs that have a back end. Null for an unknown name.
 const TargetSpec* find(std::string_view name);
+
+/// The least processor of each architecture.
+std::span<const TargetSpec> baselines();
+/// Every GPU: the named targets, then their siblings.
+std::span<const TargetSpec* const> gpus();
+/// By its name or an alias. Null if there is none.
+const TargetSpec* findGpu(std::string_view name);
+const TargetSpec* findGpu(u32 elfFlags);
 
 }  // namespace lockstep::targets

@@ -20,7 +20,7 @@ using enum ir::Intrinsic;
 constexpr u8 kLocalSpace = 3;
 constexpr u8 kConstantSpace = 4;
 constexpr u8 kPrivateSpace = 5;
-constexpr u32 kWaveLanes = 64;
+using ir::kWaveLanes;
 
 Value keepIntrinsic(Folder& f, Intrinsic id, Type type, std::span<const Value> arguments = {}) {
   return f.keepList({.op = Op::Intrinsic, .type = type, .imm = static_cast<u32>(id)}, arguments);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "isel/lower/lowering.h"
+#include "jit/ir/x86_intrinsics.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -55,58 +56,49 @@ Value shiftAll(Folder& f, Op op, Value a, Value count) {
   return op == Op::AShr ? shifted : f.select(f.icmp(Cond::Ult, count, type.bits()), shifted, 0);
 }
 
-Value expand(Folder& f, Op op, Type type, Value a, Value b) {
-  switch (op) {
-    case Op::PackS:
-    case Op::PackU: return pack(f, type, a, b, op == Op::PackS);
-    case Op::LookUpBytes: return lookUpBytes(f, a, b);
-    case Op::Average: {
-      const Value either = f.bitOr(a, b);
-      return f.sub(either, f.lshr(f.bitXor(a, b), 1));
-    }
-    case Op::SumDistances: {
-      const Value larger = f.binary(Op::UMax, a, b);
-      return sumOfGroups(f, f.sub(larger, f.binary(Op::UMin, a, b)), type);
-    }
-    default: {
-      const Value left = f.resize(a, f.typeOf(a).withIntBits(32), true);
-      return sumOfGroups(f, f.mul(left, f.resize(b, f.typeOf(left), true)), type);
-    }
-  }
+Value sumOfProducts(Folder& f, Type type, Value a, Value b) {
+  const Value left = f.resize(a, f.typeOf(a).withIntBits(type.bits()), true);
+  return sumOfGroups(f, f.mul(left, f.resize(b, f.typeOf(left), true)), type);
+}
+
+Value sumOfDistances(Folder& f, Type type, Value a, Value b) {
+  const Value larger = f.binary(Op::UMax, a, b);
+  return sumOfGroups(f, f.sub(larger, f.binary(Op::UMin, a, b)), type);
+}
+
+Value average(Folder& f, Value a, Value b) {
+  const Value either = f.bitOr(a, b);
+  return f.sub(either, f.lshr(f.bitXor(a, b), 1));
 }
 
 }  // namespace
 
 Value Lowering::lowerX86Intrinsic(const Inst& inst, const Values& arguments) {
-  const std::string_view name = info(intrinsicOf(inst)).spelling;
-  const auto is = [&](std::string_view stem) { return name.find(stem) != std::string_view::npos; };
+  const ir::X86Intrinsic& row = x86Intrinsic(intrinsicOf(inst));
+  const Type type = inst.type;
   const Value a = arguments[0];
-  const Type from = f_.typeOf(a);
-  const unsigned size = is("avx2") ? 256 : 128;
-  const bool keepsShape = info(intrinsicOf(inst)).signature[0] == 'I';
-  const unsigned expectedBits = is("pack")    ? from.bits() / 2
-                                : is("pmadd") ? 2 * from.bits()
-                                              : 8 * from.bits();
-  if (!from.isVector() || from.totalBits() != size || from.bits() < 8 || from.bits() > 64 ||
-      (!keepsShape && !is("pmovmskb") &&
-       (inst.type.totalBits() != size || inst.type.bits() != expectedBits))) {
-    unsupported(cat("llvm.", name, " on ", ir::spell(from)));
+  const Value b = arguments.back();
+  if (f_.typeOf(a) != row.operandType() || type != row.resultType())
+    unsupported(cat("llvm.", info(row.id).spelling, " on ", ir::spell(f_.typeOf(a))));
+  const auto keeps = [&](Op op) { return f_.traits().keeps(op, type) && f_.traits().isLegal(type); };
+  const auto kept = [&](Op op) { return f_.keep({.op = op, .type = type, .args = {a, b}}); };
+  switch (row.operation) {
+    using enum ir::X86Operation;
+    case PackSigned: return keeps(Op::PackS) ? kept(Op::PackS) : pack(f_, type, a, b, true);
+    case PackUnsigned: return keeps(Op::PackU) ? kept(Op::PackU) : pack(f_, type, a, b, false);
+    case SumProducts: return keeps(Op::SumProducts) ? kept(Op::SumProducts) : sumOfProducts(f_, type, a, b);
+    case SumDistances:
+      return keeps(Op::SumDistances) ? kept(Op::SumDistances) : sumOfDistances(f_, type, a, b);
+    case Average: return keeps(Op::Average) ? kept(Op::Average) : average(f_, a, b);
+    case LookUpBytes: return keeps(Op::LookUpBytes) ? kept(Op::LookUpBytes) : lookUpBytes(f_, a, b);
+    case HighProductSigned: return f_.binary(Op::MulHiS, a, b);
+    case HighProductUnsigned: return f_.binary(Op::MulHiU, a, b);
+    case ShiftLeft: return shiftAll(f_, Op::Shl, a, b);
+    case ShiftRight: return shiftAll(f_, Op::LShr, a, b);
+    case ShiftRightSigned: return shiftAll(f_, Op::AShr, a, b);
+    case SignBits: return f_.cast(Op::SignBits, type, a);
   }
-  if (is("pmovmskb")) return f_.cast(Op::SignBits, ir::kI32, a);
-  const Value b = arguments[1];
-  if (is("pslli") || is("psrli") || is("psrai"))
-    return shiftAll(f_, is("pslli") ? Op::Shl : is("psrli") ? Op::LShr : Op::AShr, a, b);
-  if (is("pmulh")) return f_.binary(is("pmulhu") ? Op::MulHiU : Op::MulHiS, a, b);
-
-  const Op op = is("packss")   ? Op::PackS
-                : is("packus") ? Op::PackU
-                : is("pmadd")  ? Op::SumProducts
-                : is("psad")   ? Op::SumDistances
-                : is("pavg")   ? Op::Average
-                               : Op::LookUpBytes;
-  if (!f_.traits().keeps(op, inst.type) || !f_.traits().isLegal(inst.type))
-    return expand(f_, op, inst.type, a, b);
-  return f_.keep({.op = op, .type = inst.type, .args = {a, b}});
+  __builtin_unreachable();
 }
 
 }  // namespace lockstep::isel::lower

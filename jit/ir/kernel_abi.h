@@ -11,6 +11,9 @@ struct Function;
 struct Module;
 enum class Attr : u8;
 
+/// The lanes of a wave, as the intrinsics see it. IR for narrower waves is refused.
+inline constexpr u32 kWaveLanes = 64;
+
 /// How a kernel learns of its launch. Code-object version 6 is the same as 5 in this.
 enum class KernelAbi : u8 { Bare, Mesa, HsaV4, HsaV5 };
 

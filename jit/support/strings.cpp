@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 
 namespace lockstep {
 namespace {
@@ -18,5 +19,15 @@ void appendPiece(std::string& out, std::string_view text) { out += text; }
 void appendPiece(std::string& out, Hex number) { appendDigits(out += "0x", number.value, 16); }
 void appendSigned(std::string& out, i64 number) { appendDigits(out, number, 10); }
 void appendUnsigned(std::string& out, u64 number) { appendDigits(out, number, 10); }
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> pieces;
+  for (const auto piece : std::views::split(text, separator)) pieces.emplace_back(piece.begin(), piece.end());
+  return pieces;
+}
+
+bool listsWord(std::string_view words, std::string_view word) {
+  return !word.empty() && cat(' ', words, ' ').find(cat(' ', word, ' ')) != std::string::npos;
+}
 
 }  // namespace lockstep

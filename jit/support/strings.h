@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "jit/support/bits.h"
 
 namespace lockstep {
@@ -40,5 +41,11 @@ std::string cat(const Pieces&... pieces) {
   append(out, pieces...);
   return out;
 }
+
+/// The pieces between the separators. Empty text has none.
+std::vector<std::string_view> split(std::string_view text, std::string_view separator);
+
+/// Whether `word` is among `words`, which spaces separate.
+bool listsWord(std::string_view words, std::string_view word);
 
 }  // namespace lockstep

@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/elf/elf_file.h"
-#include "targets/amd_processors.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/gcn/resources.h"
+#include "targets/targets.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -25,7 +26,7 @@ using isel::Symbol;
 using Bytes = std::vector<u8>;
 using Kind = KernelArgument::Kind;
 
-constexpr u32 kWaveLanes = 64;
+using ir::kWaveLanes;
 
 /// Writes MessagePack in its widest forms.
 class Packer {
@@ -119,10 +120,10 @@ void packKernel(Packer& out, const std::string& name, const KernelInfo& kernel, 
 
 class CodeObjectWriter {
  public:
-  CodeObjectWriter(isel::Image image, const isel::Target& target)
+  CodeObjectWriter(isel::Image image, const isel::ObjectFormat& format)
       : image_(std::move(image)),
-        file_(target),
-        processor_(*targets::findAmdProcessor(target.format.flags)),
+        file_(format),
+        processor_(targets::findGpu(format.flags)->gpu),
         isMesa_(image_.kernelAbi == KernelInfo::Abi::Mesa) {}
 
   Bytes write() {
@@ -262,7 +263,7 @@ class CodeObjectWriter {
     metadata.array(2);
     metadata.number(1);
     metadata.number(image_.codeObjectVersion >= 5 ? 2 : 1);
-    metadata.entry("amdhsa.target", cat("amdgcn-amd-amdhsa--", processor_.name));
+    metadata.entry("amdhsa.target", cat("amdgcn-amd-amdhsa--", processor_.processor));
     metadata.text("amdhsa.kernels");
     metadata.array(image_.kernels.size());
     for (const Symbol& symbol : image_.symbols) {
@@ -282,7 +283,7 @@ class CodeObjectWriter {
 
   isel::Image image_;
   ElfFile file_;
-  const targets::AmdProcessor& processor_;
+  const targets::GpuFacts& processor_;
   bool isMesa_;
 };
 
@@ -290,8 +291,8 @@ class CodeObjectWriter {
 
 bool isCodeObject(const isel::Image& image) { return image.kernelAbi != KernelInfo::Abi::Bare; }
 
-std::vector<u8> writeCodeObject(isel::Image image, const isel::Target& target) {
-  return CodeObjectWriter(std::move(image), target).write();
+std::vector<u8> writeCodeObject(isel::Image image, const isel::ObjectFormat& format) {
+  return CodeObjectWriter(std::move(image), format).write();
 }
 
 }  // namespace lockstep::runtime

@@ -1,10 +1,7 @@
 #pragma once
 
 #include "isel/image/image.h"
-
-namespace lockstep::isel {
-class Target;
-}
+#include "isel/image/object_format.h"
 
 namespace lockstep::runtime {
 
@@ -13,6 +10,6 @@ bool isCodeObject(const isel::Image& image);
 
 /// Such an image as a relocatable ELF object, with the descriptors and metadata by which its ABI knows
 /// kernels.
-std::vector<u8> writeCodeObject(isel::Image image, const isel::Target& target);
+std::vector<u8> writeCodeObject(isel::Image image, const isel::ObjectFormat& format);
 
 }  // namespace lockstep::runtime

@@ -130,9 +130,9 @@ Bytes lineTable(const isel::Image& image, u64 text) {
 
 }  // namespace
 
-std::vector<u8> writeDebugObject(const isel::Image& image, const isel::Target& target,
+std::vector<u8> writeDebugObject(const isel::Image& image, const isel::ObjectFormat& format,
                                  const SectionAddresses& sections, std::span<const u8> frames) {
-  ElfFile file(target);
+  ElfFile file(format);
   file.addImage(image);
   for (std::size_t i = 0; i < sections.size(); ++i) {
     ElfFile::Section& section = file.sections[1 + i];

@@ -39,7 +39,7 @@ SectionId sectionOfGroup(const isel::Image& image, std::string_view group) {
 }  // namespace
 
 void ElfFile::put(Bytes& out, u64 value, unsigned size) const {
-  appendNumber(out, value, size, target_.traits.layout.bigEndian());
+  appendNumber(out, value, size, format_.isBigEndian);
 }
 
 u32 ElfFile::addString(std::string_view text) {
@@ -99,19 +99,18 @@ void ElfFile::putSymbol(Bytes& out, const Symbol& symbol, bool isSection) {
     putWord(out, symbol.offset);
     putWord(out, symbol.size);
   };
-  const bool isThreadLocal = symbol.isThreadLocal && target_.traits.threadLocals == opt::ThreadLocals::Native;
-  const unsigned type = isSection           ? STT_SECTION
-                        : isThreadLocal     ? STT_TLS
-                        : !isDefined        ? STT_NOTYPE
-                        : symbol.isFunction ? STT_FUNC
-                                            : STT_OBJECT;
+  const unsigned type = isSection                                  ? STT_SECTION
+                        : symbol.isThreadLocal && hasThreadLocals_ ? STT_TLS
+                        : !isDefined                               ? STT_NOTYPE
+                        : symbol.isFunction                        ? STT_FUNC
+                                                                   : STT_OBJECT;
   put(out, addString(symbol.name), 4);
-  if (!target_.format.is64Bit) putExtent();
+  if (!format_.is64Bit) putExtent();
   put(out, binding << 4 | type, 1);
   // As clang makes them. Nothing else in a bare object tells a kernel from a function.
   put(out, symbol.kernel != kNone ? STV_PROTECTED : static_cast<u8>(symbol.visibility), 1);
   put(out, indexOf(symbol.section), 2);
-  if (target_.format.is64Bit) putExtent();
+  if (format_.is64Bit) putExtent();
 }
 
 std::vector<u32> ElfFile::addImage(const isel::Image& image) {
@@ -126,12 +125,12 @@ std::vector<u32> ElfFile::addImage(const isel::Image& image) {
   firstNamed_ += signatures.size();
 
   Section table{".symtab", SHT_SYMTAB, 0, wordSize()};
-  table.entrySize = target_.format.is64Bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+  table.entrySize = format_.is64Bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
   table.bytes.resize(table.entrySize);
-  for (u8 i = 0; i < isel::kSectionCount && !target_.format.explicitAddends; ++i) {
+  for (u8 i = 0; i < isel::kSectionCount && !format_.explicitAddends; ++i) {
     putSymbol(table.bytes, {.section = SectionId{i}, .binding = Symbol::Binding::Local}, true);
   }
-  for (u32 i = 0; i < image.named.size() && !target_.format.explicitAddends; ++i)
+  for (u32 i = 0; i < image.named.size() && !format_.explicitAddends; ++i)
     putSymbol(table.bytes, {.section = isel::Image::namedId(i), .binding = Symbol::Binding::Local}, true);
   // A group goes by the name of a symbol, which may have to be made for it.
   std::set<std::string_view> taken;
@@ -169,7 +168,7 @@ ElfFile::Bytes ElfFile::finish() {
   for (const Section& section : sections) names.push_back(section.name.empty() ? 0 : addString(section.name));
   sections.back().bytes = strings_;
 
-  const unsigned headerSize = target_.format.is64Bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+  const unsigned headerSize = format_.is64Bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
   Bytes file(headerSize);
   Bytes headers;
   for (std::size_t i = 0; i < sections.size(); ++i) {
@@ -189,16 +188,16 @@ ElfFile::Bytes ElfFile::finish() {
   file.resize(alignUp(file.size(), wordSize()));
 
   Bytes header{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3};
-  put(header, target_.format.is64Bit ? ELFCLASS64 : ELFCLASS32, 1);
-  put(header, target_.traits.layout.bigEndian() ? ELFDATA2MSB : ELFDATA2LSB, 1);
+  put(header, format_.is64Bit ? ELFCLASS64 : ELFCLASS32, 1);
+  put(header, format_.isBigEndian ? ELFDATA2MSB : ELFDATA2LSB, 1);
   put(header, EV_CURRENT, 1);
   put(header, isGnu_ ? ELFOSABI_GNU : ELFOSABI_NONE, 1);
   header.resize(EI_NIDENT);
   put(header, ET_REL, 2);
-  put(header, target_.format.machine, 2);
+  put(header, format_.machine, 2);
   put(header, EV_CURRENT, 4);
   for (const u64 word : {u64{0}, u64{0}, file.size()}) putWord(header, word);
-  put(header, target_.format.flags, 4);
+  put(header, format_.flags, 4);
   const u64 count = sections.size();
   for (const u64 half : {u64{headerSize}, u64{0}, u64{0}, headers.size() / count, count, count - 1})
     put(header, half, 2);

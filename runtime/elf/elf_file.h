@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "isel/image/image.h"
-#include "isel/target.h"
+#include "isel/image/object_format.h"
 
 namespace lockstep::runtime {
 
@@ -28,9 +28,11 @@ class ElfFile {
     u64 address = 0;
   };
 
-  explicit ElfFile(const isel::Target& target) : target_(target) {}
+  /// Only an object for a linker has thread-local symbols. In a loaded image they name plain variables.
+  explicit ElfFile(const isel::ObjectFormat& format, bool hasThreadLocals = false)
+      : format_(format), hasThreadLocals_(hasThreadLocals) {}
 
-  unsigned wordSize() const { return target_.format.is64Bit ? 8 : 4; }
+  unsigned wordSize() const { return format_.is64Bit ? 8 : 4; }
   void put(Bytes& out, u64 value, unsigned size) const;
   void putWord(Bytes& out, u64 value) const { put(out, value, wordSize()); }
 
@@ -55,7 +57,8 @@ class ElfFile {
   u32 addString(std::string_view text);
   void putSymbol(Bytes& out, const isel::Symbol& symbol, bool isSection = false);
 
-  const isel::Target& target_;
+  const isel::ObjectFormat& format_;
+  bool hasThreadLocals_;
   u32 firstNamed_ = kSymbolTable + 1;
   std::map<u32, u32> groupOf_;
   bool isGnu_ = false;  // Linkers heed a retained section only in such a file.

@@ -16,8 +16,7 @@ using Bytes = std::vector<u8>;
 
 class ElfWriter {
  public:
-  ElfWriter(const isel::Image& image, const isel::Target& target)
-      : image_(image), target_(target), format_(target.format) {}
+  ElfWriter(const isel::Image& image, const isel::ObjectFormat& format) : image_(image), format_(format) {}
 
   Bytes write() {
     numbers_ = file_.addImage(image_);
@@ -52,7 +51,7 @@ class ElfWriter {
       const bool isLocal = symbol.binding == Symbol::Binding::Local && !symbol.isThreadLocal;
       u8* place = &sections_[content].bytes[relocation.offset];
       if (isLocal && relocation.type == format_.relativeCall && file_.indexOf(symbol.section) == content) {
-        target_.relocate(relocation.type, place, relocation.offset, symbol.offset + relocation.addend);
+        format_.relocate(relocation.type, place, relocation.offset, symbol.offset + relocation.addend);
         continue;
       }
       const u64 number =
@@ -62,7 +61,7 @@ class ElfWriter {
       if (hasAddends) {
         file_.putWord(table.bytes, relocation.addend);
       } else {
-        target_.relocate(relocation.type, place, 0, relocation.addend + (isLocal ? symbol.offset : 0));
+        format_.relocate(relocation.type, place, 0, relocation.addend + (isLocal ? symbol.offset : 0));
       }
     }
     sections_.push_back(std::move(table));
@@ -93,17 +92,16 @@ class ElfWriter {
   }
 
   const isel::Image& image_;
-  const isel::Target& target_;
   const isel::ObjectFormat& format_;
-  ElfFile file_{target_};
+  ElfFile file_{format_, true};
   std::vector<ElfFile::Section>& sections_ = file_.sections;
   std::vector<u32> numbers_;
 };
 
 }  // namespace
 
-std::vector<u8> writeElf(const isel::Image& image, const isel::Target& target) {
-  return isCodeObject(image) ? writeCodeObject(image, target) : ElfWriter(image, target).write();
+std::vector<u8> writeElf(const isel::Image& image, const isel::ObjectFormat& format) {
+  return isCodeObject(image) ? writeCodeObject(image, format) : ElfWriter(image, format).write();
 }
 
 }  // namespace lockstep::runtime

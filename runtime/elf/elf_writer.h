@@ -1,14 +1,11 @@
 #pragma once
 
 #include "isel/image/image.h"
-
-namespace lockstep::isel {
-class Target;
-}
+#include "isel/image/object_format.h"
 
 namespace lockstep::runtime {
 
 /// `image` as a relocatable ELF object.
-std::vector<u8> writeElf(const isel::Image& image, const isel::Target& target);
+std::vector<u8> writeElf(const isel::Image& image, const isel::ObjectFormat& format);
 
 }  // namespace lockstep::runtime

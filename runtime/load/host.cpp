@@ -22,8 +22,7 @@ ir::GlobalId findSymbol(const ir::Module& module, std::string_view name) {
 
 Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, const ir::Module& module) {
   const targets::TargetSpec* spec = targets::find(name);
-  if (spec == nullptr || spec->family != targets::Family::X86 ||
-      (spec->features & ~targets::host().features) != 0) {
+  if (spec == nullptr || !spec->isNative() || (spec->features & ~targets::host().features) != 0) {
     return Error(Error::Kind::BadInput, cat("this process cannot run code for the target '", name, '\''));
   }
   if (!__builtin_cpu_supports("sse4.1"))

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isel/target.h"
+#include "isel/image/object_format.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::runtime {
@@ -28,12 +28,12 @@ std::vector<u64> symbolAddresses(const isel::Image& image, const SectionAddresse
   return addresses;
 }
 
-std::optional<Error> linkSection(const isel::Image& image, const isel::Target& target,
+std::optional<Error> linkSection(const isel::Image& image, const isel::ObjectFormat& format,
                                  const isel::Section& section, u8* bytes, u64 address,
                                  const Redirect& addressFor) {
   std::ranges::copy(section.bytes, bytes);
   for (const isel::Relocation& relocation : section.relocations) {
-    if (!target.relocate(relocation.type, bytes + relocation.offset, address + relocation.offset,
+    if (!format.relocate(relocation.type, bytes + relocation.offset, address + relocation.offset,
                          addressFor(relocation) + relocation.addend)) {
       return Error(Error::Kind::Unsupported, cat("a relocation of type ", relocation.type, " cannot reach @",
                                                  image.symbols[relocation.symbol].name));
@@ -42,12 +42,12 @@ std::optional<Error> linkSection(const isel::Image& image, const isel::Target& t
   return std::nullopt;
 }
 
-std::optional<Error> link(const isel::Image& image, const isel::Target& target,
+std::optional<Error> link(const isel::Image& image, const isel::ObjectFormat& format,
                           const SectionAddresses& sections, std::span<const u64> symbols, u64 base,
                           std::span<u8> memory, const Redirect& redirect) {
   const Redirect direct = [&](const isel::Relocation& relocation) { return symbols[relocation.symbol]; };
   for (std::size_t i = 0; i < sections.size(); ++i) {
-    if (auto error = linkSection(image, target, image.sections[i], memory.data() + (sections[i] - base),
+    if (auto error = linkSection(image, format, image.sections[i], memory.data() + (sections[i] - base),
                                  sections[i], redirect ? redirect : direct))
       return error;
   }

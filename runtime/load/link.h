@@ -5,10 +5,7 @@
 #include <span>
 
 #include "isel/image/image.h"
-
-namespace lockstep::isel {
-class Target;
-}
+#include "isel/image/object_format.h"
 
 namespace lockstep::runtime {
 
@@ -25,12 +22,12 @@ std::vector<u64> symbolAddresses(const isel::Image& image, const SectionAddresse
 using Redirect = std::function<u64(const isel::Relocation&)>;
 
 /// Copies one section to `bytes`, which will live at `address`, and applies its relocations.
-std::optional<Error> linkSection(const isel::Image& image, const isel::Target& target,
+std::optional<Error> linkSection(const isel::Image& image, const isel::ObjectFormat& format,
                                  const isel::Section& section, u8* bytes, u64 address,
                                  const Redirect& addressFor);
 
 /// Copies the sections into `memory`, which is zeroed and will live at `base`, and applies the relocations.
-std::optional<Error> link(const isel::Image& image, const isel::Target& target,
+std::optional<Error> link(const isel::Image& image, const isel::ObjectFormat& format,
                           const SectionAddresses& sections, std::span<const u64> symbols, u64 base,
                           std::span<u8> memory, const Redirect& redirect = {});
 

@@ -8,11 +8,10 @@
 
 #include <cstring>
 
-#include "isel/target.h"
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/load/own_routines.h"
-#include "targets/x86/target.h"
+#include "targets/x86/object_format.h"
 
 namespace lockstep::runtime {
 namespace {
@@ -21,9 +20,9 @@ using isel::SectionId;
 
 constexpr u64 kEndMarkBytes = 4;
 
-const isel::Target& x86() {
-  static const isel::Target* const target = targets::x86::createTarget(targets::host()).release();
-  return *target;
+const isel::ObjectFormat& x86() {
+  static const auto* const format = new isel::ObjectFormat(targets::x86::objectFormat());
+  return *format;
 }
 
 void* enterClosure(u64, u64, u64, const std::function<void*()>* closure) { return (*closure)(); }

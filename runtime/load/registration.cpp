@@ -79,7 +79,7 @@ std::optional<Error> tellProfiler(const isel::Image& image, u64 text) {
 }  // namespace
 
 Result<std::unique_ptr<Registration>> Registration::create(const isel::Image& image,
-                                                           const isel::Target& target,
+                                                           const isel::ObjectFormat& format,
                                                            const SectionAddresses& sections,
                                                            std::span<const u8> frames, Observers observers) {
   const ForkGate gate;
@@ -88,7 +88,7 @@ Result<std::unique_ptr<Registration>> Registration::create(const isel::Image& im
     if (auto error = tellProfiler(image, sections[0])) return *error;
   }
   if (observers.debugger) {
-    made->object_ = writeDebugObject(image, target, sections, frames);
+    made->object_ = writeDebugObject(image, format, sections, frames);
     made->entry_ = {.object = made->object_.data(), .size = made->object_.size()};
     tellDebugger(DebuggerList::kRegister, made->entry_);
   }

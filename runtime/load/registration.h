@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "isel/image/object_format.h"
 #include "runtime/load/link.h"
 
 namespace lockstep::runtime {
@@ -16,7 +17,8 @@ struct Observers {
 class Registration {
  public:
   /// `frames` is the image's `.eh_frame` in its final place, with an end mark.
-  static Result<std::unique_ptr<Registration>> create(const isel::Image& image, const isel::Target& target,
+  static Result<std::unique_ptr<Registration>> create(const isel::Image& image,
+                                                      const isel::ObjectFormat& format,
                                                       const SectionAddresses& sections,
                                                       std::span<const u8> frames, Observers observers);
   Registration() = default;

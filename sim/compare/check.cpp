@@ -193,8 +193,8 @@ Error errorFrom(const Message& message) {
 
 reference::Platform platformOf(const targets::TargetSpec* target) {
   return {.isGpu = target && target->isGpu(),
-          .flushesSingles = target && target->family == targets::Family::R600,
-          .invertsQuietBit = target && target->family == targets::Family::Mips};
+          .flushesSingles = target && target->flushesSingles,
+          .invertsQuietBit = target && target->invertsQuietBit};
 }
 
 void sortVerdicts(std::span<Verdict> verdicts, std::span<const Source> sources) {
@@ -207,7 +207,7 @@ void sortVerdicts(std::span<Verdict> verdicts, std::span<const Source> sources) 
 void check(std::span<const Source> sources, const CheckOptions& options, const Listener& listener) {
   const std::vector<Job> jobs = divide(sources, options);
   for (const targets::TargetSpec* target : options.targets) {
-    if (target && !target->isGpu() && target->family != targets::Family::X86) sim::unicorn::preload();
+    if (target && target->isGuest()) sim::unicorn::preload();
   }
   std::vector<u32> unfinished(sources.size());
   for (const Job& job : jobs) ++unfinished[job.source];

@@ -83,7 +83,7 @@ Result<Runner::Storage> Runner::allocate(u64 size, u64 alignment, unsigned space
   Storage storage{.space = space};
   if (!target_.isGpu()) {
     storage.before = std::max(alignment, kMargin);
-    storage.after = alignUp(size, alignment) - size + (target_.family == targets::Family::X86 ? 0 : kMargin);
+    storage.after = alignUp(size, alignment) - size + (target_.isNative() ? 0 : kMargin);
   }
   const Result<u64> start =
       machine_.allocate(std::max<u64>(storage.before + size + storage.after, 1), alignment, space);

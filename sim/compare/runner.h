@@ -2,13 +2,14 @@
 
 #include <unordered_map>
 
+#include "jit/ir/kernel_abi.h"
 #include "sim/compare/cases.h"
 #include "sim/compare/thunks.h"
 #include "sim/machine.h"
 
 namespace lockstep::compare {
 
-inline constexpr unsigned kWaveLanes = 64;
+using ir::kWaveLanes;
 
 /// Puts cases on a machine, calls their thunk, and reads back what they did.
 class Runner {

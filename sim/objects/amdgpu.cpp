@@ -10,7 +10,6 @@
 #include "sim/objects/amdgpu_metadata.h"
 #include "sim/objects/amdgpu_relocations.h"
 #include "sim/objects/dwarf_lines.h"
-#include "targets/amd_processors.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
 #include "targets/r600/instruction.h"
@@ -46,8 +45,7 @@ bool isMesaKernel(const Object& object, std::size_t symbol) {
 
 /// Null if the file does not say, as when llc runs without -mcpu.
 const targets::TargetSpec* namedTarget(const Object& object) {
-  if (const targets::AmdProcessor* named = targets::findAmdProcessor(object.flags))
-    return targets::find(named->target);
+  if (const targets::TargetSpec* named = targets::findGpu(object.flags)) return targets::find(named->name);
   if (static_cast<u8>(object.flags) != 0)
     badInput("it is for the AMD processor ", Hex{object.flags & 255},
              "; Lockstep runs gfx6 to gfx8, and Evergreen");
@@ -55,10 +53,11 @@ const targets::TargetSpec* namedTarget(const Object& object) {
   for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
     const u32 major = Record(object.image, object.image.symbols[i], kMesaHeaderBytes).at(10, 2);
-    const auto named = std::ranges::find(targets::amdProcessors(), major, &targets::AmdProcessor::major);
-    if (major == 0 || named == targets::amdProcessors().end())
+    const auto named =
+        std::ranges::find(targets::gpus(), major, [](const auto* row) { return row->gpu.major; });
+    if (major == 0 || named == targets::gpus().end())
       badInput("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
-    return targets::find(named->target);
+    return *named;
   }
   return nullptr;
 }
@@ -66,7 +65,7 @@ const targets::TargetSpec* namedTarget(const Object& object) {
 const targets::TargetSpec* chooseTarget(const Object& object, const targets::TargetSpec* wanted) {
   if (object.machine != EM_AMDGPU || object.isBigEndian) badInput("it is not an object for an AMD GPU");
   const targets::TargetSpec* named = namedTarget(object);
-  if (wanted && (named ? named->name != wanted->name : wanted->family != targets::Family::Gcn))
+  if (wanted && (named ? named->name != wanted->name : !wanted->hasCodeObjects))
     badInput("it holds code for ", named ? named->name : "GCN", ", not for ", wanted->name);
   if (!named && !wanted) badInput("it does not name its processor; choose one with -t");
   return named ? named : wanted;
@@ -226,9 +225,9 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
   try {
     const targets::TargetSpec* target = chooseTarget(object, wanted);
     const auto variables = keepsLines ? readLines(bytes, object) : std::vector<FunctionVariables>();
-    if (target->family == targets::Family::Gcn && object.osAbi == kHsaAbi) {
+    if (target->hasCodeObjects && object.osAbi == kHsaAbi) {
       readHsaKernels(object, target->generation);
-    } else if (target->family == targets::Family::Gcn && object.osAbi == kMesaAbi) {
+    } else if (target->hasCodeObjects && object.osAbi == kMesaAbi) {
       readMesaKernels(object, target->generation);
     } else {
       readBareKernels(object, *target);

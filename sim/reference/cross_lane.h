@@ -3,11 +3,12 @@
 #include <array>
 
 #include "jit/ir/intrinsics.h"
+#include "jit/ir/kernel_abi.h"
 #include "sim/reference/lane.h"
 
 namespace lockstep::reference {
 
-inline constexpr unsigned kWaveLanes = 64;
+using ir::kWaveLanes;
 
 /// One work-item's part in an operation on a whole wave.
 struct Participant {

@@ -1,5 +1,6 @@
 #include "sim/reference/x86.h"
 
+#include "jit/ir/x86_intrinsics.h"
 #include "jit/support/strings.h"
 #include "sim/reference/arithmetic.h"
 
@@ -89,53 +90,38 @@ Lane signMask(const Operands& in, unsigned /*i*/) {
   return mask;
 }
 
-struct Instruction {
-  std::string_view name;
-  unsigned sourceWidth;
-  unsigned width;
-  Lane (*element)(const Operands&, unsigned);
-};
+using Element = Lane (*)(const Operands&, unsigned);
 
-constexpr Instruction kInstructions[] = {
-    {"packsswb", 16, 8, pack<true>},
-    {"packssdw", 32, 16, pack<true>},
-    {"packuswb", 16, 8, pack<false>},
-    {"packusdw", 32, 16, pack<false>},
-    {"pmadd.wd", 16, 32, multiplyAdd},
-    {"psad.bw", 8, 64, sumOfDifferences},
-    {"pmulh.w", 16, 16, multiplyHigh<true>},
-    {"pmulhu.w", 16, 16, multiplyHigh<false>},
-    {"pavg.b", 8, 8, average},
-    {"pavg.w", 16, 16, average},
-    {"pshuf.b", 8, 8, shuffleBytes},
-    {"pslli.w", 16, 16, shift<Op::Shl>},
-    {"pslli.d", 32, 32, shift<Op::Shl>},
-    {"pslli.q", 64, 64, shift<Op::Shl>},
-    {"psrli.w", 16, 16, shift<Op::LShr>},
-    {"psrli.d", 32, 32, shift<Op::LShr>},
-    {"psrli.q", 64, 64, shift<Op::LShr>},
-    {"psrai.w", 16, 16, shift<Op::AShr>},
-    {"psrai.d", 32, 32, shift<Op::AShr>},
-    {"pmovmskb", 8, 32, signMask},
-};
+Element elementOf(ir::X86Operation operation) {
+  using ir::X86Operation;
+  switch (operation) {
+    case X86Operation::PackSigned: return pack<true>;
+    case X86Operation::PackUnsigned: return pack<false>;
+    case X86Operation::SumProducts: return multiplyAdd;
+    case X86Operation::SumDistances: return sumOfDifferences;
+    case X86Operation::HighProductSigned: return multiplyHigh<true>;
+    case X86Operation::HighProductUnsigned: return multiplyHigh<false>;
+    case X86Operation::Average: return average;
+    case X86Operation::LookUpBytes: return shuffleBytes;
+    case X86Operation::ShiftLeft: return shift<Op::Shl>;
+    case X86Operation::ShiftRight: return shift<Op::LShr>;
+    case X86Operation::ShiftRightSigned: return shift<Op::AShr>;
+    case X86Operation::SignBits: return signMask;
+  }
+  __builtin_unreachable();
+}
 
 }  // namespace
 
 void runX86(ir::Intrinsic id, std::span<const Lane> a, std::span<const Lane> b, std::span<Lane> out,
             unsigned width) {
-  const std::string_view spelling = info(id).spelling;
-  const std::size_t bits = a.size() * a[0].width();
-  for (const Instruction& instruction : kInstructions) {
-    if (spelling.find(instruction.name) == std::string_view::npos) continue;
-    if (a[0].width() != instruction.sourceWidth || width != instruction.width || bits % kHalfBits != 0 ||
-        (!b.empty() && out.size() * width != bits)) {
-      break;
-    }
-    for (unsigned i = 0; i < out.size(); ++i)
-      out[i] = convert(Op::Trunc, 0, instruction.element({a, b, width}, i), width);
-    return;
+  const ir::X86Intrinsic& row = x86Intrinsic(id);
+  if (a[0].width() != row.laneBits || a.size() != row.operandType().lanes() || width != row.resultLaneBits ||
+      out.size() != row.resultType().lanes()) {
+    notSupported(cat("llvm.", info(id).spelling, " with these types"));
   }
-  notSupported(cat("llvm.", spelling, " with these types"));
+  const Element element = elementOf(row.operation);
+  for (unsigned i = 0; i < out.size(); ++i) out[i] = convert(Op::Trunc, 0, element({a, b, width}, i), width);
 }
 
 }  // namespace lockstep::reference

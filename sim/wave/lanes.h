@@ -3,11 +3,12 @@
 #include <array>
 #include <bit>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/bits.h"
 
 namespace lockstep::sim::wave {
 
-inline constexpr unsigned kLanes = 64;
+inline constexpr unsigned kLanes = ir::kWaveLanes;
 
 /// One bit for each lane.
 using Mask = u64;

@@ -9,7 +9,7 @@
 #include "sim/wave/dispatch.h"
 #include "sim/wave/gcn/family.h"
 #include "sim/wave/r600/family.h"
-#include "targets/backends.h"
+#include "targets/object_formats.h"
 
 namespace lockstep::sim::wave {
 namespace {
@@ -43,12 +43,22 @@ u64 placeSections(const isel::Image& image, u64 start, runtime::SectionAddresses
   return end;
 }
 
+std::unique_ptr<Family> createFamily(const targets::TargetSpec& target) {
+  switch (target.family) {
+    case targets::Family::Gcn: return gcn::createFamily(target);
+    case targets::Family::R600: return r600::createFamily(target);
+    case targets::Family::X86:
+    case targets::Family::Sparc:
+    case targets::Family::Mips: break;
+  }
+  internalError(cat(target.name, " has no waves"));
+}
+
 }  // namespace
 
 WaveMachine::WaveMachine(const targets::TargetSpec& target)
     : target_(target),
-      family_(target.family == targets::Family::Gcn ? gcn::createFamily(target.generation)
-                                                    : r600::createFamily()),
+      family_(createFamily(target)),
       layout_(target.dataLayout()),
       global_("global", family_->globalStart, family_->globalEnd, kGlobalGap),
       local_("local", 0, family_->localBytes, 0) {}
@@ -77,10 +87,9 @@ std::optional<Error> WaveMachine::load(const isel::Image& image) {
       if (isMissing && unresolved_.empty()) unresolved_ = symbol.name;
     }
   }
-  const Result<std::unique_ptr<isel::Target>> backend = targets::createBackend(target_);
-  if (!backend) return backend.error();
   std::vector<u8> linked(sections.back() - start);
-  if (std::optional<Error> error = runtime::link(image, **backend, sections, addresses_, start, linked))
+  if (std::optional<Error> error =
+          runtime::link(image, targets::objectFormatOf(target_), sections, addresses_, start, linked))
     return error;
 
   for (std::size_t i = 0; i < sections.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/library/library.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -15,7 +16,7 @@ namespace {
 
 using enum Opcode;
 
-constexpr u32 kWaveSize = 64;
+using ir::kWaveLanes;
 constexpr Operand kAllOnes = inlineInteger(-1);
 
 // A plain function's scalars. The allocator's units go to the free ones first.
@@ -92,7 +93,7 @@ void Frame::placeScalarSlots(const isel::MachineFunction& machine) {
     if (hosts_[i] == i && holdsScalars(machine.slots[i]))
       places_[i] = std::exchange(lanes, lanes + machine.slots[i].size / 4);
   }
-  while (kWaveSize * laneVgprs_.size() < lanes) laneVgprs_.push_back(takeVgpr());
+  while (kWaveLanes * laneVgprs_.size() < lanes) laneVgprs_.push_back(takeVgpr());
 }
 
 void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
@@ -153,7 +154,7 @@ void Frame::enter() {
   } else {
     code_.add(v_lshrrev_b32, {frameVgpr_, inlineInteger(6), kStackPointer});
   }
-  const u32 below = info_.contiguousFrames ? kWaveSize * stackBytes_ : stackBytes_;
+  const u32 below = info_.contiguousFrames ? kWaveLanes * stackBytes_ : stackBytes_;
   if (below != 0) code_.add(v_add_i32, {frameVgpr_, kVcc, code_.number(below), frameVgpr_});
 }
 
@@ -196,7 +197,7 @@ void Frame::restoreAfterCall() {
 }
 
 void Frame::call(Operand callee) {
-  const u32 bytes = kWaveSize * (stackBytes_ + frameBytes_);
+  const u32 bytes = kWaveLanes * (stackBytes_ + frameBytes_);
   if (bytes != 0) code_.add(s_add_u32, {kStackPointer, kStackPointer, code_.number(bytes)});
   code_.add(s_swappc_b64, {kReturnAddress, callee});
   if (bytes != 0) code_.add(s_sub_u32, {kStackPointer, kStackPointer, code_.number(bytes)});
@@ -222,7 +223,7 @@ void Frame::transferKeptVgprs(bool isLoad) {
 
 void Frame::accessStack(Operand vgpr, u32 offset, bool isLoad) {
   const u32 far = offset & ~kMaxBufferOffset;
-  if (far != 0) code_.add(s_add_u32, {code_.temporary, kStackPointer, code_.number(kWaveSize * far)});
+  if (far != 0) code_.add(s_add_u32, {code_.temporary, kStackPointer, code_.number(kWaveLanes * far)});
   code_.add({.opcode = isLoad ? buffer_load_dword : buffer_store_dword,
              .result = isLoad ? vgpr : kAbsent,
              .sources = {kAbsent, isLoad ? kAbsent : vgpr, 0, far != 0 ? code_.temporary : kStackPointer},
@@ -230,8 +231,8 @@ void Frame::accessStack(Operand vgpr, u32 offset, bool isLoad) {
 }
 
 void Frame::moveLane(Operand sgpr, u32 lane, bool isRead) {
-  const Operand vgpr = laneVgprs_[lane / kWaveSize];
-  const Operand which = inlineInteger(lane % kWaveSize);
+  const Operand vgpr = laneVgprs_[lane / kWaveLanes];
+  const Operand which = inlineInteger(lane % kWaveLanes);
   isRead ? code_.add(v_readlane_b32, {sgpr, vgpr, which}) : code_.add(v_writelane_b32, {vgpr, sgpr, which});
 }
 
@@ -249,7 +250,7 @@ void Frame::access(Instruction inst, const MachineOperand& slot) {
   const u32 offset = places_[hosts_[slot.id]] + slot.value;
   const u32 far = offset & ~kMaxBufferOffset;
   if (far != 0)
-    code_.add(s_mov_b32, {code_.temporary, code_.number(info_.contiguousFrames ? far : kWaveSize * far)});
+    code_.add(s_mov_b32, {code_.temporary, code_.number(info_.contiguousFrames ? far : kWaveLanes * far)});
   inst.sources[kAddress] = frameVgpr_;
   inst.sources[kResource] = descriptor_;
   inst.sources[kScalarOffset] = far != 0 ? code_.temporary : kZero;
@@ -259,7 +260,7 @@ void Frame::access(Instruction inst, const MachineOperand& slot) {
 }
 
 void Frame::stackEnd(Operand result) {
-  const Operand bytes = code_.number(kWaveSize * (stackBytes_ + frameBytes_));
+  const Operand bytes = code_.number(kWaveLanes * (stackBytes_ + frameBytes_));
   info_.isKernel ? code_.add(s_mov_b32, {result, bytes})
                  : code_.add(s_add_u32, {result, kStackPointer, bytes});
 }

@@ -4,6 +4,7 @@
 #include "isel/image/kernel.h"
 #include "isel/machine_ir.h"
 #include "targets/gcn/instruction.h"
+#include "targets/gcn/object_format.h"
 
 /// What selection and the finishing passes agree on.
 ///
@@ -38,17 +39,6 @@ inline constexpr u32 kStackAlignment = 16;
 inline constexpr u32 kMaxBufferOffset = 4095;
 /// The last word of a descriptor for plain memory.
 inline constexpr u32 kPlainBufferFormat = 0xf000;
-
-enum RelocationType : u8 {
-  kAbs32Low = 1,
-  kAbs32High = 2,
-  kAbs64 = 3,
-  kRel32 = 4,
-  kRel64 = 5,
-  kAbs32 = 6,
-  kRel32Low = 10,
-  kRel32High = 11
-};
 
 enum Pseudo : u8 {
   kBranchOnScc = isel::kFirstTargetOpcode,  ///< true block, false block

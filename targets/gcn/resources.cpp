@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/ir/attributes.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "targets/gcn/kernel_config.h"
@@ -10,7 +11,7 @@
 namespace lockstep::targets::gcn {
 namespace {
 
-constexpr u32 kWaveLanes = 64;
+using ir::kWaveLanes;
 /// A group's waves share so many register files, and each wave takes its registers by fours.
 constexpr u32 kFiles = 4;
 constexpr u32 kVgprsInFile = 256;

@@ -1,11 +1,9 @@
 #include "targets/gcn/target.h"
 
-#include <cstring>
-
-#include "targets/amd_processors.h"
 #include "targets/gcn/code.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/expansions.h"
+#include "targets/gcn/object_format.h"
 #include "targets/gcn/resources.h"
 #include "targets/gcn/selector.h"
 
@@ -93,15 +91,7 @@ class Target final : public isel::Target {
       if (!isKeptVgpr(number)) clobbered.add(kV0 + number);
     }
 
-    format = {.machine = 224,
-              .flags = amdProcessorOf(spec).elfMachine,
-              .is64Bit = true,
-              .explicitAddends = false,
-              .absolute32 = kAbs32,
-              .relative32 = kRel32,
-              .absolute64 = kAbs64,
-              .padding = {0x00, 0x00, 0x80, 0xbf},
-              .comment = ";"};
+    format = objectFormat(spec);
     opcodeName = nameOf;
   }
 
@@ -111,23 +101,6 @@ class Target final : public isel::Target {
 
   void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs) const override {
     gcn::provideFor(kernel, needs, generation_, traits.linking);
-  }
-
-  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
-    if (type == kRel32 || type == kRel64 || type == kRel32Low || type == kRel32High) value -= address;
-    switch (type) {
-      case kAbs32High:
-      case kRel32High:
-        if (address != 0) value >>= 32;  // An object file holds the addend whole.
-        [[fallthrough]];
-      case kAbs32:
-      case kAbs32Low:
-      case kRel32:
-      case kRel32Low: std::memcpy(place, &value, 4); return true;
-      case kAbs64:
-      case kRel64: std::memcpy(place, &value, 8); return true;
-      default: return false;
-    }
   }
 
  private:

@@ -1,21 +1,16 @@
 #include "targets/mips/mips.h"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "isel/risc/expansions.h"
-#include "jit/support/strings.h"
 #include "targets/mips/instructions.h"
+#include "targets/mips/object_format.h"
 
 namespace lockstep::targets::mips {
 namespace {
 
 using namespace isel;
-
-constexpr u32 kO32Flag = 0x1000;
-constexpr u32 kRelative32 = 248;  // R_MIPS_PC32, which <elf.h> lacks.
 
 /// Leaves rotations and misaligned words to the selector.
 class MipsExpansions : public risc::RiscExpansions {
@@ -102,41 +97,11 @@ class MipsTarget : public Target {
     registers.clobbers = {{}, all - kCalleeSaved, all, RegSet::of({kAc0})};
     opcodeName = [](u16 opcode) { return instructions().nameOf(opcode); };
 
-    format.machine = EM_MIPS;
-    format.flags = EF_MIPS_ARCH_32R2 | kO32Flag | EF_MIPS_NOREORDER | EF_MIPS_CPIC;
-    format.explicitAddends = false;
-    format.absolute32 = R_MIPS_32;
-    format.relative32 = kRelative32;
-    format.preamble = cat("\t.set mips32r2\n",
-                          spec.has(kDspR2) ? "\t.set dspr2\n"
-                          : hasDsp         ? "\t.set dsp\n"
-                                           : "",
-                          "\t.set noreorder\n\t.set nomacro\n\t.set noat\n");
+    format = objectFormat(spec);
   }
 
   std::unique_ptr<Generator> createGenerator(const Globals& globals) const override {
     return std::make_unique<MipsGenerator>(*this, spec_, globals);
-  }
-
-  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
-    const auto patch = [&](u64 field, unsigned bits) {
-      risc::patchWord(place, field, bits, traits.layout.bigEndian());
-    };
-    switch (type) {
-      case R_MIPS_32: patch(value, 32); return true;
-      case kRelative32: patch(value - address, 32); return true;
-      case R_MIPS_HI16: patch((value + 0x8000) >> 16, 16); return true;
-      case R_MIPS_LO16: patch(value, 16); return true;
-      case R_MIPS_26: patch(value >> 2, 26); return (address + 4) >> 28 == value >> 28;
-      case R_MIPS_PC16: patch((value - address) >> 2, 16); return fitsSigned(value - address, 18);
-      // An object leaves these to its linker, and has no addend for them.
-      case R_MIPS_TLS_TPREL_HI16:
-      case R_MIPS_TLS_TPREL_LO16:
-      case R_MIPS_TLS_GOTTPREL: return address == 0 && value == 0;
-      case R_MIPS_NONE:
-      case R_MIPS_JALR: return true;
-      default: return false;
-    }
   }
 
  private:

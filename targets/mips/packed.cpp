@@ -222,7 +222,7 @@ class Packer : public opt::Rewriter {
         const Inst& element =
             inst.op == Op::Aggregate ? source()[source().operands(inst)[i * perWord + lane]] : inst;
         const u64 number = element.op == Op::Const ? element.constant() & lowMask(bits) : 0;
-        word |= number << bits * (spec_.has(kBigEndianMips) ? perWord - 1 - lane : lane);
+        word |= number << bits * (spec_.isBigEndian() ? perWord - 1 - lane : lane);
       }
       words[i] = f_.constant(ir::kI32, word);
     }

@@ -21,10 +21,10 @@ unsigned onesIn(u64 number) { return std::popcount(number); }
 class MipsSelector : public risc::RowSelector {
  public:
   MipsSelector(const TargetSpec& spec, ControlReads& reads)
-      : RowSelector(instructions(), kO32, spec.has(kBigEndianMips)),
+      : RowSelector(instructions(), kO32, spec.isBigEndian()),
         reads_(reads),
         hasDsp_(spec.has(kDsp)),
-        topByte_(spec.has(kBigEndianMips) ? 0 : 3) {}
+        topByte_(spec.isBigEndian() ? 0 : 3) {}
 
  private:
   /// A condition as a register, or the float code, that is not zero, or else is zero, when it holds.

@@ -6,6 +6,7 @@
 //   Loop:  LOOP_START_DX10, body, ALU_PUSH_BEFORE, JUMP, LOOP_BREAK, POP, moves, END_LOOP, moves
 #include <algorithm>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "targets/r600/program.h"
@@ -22,7 +23,7 @@ constexpr u32 kProgramAlignment = 256;
 constexpr u32 kMaxFrameBytes = 1 << 20;
 constexpr u32 kMaxStackEntries = 255;
 constexpr u32 kPushesPerEntry = 4;
-constexpr u32 kLanes = 64;
+using ir::kWaveLanes;
 
 Source gpr(unsigned unit) { return {static_cast<u16>(unit / kChannels), static_cast<u8>(unit % kChannels)}; }
 
@@ -88,7 +89,7 @@ class Finisher {
   void findFrame() {
     alu(MBCNT_32LO_ACCUM_PREV_INT, kStoreIndex, {Literal{~u32{0}}});
     alu(MBCNT_32HI_INT, kFrameBytes, {Literal{~u32{0}}});
-    alu(MULADD_UINT24, kLaneNumber, {Source{kWaveId}, Literal{kLanes}, gpr(kStoreIndex)});
+    alu(MULADD_UINT24, kLaneNumber, {Source{kWaveId}, Literal{kWaveLanes}, gpr(kStoreIndex)});
     if (frameBytes_ == 0) return;
     alu(MULADD_UINT24, kFrameBytes, {gpr(kLaneNumber), Literal{frameBytes_}, Source{kCache1}});
     alu(LSHR, kFrameWords, {gpr(kFrameBytes), Literal{2}});

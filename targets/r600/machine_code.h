@@ -2,6 +2,7 @@
 
 #include "isel/image/emission.h"
 #include "targets/r600/instruction.h"
+#include "targets/r600/object_format.h"
 
 /// What selection and the finishing passes agree on. A register unit is one channel of one register.
 namespace lockstep::targets::r600 {
@@ -29,7 +30,6 @@ inline constexpr u32 kFrameAlignment = 16;
 inline constexpr u32 kMaxFetchOffset = 0xffff;
 /// The start of a kernel's arguments is read straight from the constant cache.
 inline constexpr u32 kCachedArgumentBytes = 512;
-inline constexpr u32 kAbs32 = 6;
 
 /// A source is a register, a number, a global, a slot's offset in the frame, or a cached argument (Incoming).
 enum MachineOpcode : u8 {

@@ -1,15 +1,11 @@
 #include "targets/r600/target.h"
 
-#include <cstring>
-
-#include "targets/amd_processors.h"
 #include "targets/r600/expansions.h"
+#include "targets/r600/object_format.h"
 #include "targets/r600/selector.h"
 
 namespace lockstep::targets::r600 {
 namespace {
-
-constexpr u32 kRel32 = 4;  // R_AMDGPU_REL32
 
 class Generator final : public isel::GpuGenerator {
  public:
@@ -53,24 +49,12 @@ class Target final : public isel::Target {
     registers.classes = {{.units = isel::RegSet::range(0, kUnitCount) -
                                    isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex),
                           .groupAlign = kChannels}};
-    format = {.machine = 224,
-              .flags = amdProcessorOf(spec).elfMachine,
-              .explicitAddends = false,
-              .absolute32 = kAbs32,
-              .relative32 = kRel32,
-              .comment = ";"};
+    format = objectFormat(spec);
     opcodeName = nameOf;
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
     return std::make_unique<Generator>(globals, traits);
-  }
-
-  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
-    if (type != kAbs32 && type != kRel32) return false;
-    if (type == kRel32) value -= address;
-    std::memcpy(place, &value, 4);
-    return true;
   }
 };
 

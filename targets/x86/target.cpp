@@ -1,10 +1,8 @@
 #include "targets/x86/target.h"
 
-#include <elf.h>
-
-#include "jit/support/bytes.h"
 #include "targets/x86/expansions.h"
 #include "targets/x86/finish/finisher.h"
+#include "targets/x86/object_format.h"
 #include "targets/x86/select/selector.h"
 
 namespace lockstep::targets::x86 {
@@ -105,33 +103,12 @@ class Target final : public isel::Target {
                          {.units = vectors, .bank = 1, .spillBytes = static_cast<u8>(traits.vectorBits / 8)},
                          {.units = extendeds, .bank = 2, .spillBytes = 16}};
     registers.clobbers[isel::kCallClobbers] = isel::RegSet::range(0, Rbx) | vectors | extendeds;
-    format = {.machine = EM_X86_64,
-              .is64Bit = true,
-              .absolute32 = R_X86_64_32,
-              .relative32 = R_X86_64_PC32,
-              .absolute64 = R_X86_64_64,
-              .functionAlignment = 16,
-              .padding = {0xcc}};
+    format = objectFormat();
     opcodeName = [](u16 opcode) { return rowOf(opcode).name; };
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
     return std::make_unique<Generator>(spec_, globals);
-  }
-
-  bool relocate(u32 type, u8* place, u64 address, u64 value) const override {
-    switch (type) {
-      case R_X86_64_64: storeNumber(place, value, 8, false); return true;
-      case R_X86_64_32: storeNumber(place, value, 4, false); return fitsUnsigned(value, 32);
-      case R_X86_64_32S: storeNumber(place, value, 4, false); return fitsSigned(value, 32);
-      case R_X86_64_PC64: storeNumber(place, value - address, 8, false); return true;
-      case R_X86_64_PC32:
-      case R_X86_64_PLT32:
-      case R_X86_64_GOTPCREL:
-        storeNumber(place, value - address, 4, false);
-        return fitsSigned(value - address, 32);
-      default: return false;
-    }
   }
 
  private:

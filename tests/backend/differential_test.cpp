@@ -54,21 +54,22 @@ std::string operationsOn(const std::string& type) {
 
 class OnTarget : public testing::TestWithParam<targets::TargetSpec> {
  protected:
-  static void expectAgreement(const std::string& text, u32 inputs, bool fold = false, bool maySkip = false) {
+  static void expectAgreement(const std::string& text, u32 inputs, bool fold = false,
+                              std::size_t mostSkips = 0) {
     CheckOptions options;
     options.inputCount = inputs;
     options.fold = fold;
-    expectOk(text, std::move(options), maySkip);
+    expectOk(text, std::move(options), mostSkips);
   }
 
   /// The `; run:` lines of a file in tests/programs.
   static void expectRunLines(std::string_view name) {
     CheckOptions options;
     options.inputs = CheckOptions::Inputs::RunLines;
-    expectOk(test::readFile(cat(LOCKSTEP_SOURCE_DIR "/tests/programs/", name)), std::move(options), false);
+    expectOk(test::readFile(cat(LOCKSTEP_SOURCE_DIR "/tests/programs/", name)), std::move(options), 0);
   }
 
-  static void expectOk(const std::string& text, CheckOptions options, bool maySkip) {
+  static void expectOk(const std::string& text, CheckOptions options, std::size_t mostSkips) {
     Result<ir::Module> module = text::readModule(text, "generated.ll");
     ASSERT_TRUE(module) << module.error().toString();
     const Source source{text, *std::move(module)};
@@ -76,9 +77,10 @@ class OnTarget : public testing::TestWithParam<targets::TargetSpec> {
     const Report report = check({&source, 1}, options);
     EXPECT_TRUE(report.errors.empty());
     std::size_t compared = 0;
+    std::size_t skips = 0;
     for (const Verdict& verdict : report.verdicts) {
       compared += verdict.compared;
-      if (maySkip && verdict.kind == Verdict::Kind::Skipped) continue;
+      if (verdict.kind == Verdict::Kind::Skipped && ++skips <= mostSkips) continue;
       EXPECT_EQ(verdict.kind, Verdict::Kind::Ok)
           << source.module.globals[verdict.function].name << testing::PrintToString(verdict.arguments) << ": "
           << verdict.detail << ' ' << verdict.expected << ' ' << verdict.actual;
@@ -86,7 +88,7 @@ class OnTarget : public testing::TestWithParam<targets::TargetSpec> {
     EXPECT_GT(compared, 0);
   }
 
-  static bool isX86() { return GetParam().family == targets::Family::X86; }
+  static bool isX86() { return GetParam().isNative(); }
 
   void SetUp() override {
     if (isX86() && (GetParam().features & ~targets::host().features) != 0)
@@ -142,7 +144,7 @@ TEST_P(OnTarget, RandomFunctions) {
 TEST_P(OnTarget, RandomControlFlow) {
   std::string text;
   for (unsigned seed = 0; seed < 30; ++seed) text += test::randomFlow(seed, 4 + seed % 12);
-  expectAgreement(text, 16, true, true);
+  expectAgreement(text, 16, true, 0);
 }
 
 // At this size, the values that live longest stay in their slots.
@@ -175,7 +177,7 @@ TEST_P(OnTarget, EveryFloatOperation) {
 TEST_P(OnTarget, RandomFloatFunctions) {
   std::string text;
   for (unsigned seed = 0; seed < (isX86() ? 200 : 4); ++seed) text += test::randomFloatFunction(seed);
-  expectAgreement(text, 24, isX86(), true);
+  expectAgreement(text, 24, isX86(), 0);
 }
 
 TEST_P(OnTarget, EveryAtomicUpdate) {

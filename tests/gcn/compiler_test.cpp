@@ -36,7 +36,7 @@ TEST_P(GcnCompiler, TextAssemblesToTheObjectsBytes) {
     for (const auto& [name, definition] : test::floatOperations(width, 0)) text += definition;
   }
   const isel::Image image = compile(text);
-  const std::vector<u8> object = runtime::writeElf(image, *backend_);
+  const std::vector<u8> object = runtime::writeElf(image, backend_->format);
   const std::string ours = dir_.write("ours.o", std::string(object.begin(), object.end()));
   const std::string theirs = assembled(image.assembly);
   EXPECT_GT(sectionOf(ours, ".text").size(), 1 << 17);
@@ -179,7 +179,7 @@ TEST_P(GcnCompiler, CodeObjectsSuitLlvmsToolsAndTheLoader) {
        {"unknown", "mesa3d", "amdhsa",
         "amdhsa\"\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400};"}) {
     const isel::Image image = compile(cat("target triple = \"amdgcn-amd-", system, "\"\n", kTwoKernels));
-    const std::vector<u8> bytes = runtime::writeElf(image, *backend_);
+    const std::vector<u8> bytes = runtime::writeElf(image, backend_->format);
     const std::string object =
         dir_.write(cat(system.substr(0, 6), system.size(), ".o"), std::string(bytes.begin(), bytes.end()));
     expectItRuns(object);
@@ -201,7 +201,7 @@ TEST_P(GcnCompiler, TheArgumentSegmentIsAsAlignedAsItsWidestArgument) {
   const std::vector<u8> bytes = runtime::writeElf(
       compile(
           "target triple = \"amdgcn-amd-amdhsa\"\ndefine amdgpu_kernel void @k(<16 x i32> %v) { ret void }"),
-      *backend_);
+      backend_->format);
   const std::string object = dir_.write("wide.o", std::string(bytes.begin(), bytes.end()));
   EXPECT_THAT(test::outputOf({"llvm-readelf-19", "--notes", object}),
               testing::HasSubstr(".kernarg_segment_align: 64"));

@@ -4,6 +4,7 @@
 #include "runtime/elf/elf_writer.h"
 #include "targets/backends.h"
 #include "targets/gcn/instruction.h"
+#include "targets/object_formats.h"
 #include "targets/r600/instruction.h"
 #include "tests/parsers/parsers.h"
 #include "tests/support/gpu_compilers.h"
@@ -158,8 +159,8 @@ Seeds objectSeeds() {
   for (const char* triple : {"mips", "mipsel", "sparc", "sparcv9", "x86_64"})
     seeds.push_back(runProgram({"llc-19", cat("-mtriple=", triple), "-filetype=obj"}, kProgram).out);
   const targets::TargetSpec& gpu = *targets::find("redwood");
-  const std::vector<u8> own = runtime::writeElf(compiled(*OpenClBuild(gpu, kPortableKernel).ir(), gpu),
-                                                **targets::createBackend(gpu));
+  const std::vector<u8> own =
+      runtime::writeElf(compiled(*OpenClBuild(gpu, kPortableKernel).ir(), gpu), targets::objectFormatOf(gpu));
   seeds.emplace_back(own.begin(), own.end());
   return seeds;
 }

@@ -5,6 +5,7 @@
 #include "jit/support/bytes.h"
 #include "runtime/elf/elf_writer.h"
 #include "targets/mips/instructions.h"
+#include "targets/object_formats.h"
 #include "targets/sparc/instructions.h"
 #include "tests/risc/common.h"
 #include "tools/fuzz/generator.h"
@@ -105,7 +106,7 @@ TEST_P(Objects, AreWhatLlvmMcMakesOfTheText) {
   const isel::Image image = compileText(programs() + readFile(LOCKSTEP_SOURCE_DIR "/tests/risc/language.ll") +
                                             longLoop() + fuzz::generate("random", 1, fuzz::Dialect::Integers),
                                         spec);
-  const std::vector<u8> object = runtime::writeElf(image, **targets::createBackend(spec));
+  const std::vector<u8> object = runtime::writeElf(image, targets::objectFormatOf(spec));
   const TempDir dir;
   const std::string ours = dir.write("ours.o", std::string(object.begin(), object.end()));
   const std::string theirs = dir.path("theirs.o");

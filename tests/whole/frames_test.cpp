@@ -49,7 +49,8 @@ TEST_F(Frames, ProbesStopAtTheGuardPage) {
 }
 
 TEST_F(Frames, InliningKeepsTheProbes) {
-  const std::string listing = lockstep({"compile", "-", "-S", "-o", "-"}, R"(declare void @use(ptr)
+  const std::string listing =
+      runProgram({kLockstep, "compile", "-", "-S", "-o", "-"}, R"(declare void @use(ptr)
 define internal void @deep() alwaysinline "probe-stack"="own_probe" {
   %big = alloca [90000 x i8]
   call void @use(ptr %big)
@@ -59,7 +60,7 @@ define void @outer() {
   call void @deep()
   ret void
 })")
-                                  .out;
+          .out;
   EXPECT_THAT(listing, HasSubstr("own_probe"));
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jit/support/bits.h"
+#include "targets/llc_names.h"
 
 /// Each command returns its exit status, or throws `Failure` for bad usage and bad input.
 namespace lockstep::cli {
@@ -114,14 +115,9 @@ struct CompileArguments {
 };
 int compile(const CompileArguments& arguments);
 
-struct LlcArguments {
+struct LlcArguments : targets::LlcChoice {
   std::string file = "-";
-  std::string triple;
-  std::string arch;
-  std::string cpu;
-  std::vector<std::string> attributes;
   std::string fileType = "asm";
-  std::string relocationModel;
   std::string output;
   bool showEncoding = false;
   bool verify = false;

@@ -11,7 +11,7 @@ namespace lockstep::cli {
 MachineOpener engineNamed(const std::string& name, std::span<const targets::TargetSpec* const> targets) {
   const bool isQemu = name == "qemu";
   for (const targets::TargetSpec* target : targets) {
-    if (!target || target->isGpu() || target->family == targets::Family::X86) continue;
+    if (!target || !target->isGuest()) continue;
     if (std::optional<Error> error = isQemu ? sim::qemu::checkInstalled(*target) : sim::unicorn::checkRoom())
       throwError(*error);
   }

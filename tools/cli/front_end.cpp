@@ -9,7 +9,6 @@
 
 #include "jit/support/strings.h"
 #include "sim/toolchains/process.h"
-#include "targets/amd_processors.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -52,14 +51,13 @@ constexpr unsigned kGpuClang = 19;
 constexpr std::string_view kRocmBitcode = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
 
 Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) {
-  const bool isGcn = gpu.family == targets::Family::Gcn;
   if (path.ends_with(".hip")) {
-    if (!isGcn) return fileError(path, "read HIP", cat("clang has no HIP for ", gpu.name));
+    if (!gpu.hasCodeObjects) return fileError(path, "read HIP", cat("clang has no HIP for ", gpu.name));
     if (!fs::exists(kRocmBitcode))
       return fileError(path, "read HIP", "install the packages hipcc, libamdhip64-dev and rocm-device-libs");
     return Words{"-x",
                  "hip",
-                 cat("--offload-arch=", targets::amdProcessorOf(gpu).name),
+                 cat("--offload-arch=", gpu.gpu.processor),
                  "--cuda-device-only",
                  "--rocm-path=/usr",
                  cat("--rocm-device-lib-path=", kRocmBitcode),
@@ -67,7 +65,7 @@ Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) 
                  "hip/hip_runtime.h",
                  "-fno-discard-value-names"};
   }
-  const std::string triple = isGcn ? "amdgcn-mesa-mesa3d" : "r600--";
+  const std::string triple(gpu.triple);
   const std::string library = cat("/usr/lib/clc/", gpu.name, '-', triple, ".bc");
   if (!fs::exists(library))
     return fileError(path, "read OpenCL C", cat("that needs ", library, "; install the package libclc-19"));
@@ -85,9 +83,8 @@ Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) 
 }
 
 void addGuestFlags(Words& words, const targets::TargetSpec& target) {
-  if (target.family != targets::Family::Sparc && target.family != targets::Family::Mips) return;
-  words.insert(words.end(),
-               {cat("--target=", target.name.substr(0, target.name.find('+')), "-linux-gnu"), "-fno-pic"});
+  if (!target.isGuest()) return;
+  words.insert(words.end(), {cat("--target=", target.triple), "-fno-pic"});
   if (target.has(targets::kDsp)) words.emplace_back(target.has(targets::kDspR2) ? "-mdspr2" : "-mdsp");
 }
 

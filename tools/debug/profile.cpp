@@ -8,10 +8,6 @@ namespace lockstep::debug {
 using sim::wave::kLanes;
 using sim::wave::Use;
 
-unsigned bankCountOf(const targets::TargetSpec& target) {
-  return target.family == targets::Family::Gcn ? 32 : 16;
-}
-
 u32 bankConflictsOf(const sim::wave::Access& access, Use use, unsigned banks) {
   constexpr unsigned kMaxBanks = 32;
   const unsigned words = divideUp(access.bytes, 4);

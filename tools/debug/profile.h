@@ -8,8 +8,6 @@
 
 namespace lockstep::debug {
 
-/// How a GPU's local memory serves a wave: so many banks of one word each, for as many words in a cycle.
-unsigned bankCountOf(const targets::TargetSpec& target);
 /// The cycles that an access takes beyond the least. Lanes that use one word share a cycle, unless they
 /// update it.
 u32 bankConflictsOf(const sim::wave::Access& access, sim::wave::Use use, unsigned banks);
@@ -33,7 +31,7 @@ class Profile final : public sim::wave::Observer {
   };
 
   Profile(const sim::wave::Memory& local, const targets::TargetSpec& target)
-      : local_(local), banks_(bankCountOf(target)) {}
+      : local_(local), banks_(target.gpu.localBanks) {}
 
   /// A wave is about to run the step at this address.
   void count(u64 address, sim::wave::Mask active);

@@ -30,11 +30,11 @@ bool isIntrinsic(const ir::Inst& inst, ir::Intrinsic id) {
 
 class Adapters {
  public:
-  Adapters(ir::Module& module, const isel::Target& target)
+  Adapters(ir::Module& module, const targets::TargetSpec& target)
       : module_(module), library_(target), isForX86_(module.triple.starts_with("x86_64")) {
     if (isForX86_) {
       dialect_ = kLongHas64Bits | kLongDoubleIsForeign;
-    } else if (target.traits.registerBits == 32 && passesQuadByAddress()) {
+    } else if (target.dataLayout().pointerBits() == 32 && passesQuadByAddress()) {
       dialect_ = kLongDoubleIsByAddress;
     }
   }
@@ -198,6 +198,6 @@ class Adapters {
 
 }  // namespace
 
-void addAdapters(ir::Module& module, const isel::Target& target) { Adapters(module, target).addAll(); }
+void addAdapters(ir::Module& module, const targets::TargetSpec& target) { Adapters(module, target).addAll(); }
 
 }  // namespace lockstep::sim::guest

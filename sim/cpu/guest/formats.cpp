@@ -57,9 +57,8 @@ class Cursor {
 
   /// The address of the next argument, which lies at the end of its words on a big-endian machine.
   u64 place(unsigned size) {
-    const bool isSparc = request_.spec().family == targets::Family::Sparc;
     const unsigned word = request_.wordBytes();
-    const u64 start = alignUp(next_, isSparc && word == 4 ? word : std::max(size, word));
+    const u64 start = alignUp(next_, request_.spec().alignsArguments ? std::max(size, word) : word);
     next_ = start + std::max(size, word);
     return next_ - size;
   }

@@ -15,7 +15,7 @@
 #include "sim/cpu/guest/library.h"
 #include "sim/cpu/guest/long_jumps.h"
 #include "sim/cpu/guest/request.h"
-#include "targets/backends.h"
+#include "targets/object_formats.h"
 #include "targets/sparc/instructions.h"
 
 namespace lockstep::sim::guest {
@@ -26,10 +26,8 @@ constexpr u64 kFirstFrameBytes = 256;
 
 }  // namespace
 
-GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file) : spec_(spec), isShared_(file >= 0) {
-  Result<std::unique_ptr<isel::Target>> backend = targets::createBackend(spec);
-  if (!backend) throwError(backend.error());
-  target_ = std::move(*backend);
+GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file)
+    : spec_(spec), format_(targets::objectFormatOf(spec)), isShared_(file >= 0) {
   void* memory = mmap(nullptr, kHeapEnd, PROT_READ | PROT_WRITE,
                       MAP_NORESERVE | (isShared_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS), file, 0);
   if (memory == MAP_FAILED)
@@ -77,7 +75,7 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) try {
   put(kDialect, 0, 4);
   if (std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
     return place(image);
-  if (!library_) library_ = std::make_unique<Library>(*target_);
+  if (!library_) library_ = std::make_unique<Library>(spec_);
   isel::Image whole = image;
   library_->complete(whole);
   return place(whole);
@@ -102,7 +100,7 @@ std::optional<Error> GuestMachine::place(const isel::Image& image) {
     if (symbol.name == kHeapSymbol) imageEnd_ = programEnd_;
   }
   if (std::optional<Error> error =
-          runtime::link(image, *target_, sections_, addresses_, kImage, {at(kImage), at(end)}))
+          runtime::link(image, format_, sections_, addresses_, kImage, {at(kImage), at(end)}))
     return error;
   return attach();
 }
@@ -144,11 +142,11 @@ void GuestMachine::read(u64 address, std::span<u8> bytes, unsigned /*addressSpac
 }
 
 u64 GuestMachine::get(u64 address, unsigned size) const {
-  return loadNumber(at(address), size, target_->traits.layout.bigEndian());
+  return loadNumber(at(address), size, format_.isBigEndian);
 }
 
 void GuestMachine::put(u64 address, u64 value, unsigned size) const {
-  storeNumber(at(address), value, size, target_->traits.layout.bigEndian());
+  storeNumber(at(address), value, size, format_.isBigEndian);
 }
 
 u64 GuestMachine::initialStackPointer() const {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "isel/target.h"
+#include "isel/image/object_format.h"
 #include "runtime/load/link.h"
 #include "sim/machine.h"
 
@@ -70,8 +70,8 @@ class GuestMachine : public Machine {
   void read(u64 address, std::span<u8> bytes, unsigned addressSpace) override;
 
   const targets::TargetSpec& spec() const { return spec_; }
-  const isel::Target& target() const { return *target_; }
-  unsigned wordBytes() const { return target_->traits.registerBits / 8; }
+  const isel::ObjectFormat& format() const { return format_; }
+  unsigned wordBytes() const { return format_.is64Bit ? 8 : 4; }
   u8* at(u64 address) const { return memory_ + address; }
   u64 get(u64 address, unsigned size) const;
   void put(u64 address, u64 value, unsigned size) const;
@@ -116,7 +116,7 @@ class GuestMachine : public Machine {
   const Extent* extentAt(u64 address) const;
 
   targets::TargetSpec spec_;
-  std::unique_ptr<isel::Target> target_;
+  isel::ObjectFormat format_;
   bool isShared_;
   u8* memory_ = nullptr;
   u64 programEnd_ = kHeap;

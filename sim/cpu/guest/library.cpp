@@ -8,6 +8,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/cpu/guest/request.h"
+#include "targets/backends.h"
 
 namespace lockstep::sim::guest {
 namespace {
@@ -141,8 +142,8 @@ void appendImage(isel::Image& image, const isel::Image& other) {
 
 }  // namespace
 
-Library::Library(const isel::Target& target) : target_(target) {
-  Result<ir::Module> module = text::readModule(libraryText(target.traits), "<guest library>");
+Library::Library(const targets::TargetSpec& target) : target_(orThrow(targets::createBackend(target))) {
+  Result<ir::Module> module = text::readModule(libraryText(target_->traits), "<guest library>");
   if (!module) internalError(module.error().toString());
   module_ = *std::move(module);
 }
@@ -163,7 +164,7 @@ std::string Library::plainName(std::string_view name, bool longDoubleIsQuad) con
                                module_.find(cat(kRoutinePrefix, name)) == kNone &&
                                module_.find(cat(kRoutinePrefix, stem, "f128")) != kNone;
   if (!takesLongDouble) return std::string(name);
-  return cat(stem, target_.format.is64Bit || longDoubleIsQuad ? "f128" : name == "strtold" ? "d" : "");
+  return cat(stem, target_->format.is64Bit || longDoubleIsQuad ? "f128" : name == "strtold" ? "d" : "");
 }
 
 const ir::Function* Library::find(std::string_view name) const {
@@ -183,7 +184,7 @@ void Library::complete(isel::Image& image) const {
     options.roots.push_back(id);
   }
   if (wanted.empty()) return;
-  const isel::Image routines = isel::compile(module_, target_, options);
+  const isel::Image routines = isel::compile(module_, *target_, options);
   if (!routines.refusals.empty()) internalError(routines.refusals[0].describe().cause);
   const std::size_t first = image.symbols.size();
   appendImage(image, routines);

@@ -3,6 +3,7 @@
 #include "isel/image/image.h"
 #include "isel/target.h"
 #include "jit/ir/module.h"
+#include "targets/targets.h"
 
 namespace lockstep::sim::guest {
 
@@ -21,7 +22,7 @@ inline constexpr std::string_view kPairPrefix = "pair.";
 /// The guest's C library: routines in IR, and for each of the host's functions one that makes the request.
 class Library {
  public:
-  explicit Library(const isel::Target& target);
+  explicit Library(const targets::TargetSpec& target);
 
   /// Compiles the routines that `image` leaves undefined, and appends them. Its symbols keep their indices.
   void complete(isel::Image& image) const;
@@ -31,7 +32,7 @@ class Library {
   const ir::Function* find(std::string_view name) const;
 
  private:
-  const isel::Target& target_;
+  std::unique_ptr<isel::Target> target_;
   ir::Module module_;
 };
 

@@ -57,7 +57,7 @@ void Request::storeNumber(u64 address, u64 value, unsigned size) const {
 
 void Request::copy(std::span<const u8> from, std::span<u8> to) const {
   std::ranges::copy(from, to.begin());
-  if (machine_.target().traits.layout.bigEndian()) std::ranges::reverse(to);
+  if (machine_.format().isBigEndian) std::ranges::reverse(to);
 }
 
 }  // namespace lockstep::sim::guest

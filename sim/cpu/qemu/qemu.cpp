@@ -32,11 +32,8 @@ constexpr u64 kMipsContextPc = 32;
 constexpr u64 kMipsContextSp = kMipsContextPc + 8 + 29 * u64{8};
 
 std::vector<std::string> commandFor(const targets::TargetSpec& spec) {
-  if (spec.family == targets::Family::Mips)
-    return {spec.has(targets::kBigEndianMips) ? "qemu-mips" : "qemu-mipsel", "-cpu", "74Kf"};
-  return {spec.has(targets::kSparc64)        ? "qemu-sparc64"
-          : targets::sparc::isVersion9(spec) ? "qemu-sparc32plus"
-                                             : "qemu-sparc"};
+  const std::vector<std::string_view> words = split(spec.qemu, " ");
+  return {words.begin(), words.end()};
 }
 
 /// A base, so that the file is there before the machine maps it.
@@ -181,7 +178,7 @@ class QemuMachine : SharedMemory, public GuestMachine {
 }  // namespace
 
 std::optional<Error> checkInstalled(const targets::TargetSpec& target) {
-  if (target.family != targets::Family::Sparc && target.family != targets::Family::Mips) return std::nullopt;
+  if (!target.isGuest()) return std::nullopt;
   const std::string program = commandFor(target)[0];
   const char* variable = std::getenv("PATH");
   for (const auto folder : std::views::split(std::string_view(variable ? variable : "/usr/bin"), ':')) {

@@ -168,8 +168,8 @@ void writeServer(const GuestMachine& machine, u64 dataStart, u64 dataEnd) {
 }
 
 std::vector<u8> makeExecutable(const GuestMachine& machine, u64 codeEnd, u64 end) {
-  const isel::ObjectFormat& format = machine.target().format;
-  const bool bigEndian = machine.target().traits.layout.bigEndian();
+  const isel::ObjectFormat& format = machine.format();
+  const bool bigEndian = machine.format().isBigEndian;
   const unsigned word = machine.wordBytes();
   const u64 headerSize = format.is64Bit ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
   const u64 segmentSize = format.is64Bit ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);

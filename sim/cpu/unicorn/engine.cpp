@@ -25,9 +25,7 @@ Engine::Engine(const targets::TargetSpec& spec, uc_arch arch, int mode, std::opt
     : GuestMachine(spec) {
   if (!hasAddressSpace(kTranslatorBytes)) shrink();
   uc_engine* opened = nullptr;
-  check(uc_open(arch,
-                static_cast<uc_mode>(mode | (target().traits.layout.bigEndian() ? UC_MODE_BIG_ENDIAN : 0)),
-                &opened));
+  check(uc_open(arch, static_cast<uc_mode>(mode | (format().isBigEndian ? UC_MODE_BIG_ENDIAN : 0)), &opened));
   engine_.reset(opened);
   if (model) check(uc_ctl_set_cpu_model(opened, *model));
   // Else an address would mean the end of a run, and a jump there would be no fault.

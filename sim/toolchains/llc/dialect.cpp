@@ -13,7 +13,6 @@ namespace {
 using ir::Inst;
 using ir::Intrinsic;
 using ir::Op;
-using targets::Family;
 using targets::TargetSpec;
 
 bool calls(const Inst& inst, Intrinsic id) { return inst.op == Op::Intrinsic && intrinsicOf(inst) == id; }
@@ -27,10 +26,6 @@ bool isOrdinaryMemory(unsigned space, const TargetSpec& target) {
 bool fitsRegister(ir::Type type, const TargetSpec& target) {
   if (target.isGpu() || type.isVector()) return false;
   return type.isPointer() || (type.isInt() && type.bits() <= target.dataLayout().pointerBits());
-}
-
-bool hasGenericMemory(const TargetSpec& target) {
-  return target.family != Family::R600 && target.name != "tahiti";
 }
 
 bool accessesGenericMemory(const ir::Function& function, const Inst& inst) {
@@ -49,16 +44,24 @@ bool accessesGenericMemory(const ir::Function& function, const Inst& inst) {
 }
 
 std::string tripleFor(const TargetSpec& target, const std::string& given) {
-  switch (target.family) {
-    case Family::X86: return "x86_64-unknown-linux-gnu";
-    case Family::Sparc:
-      return target.has(targets::kSparc64) ? "sparcv9-unknown-linux-gnu" : "sparc-unknown-linux-gnu";
-    case Family::Mips:
-      return target.has(targets::kBigEndianMips) ? "mips-unknown-linux-gnu" : "mipsel-unknown-linux-gnu";
-    case Family::Gcn:
-      return given.find("amdhsa") != std::string::npos ? "amdgcn-amd-amdhsa" : "amdgcn-mesa-mesa3d";
-    default: return "r600--";
+  const bool isHsa = target.hasCodeObjects && given.find("amdhsa") != std::string::npos;
+  return std::string(isHsa ? "amdgcn-amd-amdhsa" : target.triple);
+}
+
+bool hasIntrinsic(const TargetSpec& target, const ir::Function& caller, Intrinsic id) {
+  const std::string_view name = info(id).spelling;
+  // These have a spelling for every GPU.
+  if ((id >= Intrinsic::WorkItemX && id <= Intrinsic::WorkGroupZ) || id == Intrinsic::Barrier)
+    return target.isGpu();
+  if (name.starts_with("mips.")) return target.has(targets::kDsp);
+  if (name.starts_with("x86.avx")) {
+    return target.has(targets::kAvx2) || targetFeature(caller.attrs, "avx").value_or(false) ||
+           targetFeature(caller.attrs, "avx2").value_or(false);
   }
+  const auto owns = [&](const TargetSpec& some) {
+    return !some.intrinsics.empty() && name.starts_with(some.intrinsics);
+  };
+  return owns(target) || (std::ranges::none_of(targets::baselines(), owns) && !name.starts_with("lockstep."));
 }
 
 void makeInlined(ir::Module& module, ir::Function& function) {
@@ -135,27 +138,10 @@ void spreadRewriteFlags(ir::Function& function) {
 }  // namespace
 
 std::vector<std::string> flagsFor(const TargetSpec& target) {
-  std::vector<std::string> flags{"-O2"};
-  const auto add = [&](std::string_view processor, std::string_view features, std::string_view model) {
-    flags.insert(flags.end(), {cat("-mcpu=", processor), cat("-relocation-model=", model)});
-    if (!features.empty()) flags.push_back(cat("-mattr=", features));
-  };
-  if (target.family == Family::X86) {
-    add(target.has(targets::kAvx2) ? "x86-64-v3" : "x86-64", "+sse4.1", "pic");
-  } else if (target.family == Family::Sparc) {
-    const std::string_view features = target.has(targets::kPopc)   ? "+popc"
-                                      : target.has(targets::kVis3) ? "+vis,+vis2,+vis3"
-                                                                   : "";
-    add(target.features == 0 ? "v8" : "v9", features, "static");
-  } else if (target.family == Family::Mips) {
-    add("mips32r2",
-        cat("+noabicalls", target.has(targets::kDspR2) ? ",+dspr2"
-                           : target.has(targets::kDsp) ? ",+dsp"
-                                                       : ""),
-        "static");
-  } else {
-    flags.push_back(cat("-mcpu=", target.processor.empty() ? target.name : target.processor));
-  }
+  std::vector<std::string> flags{"-O2", cat("-mcpu=", target.llcProcessor)};
+  if (!target.isGpu())
+    flags.push_back(cat("-relocation-model=", target.objectLinking == ir::Linking::Pic ? "pic" : "static"));
+  if (!target.llcFeatures.empty()) flags.push_back(cat("-mattr=", target.llcFeatures));
   return flags;
 }
 
@@ -174,7 +160,7 @@ void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::Glo
     const bool isEntry = isThunk[function.global];
     const bool wasKernel = !isEntry && function.callConv == ir::CallConv::Kernel;
     if (wasKernel) function.callConv = ir::CallConv::C;
-    if (!isEntry && function.hasBody() && target.isGpu() && (wasKernel || target.family == Family::R600))
+    if (!isEntry && function.hasBody() && target.isGpu() && (wasKernel || !target.hasCalls))
       makeInlined(module, function);
     for (u32 i = 0; i < function.insts.size(); ++i) {
       Inst& inst = function.insts[i];
@@ -195,7 +181,7 @@ void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::Glo
     }
   }
   for (const ir::GlobalId id : thunks) {
-    if (target.family == Family::Gcn) inlineIntoUniformThunk(module, id);
+    if (target.isGpu() && target.hasCalls) inlineIntoUniformThunk(module, id);
   }
 }
 
@@ -212,44 +198,33 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
   for (const Inst& inst : function.insts) {
     if (inst.type.isPointer() && !isOrdinaryMemory(inst.type.addressSpace(), target))
       return cat("address space ", inst.type.addressSpace(), ", which has a meaning of its own to llc");
-    if (inst.type.element() == ir::Type::floating(80) && target.family != Family::X86)
+    if (inst.type.element() == ir::Type::floating(80) && !target.hasLongDouble)
       return "llc has x86_fp80 only on x86";
-    if (!hasGenericMemory(target) && accessesGenericMemory(function, inst))
+    if (!target.hasGenericMemory() && accessesGenericMemory(function, inst))
       return "llc has no generic address space for this target";
     if (inst.op == Op::Alloca && target.isGpu() && inst.type != ir::Type::pointer(5))
       return "llc takes an alloca on a GPU only in address space 5";
     if (inst.op != Op::Intrinsic) continue;
     if (calls(inst, Intrinsic::KernelArguments)) return "under llc, the segment of arguments is the thunk's";
-    const ir::IntrinsicInfo& intrinsic = info(intrinsicOf(inst));
-    const std::string_view name = intrinsic.spelling;
-    const bool hasR600Twin =
-        intrinsicOf(inst) <= Intrinsic::WorkGroupZ && intrinsicOf(inst) >= Intrinsic::WorkItemX;
-    const bool isAtHome =
-        name.starts_with("amdgcn.")
-            ? target.family == Family::Gcn ||
-                  (target.family == Family::R600 && (hasR600Twin || calls(inst, Intrinsic::Barrier)))
-        : name.starts_with("r600.") ? target.family == Family::R600
-        : name.starts_with("mips.") ? target.has(targets::kDsp)
-        : name.starts_with("x86.avx")
-            ? target.has(targets::kAvx2) || targetFeature(function.attrs, "avx").value_or(false) ||
-                  targetFeature(function.attrs, "avx2").value_or(false)
-        : name.starts_with("x86.") ? target.family == Family::X86
-                                   : !name.starts_with("lockstep.");
-    if (!isAtHome) return cat("llc has no llvm.", name, " for this target");
+    if (!hasIntrinsic(target, function, intrinsicOf(inst)))
+      return cat("llc has no llvm.", info(intrinsicOf(inst)).spelling, " for this target");
   }
   return {};
 }
 
 void markApproximations(ir::Module& module, const TargetSpec& target, unsigned version) {
-  const bool isR600 = target.family == Family::R600;
+  // llc gives no correctly rounded quotient or root without denormals to refine it with.
+  const bool isRough = target.flushesSingles;
   for (ir::Function& function : module.functions) {
     spreadRewriteFlags(function);
     for (Inst& inst : function.insts) {
-      const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && target.isGpu() && (isR600 || version < 18);
-      if (isRoughRoot || (isR600 && (inst.op == Op::FDiv || inst.op == Op::FRem)))
+      const bool isRoughRoot = calls(inst, Intrinsic::Sqrt) && target.isGpu() && (isRough || version < 18);
+      if (isRoughRoot || (isRough && (inst.op == Op::FDiv || inst.op == Op::FRem)))
         inst.flags |= ir::kInexactMath;
       // Without the instruction, llc clamps a NaN to a number, and nothing says that it may not.
-      if (calls(inst, Intrinsic::ReciprocalRootClamped) && target.name == "tonga") inst.flags |= ir::kNoNans;
+      if (calls(inst, Intrinsic::ReciprocalRootClamped) && target.isGpu() &&
+          !target.has(targets::kClampedRoot))
+        inst.flags |= ir::kNoNans;
     }
   }
 }

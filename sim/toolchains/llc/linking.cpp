@@ -190,7 +190,7 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
     }
     merge(linked.image, compiled);
   }
-  if (target.family == targets::Family::X86) addOffsetTable(linked.image);
+  if (target.isNative()) addOffsetTable(linked.image);
   restoreOwnNames(linked.image);
   return linked;
 }

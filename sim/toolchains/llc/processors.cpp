@@ -2,6 +2,7 @@
 
 #include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
+#include "targets/llc_names.h"
 
 namespace lockstep::llc {
 namespace {

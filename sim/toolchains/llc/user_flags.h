@@ -19,9 +19,6 @@ struct Variant {
 /// Such as `mcpu` for `--mcpu=v9`, and `O` for `-O2`.
 std::string_view nameOfFlag(std::string_view flag);
 
-/// Whether the triple's first part names the target's architecture.
-bool hasArchitectureOf(const targets::TargetSpec& target, std::string_view triple);
-
 Variant variantOf(const targets::TargetSpec& target, std::span<const std::string> flags);
 
 }  // namespace lockstep::llc

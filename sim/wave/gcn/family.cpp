@@ -8,9 +8,9 @@ namespace {
 
 class GcnFamily final : public Family {
  public:
-  explicit GcnFamily(isa::Generation generation) : generation_(generation) {
+  explicit GcnFamily(const targets::TargetSpec& target) : generation_(target.generation) {
     pointerBytes = 8;
-    localBytes = generation == 1 ? 32768 : 65536;
+    localBytes = target.gpu.localBytes;
     // Above 4 GiB, so that code which drops the high word faults.
     globalStart = u64{0x12} << 32;
     globalEnd = u64{1} << 40;
@@ -39,6 +39,8 @@ class GcnFamily final : public Family {
 
 }  // namespace
 
-std::unique_ptr<Family> createFamily(u8 generation) { return std::make_unique<GcnFamily>(generation); }
+std::unique_ptr<Family> createFamily(const targets::TargetSpec& target) {
+  return std::make_unique<GcnFamily>(target);
+}
 
 }  // namespace lockstep::sim::wave::gcn

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "sim/wave/wave.h"
+#include "targets/targets.h"
 
 namespace lockstep::sim::wave::gcn {
 
-std::unique_ptr<Family> createFamily(u8 generation);
+std::unique_ptr<Family> createFamily(const targets::TargetSpec& target);
 
 }  // namespace lockstep::sim::wave::gcn

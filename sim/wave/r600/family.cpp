@@ -7,9 +7,9 @@ namespace {
 
 class R600Family final : public Family {
  public:
-  R600Family() {
+  explicit R600Family(const targets::TargetSpec& target) {
     pointerBytes = 4;
-    localBytes = isa::kLocalBytes;
+    localBytes = target.gpu.localBytes;
     globalStart = kGlobalStart;
     globalEnd = u64{1} << 32;
   }
@@ -24,6 +24,8 @@ class R600Family final : public Family {
 
 }  // namespace
 
-std::unique_ptr<Family> createFamily() { return std::make_unique<R600Family>(); }
+std::unique_ptr<Family> createFamily(const targets::TargetSpec& target) {
+  return std::make_unique<R600Family>(target);
+}
 
 }  // namespace lockstep::sim::wave::r600

@@ -6,7 +6,7 @@
 #include "jit/support/strings.h"
 #include "sim/toolchains/llc/toolchain.h"
 #include "sim/toolchains/llc/user_flags.h"
-#include "tools/cli/compile/llc_flags.h"
+#include "targets/llc_names.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
 
@@ -14,7 +14,6 @@ namespace lockstep::cli {
 namespace {
 
 using compare::Configuration;
-using targets::Family;
 using targets::TargetSpec;
 using Words = std::vector<std::string>;
 
@@ -31,7 +30,7 @@ Configuration refused(const LlcCommand& command, std::string why) {
 
 /// The processor that `lockstep llc` compiles for with the line's flags, if it takes them all without a word.
 Result<TargetSpec> ownProcessor(const LlcCommand& command, const std::string& relocationModel) try {
-  LlcArguments arguments{
+  targets::LlcChoice arguments{
       .triple = command.triple, .cpu = command.valueOf("mcpu"), .relocationModel = relocationModel};
   for (const LlcCommand::Flag& flag : command.flags) {
     std::istringstream features(flag.name == "mattr" ? flag.value : "");
@@ -64,8 +63,9 @@ std::vector<const TargetSpec*> candidatesFor(const LlcCommand& command, const Wo
   // With no processor, llc writes for the first GCN that the system can use.
   if (command.valueOf("mcpu").empty() && command.triple.find("amdhsa") != std::string::npos)
     candidates.insert(candidates.begin(), targets::find("hawaii"));
-  std::erase_if(candidates,
-                [&](const TargetSpec* target) { return !llc::hasArchitectureOf(*target, command.triple); });
+  std::erase_if(candidates, [&](const TargetSpec* target) {
+    return !targets::hasArchitectureOf(*target, command.triple);
+  });
   return candidates;
 }
 
@@ -96,7 +96,7 @@ Configuration Configurations::withLlc(const LlcCommand& command, Words flags) {
     });
     return refused(command, obstacleTo(nearest != candidates.end() ? *nearest : candidates[0]));
   }
-  if ((*target)->family == Family::R600 && !llc::variantOf(**target, flags).namesProcessor)
+  if ((*target)->needsProcessor && !llc::variantOf(**target, flags).namesProcessor)
     return refused(command, "without -mcpu, llc writes for a GPU older than Evergreen");
 
   const Result<sim::Toolchain> toolchain =
@@ -117,9 +117,7 @@ Configuration Configurations::withOwnBackEnd(const LlcCommand& command) {
       return refused(command,
                      cat("Lockstep's back end has no -", flag.name, "; --llc runs the line as it is"));
   }
-  const bool isUnnamedMips = own->has(targets::kBigEndianMips) && !own->has(targets::kDspR2);
-  TargetSpec& target = targets_.emplace_back(
-      TargetSpec{isUnnamedMips ? "mips" : own->name, own->family, own->features, own->generation});
+  const TargetSpec& target = targets_.emplace_back(*own);
   sim::Toolchain& toolchain = toolchains_.emplace_back(sim::ownToolchain());
   // The triple names the ABI of kernels.
   toolchain.compile = [compile = toolchain.compile, triple = command.triple](

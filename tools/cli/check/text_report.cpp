@@ -32,7 +32,8 @@ using Heading = std::pair<std::string, std::string>;
 Heading shortHeading(const targets::TargetSpec* target) {
   const std::string name(nameOf(target));
   if (target && target->isGpu())
-    return {target->family == targets::Family::Gcn ? "gcn" : "r600", name.substr(0, kShortWidth)};
+    return {std::string(target->archNames.substr(target->archNames.starts_with("amd") ? 3 : 0)),
+            name.substr(0, kShortWidth)};
   const std::size_t plus = name.find('+');
   if (plus == std::string_view::npos) return {name, "."};
   const std::string feature = name.substr(plus + 1);

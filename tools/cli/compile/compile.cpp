@@ -17,8 +17,7 @@
 namespace lockstep::cli {
 
 targets::TargetSpec forObject(targets::TargetSpec target) {
-  target.linking =
-      target.family == targets::Family::X86 || target.isGpu() ? ir::Linking::Pic : ir::Linking::Static;
+  target.linking = target.objectLinking;
   return target;
 }
 
@@ -45,7 +44,7 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
   } else if (!output.empty() && options.assembly) {
     writeOutput(output, image.assembly);
   } else if (!output.empty()) {
-    const std::vector<u8> bytes = runtime::writeElf(image, *backend);
+    const std::vector<u8> bytes = runtime::writeElf(image, backend->format);
     writeOutput(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   }
   return image.refusals.empty() ? kExitOk : kExitFinding;

@@ -1,7 +1,7 @@
 #include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
+#include "targets/llc_names.h"
 #include "tools/cli/compile/emit.h"
-#include "tools/cli/compile/llc_flags.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -40,7 +40,7 @@ int llc(const LlcArguments& arguments) {
   std::vector<std::string> warnings;
   const targets::TargetSpec target = forObject(chooseTarget(arguments, module.triple, warnings));
   for (const std::string& warning : warnings) printError(cat("lockstep: warning: ", warning, '\n'));
-  if (target.family == targets::Family::X86) markFunctions(module, arguments);
+  if (target.isNative()) markFunctions(module, arguments);
   return emit(module, target,
               {.assembly = arguments.fileType == "asm",
                .showEncoding = arguments.showEncoding,

@@ -8,7 +8,6 @@
 #include "sim/cpu/guest/adapters.h"
 #include "sim/cpu/guest/program.h"
 #include "sim/values/parser.h"
-#include "targets/backends.h"
 #include "targets/triples.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
@@ -65,7 +64,7 @@ std::vector<std::string> mainValues(const ir::Function& function, const RunArgum
 int run(const RunArguments& arguments) {
   const targets::TargetSpec* target = targetNamed(arguments.target);
   const bool runsMain = arguments.function.empty();
-  const bool isNative = target && target->family == targets::Family::X86;
+  const bool isNative = target && target->isNative();
   if (!isNative && !arguments.libraries.empty()) badInput("--load needs an x86-64 target");
 
   if (runsMain && !arguments.llc.empty()) badInput("--llc needs -f");
@@ -82,8 +81,7 @@ int run(const RunArguments& arguments) {
   const bool isGuest = target && !isNative && !target->isGpu();
   if (auto error = runsMain && isGuest ? runtime::allocatorError(module) : std::nullopt)
     return reportRefusal(arguments, *error);
-  if (isGuest && arguments.llc.empty())
-    sim::guest::addAdapters(module, *orThrow(targets::createBackend(*target)));
+  if (isGuest && arguments.llc.empty()) sim::guest::addAdapters(module, *target);
   if (runsMain && isGuest) return runGuestMain(arguments, module, *id, *target);
   loadLibraries(arguments);
   const ir::Function& function = module.functionOf(withConstructors(module, *id, runsMain));
