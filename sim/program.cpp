@@ -79,7 +79,7 @@ struct [[gnu::visibility("hidden")]] Program::State {
     }
     const auto isArray = [&](u32 i) { return arguments[i].element_.kind != 'v'; };
     if (std::optional<Error> error =
-            checkElementTypes(setting, setting.module.functionOf(function.global), call, isArray))
+            compare::checkElementTypes(setting, setting.module.functionOf(function.global), call, isArray))
       throwError(*std::move(error));
     return call;
   }
@@ -120,7 +120,7 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
         copyElements({reinterpret_cast<const u8*>(bytes.data()), bytes.size()},
                      static_cast<u8*>(owner->output_), owner->element_.bytes, setting.data.bigEndian());
     };
-    const compare::CallResult made = callOnce(setting, callee, std::move(call), spec, sim::ownToolchain(),
+    const compare::CallResult made = compare::callOnce(setting, callee, std::move(call), spec, sim::ownToolchain(),
                                               limitOf(seconds), {.bytes = copyBack});
     switch (made.kind) {
       case Verdict::Kind::Ok: break;

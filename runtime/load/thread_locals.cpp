@@ -38,7 +38,8 @@ struct Table {
     pthread_mutexattr_init(&robust);
     pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&alive, &robust);
-    pthread_mutex_lock(&alive);
+    // Nothing ever waits for it, so it stands outside the order of the other locks.
+    pthread_mutex_trylock(&alive);
   }
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;

@@ -125,13 +125,13 @@ TEST(Embedding, TailCallsThatShareAReturnAreJumps) {
   EXPECT_EQ((*module.function<i64(i64, i64)>("sum"))(50'000'000, 0), 1'250'000'025'000'000);
 }
 
-TEST(Embedding, DoesNotLoadWithoutCallingInitArray) {
-  const Result<Module> module = Module::compile(R"(
+TEST(Embedding, CallsInitArrayOnLoading) {
+  const Module module = moduleOf(R"(
     @hook = global ptr @start, section ".init_array"
-    define void @start() { ret void })");
-  ASSERT_FALSE(module);
-  EXPECT_THAT(module.error().cause, HasSubstr(".init_array"));
-  EXPECT_EQ(module.error().line, 2);
+    @state = global i32 1
+    define void @start() { store i32 2, ptr @state ret void }
+    define i32 @f() { %s = load i32, ptr @state ret i32 %s })");
+  EXPECT_EQ((*module.function<int()>("f"))(), 2);
 }
 
 TEST(Embedding, NoPageIsWritableAndExecutable) {

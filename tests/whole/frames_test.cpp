@@ -51,7 +51,7 @@ TEST_F(Frames, ProbesStopAtTheGuardPage) {
 TEST_F(Frames, InliningKeepsTheProbes) {
   const std::string listing =
       runProgram({kLockstep, "compile", "-", "-S", "-o", "-"}, R"(declare void @use(ptr)
-define internal void @deep() alwaysinline "probe-stack"="own_probe" {
+define internal void @deep() alwaysinline "probe-stack"="inline-asm" {
   %big = alloca [90000 x i8]
   call void @use(ptr %big)
   ret void
@@ -61,7 +61,7 @@ define void @outer() {
   ret void
 })")
           .out;
-  EXPECT_THAT(listing, HasSubstr("own_probe"));
+  EXPECT_THAT(listing, HasSubstr("$4096, %rsp"));
 }
 
 TEST_F(Frames, ExceptionsPassThroughEveryKindOfFrame) {

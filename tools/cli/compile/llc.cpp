@@ -3,6 +3,7 @@
 #include "targets/llc_names.h"
 #include "tools/cli/compile/emit.h"
 #include "tools/cli/io.h"
+#include "tools/cli/commands.h"
 
 namespace lockstep::cli {
 namespace {
@@ -38,7 +39,7 @@ int llc(const LlcArguments& arguments) {
   ir::Module& module = source.module;
   if (!arguments.triple.empty()) module.triple = arguments.triple;  // It names the ABI of kernels.
   std::vector<std::string> warnings;
-  const targets::TargetSpec target = forObject(chooseTarget(arguments, module.triple, warnings));
+  const targets::TargetSpec target = forObject(targets::chooseTarget(arguments, module.triple, warnings));
   for (const std::string& warning : warnings) printError(cat("lockstep: warning: ", warning, '\n'));
   if (target.isNative()) markFunctions(module, arguments);
   return emit(module, target,

@@ -218,7 +218,7 @@ void LaunchValues::checkElements(const LoadedKernel& kernel) const {
   // Where the source does not say, the code does.
   if (kernel.function == kNone) return;
   if (std::optional<Error> error =
-          checkElementTypes(*setting_, kernel.module.functionOf(kernel.function), untyped, isNumPy))
+          compare::checkElementTypes(*setting_, kernel.module.functionOf(kernel.function), untyped, isNumPy))
     throwError(*std::move(error));
 }
 

@@ -16,7 +16,7 @@ values::Call callOf(const values::Setting& setting, const ir::Function& function
   values::BufferFiles files;
   values::Call call = orThrow(parseCall(setting, function, words, &files));
   const auto isNumPy = [&](u32 i) { return files.shapes.contains('%' + function.params[i].name); };
-  if (std::optional<Error> error = checkElementTypes(setting, function, call, isNumPy))
+  if (std::optional<Error> error = compare::checkElementTypes(setting, function, call, isNumPy))
     throwError(*std::move(error));
   return call;
 }

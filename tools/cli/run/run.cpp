@@ -15,6 +15,7 @@
 #include "tools/cli/run/constructors.h"
 #include "tools/cli/run/native_main.h"
 #include "tools/cli/run/support.h"
+#include "targets/backends.h"
 
 namespace lockstep::cli {
 
@@ -30,7 +31,7 @@ int runGuestMain(const RunArguments& arguments, const ir::Module& module, ir::Gl
       orThrow(engineNamed(arguments.engine, std::array{&target})(target));
   auto& guest = static_cast<sim::guest::GuestMachine&>(*machine);
   isel::Image image =
-      isel::compile(module, guest.target(), {.keepsCallers = true, .threads = arguments.jobs});
+      isel::compile(module, *orThrow(targets::createBackend(target)), {.keepsCallers = true, .threads = arguments.jobs});
   const auto refusal = std::ranges::find(image.refusals, "main", &isel::Refusal::name);
   if (refusal != image.refusals.end()) return reportRefusal(arguments, refusal->error);
   if (auto error = runtime::startupError(module, image)) return reportRefusal(arguments, *error);
