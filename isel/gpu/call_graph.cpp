@@ -17,8 +17,9 @@ void noteIntrinsic(CallGraph& graph, Intrinsic id, bool inKernel) {
   using enum Intrinsic;
   graph.usesDsp |= (info(id).traits & kDsp) != 0;
   if (inKernel) return;
-  graph.passesLocalIds |= id >= WorkItemX && id <= WorkItemZ;
-  graph.passesGroupIds |= id >= WorkGroupX && id <= WorkGroupZ;
+  const bool isGlobalId = id == GetGlobalId || id == GetGlobalLinearId;
+  graph.passesLocalIds |= (id >= WorkItemX && id <= WorkItemZ) || isGlobalId || id == GetLocalId || id == GetLocalLinearId;
+  graph.passesGroupIds |= (id >= WorkGroupX && id <= WorkGroupZ) || isGlobalId || id == GetGroupId;
   graph.passesRecords |= id >= LocalSizeX && id <= KernelArguments;
 }
 

@@ -125,6 +125,28 @@ Value Lowering::lowerFloatReduction(const Inst& inst, const Values& arguments) {
   return result;
 }
 
+std::array<Value, 2> Lowering::lowerFloatPair(const Inst& inst, const Values& arguments) {
+  const std::vector<Type>& types = module_.types[inst.type].members;
+  const auto part = [&](Intrinsic id, Type type) {
+    return Inst{.op = Op::Intrinsic, .type = type, .args = inst.args, .imm = static_cast<u32>(id)};
+  };
+  if (intrinsicOf(inst) == Intrinsic::SinCos) {
+    return {lowerFloatIntrinsic(part(Intrinsic::Sin, types[0]), arguments),
+            lowerFloatIntrinsic(part(Intrinsic::Cos, types[1]), arguments)};
+  }
+  if (intrinsicOf(inst) == Intrinsic::Frexp) {
+    return {lowerGpuFloatIntrinsic(part(Intrinsic::FrexpMantissa, types[0]), arguments),
+            lowerGpuFloatIntrinsic(part(Intrinsic::FrexpExponent, types[1]), arguments)};
+  }
+  constexpr int kInfinities = 0x204;
+  Floats floats(f_, types[0]);
+  const Value x = arguments[0];
+  const Value whole = floats.round(x, Rounding::TowardZero);
+  const Value isInfinite = floats.isInClass(x, kInfinities);
+  const Value rest = floats.operate(Op::FSub, {x, whole});
+  return {floats.copySign(f_.select(isInfinite, f_.constant(floats.type(), 0), rest), x), whole};
+}
+
 Value Lowering::lowerFloatIntrinsic(const Inst& inst, const Values& arguments) {
   const Intrinsic id = intrinsicOf(inst);
   const Type type = source().typeOf(source().arguments(inst)[0]);

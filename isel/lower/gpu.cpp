@@ -43,13 +43,42 @@ Value geometry(Folder& f, Intrinsic id, KernelAbi abi) {
   return f.binary(Op::UDiv, size, geometry(f, onAxis(LocalSizeX, axisOf(id)), abi));
 }
 
-Value laneNumber(Folder& f, KernelAbi abi) {
-  Value id = geometry(f, WorkItemZ, abi);
+/// The global id without the offset. It is below the global size, so it needs only 32 bits.
+Value unshiftedId(Folder& f, unsigned axis, KernelAbi abi) {
+  const Value group = geometry(f, onAxis(WorkGroupX, axis), abi);
+  const Value first = f.mul(group, geometry(f, onAxis(LocalSizeX, axis), abi));
+  return f.add(first, geometry(f, onAxis(WorkItemX, axis), abi));
+}
+
+Value linearId(Folder& f, bool isGlobal, Type type, KernelAbi abi) {
+  const auto idOn = [&](unsigned axis) {
+    return f.resize(isGlobal ? unshiftedId(f, axis, abi) : geometry(f, onAxis(WorkItemX, axis), abi), type);
+  };
+  Value id = idOn(2);
   for (const unsigned axis : {1, 0}) {
-    const Value rows = f.mul(id, geometry(f, onAxis(LocalSizeX, axis), abi));
-    id = f.add(rows, geometry(f, onAxis(WorkItemX, axis), abi));
+    const Value rows = f.mul(id, f.resize(geometry(f, onAxis(isGlobal ? GlobalSizeX : LocalSizeX, axis), abi), type));
+    id = f.add(rows, idOn(axis));
   }
-  return f.bitAnd(id, kWaveLanes - 1);
+  return id;
+}
+
+Value answerQuery(Folder& f, const ir::AxisQuery& query, Type type, Value asked, KernelAbi abi) {
+  const auto answer = [&](unsigned axis) {
+    if (query.id != GetGlobalId) return f.resize(geometry(f, onAxis(query.onX, axis), abi), type);
+    const Value id = f.resize(unshiftedId(f, axis, abi), type);
+    return f.add(id, f.resize(geometry(f, onAxis(GlobalOffsetX, axis), abi), type));
+  };
+  if (f.def(asked).op == Op::Const && static_cast<u64>(f.def(asked).constant()) < 3) return answer(f.def(asked).constant());
+  Value result = f.constant(type, query.beyond);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const Value isAsked = f.icmp(Cond::Eq, asked, axis);
+    result = f.select(isAsked, answer(axis), result);
+  }
+  return result;
+}
+
+Value laneNumber(Folder& f, KernelAbi abi) {
+  return f.bitAnd(linearId(f, false, kI32, abi), kWaveLanes - 1);
 }
 
 Value field(Folder& f, Value word, Term first, unsigned bits) {
@@ -211,6 +240,8 @@ Value Lowering::lowerGpuIntrinsic(const Inst& inst, const Values& arguments) {
   if (id <= Dimensions) return geometry(f_, id, targetAbi());
 
   const Type type = lowered(inst.type);
+  if (const ir::AxisQuery* query = axisQueryOf(id)) return answerQuery(f_, *query, type, arguments[0], targetAbi());
+  if (id == GetLocalLinearId || id == GetGlobalLinearId) return linearId(f_, id == GetGlobalLinearId, type, targetAbi());
   FloatOperation operation{.id = id, .type = type};
   std::ranges::copy(arguments, operation.args.begin());
   if (const Value taken = f_.expander().take(f_, operation); taken != ir::kNoValue) return taken;

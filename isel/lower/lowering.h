@@ -121,6 +121,7 @@ class Lowering : public Rewriter {
   // lower_floats.cpp
   Value lowerFloatOperation(const Inst& inst);
   Value lowerFloatIntrinsic(const Inst& inst, const Values& arguments);
+  std::array<Value, 2> lowerFloatPair(const Inst& inst, const Values& arguments);
   Value lowerFloatReduction(const Inst& inst, const Values& arguments);
   Value raiseToPower(Type type, Value base, Value power);
   Value roundInCurrentMode(Type type, Value a, bool raisesInexact);

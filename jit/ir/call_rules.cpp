@@ -104,6 +104,12 @@ bool TypeRules::fitsLetter(char letter, Type type, Type overloaded) const {
     case 'e': return overloaded.isVector() && type == overloaded.element();
     case 'm': return type == overloaded.withElement(kI1);
     case 'o': return isPair(type, overloaded, overloaded.withElement(kI1));
+    case 's': return isPair(type, overloaded, overloaded);
+    case 'x': {
+      if (type.kind() != Type::Kind::Struct || module_.types[type].count != 2) return false;
+      const Type exponent = module_.types[type].members[1];
+      return isPair(type, overloaded, exponent) && fitsLetter('J', exponent, overloaded);
+    }
     case 'J': return type.isInt() && sameShape(type, overloaded);
     case 'K': return type.isInt() && type.isVector() && type.totalBits() == overloaded.totalBits();
     case 'G': return type.isFloat() && sameShape(type, overloaded);

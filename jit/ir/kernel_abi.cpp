@@ -71,6 +71,28 @@ bool hasNarrowWaves(const Function& function) {
          !targetFeature(attributes, "wavefrontsize64").value_or(false);
 }
 
+std::vector<std::string> sourceTypesOf(const Module& module, const Function& kernel) {
+  const std::span<const MetadataOperand> resolved = module.metadataOf(kernel, MetadataKind::KernelArgBaseType);
+  std::vector<std::string> types;
+  for (const MetadataOperand& written : module.metadataOf(kernel, MetadataKind::KernelArgType)) {
+    // A vector's short name says more than what it resolves to.
+    const std::size_t i = types.size();
+    const bool resolves = i < resolved.size() && resolved[i].text.find("__attribute__") == std::string::npos;
+    const std::string& type = resolves ? resolved[i].text : written.text;
+    types.push_back(type.substr(type.rfind(' ') + 1));
+  }
+  return types;
+}
+
+const AxisQuery* axisQueryOf(Intrinsic id) {
+  static constexpr AxisQuery kQueries[] = {
+      {GetGlobalId, WorkItemX, 0},   {GetLocalId, WorkItemX, 0},      {GetGroupId, WorkGroupX, 0},
+      {GetLocalSize, LocalSizeX, 1}, {GetGroupCount, GroupCountX, 1}, {GetGlobalSize, GlobalSizeX, 1},
+      {GetGlobalOffset, GlobalOffsetX, 0}};
+  const auto* found = std::ranges::find(kQueries, id, &AxisQuery::id);
+  return found != std::end(kQueries) ? found : nullptr;
+}
+
 LaunchRecord launchRecord(Intrinsic pointer, KernelAbi abi) {
   if (pointer == DispatchPacket) return {64, 4, kPacket};
   if (pointer == KernelArguments)

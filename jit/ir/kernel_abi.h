@@ -4,6 +4,8 @@
 #include <span>
 
 #include "jit/ir/intrinsics.h"
+#include <string>
+#include <vector>
 
 namespace lockstep::ir {
 
@@ -29,6 +31,9 @@ u32 numberOf(const Function& function, Attr attribute, unsigned position);
 u32 maxGroupSizeOf(const Function& function);
 /// Whether it was written for a processor, or a mode of one, whose waves have 32 lanes.
 bool hasNarrowWaves(const Function& function);
+
+/// An OpenCL kernel's parameter types, such as `float4*`, with typedefs resolved. Empty if it does not say.
+std::vector<std::string> sourceTypesOf(const Module& module, const Function& kernel);
 
 /// Where a kernel's own arguments start. They are aligned relative to it.
 constexpr u32 firstArgumentByte(KernelAbi abi) { return abi == KernelAbi::Bare ? 36 : 0; }
@@ -58,5 +63,14 @@ constexpr unsigned axisOf(Intrinsic id) {
   return (static_cast<unsigned>(id) - static_cast<unsigned>(Intrinsic::WorkItemX)) % 3;
 }
 constexpr Intrinsic withoutAxis(Intrinsic id) { return onAxis(id, -axisOf(id)); }
+
+/// One of OpenCL's work-item functions that take an axis.
+struct AxisQuery {
+  Intrinsic id;
+  Intrinsic onX;  ///< What it gives for axis 0. The global id adds the group's start and the offset to that.
+  u8 beyond;      ///< What it gives for a fourth axis.
+};
+/// Null for any other intrinsic.
+const AxisQuery* axisQueryOf(Intrinsic id);
 
 }  // namespace lockstep::ir

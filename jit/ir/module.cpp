@@ -1,5 +1,7 @@
 #include "jit/ir/module.h"
 
+#include <algorithm>
+
 namespace lockstep::ir {
 
 GlobalId Module::find(std::string_view name) const {
@@ -35,6 +37,18 @@ GlobalId Module::addFunction(std::string name, Function function, Linkage linkag
                                .function = static_cast<u32>(functions.size())});
   functions.push_back(std::move(function));
   return functions.back().global;
+}
+
+std::string_view Function::nameOf(Value alloca) const {
+  const auto found = std::ranges::lower_bound(variableNames, alloca, {}, &std::pair<Value, std::string>::first);
+  return found != variableNames.end() && found->first == alloca ? found->second : std::string_view();
+}
+
+std::span<const MetadataOperand> Module::metadataOf(const Function& function, MetadataKind kind) const {
+  for (const Attachment& attachment : function.attachments) {
+    if (attachment.value == kNoValue && attachment.kind == kind) return metadata[attachment.node];
+  }
+  return {};
 }
 
 }  // namespace lockstep::ir

@@ -7,6 +7,7 @@
 #include "jit/ir/attribute_set.h"
 #include "jit/ir/body.h"
 #include "jit/ir/linkage.h"
+#include "jit/ir/metadata.h"
 
 namespace lockstep::ir {
 
@@ -43,6 +44,8 @@ struct Handlers {
 
 struct Function : Body {
   bool hasBody() const { return !blocks.empty(); }
+  /// What an alloca was called, without the `%`. Empty if it had only a number.
+  std::string_view nameOf(Value alloca) const;
 
   GlobalId global = kNone;
   Type resultType;
@@ -53,6 +56,9 @@ struct Function : Body {
   bool callsSetjmp = false;  ///< Lowered only: calls something that returns twice.
   AttributeSet attrs;
   std::array<u32, 3> requiredGroupSize{};  ///< Of `!reqd_work_group_size`, or zeros.
+  /// Both are as read, in the order of their values.
+  std::vector<Attachment> attachments;
+  std::vector<std::pair<Value, std::string>> variableNames;
   std::vector<StackSlot> slots;
   Value personality = kNoValue;  ///< A constant. Absent if nothing in the body handles exceptions.
   Handlers handlers;
@@ -130,6 +136,8 @@ struct Module {
 
   /// The number or string of an entry in `!llvm.module.flags`. Empty if there is none.
   std::string_view flag(std::string_view key) const;
+  /// The entries of the function's own metadata of this kind. Empty if it has none.
+  std::span<const MetadataOperand> metadataOf(const Function& function, MetadataKind kind) const;
 
   std::string fileName;
   std::string triple;
@@ -141,6 +149,7 @@ struct Module {
   std::vector<Global> globals;
   std::vector<Function> functions;
   Body constants;
+  std::vector<MetadataNode> metadata;
   std::vector<AttributeDetail> attributeDetails = std::vector<AttributeDetail>(1);
   /// Both are empty unless lines were asked for. The first line stands for none.
   std::vector<SourceLine> sourceLines;

@@ -277,9 +277,10 @@ std::string_view AttributeReader::readFirstEntry() {
   return text;
 }
 
-std::vector<Token> AttributeReader::readEntries() {
+std::vector<Token> AttributeReader::readEntries() { return entriesOf(takeNode()); }
+
+std::vector<Token> AttributeReader::entriesOf(Place node) {
   std::vector<Token> entries;
-  const Place node = takeNode();
   if (!node) return entries;
   const Place resume = lex_.place();
   enterTuple(node);
@@ -298,6 +299,38 @@ std::vector<Token> AttributeReader::readEntries() {
   }
   lex_.seek(resume);
   return entries;
+}
+
+u32 AttributeReader::readNode() {
+  // Nodes may form cycles and long chains, so each gets its index before its entries are read.
+  std::vector<std::pair<Place, u32>> unread;
+  const auto indexOfNext = [&] {
+    const auto [known, isNew] = keptNodes_.try_emplace(takeNode(), module_.metadata.size());
+    if (isNew) {
+      module_.metadata.emplace_back();
+      unread.emplace_back(*known);
+    }
+    return known->second;
+  };
+  const u32 root = indexOfNext();
+  if (unread.empty()) return root;
+  const Place resume = lex_.place();
+  while (!unread.empty()) {
+    const auto [place, index] = unread.back();
+    unread.pop_back();
+    MetadataNode node;
+    for (const Token& entry : entriesOf(place)) {
+      using enum MetadataOperand::Kind;
+      if (entry.kind == Tok::Metadata) lex_.seek(entry.place);
+      node.push_back(entry.kind == Tok::Metadata  ? MetadataOperand{Node, indexOfNext()}
+                     : entry.kind == Tok::String  ? MetadataOperand{String, 0, std::string(entry.text)}
+                     : entry.kind == Tok::Integer ? MetadataOperand{Number, entry.number}
+                                                  : MetadataOperand());
+    }
+    module_.metadata[index] = std::move(node);
+  }
+  lex_.seek(resume);
+  return root;
 }
 
 void AttributeReader::readModuleFlags() {

@@ -56,6 +56,8 @@ class AttributeReader {
   std::string_view readFirstEntry();
   /// The same for each entry. A reference to another node gives its number.
   std::vector<Token> readEntries();
+  /// Keeps the node, and those that it refers to. Gives its index in the module's `metadata`.
+  u32 readNode();
   /// Fills in the module's `flags`, once every node has been noted.
   void readModuleFlags();
 
@@ -71,6 +73,7 @@ class AttributeReader {
   /// Passes a reference or a node, and gives the node's place; null if it is not defined.
   Place takeNode();
   void enterTuple(Place node);
+  std::vector<Token> entriesOf(Place node);
 
   Lexer& lex_;
   TypeReader& types_;
@@ -83,6 +86,7 @@ class AttributeReader {
   Place moduleFlags_ = nullptr;
   std::map<std::tuple<ir::Type, u64, u16, std::string_view>, u32> details_;
   std::unordered_map<Place, u32> rangeNodes_;
+  std::unordered_map<Place, u32> keptNodes_;
 };
 
 }  // namespace lockstep::text

@@ -46,9 +46,11 @@ void skipUseListOrder(Lexer& lexer) {
 
 void BodyReader::read(Function& function, const BodySource& source, Verifier& verifier) {
   scan(function, source);
-  if (!laneSums_.empty()) dropUnusedLaneSums();
+  upgrade::dropIfUnused(scratch_, laneSums_);
   scratch_.seal();
   static_cast<Body&>(function) = scratch_;
+  function.attachments.insert(function.attachments.end(), scratch_.attachments.begin(), scratch_.attachments.end());
+  function.variableNames = scratch_.variableNames;
   function.personality = scratch_.personality;
   function.location = scratch_.location;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
@@ -63,6 +65,8 @@ void BodyReader::scan(const Function& function, const BodySource& source) {
   globals_.current = function.global;
   scratch_.clear();
   scratch_.params.clear();
+  scratch_.attachments.clear();
+  scratch_.variableNames.clear();
   laneSums_.clear();
   scratch_.personality = kNoValue;
   personality_ = source.personality;
@@ -122,6 +126,8 @@ bool BodyReader::readStatement() {
   for (std::size_t i = first; i < scratch_.insts.size(); ++i) places_.push_back(place);
 
   const Inst& inst = scratch_[value];
+  if (inst.op == Op::Alloca && name.number == kNoNumber && !name.text.empty())
+    scratch_.variableNames.emplace_back(value, name.text);
   if (!inst.type.isVoid()) {
     locals_.defineValue(name, value, inst.type);
   } else if (!name.text.empty()) {
@@ -196,6 +202,8 @@ void BodyReader::readAttachments(Value value) {
     } else if ((inst.op == Op::Load || inst.op == Op::Call || inst.op == Op::Intrinsic) &&
                (name == "range" || (inst.op == Op::Load && describesLoadedValue(name, inst.type)))) {
       readValueAttachment(value, name);
+    } else if (const std::optional<MetadataKind> kind = findMetadataKind(name); kind && value != kNoValue) {
+      scratch_.attachments.push_back({value, *kind, attributes_.readNode()});
     } else {
       if (lines_ && name == "dbg") debugNode_ = lex_.token().number;
       attributes_.skipMetadata();

@@ -2,7 +2,7 @@
 
 #include "jit/ir/verifier.h"
 #include "jit/text/attribute_reader.h"
-#include "jit/text/intrinsic_names.h"
+#include "jit/upgrade/calls.h"
 #include "jit/text/line_reader.h"
 
 namespace lockstep::text {
@@ -72,10 +72,8 @@ class BodyReader {
   ir::Value finishCall(ir::Inst& call);
   ir::Value readIntrinsicCall(ir::Inst& call);
   ir::Value readRegister(ir::Type result);
-  void upgradeArguments(ir::Intrinsic id, Place place);
-  void eraseArgument(std::size_t position);
-  ir::Value loadRelative(ir::Type result, Place place);
-  void dropUnusedLaneSums();
+  /// The call whose arguments were just read.
+  upgrade::Call pending(std::string_view name, ir::Type result);
   ir::Value readAsm(const ir::Inst& call);
 
   Lexer& lex_;
@@ -102,7 +100,7 @@ class BodyReader {
   std::vector<ir::Attributes> callAttributes_;  // The result's, then each argument's.
   FunctionShape shape_;
   NameTable intrinsicNames_;
-  std::vector<IntrinsicMeaning> intrinsics_;
+  std::vector<upgrade::IntrinsicMeaning> intrinsics_;
 };
 
 /// Passes a `uselistorder` directive.

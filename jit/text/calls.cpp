@@ -5,12 +5,11 @@
 #include <utility>
 
 #include "jit/ir/attributes.h"
-#include "jit/ir/data_layout.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
-#include "jit/text/gpu_calls.h"
 #include "jit/text/keywords.h"
+#include "jit/upgrade/kernels.h"
 
 namespace lockstep::text {
 
@@ -19,34 +18,6 @@ using namespace ir;
 namespace {
 
 constexpr std::string_view kIntrinsicPrefix = "llvm.";
-
-/// Whether this is a well-typed call to one of the DSP's lane-wise sums. Their instructions set an overflow
-/// flag, yet LLVM declares them free of effects: a call whose result is unused is not executed. The reader
-/// drops it, so that the reference and every target agree on DSPControl.
-bool isLaneSum(Intrinsic id, Type result, const std::vector<Type>& arguments) {
-  using enum Intrinsic;
-  const bool halves = id == MipsAddqPh || id == MipsAddqSPh || id == MipsSubqPh || id == MipsSubqSPh;
-  const bool bytes = id == MipsAdduQb || id == MipsAdduSQb || id == MipsSubuQb || id == MipsSubuSQb;
-  const Type type = halves ? Type::vector(kI16, 2) : Type::vector(kI8, 4);
-  return (halves || bytes) && result == type && arguments == std::vector{type, type};
-}
-
-bool givesFloatPair(std::string_view name) {
-  return name.starts_with("llvm.modf.") || name.starts_with("llvm.sincos.");
-}
-
-/// The two results of `llvm.modf` or `llvm.sincos`, by way of simpler intrinsics.
-std::array<Value, 2> floatPair(Builder& builder, std::string_view name, Type type, Value x) {
-  const auto apply = [&](Intrinsic id) { return builder.intrinsic(id, type, std::array{x}); };
-  if (name.starts_with("llvm.sincos.")) return {apply(Intrinsic::Sin), apply(Intrinsic::Cos)};
-  constexpr int kInfinities = 0x204;
-  const Value whole = apply(Intrinsic::FTrunc);
-  const Value isInfinite = builder.intrinsic(Intrinsic::IsFPClass, type.withIntBits(1),
-                                             std::array{x, builder.constant(kI32, kInfinities)});
-  const Value rest = builder.append({.op = Op::FSub, .type = type, .args = {x, whole}});
-  const Value fraction = builder.select(isInfinite, builder.zero(type), rest);
-  return {builder.intrinsic(Intrinsic::CopySign, type, std::array{fraction, x}), whole};
-}
 
 u16 callFlagsOf(const AttributeSet& attributes) {
   return (attributes.has(Attr::ReturnsTwice) ? kReturnsTwiceCall : 0) |
@@ -114,13 +85,15 @@ Value BodyReader::readCall() {
   }
   if (callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
       !module_.globals[callee.imm].defined) {
-    const GpuCall builtin{module_.globals[callee.imm].name, call.type, std::span(operands_).subspan(1),
-                          argumentTypes_};
-    if (const std::optional<Value> value = expandOpenClBuiltin(builder_, module_, builtin)) return *value;
+    if (const std::optional<Value> value = upgrade::respellOpenCl(pending(module_.globals[callee.imm].name, call.type))) return *value;
   }
   call.imm = shape_.present ? shape_.params.size() : argumentTypes_.size();
   if (shape_.variadic) call.flags |= kVariadicCall;
   return finishCall(call);
+}
+
+upgrade::Call BodyReader::pending(std::string_view name, Type result) {
+  return {builder_, module_, name, result, operands_, argumentTypes_, callAttributes_};
 }
 
 void BodyReader::readArguments(const Inst& call, Bundles bundles) {
@@ -235,14 +208,13 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   const std::string_view name = lex_.token().text;
   const u32 known = intrinsicNames_.insert(name, intrinsics_.size());
   if (known == intrinsics_.size()) {
-    intrinsics_.push_back(findIntrinsic(name.substr(kIntrinsicPrefix.size())));
-    if (name.starts_with("llvm.AMDGPU.")) globals_.hasUnmarkedKernels = true;
+    intrinsics_.push_back(upgrade::findIntrinsic(name.substr(kIntrinsicPrefix.size())));
+    if (upgrade::predatesKernels(name)) globals_.hasUnmarkedKernels = true;
   }
-  const IntrinsicMeaning meaning = intrinsics_[known];
-  using enum IntrinsicMeaning::Kind;
+  const upgrade::IntrinsicMeaning meaning = intrinsics_[known];
+  using enum upgrade::IntrinsicMeaning::Kind;
   if (meaning.kind == Unsupported && name.starts_with("llvm.read_register.")) return readRegister(call.type);
-  const bool isPair = meaning.kind == Unsupported && givesFloatPair(name);
-  if (meaning.kind == Unsupported && !isPair) unsupported(cat("the intrinsic ", name));
+  if (meaning.kind == Unsupported) unsupported(cat("the intrinsic ", name));
   types_.requireSupported(call.type);
   lex_.advance();
   if (meaning.kind == Nothing) {
@@ -255,19 +227,10 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   readArguments(call, meaning.kind == Identity              ? Bundles::Dropped
                       : meaning.id == ir::Intrinsic::Assume ? Bundles::Assumed
                                                             : Bundles::Refused);
-  if (meaning.kind == LoadRelative) return loadRelative(call.type, place);
-  if (meaning.kind == Composite) {
-    const GpuCall composite{name.substr(kIntrinsicPrefix.size()), call.type, operands_, argumentTypes_};
-    if (const std::optional<Value> value = expandComposite(builder_, module_, composite)) return *value;
+  const upgrade::Call written = pending(name, call.type);
+  if (meaning.kind == Respelled) {
+    if (const std::optional<Value> value = respell(meaning, written)) return *value;
     lex_.fail(place, cat("these arguments do not suit ", name));
-  }
-  if (isPair) {
-    if (operands_.size() != 1 || !argumentTypes_[0].isFloat() || call.type.kind() != Type::Kind::Struct ||
-        module_.types[call.type].count != 2) {
-      lex_.fail(place, cat(name, " takes a floating-point value, and gives a struct of two"));
-    }
-    const auto [first, second] = floatPair(builder_, name, argumentTypes_[0], operands_[0]);
-    return builder_.insertValue(builder_.insertValue(builder_.poison(call.type), first, 0), second, 1);
   }
   if (meaning.kind == Identity) {
     if (operands_.empty() || argumentTypes_[0] != call.type) {
@@ -276,112 +239,26 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
     if (call.type.isAggregate()) unsupported(cat("the intrinsic ", name));
     return builder_.unary(Op::Bitcast, call.type, operands_[0]);
   }
-  for (unsigned i = 0; i < meaning.extraArguments && !operands_.empty(); ++i) {
-    eraseArgument(operands_.size() - 1);
-  }
-  upgradeArguments(meaning.id, place);
+  if (const std::string_view fault = upgradeArguments(meaning, written); !fault.empty())
+    lex_.fail(place, std::string(fault));
   Inst inst{.op = Op::Intrinsic,
             .flags = static_cast<u16>(call.flags & kFastMath),
             .type = call.type,
             .imm = static_cast<u32>(meaning.id)};
   const Value value = finishCall(inst);
-  if (isLaneSum(meaning.id, call.type, argumentTypes_)) laneSums_.push_back(value);
+  if (isLaneSum(meaning.id, written)) laneSums_.push_back(value);
   return value;
 }
 
-// A GPU's execution mask is the one register whose value a program can know.
 Value BodyReader::readRegister(Type result) {
   lex_.advance();
   lex_.expect(Tok::LParen, "'('");
   lex_.advance();
   const std::string_view name = attributes_.readFirstEntry();
-  if (name != "exec" && name != "exec_lo" && name != "exec_hi")
-    unsupported("the intrinsic llvm.read_register");
+  const Value value = upgrade::readRegister(builder_, name, result);
   lex_.expect(Tok::RParen, "')'");
   readCallAttributes(Bundles::Dropped);
-  Value mask = builder_.intrinsic(Intrinsic::Ballot, kI64, std::array{builder_.constant(kI1, 1)});
-  if (name == "exec_hi") mask = builder_.binary(Op::LShr, mask, builder_.constant(kI64, 32));
-  return result == kI64 ? mask : builder_.unary(Op::Trunc, result, mask);
-}
-
-// clang turns a switch over strings into a table of 32-bit distances from the table's start.
-Value BodyReader::loadRelative(Type result, Place place) {
-  if (operands_.size() != 2) lex_.fail(place, "llvm.load.relative takes a pointer and an offset");
-  const Value distance = builder_.load(kI32, builder_.gep(result, kI8, operands_), 2);
-  return builder_.gep(result, kI8, std::array{operands_[0], distance});
-}
-
-void BodyReader::dropUnusedLaneSums() {
-  std::vector<bool> used(scratch_.insts.size());
-  for (const Inst& inst : scratch_.insts) {
-    for (const Value operand : scratch_.operands(inst)) used[index(operand)] = true;
-  }
-  for (const Value sum : laneSums_) {
-    if (!used[index(sum)]) scratch_[sum] = {.op = Op::Poison, .type = scratch_.typeOf(sum)};
-  }
-}
-
-void BodyReader::eraseArgument(std::size_t position) {
-  operands_.erase(operands_.begin() + position);
-  callAttributes_.erase(callAttributes_.begin() + position + 1);
-}
-
-void BodyReader::upgradeArguments(Intrinsic id, Place place) {
-  switch (id) {
-    case Intrinsic::Memcpy:
-    case Intrinsic::Memmove:
-    case Intrinsic::Memset: {
-      // Until LLVM 7 the alignment was the fourth of five arguments.
-      if (operands_.size() != 5) return;
-      const Inst& alignment = scratch_[Locals::isStandIn(operands_[3]) ? kNoValue : operands_[3]];
-      const u64 bytes = std::max<u64>(static_cast<u32>(alignment.constant()), 1);
-      if (alignment.op != Op::Const || !isPowerOfTwo(bytes)) {
-        lex_.fail(place, "the fourth of five arguments is the alignment, a constant power of two");
-      }
-      callAttributes_[1].alignLog2 = floorLog2(bytes);
-      if (id != Intrinsic::Memset) callAttributes_[2].alignLog2 = floorLog2(bytes);
-      return eraseArgument(3);
-    }
-    case Intrinsic::LifetimeStart:
-    case Intrinsic::LifetimeEnd:
-      if (operands_.size() == 2) eraseArgument(0);
-      return;
-    case Intrinsic::MaskedLoad:
-    case Intrinsic::MaskedGather:
-    case Intrinsic::MaskedStore:
-    case Intrinsic::MaskedScatter: {
-      if (operands_.size() != 3) return;
-      const std::size_t pointer = id == Intrinsic::MaskedLoad || id == Intrinsic::MaskedGather ? 0 : 1;
-      const u8 alignLog2 = std::exchange(callAttributes_[pointer + 1].alignLog2, kNaturalAlign);
-      operands_.insert(operands_.begin() + pointer + 1,
-                       builder_.constant(kI32, alignLog2 == kNaturalAlign ? 1 : i64{1} << alignLog2));
-      callAttributes_.emplace(callAttributes_.begin() + pointer + 2);
-      return;
-    }
-    case Intrinsic::SBfe:
-    case Intrinsic::UBfe:
-      // The offset and the width are i32 in the text, and of the source's type here.
-      if (argumentTypes_ != std::vector{kI64, kI32, kI32}) return;
-      for (const std::size_t i : {1, 2}) operands_[i] = builder_.unary(Op::ZExt, kI64, operands_[i]);
-      return;
-    case Intrinsic::PtrMask: {
-      // Until LLVM 18 a mask could be narrower than the pointer, and was extended with zeros.
-      const std::optional<DataLayout> layout = DataLayout::parse(module_.dataLayout);
-      if (module_.dataLayout.empty() || !layout || operands_.size() != 2) return;
-      const Type mask = argumentTypes_[1];
-      if (!argumentTypes_[0].isPointer() || !mask.isInt()) return;
-      if (const unsigned bits = layout->scalarBits(argumentTypes_[0]); mask.bits() < bits && bits <= 64)
-        operands_[1] = builder_.unary(Op::ZExt, mask.withIntBits(bits), operands_[1]);
-      return;
-    }
-    case Intrinsic::ObjectSize:
-      while (operands_.size() == 2 || operands_.size() == 3) {
-        operands_.push_back(builder_.constant(kI1, 0));
-        callAttributes_.emplace_back();
-      }
-      return;
-    default: return;
-  }
+  return value;
 }
 
 Value BodyReader::readAsm(const Inst& call) {

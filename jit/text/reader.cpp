@@ -16,6 +16,7 @@
 #include "jit/text/near_misses.h"
 #include "jit/text/prepare.h"
 #include "jit/text/spelling.h"
+#include "jit/upgrade/kernels.h"
 
 namespace lockstep::text {
 namespace {
@@ -52,7 +53,7 @@ class ModuleReader {
         readBody(function);
     }
     resolveBlockAddresses();
-    if (globals_.hasUnmarkedKernels && !isLazy) markKernels();
+    if (globals_.hasUnmarkedKernels && !isLazy) upgrade::markKernels(module_, globals_.used);
   }
 
   void readLate(Function& function) {
@@ -86,7 +87,6 @@ class ModuleReader {
   void resolveBlockAddresses();
   /// Makes a definition that was read unsupported after all.
   void withdraw(GlobalId id, std::string reason);
-  void markKernels();
 
   Module& module_;
   Lexer lex_;
@@ -104,6 +104,7 @@ class ModuleReader {
   std::vector<BodySource> sources_;        // For each function.
   std::vector<std::pair<GlobalId, u64>> groupUses_;
   std::vector<std::pair<u32, Place>> groupSizes_;  // A function, and its `!reqd_work_group_size`.
+  std::vector<std::tuple<u32, MetadataKind, Place>> attachments_;  // A function, and other metadata of its own.
   std::map<std::string, std::string_view, std::less<>> unusualComdats_;  // The kinds other than `any`.
 };
 
@@ -388,6 +389,7 @@ void ModuleReader::readFunctionProperties(Global& global, const Token& name, Fun
       lex_.advance();
       if (kind == "dbg") source.subprogram = lex_.token().number;
       if (kind == "reqd_work_group_size") groupSizes_.emplace_back(global.function, lex_.place());
+      if (const std::optional<MetadataKind> kept = findMetadataKind(kind)) attachments_.push_back({global.function, *kept, lex_.place()});
       attributes_.skipMetadata();
     } else if (lex_.atWord("gc")) {
       lex_.advance();
@@ -422,6 +424,10 @@ void ModuleReader::finishOutline() {
   }
   attributes_.readModuleFlags();
   readGroupSizes();
+  for (const auto& [function, kind, place] : attachments_) {
+    lex_.seek(place);
+    module_.functions[function].attachments.push_back({kNoValue, kind, attributes_.readNode()});
+  }
   mergeUnmangledNames();
   markSectionBounds(module_);
   if (const std::string_view statement = firstEffectiveStatement(module_); !statement.empty()) {
@@ -547,15 +553,6 @@ void ModuleReader::withdraw(GlobalId id, std::string reason) {
   if (global.function == kNone) return;
   module_.functions[global.function].clear();
   for (Parameter& param : module_.functions[global.function].params) param.value = kNoValue;
-}
-
-void ModuleReader::markKernels() {
-  for (Function& function : module_.functions) {
-    if (module_.globals[function.global].defined && !globals_.used[function.global] &&
-        function.resultType.isVoid() && function.callConv == CallConv::C && !function.variadic) {
-      function.callConv = CallConv::Kernel;
-    }
-  }
 }
 
 Module moduleNamed(std::string_view fileName) {

@@ -6,7 +6,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "jit/text/intrinsic_names.h"
+#include "jit/upgrade/intrinsic_names.h"
 #include "runtime/api/builder_state.h"
 
 namespace lockstep {

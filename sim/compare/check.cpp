@@ -14,6 +14,13 @@
 namespace lockstep::compare {
 namespace {
 
+bool restrictsAliasing(const ir::Function& function) {
+  return std::ranges::any_of(function.attachments, [](const ir::Attachment& attachment) {
+    using enum ir::MetadataKind;
+    return attachment.kind == Tbaa || attachment.kind == TbaaStruct || attachment.kind == AliasScope;
+  });
+}
+
 /// Where code runs, and whose it is.
 struct Route {
   u32 index;                          ///< For the verdict's `target`.
@@ -95,8 +102,7 @@ class Checker {
     if (!options.against) return;
     refinement_.emplace(expected_, tested_);
     // The reference does not read this metadata, and llc is not given it, but an optimiser has relied on it.
-    const auto has = [&](std::string_view name) { return source.text.find(name) != std::string::npos; };
-    expected_.allowsAliasing = !has("!tbaa") && !has("!alias.scope");
+    expected_.allowsAliasing = std::ranges::none_of(source.module.functions, restrictsAliasing);
     expected_.wantsVariations = std::ranges::count(job.routes, nullptr, &Route::target) != 0;
   }
 

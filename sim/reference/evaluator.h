@@ -123,6 +123,7 @@ class Evaluator {
   // gpu_intrinsics.cpp
   u32 geometry(ir::Intrinsic id) const;
   Lane launchRecordAt(ir::Intrinsic pointer, unsigned space);
+  u64 workItemFunction(ir::Intrinsic id, ConstLanes in) const;
   void gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out);
 
   // values.cpp

@@ -372,6 +372,19 @@ Lane FloatUnit::intrinsic(ir::Intrinsic id, u16 flags, std::span<const Lane> ope
   return unspecified(flags, operands, width);
 }
 
+std::pair<Lane, Lane> FloatUnit::pair(ir::Intrinsic id, u16 flags, const Lane& operand, unsigned width) {
+  const auto apply = [&](ir::Intrinsic part, unsigned bits) { return intrinsic(part, flags, {&operand, 1}, bits); };
+  if (id == SinCos) return {apply(Sin, width), apply(Cos, width)};
+  if (id == Frexp) return {apply(FrexpMantissa, operand.width()), apply(FrexpExponent, width)};
+  const Lane fraction = compute(flags, {&operand, 1}, width, [&](Numbers in) {
+    if (isNan(in[0])) return resultOf(in[0], in);
+    const Integer size = ieee::absolute(in[0]);
+    const Integer rest = ieee::isInfinite(size) ? size.with(0) : ieee::arithmetic(Op::FSub, size, ieee::roundToIntegral(size, Rounding::ToZero));
+    return resultOf(in[0].isNegative() ? ieee::negated(rest) : rest, in);
+  });
+  return {fraction, apply(FTrunc, width)};
+}
+
 Lane FloatUnit::reduce(ir::Intrinsic id, u16 flags, std::span<const Lane> lanes) {
   const unsigned width = lanes[0].width();
   const Op op = id == ReduceFAdd ? Op::FAdd : id == ReduceFMul ? Op::FMul : Op::None;

@@ -39,6 +39,8 @@ class FloatUnit {
   Lane instruction(const ir::Inst& inst, const Lane& a, const Lane& b);
   /// One lane of an intrinsic that works lane by lane, with a result of `width` bits.
   Lane intrinsic(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width);
+  /// The same for one with two results, the second of `width` bits.
+  std::pair<Lane, Lane> pair(ir::Intrinsic id, u16 flags, const Lane& operand, unsigned width);
   /// `vector.reduce.f*`. A start value is the first of the lanes.
   Lane reduce(ir::Intrinsic id, u16 flags, std::span<const Lane> lanes);
   bool mayFlush(const Integer& number) const;

@@ -76,6 +76,16 @@ u32 Evaluator::geometry(ir::Intrinsic id) const {
   }
 }
 
+u64 Evaluator::workItemFunction(ir::Intrinsic id, ConstLanes in) const {
+  const auto globalId = [&](unsigned axis) { return u64{groupId_[axis]} * grid_.local[axis] + item_->id[axis]; };
+  if (id == GetLocalLinearId) return (u64{item_->id[2]} * grid_.local[1] + item_->id[1]) * grid_.local[0] + item_->id[0];
+  if (id == GetGlobalLinearId) return (globalId(2) * grid_.global[1] + globalId(1)) * grid_.global[0] + globalId(0);
+  const ir::AxisQuery& query = *axisQueryOf(id);
+  const u64 axis = definite(in[0], "a dimension").low();
+  if (axis >= 3) return query.beyond;
+  return id == GetGlobalId ? globalId(axis) + grid_.offset[axis] : geometry(onAxis(query.onX, axis));
+}
+
 Lane Evaluator::launchRecordAt(ir::Intrinsic pointer, unsigned space) {
   ObjectId& known = launchRecords_[{pointer, space}];
   if (known == kNoObject) {
@@ -103,6 +113,10 @@ void Evaluator::gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out) {
     item_->offered.clear();
     for (const Lane& lane : in) item_->offered.push_back(id == Ballot ? memory_.number(lane) : lane);
     return waitForWave(Wait::Wave);
+  }
+  if (axisQueryOf(id) != nullptr || id == GetLocalLinearId || id == GetGlobalLinearId) {
+    out[0] = Lane(Integer(width, workItemFunction(id, in)));
+    return;
   }
   switch (id) {
     case DispatchPacket:

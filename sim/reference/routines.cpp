@@ -112,7 +112,10 @@ void Evaluator::lanewiseIntrinsic(Scope scope, const Inst& inst, ConstLanes in, 
       first += type.lanes();
     }
     const ConstLanes given = ConstLanes(operands).first(arguments.size());
-    if (isFloat) {
+    if (isFloat && inst.type.isAggregate()) {
+      const unsigned width = module_.types[inst.type].members[1].bits();
+      std::tie(out[lane], out[lanes + lane]) = floats_.pair(id, inst.flags, given[0], width);
+    } else if (isFloat) {
       out[lane] = floats_.intrinsic(id, inst.flags, given, inst.type.bits());
     } else if (checked == Op::None) {
       out[lane] = integerIntrinsic(id, given, inst.type.bits());

@@ -4,7 +4,10 @@
 
 #include "jit/ir/intrinsics.h"
 
-namespace lockstep::text {
+namespace lockstep::upgrade {
+
+/// The intrinsics that are another spelling of instructions.
+enum class Respelling : u8 { LoadRelative, CompareIntegerLanes, CompareFloatLanes, MoveLanes, WaitForCounters, AtomicUpdate };
 
 /// What a call to an `llvm.*` name becomes.
 struct IntrinsicMeaning {
@@ -13,16 +16,17 @@ struct IntrinsicMeaning {
     Intrinsic,
     Nothing,   ///< A hint. Its result, if it has one, is undef.
     Identity,  ///< A hint that gives its first argument.
-    LoadRelative,
-    Composite,  ///< One that gpu_calls.h spells out.
+    Respelled,  ///< Other instructions say the same.
   };
 
   Kind kind = Kind::Unsupported;
   ir::Intrinsic id{};
   u8 extraArguments = 0;  ///< Trailing ones that this spelling has and the intrinsic lacks.
+  Respelling respelling{};
+  ir::AtomicOp update{};  ///< Of an AtomicUpdate.
 };
 
 /// `name` comes without `llvm.`, and may have type suffixes.
 IntrinsicMeaning findIntrinsic(std::string_view name);
 
-}  // namespace lockstep::text
+}  // namespace lockstep::upgrade

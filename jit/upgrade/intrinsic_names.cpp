@@ -1,6 +1,6 @@
-#include "jit/text/intrinsic_names.h"
+#include "jit/upgrade/intrinsic_names.h"
 
-namespace lockstep::text {
+namespace lockstep::upgrade {
 namespace {
 
 using Kind = IntrinsicMeaning::Kind;
@@ -41,18 +41,26 @@ constexpr OtherSpelling kOtherSpellings[] = {
     {"ubsantrap", Trap, 1},
 };
 
-constexpr std::string_view kComposites[] = {"frexp",
-                                            "amdgcn.icmp",
-                                            "amdgcn.fcmp",
-                                            "amdgcn.mov.dpp",
-                                            "amdgcn.s.waitcnt",
-                                            "amdgcn.atomic.inc",
-                                            "amdgcn.atomic.dec",
-                                            "amdgcn.ds.fadd",
-                                            "amdgcn.ds.fmin",
-                                            "amdgcn.ds.fmax",
-                                            "amdgcn.global.atomic.fadd",
-                                            "amdgcn.flat.atomic.fadd"};
+struct RespelledName {
+  std::string_view spelling;
+  Respelling respelling;
+  ir::AtomicOp update{};
+};
+
+constexpr RespelledName kRespelled[] = {
+    {"load.relative", Respelling::LoadRelative},
+    {"amdgcn.icmp", Respelling::CompareIntegerLanes},
+    {"amdgcn.fcmp", Respelling::CompareFloatLanes},
+    {"amdgcn.mov.dpp", Respelling::MoveLanes},
+    {"amdgcn.s.waitcnt", Respelling::WaitForCounters},
+    {"amdgcn.atomic.inc", Respelling::AtomicUpdate, ir::AtomicOp::UIncWrap},
+    {"amdgcn.atomic.dec", Respelling::AtomicUpdate, ir::AtomicOp::UDecWrap},
+    {"amdgcn.ds.fadd", Respelling::AtomicUpdate, ir::AtomicOp::FAdd},
+    {"amdgcn.ds.fmin", Respelling::AtomicUpdate, ir::AtomicOp::FMin},
+    {"amdgcn.ds.fmax", Respelling::AtomicUpdate, ir::AtomicOp::FMax},
+    {"amdgcn.global.atomic.fadd", Respelling::AtomicUpdate, ir::AtomicOp::FAdd},
+    {"amdgcn.flat.atomic.fadd", Respelling::AtomicUpdate, ir::AtomicOp::FAdd},
+};
 
 constexpr std::string_view kHints[] = {"amdgcn.s.sleep",
                                        "amdgcn.s.nop",
@@ -104,10 +112,9 @@ IntrinsicMeaning findIntrinsic(std::string_view name) {
   for (const std::string_view identity : kIdentities) {
     if (matches(name, identity)) return {Kind::Identity};
   }
-  for (const std::string_view composite : kComposites) {
-    if (matches(name, composite)) return {Kind::Composite};
+  for (const auto& [spelling, respelling, update] : kRespelled) {
+    if (matches(name, spelling)) return {.kind = Kind::Respelled, .respelling = respelling, .update = update};
   }
-  if (matches(name, "load.relative")) return {Kind::LoadRelative};
   IntrinsicMeaning best;
   std::size_t longest = 0;
   for (unsigned i = 0; i < ir::intrinsicCount(); ++i) {
@@ -120,4 +127,4 @@ IntrinsicMeaning findIntrinsic(std::string_view name) {
   return best;
 }
 
-}  // namespace lockstep::text
+}  // namespace lockstep::upgrade
