@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-format, clang-tidy, flake8 and mypy on the given files, or on the whole project.
+"""Runs clang-format, clang-tidy, flake8 and mypy on the given files, or on the whole project, and layers.py.
 
 A clean clang-tidy result is remembered under a hash of the file, its headers and the configuration. Most of
 its time goes into the standard headers, so it reads the files of a folder in batches, joined end to end.
@@ -142,6 +142,7 @@ def main() -> int:
         passes(["clang-format-19", *format_mode], ending(".cpp", ".h", ".c")),
         passes(["flake8"], ending(".py")),
         passes(["mypy", "--strict"], [file for file in ending(".py") if not file.startswith("tests/")]),
+        subprocess.run([sys.executable, ROOT / "scripts/layers.py"]).returncode == 0,
         tidy_all(ending(".cpp")),
     ]
     print("lint: clean" if all(results) else "lint: failed")

@@ -43,6 +43,8 @@ constexpr Meaning kFeatures[] = {
     {Mips, "dspr2", kDsp | kDspR2},
 };
 
+constexpr std::string_view kBaselineFeatures = "sse sse2 sse3 ssse3 sse4.1 cmov";
+
 constexpr Meaning kFeatureGroups[] = {{X86, "bmi bmi2 lzcnt movbe", kBmi}, {X86, "fma f16c", kFma}};
 
 constexpr u32 kVersion9 = kSparc64 | kPopc | kVis3;
@@ -91,6 +93,8 @@ void applyFeatures(TargetSpec& spec, const std::vector<std::string>& attributes,
     } else if (!removes) {
       spec.features |= feature->features;
       added.push_back(name);
+    } else if (listsWord(kBaselineFeatures, name)) {
+      badInput("there is no back end without the feature '", name, "'; x86-64 code always needs SSE4.1");
     } else {
       // A feature goes, but not what it brought with it. DSP r2 needs r1.
       spec.features &= ~(name == "avx2" || name == "avx" ? u32{kAvx2}

@@ -18,7 +18,8 @@ void noteIntrinsic(CallGraph& graph, Intrinsic id, bool inKernel) {
   graph.usesDsp |= (info(id).traits & kDsp) != 0;
   if (inKernel) return;
   const bool isGlobalId = id == GetGlobalId || id == GetGlobalLinearId;
-  graph.passesLocalIds |= (id >= WorkItemX && id <= WorkItemZ) || isGlobalId || id == GetLocalId || id == GetLocalLinearId;
+  graph.passesLocalIds |=
+      (id >= WorkItemX && id <= WorkItemZ) || isGlobalId || id == GetLocalId || id == GetLocalLinearId;
   graph.passesGroupIds |= (id >= WorkGroupX && id <= WorkGroupZ) || isGlobalId || id == GetGroupId;
   graph.passesRecords |= id >= LocalSizeX && id <= KernelArguments;
 }

@@ -198,6 +198,7 @@ KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& k
   info.requiredGroupSize = kernel.requiredGroupSize;
   info.maxGroupSize = maxGroupSizeOf(kernel);
   info.hasUniformGroups = kernel.attrs.value(ir::Attr::UniformWorkGroupSize) == "true";
+  const std::vector<std::string> sourceTypes = sourceTypesOf(module, kernel);
   u64 end = 0;
   for (const ir::Parameter& param : kernel.params) {
     const Type type = passedType(module, param);
@@ -219,7 +220,8 @@ KernelSignature::KernelSignature(const ir::Module& module, const ir::Function& k
          .size = static_cast<u32>(end - offset),
          .pointeeAlignment = static_cast<u32>(kind == Kind::LocalPointer ? std::max<u64>(stated, 16) : 0),
          .name = param.name,
-         .typeName = openClName(type)});
+         .typeName = sourceTypes.size() == kernel.params.size() ? sourceTypes[info.arguments.size()]
+                                                                : openClName(type)});
   }
   const ir::LaunchRecord implicit = launchRecord(Intrinsic::ImplicitArguments, abi);
   implicitStart = start + alignUp(end, implicit.alignment);

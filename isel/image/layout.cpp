@@ -208,7 +208,7 @@ void ImageLayout::placeCommon(ir::GlobalId id, const Variable& variable) {
 }
 
 void ImageLayout::placeHooks(std::vector<ir::Hook>& found, Hooks& hooks) {
-  std::ranges::stable_sort(found, {}, &ir::Hook::priority);
+  std::ranges::stable_sort(found, {}, &ir::Hook::rank);
   const unsigned word = target_.format.is64Bit ? 8 : 4;
   for (const ir::Hook& hook : found) {
     const u32 priority = std::max<i64>(hook.priority, 0);

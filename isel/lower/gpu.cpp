@@ -56,7 +56,8 @@ Value linearId(Folder& f, bool isGlobal, Type type, KernelAbi abi) {
   };
   Value id = idOn(2);
   for (const unsigned axis : {1, 0}) {
-    const Value rows = f.mul(id, f.resize(geometry(f, onAxis(isGlobal ? GlobalSizeX : LocalSizeX, axis), abi), type));
+    const Value rows =
+        f.mul(id, f.resize(geometry(f, onAxis(isGlobal ? GlobalSizeX : LocalSizeX, axis), abi), type));
     id = f.add(rows, idOn(axis));
   }
   return id;
@@ -68,7 +69,8 @@ Value answerQuery(Folder& f, const ir::AxisQuery& query, Type type, Value asked,
     const Value id = f.resize(unshiftedId(f, axis, abi), type);
     return f.add(id, f.resize(geometry(f, onAxis(GlobalOffsetX, axis), abi), type));
   };
-  if (f.def(asked).op == Op::Const && static_cast<u64>(f.def(asked).constant()) < 3) return answer(f.def(asked).constant());
+  if (f.def(asked).op == Op::Const && static_cast<u64>(f.def(asked).constant()) < 3)
+    return answer(f.def(asked).constant());
   Value result = f.constant(type, query.beyond);
   for (unsigned axis = 0; axis < 3; ++axis) {
     const Value isAsked = f.icmp(Cond::Eq, asked, axis);
@@ -77,9 +79,7 @@ Value answerQuery(Folder& f, const ir::AxisQuery& query, Type type, Value asked,
   return result;
 }
 
-Value laneNumber(Folder& f, KernelAbi abi) {
-  return f.bitAnd(linearId(f, false, kI32, abi), kWaveLanes - 1);
-}
+Value laneNumber(Folder& f, KernelAbi abi) { return f.bitAnd(linearId(f, false, kI32, abi), kWaveLanes - 1); }
 
 Value field(Folder& f, Value word, Term first, unsigned bits) {
   return f.extendInPlace(f.lshr(word, first), bits, false);
@@ -240,8 +240,10 @@ Value Lowering::lowerGpuIntrinsic(const Inst& inst, const Values& arguments) {
   if (id <= Dimensions) return geometry(f_, id, targetAbi());
 
   const Type type = lowered(inst.type);
-  if (const ir::AxisQuery* query = axisQueryOf(id)) return answerQuery(f_, *query, type, arguments[0], targetAbi());
-  if (id == GetLocalLinearId || id == GetGlobalLinearId) return linearId(f_, id == GetGlobalLinearId, type, targetAbi());
+  if (const ir::AxisQuery* query = axisQueryOf(id))
+    return answerQuery(f_, *query, type, arguments[0], targetAbi());
+  if (id == GetLocalLinearId || id == GetGlobalLinearId)
+    return linearId(f_, id == GetGlobalLinearId, type, targetAbi());
   FloatOperation operation{.id = id, .type = type};
   std::ranges::copy(arguments, operation.args.begin());
   if (const Value taken = f_.expander().take(f_, operation); taken != ir::kNoValue) return taken;

@@ -140,7 +140,8 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
   for (const Value argument : source().arguments(inst)) arguments.push_back(get(argument));
   if ((info(id).traits & ir::kGpu) != 0) return define(value, lowerGpuIntrinsic(inst, arguments));
   if ((info(id).traits & ir::kDsp) != 0) return define(value, lowerDsp(inst, arguments));
-  if ((info(id).traits & ir::kFloat) != 0 && inst.type.isAggregate()) return define(value, lowerFloatPair(inst, arguments));
+  if ((info(id).traits & ir::kFloat) != 0 && inst.type.isAggregate())
+    return define(value, lowerFloatPair(inst, arguments));
   if ((info(id).traits & (ir::kFloat | ir::kFromLibm)) != 0)
     return define(value, lowerFloatIntrinsic(inst, arguments));
   if ((info(id).traits & ir::kX86) != 0) return define(value, lowerX86Intrinsic(inst, arguments));

@@ -72,7 +72,8 @@ bool hasNarrowWaves(const Function& function) {
 }
 
 std::vector<std::string> sourceTypesOf(const Module& module, const Function& kernel) {
-  const std::span<const MetadataOperand> resolved = module.metadataOf(kernel, MetadataKind::KernelArgBaseType);
+  const std::span<const MetadataOperand> resolved =
+      module.metadataOf(kernel, MetadataKind::KernelArgBaseType);
   std::vector<std::string> types;
   for (const MetadataOperand& written : module.metadataOf(kernel, MetadataKind::KernelArgType)) {
     // A vector's short name says more than what it resolves to.
@@ -86,8 +87,8 @@ std::vector<std::string> sourceTypesOf(const Module& module, const Function& ker
 
 const AxisQuery* axisQueryOf(Intrinsic id) {
   static constexpr AxisQuery kQueries[] = {
-      {GetGlobalId, WorkItemX, 0},   {GetLocalId, WorkItemX, 0},      {GetGroupId, WorkGroupX, 0},
-      {GetLocalSize, LocalSizeX, 1}, {GetGroupCount, GroupCountX, 1}, {GetGlobalSize, GlobalSizeX, 1},
+      {GetGlobalId, WorkItemX, 0},        {GetLocalId, WorkItemX, 0},      {GetGroupId, WorkGroupX, 0},
+      {GetLocalSize, LocalSizeX, 1},      {GetGroupCount, GroupCountX, 1}, {GetGlobalSize, GlobalSizeX, 1},
       {GetGlobalOffset, GlobalOffsetX, 0}};
   const auto* found = std::ranges::find(kQueries, id, &AxisQuery::id);
   return found != std::end(kQueries) ? found : nullptr;

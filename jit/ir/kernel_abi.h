@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 
-#include "jit/ir/intrinsics.h"
 #include <string>
 #include <vector>
+#include "jit/ir/intrinsics.h"
 
 namespace lockstep::ir {
 

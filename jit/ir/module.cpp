@@ -40,7 +40,8 @@ GlobalId Module::addFunction(std::string name, Function function, Linkage linkag
 }
 
 std::string_view Function::nameOf(Value alloca) const {
-  const auto found = std::ranges::lower_bound(variableNames, alloca, {}, &std::pair<Value, std::string>::first);
+  const auto found =
+      std::ranges::lower_bound(variableNames, alloca, {}, &std::pair<Value, std::string>::first);
   return found != variableNames.end() && found->first == alloca ? found->second : std::string_view();
 }
 

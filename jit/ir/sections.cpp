@@ -97,7 +97,7 @@ std::vector<Hook> hooksIn(const Module& module, const Global& list) {
   const auto add = [&](i64 priority, Value functions) {
     std::vector<GlobalId> found;
     appendGlobalsIn(constants, functions, found);
-    for (const GlobalId function : found) hooks.push_back({priority, function});
+    for (const GlobalId function : found) hooks.push_back({priority, function, hookSectionOf(list) == nullptr});
   };
   if (const HookSection* row = hookSectionOf(list)) {
     i64 priority = row->priority;
@@ -122,7 +122,7 @@ std::vector<Hook> hooksOf(const Module& module, HookKind kind) {
   for (const Global& global : module.globals) {
     if (hookKindOf(global) == kind) std::ranges::copy(hooksIn(module, global), std::back_inserter(hooks));
   }
-  std::ranges::stable_sort(hooks, {}, &Hook::priority);
+  std::ranges::stable_sort(hooks, {}, &Hook::rank);
   return hooks;
 }
 

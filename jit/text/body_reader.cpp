@@ -49,7 +49,8 @@ void BodyReader::read(Function& function, const BodySource& source, Verifier& ve
   upgrade::dropIfUnused(scratch_, laneSums_);
   scratch_.seal();
   static_cast<Body&>(function) = scratch_;
-  function.attachments.insert(function.attachments.end(), scratch_.attachments.begin(), scratch_.attachments.end());
+  function.attachments.insert(function.attachments.end(), scratch_.attachments.begin(),
+                              scratch_.attachments.end());
   function.variableNames = scratch_.variableNames;
   function.personality = scratch_.personality;
   function.location = scratch_.location;

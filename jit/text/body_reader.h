@@ -2,8 +2,8 @@
 
 #include "jit/ir/verifier.h"
 #include "jit/text/attribute_reader.h"
-#include "jit/upgrade/calls.h"
 #include "jit/text/line_reader.h"
+#include "jit/upgrade/calls.h"
 
 namespace lockstep::text {
 
@@ -73,7 +73,7 @@ class BodyReader {
   ir::Value readIntrinsicCall(ir::Inst& call);
   ir::Value readRegister(ir::Type result);
   /// The call whose arguments were just read.
-  upgrade::Call pending(std::string_view name, ir::Type result);
+  upgrade::Call pending(std::string_view name, ir::Type result, std::vector<ir::Value>& arguments);
   ir::Value readAsm(const ir::Inst& call);
 
   Lexer& lex_;

@@ -85,15 +85,16 @@ Value BodyReader::readCall() {
   }
   if (callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
       !module_.globals[callee.imm].defined) {
-    if (const std::optional<Value> value = upgrade::respellOpenCl(pending(module_.globals[callee.imm].name, call.type))) return *value;
+    std::vector<Value> arguments(operands_.begin() + 1, operands_.end());
+    if (const std::optional<Value> value = upgrade::respellOpenCl(pending(module_.globals[callee.imm].name, call.type, arguments))) return *value;
   }
   call.imm = shape_.present ? shape_.params.size() : argumentTypes_.size();
   if (shape_.variadic) call.flags |= kVariadicCall;
   return finishCall(call);
 }
 
-upgrade::Call BodyReader::pending(std::string_view name, Type result) {
-  return {builder_, module_, name, result, operands_, argumentTypes_, callAttributes_};
+upgrade::Call BodyReader::pending(std::string_view name, Type result, std::vector<Value>& arguments) {
+  return {builder_, module_, name, result, arguments, argumentTypes_, callAttributes_};
 }
 
 void BodyReader::readArguments(const Inst& call, Bundles bundles) {
@@ -227,7 +228,7 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   readArguments(call, meaning.kind == Identity              ? Bundles::Dropped
                       : meaning.id == ir::Intrinsic::Assume ? Bundles::Assumed
                                                             : Bundles::Refused);
-  const upgrade::Call written = pending(name, call.type);
+  const upgrade::Call written = pending(name, call.type, operands_);
   if (meaning.kind == Respelled) {
     if (const std::optional<Value> value = respell(meaning, written)) return *value;
     lex_.fail(place, cat("these arguments do not suit ", name));

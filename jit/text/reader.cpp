@@ -104,7 +104,8 @@ class ModuleReader {
   std::vector<BodySource> sources_;        // For each function.
   std::vector<std::pair<GlobalId, u64>> groupUses_;
   std::vector<std::pair<u32, Place>> groupSizes_;  // A function, and its `!reqd_work_group_size`.
-  std::vector<std::tuple<u32, MetadataKind, Place>> attachments_;  // A function, and other metadata of its own.
+  std::vector<std::tuple<u32, MetadataKind, Place>>
+      attachments_;  // A function, and other metadata of its own.
   std::map<std::string, std::string_view, std::less<>> unusualComdats_;  // The kinds other than `any`.
 };
 
@@ -389,7 +390,8 @@ void ModuleReader::readFunctionProperties(Global& global, const Token& name, Fun
       lex_.advance();
       if (kind == "dbg") source.subprogram = lex_.token().number;
       if (kind == "reqd_work_group_size") groupSizes_.emplace_back(global.function, lex_.place());
-      if (const std::optional<MetadataKind> kept = findMetadataKind(kind)) attachments_.push_back({global.function, *kept, lex_.place()});
+      if (const std::optional<MetadataKind> kept = findMetadataKind(kind))
+        attachments_.push_back({global.function, *kept, lex_.place()});
       attributes_.skipMetadata();
     } else if (lex_.atWord("gc")) {
       lex_.advance();

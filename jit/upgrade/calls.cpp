@@ -60,7 +60,8 @@ std::optional<i64> Call::constantAt(std::size_t position) const {
 std::string_view upgradeArguments(const IntrinsicMeaning& meaning, const Call& call) {
   const Intrinsic id = meaning.id;
   std::vector<Value>& arguments = call.arguments;
-  for (unsigned i = 0; i < meaning.extraArguments && !arguments.empty(); ++i) eraseArgument(call, arguments.size() - 1);
+  for (unsigned i = 0; i < meaning.extraArguments && !arguments.empty(); ++i)
+    eraseArgument(call, arguments.size() - 1);
   switch (id) {
     case Intrinsic::Memcpy:
     case Intrinsic::Memmove:
@@ -69,7 +70,8 @@ std::string_view upgradeArguments(const IntrinsicMeaning& meaning, const Call& c
       if (arguments.size() != 5) return {};
       const std::optional<i64> alignment = call.constantAt(3);
       const u64 bytes = std::max<u64>(static_cast<u32>(alignment.value_or(0)), 1);
-      if (!alignment || !isPowerOfTwo(bytes)) return "the fourth of five arguments is the alignment, a constant power of two";
+      if (!alignment || !isPowerOfTwo(bytes))
+        return "the fourth of five arguments is the alignment, a constant power of two";
       call.attributes[1].alignLog2 = floorLog2(bytes);
       if (id != Intrinsic::Memset) call.attributes[2].alignLog2 = floorLog2(bytes);
       eraseArgument(call, 3);
@@ -124,7 +126,8 @@ std::optional<Value> respell(const IntrinsicMeaning& meaning, const Call& call) 
     case Respelling::CompareFloatLanes: return compareLanes(call, true);
     case Respelling::AtomicUpdate: return atomicUpdate(call, meaning.update);
     case Respelling::WaitForCounters:
-      return call.builder.append({.op = Op::Fence, .aux = static_cast<u8>(Ordering::AcqRel), .flags = kWithinGroup});
+      return call.builder.append(
+          {.op = Op::Fence, .aux = static_cast<u8>(Ordering::AcqRel), .flags = kWithinGroup});
     case Respelling::MoveLanes:
       call.arguments.insert(call.arguments.begin(), call.builder.undef(call.result));
       return call.builder.intrinsic(Intrinsic::ShiftLanes, call.result, call.arguments);
@@ -133,7 +136,8 @@ std::optional<Value> respell(const IntrinsicMeaning& meaning, const Call& call) 
 }
 
 Value readRegister(Builder& builder, std::string_view name, Type result) {
-  if (name != "exec" && name != "exec_lo" && name != "exec_hi") unsupported("the intrinsic llvm.read_register");
+  if (name != "exec" && name != "exec_lo" && name != "exec_hi")
+    unsupported("the intrinsic llvm.read_register");
   Value mask = builder.intrinsic(Intrinsic::Ballot, kI64, std::array{builder.constant(kI1, 1)});
   if (name == "exec_hi") mask = builder.binary(Op::LShr, mask, builder.constant(kI64, 32));
   return result == kI64 ? mask : builder.unary(Op::Trunc, result, mask);

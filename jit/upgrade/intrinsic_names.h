@@ -7,15 +7,22 @@
 namespace lockstep::upgrade {
 
 /// The intrinsics that are another spelling of instructions.
-enum class Respelling : u8 { LoadRelative, CompareIntegerLanes, CompareFloatLanes, MoveLanes, WaitForCounters, AtomicUpdate };
+enum class Respelling : u8 {
+  LoadRelative,
+  CompareIntegerLanes,
+  CompareFloatLanes,
+  MoveLanes,
+  WaitForCounters,
+  AtomicUpdate
+};
 
 /// What a call to an `llvm.*` name becomes.
 struct IntrinsicMeaning {
   enum class Kind : u8 {
     Unsupported,
     Intrinsic,
-    Nothing,   ///< A hint. Its result, if it has one, is undef.
-    Identity,  ///< A hint that gives its first argument.
+    Nothing,    ///< A hint. Its result, if it has one, is undef.
+    Identity,   ///< A hint that gives its first argument.
     Respelled,  ///< Other instructions say the same.
   };
 

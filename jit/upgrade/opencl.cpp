@@ -1,4 +1,5 @@
-// OpenCL's built-in functions, as calls that no library was linked to. Each is an instruction or an intrinsic.
+// OpenCL's built-in functions, as calls that no library was linked to. Each is an instruction or an
+// intrinsic.
 #include <algorithm>
 #include <charconv>
 
@@ -31,8 +32,10 @@ constexpr std::pair<std::string_view, Intrinsic> kWorkItemFunctions[] = {
     {"get_global_linear_id", GetGlobalLinearId}};
 
 std::optional<Value> workItemFunction(std::string_view name, const Call& call) {
-  const auto* row = std::ranges::find(kWorkItemFunctions, name, &std::pair<std::string_view, Intrinsic>::first);
-  if (row == std::end(kWorkItemFunctions) || !call.result.isInt() || call.result.isVector() || call.result.bits() < 32)
+  const auto* row =
+      std::ranges::find(kWorkItemFunctions, name, &std::pair<std::string_view, Intrinsic>::first);
+  if (row == std::end(kWorkItemFunctions) || !call.result.isInt() || call.result.isVector() ||
+      call.result.bits() < 32)
     return {};
   const AxisQuery* query = axisQueryOf(row->second);
   if (call.types != std::vector(query ? 1 : 0, kI32)) return {};

@@ -399,8 +399,8 @@ Builder::Value Builder::callPointer(Value pointer, Type result, const std::vecto
 Builder::Value Builder::intrinsic(std::string_view name, Type result, const std::vector<Value>& arguments,
                                   Value* flag) {
   return state_->make([&](ir::Builder& b) {
-    const text::IntrinsicMeaning meaning = text::findIntrinsic(name);
-    if (meaning.kind != text::IntrinsicMeaning::Kind::Intrinsic)
+    const upgrade::IntrinsicMeaning meaning = upgrade::findIntrinsic(name);
+    if (meaning.kind != upgrade::IntrinsicMeaning::Kind::Intrinsic)
       unsupported(cat("the intrinsic llvm.", name));
     const ir::Type type = resultTypeOf(result);
     if (info(meaning.id).signature[0] != 'o')

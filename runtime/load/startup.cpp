@@ -74,6 +74,10 @@ std::optional<Error> startupError(const ir::Module& module, const isel::Image& i
   return std::nullopt;
 }
 
+bool isAllocator(std::string_view name) {
+  return std::ranges::count(kAllocators, name) != 0 || isOperator(name);
+}
+
 std::optional<Error> allocatorError(const ir::Module& module) {
   for (const ir::Global& own : module.globals) {
     const bool isC = std::ranges::count(kAllocators, own.name) != 0;

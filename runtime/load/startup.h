@@ -17,4 +17,7 @@ std::optional<Error> startupError(const ir::Module& module, const isel::Image& i
 /// call the program's own allocator.
 std::optional<Error> allocatorError(const ir::Module& module);
 
+/// Whether it is `malloc`, C++'s global `new` or one of their kin.
+bool isAllocator(std::string_view name);
+
 }  // namespace lockstep::runtime

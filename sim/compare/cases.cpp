@@ -79,6 +79,7 @@ Case Case::of(Call call, reference::Execution execution) {
 
 void Case::learnFrom(const reference::Execution& execution) {
   work = execution.work;
+  volatileAccesses = execution.volatileAccesses;
   effectsKnown = execution.status == reference::Execution::Status::Returned;
   if (!effectsKnown) return;
   for (const auto& [id, contents] : execution.writtenGlobals) writtenGlobals.push_back(id);

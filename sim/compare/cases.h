@@ -29,6 +29,7 @@ struct Case {
   bool writesMemory = true;
   bool needsOwnLaunch = true;
   u64 work = 0;
+  u64 volatileAccesses = 0;
 };
 
 /// The address of each buffer or global, where it has one that can be known.

@@ -243,6 +243,7 @@ u64 fingerprint(const Call& call) {
   };
   for (const Contents& argument : call.arguments) mix(argument);
   for (const Buffer& buffer : call.buffers) mix(buffer.contents);
+  for (const auto& [id, contents] : call.globals) mix(contents);
   return hash;
 }
 
@@ -258,6 +259,11 @@ Verdict failedCall(const Setting& setting, const ir::Function& function, const C
   if (const sim::Grid& grid = failed.call.grid; failed.isLaunch()) {
     const auto spell = [](const sim::Extent& sizes) { return cat(sizes[0], ',', sizes[1], ',', sizes[2]); };
     append(detail, ", in a launch with --global ", spell(grid.global), " --local ", spell(grid.local));
+  }
+  for (const auto& [id, contents] : failed.call.globals) {
+    const ir::Global& variable = setting.module.globals[id];
+    append(detail, ", with @", variable.name, " = ",
+           ValuePrinter(setting, failed.call).value(contents, variable.valueType));
   }
   return {.kind = kind,
           .detail = std::move(detail),

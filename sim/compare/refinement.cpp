@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "jit/ir/attributes.h"
-#include "jit/ir/builder.h"
 #include "jit/support/strings.h"
+#include "sim/compare/inputs/variations.h"
 #include "sim/toolchains/excerpt.h"
 #include "sim/values/printer.h"
 
@@ -27,29 +27,6 @@ std::string signatureOf(const ir::Module& module, const ir::Function& function) 
   std::string text = module.types.spell(function.resultType);
   for (const ir::Parameter& param : function.params) append(text, ", ", module.types.spell(param.type));
   return text;
-}
-
-/// The reference shows only what was written, so a function copies the variable onto itself.
-const std::optional<Contents>& firstValueOf(const Setting& setting, ir::GlobalId id,
-                                            std::map<ir::GlobalId, std::optional<Contents>>& known) {
-  const auto [entry, isNew] = known.try_emplace(id);
-  if (!isNew) return entry->second;
-  ir::Module module = setting.module;
-  const ir::Global variable = module.globals[id];
-  ir::Function probe;
-  ir::Builder builder(probe);
-  builder.setBlock(builder.addBlock());
-  const ir::Value address = builder.global(id, ir::Type::pointer(variable.addressSpace));
-  const ir::Value size = builder.constant(ir::kI64, setting.layout.allocSize(variable.valueType));
-  builder.intrinsic(ir::Intrinsic::Memmove, ir::kVoid,
-                    std::array{address, address, size, builder.zero(ir::kI1)});
-  builder.ret();
-  probe.seal();
-  module.addFunction("llvm.probe", std::move(probe));
-  const ir::TypeLayout layout(setting.data, module.types);
-  Execution execution = reference::Interpreter(module, layout).run(module.functions.back(), {});
-  if (!execution.writtenGlobals.empty()) entry->second = std::move(execution.writtenGlobals[0].second);
-  return entry->second;
 }
 
 /// Whether `found` is poison or undef where `wanted` allows neither.
@@ -83,6 +60,14 @@ bool ignoresZeroSigns(const ir::Function& function) {
 
 }  // namespace
 
+std::optional<Contents> Refinement::FirstValues::in(const Call& call, ir::GlobalId id) {
+  const auto given = std::ranges::find(call.globals, id, &std::pair<ir::GlobalId, Contents>::first);
+  if (given != call.globals.end()) return given->second;
+  const auto [entry, isNew] = known.try_emplace(id);
+  if (isNew) entry->second = interpreter.firstValueOf(id);
+  return entry->second;
+}
+
 ir::GlobalId Refinement::counterpartOf(ir::GlobalId variable) const {
   const ir::Global& global = original_.module.globals[variable];
   const ir::Module& other = other_.module;
@@ -100,13 +85,17 @@ bool Refinement::carryOver(Case& each, std::span<const ir::GlobalId> watched) {
   };
   for (const ir::GlobalId id : watched) {
     if (std::ranges::count(each.writtenGlobals, id) != 0) continue;
-    if (const std::optional<Contents>& first = firstValueOf(original_, id, originalValues_))
+    if (const std::optional<Contents> first = originalValues_.in(each.call, id))
       each.globals.emplace_back(id, *first);
   }
   std::erase_if(each.globals, [&](std::pair<ir::GlobalId, Contents>& written) {
     written.first = counterpartOf(written.first);
     return written.first == kNone || !carries(written.second);
   });
+  for (auto& [id, contents] : each.call.globals) {
+    id = counterpartOf(id);
+    if (id == kNone || !carries(contents) || !each.call.constructors.empty()) return false;
+  }
   each.writtenGlobals.clear();
   for (const auto& [id, contents] : each.globals) each.writtenGlobals.push_back(id);
   each.needsOwnLaunch |= !each.globals.empty();
@@ -118,7 +107,6 @@ bool Refinement::carryOver(Case& each, std::span<const ir::GlobalId> watched) {
 }
 
 Plan Refinement::carryOver(Plan plan) {
-  constexpr u64 kMaxWatchedBytes = u64{1} << 16;
   const ir::Module& original = original_.module;
   const ir::Module& other = other_.module;
   const ir::Global& global = original.globals[plan.function];
@@ -144,12 +132,9 @@ Plan Refinement::carryOver(Plan plan) {
   std::vector<ir::GlobalId> watched;
   // An optimiser may move a constructor's work into the first values.
   for (ir::GlobalId variable = 0; constructors.empty() && variable < original.globals.size(); ++variable) {
-    const ir::Global& own = original.globals[variable];
-    if (own.kind != ir::Global::Kind::Variable || own.constant || !own.defined || !own.unsupported.empty())
-      continue;
-    const ir::GlobalId counterpart = counterpartOf(variable);
-    if (counterpart != kNone && reached[counterpart] &&
-        original_.layout.allocSize(own.valueType) <= kMaxWatchedBytes)
+    if (!isWatchable(original_, original.globals[variable])) continue;
+    if (const ir::GlobalId counterpart = counterpartOf(variable);
+        counterpart != kNone && reached[counterpart])
       watched.push_back(variable);
   }
   plan.function = id;
@@ -169,6 +154,11 @@ Verdict Refinement::judge(const ir::Function& function, const Case& each, Execut
   if (execution.status != Execution::Status::Returned)
     return {execution.status == Execution::Status::Unsupported ? Kind::Unsupported : Kind::Skipped,
             execution.detail};
+  if (execution.volatileAccesses < each.volatileAccesses) {
+    return mismatch(
+        other_, function, each,
+        {"the number of volatile accesses", cat(each.volatileAccesses), cat(execution.volatileAccesses)});
+  }
   Observation seen{std::move(execution.result), std::move(execution.buffers),
                    std::move(execution.writtenGlobals),
                    lentAddresses(Place::Kind::Buffer, each.call.buffers.size())};
@@ -200,7 +190,7 @@ Verdict Refinement::judge(const ir::Function& function, const Case& each, Execut
   for (auto& [id, wanted] : expected.globals) {
     auto found = std::ranges::find(seen.globals, id, &std::pair<ir::GlobalId, Contents>::first);
     if (found == seen.globals.end()) {
-      const std::optional<Contents>& first = firstValueOf(other_, id, otherValues_);
+      const std::optional<Contents> first = otherValues_.in(each.call, id);
       if (!first) continue;
       found = seen.globals.emplace(found, id, *first);
     }
@@ -230,8 +220,8 @@ Verdict Refinement::judge(const Plan& plan) {
           interpreter.run(function, each.call, {.steps = kLeastSteps + 16 * each.work}, choices);
       madeChoices = execution.madeChoices;
       verdict = judge(function, each, std::move(execution));
-      // A call of its own would make none of these choices.
-      verdict.repeatsAlone = !madeChoices;
+      // A call of its own would make none of these choices, and would start from the first values.
+      verdict.repeatsAlone = !madeChoices && each.call.globals.empty();
     }
     return verdict;
   };

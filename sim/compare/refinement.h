@@ -21,7 +21,14 @@ class Refinement {
   Verdict judge(const Plan& plan);
 
  private:
-  using FirstValues = std::map<ir::GlobalId, std::optional<Contents>>;
+  /// What one module's variables hold when a call starts.
+  struct FirstValues {
+    explicit FirstValues(const Setting& setting) : interpreter(setting.module, setting.layout) {}
+    std::optional<Contents> in(const Call& call, ir::GlobalId id);
+
+    reference::Interpreter interpreter;
+    std::map<ir::GlobalId, std::optional<Contents>> known;
+  };
 
   /// The other module's variable that is compared with this one of the original, or kNone.
   ir::GlobalId counterpartOf(ir::GlobalId variable) const;
@@ -32,8 +39,8 @@ class Refinement {
   const Setting& original_;
   const Setting& other_;
   Constructors constructors_;
-  FirstValues originalValues_;
-  FirstValues otherValues_;
+  FirstValues originalValues_{original_};
+  FirstValues otherValues_{other_};
 };
 
 }  // namespace lockstep::compare

@@ -79,6 +79,10 @@ Execution Interpreter::run(const ir::Function& function, const Call& call, const
   return evaluator_->run(function, call, limits, choices);
 }
 
+std::optional<Contents> Interpreter::firstValueOf(ir::GlobalId variable) {
+  return evaluator_->firstValueOf(variable);
+}
+
 Evaluator::Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform)
     : module_(module),
       layout_(layout),
@@ -200,11 +204,13 @@ void Evaluator::execute() {
         break;
       }
       case Op::Load:
+        execution_.volatileAccesses += inst.has(ir::kVolatile) ? 1 : 0;
         decode(access(inst.type, Memory::Access::Read), inst.type, out);
         rejectListFields(out);
         applyResultAttributes(function, inst, out);
         break;
       case Op::Store: {
+        execution_.volatileAccesses += inst.has(ir::kVolatile) ? 1 : 0;
         const ir::Type type = function.typeOf(inst.args[1]);
         encode(operand(1), type, access(type, Memory::Access::Write));
         break;

@@ -24,6 +24,7 @@ class Evaluator {
   Evaluator(const ir::Module& module, const ir::TypeLayout& layout, Platform platform);
   Execution run(const ir::Function& function, const Call& call, const Limits& limits,
                 std::optional<Choices> choices);
+  std::optional<Contents> firstValueOf(ir::GlobalId variable);
 
  private:
   /// A numbering of the blocks in which each loop is whole.
@@ -173,6 +174,7 @@ class Evaluator {
   void encode(ConstLanes lanes, ir::Type type, std::span<Cell> cells) const;
   std::vector<Cell> cellsOf(const Contents& contents);
   Contents contentsOf(std::span<const Cell> cells) const;
+  void decodeArgument(const Contents& argument, ir::Type type, Lanes out);
   std::vector<Lane> setUp(const ir::Function& function, const Call& call);
   void collect(const ir::Function& function, const Call& call);
 

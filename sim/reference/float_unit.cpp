@@ -373,13 +373,18 @@ Lane FloatUnit::intrinsic(ir::Intrinsic id, u16 flags, std::span<const Lane> ope
 }
 
 std::pair<Lane, Lane> FloatUnit::pair(ir::Intrinsic id, u16 flags, const Lane& operand, unsigned width) {
-  const auto apply = [&](ir::Intrinsic part, unsigned bits) { return intrinsic(part, flags, {&operand, 1}, bits); };
+  const auto apply = [&](ir::Intrinsic part, unsigned bits) {
+    return intrinsic(part, flags, {&operand, 1}, bits);
+  };
   if (id == SinCos) return {apply(Sin, width), apply(Cos, width)};
   if (id == Frexp) return {apply(FrexpMantissa, operand.width()), apply(FrexpExponent, width)};
   const Lane fraction = compute(flags, {&operand, 1}, width, [&](Numbers in) {
     if (isNan(in[0])) return resultOf(in[0], in);
     const Integer size = ieee::absolute(in[0]);
-    const Integer rest = ieee::isInfinite(size) ? size.with(0) : ieee::arithmetic(Op::FSub, size, ieee::roundToIntegral(size, Rounding::ToZero));
+    const Integer rest =
+        ieee::isInfinite(size)
+            ? size.with(0)
+            : ieee::arithmetic(Op::FSub, size, ieee::roundToIntegral(size, Rounding::ToZero));
     return resultOf(in[0].isNegative() ? ieee::negated(rest) : rest, in);
   });
   return {fraction, apply(FTrunc, width)};

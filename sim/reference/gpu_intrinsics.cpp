@@ -77,9 +77,13 @@ u32 Evaluator::geometry(ir::Intrinsic id) const {
 }
 
 u64 Evaluator::workItemFunction(ir::Intrinsic id, ConstLanes in) const {
-  const auto globalId = [&](unsigned axis) { return u64{groupId_[axis]} * grid_.local[axis] + item_->id[axis]; };
-  if (id == GetLocalLinearId) return (u64{item_->id[2]} * grid_.local[1] + item_->id[1]) * grid_.local[0] + item_->id[0];
-  if (id == GetGlobalLinearId) return (globalId(2) * grid_.global[1] + globalId(1)) * grid_.global[0] + globalId(0);
+  const auto globalId = [&](unsigned axis) {
+    return u64{groupId_[axis]} * grid_.local[axis] + item_->id[axis];
+  };
+  if (id == GetLocalLinearId)
+    return (u64{item_->id[2]} * grid_.local[1] + item_->id[1]) * grid_.local[0] + item_->id[0];
+  if (id == GetGlobalLinearId)
+    return (globalId(2) * grid_.global[1] + globalId(1)) * grid_.global[0] + globalId(0);
   const ir::AxisQuery& query = *axisQueryOf(id);
   const u64 axis = definite(in[0], "a dimension").low();
   if (axis >= 3) return query.beyond;

@@ -69,6 +69,7 @@ struct Call {
 
   std::vector<Contents> arguments;
   std::vector<Buffer> buffers;
+  std::vector<std::pair<ir::GlobalId, Contents>> globals;  ///< In place of these variables' first values.
   u64 bufferAlignment = 16;
   sim::Grid grid;  ///< Each of its work-items makes the call.
   u32 dynamicLocalBytes = 0;
@@ -127,6 +128,7 @@ struct Execution {
   bool madeChoices = false;
   bool noticesOtherLanes = false;  ///< It used a work-item's id, a barrier or an atomic operation.
 
+  u64 volatileAccesses = 0;
   u64 steps = 0;
   u64 work = 0;  ///< Roughly how many word-sized operations the steps stand for.
 };
@@ -141,6 +143,8 @@ class Interpreter {
   /// Each call starts with the globals' initial values and a clear DSPControl.
   Execution run(const ir::Function& function, const Call& call, const Limits& limits = {},
                 std::optional<Choices> choices = {});
+  /// Nothing if the reference cannot hold the variable.
+  std::optional<Contents> firstValueOf(ir::GlobalId variable);
 
  private:
   std::unique_ptr<class Evaluator> evaluator_;

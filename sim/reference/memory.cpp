@@ -59,7 +59,14 @@ ObjectId Memory::addView(ObjectId base, bool isExclusive, bool isReadOnly) {
               .isExclusive = isExclusive});
 }
 
+void Memory::preset(ObjectId id, std::vector<Cell> cells) {
+  objects_[id].cells = std::move(cells);
+  preset_.push_back(id);
+}
+
 void Memory::reset(ObjectId first) {
+  for (const ObjectId id : preset_) objects_[id].cells.clear();
+  preset_.clear();
   for (const ObjectId id : written_) {
     objects_[id].written = false;
     objects_[id].cells.clear();

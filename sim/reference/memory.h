@@ -69,6 +69,8 @@ class Memory {
   Object& operator[](ObjectId id) { return objects_[id]; }
   const Object& operator[](ObjectId id) const { return objects_[id]; }
   ObjectId count() const { return objects_.size(); }
+  /// Gives a variable other contents than its first, until the next `reset`.
+  void preset(ObjectId id, std::vector<Cell> cells);
   /// Forgets the objects from `first` on, and what was written to the others.
   void reset(ObjectId first);
   const std::vector<ObjectId>& written() const { return written_; }
@@ -101,6 +103,7 @@ class Memory {
   std::function<void(Object&)> initialize_;
   std::vector<Object> objects_;
   std::vector<ObjectId> written_;
+  std::vector<ObjectId> preset_;
   RaceFinder* races_ = nullptr;
 };
 

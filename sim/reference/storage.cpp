@@ -1,3 +1,4 @@
+#include <utility>
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "sim/reference/evaluator.h"
@@ -213,6 +214,29 @@ Contents Evaluator::contentsOf(std::span<const Cell> cells) const {
   return contents;
 }
 
+std::optional<Contents> Evaluator::firstValueOf(ir::GlobalId variable) try {
+  Object object = memory_[variable + 1];
+  initialize(object);
+  return contentsOf(object.cells);
+} catch (const Stop&) {
+  return std::nullopt;
+}
+
+/// In memory poison takes whole bytes. An argument is no memory, so lanes that share a byte stay apart.
+void Evaluator::decodeArgument(const Contents& argument, Type type, Lanes out) {
+  Contents rest = argument;
+  Contents poison{.bytes = std::vector<u8>(argument.bytes.size())};
+  for (std::size_t at = 0; at < argument.openness.size(); ++at) {
+    if (argument.openness[at] == Openness::Poison) poison.bytes[at] = std::exchange(rest.unspecified[at], 0);
+  }
+  decode(cellsOf(rest), type, out);
+  std::vector<Lane> isPoison(out.size());
+  decode(cellsOf(poison), type, isPoison);
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    if (isPoison[i].poison || !isPoison[i].bits.isZero()) out[i] = Lane::poisonous(out[i].width());
+  }
+}
+
 std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& call) {
   for (u32 i = 0; i < call.buffers.size(); ++i) {
     const Buffer& buffer = call.buffers[i];
@@ -224,14 +248,16 @@ std::vector<Lane> Evaluator::setUp(const ir::Function& function, const Call& cal
   }
   for (u32 i = 0; i < call.buffers.size(); ++i)
     memory_[firstBuffer_ + i].cells = cellsOf(call.buffers[i].contents);
+  for (const auto& [id, contents] : call.globals) memory_.preset(id + 1, cellsOf(contents));
 
   std::vector<Lane> arguments;
   for (std::size_t i = 0; i < function.params.size(); ++i) {
     const Type type = function.params[i].type;
     arguments.resize(arguments.size() + laneCount(type));
-    decode(cellsOf(call.arguments[i]), type, Lanes(arguments).last(laneCount(type)));
-    for (Lane& lane : Lanes(arguments).last(laneCount(type)))
-      holdToPromises(function.params[i].attributes, call, lane);
+    const Lanes lanes = Lanes(arguments).last(laneCount(type));
+    call.arguments[i].openness.empty() ? decode(cellsOf(call.arguments[i]), type, lanes)
+                                       : decodeArgument(call.arguments[i], type, lanes);
+    for (Lane& lane : lanes) holdToPromises(function.params[i].attributes, call, lane);
   }
   return arguments;
 }

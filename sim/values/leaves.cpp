@@ -99,7 +99,7 @@ void Setting::open(Contents& contents, const Leaf& leaf, Openness why) const {
   std::erase_if(contents.addresses, [&](const StoredAddress& address) {
     return address.offset < leaf.offset + leaf.size && leaf.offset < address.offset + address.size;
   });
-  std::vector<u8> bits(leaf.size, why == Openness::Poison ? 0xff : 0);
+  std::vector<u8> bits(leaf.size);
   write(bits, {leaf.type, 0, leaf.size, leaf.shift, leaf.bits}, Integer::ones(leaf.bits));
   for (u32 i = 0; i < leaf.size; ++i) contents.open(leaf.offset + i, bits[i], why);
 }

@@ -38,7 +38,7 @@ class Setting {
   void forEachElement(ir::Type element, u64 size, const std::function<void(const Leaf&)>& visit) const;
   Integer read(std::span<const u8> bytes, const Leaf& leaf) const;
   void write(std::span<u8> bytes, const Leaf& leaf, const Integer& value) const;
-  /// Makes the leaf undef or poison. Poison takes whole bytes, and so the lanes that share them.
+  /// Makes the leaf undef or poison.
   void open(Contents& contents, const Leaf& leaf, Openness why) const;
   /// Zeroes, of the size of `type`.
   Contents blank(ir::Type type) const;

@@ -214,6 +214,7 @@ TEST(Llc, TakesLlcsFlagsAndDefaults) {
                text)
           .out,
       HasSubstr("vpaddd"));
+  EXPECT_THAT(lockstep({"llc", "-mattr=-sse4.1"}, text).err, HasSubstr("always needs SSE4.1"));
   EXPECT_THAT(lockstep({"llc", "-mcpu", "haswell", "-mattr=-avx2", "-o", "-"}, text).out,
               AllOf(HasSubstr("paddd"), Not(HasSubstr("vpaddd"))));
   EXPECT_THAT(lockstep({"llc"}, "target triple = \"riscv64\"\n").err, HasSubstr("riscv64"));

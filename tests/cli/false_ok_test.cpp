@@ -117,6 +117,48 @@ TEST(Against, PassesPoison) {
   EXPECT_EQ(verdictsOf(refined(frozen, "ret i8 %r", "ret i8 %x")), "f:mismatch ");
 }
 
+TEST(Against, PassesPoisonInOneFieldOrLane) {
+  const std::string fields = R"(define i1 @f(ptr %p) {
+  %q = getelementptr i32, ptr %p, i64 1
+  %x = load i32, ptr %p
+  %y = load i32, ptr %q
+  %c = icmp sgt i32 %x, 0
+  %d = icmp sgt i32 %y, 0
+  %r = select i1 %c, i1 %d, i1 false
+  ret i1 %r
+})";
+  const std::string lanes = R"(define i1 @f(<2 x i1> %v) {
+  %c = extractelement <2 x i1> %v, i32 0
+  %d = extractelement <2 x i1> %v, i32 1
+  %r = select i1 %c, i1 %d, i1 false
+  ret i1 %r
+})";
+  for (const std::string& text : {fields, lanes})
+    EXPECT_EQ(verdictsOf(refined(text, "select i1 %c, i1 %d, i1 false", "and i1 %c, %d")), "f:mismatch ");
+  EXPECT_EQ(lockstep({"run", "-", "-t", "ref", "-f", "f", "<false, poison>"}, lanes).out, "false\n");
+}
+
+TEST(Against, VariesExportedVariables) {
+  const std::string text = R"(@limit = global i32 0
+@own = internal global i32 0
+define i32 @f(i32 %x) {
+  %l = load i32, ptr @limit
+  %o = load i32, ptr @own
+  %s = sub i32 %x, %l
+  %r = xor i32 %s, %o
+  ret i32 %r
+})";
+  EXPECT_THAT(refined(text, "sub", "add").out, HasSubstr("the result differs, with @limit = "));
+  EXPECT_EQ(verdictsOf(refined(text, "ptr @limit", "ptr @limit, !noundef !{}")), "f:trap ");
+  EXPECT_EQ(verdictsOf(refined(text, "ret i32 %r", "ret i32 %s")), "f:ok ");
+}
+
+TEST(Against, CountsVolatileAccesses) {
+  const std::string text =
+      "define void @f(ptr %p) {\nstore volatile i8 1, ptr %p\nstore i8 2, ptr %p\nret void\n}";
+  EXPECT_EQ(verdictsOf(refined(text, "store volatile i8 1, ptr %p", "")), "f:mismatch ");
+}
+
 TEST(Against, PassesUndef) {
   const std::string doubled = "define i8 @f(i8 %x) {\n%r = shl i8 %x, 1\nret i8 %r\n}";
   EXPECT_THAT(refined(doubled, "shl i8 %x, 1", "add i8 %x, %x").out, HasSubstr(R"("input": "undef")"));

@@ -32,6 +32,7 @@ class Misread : public testing::Test {
   const TempDir folder_;
   const std::string ints_ = folder_.write("ints.npy", numPyFile("<i4", "1,", "\1\0\0\0"s));
   const std::string longs_ = folder_.write("longs.npy", numPyFile("<i8", "1,", "\1\0\0\0\0\0\0\0"s));
+  const std::string bytes_ = folder_.write("bytes.npy", numPyFile("|u1", "4,", "\1\2\3\4"));
   const std::string two_ = numPyFile("<f4", "1,", "\0\0\0\x40"s);
 };
 
@@ -57,13 +58,16 @@ TEST_F(Misread, ElementsMustBeThoseThatTheCodeLoads) {
               HasSubstr("%p holds i32 elements, but the function takes them for float"));
   EXPECT_THAT(call("first", "f64[2]"), ExitsWith(2));
   EXPECT_THAT(call("whole", '@' + longs_), ExitsWith(2));
-  EXPECT_EQ(call("first", "i32[0x40000000]").out, "2.0\n");
+  EXPECT_THAT(call("first", "i32[2]"), ExitsWith(2));
+  EXPECT_THAT(call("first", '@' + bytes_), ExitsWith(2));
+  EXPECT_EQ(call("first", "i8[0, 0, 0, 64]").out, "2.0\n");
   const std::string floats = '@' + folder_.write("floats.npy", two_);
   EXPECT_EQ(call("whole", floats).out, "1073741824\n");
-  EXPECT_THAT(
-      lockstep({"run", "-", "-f", "next", floats},
-               "define i32 @next(ptr %p) {\n%x = load i32, ptr %p\n%r = add i32 %x, 1\nret i32 %r\n}"),
-      ExitsWith(2));
+  for (const std::string& given : {floats, "f32[1]"s, "i64[1]"s})
+    EXPECT_THAT(
+        lockstep({"run", "-", "-f", "next", given},
+                 "define i32 @next(ptr %p) {\n%x = load i32, ptr %p\n%r = add i32 %x, 1\nret i32 %r\n}"),
+        ExitsWith(2));
   EXPECT_EQ(call("whole", "f32[2]").out, "1073741824\n");
 }
 

@@ -44,19 +44,19 @@ class PlantedFault : public testing::Test {
   /// Has `change` see each instruction of the functions whose names start with `prefix`.
   void plantInIr(const std::string& prefix, const std::function<void(ir::Function&, ir::Inst&)>& change) {
     options_.toolchain.compile = [=](ir::Module module, const targets::TargetSpec& target,
-                                     const Roots& roots) {
+                                     const sim::Roots& roots) {
       for (ir::Function& function : module.functions) {
         if (!module.nameOf(function).starts_with(prefix)) continue;
         for (ir::Inst& inst : function.insts) change(function, inst);
       }
-      return ownToolchain().compile(module, target, roots);
+      return sim::ownToolchain().compile(module, target, roots);
     };
   }
 
   void plantInImage(const std::function<void(isel::Image&)>& change) {
     options_.toolchain.compile = [=](const ir::Module& module, const targets::TargetSpec& target,
-                                     const Roots& roots) {
-      Result<isel::Image> image = ownToolchain().compile(module, target, roots);
+                                     const sim::Roots& roots) {
+      Result<isel::Image> image = sim::ownToolchain().compile(module, target, roots);
       change(*image);
       return image;
     };
@@ -152,9 +152,9 @@ TEST_F(PlantedFault, CodeThatNeverReturns) {
 
 TEST_F(PlantedFault, CompilerThatCrashes) {
   options_.toolchain.compile = [](const ir::Module& module, const targets::TargetSpec& target,
-                                  const Roots& roots) {
+                                  const sim::Roots& roots) {
     if (std::ranges::count(roots.thunks, module.find("divide.thunk")) != 0) std::raise(SIGSEGV);
-    return ownToolchain().compile(module, target, roots);
+    return sim::ownToolchain().compile(module, target, roots);
   };
   ASSERT_THAT(run(), ElementsAre(Kind::Ok, Kind::CompileError, Kind::Ok, Kind::Ok));
   EXPECT_THAT(verdicts_[1].detail, HasSubstr("the compiler crashed"));

@@ -9,6 +9,7 @@
 #include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/intrinsics.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/ir/verifier.h"
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
@@ -123,6 +124,41 @@ TEST(Reader, FillsInTheModule) {
   EXPECT_EQ(integers.params[1].name, "0");
   EXPECT_EQ(static_cast<Likely>(integers.terminator(0).aux), Likely::False);
   EXPECT_THAT(integers.incomingBlocks(integers[integers.instsOf(1)[0]]), testing::ElementsAre(0, 1));
+}
+
+TEST(Reader, KeepsNamesAndMetadata) {
+  const Module module = read(R"(
+; A comment does not count: %no = alloca i8, !tbaa !0
+define amdgpu_kernel void @k(ptr %p, i32 %n) !kernel_arg_type !3 !kernel_arg_base_type !4 {
+  %1 = alloca i8
+  %total = alloca i32
+  store i32 0, ptr %total, !tbaa !0, !alias.scope !5
+  ret void
+}
+!0 = !{!1, !1, i64 8}
+!1 = !{!"int", !2}
+!2 = !{!"root"}
+!3 = !{!"float4*", !"count"}
+!4 = !{!"float __attribute__((ext_vector_type(4)))*", !"uint"}
+!5 = distinct !{!5})");
+  const Function& kernel = module.functions[0];
+  EXPECT_THAT(sourceTypesOf(module, kernel), testing::ElementsAre("float4*", "uint"));
+  const std::span<const Value> insts = kernel.instsOf(0).last(4);
+  EXPECT_EQ(kernel.nameOf(insts[0]), "");
+  EXPECT_EQ(kernel.nameOf(insts[1]), "total");
+  ASSERT_EQ(kernel.attachments.size(), 4U);
+  const auto [access, kind, node] = kernel.attachments[2];
+  EXPECT_EQ(access, insts[2]);
+  EXPECT_EQ(kind, MetadataKind::Tbaa);
+  EXPECT_EQ(module.metadata[module.metadata[node][0].number][0].text, "int");
+  EXPECT_EQ(module.metadata[node][2].number, 8U);
+  EXPECT_EQ(module.metadata[kernel.attachments[3].node][0].number, kernel.attachments[3].node);
+}
+
+TEST(Reader, ExpandsNoIntrinsic) {
+  for (const char* call : {"{ float, float } @llvm.sincos.f32(float", "{ float, float } @llvm.modf.f32(float",
+                           "{ float, i32 } @llvm.frexp.f32.i32(float"})
+    EXPECT_THAT(reprint(inFunction(cat("call ", call, " 1.0)"))), HasSubstr(cat("call ", call)));
 }
 
 TEST(Reader, KeepsConstantsUnfoldedAndFindsSplats) {

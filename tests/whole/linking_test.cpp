@@ -274,6 +274,53 @@ int main(int c, char** v) { std::stoi(std::string("1").replace(0, 0, 90, '0').in
   EXPECT_THAT(runProgram({kLockstep, "run", counted}).err, HasSubstr("defines @_Znwm"));
 }
 
+TEST_F(Linking, TheCLibrarySeesTheProgramsVariables) {
+  expectEverywhere(irOf("a.c", R"(#include <stdio.h>
+#include <unistd.h>
+int opterr = 0;
+int main(void) {
+  dup2(1, 2);
+  printf("%c", getopt(2, (char*[]){"program", "-z", 0}, "a"));
+})"),
+                   "? -> 0");
+}
+
+TEST_F(Linking, ALoadedLibrarySeesTheProgramsDefinitions) {
+  const std::string shared = "inline int uses = 0; inline int& next() { static int n = 10; return ++n; }\n";
+  const std::string library = folder_.path("library.so");
+  outputOf({"clang++-19", "-O2", "-shared", "-fPIC", "-fsemantic-interposition", "-o", library,
+            folder_.write("library.cpp", shared + R"(int hook() { return 1; }
+int count, early = next();
+thread_local int mine;
+int work() { ++count, ++uses, ++mine, next(); return hook(); })")});
+  const std::string ir = irOf("a.cpp", shared + R"(#include <cstdio>
+int work(), count;
+int hook() { return 2; }
+int main() {
+  const int result = work();
+  std::printf("%d %d %d %d", result, count, uses, next());
+})");
+  expectLinked(ir, {library}, "2 1 1 13 -> 0");
+  EXPECT_EQ(endOf({kLockstep, "run", ir, "--load", library}), "2 1 1 13 -> 0");
+  EXPECT_EQ(endOf({kLockstep, "run", ir, "--lazy", "--load", library}), "2 1 1 13 -> 0");
+  EXPECT_THAT(
+      runProgram({kLockstep, "run", irOf("b.cpp", "thread_local int mine; int main() {}"), "--load", library})
+          .err,
+      testing::HasSubstr("the program defines @mine"));
+}
+
+TEST_F(Linking, HookSectionsRunBeforeConstructors) {
+  expectEverywhere(irOf("a.c", R"(#include <stdio.h>
+static void first(void) { printf("a"); }
+static void last(void) { printf("e"); }
+__attribute__((used, section(".init_array"))) static void (*start)(void) = first;
+__attribute__((used, section(".fini_array"))) static void (*end)(void) = last;
+__attribute__((constructor)) static void construct(void) { printf("b"); }
+__attribute__((destructor)) static void destroy(void) { printf("d"); }
+int main(void) { printf("c"); })"),
+                   "abcde -> 0");
+}
+
 TEST_F(Linking, WhatOnlyAStartFileWouldRunIsRefused) {
   const ProgramResult result =
       runProgram({kLockstep, "run", "-"}, R"(@info = global ptr null, section "__minfo"

@@ -10,11 +10,11 @@ namespace {
 
 bool isMisread(ir::Type given, const Shape& shape, bool isTypeHidden) {
   const ir::Type accessed = shape.scalars[0];
-  if (given == accessed || given.isPointer() || given.bits() <= 8) return false;
-  if (accessed.isFloat()) return given.isFloat() || isTypeHidden || given.bits() != accessed.bits();
+  if (given == accessed || given.isPointer() || (given.bits() <= 8 && !isTypeHidden)) return false;
+  if (accessed.isFloat()) return true;
   // Optimised code copies numbers of any type as integers, and several at once.
-  return accessed.isInt() && isTypeHidden && accessed.bits() > 8 &&
-         (accessed.bits() < given.bits() || shape.feedsArithmetic);
+  return accessed.isInt() && accessed.bits() > 8 &&
+         (shape.feedsArithmetic || (isTypeHidden && accessed.bits() < given.bits()));
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ std::optional<Error> checkElementTypes(const Setting& setting, const ir::Functio
     return Error(
         Error::Kind::BadInput,
         cat(buffer.name, " holds ", spell(buffer.element), " elements, but the function takes them for ",
-            spell(shape.scalars[0]), "; convert them, or give their bytes as i8"));
+            spell(shape.scalars[0]), "; convert them, or give their bytes as i8[...]"));
   }
   return {};
 }

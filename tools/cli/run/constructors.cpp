@@ -41,7 +41,7 @@ ir::GlobalId withConstructors(ir::Module& module, ir::GlobalId id, bool destroys
       zeros.push_back(builder.zero(param.type));
     builder.call(module.functionOf(hook), zeros);
   };
-  for (const auto& [priority, hook] : constructors) callHook(hook);
+  for (const auto& [priority, hook, isListed] : constructors) callHook(hook);
   const ir::Value result = builder.call(inner, arguments);
   for (auto entry = destructors.rbegin(); entry != destructors.rend(); ++entry) callHook(entry->function);
   builder.ret({&result, inner.resultType.isVoid() ? 0U : 1U});

@@ -14,6 +14,7 @@
 #include "sim/compare/workers.h"
 #include "sim/values/parser.h"
 #include "targets/triples.h"
+#include "tools/cli/run/interposition.h"
 #include "tools/cli/run/support.h"
 
 namespace lockstep::cli {
@@ -79,20 +80,24 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
       const std::string text = orThrow(readInput(arguments.file, reading));
       std::unique_ptr<text::LazyReader> reader =
           orThrow(text::LazyReader::open(text, displayName(arguments.file), {arguments.gdb}));
-      const ir::Module& module = reader->module();
+      ir::Module& module = reader->module();
       checkModule(arguments, module);
       const runtime::Host host = hostFor(arguments);
+      shareInlineVariables(module, host);
       const auto lazy = orThrow(
           runtime::LazyModule::load(std::move(reader), text.size(), arguments.target, host, host.trap));
+      interpose(module, lazy->loaded(), lazy.get());
       enterMain(arguments, module, lazy->loaded(), worker);
     }
     ir::Module module = orThrow(readSource(arguments.file, reading)).module;
     checkModule(arguments, module);
     const auto target = orThrow(runtime::nativeTarget(arguments.target, module));
-    enterMain(
-        arguments, module,
-        orThrow(runtime::compileAndLoad(module, *target, hostFor(arguments), {.threads = arguments.jobs})),
-        worker);
+    const runtime::Host host = hostFor(arguments);
+    shareInlineVariables(module, host);
+    const runtime::LoadedModule loaded =
+        orThrow(runtime::compileAndLoad(module, *target, host, {.threads = arguments.jobs}));
+    interpose(module, loaded);
+    enterMain(arguments, module, loaded, worker);
   } catch (const Failure& failure) {
     _exit(reportRefusal(arguments, failure.error));
   } catch (const std::bad_alloc&) {
