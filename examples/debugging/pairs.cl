@@ -1,4 +1,4 @@
-// Adds each value to the next one in its group of 128. It has a bug, which docs/gpu-debugging.md finds.
+// Adds each value to the next one in its group of 128. It has a bug, which docs/gpu-kernels.md finds.
 kernel void pairs(global const int* values, global int* sums) {
   local int tile[128];
   const uint i = get_local_id(0);

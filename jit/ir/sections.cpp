@@ -97,7 +97,8 @@ std::vector<Hook> hooksIn(const Module& module, const Global& list) {
   const auto add = [&](i64 priority, Value functions) {
     std::vector<GlobalId> found;
     appendGlobalsIn(constants, functions, found);
-    for (const GlobalId function : found) hooks.push_back({priority, function, hookSectionOf(list) == nullptr});
+    for (const GlobalId function : found)
+      hooks.push_back({priority, function, hookSectionOf(list) == nullptr});
   };
   if (const HookSection* row = hookSectionOf(list)) {
     i64 priority = row->priority;

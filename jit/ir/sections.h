@@ -26,7 +26,8 @@ struct Hook {
 
   i64 priority = kDefaultPriority;
   GlobalId function = kNone;
-  bool isListed = false;  ///< In `llvm.global_ctors` or `llvm.global_dtors`, which an object puts after its variables.
+  bool isListed =
+      false;  ///< In `llvm.global_ctors` or `llvm.global_dtors`, which an object puts after its variables.
 
   std::pair<i64, bool> rank() const { return {priority, isListed}; }
 };

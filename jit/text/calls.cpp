@@ -86,7 +86,9 @@ Value BodyReader::readCall() {
   if (callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
       !module_.globals[callee.imm].defined) {
     std::vector<Value> arguments(operands_.begin() + 1, operands_.end());
-    if (const std::optional<Value> value = upgrade::respellOpenCl(pending(module_.globals[callee.imm].name, call.type, arguments))) return *value;
+    if (const std::optional<Value> value =
+            upgrade::respellOpenCl(pending(module_.globals[callee.imm].name, call.type, arguments)))
+      return *value;
   }
   call.imm = shape_.present ? shape_.params.size() : argumentTypes_.size();
   if (shape_.variadic) call.flags |= kVariadicCall;

@@ -1,4 +1,5 @@
-// The example kernels with all checks, beside Oclgrind with its own. docs/kernel-checks.md has the method.
+// The example kernels with all checks, beside Oclgrind with its own. docs/reference/performance.md has the
+// method.
 #include <cmath>
 #include <cstdio>
 #include <ctime>

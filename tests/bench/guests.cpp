@@ -1,4 +1,4 @@
-// SPARC and MIPS beside llc and a bare Unicorn; docs/sparc-mips.md has the method.
+// SPARC and MIPS beside llc and a bare Unicorn; docs/reference/performance.md has the method.
 #include <unicorn/unicorn.h>
 
 #include <cstdio>

@@ -1,4 +1,5 @@
-// The example kernels on the simulators, beside Oclgrind and PoCL. docs/kernels.md has the method.
+// The example kernels on the simulators, beside Oclgrind and PoCL. docs/reference/performance.md has the
+// method.
 #include <cmath>
 #include <cstdio>
 #include <ctime>

@@ -1,4 +1,5 @@
-// Lockstep beside LLVM; docs/performance.md has the method. Words select sections, programs and processors.
+// Lockstep beside LLVM; docs/reference/performance.md has the method. Words select sections, programs and
+// processors.
 #include <algorithm>
 #include <cstdio>
 #include <span>

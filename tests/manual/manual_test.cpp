@@ -14,9 +14,10 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 
 std::vector<std::string> pages() {
-  std::vector<std::string> found{"README.md"};
-  for (const fs::directory_entry& page : fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/docs"))
-    found.push_back("docs/" + page.path().filename().string());
+  std::vector<std::string> found{"README.md", "CHANGELOG.md"};
+  for (const fs::directory_entry& page : fs::recursive_directory_iterator(LOCKSTEP_SOURCE_DIR "/docs")) {
+    if (page.is_regular_file()) found.push_back(page.path().lexically_relative(LOCKSTEP_SOURCE_DIR));
+  }
   std::ranges::sort(found);
   return found;
 }

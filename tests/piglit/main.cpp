@@ -79,7 +79,7 @@ constexpr std::string_view kNumberForNan = "passes with a number for an expected
 /// Starts what stands for the failure of a case that passes with a finding.
 constexpr std::string_view kFinding = "finding: ";
 
-/// The kernels that go past the end of a buffer, as docs/kernel-checks.md lists them.
+/// The kernels that go past the end of a buffer, as docs/internals/testing.md lists them.
 constexpr std::string_view kOverrunningKernels[] = {"opencl_pmk_kernel",
                                                     "v_bswap_v2u16",
                                                     "v_clz_u16",
