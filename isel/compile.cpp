@@ -42,7 +42,8 @@ class ImageBuilder {
   // A GPU's object reaches its own definitions directly, as an image for memory does.
   ImageBuilder(const ir::Module& module, const Target& target, const CompileOptions& options)
       : module_(module),
-        globals_(module, target.traits.isGpu ? ir::Linking::InMemory : target.traits.linking),
+        globals_(module,
+                 target.environment.usesSystemLinker() ? target.environment.linking : ir::Linking::InMemory),
         target_(target),
         options_(options),
         plan_(globals_, target),
@@ -66,7 +67,7 @@ class ImageBuilder {
         noteUses(first);
       }
     }
-    if (target_.traits.isGpu) completeKernels();
+    if (target_.environment.launchesKernels) completeKernels();
     spreadErrors();
 
     return layOut();
@@ -103,7 +104,7 @@ class ImageBuilder {
       }
     }
     Image image = layout.finish();
-    if (target_.traits.hasLaunchRecords) {
+    if (target_.environment.hasLaunchRecords) {
       image.kernelAbi = loaderAbiOf(kernelAbiOf(module_));
       image.codeObjectVersion = codeObjectVersionOf(module_);
     }
@@ -163,7 +164,7 @@ class ImageBuilder {
         if (global.alignLog2 != ir::kNaturalAlign)
           emission.code.alignment = std::max(emission.code.alignment, u64{1} << global.alignLog2);
       } else {
-        if (target_.traits.isGpu) checkGpuVariable(globals_, definition.id);
+        if (target_.environment.launchesKernels) checkGpuVariable(globals_, definition.id);
         definition.variable =
             layOutVariable(globals_, definition.id, pipeline.layoutFor(definition.id), target_);
       }

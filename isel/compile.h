@@ -14,9 +14,9 @@ class Target;
 struct Emission;
 
 struct CompileOptions {
-  bool assembly = false;         ///< Fill in the image's text too.
-  bool showEncoding = false;     ///< Put each instruction's bytes beside its text.
-  bool checkAllocation = false;  ///< Run the register allocation checker.
+  bool assembly = false;      ///< Fill in the image's text too.
+  bool showEncoding = false;  ///< Put each instruction's bytes beside its text.
+  bool verify = false;        ///< Verify the IR after each pass, and check the register allocation.
   /// Compile only these and what they use. If empty, every definition. The lists of constructors and
   /// destructors count as definitions.
   std::vector<ir::GlobalId> roots;

@@ -5,6 +5,7 @@
 #include "isel/allocate/checker.h"
 #include "isel/legalise/legalise.h"
 #include "isel/select/schedule.h"
+#include "isel/verify.h"
 #include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/opt/pointers.h"
@@ -21,13 +22,13 @@ constexpr std::string_view kPassNames[] = {"lower", "optimise", "legalise", "sel
 
 /// A slot's address may have been kept in another slot, so promotion takes a few rounds.
 constexpr int kPromotionRounds = 3;
-/// A callee's address may show only once a replay has removed a loop. Beyond these, that is recursion.
+/// An indirect call may turn direct only after a round of inlining. More rounds than this mean recursion.
 constexpr int kInliningRounds = 16;
 
-bool needsOwnFrame(const ir::Function& function, const ir::Function& caller, const opt::Traits& traits) {
+bool needsOwnFrame(const ir::Function& function, const ir::Function& caller, const Abi& abi) {
   if (function.attrs.has(ir::Attr::ProbeStack) && !caller.attrs.has(ir::Attr::ProbeStack)) return true;
   const auto isCopied = [&](const ir::Parameter& param) {
-    return traits.passesByValOnStack && param.attributes.has(ir::kByVal);
+    return abi.copiesByVal && param.attributes.has(ir::kByVal);
   };
   return std::ranges::any_of(function.params, isCopied) || opt::growsStack(function);
 }
@@ -59,32 +60,31 @@ Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOp
       target_(target),
       options_(options),
       generator_(target.createGenerator(globals)),
-      folder_(target.traits, generator_->expander()),
-      calleeFolder_(target.traits, generator_->expander()),
+      folder_(target.legality, generator_->expander()),
+      calleeFolder_(target.legality, generator_->expander()),
       inliner_(folder_, [this](ir::GlobalId id, std::size_t depth) { return bodyToInline(id, depth); }),
       allocator_(target.registers) {
-  if (target.traits.isGpu && target.traits.hasCalls) calls_.emplace(globals.moduleOf(0));
+  if (target.environment.runsInWaves && target.abi->hasCalls) calls_.emplace(globals.moduleOf(0));
+  generator_->afterPass = [this](std::string_view pass) { verify(pass); };
 }
 
 void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   id_ = id;
+  isLegal_ = false;
   needs_ = loweringFor(id, folder_).run(globals_.functionOf(id), function_);
+  verify("lower");
   dump("lower");
 
   inlineCalls();
-  if (target_.traits.dspControl == opt::DspControl::Local) keepDspControlInFrame();
+  if (target_.environment.dspControl == DspControl::Local) keepDspControlInFrame();
   promoteSlots();
   dump("optimise");
 
-  if ((needs_ & opt::kNeedsVectors) != 0) needs_ = generator_->packVectors(function_, folder_, needs_);
-  if ((needs_ & opt::kNeedsMasks) != 0) replay(widenMasks);
-  while ((needs_ & opt::kNeedsVectors) != 0) {
-    replay(splitVectors);
-    inlineCalls();  // A lane's division may have become a call.
-    promoteSlots();
+  legalise();
+  if (!target_.environment.runsInWaves) {
+    sinkInductionIncrements(function_);
+    verify("sink induction increments");
   }
-  if ((needs_ & opt::kNeedsIntegers) != 0) replay(splitIntegers);
-  if (!target_.traits.isGpu) sinkInductionIncrements(function_);
   dump("legalise");
 
   generator_->select(function_, folder_, machine_);
@@ -94,8 +94,7 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   Allocator& allocator = fewer ? narrowAllocators_.try_emplace(fewer, *fewer).first->second : allocator_;
   allocator.run(machine_);
   dump("allocate");
-  if (options_.checkAllocation)
-    checkAllocation(machine_, fewer ? *fewer : target_.registers, allocator.liveness());
+  if (options_.verify) checkAllocation(machine_, fewer ? *fewer : target_.registers, allocator.liveness());
 
   emission.code.alignment = target_.format.functionAlignment;
   emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
@@ -104,9 +103,30 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
 }
 
 template <class Pass>
-void Pipeline::replay(Pass pass) {
+void Pipeline::replay(std::string_view name, Pass pass) {
   std::swap(function_, spare_);
   needs_ = pass(folder_, spare_, function_);
+  verify(name);
+}
+
+void Pipeline::verify(std::string_view pass) const {
+  if (options_.verify) verifyAfter(pass, function_, isLegal_ ? &target_.legality : nullptr);
+}
+
+void Pipeline::legalise() {
+  if ((needs_ & opt::kNeedsVectors) != 0) {
+    needs_ = generator_->packVectors(function_, folder_, needs_);
+    verify("pack vectors");
+  }
+  if ((needs_ & opt::kNeedsMasks) != 0) replay("widen masks", widenMasks);
+  while ((needs_ & opt::kNeedsVectors) != 0) {
+    replay("split vectors", splitVectors);
+    inlineCalls();  // A lane's division may have become a call.
+    promoteSlots();
+  }
+  if ((needs_ & opt::kNeedsIntegers) != 0) replay("split integers", splitIntegers);
+  isLegal_ = true;
+  verify("legalise");
 }
 
 lower::Lowering& Pipeline::loweringFor(ir::GlobalId id, opt::Folder& folder) {
@@ -119,7 +139,7 @@ std::vector<bool> Pipeline::findInlinedOnly() const {
   const auto isCandidate = [&](const ir::Function& function) {
     return module.globals[function.global].isLocal() && function.callConv != ir::CallConv::Kernel &&
            !function.attrs.has(ir::Attr::NoInline) &&
-           (function.attrs.has(ir::Attr::AlwaysInline) || target_.traits.isGpu);
+           (function.attrs.has(ir::Attr::AlwaysInline) || target_.environment.runsInWaves);
   };
   std::vector<bool> found(module.globals.size());
   if (std::ranges::none_of(module.functions, isCandidate)) return found;
@@ -140,26 +160,27 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id, std::size_t depth) {
   const ir::Global& global = globals_[id];
   if (global.kind != ir::Global::Kind::Function || !global.defined) return nullptr;
   const ir::Function& callee = globals_.functionOf(id);
-  const bool handlesExceptions = callee.personality != ir::kNoValue && target_.traits.hasUnwinding;
+  const bool handlesExceptions = callee.personality != ir::kNoValue && target_.environment.hasUnwinding;
   const bool isWanted =
       (callee.attrs.has(ir::Attr::AlwaysInline) && id != id_ && !callee.variadic && !handlesExceptions) ||
       library::isDsp(id) || callee.callConv == ir::CallConv::Kernel;
   // A GPU inlines all that it can.
-  const bool prefersCalls = target_.traits.hasCalls && !target_.traits.isGpu;
+  const bool prefersCalls = target_.abi->hasCalls && !target_.environment.runsInWaves;
   if (prefersCalls && (!isWanted || !global.unsupported.empty())) return nullptr;
   if (calls_ && !library::contains(id) && calls_->staysCalled[id]) return nullptr;
   if (!global.unsupported.empty())
     unsupported(cat(global.unsupported, ", in ", text::spellName('@', global.name)));
-  if (prefersCalls && needsOwnFrame(callee, globals_.functionOf(id_), target_.traits)) return nullptr;
-  if (calls_ && target_.traits.linking != ir::Linking::InMemory && global.isInterposable() && !isWanted)
+  if (prefersCalls && needsOwnFrame(callee, globals_.functionOf(id_), *target_.abi)) return nullptr;
+  if (calls_ && target_.environment.linking != ir::Linking::InMemory && global.isInterposable() && !isWanted)
     unsupported(cat("a call of ", text::spellName('@', global.name), ", which a linker may replace"));
   if (prefersCalls && depth >= kMaxExportedDepth && !global.isLocal() && !library::contains(id)) {
     isTooDeep_ = true;
     return nullptr;
   }
   if (const auto known = callees_.find(id); known != callees_.end()) return &known->second;
-  // The copy has no room to spare, which counts when there are many small callees.
   loweringFor(id, calleeFolder_).run(callee, callee_);
+  if (options_.verify) verifyAfter("lower", callee_);
+  // A copy has no spare capacity, which saves much memory when there are many small callees.
   return &callees_.emplace(id, callee_).first->second;
 }
 
@@ -168,10 +189,11 @@ void Pipeline::inlineCalls() {
   isTooDeep_ = false;
   for (int round = 1; (needs_ & opt::kHasCalls) != 0 && !isRecursive && !isTooDeep_; ++round) {
     if (!inliner_.hasWork(function_)) break;
-    replay([&](Folder&, const ir::Function& from, ir::Function& to) { return inliner_.run(from, to); });
+    replay("inline",
+           [&](Folder&, const ir::Function& from, ir::Function& to) { return inliner_.run(from, to); });
     isRecursive = inliner_.metRecursion() || round == kInliningRounds;
   }
-  if ((needs_ & opt::kHasCalls) == 0 || target_.traits.hasCalls) return;
+  if ((needs_ & opt::kHasCalls) == 0 || target_.abi->hasCalls) return;
   if (isRecursive) unsupported("recursion on a GPU");
   const Inst& callee =
       function_[function_.operands(*std::ranges::find(function_.insts, Op::Call, &Inst::op))[0]];
@@ -186,14 +208,15 @@ void Pipeline::keepDspControlInFrame() {
            inst.imm == library::support("dsp.control");
   };
   if (std::ranges::none_of(function_.insts, isControl)) return;
-  replay([](Folder& folder, const ir::Function& from, ir::Function& to) {
+  replay("keep DSPControl in the frame", [](Folder& folder, const ir::Function& from, ir::Function& to) {
     return DspControlInFrame(folder).run(from, to);
   });
 }
 
 void Pipeline::promoteSlots() {
   for (int round = 0; round < kPromotionRounds && opt::promoteSlots(function_); ++round) {
-    replay([](Folder& folder, const ir::Function& from, ir::Function& to) {
+    verify("promote slots");
+    replay("fold", [](Folder& folder, const ir::Function& from, ir::Function& to) {
       return opt::Rewriter(folder).run(from, to);
     });
   }

@@ -22,16 +22,18 @@ class Pipeline {
   /// By global: whether it is a local function that is there only to be inlined, and so needs no code of its
   /// own unless some code still refers to it.
   std::vector<bool> findInlinedOnly() const;
-  const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout(); }
+  const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout; }
 
  private:
   lower::Lowering& loweringFor(ir::GlobalId id, opt::Folder& folder);
   const ir::Function* bodyToInline(ir::GlobalId id, std::size_t depth);
+  void legalise();
   void inlineCalls();
   void promoteSlots();
   void keepDspControlInFrame();
   template <class Pass>
-  void replay(Pass pass);
+  void replay(std::string_view name, Pass pass);
+  void verify(std::string_view pass) const;
   void dump(std::string_view pass) const;
 
   const Globals& globals_;
@@ -52,7 +54,8 @@ class Pipeline {
   ir::Function function_;
   ir::Function spare_;
   unsigned needs_ = 0;
-  bool isTooDeep_ = false;  // Inlining has left a call for that reason alone.
+  bool isLegal_ = false;    // The legaliser has run on `function_`.
+  bool isTooDeep_ = false;  // Inlining has left a call only because it was nested too deeply.
   MachineFunction machine_;
 };
 

@@ -1,21 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
+#include "isel/abi.h"
+#include "isel/environment.h"
 #include "isel/image/object_format.h"
 #include "isel/registers.h"
-#include "jit/opt/traits.h"
-
-namespace lockstep::ir {
-struct Function;
-}
-namespace lockstep::opt {
-class Expander;
-class Folder;
-}  // namespace lockstep::opt
+#include "jit/opt/legality.h"
 
 namespace lockstep::isel {
 
+class Expansions;
 class Globals;
 struct CallNeeds;
 struct Emission;
@@ -27,8 +23,7 @@ class Generator {
  public:
   virtual ~Generator() = default;
 
-  /// `Expansions`, or the target's refinement of it.
-  virtual opt::Expander& expander() = 0;
+  virtual Expansions& expander() = 0;
   /// May rewrite a function before its illegal vectors are split. Returns its `Need`s, which were `needs`.
   virtual unsigned packVectors(ir::Function& /*function*/, opt::Folder& /*folder*/, unsigned needs) {
     return needs;
@@ -39,6 +34,9 @@ class Generator {
   virtual const RegisterFile* fewerRegisters() { return nullptr; }
   /// Takes an allocated function the rest of the way: frame, layout, encoding and text.
   virtual void finish(MachineFunction& machine, Emission& emission) = 0;
+
+  /// The pipeline sets this. `select` calls it with the name of each pass by which it changes the function.
+  std::function<void(std::string_view pass)> afterPass;
 };
 
 /// An immutable description of a back end.
@@ -50,7 +48,9 @@ class Target {
   /// Completes a kernel once its callees are compiled. Throws a Failure if it cannot have what they need.
   virtual void provideFor(KernelInfo& /*kernel*/, const CallNeeds& /*needs*/) const {}
 
-  opt::Traits traits;
+  opt::Legality legality;
+  Environment environment;
+  std::unique_ptr<const Abi> abi;
   RegisterFile registers;
   ObjectFormat format;  ///< The processor's, for which it writes.
   std::string_view (*opcodeName)(u16) = nullptr;

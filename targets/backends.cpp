@@ -24,10 +24,10 @@ std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) {
 
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
   std::unique_ptr<isel::Target> target = createTarget(spec);
-  opt::Traits& traits = target->traits;
-  traits.linking = spec.linking;
-  if (spec.linking != Linking::InMemory && traits.stackGuard == opt::StackGuard::Constant)
-    traits.stackGuard = opt::StackGuard::Variable;
+  isel::Environment& environment = target->environment;
+  environment.linking = spec.linking;
+  if (spec.linking != Linking::InMemory && environment.stackGuard == isel::StackGuard::Constant)
+    environment.stackGuard = isel::StackGuard::Variable;
   return target;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "isel/gpu/local_memory.h"
-#include "isel/lower/floats.h"
+#include "isel/legalise/floats.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -16,7 +16,6 @@ using ir::kF32;
 using ir::kF64;
 using ir::kI32;
 using ir::kI64;
-using lower::Floats;
 
 constexpr Type kF16 = Type::floating(16);
 /// Marks a cast that takes only the low word of its operand, and no care of null.
@@ -28,17 +27,6 @@ bool survivesWidening(const FloatOperation& operation) {
          operation.op == Op::FRound || operation.op == Op::FCmp ||
          (operation.op == Op::Intrinsic &&
           (operation.id == Intrinsic::MinNum || operation.id == Intrinsic::MaxNum));
-}
-
-Value inWiderFormat(Folder& f, FloatOperation operation, Type wider) {
-  for (Value& operand : operation.args) {
-    if (operand != ir::kNoValue) operand = Floats(f, kF16).convertTo(wider, operand);
-  }
-  operation.from = wider;
-  operation.flags = 0;
-  if (operation.op == Op::FCmp) return f.expander().take(f, operation);
-  operation.type = wider;
-  return Floats(f, wider).convertTo(kF16, f.expander().take(f, operation));
 }
 
 /// The first step rounds to odd, which keeps what the second needs to know.
@@ -75,7 +63,7 @@ Value toLong(Folder& f, Type format, Value a, bool isSigned) {
   Floats floats(f, format);
   const Value size = floats.operate(Op::FAbs, {a});
   const Value high =
-      floats.round(floats.operate(Op::FMul, {size, floats.powerOfTwo(-32)}), lower::Rounding::TowardZero);
+      floats.round(floats.operate(Op::FMul, {size, floats.powerOfTwo(-32)}), Rounding::TowardZero);
   const Value low = floats.operate(Op::FSub, {size, floats.operate(Op::FMul, {high, floats.powerOfTwo(32)})});
   const Value upper = f.shl(f.resize(floats.toInteger(high, kI32, false), kI64), 32);
   const Value whole = f.bitOr(upper, f.resize(floats.toInteger(low, kI32, false), kI64));
@@ -114,11 +102,11 @@ Value GpuExpansions::castPointer(Folder& f, const Inst& inst) {
   const Value pointer = inst.args[0];
   const auto isApart = [&](u32 space) {
     return space == kLocalSpace ||
-           (space == kPrivateSpace && f.traits().addressType(space) != f.traits().addressType());
+           (space == kPrivateSpace && f.legality().addressType(space) != f.legality().addressType());
   };
   const bool widens = isApart(inst.imm);
   if (inst.imm == inst.space || (!widens && !isApart(inst.space))) return f.resize(pointer, inst.type);
-  if (widens == isApart(inst.space) || (widens ? inst.type : f.typeOf(pointer)) != f.traits().addressType())
+  if (widens == isApart(inst.space) || (widens ? inst.type : f.typeOf(pointer)) != f.legality().addressType())
     unsupported(cat("a cast from address space ", inst.imm, " to ", inst.space));
 
   const Value low = f.resize(pointer, kI32);
@@ -137,7 +125,7 @@ Value GpuExpansions::convert(Folder& f, FloatOperation operation) {
   const Type integer = makesFloat ? operation.from : operation.type;
   const Type format = makesFloat ? operation.type : operation.from;
   const Value a = operation.args[0];
-  const bool hasFormat = format == kF32 || f.traits().keeps(Op::Native, kI64);
+  const bool hasFormat = format == kF32 || f.legality().keeps(Op::Native, kI64);
   if (integer.bits() > 64 || format.bits() > 64 || !hasFormat) return ir::kNoValue;
   if (format == kF16) {
     Floats singles(f, kF32);
@@ -173,14 +161,41 @@ Value GpuExpansions::divideRoughly(Folder& f, Value a, Value b) {
   return singles.operate(Op::FMul, {scale, singles.operate(Op::FMul, {a, inverse})});
 }
 
-Value GpuExpansions::take(Folder& f, const FloatOperation& operation) {
+Value GpuExpansions::inWiderFormat(Folder& f, FloatOperation operation, Type wider) {
+  for (Value& operand : operation.args) {
+    if (operand != ir::kNoValue) operand = Floats(f, kF16).convertTo(wider, operand);
+  }
+  operation.from = wider;
+  operation.flags = 0;
+  if (operation.op == Op::FCmp) return expandLane(f, operation);
+  operation.type = wider;
+  return Floats(f, wider).convertTo(kF16, expandLane(f, operation));
+}
+
+Value GpuExpansions::expandFloatOnTarget(Folder& f, const FloatOperation& operation) {
+  if (!operation.from.isVector()) return expandLane(f, operation);
+  FloatOperation each = operation;
+  each.type = operation.type.element();
+  each.from = operation.from.element();
+  Values lanes(operation.from.lanes());
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    for (unsigned i = 0; i < 3; ++i) {
+      if (f.typeOf(operation.args[i]).isVector()) each.args[i] = f.extract(operation.args[i], lane);
+    }
+    lanes[lane] = expandLane(f, each);
+    if (lanes[lane] == ir::kNoValue) return ir::kNoValue;
+  }
+  return f.vector(operation.from.withElement(f.typeOf(lanes[0])), lanes);
+}
+
+Value GpuExpansions::expandLane(Folder& f, const FloatOperation& operation) {
   if (operation.op >= Op::FPToUI && operation.op <= Op::SIToFP) return convert(f, operation);
   if (operation.op == Op::FDiv && operation.type == kF32 && (operation.flags & ir::kRelaxed) != 0)
     return divideRoughly(f, operation.args[0], operation.args[1]);
   if (const Value made = instruction(f, operation); made != ir::kNoValue) return made;
 
   // The GPUs that have doubles are those whose conversions of halves are exact.
-  if (!f.traits().keeps(Op::Native, kI64)) return ir::kNoValue;
+  if (!f.legality().keeps(Op::Native, kI64)) return ir::kNoValue;
   if (operation.from == kF64 && operation.type == kF16) return doubleToHalf(f, operation.args[0]);
   if (operation.from != kF16) return ir::kNoValue;
   if (operation.op == Op::FPExt && operation.type == kF64)

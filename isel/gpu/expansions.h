@@ -1,18 +1,20 @@
 #pragma once
 
 #include "isel/legalise/expand.h"
-#include "isel/lower/float_operation.h"
 
 namespace lockstep::isel {
-
-using lower::FloatOperation;
 
 /// What the GPUs expand alike: casts between address spaces, and the operations on floats that follow from
 /// simpler ones. A generic pointer is a global address, but for a range that stands for local memory.
 class GpuExpansions : public Expansions {
  public:
+  using Expansions::Expansions;
+
   Value expand(Folder& f, const Inst& inst) override;
-  Value take(Folder& f, const FloatOperation& operation) override;
+  Value expandIntrinsic(Folder& f, ir::Intrinsic id, Type type,
+                        const std::array<Value, 3>& arguments) override {
+    return instruction(f, {.id = id, .type = type, .args = arguments});
+  }
 
   /// These work on legal types: a generic pointer may be a Pair.
   virtual Value toGeneric(Folder& f, Value local) = 0;
@@ -24,10 +26,13 @@ class GpuExpansions : public Expansions {
   virtual bool flushes(const Folder& f) const = 0;
 
  protected:
-  /// The target's own way, or kNoValue. Integers have 32 bits here.
+  /// The target's instructions for an operation on scalars, or kNoValue. Integers have 32 bits here.
   virtual Value instruction(Folder& f, const FloatOperation& operation) = 0;
 
  private:
+  Value expandFloatOnTarget(Folder& f, const FloatOperation& operation) final;
+  Value expandLane(Folder& f, const FloatOperation& operation);
+  Value inWiderFormat(Folder& f, FloatOperation operation, Type wider);
   Value castPointer(Folder& f, const Inst& inst);
   Value convert(Folder& f, FloatOperation operation);
   Value divideRoughly(Folder& f, Value a, Value b);

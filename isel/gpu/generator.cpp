@@ -13,7 +13,7 @@ namespace {
 
 bool widensLocalPointer(const Inst& inst) { return inst.op == Op::AddrSpaceCast && inst.imm == kLocalSpace; }
 
-/// Has each access through a generic pointer test whether that points into local memory.
+/// Puts a test for local memory before each access through a generic pointer.
 class GenericDispatcher final : public opt::Rewriter {
  public:
   GenericDispatcher(Folder& folder, GpuExpansions& target) : Rewriter(folder), target_(target) {}
@@ -132,50 +132,63 @@ void GpuGenerator::select(ir::Function& function, opt::Folder& folder, MachineFu
   const ir::Module& module = globals_.moduleOf(0);
   if (!calls_) {
     calls_.emplace(module);
-    if (traits_.hasLaunchRecords) context_.abi = kernelAbiOf(module);
-    if (traits_.hasCalls && calls_->hasCalls) context_.calls = &*calls_;
+    if (target_.environment.hasLaunchRecords) context_.abi = kernelAbiOf(module);
+    if (target_.abi->hasCalls && calls_->hasCalls) context_.calls = &*calls_;
   }
-  if (traits_.hasLaunchRecords && traits_.linking != ir::Linking::InMemory)
+  if (target_.environment.hasLaunchRecords && target_.environment.linking != ir::Linking::InMemory)
     checkObjectFormat(module, context_.abi);
   const auto next = [&]() -> const ir::Function& {
     std::swap(function, spare_);
     return spare_;
   };
   const bool isKernel = function.callConv == ir::CallConv::Kernel;
-  context_.signature =
-      isKernel ? KernelSignature(module, globals_.functionOf(function.global), traits_.layout, context_.abi)
-               : KernelSignature();
+  context_.signature = isKernel ? KernelSignature(module, globals_.functionOf(function.global),
+                                                  target_.legality.layout, context_.abi)
+                                : KernelSignature();
   if (isKernel || std::ranges::any_of(function.insts, readsLaunchRecord)) {
     const std::size_t slots = function.slots.size();
     loadLaunchInputs(folder, globals_, isKernel ? &context_.signature : nullptr, next(), function);
-    if (function.slots.size() != slots && opt::promoteSlots(function))
+    afterPass("load launch inputs");
+    if (function.slots.size() != slots && opt::promoteSlots(function)) {
+      afterPass("promote slots");
       opt::Rewriter(folder).run(next(), function);
+      afterPass("fold");
+    }
   }
   if (std::ranges::any_of(function.insts, widensLocalPointer) ||
-      (context_.calls && context_.calls->makesLocalPointersGeneric))
+      (context_.calls && context_.calls->makesLocalPointersGeneric)) {
     GenericDispatcher(folder, expander()).run(next(), function);
+    afterPass("dispatch generic accesses");
+  }
   if (std::ranges::any_of(function.insts,
-                          [&](const Inst& inst) { return callsThroughPointer(function, inst); }))
+                          [&](const Inst& inst) { return callsThroughPointer(function, inst); })) {
     CallSerialiser(folder).run(next(), function);
+    afterPass("serialise calls");
+  }
   selectPrepared(function, context_, machine);
+  afterPass("structurize");
 }
 
-void setGpuTraits(opt::Traits& traits) {
-  // For `Traits::atomicUpdates`: all on integers but nand.
-  constexpr u32 kIntegerUpdates =
+void describeGpu(Target& target) {
+  Environment& environment = target.environment;
+  environment.launchesKernels = environment.runsInWaves = environment.hasSeparateMemories = true;
+  environment.hasThreads = true;
+  environment.memoryModel = MemoryModel::Cached;
+  environment.threadLocals = ThreadLocals::None;
+  environment.stackGuard = StackGuard::None;
+  environment.dspControl = DspControl::Local;
+
+  opt::Legality& legality = target.legality;
+  legality.sufficientAlignLog2 = 2;
+  // All updates of integers but nand.
+  legality.atomicUpdates =
       (lowMask(static_cast<u8>(ir::AtomicOp::FAdd)) & ~(1 << static_cast<u8>(ir::AtomicOp::Nand))) |
       3 << static_cast<u8>(ir::AtomicOp::UIncWrap);
-  traits.isGpu = traits.hasThreads = true;
-  traits.threadLocals = opt::ThreadLocals::None;
-  traits.stackGuard = opt::StackGuard::None;
-  traits.sufficientAlignLog2 = 2;
-  traits.atomicUpdates = kIntegerUpdates;
-  traits.dspControl = opt::DspControl::Local;
-  keepBasicOperations(traits, opt::kI32Class);
+  keepBasicOperations(legality, opt::kI32Class);
   using enum ir::Op;
-  traits.keep({SMin, SMax, UMin,   UMax,   Abs,  Ctpop, Ctlz, Cttz,   Bswap,     BitReverse,
-               Fshl, Fshr, MulHiS, MulHiU, SBfe, UBfe,  UDiv, Native, AtomicRmw, CmpXchg},
-              opt::kI32Class);
+  legality.keep({SMin, SMax, UMin,   UMax,   Abs,  Ctpop, Ctlz, Cttz,   Bswap,     BitReverse,
+                 Fshl, Fshr, MulHiS, MulHiU, SBfe, UBfe,  UDiv, Native, AtomicRmw, CmpXchg},
+                opt::kI32Class);
 }
 
 }  // namespace lockstep::isel

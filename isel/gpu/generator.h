@@ -7,8 +7,8 @@
 
 namespace lockstep::isel {
 
-/// Sets the traits that all GPUs have, and keeps the operations on words that they all can do.
-void setGpuTraits(opt::Traits& traits);
+/// Fills in the environment that all GPUs have, and keeps the operations on words that they all can do.
+void describeGpu(Target& target);
 
 /// What a GPU's selector is told beside the function.
 struct GpuContext {
@@ -24,7 +24,7 @@ class GpuGenerator : public Generator {
   GpuExpansions& expander() override = 0;
 
  protected:
-  GpuGenerator(const Globals& globals, const opt::Traits& traits) : globals_(globals), traits_(traits) {}
+  GpuGenerator(const Globals& globals, const Target& target) : globals_(globals), target_(target) {}
 
   /// In `function`, no generic access reaches local memory, and all active lanes agree on each callee.
   virtual void selectPrepared(ir::Function& function, const GpuContext& context,
@@ -32,7 +32,7 @@ class GpuGenerator : public Generator {
 
  private:
   const Globals& globals_;
-  const opt::Traits& traits_;
+  const Target& target_;
   std::optional<CallGraph> calls_;
   GpuContext context_;
   ir::Function spare_;

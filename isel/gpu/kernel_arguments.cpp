@@ -43,7 +43,7 @@ class InputLoader : public opt::Rewriter {
       : Rewriter(folder),
         module_(globals.moduleOf(id)),
         original_(globals.functionOf(id)),
-        layout_(folder.traits().layout, module_.types),
+        layout_(folder.legality().layout, module_.types),
         signature_(signature) {}
 
  private:
@@ -83,13 +83,13 @@ class InputLoader : public opt::Rewriter {
   /// The argument where it lies, if a pointer can reach that and will not write; or else a copy.
   Values addressOf(const ir::Parameter& param, const KernelArgument& place) {
     const u8 space = std::min(param.type.addressSpace(), 255U);
-    const Type type = f_.traits().addressType(space);
+    const Type type = f_.legality().addressType(space);
     if (param.attributes.has(ir::kByRef) && type == ir::kI64) {
       const Values start = limbs::halves(f_, pointerTo(Intrinsic::KernelArguments, type));
       return limbs::add(f_, start, {f_.constant(ir::kI32, place.offset), f_.constant(ir::kI32, 0)});
     }
     if (space == kLocalSpace) unsupported("a byref or byval parameter in local memory");
-    const opt::Access copy{f_.addSlot({alignUp(place.size, 4), f_.traits().stackAlignLog2, space}), 0, 2,
+    const opt::Access copy{f_.addSlot({alignUp(place.size, 4), f_.legality().stackAlignLog2, space}), 0, 2,
                            space};
     for (u32 done = 0; done < place.size; done += 4) {
       const unsigned count = 8 * std::min(place.size - done, 4U);
@@ -112,7 +112,7 @@ class InputLoader : public opt::Rewriter {
     f_.builder().setBlock(0);
     known = signature_ && record == Intrinsic::KernelArguments
                 ? f_.parameter({.type = ir::kI32}, {.detail = offset})
-                : f_.load(ir::kI32, {pointerTo(record, f_.traits().addressType(kConstantSpace)), offset, 2,
+                : f_.load(ir::kI32, {pointerTo(record, f_.legality().addressType(kConstantSpace)), offset, 2,
                                      kConstantSpace});
     f_.builder().setBlock(here);
     return known;

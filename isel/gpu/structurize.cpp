@@ -17,8 +17,8 @@
 #include <algorithm>
 #include <map>
 
-#include "isel/select/cycles.h"
 #include "jit/ir/builder.h"
+#include "jit/ir/loops.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -29,8 +29,9 @@ using namespace ir;
 
 /// Each level costs a saved execution mask. Deeper blocks follow their dominator instead of nesting in it.
 constexpr unsigned kMaxIfDepth = 12;
+constexpr unsigned kMaxLoopDepth = 256;
 
-/// What stands in the place of a removed instruction.
+/// A removed instruction becomes this.
 constexpr Inst kDropped{.op = Op::Undef, .type = kI1};
 
 struct Goal {
@@ -53,13 +54,12 @@ using Frontier = std::map<Goal, Arrival>;
 class Structurizer {
  public:
   explicit Structurizer(Function& function)
-      : source_(function),
-        cfg_(source_),
-        cycles_(source_, cfg_),
-        out_(function),
-        builder_(function),
-        copies_(source_.insts.size()),
-        cycleIsOpen_(cycles_.all.size()) {}
+      : source_(function), cfg_(source_), out_(function), builder_(function), copies_(source_.insts.size()) {
+    cfg_.computeDominators();
+    if (!loops_.computeWithIrreducible(source_, cfg_, kMaxLoopDepth))
+      unsupported(cat("loops nested more than ", kMaxLoopDepth, " deep on a GPU"));
+    cycleIsOpen_.resize(loops_.all().size());
+  }
 
   Structure run() {
     for (u32 i = 1; i < out_.insts.size(); ++i) {
@@ -111,19 +111,19 @@ class Structurizer {
     for (const auto& [goal, arrival] : frontier) {
       if (goal.kind != Goal::Kind::Forward) break;
       const BlockId block = blockOf(goal);
-      const u32 home = cycles_.innermost[block];
-      if (home == cycle && (cycles_.isEntry[block] || arrival.edges == cfg_.predecessors(block).size())) {
+      const u32 home = loops_.innermost(block);
+      if (home == cycle && (loops_.isEntry(block) || arrival.edges == cfg_.predecessors(block).size())) {
         item.insert(frontier.extract(Goal(goal)));
         break;
       }
-      if (!cycles_.isEntry[block] || cycles_.all[home].parent != cycle) continue;
+      if (!loops_.isEntry(block) || loops_[home].parent != cycle) continue;
       u32 edges = 0;
-      for (const BlockId entry : cycles_.all[home].entries) {
+      for (const BlockId entry : loops_.entries(home)) {
         const auto found = frontier.find(goalOf(entry, Goal::Kind::Forward));
         edges += found == frontier.end() ? 0 : found->second.edges;
       }
-      if (edges != cycles_.all[home].enteringEdges) continue;
-      for (const BlockId entry : cycles_.all[home].entries)
+      if (edges != loops_[home].enteringEdges) continue;
+      for (const BlockId entry : loops_.entries(home))
         item.insert(frontier.extract(goalOf(entry, Goal::Kind::Forward)));
       break;
     }
@@ -132,7 +132,7 @@ class Structurizer {
 
   Frontier writeItem(Frontier item, u32 cycle, unsigned depth) {
     const BlockId block = blockOf(item.begin()->first);
-    const u32 home = cycles_.innermost[block];
+    const u32 home = loops_.innermost(block);
     return home == cycle ? writeBlock(block, item.begin()->second.values)
                          : writeLoop(std::move(item), home, depth);
   }
@@ -165,7 +165,7 @@ class Structurizer {
   }
 
   void addEdge(Frontier& frontier, BlockId from, BlockId to, Value flag) {
-    const bool repeats = cycles_.isEntry[to] && cycleIsOpen_[cycles_.innermost[to]];
+    const bool repeats = loops_.isEntry(to) && cycleIsOpen_[loops_.innermost(to)];
     Arrival& arrival = frontier[goalOf(to, repeats ? Goal::Kind::NextIteration : Goal::Kind::Forward)];
     arrival = {flag, {}, 1, source_.locationOf(source_.instsOf(from).back())};
     for (const Value value : source_.instsOf(to)) {
@@ -210,7 +210,7 @@ class Structurizer {
     if (inner.size() == 1) inner.begin()->second.flag = true_;
     if (outer.size() == 1 && inner.contains(outer.begin()->first)) outer.begin()->second.flag = true_;
     for (auto& [goal, arrival] : inner) {
-      // Values that meet no others stay behind until something reaches for them.
+      // A value that needs no merge gets its phi later, from `reach`, and only if it is used.
       arrival.flag = reach(arrival.flag);
       if (const auto met = outer.find(goal); met != outer.end()) reachAll(arrival), reachAll(met->second);
     }
@@ -366,8 +366,8 @@ class Structurizer {
   }
 
   const Body source_;
-  const Cfg cfg_;
-  const Cycles cycles_;
+  Cfg cfg_;
+  Loops loops_;
   Function& out_;
   Builder builder_;
   Structure structure_;

@@ -240,7 +240,7 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
                         : std::max(layout.alignment(type), u64{1} << global.alignLog2);
 
   const bool isEmulated =
-      global.threadLocal && !isAlias && target.traits.threadLocals == opt::ThreadLocals::Emulated;
+      global.threadLocal && !isAlias && target.environment.threadLocals == ThreadLocals::Emulated;
   const ir::Module& module = globals.moduleOf(id);
   if (!isAlias && !isEmulated && !global.constant && isZeroInitialized(module, global)) {
     variable.section = SectionId::Zeroed;
@@ -248,7 +248,7 @@ Variable layOutVariable(const Globals& globals, ir::GlobalId id, const ir::TypeL
   }
   piece.bytes.resize(variable.size);
   // A linker may replace an alias or its target, and not the other.
-  const bool keepsAliases = !isAlias && !target.traits.isGpu && globals.linking() != ir::Linking::InMemory;
+  const bool keepsAliases = !isAlias && target.environment.usesSystemLinker();
   InitializerWriter(module, id, layout, target.format, keepsAliases, piece).write(global.initializer, 0);
   if (isAlias && piece.references.empty()) unsupported("an alias of a plain address");
   std::ranges::sort(piece.references, {}, &Reference::offset);

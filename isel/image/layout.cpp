@@ -267,7 +267,7 @@ void ImageLayout::placeFrame(const Emission& function, u32 symbol, u32 pool) {
   const u64 common = isShared && sharedFrame_ ? *sharedFrame_ : appendEntry(function.commonFrame);
   if (isShared) sharedFrame_ = common;
   const u64 link = appendEntry(function.frame) + 4;
-  storeNumber(&frames.bytes[link], link - common, 4, target_.traits.layout.bigEndian());
+  storeNumber(&frames.bytes[link], link - common, 4, target_.legality.layout.bigEndian());
   frames.size = frames.bytes.size();
   frames.alignment = 8;
 }

@@ -34,9 +34,7 @@ SectionPlan::Choice usualChoice(SectionId kind) {
 }  // namespace
 
 SectionPlan::SectionPlan(const Globals& globals, const Target& target)
-    : globals_(globals),
-      target_(target),
-      hasNamedSections_(target.traits.linking != ir::Linking::InMemory && !target.traits.isGpu) {}
+    : globals_(globals), target_(target), hasNamedSections_(target.environment.usesSystemLinker()) {}
 
 // A lazy module makes an image for each function, so this waits until it is needed.
 void SectionPlan::survey() {
@@ -97,12 +95,12 @@ SectionPlan::Choice SectionPlan::chooseForPool(ir::GlobalId function, bool holds
 
 SectionPlan::Choice SectionPlan::choose(ir::GlobalId id, SectionId usual, bool holdsAddresses) {
   const ir::Global& global = globals_[id];
-  const bool isThreadLocal = global.threadLocal && target_.traits.threadLocals == opt::ThreadLocals::Native;
+  const bool isThreadLocal = global.threadLocal && target_.environment.threadLocals == ThreadLocals::Native;
   if (hasNamedSections_ && global.linkage == ir::Linkage::Common && !isThreadLocal)
     return usualChoice(Common);
   if (hasNamedSections_ ? !namesSection(global) : !keepsTogether(id))
     return chooseUsual(id, usual, holdsAddresses, isThreadLocal);
-  if (target_.traits.isGpu && target_.traits.linking != ir::Linking::InMemory)
+  if (target_.environment.launchesKernels && target_.environment.linking != ir::Linking::InMemory)
     unsupported(cat("the section ", global.section, " in a GPU's object"));
 
   survey();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isel/lower/floats.h"
+#include "isel/legalise/library_calls.h"
 #include "jit/library/library.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -40,9 +40,9 @@ Value expandDivision(Folder& f, const Inst& inst) {
   const bool isSigned = readsSigned(inst);
   const bool wantsRemainder = inst.op == Op::URem || inst.op == Op::SRem;
   const Op quotient = isSigned ? Op::SDiv : Op::UDiv;
-  if (const Type wide = widerType(f.traits(), quotient, inst.type); wide != inst.type)
+  if (const Type wide = widerType(f.legality(), quotient, inst.type); wide != inst.type)
     return widen(f, inst, wide);
-  if (f.traits().keeps(quotient, inst.type)) return f.sub(a, f.mul(f.binary(quotient, a, b), b));
+  if (f.legality().keeps(quotient, inst.type)) return f.sub(a, f.mul(f.binary(quotient, a, b), b));
   if (isSigned) {
     const Value left = f.unary(Op::Abs, a);
     const Value magnitude = f.binary(wantsRemainder ? Op::URem : Op::UDiv, left, f.unary(Op::Abs, b));
@@ -54,28 +54,28 @@ Value expandDivision(Folder& f, const Inst& inst) {
     return wantsRemainder ? f.bitAnd(a, divisor - 1) : f.lshr(a, floorLog2(divisor));
   }
   const Type width = Type::integer(std::bit_ceil(std::max(inst.type.bits(), 32U)));
-  // The host's routine uses the processor's double-width division, where the library goes bit by bit.
-  const ir::GlobalId routine = f.traits().hasCLibrary && width.bits() == 128
+  // libgcc's routine uses the processor's double-width division, where the library goes bit by bit.
+  const ir::GlobalId routine = environmentOf(f).hasLibgcc && width.bits() == 128
                                    ? library::support(wantsRemainder ? "__umodti3" : "__udivti3")
                                    : library::division(wantsRemainder, width.bits());
   Value dividend = f.resize(a, width);
-  if (!f.traits().hasCLibrary && !f.traits().isGpu && width.bits() > f.traits().registerBits &&
+  if (environmentOf(f).checksWideDivisors && width.bits() > f.legality().registerBits &&
       f.def(b).op != Op::Const) {
-    // Changes nothing, unless the divisor is zero: then a guest traps, as it does in narrower division.
+    // This leaves the dividend as it is, but traps if the divisor is zero, as narrower division does.
     const Value isNonZero = f.resize(f.icmp(ir::Cond::Ne, b, f.constant(inst.type, 0)), ir::kI32);
     const Value one = f.binary(Op::UDiv, f.constant(ir::kI32, 1), isNonZero);
     dividend = f.bitXor(dividend, f.resize(f.bitXor(one, f.constant(ir::kI32, 1)), width));
   }
-  return f.callRoutine(routine, inst.type, std::array{dividend, f.resize(b, width)});
+  return callRoutine(f, routine, inst.type, std::array{dividend, f.resize(b, width)});
 }
 
 Value expandMulHi(Folder& f, const Inst& inst) {
   const auto [a, b, unused] = inst.args;
-  const opt::Traits& traits = f.traits();
+  const opt::Legality& legality = f.legality();
   const unsigned bits = inst.type.bits();
   const bool isSigned = inst.op == Op::MulHiS;
   const bool isWidest =
-      traits.isLegal(inst.type) && (inst.type.isVector() ? bits == 64 : bits == traits.registerBits);
+      legality.isLegal(inst.type) && (inst.type.isVector() ? bits == 64 : bits == legality.registerBits);
   if (!isWidest && 2 * bits <= ir::kMaxIntegerBits) {
     const Type wide = inst.type.withIntBits(2 * bits);
     const Value left = f.resize(a, wide, isSigned);
@@ -112,33 +112,6 @@ Value expandSaturating(Folder& f, const Inst& inst) {
   return f.select(wrapped.flag, f.bitXor(sign, f.signedMaximum(inst.type)), wrapped.value);
 }
 
-/// By the signed conversion of the same width.
-Value expandUnsignedConversion(Folder& f, const Inst& inst) {
-  const Value a = inst.args[0];
-  if (inst.op == Op::FPToUI) {
-    // A number that the signed conversion cannot hold gives the sign bit alone.
-    lower::Floats floats(f, f.typeOf(a));
-    const Value direct = f.cast(Op::FPToSI, inst.type, a);
-    const Value excess =
-        f.cast(Op::FPToSI, inst.type,
-               f.binary(Op::FSub, a, floats.powerOfTwo(static_cast<int>(inst.type.bits()) - 1)));
-    return f.bitOr(direct, f.bitAnd(excess, f.signFill(direct)));
-  }
-  const Value isLarge = f.icmp(Cond::Slt, a, 0);
-  const Value choice =
-      inst.type.isVector() ? f.resize(isLarge, inst.type.withIntBits(inst.type.bits()), true) : isLarge;
-  if (f.bitsOf(a) < inst.type.bits()) {
-    const Value wrapped = f.cast(Op::SIToFP, inst.type, a);
-    return f.binary(
-        Op::FAdd, wrapped,
-        f.select(choice, lower::Floats(f, inst.type).powerOfTwo(static_cast<int>(f.bitsOf(a))), 0));
-  }
-  // Halving keeps the lowest bit, so that the rounding is the same.
-  const Value half = f.lshr(a, 1);
-  const Value converted = f.cast(Op::SIToFP, inst.type, f.select(isLarge, f.bitOr(half, f.bitAnd(a, 1)), a));
-  return f.select(choice, f.binary(Op::FAdd, converted, converted), converted);
-}
-
 /// Splits a scalar access that is misaligned, or not a power of two in size, in two.
 Value splitAccess(Folder& f, const Inst& inst) {
   const Type type = inst.op == Op::Load ? inst.type : f.typeOf(inst.args[1]);
@@ -146,7 +119,7 @@ Value splitAccess(Folder& f, const Inst& inst) {
   const unsigned lowBits = std::bit_floor(bits - 1);
   const unsigned highBits = bits - lowBits;
   const opt::Access whole = opt::accessOf(inst, inst.args[0]);
-  const bool bigEndian = f.traits().layout.bigEndian();
+  const bool bigEndian = f.legality().layout.bigEndian();
   const opt::Access lowPlace = whole.plus(bigEndian ? highBits / 8 : 0);
   const opt::Access highPlace = whole.plus(bigEndian ? 0 : lowBits / 8);
   if (inst.op == Op::Store) {
@@ -182,7 +155,7 @@ Value expandBoolean(Folder& f, const Inst& inst, Type type) {
     case Op::SBfe:
     case Op::UBfe: return f.constant(type, 0);
     case Op::ICmp:
-      if (!isEquality(inst.cond())) return widen(f, inst, type.withIntBits(f.traits().narrowestBits));
+      if (!isEquality(inst.cond())) return widen(f, inst, type.withIntBits(f.legality().narrowestBits));
       return inst.cond() == Cond::Ne ? f.bitXor(a, b) : f.bitNot(f.bitXor(a, b));
     case Op::Select: {
       if (type.isVector()) return ir::kNoValue;
@@ -197,33 +170,35 @@ Value expandBoolean(Folder& f, const Inst& inst, Type type) {
   }
 }
 
+}  // namespace
+
 bool hasIllegalVector(const Folder& f, const Inst& inst) {
-  const auto isIllegal = [&](Type type) { return type.isVector() && !f.traits().isLegal(type); };
+  const auto isIllegal = [&](Type type) { return type.isVector() && !f.legality().isLegal(type); };
   return isIllegal(inst.type) ||
          std::ranges::any_of(f.body().operands(inst), [&](Value v) { return isIllegal(f.typeOf(v)); });
 }
 
-}  // namespace
-
-void keepBasicOperations(opt::Traits& traits, unsigned classes) {
-  traits.keep(kBasic, classes);
-  traits.keep({Op::And, Op::Or, Op::Xor, Op::Freeze}, opt::kI1Class);
+void keepBasicOperations(opt::Legality& legality, unsigned classes) {
+  legality.keep(kBasic, classes);
+  legality.keep({Op::And, Op::Or, Op::Xor, Op::Freeze}, opt::kI1Class);
 }
 
-Type widerType(const opt::Traits& traits, Op op, Type type) {
+Type widerType(const opt::Legality& legality, Op op, Type type) {
   if (type.isVector()) return type;
-  if (type.bits() > traits.registerBits) return type;
+  if (type.bits() > legality.registerBits) return type;
   const Type natural = Type::integer(std::bit_ceil(std::max(type.bits(), 32U)));
-  return !traits.keeps(op, natural) && traits.keeps(op, traits.registerType()) ? traits.registerType()
-                                                                               : natural;
+  return !legality.keeps(op, natural) && legality.keeps(op, legality.registerType()) ? legality.registerType()
+                                                                                     : natural;
 }
 
 Value Expansions::expand(Folder& f, const Inst& inst) {
   const auto [a, b, c] = inst.args;
-  const bool goesByOperand = inst.op == Op::ICmp || inst.op == Op::FCmp || inst.op == Op::ExtractElement ||
-                             inst.op == Op::Reduce || inst.op == Op::SignBits;
+  if (isFloatOperation(inst.op))
+    return expandFloat(
+        f, {.op = inst.op, .aux = inst.aux, .type = inst.type, .from = f.typeOf(a), .args = inst.args});
+  const bool goesByOperand = inst.op == Op::ICmp || inst.op == Op::ExtractElement || inst.op == Op::Reduce ||
+                             inst.op == Op::SignBits;
   const Type type = inst.op == Op::Store ? f.typeOf(b) : goesByOperand ? f.typeOf(a) : inst.type;
-  if (inst.op == Op::VaArg) unsupported(cat("va_arg of ", ir::spell(type)));
   if (inst.op == Op::AddrSpaceCast) return f.resize(a, type);
   if (type.bits() == 1 && hasTrait(inst.op, ir::kLanewise)) return expandBoolean(f, inst, type);
   if (hasIllegalVector(f, inst)) return ir::kNoValue;
@@ -235,7 +210,7 @@ Value Expansions::expand(Folder& f, const Inst& inst) {
     case Op::UMin: return choose(Cond::Ult);
     case Op::UMax: return choose(Cond::Ugt);
     case Op::Abs: {
-      if (f.traits().keeps(Op::SMax, type)) return f.binary(Op::SMax, a, f.neg(a));
+      if (f.legality().keeps(Op::SMax, type)) return f.binary(Op::SMax, a, f.neg(a));
       const Value sign = f.signFill(a);
       return f.sub(f.bitXor(a, sign), sign);
     }
@@ -243,8 +218,6 @@ Value Expansions::expand(Folder& f, const Inst& inst) {
     case Op::UAddSat:
     case Op::SSubSat:
     case Op::USubSat: return expandSaturating(f, inst);
-    case Op::UIToFP:
-    case Op::FPToUI: return expandUnsignedConversion(f, inst);
     case Op::MulHiS:
     case Op::MulHiU: return expandMulHi(f, inst);
     case Op::Ctpop:
@@ -260,9 +233,9 @@ Value Expansions::expand(Folder& f, const Inst& inst) {
   }
   if (type.isVector() || inst.op == Op::Bitcast) return expandOnLanes(f, inst);
   if (inst.op >= Op::UDiv && inst.op <= Op::SRem) return expandDivision(f, inst);
-  if (!f.traits().isLegal(type)) return ir::kNoValue;
+  if (!f.legality().isLegal(type)) return ir::kNoValue;
   if (inst.op == Op::Load || inst.op == Op::Store) return splitAccess(f, inst);
-  if (const Type wide = widerType(f.traits(), inst.op, type); wide != type) return widen(f, inst, wide);
+  if (const Type wide = widerType(f.legality(), inst.op, type); wide != type) return widen(f, inst, wide);
   internalError(cat("no expansion of ", spelling(inst.op), " on ", ir::spell(type)));
 }
 

@@ -58,10 +58,10 @@ Value countOnes(Folder& f, Value x) {
 
 Value countTrailingZeros(Folder& f, const Inst& inst) {
   const Value x = inst.args[0];
-  const opt::Traits& traits = f.traits();
+  const opt::Legality& legality = f.legality();
   const unsigned bits = inst.type.bits();
-  const bool hasPopulation = traits.keeps(Op::Ctpop, inst.type) || inst.type.isVector();
-  if (hasPopulation || traits.keeps(Op::Ctlz, inst.type)) {
+  const bool hasPopulation = legality.keeps(Op::Ctpop, inst.type) || inst.type.isVector();
+  if (hasPopulation || legality.keeps(Op::Ctlz, inst.type)) {
     const Value less = f.add(x, -1);
     const Value below = f.bitAnd(less, f.bitNot(x));
     return hasPopulation ? f.unary(Op::Ctpop, below) : f.sub(bits, f.unary(Op::Ctlz, below));
@@ -69,8 +69,9 @@ Value countTrailingZeros(Folder& f, const Inst& inst) {
   // Multiplying the lowest set bit by a de Bruijn sequence leaves a unique pattern in the top bits.
   const Value lowest = f.bitAnd(x, f.neg(x));
   const Value pattern = f.lshr(f.mul(lowest, bits == 32 ? kDeBruijn32 : kDeBruijn64), bits - floorLog2(bits));
-  const Value table = f.global(library::support(bits == 32 ? "cttz.i32" : "cttz.i64"), traits.addressType());
-  const Value count = f.load(inst.type, {f.add(table, f.resize(pattern, traits.addressType()))}, 8);
+  const Value table =
+      f.global(library::support(bits == 32 ? "cttz.i32" : "cttz.i64"), legality.addressType());
+  const Value count = f.load(inst.type, {f.add(table, f.resize(pattern, legality.addressType()))}, 8);
   return inst.aux != 0 ? count : f.select(f.icmp(Cond::Eq, x, 0), bits, count);
 }
 
@@ -115,10 +116,10 @@ Value expandBits(Folder& f, const Inst& inst) {
   if (inst.op == Op::SBfe || inst.op == Op::UBfe) return expandField(f, inst);
 
   const unsigned bits = inst.type.bits();
-  if (!inst.type.isVector() && bits > f.traits().registerBits) {
+  if (!inst.type.isVector() && bits > f.legality().registerBits) {
     return isPowerOfTwo(bits) ? splitBits(f, inst) : widenBits(f, inst, Type::integer(std::bit_ceil(bits)));
   }
-  if (const Type wide = widerType(f.traits(), inst.op, inst.type); wide != inst.type)
+  if (const Type wide = widerType(f.legality(), inst.op, inst.type); wide != inst.type)
     return widenBits(f, inst, wide);
 
   Value x = inst.args[0];

@@ -40,7 +40,7 @@ Values lanesOf(Folder& f, Value value) {
 Values regroup(Folder& f, const Values& lanes, Type element) {
   const unsigned from = f.bitsOf(lanes[0]);
   const unsigned to = element.bits();
-  const bool bigEndian = f.traits().layout.bigEndian();
+  const bool bigEndian = f.legality().layout.bigEndian();
   const Type integer = Type::integer(to);
   Values grouped(lanes.size() * from / to, f.constant(integer, 0));
   // Both lists are walked from the least significant end, one overlap at a time.

@@ -16,14 +16,14 @@ class IntegerSplitter : public opt::Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  bool isLegal(Type type) const { return f_.traits().isLegal(type); }
+  bool isLegal(Type type) const { return f_.legality().isLegal(type); }
   Type limbType(Type type) const {
-    return isLegal(type) ? type : type.bits() <= 32 ? ir::kI32 : f_.traits().registerType();
+    return isLegal(type) ? type : type.bits() <= 32 ? ir::kI32 : f_.legality().registerType();
   }
   std::size_t limbCount(Type type) const {
     return isLegal(type) ? 1 : divideUp(type.bits(), limbType(type).bits());
   }
-  bool bigEndian() const { return f_.traits().layout.bigEndian(); }
+  bool bigEndian() const { return f_.legality().layout.bigEndian(); }
 
   void splitType(Type type, std::vector<Type>& parts) override {
     parts.insert(parts.end(), limbCount(type), limbType(type));
@@ -100,7 +100,7 @@ class IntegerSplitter : public opt::Rewriter {
 
   /// Shifts by a constant stay apart, where they often fold.
   bool shiftsPairs(const Inst& inst) const {
-    return f_.traits().keeps(inst.op, inst.type) && source()[inst.args[1]].op != Op::Const;
+    return f_.legality().keeps(inst.op, inst.type) && source()[inst.args[1]].op != Op::Const;
   }
 
   Values shift(const Inst& inst) {

@@ -5,7 +5,7 @@
 namespace lockstep::isel::limbs {
 namespace {
 
-Type pairType(const Folder& f) { return Type::integer(2 * f.traits().registerBits); }
+Type pairType(const Folder& f) { return Type::integer(2 * f.legality().registerBits); }
 
 Values chain(Folder& f, Op op, const Values& a, const Values& b) {
   Values result(a.size());
@@ -25,7 +25,7 @@ Values multiplyAdd(Folder& f, Op op, Value a, Value b, Value addend, u8 subtract
 /// Both halves of the product of two limbs.
 Values fullProduct(Folder& f, Value a, Value b, bool isSigned) {
   const Op fused = isSigned ? Op::MulAddS : Op::MulAddU;
-  if (f.traits().keeps(fused, pairType(f)) && !f.isZero(a) && !f.isZero(b) &&
+  if (f.legality().keeps(fused, pairType(f)) && !f.isZero(a) && !f.isZero(b) &&
       !(f.isConstant(a) && f.isConstant(b))) {
     const Value zero = f.constant(f.typeOf(a), 0);
     return multiplyAdd(f, fused, a, b, pair(f, zero, zero));
@@ -60,8 +60,8 @@ Value pair(Folder& f, Value low, Value high) {
 }
 
 Values halves(Folder& f, Value pair) {
-  return {f.cast(Op::Low, f.traits().registerType(), pair),
-          f.cast(Op::High, f.traits().registerType(), pair)};
+  return {f.cast(Op::Low, f.legality().registerType(), pair),
+          f.cast(Op::High, f.legality().registerType(), pair)};
 }
 
 Values add(Folder& f, const Values& a, const Values& b) {
@@ -75,7 +75,7 @@ Values add(Folder& f, const Values& a, const Values& b) {
 }
 
 Values subtract(Folder& f, const Values& a, const Values& b) {
-  const Value whole = f.traits().hasMultiplySubtract ? bareProduct(f, b) : ir::kNoValue;
+  const Value whole = f.legality().hasMultiplySubtract ? bareProduct(f, b) : ir::kNoValue;
   if (whole == ir::kNoValue) return chain(f, Op::SubBorrow, a, b);
   const Inst product = f.def(whole);
   return multiplyAdd(f, product.op, product.args[0], product.args[1], pair(f, a[0], a[1]), 1);
@@ -139,7 +139,7 @@ Value compare(Folder& f, Cond cond, const Values& a, const Values& b) {
   if ((static_cast<u8>(cond) & 1) != 0) return f.bitNot(compare(f, negated(cond), a, b));
   if (cond == Cond::Ugt || cond == Cond::Sgt) return compare(f, swapped(cond), b, a);
 
-  const bool hasBorrow = f.traits().keeps(Op::SubBorrow, f.typeOf(a[0]));
+  const bool hasBorrow = f.legality().keeps(Op::SubBorrow, f.typeOf(a[0]));
   Value less = f.constant(ir::kI1, 0);
   for (std::size_t i = 0; i < a.size(); ++i) {
     const Cond order = i + 1 == a.size() ? cond : Cond::Ult;

@@ -15,10 +15,10 @@ class VectorSplitter : public opt::Rewriter {
 
  private:
   Type partType(Type type) const {
-    if (!type.isVector() || f_.traits().isLegal(type)) return type;
+    if (!type.isVector() || f_.legality().isLegal(type)) return type;
     const bool splits =
-        type.lanes() > 1 && isPowerOfTwo(type.lanes()) && f_.traits().isLegal(type.withLanes(2));
-    return splits ? type.withLanes(f_.traits().vectorBits / type.bits()) : type.element();
+        type.lanes() > 1 && isPowerOfTwo(type.lanes()) && f_.legality().isLegal(type.withLanes(2));
+    return splits ? type.withLanes(f_.legality().vectorBits / type.bits()) : type.element();
   }
 
   void splitType(Type type, std::vector<Type>& parts) override {

@@ -1,8 +1,11 @@
 // Every ordering is taken as sequential consistency. An update that the target has no instruction for
 // becomes a loop around a compare and exchange. Where it has not even that, an object calls libatomic,
 // whose locks it must share with other compilers' code.
-#include "isel/lower/floats.h"
-#include "isel/lower/lowering.h"
+#include "isel/lower/atomics.h"
+
+#include "isel/gpu/local_memory.h"
+#include "isel/legalise/floats.h"
+#include "isel/legalise/library_calls.h"
 #include "jit/library/library.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -51,7 +54,7 @@ Value changeInLoop(Folder& f, Access access, Type type, Type word, Change change
   Value first = f.constant(word, 0);
   if (word != type) {
     const Value byte = f.bitAnd(f.resize(access.address, word), 3);
-    first = f.shl(f.bitXor(byte, f.traits().layout.bigEndian() ? 4 - type.bits() / 8 : 0), 3);
+    first = f.shl(f.bitXor(byte, f.legality().layout.bigEndian() ? 4 - type.bits() / 8 : 0), 3);
     access = {f.bitAnd(access.address, -4), 0, 2, access.space, access.flags};
   }
   ir::Builder& builder = f.builder();
@@ -75,7 +78,7 @@ Value changeInLoop(Folder& f, Access access, Type type, Type word, Change change
 template <class Change>
 Value changeInPlace(Folder& f, const Access& access, Type type, bool isShared, Change change) {
   if (isShared)
-    return changeInLoop(f, access, type, f.traits().keeps(Op::CmpXchg, type) ? type : ir::kI32, change,
+    return changeInLoop(f, access, type, f.legality().keeps(Op::CmpXchg, type) ? type : ir::kI32, change,
                         exchange);
   const Value old = f.load(type, access);
   f.store(change(old), access);
@@ -125,7 +128,7 @@ class AtomicCalls {
   Value order() { return f_.constant(ir::kI32, __ATOMIC_SEQ_CST); }
 
   Access temporary() {
-    const u8 alignLog2 = f_.traits().stackAlignLog2;
+    const u8 alignLog2 = f_.legality().stackAlignLog2;
     return {f_.addSlot({bytes_, alignLog2}), 0, alignLog2};
   }
 
@@ -139,7 +142,7 @@ class AtomicCalls {
   Value call(std::string_view name, Type result, Values arguments) {
     arguments.insert(arguments.begin(), access_.address);
     if (!isSized_) arguments.insert(arguments.begin(), f_.constant(ir::kI32, bytes_));
-    return f_.callRoutine(library::atomic(name, isSized_ ? bytes_ : 0), result, arguments);
+    return callRoutine(f_, library::atomic(name, isSized_ ? bytes_ : 0), result, arguments);
   }
 
   Folder& f_;
@@ -151,80 +154,83 @@ class AtomicCalls {
 
 }  // namespace
 
-void Lowering::lowerAtomic(Value value, const Inst& inst) {
-  constexpr u8 kPrivateSpace = 5;
-  const Traits& traits = f_.traits();
-  // Where a guest has no instruction for the width, plain accesses serve its one thread.
-  bool isShared = traits.hasThreads || traits.keeps(Op::CmpXchg, ir::kI32);
-  constexpr u8 kLocalSpace = 3;
+void lowerAtomic(Context& c, Value value, const Inst& inst) {
+  Folder& f = c.folder();
+  const Environment& environment = c.environment;
+  const Legality& legality = f.legality();
+  // Code with only one thread uses plain accesses wherever it has no atomic instruction.
+  bool isShared = environment.hasThreads || legality.keeps(Op::CmpXchg, ir::kI32);
   const bool isWithinGroup =
-      inst.op == Op::Fence ? inst.has(ir::kWithinGroup)
-                           : traits.isGpu && source().typeOf(inst.args[0]).addressSpace() == kLocalSpace;
+      inst.op == Op::Fence
+          ? inst.has(ir::kWithinGroup)
+          : environment.hasSeparateMemories && c.source().typeOf(inst.args[0]).addressSpace() == kLocalSpace;
   const auto fence = [&](u8 ordering) {
     if (isShared)
-      f_.keep({.op = Op::Fence,
-               .aux = ordering,
-               .flags = static_cast<u16>(isWithinGroup ? ir::kWithinGroup : 0)});
+      f.keep({.op = Op::Fence,
+              .aux = ordering,
+              .flags = static_cast<u16>(isWithinGroup ? ir::kWithinGroup : 0)});
   };
   if (inst.op == Op::Fence) return fence(inst.aux);
 
-  const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
-  const Type word = Type::integer(lowered(type).totalBits());
+  const Type type = inst.op == Op::Load ? inst.type : c.source().typeOf(inst.args[1]);
+  const Type word = Type::integer(c.lowered(type).totalBits());
   const u8 naturalLog2 = floorLog2(word.bits() / 8);
   const bool isMisaligned = inst.alignLog2 < naturalLog2;
-  const Access access = accessThrough(inst.args[0], std::min(inst.alignLog2, naturalLog2), ir::kVolatile);
-  const Value operand = inst.op == Op::Load ? ir::kNoValue : f_.bitcast(get(inst.args[1]), word);
+  const Access access = c.accessThrough(inst.args[0], std::min(inst.alignLog2, naturalLog2), ir::kVolatile);
+  const Value operand = inst.op == Op::Load ? ir::kNoValue : f.bitcast(c.get(inst.args[1]), word);
   const bool lacksInstruction =
-      isMisaligned || word.bits() > traits.registerBits || !traits.keeps(Op::CmpXchg, ir::kI32);
-  if (lacksInstruction && traits.linking != ir::Linking::InMemory && !traits.isGpu && access.space == 0) {
-    AtomicCalls calls(f_, access, word);
+      isMisaligned || word.bits() > legality.registerBits || !legality.keeps(Op::CmpXchg, ir::kI32);
+  if (lacksInstruction && environment.usesSystemLinker() && access.space == 0) {
+    AtomicCalls calls(f, access, word);
     if (inst.op == Op::Store) return calls.store(operand);
     if (inst.op == Op::CmpXchg) {
-      const Value found = calls.compareExchange(operand, get(inst.args[2]));
-      return define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
+      const Value found = calls.compareExchange(operand, c.get(inst.args[2]));
+      return c.define(value, std::array{found, f.icmp(Cond::Eq, found, operand)});
     }
     const Value old =
         inst.op == Op::Load ? calls.load() : calls.update(static_cast<AtomicOp>(inst.imm), type, operand);
-    return define(value, f_.bitcast(old, lowered(type)));
+    return c.define(value, f.bitcast(old, c.lowered(type)));
   }
-  if (traits.isGpu ? access.space == kPrivateSpace : !traits.hasThreads && lacksInstruction) isShared = false;
-  if (isShared && isMisaligned && traits.isGpu) unsupported("a misaligned atomic access on a GPU");
-  const bool isKept = isShared && traits.keeps(Op::CmpXchg, word);
-  if (isShared && !isKept && (word.bits() > 16 || !traits.keeps(Op::CmpXchg, ir::kI32)))
+  if (environment.hasSeparateMemories ? access.space == kPrivateSpace
+                                      : !environment.hasThreads && lacksInstruction)
+    isShared = false;
+  if (isShared && isMisaligned && environment.launchesKernels)
+    unsupported("a misaligned atomic access on a GPU");
+  const bool isKept = isShared && legality.keeps(Op::CmpXchg, word);
+  if (isShared && !isKept && (word.bits() > 16 || !legality.keeps(Op::CmpXchg, ir::kI32)))
     unsupported(cat("an atomic access to ", ir::spell(type)));
-  // Only those of x86-64 order anything by themselves.
-  const bool isFenced = !traits.hasCLibrary && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
+  const MemoryModel model = environment.memoryModel;
+  const bool isFenced =
+      model != MemoryModel::TotalStoreOrder && static_cast<ir::Ordering>(inst.aux) > ir::Ordering::Monotonic;
   if (isFenced && inst.op != Op::Load)
-    fence(traits.isGpu ? static_cast<u8>(ir::Ordering::Release) : inst.aux);
+    fence(model == MemoryModel::Cached ? static_cast<u8>(ir::Ordering::Release) : inst.aux);
 
   if (inst.op == Op::Load) {
-    define(value, f_.bitcast(f_.load(word, access), lowered(type)));
+    c.define(value, f.bitcast(f.load(word, access), c.lowered(type)));
   } else if (inst.op == Op::Store) {
-    f_.store(operand, access);
-    if (traits.hasCLibrary) fence(inst.aux);
+    f.store(operand, access);
+    if (model == MemoryModel::TotalStoreOrder) fence(inst.aux);
   } else if (inst.op == Op::CmpXchg) {
-    const Value replacement = get(inst.args[2]);
-    const auto change = [&](Value old) {
-      return f_.select(f_.icmp(Cond::Eq, old, operand), replacement, old);
-    };
-    const Value found = isKept ? exchange(f_, access, operand, replacement)
-                               : changeInPlace(f_, access, word, isShared, change);
-    define(value, std::array{found, f_.icmp(Cond::Eq, found, operand)});
+    const Value replacement = c.get(inst.args[2]);
+    const auto change = [&](Value old) { return f.select(f.icmp(Cond::Eq, old, operand), replacement, old); };
+    const Value found =
+        isKept ? exchange(f, access, operand, replacement) : changeInPlace(f, access, word, isShared, change);
+    c.define(value, std::array{found, f.icmp(Cond::Eq, found, operand)});
   } else {
     const auto op = static_cast<AtomicOp>(inst.imm);
     const auto has = [&](AtomicOp which) {
-      return (traits.atomicUpdates >> static_cast<u8>(which) & 1) != 0;
+      return (legality.atomicUpdates >> static_cast<u8>(which) & 1) != 0;
     };
     const bool negates = op == AtomicOp::Sub && !has(op) && has(AtomicOp::Add);
-    const auto change = [&](Value old) { return updated(f_, op, type, old, operand); };
-    const Value old = isShared && (has(op) || negates) && traits.keeps(Op::AtomicRmw, word)
-                          ? f_.keep({.op = Op::AtomicRmw,
-                                     .space = access.space,
-                                     .type = word,
-                                     .args = {access.address, negates ? f_.neg(operand) : operand},
-                                     .imm = static_cast<u32>(negates ? AtomicOp::Add : op)})
-                          : changeInPlace(f_, access, word, isShared, change);
-    define(value, f_.bitcast(old, lowered(type)));
+    const auto change = [&](Value old) { return updated(f, op, type, old, operand); };
+    const Value old = isShared && (has(op) || negates) && legality.keeps(Op::AtomicRmw, word)
+                          ? f.keep({.op = Op::AtomicRmw,
+                                    .space = access.space,
+                                    .type = word,
+                                    .args = {access.address, negates ? f.neg(operand) : operand},
+                                    .imm = static_cast<u32>(negates ? AtomicOp::Add : op)})
+                          : changeInPlace(f, access, word, isShared, change);
+    c.define(value, f.bitcast(old, c.lowered(type)));
   }
   if (isFenced) fence(inst.aux);
 }

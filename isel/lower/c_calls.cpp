@@ -1,7 +1,8 @@
-// Calls of the C library that are done in place, or that go to Lockstep's own routines.
+#include "isel/lower/c_calls.h"
+
 #include <algorithm>
 
-#include "isel/lower/lowering.h"
+#include "isel/legalise/library_calls.h"
 #include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/support/strings.h"
@@ -13,7 +14,7 @@ constexpr u64 kMaxComparedInPlace = 32;
 
 /// Not zero if the bytes differ.
 Value differ(Folder& f, Value left, Value right, u64 size) {
-  const u64 chunk = std::min<u64>(std::bit_floor(size), f.traits().registerBits / 8);
+  const u64 chunk = std::min<u64>(std::bit_floor(size), f.legality().registerBits / 8);
   const Type type = Type::integer(8 * chunk);
   Value difference = f.constant(type, 0);
   for (u64 done = 0; done < size; done += chunk) {
@@ -24,62 +25,61 @@ Value differ(Folder& f, Value left, Value right, u64 size) {
   return f.resize(f.icmp(Cond::Ne, difference, 0), ir::kI32);
 }
 
-}  // namespace
-
 /// Only a negative argument needs the library, to set errno.
-Value Lowering::squareRoot(Value callee, Value argument) {
-  ir::Builder& builder = f_.builder();
-  const Type type = f_.typeOf(argument);
-  const Value direct = f_.unary(Op::FSqrt, argument);
-  const Value isNegative = f_.emit({.op = Op::FCmp,
-                                    .aux = static_cast<u8>(ir::FloatCond::Olt),
-                                    .type = ir::kI1,
-                                    .args = {argument, f_.constant(type, 0)}});
+Value squareRoot(Folder& f, Value callee, Value argument) {
+  ir::Builder& builder = f.builder();
+  const Type type = f.typeOf(argument);
+  const Value direct = f.unary(Op::FSqrt, argument);
+  const Value isNegative = f.emit({.op = Op::FCmp,
+                                   .aux = static_cast<u8>(ir::FloatCond::Olt),
+                                   .type = ir::kI1,
+                                   .args = {argument, f.constant(type, 0)}});
   const std::array blocks = {builder.currentBlock(), builder.addBlock()};
   const BlockId join = builder.addBlock();
   builder.condBr(isNegative, blocks[1], join, ir::Likely::False);
   builder.setBlock(blocks[1]);
-  f_.keepList({.op = Op::Call, .imm = 1}, std::array{callee, argument}, std::array<ir::Attributes, 2>{});
-  const Value called = f_.keep({.op = Op::CallResult, .type = type});
+  f.keepList({.op = Op::Call, .imm = 1}, std::array{callee, argument}, std::array<ir::Attributes, 2>{});
+  const Value called = f.keep({.op = Op::CallResult, .type = type});
   builder.br(join);
   builder.setBlock(join);
-  const Value root = f_.phi(type);
+  const Value root = f.phi(type);
   builder.setIncoming(root, std::array{direct, called}, blocks);
   return root;
 }
 
-bool Lowering::replacesCall(Value value, const Inst& call) {
-  const Value callee = source().operands(call)[0];
-  if (source()[callee].op != Op::Global || module_.globals[source()[callee].imm].defined ||
+}  // namespace
+
+bool replaceLibraryCall(Context& c, Value value, const Inst& call) {
+  Folder& f = c.folder();
+  const Value callee = c.source().operands(call)[0];
+  if (c.source()[callee].op != Op::Global || c.module.globals[c.source()[callee].imm].defined ||
       call.has(ir::kMustTailCall))
     return false;
-  const std::string_view name = module_.globals[source()[callee].imm].name;
-  const std::span<const Value> given = source().arguments(call);
-  const auto typeAt = [&](std::size_t i) { return source().typeOf(given[i]); };
-  const Traits& traits = f_.traits();
+  const std::string_view name = c.module.globals[c.source()[callee].imm].name;
+  const std::span<const Value> given = c.source().arguments(call);
+  const auto typeAt = [&](std::size_t i) { return c.source().typeOf(given[i]); };
+  const bool hasWholeLibrary = c.environment.cLibrary == CLibrary::Whole;
 
   // Where there is a library, the program may bring its own routine of that name.
-  const bool hasLibrary = traits.hasCLibrary || traits.linking != ir::Linking::InMemory;
-  if (hasLibrary && !traits.isGpu && (call.has(ir::kNoBuiltinCall) || disablesBuiltin(source().attrs, name)))
-    return false;
+  const bool hasLibrary = hasWholeLibrary || c.environment.usesSystemLinker();
+  if (hasLibrary && (call.has(ir::kNoBuiltinCall) || disablesBuiltin(c.source().attrs, name))) return false;
 
   const bool isRoot = (name == "sqrt" && call.type == ir::kF64) ||
                       (name == "sqrtf" && call.type == ir::kF32) ||
                       (name == "sqrtl" && call.type == Type::floating(80));
-  if (isRoot && !traits.isGpu && given.size() == 1 && typeAt(0) == call.type &&
-      traits.keeps(Op::FSqrt, call.type)) {
-    define(value, squareRoot(get(callee), get(given[0])));
+  if (isRoot && given.size() == 1 && typeAt(0) == call.type && f.legality().keeps(Op::FSqrt, call.type)) {
+    c.define(value, squareRoot(f, c.get(callee), c.get(given[0])));
     return true;
   }
-  if (traits.hasCLibrary) {
+  if (hasWholeLibrary) {
     if (name != "bcmp" || call.type != ir::kI32 || given.size() != 3 || typeAt(0) != ir::kPtr ||
         typeAt(1) != ir::kPtr)
       return false;
-    const Inst& size = source()[given[2]];
+    const Inst& size = c.source()[given[2]];
     if (size.op != Op::Const || size.constant() <= 0 ||
         static_cast<u64>(size.constant()) > kMaxComparedInPlace)
       return false;
-    define(value, differ(f_, get(given[0]), get(given[1]), size.constant()));
+    c.define(value, differ(f, c.get(given[0]), c.get(given[1]), size.constant()));
     return true;
   }
 
@@ -88,10 +88,10 @@ bool Lowering::replacesCall(Value value, const Inst& call) {
   const auto isScalar = [](Type type) { return !type.isAggregate() && !type.isVector() && !type.isFloat(); };
   Values arguments;
   for (const Value argument : given) {
-    if (!isScalar(source().typeOf(argument)) || !isScalar(call.type)) return false;
-    arguments.push_back(get(argument));
+    if (!isScalar(c.source().typeOf(argument)) || !isScalar(call.type)) return false;
+    arguments.push_back(c.get(argument));
   }
-  define(value, f_.callRoutine(routine, lowered(call.type), arguments));
+  c.define(value, callRoutine(f, routine, c.lowered(call.type), arguments));
   return true;
 }
 

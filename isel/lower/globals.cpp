@@ -1,5 +1,6 @@
-// The addresses of functions and variables.
-#include "isel/lower/lowering.h"
+#include "isel/lower/globals.h"
+
+#include "isel/legalise/library_calls.h"
 #include "jit/library/library.h"
 #include "jit/opt/pointers.h"
 #include "jit/support/failure.h"
@@ -20,38 +21,38 @@ ir::TlsModel modelOf(const ir::Module& module, const ir::Global& global, bool is
 
 }  // namespace
 
-void Lowering::lowerGlobal(Value value, const Inst& inst) {
-  const Traits& traits = f_.traits();
+Value lowerGlobal(Context& c, const Inst& inst) {
+  Folder& f = c.folder();
+  const Environment& environment = c.environment;
   // A linker may replace an alias or its target, and not the other.
-  const bool keepsAliases = traits.linking != ir::Linking::InMemory && !traits.isGpu;
-  const ir::GlobalId id = keepsAliases ? inst.imm : resolveAliases(module_, inst.imm);
-  const ir::Global& global = module_.globals[id];
+  const bool keepsAliases = environment.usesSystemLinker();
+  const ir::GlobalId id = keepsAliases ? inst.imm : resolveAliases(c.module, inst.imm);
+  const ir::Global& global = c.module.globals[id];
   const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
-  const bool isIndirect =
-      isExternal || (traits.linking == ir::Linking::Pic && !traits.isGpu && global.isPreemptible());
-  const Type type = lowered(inst.type);
-  if (global.threadLocal && traits.threadLocals == ThreadLocals::Native) {
-    return define(value,
-                  f_.keep({.op = Op::ThreadLocal,
-                           .aux = static_cast<u8>(modelOf(module_, global, !isExternal, traits.linking)),
-                           .type = type,
-                           .imm = firstGlobal_ + id}));
+  const bool isIndirect = isExternal || (environment.linking == ir::Linking::Pic &&
+                                         environment.usesSystemLinker() && global.isPreemptible());
+  const Type type = c.lowered(inst.type);
+  if (global.threadLocal && environment.threadLocals == ThreadLocals::Native) {
+    return f.keep({.op = Op::ThreadLocal,
+                   .aux = static_cast<u8>(modelOf(c.module, global, !isExternal, environment.linking)),
+                   .type = type,
+                   .imm = c.firstGlobal + id});
   }
-  Value address = f_.keep({.op = Op::Global,
-                           .space = ir::loweredSpace(global.addressSpace),
-                           .flags = static_cast<u16>(isIndirect ? ir::kExternal : 0),
-                           .type = type,
-                           .imm = firstGlobal_ + id});
-  if (!global.threadLocal) return define(value, address);
-  if (isExternal && traits.callsExternalThreadLocals) {
-    f_.keepList({.op = Op::Call}, {&address, 1}, std::array<ir::Attributes, 1>{});
-    return define(value, f_.keep({.op = Op::CallResult, .type = type}));
+  Value address = f.keep({.op = Op::Global,
+                          .space = ir::loweredSpace(global.addressSpace),
+                          .flags = static_cast<u16>(isIndirect ? ir::kExternal : 0),
+                          .type = type,
+                          .imm = c.firstGlobal + id});
+  if (!global.threadLocal) return address;
+  if (isExternal && environment.callsExternalThreadLocals) {
+    f.keepList({.op = Op::Call}, {&address, 1}, std::array<ir::Attributes, 1>{});
+    return f.keep({.op = Op::CallResult, .type = type});
   }
-  if (isExternal || traits.threadLocals == ThreadLocals::None)
+  if (isExternal || environment.threadLocals == ThreadLocals::None)
     unsupported(cat("the thread-local variable @", global.name));
-  if (traits.threadLocals == ThreadLocals::Emulated)
-    address = f_.callRoutine(library::support("__emutls_get_address"), type, {&address, 1});
-  define(value, address);
+  if (environment.threadLocals == ThreadLocals::Emulated)
+    address = callRoutine(f, library::support("__emutls_get_address"), type, {&address, 1});
+  return address;
 }
 
 }  // namespace lockstep::isel::lower

@@ -1,8 +1,10 @@
 // The GPU intrinsics, but for those on floats. A CPU runs a kernel as the one work-item of its launch.
+#include "isel/lower/gpu.h"
+
 #include <algorithm>
 
-#include "isel/lower/float_operation.h"
-#include "isel/lower/lowering.h"
+#include "isel/gpu/local_memory.h"
+#include "isel/lower/gpu_floats.h"
 #include "jit/ir/kernel_abi.h"
 #include "jit/library/library.h"
 #include "jit/support/failure.h"
@@ -17,9 +19,6 @@ using ir::kI32;
 using ir::kI64;
 using enum ir::Intrinsic;
 
-constexpr u8 kLocalSpace = 3;
-constexpr u8 kConstantSpace = 4;
-constexpr u8 kPrivateSpace = 5;
 using ir::kWaveLanes;
 
 Value keepIntrinsic(Folder& f, Intrinsic id, Type type, std::span<const Value> arguments = {}) {
@@ -28,14 +27,14 @@ Value keepIntrinsic(Folder& f, Intrinsic id, Type type, std::span<const Value> a
 
 /// An intrinsic from WorkItemX to Dimensions. `abi` is the target's.
 Value geometry(Folder& f, Intrinsic id, KernelAbi abi) {
-  if (!f.traits().isGpu)
+  if (!environmentOf(f).launchesKernels)
     return f.constant(kI32, (id >= LocalSizeX && id <= GlobalSizeZ) || id == Dimensions ? 1 : 0);
   if (id <= WorkGroupZ) return keepIntrinsic(f, id, kI32);
   for (const Intrinsic pointer : {KernelArguments, ImplicitArguments, DispatchPacket}) {
     const std::span fields = launchRecord(pointer, abi).fields;
     const auto field = std::ranges::find(fields, id, &ir::LaunchRecord::Field::value);
     if (field == fields.end()) continue;
-    const Access start{keepIntrinsic(f, pointer, f.traits().addressType(kConstantSpace)), 0, 2,
+    const Access start{keepIntrinsic(f, pointer, f.legality().addressType(kConstantSpace)), 0, 2,
                        kConstantSpace};
     return f.load(kI32, start.plus(field->offset), std::min(8 * field->bytes, 32));
   }
@@ -158,116 +157,101 @@ Value integerMeaning(Folder& f, Intrinsic id, Type type, const std::array<Value,
   }
 }
 
-}  // namespace
-
-void Lowering::checkGpuSpace(unsigned space) const {
-  // R600 has other uses for these numbers.
-  const bool isForGcn = module_.triple.starts_with("amdgcn") ||
-                        (f_.traits().hasLaunchRecords && !module_.triple.starts_with("r600"));
-  if (ir::loweredSpace(space) != space) unsupported(cat("address space ", space));
-  if (space >= 7 && space <= 9 && isForGcn)
-    unsupported(cat("address space ", space, ", of buffer descriptors"));
-  // Before LLVM 7 it was constant memory, with pointers of 64 bits.
-  if (space == 2 && module_.dataLayout.find("p2:32") != std::string::npos)
-    unsupported("address space 2, the global data share");
-}
-
-/// Finding it may read the whole module.
-KernelAbi Lowering::kernelAbi() {
-  if (!kernelAbi_) kernelAbi_ = kernelAbiOf(module_);
-  return *kernelAbi_;
-}
-
-/// `is.shared` or `is.private`, on a target whose generic pointers do not tell. Only a pointer's origin can.
-Value Lowering::lowerSpaceTest(const Inst& inst) {
+/// `is.shared` or `is.private`, where a generic pointer's value does not show its space, but its origin may.
+Value lowerSpaceTest(Context& c, const Inst& inst) {
+  Folder& f = c.folder();
   const Intrinsic id = intrinsicOf(inst);
-  const Inst* pointer = &source()[source().arguments(inst)[0]];
+  const Inst* pointer = &c.source()[c.source().arguments(inst)[0]];
   while (pointer->type.addressSpace() == 0 &&
          (pointer->op == Op::Gep || pointer->op == Op::Bitcast || pointer->op == Op::AddrSpaceCast))
-    pointer = &source()[source().operands(*pointer)[0]];
-  const unsigned space = pointer->op == Op::Alloca ? kPrivateSpace : pointer->type.addressSpace();
+    pointer = &c.source()[c.source().operands(*pointer)[0]];
+  const unsigned space = pointer->op == Op::Alloca ? unsigned{kPrivateSpace} : pointer->type.addressSpace();
   if (space == 0 && pointer->op != Op::Global && pointer->op != Op::Const && pointer->op != Op::Zero)
     unsupported(cat("llvm.", info(id).spelling, " of a pointer whose origin does not show, off GCN"));
-  return f_.constant(ir::kI1, space == (id == IsLocal ? kLocalSpace : kPrivateSpace) ? 1 : 0);
+  return f.constant(ir::kI1, space == (id == IsLocal ? kLocalSpace : kPrivateSpace) ? 1 : 0);
 }
 
-/// What the module's ABI says `pointer` leads to, on a target that has no such memory.
-Value Lowering::imitateLaunchRecord(Intrinsic pointer, Type type) {
-  const KernelAbi abi = kernelAbi();
-  if (!f_.traits().isGpu) {
+/// Builds the record that `pointer` leads to in the module's ABI, for a target whose driver provides none.
+Value imitateLaunchRecord(Context& c, Intrinsic pointer, Type type) {
+  Folder& f = c.folder();
+  const KernelAbi abi = c.kernelAbi();
+  if (!c.environment.launchesKernels) {
     const std::string_view name = pointer == DispatchPacket ? "launch.packet"
                                   : abi == KernelAbi::HsaV5 ? "launch.hsa.v5"
                                   : abi == KernelAbi::HsaV4 ? "launch.hsa.v4"
                                                             : "launch.mesa";
-    return f_.global(library::support(name), type);
+    return f.global(library::support(name), type);
   }
   const ir::LaunchRecord record = launchRecord(pointer, abi);
-  const Access slot{f_.addSlot({record.size, 3}), 0, 3};
+  const Access slot{f.addSlot({record.size, 3}), 0, 3};
   for (const auto& [offset, bytes, id] : record.fields) {
-    const Value word = id ? geometry(f_, *id, KernelAbi::Bare) : f_.constant(kI32, 0);
-    f_.store(f_.resize(word, Type::integer(8 * bytes)), slot.plus(offset));
+    const Value word = id ? geometry(f, *id, KernelAbi::Bare) : f.constant(kI32, 0);
+    f.store(f.resize(word, Type::integer(8 * bytes)), slot.plus(offset));
   }
   return slot.address;
 }
 
 /// Moves a value of any type between lanes, a word at a time.
-Value Lowering::lowerCrossLane(const Inst& inst, const Values& arguments) {
+Value lowerCrossLane(Context& c, const Inst& inst, const Values& arguments) {
+  Folder& f = c.folder();
   const Intrinsic id = intrinsicOf(inst);
-  if (!f_.traits().hasCrossLane) unsupported(cat("llvm.", info(id).spelling, ", which needs a whole wave"));
-  const Type type = lowered(inst.type);
-  if (id == Ballot) return f_.resize(keepIntrinsic(f_, id, kI64, arguments), type);
+  if (!f.legality().hasCrossLane) unsupported(cat("llvm.", info(id).spelling, ", which needs a whole wave"));
+  const Type type = c.lowered(inst.type);
+  if (id == Ballot) return f.resize(keepIntrinsic(f, id, kI64, arguments), type);
   const Type exact = Type::integer(type.totalBits());
   const Type whole = Type::integer(alignUp(type.totalBits(), 32));
-  Value result = f_.constant(whole, 0);
+  Value result = f.constant(whole, 0);
   for (unsigned first = 0; first < whole.bits(); first += 32) {
     Values words = arguments;
     for (std::size_t i = 0; i < words.size(); ++i) {
       if (info(id).signature[2 + i] == 'T')
-        words[i] = f_.resize(f_.lshr(f_.bitcast(words[i], exact), first), kI32);
+        words[i] = f.resize(f.lshr(f.bitcast(words[i], exact), first), kI32);
     }
-    result = f_.bitOr(result, f_.shl(f_.resize(keepIntrinsic(f_, id, kI32, words), whole), first));
+    result = f.bitOr(result, f.shl(f.resize(keepIntrinsic(f, id, kI32, words), whole), first));
   }
-  return f_.bitcast(f_.resize(result, exact), type);
+  return f.bitcast(f.resize(result, exact), type);
 }
 
-Value Lowering::lowerGpuIntrinsic(const Inst& inst, const Values& arguments) {
-  const Intrinsic id = intrinsicOf(inst);
-  const Traits& traits = f_.traits();
-  if ((info(id).traits & ir::kCrossLane) != 0) return lowerCrossLane(inst, arguments);
-  if ((info(id).traits & ir::kFloat) != 0) return lowerGpuFloatIntrinsic(inst, arguments);
-  const auto targetAbi = [&] { return traits.hasLaunchRecords ? kernelAbi() : KernelAbi::Bare; };
-  if (id <= WorkGroupZ) return geometry(f_, id, KernelAbi::Bare);
-  if (id <= Dimensions) return geometry(f_, id, targetAbi());
+}  // namespace
 
-  const Type type = lowered(inst.type);
+Value lowerGpuIntrinsic(Context& c, const Inst& inst, const Values& arguments) {
+  Folder& f = c.folder();
+  const Intrinsic id = intrinsicOf(inst);
+  if ((info(id).traits & ir::kCrossLane) != 0) return lowerCrossLane(c, inst, arguments);
+  if ((info(id).traits & ir::kFloat) != 0) return lowerGpuFloatIntrinsic(c, inst, arguments);
+  const auto targetAbi = [&] { return c.environment.hasLaunchRecords ? c.kernelAbi() : KernelAbi::Bare; };
+  if (id <= WorkGroupZ) return geometry(f, id, KernelAbi::Bare);
+  if (id <= Dimensions) return geometry(f, id, targetAbi());
+
+  const Type type = c.lowered(inst.type);
   if (const ir::AxisQuery* query = axisQueryOf(id))
-    return answerQuery(f_, *query, type, arguments[0], targetAbi());
+    return answerQuery(f, *query, type, arguments[0], targetAbi());
   if (id == GetLocalLinearId || id == GetGlobalLinearId)
-    return linearId(f_, id == GetGlobalLinearId, type, targetAbi());
-  FloatOperation operation{.id = id, .type = type};
-  std::ranges::copy(arguments, operation.args.begin());
-  if (const Value taken = f_.expander().take(f_, operation); taken != ir::kNoValue) return taken;
+    return linearId(f, id == GetGlobalLinearId, type, targetAbi());
+  std::array<Value, 3> operands{};
+  std::ranges::copy(arguments, operands.begin());
+  if (const Value made = expansionsOf(f).expandIntrinsic(f, id, type, operands); made != ir::kNoValue)
+    return made;
   switch (id) {
     case DispatchPacket:
     case ImplicitArguments:
-      return traits.hasLaunchRecords ? keepIntrinsic(f_, id, type) : imitateLaunchRecord(id, type);
+      return c.environment.hasLaunchRecords ? keepIntrinsic(f, id, type) : imitateLaunchRecord(c, id, type);
     case KernelArguments:
-      if (!traits.isGpu) unsupported(cat("llvm.", info(id).spelling, " on a CPU"));
-      return keepIntrinsic(f_, id, type);
+      if (!c.environment.launchesKernels) unsupported(cat("llvm.", info(id).spelling, " on a CPU"));
+      return keepIntrinsic(f, id, type);
     case Barrier:
-    case WaveBarrier: return traits.isGpu ? keepIntrinsic(f_, id, type) : ir::kNoValue;
-    case WaveSize: return f_.constant(type, kWaveLanes);
+    case WaveBarrier: return c.environment.launchesKernels ? keepIntrinsic(f, id, type) : ir::kNoValue;
+    case WaveSize: return f.constant(type, kWaveLanes);
     case CountLowLanes:
     case CountHighLanes: {
-      const Value below =
-          f_.sub(f_.shl(f_.constant(kI64, 1), f_.resize(laneNumber(f_, targetAbi()), kI64)), 1);
-      const Value half = f_.resize(f_.lshr(below, id == CountLowLanes ? 0 : 32), kI32);
-      return f_.add(f_.unary(Op::Ctpop, f_.bitAnd(arguments[0], half)), arguments[1]);
+      const Value below = f.sub(f.shl(f.constant(kI64, 1), f.resize(laneNumber(f, targetAbi()), kI64)), 1);
+      const Value half = f.resize(f.lshr(below, id == CountLowLanes ? 0 : 32), kI32);
+      return f.add(f.unary(Op::Ctpop, f.bitAnd(arguments[0], half)), arguments[1]);
     }
-    case Clock: return traits.hasCrossLane ? keepIntrinsic(f_, id, type) : f_.constant(type, 0);
+    case Clock: return f.legality().hasCrossLane ? keepIntrinsic(f, id, type) : f.constant(type, 0);
     case IsLocal:
-    case IsPrivate: return lowerSpaceTest(inst);
-    default: return integerMeaning(f_, id, type, operation.args);
+    case IsPrivate: return lowerSpaceTest(c, inst);
+    default: return integerMeaning(f, id, type, operands);
   }
 }
 

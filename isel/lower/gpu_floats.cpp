@@ -1,10 +1,12 @@
 // The portable meanings of the GPUs' floating-point intrinsics, and the C library's functions on a GPU, which
 // build on the hardware's approximations.
+#include "isel/lower/gpu_floats.h"
+
 #include <algorithm>
 #include <numbers>
 
-#include "isel/lower/floats.h"
-#include "isel/lower/lowering.h"
+#include "isel/legalise/floats.h"
+#include "isel/lower/float_instructions.h"
 #include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/support/failure.h"
@@ -46,9 +48,7 @@ class Maths : public Floats {
   /// The neighbour towards zero.
   Value justBelow(Value a) { return f_.bitcast(f_.sub(bits(a), 1), type()); }
   /// The target's instruction, which every GPU has for singles.
-  Value rough(Intrinsic id, Value a) {
-    return tryOnTarget({.id = id, .type = shape_, .from = shape_, .args = {a}});
-  }
+  Value rough(Intrinsic id, Value a) { return tryIntrinsic(id, shape_, {a}); }
 
   /// Unlike `min` and `max`, this keeps a NaN.
   Value clamp(Value a, Value low, Value high) {
@@ -79,9 +79,7 @@ class Maths : public Floats {
   /// ldexp, for singles and doubles. Only the last product can round, as the steps down stop short of the
   /// denormals.
   Value scale(Value a, Value count) {
-    if (const Value taken = tryOnTarget({.id = Ldexp, .type = shape_, .from = shape_, .args = {a, count}});
-        taken != ir::kNoValue)
-      return taken;
+    if (const Value made = tryIntrinsic(Ldexp, shape_, {a, count}); made != ir::kNoValue) return made;
     const int most = format_.bias();
     const auto timesPower = [&](Value exponent) {
       const Value field = f_.resize(f_.add(exponent, most), integer_);
@@ -171,7 +169,7 @@ Value segmentOfTwoOverPi(Folder& f, Value a, Value which) {
   const Value exponent = f.bitAnd(f.resize(f.lshr(doubles.bits(a), 52), kI32), 0x7ff);
   const Value skipped = f.binary(Op::USubSat, exponent, 1077);
   const Value shift = f.add(f.mul(f.bitAnd(which, 31), 53), skipped);
-  const Type address = f.traits().addressType();
+  const Type address = f.legality().addressType();
   const Value offset = f.resize(f.shl(f.binary(Op::UMin, f.lshr(shift, 6), kLastWord), 3), address);
   const Access word{f.add(f.global(library::support("two.over.pi"), address), offset), 0, 3};
   const auto [high, low] = std::array{f.load(kI64, word), f.load(kI64, word.plus(8))};
@@ -182,18 +180,20 @@ Value segmentOfTwoOverPi(Folder& f, Value a, Value which) {
 
 }  // namespace
 
-Value Lowering::lowerMathsOnGpu(Intrinsic id, Type type, Values arguments) {
+Value approximateMaths(Context& c, Intrinsic id, Type type, Values arguments) {
+  Folder& f = c.folder();
   if (type.bits() > (id == Ldexp ? 64 : 32))
     unsupported(cat("llvm.", info(id).spelling, " of ", ir::spell(type), " on a GPU"));
   if (type.bits() == 16) {
     const Type singles = type.withElement(kF32);
     for (Value& argument : std::span(arguments).first(id == Ldexp ? 1 : arguments.size()))
-      argument = Floats(f_, type).convertTo(singles, argument);
-    return Floats(f_, singles).convertTo(type, lowerMathsOnGpu(id, singles, arguments));
+      argument = Floats(f, type).convertTo(singles, argument);
+    return Floats(f, singles).convertTo(type, approximateMaths(c, id, singles, arguments));
   }
-  Maths m(f_, type);
+  Maths m(f, type);
   const Value a = arguments[0];
-  const bool keepsDenormals = !f_.traits().flushesSingles && !flushesDenormals(source().attrs);
+  const bool keepsDenormals =
+      c.environment.singleDenormals != SingleDenormals::Flushed && !flushesDenormals(c.source().attrs);
   const auto logarithm = [&](double ofTwo) {
     const Value binary = m.log2(a, keepsDenormals);
     return m.mul(binary, m.number(ofTwo));
@@ -201,8 +201,8 @@ Value Lowering::lowerMathsOnGpu(Intrinsic id, Type type, Values arguments) {
   switch (id) {
     case Ldexp: {
       Value count = arguments[1];
-      if (f_.bitsOf(count) > 32) count = f_.binary(Op::SMin, f_.binary(Op::SMax, count, -0x10000), 0x10000);
-      return m.scale(a, f_.resize(count, type.withIntBits(32), true));
+      if (f.bitsOf(count) > 32) count = f.binary(Op::SMin, f.binary(Op::SMax, count, -0x10000), 0x10000);
+      return m.scale(a, f.resize(count, type.withIntBits(32), true));
     }
     case Log2: return m.log2(a, keepsDenormals);
     case Log: return logarithm(std::numbers::ln2);
@@ -218,22 +218,21 @@ Value Lowering::lowerMathsOnGpu(Intrinsic id, Type type, Values arguments) {
   }
 }
 
-Value Lowering::lowerGpuFloatIntrinsic(const Inst& inst, const Values& arguments) {
+Value lowerGpuFloatIntrinsic(Context& c, const Inst& inst, const Values& arguments) {
+  Folder& f = c.folder();
   const Intrinsic id = intrinsicOf(inst);
-  const Type type = source().typeOf(source().arguments(inst)[0]);
+  const Type type = c.source().typeOf(c.source().arguments(inst)[0]);
   if (type.bits() > 64) unsupported(cat("llvm.", info(id).spelling, " of ", ir::spell(type)));
-  Maths m(f_, type);
+  Maths m(f, type);
   std::array<Value, 3> operands{};
   std::ranges::copy(arguments, operands.begin());
-  const FloatOperation operation{
-      .id = id, .type = id == PackHalves ? kI32 : inst.type, .from = type, .args = operands};
-  if (const Value taken = m.tryOnTarget(operation); taken != ir::kNoValue)
-    return f_.bitcast(taken, lowered(inst.type));
+  if (const Value made = m.tryIntrinsic(id, id == PackHalves ? kI32 : inst.type, operands);
+      made != ir::kNoValue)
+    return f.bitcast(made, c.lowered(inst.type));
 
-  const auto [a, b, c] = operands;
+  const auto [a, b, third] = operands;
   const auto call = [&](Intrinsic function, Value argument) {
-    return f_.traits().isGpu ? lowerMathsOnGpu(function, type, {argument})
-                             : callMaths(info(function).spelling, type, {argument});
+    return lowerMaths(c, function, type, {argument});
   };
   const auto reciprocal = [&](Value x) { return m.operate(Op::FDiv, {m.powerOfTwo(0), x}); };
   switch (id) {
@@ -249,42 +248,41 @@ Value Lowering::lowerGpuFloatIntrinsic(const Inst& inst, const Values& arguments
     case RoughExp2: return call(Exp2, a);
     case SinTurns:
     case CosTurns: {
-      Maths singles(f_, type.withElement(kF32));
+      Maths singles(f, type.withElement(kF32));
       Value turn = singles.number(2 * std::numbers::pi);
       if (type.bits() != 32) turn = singles.convertTo(type, turn);
       return call(id == SinTurns ? Sin : Cos, m.mul(m.fract(a), turn));
     }
     case Fract: return m.fract(a);
     case FrexpMantissa: return m.split(a)[0];
-    case FrexpExponent: return f_.resize(m.split(a)[1], inst.type, true);
+    case FrexpExponent: return f.resize(m.split(a)[1], inst.type, true);
     case FloatClass: {
-      if (f_.def(b).op == Op::Const) return m.isInClass(a, f_.def(b).constant());
-      Value found = f_.constant(inst.type, 0);
+      if (f.def(b).op == Op::Const) return m.isInClass(a, f.def(b).constant());
+      Value found = f.constant(inst.type, 0);
       for (unsigned bit = 0; bit < kFloatClasses; ++bit) {
-        const Value isAsked = f_.splat(inst.type, f_.icmp(Cond::Ne, f_.bitAnd(b, 1 << bit), 0));
-        found = f_.bitOr(found, f_.bitAnd(isAsked, m.isInClass(a, 1 << bit)));
+        const Value isAsked = f.splat(inst.type, f.icmp(Cond::Ne, f.bitAnd(b, 1 << bit), 0));
+        found = f.bitOr(found, f.bitAnd(isAsked, m.isInClass(a, 1 << bit)));
       }
       return found;
     }
     case Median: {
       const Value lesser = m.min(a, b);
-      return m.max(lesser, m.min(m.max(a, b), c));
+      return m.max(lesser, m.min(m.max(a, b), third));
     }
     case MulLegacy: {
       const Value zero = m.number(0);
       const std::array isZero{m.compare(FloatCond::Oeq, a, zero), m.compare(FloatCond::Oeq, b, zero)};
       const Value product = m.mul(a, b);
-      return f_.select(f_.bitOr(isZero[0], isZero[1]), zero, product);
+      return f.select(f.bitOr(isZero[0], isZero[1]), zero, product);
     }
-    case TwoOverPi: return segmentOfTwoOverPi(f_, a, b);
+    case TwoOverPi: return segmentOfTwoOverPi(f, a, b);
     case PackHalves:
-      return f_.vector(lowered(inst.type), std::array{halfTowardZero(f_, a), halfTowardZero(f_, b)});
+      return f.vector(c.lowered(inst.type), std::array{halfTowardZero(f, a), halfTowardZero(f, b)});
     default: {
-      const Value byte =
-          f_.resize(m.toIntegerSaturating(m.round(a, Rounding::Nearest), ir::kI8, false), kI32);
-      const Value first = f_.shl(f_.bitAnd(b, 3), 3);
-      const Value others = f_.bitAnd(c, f_.bitNot(f_.shl(f_.constant(kI32, 0xff), first)));
-      return f_.bitOr(others, f_.shl(byte, first));
+      const Value byte = f.resize(m.toIntegerSaturating(m.round(a, Rounding::Nearest), ir::kI8, false), kI32);
+      const Value first = f.shl(f.bitAnd(b, 3), 3);
+      const Value others = f.bitAnd(third, f.bitNot(f.shl(f.constant(kI32, 0xff), first)));
+      return f.bitOr(others, f.shl(byte, first));
     }
   }
 }

@@ -1,7 +1,12 @@
+#include "isel/lower/intrinsics.h"
+
 #include <algorithm>
 
-#include "isel/lower/lowering.h"
-#include "jit/library/library.h"
+#include "isel/lower/dsp.h"
+#include "isel/lower/float_instructions.h"
+#include "isel/lower/gpu.h"
+#include "isel/lower/memory_intrinsics.h"
+#include "isel/lower/vector_intrinsics.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -63,60 +68,25 @@ Value threeWay(Folder& f, Type type, Value a, Value b, Cond less) {
   return f.sub(below, f.resize(f.icmp(less, b, a), type, true));
 }
 
-}  // namespace
-
-void Lowering::lowerOverflow(Value value, Op op, Value a, Value b) {
-  const Type type = f_.typeOf(a);
-  Flagged made = f_.flagged(op, a, b);
+void lowerOverflow(Context& c, Value value, Op op, Value a, Value b) {
+  Folder& f = c.folder();
+  const Type type = f.typeOf(a);
+  Flagged made = f.flagged(op, a, b);
   // A vector's flags come as a mask.
   if (type.isVector() && type.bits() != 1) {
-    const Value zero = f_.constant(type, 0);
-    made.flag = f_.emit({.op = Op::ICmp,
-                         .aux = static_cast<u8>(Cond::Ne),
-                         .type = type.withIntBits(1),
-                         .args = {made.flag, zero}});
+    const Value zero = f.constant(type, 0);
+    made.flag = f.emit({.op = Op::ICmp,
+                        .aux = static_cast<u8>(Cond::Ne),
+                        .type = type.withIntBits(1),
+                        .args = {made.flag, zero}});
   }
-  define(value, std::array{made.value, made.flag});
+  c.define(value, std::array{made.value, made.flag});
 }
 
-Value Lowering::dspControlAddress() {
-  const Type address = f_.traits().addressType();
-  if (f_.traits().dspControl == DspControl::HostThread)
-    return f_.callRoutine(library::support("lockstep_dsp_control"), address, {});
-  if (f_.traits().threadLocals != ThreadLocals::Native)
-    return f_.global(library::support("dsp.control"), address);
-  return f_.keep({.op = Op::ThreadLocal,
-                  .aux = static_cast<u8>(ir::TlsModel::LocalExec),
-                  .type = address,
-                  .imm = library::support("dsp.thread.control")});
-}
+}  // namespace
 
-Value Lowering::lowerDsp(const Inst& inst, Values arguments) {
-  for (Value& argument : arguments) {
-    if (f_.typeOf(argument).isVector()) argument = f_.bitcast(argument, ir::kI32);
-  }
-  const Type type = inst.type.isVector() ? ir::kI32 : inst.type;
-  const auto instruction = [&](Intrinsic id, Type result, std::span<const Value> operands) {
-    return f_.keepList({.op = Op::Intrinsic, .type = result, .imm = static_cast<u32>(id)}, operands);
-  };
-  const Intrinsic id = intrinsicOf(inst);
-  const bool hasRevision1 = f_.traits().dspControl == DspControl::Revision1;
-  const bool lacksImmediate = info(id).signature.ends_with("www") && !f_.isConstant(arguments[2]);
-  const bool isInstruction = !lacksImmediate && (f_.traits().dspControl == DspControl::Hardware ||
-                                                 (hasRevision1 && id < Intrinsic::MipsAbsqSQb));
-  const bool copiesControl = hasRevision1 && !isInstruction && (info(id).traits & ir::kHasEffect) != 0;
-  const Value everyField = f_.constant(ir::kI32, 63);
-  if (copiesControl)
-    f_.store(instruction(Intrinsic::MipsRddsp, ir::kI32, {&everyField, 1}), {dspControlAddress(), 0, 2});
-  const Value result = isInstruction ? instruction(id, type, arguments)
-                                     : f_.callRoutine(library::dsp(info(id).spelling), type, arguments);
-  if (copiesControl)
-    instruction(Intrinsic::MipsWrdsp, ir::kVoid,
-                std::array{f_.load(ir::kI32, {dspControlAddress(), 0, 2}), everyField});
-  return inst.type.isVector() ? f_.bitcast(result, inst.type) : result;
-}
-
-void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
+void lowerIntrinsic(Context& c, Value value, const Inst& inst) {
+  Folder& f = c.folder();
   const Intrinsic id = intrinsicOf(inst);
   switch (id) {
     case Intrinsic::LifetimeStart:
@@ -125,77 +95,77 @@ void Lowering::lowerIntrinsic(Value value, const Inst& inst) {
     case Intrinsic::Assume: return;
     case Intrinsic::Memcpy:
     case Intrinsic::Memmove:
-    case Intrinsic::Memset: return lowerMemoryIntrinsic(inst);
+    case Intrinsic::Memset: return lowerMemoryIntrinsic(c, inst);
     case Intrinsic::IsConstant: {
-      const Op given = source()[source().arguments(inst)[0]].op;
-      return define(value, f_.constant(ir::kI1, given == Op::Const || given == Op::WideConst ? 1 : 0));
+      const Op given = c.source()[c.source().arguments(inst)[0]].op;
+      return c.define(value, f.constant(ir::kI1, given == Op::Const || given == Op::WideConst ? 1 : 0));
     }
-    case Intrinsic::DspControl: return define(value, dspControlAddress());
-    case Intrinsic::Trap: return define(value, f_.keep({.op = Op::Trap}));
-    case Intrinsic::DebugTrap: return define(value, f_.keep({.op = Op::Trap, .aux = 1}));
+    case Intrinsic::DspControl: return c.define(value, dspControlAddress(f));
+    case Intrinsic::Trap: return c.define(value, f.keep({.op = Op::Trap}));
+    case Intrinsic::DebugTrap: return c.define(value, f.keep({.op = Op::Trap, .aux = 1}));
     default: break;
   }
 
   Values arguments;
-  for (const Value argument : source().arguments(inst)) arguments.push_back(get(argument));
-  if ((info(id).traits & ir::kGpu) != 0) return define(value, lowerGpuIntrinsic(inst, arguments));
-  if ((info(id).traits & ir::kDsp) != 0) return define(value, lowerDsp(inst, arguments));
+  for (const Value argument : c.source().arguments(inst)) arguments.push_back(c.get(argument));
+  if ((info(id).traits & ir::kGpu) != 0) return c.define(value, lowerGpuIntrinsic(c, inst, arguments));
+  if ((info(id).traits & ir::kDsp) != 0) return c.define(value, lowerDsp(f, inst, arguments));
   if ((info(id).traits & ir::kFloat) != 0 && inst.type.isAggregate())
-    return define(value, lowerFloatPair(inst, arguments));
+    return c.define(value, lowerFloatPair(c, inst, arguments));
   if ((info(id).traits & (ir::kFloat | ir::kFromLibm)) != 0)
-    return define(value, lowerFloatIntrinsic(inst, arguments));
-  if ((info(id).traits & ir::kX86) != 0) return define(value, lowerX86Intrinsic(inst, arguments));
+    return c.define(value, lowerFloatIntrinsic(c, inst, arguments));
+  if ((info(id).traits & ir::kX86) != 0) return c.define(value, lowerX86Intrinsic(f, inst, arguments));
   const Op op = operationOf(id);
-  if (hasFlag(op)) return lowerOverflow(value, op, arguments[0], arguments[1]);
-  const Type type = lowered(inst.type);
+  if (hasFlag(op)) return lowerOverflow(c, value, op, arguments[0], arguments[1]);
+  const Type type = c.lowered(inst.type);
   if (info(id).signature == "e:I")
-    return define(
-        value, f_.emit({.op = Op::Reduce, .aux = static_cast<u8>(op), .type = type, .args = {arguments[0]}}));
+    return c.define(
+        value, f.emit({.op = Op::Reduce, .aux = static_cast<u8>(op), .type = type, .args = {arguments[0]}}));
   if (op != Op::None) {
     Inst operation{.op = op, .type = type};
     std::copy_n(arguments.begin(), info(op).operands, operation.args.begin());
-    if (op == Op::Ctlz || op == Op::Cttz) operation.aux = f_.isZero(arguments[1]) ? 0 : 1;
-    return define(value, f_.emit(operation));
+    if (op == Op::Ctlz || op == Op::Cttz) operation.aux = f.isZero(arguments[1]) ? 0 : 1;
+    return c.define(value, f.emit(operation));
   }
 
   const auto keepForTarget = [&] {
-    return f_.keepList({.op = Op::Intrinsic, .type = type, .imm = inst.imm}, arguments);
+    return f.keepList({.op = Op::Intrinsic, .type = type, .imm = inst.imm}, arguments);
   };
   switch (id) {
     case Intrinsic::SShlSat:
     case Intrinsic::UShlSat:
-      return define(value, shiftLeftSaturating(f_, arguments[0], arguments[1], id == Intrinsic::SShlSat));
+      return c.define(value, shiftLeftSaturating(f, arguments[0], arguments[1], id == Intrinsic::SShlSat));
     case Intrinsic::SCmp:
     case Intrinsic::UCmp:
-      return define(value, threeWay(f_, type, arguments[0], arguments[1],
-                                    id == Intrinsic::SCmp ? Cond::Slt : Cond::Ult));
+      return c.define(value, threeWay(f, type, arguments[0], arguments[1],
+                                      id == Intrinsic::SCmp ? Cond::Slt : Cond::Ult));
     case Intrinsic::Expect:
-    case Intrinsic::ThreadLocalAddress: return define(value, arguments[0]);
-    case Intrinsic::ObjectSize: return define(value, f_.constant(type, f_.isZero(arguments[1]) ? -1 : 0));
+    case Intrinsic::ThreadLocalAddress: return c.define(value, arguments[0]);
+    case Intrinsic::ObjectSize: return c.define(value, f.constant(type, f.isZero(arguments[1]) ? -1 : 0));
     case Intrinsic::PtrMask:  // A narrow mask was written for narrower pointers.
-      return define(value, f_.bitAnd(arguments[0], f_.resize(arguments[1], type, true)));
+      return c.define(value, f.bitAnd(arguments[0], f.resize(arguments[1], type, true)));
     case Intrinsic::MaskedLoad:
     case Intrinsic::MaskedStore:
     case Intrinsic::MaskedGather:
-    case Intrinsic::MaskedScatter: return define(value, lowerMasked(inst, arguments));
+    case Intrinsic::MaskedScatter: return c.define(value, lowerMasked(c, inst, arguments));
     // Where the stack cannot grow, there is nothing to give back.
     case Intrinsic::StackSave:
-      return define(value, f_.traits().keeps(Op::StackAlloc, type)
-                               ? f_.keep({.op = Op::StackSave, .type = type})
-                               : f_.constant(type, 0));
+      return c.define(value, f.legality().keeps(Op::StackAlloc, type)
+                                 ? f.keep({.op = Op::StackSave, .type = type})
+                                 : f.constant(type, 0));
     case Intrinsic::StackRestore:
-      if (f_.traits().keeps(Op::StackAlloc, f_.typeOf(arguments[0])))
-        f_.keep({.op = Op::StackRestore, .args = {arguments[0]}});
+      if (f.legality().keeps(Op::StackAlloc, f.typeOf(arguments[0])))
+        f.keep({.op = Op::StackRestore, .args = {arguments[0]}});
       return;
     case Intrinsic::VaStart:
     case Intrinsic::VaCopy:
-      if (f_.traits().vaListBytes == 0) unsupported("a variadic function");
+      if (c.abi.vaListBytes == 0) unsupported("a variadic function");
       if (id == Intrinsic::VaStart)
-        return define(value, f_.keep({.op = Op::VaStart, .args = {arguments[0]}}));
-      return transfer(Intrinsic::Memcpy, {arguments[0], 0, 2}, {arguments[1], 0, 2},
-                      f_.constant(ir::kI32, f_.traits().vaListBytes));
+        return c.define(value, f.keep({.op = Op::VaStart, .args = {arguments[0]}}));
+      return transfer(f, Intrinsic::Memcpy, {arguments[0], 0, 2}, {arguments[1], 0, 2},
+                      f.constant(ir::kI32, c.abi.vaListBytes));
     case Intrinsic::Prefetch:
-      if (f_.traits().hasPrefetch) keepForTarget();
+      if (f.legality().hasPrefetch) keepForTarget();
       return;
     default: unsupported(cat("the intrinsic llvm.", info(id).spelling));
   }

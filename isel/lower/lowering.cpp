@@ -2,6 +2,14 @@
 
 #include <algorithm>
 
+#include "isel/legalise/carriers.h"
+#include "isel/lower/atomics.h"
+#include "isel/lower/branches.h"
+#include "isel/lower/float_instructions.h"
+#include "isel/lower/globals.h"
+#include "isel/lower/intrinsics.h"
+#include "isel/lower/memory.h"
+#include "isel/lower/stack_protector.h"
 #include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -30,58 +38,6 @@ std::optional<Inst> returnAfterTailCall(const ir::Function& function, BlockId bl
 }
 
 }  // namespace
-
-Type Lowering::lowered(Type type) const {
-  if (type.isInt() || type.isVoid()) return type;
-  if (type.isPointer()) {
-    // Microsoft's __ptr32, which LLVM has on any x86.
-    if (f_.traits().hasSegments && (type.addressSpace() == 270 || type.addressSpace() == 271))
-      unsupported(cat("the address space ", type.addressSpace()));
-    if (type.addressSpace() != 0 && f_.traits().isGpu) checkGpuSpace(type.addressSpace());
-    return type.withIntBits(layout_.data().scalarBits(type));
-  }
-  if (type.isFloat()) return f_.traits().hasFloat(type.bits()) ? type : type.withIntBits(type.bits());
-  unsupported(cat("the type ", module_.types.spell(type)));
-}
-
-std::size_t Lowering::leafCount(Type type) const {
-  if (!type.isAggregate()) return type.isVoid() ? 0 : 1;
-  if (layout_.storeSize(type) == 0) return 0;
-  const std::size_t count = firstLeaf(type, std::min<u64>(module_.types[type].count, kMaxAggregateParts + 1));
-  if (count > kMaxAggregateParts) unsupported(cat("a value with more than ", kMaxAggregateParts, " scalars"));
-  return count;
-}
-
-void Lowering::appendLeaves(Type type, u64 offset, std::vector<Leaf>& leaves) const {
-  if (!type.isAggregate()) return leaves.push_back({lowered(type), offset, type});
-  if (layout_.storeSize(type) == 0) return;
-  const ir::CompositeType& composite = module_.types[type];
-  for (u64 i = 0; i < composite.count; ++i)
-    appendLeaves(composite.member(i), offset + layout_.memberOffset(type, i), leaves);
-}
-
-std::vector<Lowering::Leaf> Lowering::leavesOf(Type type) const {
-  std::vector<Leaf> leaves;
-  if (leafCount(type) != 0) appendLeaves(type, 0, leaves);
-  return leaves;
-}
-
-std::size_t Lowering::firstLeaf(Type aggregate, u32 member) const {
-  const ir::CompositeType& composite = module_.types[aggregate];
-  if (aggregate.kind() == Type::Kind::Array) return member * leafCount(composite.members[0]);
-  auto known = firstLeaves_.find(aggregate.tableIndex());
-  if (known == firstLeaves_.end()) {
-    std::vector<std::size_t> firsts{0};
-    for (const Type field : composite.members) firsts.push_back(firsts.back() + leafCount(field));
-    known = firstLeaves_.emplace(aggregate.tableIndex(), std::move(firsts)).first;
-  }
-  return known->second[member];
-}
-
-void Lowering::splitType(Type type, std::vector<Type>& parts) {
-  if (!type.isAggregate()) return parts.push_back(lowered(type));
-  for (const Leaf& leaf : leavesOf(type)) parts.push_back(leaf.type);
-}
 
 void Lowering::lowerConstant(Value value, const Inst& inst) {
   if (inst.op == Op::Const) return define(value, f_.constant(lowered(inst.type), inst.constant()));
@@ -126,12 +82,12 @@ Value Lowering::lowerGep(const Inst& inst) {
   for (std::size_t i = 1; i < operands.size(); ++i) {
     if (i > 1 && indexed.kind() == Type::Kind::Struct) {
       const u64 field = source()[operands[i]].constant();
-      offset += layout_.memberOffset(indexed, field);
-      indexed = module_.types[indexed].members[field];
+      offset += layout.memberOffset(indexed, field);
+      indexed = module.types[indexed].members[field];
       continue;
     }
-    if (i > 1) indexed = indexed.isVector() ? indexed.element() : module_.types[indexed].members[0];
-    const u64 stride = layout_.allocSize(indexed);
+    if (i > 1) indexed = indexed.isVector() ? indexed.element() : module.types[indexed].members[0];
+    const u64 stride = layout.allocSize(indexed);
     if (const Inst& step = source()[operands[i]]; step.op == Op::Const) {
       offset += step.constant() * stride;
     } else {
@@ -141,19 +97,22 @@ Value Lowering::lowerGep(const Inst& inst) {
   return offset == 0 ? address : f_.add(address, offset);
 }
 
-void Lowering::lowerOperation(Value value, const Inst& inst) {
-  if (inst.op == Op::VaArg && inst.type.isAggregate())
-    unsupported(cat("va_arg of ", module_.types.spell(inst.type)));
+Value Lowering::lowerVaArg(const Inst& inst) {
+  if (inst.type.isAggregate()) unsupported(cat("va_arg of ", module.types.spell(inst.type)));
+  const Value list = get(inst.args[0]);
+  const Type number = lowered(inst.type);
+  const Type type = inst.type.isPointer() ? number : inst.type;
+  const Carrier carrier = carrierOf(f_, type);
+  return fromCarrier(f_, abi.nextArgument(f_, list, carrier.type, carrier.alignLog2), carrier, type);
+}
+
+Value Lowering::lowerOperation(const Inst& inst) {
   Inst copy = translated(inst);
   copy.type = lowered(inst.type);
   copy.flags &= ir::kExact | ir::kDisjoint;
   switch (inst.op) {
     case Op::PtrToInt:
-    case Op::IntToPtr: return define(value, f_.resize(copy.args[0], copy.type));
-    case Op::VaArg:
-      copy.type = abiType(inst.type, {});
-      copy.alignLog2 = abiAttributes(inst.type, {}).alignLog2;
-      return define(value, fromAbiType(f_.emit(copy), inst.type));
+    case Op::IntToPtr: return f_.resize(copy.args[0], copy.type);
     case Op::AddrSpaceCast:
       copy.imm = source().typeOf(inst.args[0]).addressSpace();
       copy.space = ir::loweredSpace(inst.type.addressSpace());
@@ -164,11 +123,25 @@ void Lowering::lowerOperation(Value value, const Inst& inst) {
       lane = f_.resize(lane, ir::kI32);
       break;
     }
-    case Op::Shuffle:
-      return define(value, f_.shuffle(copy.args[0], copy.args[1], source().shuffleMask(inst)));
+    case Op::Shuffle: return f_.shuffle(copy.args[0], copy.args[1], source().shuffleMask(inst));
     default: break;
   }
-  define(value, f_.emit(copy));
+  return f_.emit(copy);
+}
+
+void Lowering::enterFunction() {
+  calls_.enterFunction();
+  exceptions_.enterFunction();
+  f_.function().global = firstGlobal + source().global;
+  // No debugger or unwinder walks the frames of a guest that Lockstep runs itself.
+  if (!environment.hasUnwinding && environment.linking == ir::Linking::InMemory)
+    f_.function().attrs.remove(ir::Attr::FramePointer);
+  guardSlot_ = addStackGuard(*this);
+}
+
+void Lowering::leaveFrame() {
+  // After a musttail call, the frame has been checked and is gone.
+  if (guardSlot_ != ir::kNoValue && !calls_.isInTailCall()) checkStackGuard(*this, guardSlot_);
 }
 
 void Lowering::visit(Value value, const Inst& inst) {
@@ -180,44 +153,48 @@ void Lowering::visit(Value value, const Inst& inst) {
     case Op::Poison:
     case Op::Bytes:
     case Op::Aggregate: return lowerConstant(value, inst);
-    case Op::Param: return lowerParam(value, inst);
+    case Op::Param: return calls_.lowerParam(value, inst);
     case Op::Call: {
       Inst call = inst;
-      if (call.has(ir::kMustTailCall)) checkStackGuard();
+      if (call.has(ir::kMustTailCall)) leaveFrame();
       if (source().attrs.value(ir::Attr::DisableTailCalls) == "true") call.flags &= ~ir::kTailCall;
-      return lowerCall(value, call);
+      return calls_.lowerCall(value, call);
     }
-    case Op::Ret: checkStackGuard(); return lowerReturn(inst);
+    case Op::Ret: leaveFrame(); return calls_.lowerReturn(inst);
     case Op::Intrinsic:
-      if (intrinsicOf(inst) != ir::Intrinsic::TypeIdFor) return lowerIntrinsic(value, inst);
-      return define(value, f_.constant(ir::kI32, typeId(source().operands(inst)[0])));
-    case Op::Invoke: return lowerInvoke();
-    case Op::LandingPad: return lowerLandingPad(value);
-    case Op::Resume: return lowerResume(inst);
-    case Op::Switch: return lowerSwitch(inst);
-    case Op::CondBr: return lowerBranch(value, inst);
+      if (intrinsicOf(inst) != ir::Intrinsic::TypeIdFor) return lowerIntrinsic(*this, value, inst);
+      return define(value, f_.constant(ir::kI32, exceptions_.typeId(source().operands(inst)[0])));
+    case Op::Invoke: return exceptions_.lowerInvoke(calls_.takeMayUnwind());
+    case Op::LandingPad: return exceptions_.lowerLandingPad(value);
+    case Op::Resume: return exceptions_.lowerResume(inst);
+    case Op::Switch: return lowerSwitch(*this, inst);
+    case Op::CondBr:
+      if (splitBranch(*this, inst)) return;
+      return Rewriter::visit(value, inst);
     case Op::Br: {
       // A return of its own lets the call become a jump.
-      const std::optional<Inst> ret = f_.traits().hasTailCalls && guardSlot_ == ir::kNoValue
+      const std::optional<Inst> ret = abi.hasTailCalls && guardSlot_ == ir::kNoValue
                                           ? returnAfterTailCall(source(), inst.block)
                                           : std::nullopt;
-      return ret ? lowerReturn(*ret) : Rewriter::visit(value, inst);
+      return ret ? calls_.lowerReturn(*ret) : Rewriter::visit(value, inst);
     }
     case Op::Unreachable: return Rewriter::visit(value, inst);
     case Op::BlockAddress: return define(value, f_.constant(lowered(inst.type), inst.constant() + 1));
-    case Op::IndirectBr: return lowerIndirectBranch(inst);
+    case Op::IndirectBr: return lowerIndirectBranch(*this, inst);
     case Op::AtomicRmw:
     case Op::CmpXchg:
-    case Op::Fence: return lowerAtomic(value, inst);
-    case Op::Alloca: return define(value, lowerAlloca(inst));
+    case Op::Fence: return lowerAtomic(*this, value, inst);
+    case Op::VaArg: return define(value, lowerVaArg(inst));
+    case Op::Alloca: return define(value, lowerAlloca(*this, inst));
     case Op::Load:
     case Op::Store: {
-      if (inst.aux != 0) return lowerAtomic(value, inst);
+      if (inst.aux != 0) return lowerAtomic(*this, value, inst);
       const Type type = inst.op == Op::Load ? inst.type : source().typeOf(inst.args[1]);
       const u8 alignLog2 =
-          inst.alignLog2 != ir::kNaturalAlign ? inst.alignLog2 : floorLog2(layout_.alignment(type));
+          inst.alignLog2 != ir::kNaturalAlign ? inst.alignLog2 : floorLog2(layout.alignment(type));
       const Access access = accessThrough(inst.args[0], alignLog2, inst.flags & ir::kVolatile);
-      return inst.op == Op::Load ? loadValue(value, type, access) : storeValue(inst.args[1], access);
+      return inst.op == Op::Load ? loadValue(*this, value, type, access)
+                                 : storeValue(*this, inst.args[1], access);
     }
     case Op::ExtractValue: {
       const u32 first = firstLeaf(source().typeOf(inst.args[0]), inst.imm);
@@ -252,14 +229,13 @@ void Lowering::visit(Value value, const Inst& inst) {
   const BlockId here = builder.currentBlock();
   if (inst.block == kNone) builder.setBlock(0);
   if (inst.op == Op::Global) {
-    lowerGlobal(value, inst);
+    define(value, lowerGlobal(*this, inst));
   } else if (inst.op == Op::Gep) {
     define(value, lowerGep(inst));
-  } else if ((inst.op >= Op::FNeg && inst.op <= Op::FRem) || inst.op == Op::FCmp ||
-             (inst.op >= Op::FPTrunc && inst.op <= Op::SIToFP)) {
-    define(value, lowerFloatOperation(inst));
+  } else if (isFloatOperation(inst.op)) {
+    define(value, lowerFloatOperation(*this, inst));
   } else {
-    lowerOperation(value, inst);
+    define(value, lowerOperation(inst));
   }
   builder.setBlock(here);
 }

@@ -1,7 +1,8 @@
 // The portable meaning of the x86 vector intrinsics. A target that keeps an operation gets it whole.
+#include "isel/lower/vector_intrinsics.h"
+
 #include <algorithm>
 
-#include "isel/lower/lowering.h"
 #include "jit/ir/x86_intrinsics.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -73,30 +74,30 @@ Value average(Folder& f, Value a, Value b) {
 
 }  // namespace
 
-Value Lowering::lowerX86Intrinsic(const Inst& inst, const Values& arguments) {
+Value lowerX86Intrinsic(Folder& f, const Inst& inst, const Values& arguments) {
   const ir::X86Intrinsic& row = x86Intrinsic(intrinsicOf(inst));
   const Type type = inst.type;
   const Value a = arguments[0];
   const Value b = arguments.back();
-  if (f_.typeOf(a) != row.operandType() || type != row.resultType())
-    unsupported(cat("llvm.", info(row.id).spelling, " on ", ir::spell(f_.typeOf(a))));
-  const auto keeps = [&](Op op) { return f_.traits().keeps(op, type) && f_.traits().isLegal(type); };
-  const auto kept = [&](Op op) { return f_.keep({.op = op, .type = type, .args = {a, b}}); };
+  if (f.typeOf(a) != row.operandType() || type != row.resultType())
+    unsupported(cat("llvm.", info(row.id).spelling, " on ", ir::spell(f.typeOf(a))));
+  const auto keeps = [&](Op op) { return f.legality().keeps(op, type) && f.legality().isLegal(type); };
+  const auto kept = [&](Op op) { return f.keep({.op = op, .type = type, .args = {a, b}}); };
   switch (row.operation) {
     using enum ir::X86Operation;
-    case PackSigned: return keeps(Op::PackS) ? kept(Op::PackS) : pack(f_, type, a, b, true);
-    case PackUnsigned: return keeps(Op::PackU) ? kept(Op::PackU) : pack(f_, type, a, b, false);
-    case SumProducts: return keeps(Op::SumProducts) ? kept(Op::SumProducts) : sumOfProducts(f_, type, a, b);
+    case PackSigned: return keeps(Op::PackS) ? kept(Op::PackS) : pack(f, type, a, b, true);
+    case PackUnsigned: return keeps(Op::PackU) ? kept(Op::PackU) : pack(f, type, a, b, false);
+    case SumProducts: return keeps(Op::SumProducts) ? kept(Op::SumProducts) : sumOfProducts(f, type, a, b);
     case SumDistances:
-      return keeps(Op::SumDistances) ? kept(Op::SumDistances) : sumOfDistances(f_, type, a, b);
-    case Average: return keeps(Op::Average) ? kept(Op::Average) : average(f_, a, b);
-    case LookUpBytes: return keeps(Op::LookUpBytes) ? kept(Op::LookUpBytes) : lookUpBytes(f_, a, b);
-    case HighProductSigned: return f_.binary(Op::MulHiS, a, b);
-    case HighProductUnsigned: return f_.binary(Op::MulHiU, a, b);
-    case ShiftLeft: return shiftAll(f_, Op::Shl, a, b);
-    case ShiftRight: return shiftAll(f_, Op::LShr, a, b);
-    case ShiftRightSigned: return shiftAll(f_, Op::AShr, a, b);
-    case SignBits: return f_.cast(Op::SignBits, type, a);
+      return keeps(Op::SumDistances) ? kept(Op::SumDistances) : sumOfDistances(f, type, a, b);
+    case Average: return keeps(Op::Average) ? kept(Op::Average) : average(f, a, b);
+    case LookUpBytes: return keeps(Op::LookUpBytes) ? kept(Op::LookUpBytes) : lookUpBytes(f, a, b);
+    case HighProductSigned: return f.binary(Op::MulHiS, a, b);
+    case HighProductUnsigned: return f.binary(Op::MulHiU, a, b);
+    case ShiftLeft: return shiftAll(f, Op::Shl, a, b);
+    case ShiftRight: return shiftAll(f, Op::LShr, a, b);
+    case ShiftRightSigned: return shiftAll(f, Op::AShr, a, b);
+    case SignBits: return f.cast(Op::SignBits, type, a);
   }
   __builtin_unreachable();
 }

@@ -9,7 +9,7 @@ VectorPieces::VectorPieces(Folder& folder, Type vector, Type part)
     : f_(folder),
       vector_(vector),
       part_(part),
-      piece_(part.isVector() ? part.withLanes(std::min(part.lanes(), f_.traits().vectorBits / part.bits()))
+      piece_(part.isVector() ? part.withLanes(std::min(part.lanes(), f_.legality().vectorBits / part.bits()))
                              : part),
       padded_(part.withLanes(alignUp(vector.lanes(), part.lanes()))) {}
 
@@ -21,7 +21,7 @@ ir::Attributes VectorPieces::attributes(unsigned position) const {
   }
   // LLVM places a run of whole words as it does one wide integer.
   const bool areWords = piece_.isInt() && !piece_.isVector() && count() > 1 &&
-                        std::bit_ceil(piece_.bits()) == f_.traits().registerBits;
+                        std::bit_ceil(piece_.bits()) == f_.legality().registerBits;
   return areWords ? ir::Attributes{marked(position == 0)} : ir::Attributes();
 }
 

@@ -27,7 +27,7 @@ bool RowSelector::isApart(std::size_t position, ir::Attributes attributes) const
 }
 
 bool RowSelector::isCopied(ir::Attributes attributes) const {
-  return attributes.has(ir::kByVal) && convention_.floats == Convention::Floats::Leading;
+  return attributes.has(ir::kByVal) && convention_.copiesByVal;
 }
 
 Placer RowSelector::afterParameters() const {

@@ -1,14 +1,28 @@
 #include "isel/risc/convention.h"
 
-#include <algorithm>
-
 namespace lockstep::isel::risc {
-namespace {
 
-constexpr u32 kMirroredBytes = 128;
-constexpr u32 kLeadingFloats = 2;
+Location placeInWords(Placer& placer, ir::Type type, ir::Attributes attributes, bool /*isNamed*/) {
+  const u32 word = placer.convention.wordBytes;
+  const bool isCopied = attributes.has(ir::kByVal) && placer.convention.copiesByVal;
+  const bool isPair =
+      isCopied ? attributes.alignLog2 > 2 : type.bits() == 64 || attributes.has(ir::kFirstPiece);
+  return placer.take(alignUp(isCopied ? attributes.detail : divideUp(type.bits(), 8), word),
+                     isPair && placer.convention.alignsPairs ? 2 * word : word);
+}
 
-}  // namespace
+Location placeInResultRegisters(Placer& placer, ir::Type type, ir::Attributes /*attributes*/) {
+  const Convention& convention = placer.convention;
+  if (!type.isFloat()) return placer.take(convention.wordBytes, convention.wordBytes);
+  u32& takenUnits = placer.floats;
+  const u32 width = type.bits() == 64 ? convention.unitsInDouble : 1;
+  for (u32 unit = 0; unit < convention.floatResultUnits; unit += width) {
+    if ((takenUnits >> unit & lowMask(width)) != 0) continue;
+    takenUnits |= lowMask(width) << unit;
+    return {.floatRegister = static_cast<PhysReg>(convention.inFloats.firstResult + unit)};
+  }
+  return {.offset = kNone};
+}
 
 Location Placer::take(u32 size, u32 alignment) {
   const u32 offset = alignUp(end_, alignment);
@@ -16,51 +30,16 @@ Location Placer::take(u32 size, u32 alignment) {
   return {offset, size};
 }
 
-/// A `float` or `i32` that `isPacked` is a member of a structure, and takes half a word.
-Location Placer::byPlace(ir::Type type, bool isPacked, u32 alignment, bool isNamed) {
-  Location location = isPacked && type.bits() == 32 ? take(4, 4) : take(8, alignment);
-  if (type.isFloat() && isNamed && location.offset < kMirroredBytes) {
-    location.floatRegister =
-        convention_.inFloats.firstArgument + (location.offset + location.size - type.bits() / 8) / 4;
-  }
-  return location;
-}
-
 Location Placer::argument(ir::Type type, ir::Attributes attributes, bool isNamed) {
-  const u32 word = convention_.wordBytes;
-  if (convention_.floats == Convention::Floats::ByPlace) {
-    // Both doubles of an fp128 carry its alignment.
-    isInQuad_ = !isInQuad_ && type.isFloat() && attributes.alignLog2 == 4;
-    return byPlace(type, attributes.has(ir::kInReg), isInQuad_ ? 16 : word, isNamed);
-  }
-  const bool hasLeadingFloats = convention_.floats == Convention::Floats::Leading;
-  const bool isCopied = attributes.has(ir::kByVal) && hasLeadingFloats;
-  const bool isPair =
-      isCopied ? attributes.alignLog2 > 2 : type.bits() == 64 || attributes.has(ir::kFirstPiece);
-  Location location = take(alignUp(isCopied ? attributes.detail : divideUp(type.bits(), 8), word),
-                           isPair && convention_.alignsPairs ? 2 * word : word);
-  allowsFloats_ = allowsFloats_ && hasLeadingFloats && type.isFloat() && floats_ < kLeadingFloats;
-  if (allowsFloats_) location.floatRegister = convention_.inFloats.firstArgument + floats_++;
+  const Location location = convention.placeArgument(*this, type, attributes, isNamed);
+  ++arguments;
   return location;
 }
 
 Location Placer::result(ir::Type type, ir::Attributes attributes) {
-  const u32 word = convention_.wordBytes;
-  Location location;
-  if (convention_.floats == Convention::Floats::ByPlace) {
-    location = byPlace(type, type.isFloat() || attributes.has(ir::kInReg), word, true);
-  } else if (!type.isFloat()) {
-    location = take(word, word);
-  } else {
-    const u32 width = type.bits() == 64 ? convention_.unitsInDouble : 1;
-    for (u32 unit = 0; unit < convention_.floatResultUnits; unit += width) {
-      if ((floats_ >> unit & lowMask(width)) != 0) continue;
-      floats_ |= lowMask(width) << unit;
-      return {.floatRegister = static_cast<PhysReg>(convention_.inFloats.firstResult + unit)};
-    }
-    resultsFit_ = false;
-  }
-  if (location.floatRegister == kNoReg && location.offset >= convention_.resultRegisters * word)
+  const Location location = convention.placeResult(*this, type, attributes);
+  if (location.floatRegister == kNoReg &&
+      location.offset >= convention.resultRegisters * convention.wordBytes)
     resultsFit_ = false;
   return location;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "isel/registers.h"
 #include "jit/ir/inst.h"
@@ -14,15 +13,22 @@ struct CallRegisters {
   PhysReg firstResult;
 };
 
+/// Some bytes of the words, or a float register. Both kinds of result have such a place too.
+struct Location {
+  u32 offset = 0;
+  u32 size = 0;  ///< Whole words, or half of one.
+  PhysReg floatRegister = kNoReg;
+};
+
+class Placer;
+
+/// The usual rule for an argument: the next words, even for a float.
+Location placeInWords(Placer& placer, ir::Type type, ir::Attributes attributes, bool isNamed);
+/// The usual rule for a result: the next word, or the first free float register.
+Location placeInResultRegisters(Placer& placer, ir::Type type, ir::Attributes attributes);
+
 /// An ABI that lays all arguments out as words in memory, and passes the first few in registers instead.
 struct Convention {
-  /// Which arguments go in float registers. The other floats travel as the words that hold them.
-  enum class Floats : u8 {
-    None,
-    Leading,  ///< The first two, if nothing comes before them and the callee is not variadic.
-    ByPlace,  ///< The named ones: the registers mirror the start of the memory. Results are laid out alike.
-  };
-
   u8 wordBytes;
   u8 argumentRegisters;
   u8 resultRegisters;
@@ -32,7 +38,9 @@ struct Convention {
   CallRegisters asCaller;
   CallRegisters asCallee;
   CallRegisters asLeaf;
-  Floats floats;
+  Location (*placeArgument)(Placer&, ir::Type, ir::Attributes, bool isNamed) = placeInWords;
+  Location (*placeResult)(Placer&, ir::Type, ir::Attributes) = placeInResultRegisters;
+  bool copiesByVal = false;  ///< A byval argument lies among the words. Otherwise its address does.
   CallRegisters inFloats;
   u8 floatResultUnits;
   u8 unitsInDouble;
@@ -45,43 +53,28 @@ struct Convention {
   u32 registerBytes() const { return argumentRegisters * wordBytes; }
 };
 
-/// Some bytes of the words, or a float register. Both kinds of result have such a place too.
-struct Location {
-  u32 offset = 0;
-  u32 size = 0;  ///< Whole words, or half of one.
-  PhysReg floatRegister = kNoReg;
-};
-
 /// Places a call's arguments, or its results, one after the other. Each fits in a register, or is byval.
 class Placer {
  public:
   explicit Placer(const Convention& convention, bool isVariadic = false)
-      : convention_(convention), allowsFloats_(!isVariadic) {}
+      : convention(convention), isVariadic(isVariadic) {}
 
   Location argument(ir::Type type, ir::Attributes attributes, bool isNamed = true);
   Location result(ir::Type type, ir::Attributes attributes);
   /// The bytes taken so far, as whole words.
-  u32 end() const { return alignUp(end_, convention_.wordBytes); }
+  u32 end() const { return alignUp(end_, convention.wordBytes); }
   bool resultsFit() const { return resultsFit_; }
 
- private:
+  // For the convention's rules.
   Location take(u32 size, u32 alignment);
-  Location byPlace(ir::Type type, bool isPacked, u32 alignment, bool isNamed);
+  const Convention& convention;
+  const bool isVariadic;
+  u32 arguments = 0;  ///< How many have been placed.
+  u32 floats = 0;     ///< Whatever the rules need to remember of the floats so far.
 
-  const Convention& convention_;
-  bool allowsFloats_;
-  bool isInQuad_ = false;
+ private:
   bool resultsFit_ = true;
   u32 end_ = 0;
-  u32 floats_ = 0;  // A count of arguments, or a set of results' units.
 };
-
-/// For `Traits::fitsResultRegisters`.
-template <const Convention& TheConvention>
-bool fitsResultRegisters(std::span<const ir::Type> scalars, ir::Attributes attributes) {
-  Placer placer(TheConvention);
-  for (const ir::Type type : scalars) placer.result(type, attributes);
-  return placer.resultsFit();
-}
 
 }  // namespace lockstep::isel::risc

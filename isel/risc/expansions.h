@@ -5,22 +5,19 @@
 
 namespace lockstep::isel::risc {
 
-/// What a processor needs whose floats have registers of their own, and whose `va_list` is a pointer into the
-/// argument words.
+/// For a processor with registers for `float` and `double`, and only signed conversions.
 class RiscExpansions : public Expansions {
  public:
-  explicit RiscExpansions(const Convention& convention) : convention_(convention) {}
+  using Expansions::Expansions;
 
   Value expand(Folder& f, const Inst& inst) override;
 
- private:
-  Value nextArgument(Folder& f, const Inst& inst) const;
-
-  const Convention& convention_;
+ protected:
+  Value expandFloatOnTarget(Folder& f, const FloatOperation& operation) override;
 };
 
-/// Sets the traits that follow from the convention, and keeps what SPARC and MIPS both have: floats, jump
-/// tables and a stack that grows.
-void setCommonTraits(opt::Traits& traits, const Convention& convention, ir::Linking linking);
+/// Fills in the environment, and the legality that such processors share: floats, jump tables and a stack
+/// that grows.
+void describeRisc(Target& target, const Convention& convention, ir::Linking linking);
 
 }  // namespace lockstep::isel::risc

@@ -191,7 +191,7 @@ void Finisher::encode(Emission& emission) const {
       emission.refer(start, field.relocation, operand);
       numeric[i] = imm(0);
     }
-    appendNumber(bytes, set_.encode(word.opcode, numeric), 4, target_.traits.layout.bigEndian());
+    appendNumber(bytes, set_.encode(word.opcode, numeric), 4, target_.legality.layout.bigEndian());
     if (emission.wantsText) emission.line(set_.print(word.opcode, symbolic, spell), start);
   }
 }

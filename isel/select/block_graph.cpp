@@ -16,42 +16,6 @@ constexpr float kDeadEnd = 1.0F / 1024;
 constexpr float kMostFrequent = 1e12F;
 constexpr float kLeastFrequent = 1e-12F;
 
-/// Finds the natural loops, inner ones first. Until they are numbered, `header` is an IR block and `end` a
-/// size.
-std::vector<u32> findLoops(const ir::Function& function, const ir::Cfg& cfg, std::vector<Loop>& loops) {
-  std::vector<u32> loopOf(function.blocks.size(), kNone);
-  std::vector<u32> outermost;
-  std::vector<BlockId> work;
-  for (std::size_t i = cfg.order().size(); i-- > 0;) {
-    const BlockId header = cfg.order()[i];
-    for (const BlockId source : cfg.predecessors(header)) {
-      if (cfg.dominates(header, source)) work.push_back(source);
-    }
-    if (work.empty()) continue;
-    const u32 loop = loops.size();
-    loops.push_back({header, 1});
-    outermost.push_back(loop);
-    loopOf[header] = loop;
-    while (!work.empty()) {
-      BlockId block = work.back();
-      work.pop_back();
-      if (loopOf[block] == kNone) {
-        loopOf[block] = loop;
-        ++loops[loop].end;
-      } else {
-        u32 inner = loopOf[block];
-        while (outermost[inner] != inner) inner = outermost[inner] = outermost[outermost[inner]];
-        if (inner == loop) continue;
-        outermost[inner] = loops[inner].parent = loop;
-        loops[loop].end += loops[inner].end;
-        block = loops[inner].header;
-      }
-      work.insert(work.end(), cfg.predecessors(block).begin(), cfg.predecessors(block).end());
-    }
-  }
-  return loopOf;
-}
-
 float weightOf(const ir::Function& function, const MachineFunction& machine, u32 from, u32 to) {
   const MachineBlock& block = machine.blocks[from];
   const ir::Inst& branch = function.terminator(block.source);
@@ -90,7 +54,7 @@ void estimateFrequencies(const ir::Function& function, MachineFunction& machine)
   }
 }
 
-/// Sends every branch to a block that only jumps to that jump's end. Returns which blocks are still reached.
+/// Redirects each branch whose target only jumps on. Returns which blocks are still reached.
 std::vector<bool> bypassJumps(MachineFunction& function) {
   std::vector<u32> destination(function.blocks.size());
   std::iota(destination.begin(), destination.end(), 0);
@@ -118,10 +82,10 @@ std::vector<bool> bypassJumps(MachineFunction& function) {
 
 }  // namespace
 
-void buildBlockGraph(const ir::Function& function, const ir::Cfg& cfg, MachineFunction& machine,
-                     std::vector<u32>& numbers) {
+void buildBlockGraph(const ir::Function& function, const ir::Cfg& cfg, const ir::Loops& sourceLoops,
+                     MachineFunction& machine, std::vector<u32>& numbers) {
   std::vector<Loop>& loops = machine.loops;
-  const std::vector<u32> loopOf = findLoops(function, cfg, loops);
+  for (const ir::Loops::Loop& loop : sourceLoops.all()) loops.push_back({.parent = loop.parent});
 
   // Each loop takes a range of numbers from its parent, and its blocks fill that in reverse post-order.
   numbers.assign(function.blocks.size(), kNone);
@@ -130,10 +94,10 @@ void buildBlockGraph(const ir::Function& function, const ir::Cfg& cfg, MachineFu
   u32 nextOutside = 0;
   const auto nextIn = [&](u32 loop) -> u32& { return loop == kNone ? nextOutside : nextInLoop[loop]; };
   for (const BlockId block : cfg.order()) {
-    const u32 loop = loopOf[block];
+    const u32 loop = sourceLoops.innermost(block);
     if (nextIn(loop) == kNone) {
       nextIn(loop) = loops[loop].header = nextIn(loops[loop].parent);
-      nextIn(loops[loop].parent) = loops[loop].end += loops[loop].header;
+      nextIn(loops[loop].parent) = loops[loop].end = loops[loop].header + sourceLoops[loop].blockCount;
     }
     numbers[block] = nextIn(loop)++;
     machine.blocks[numbers[block]] = {.loop = loop, .source = block, .frequency = 0};

@@ -27,7 +27,8 @@ void Selector::run(const ir::Function& function, MachineFunction& machine) {
   cfg_.compute(function);
   cfg_.computeDominators();
   opt::countUses(function, cfg_, uses_, scratch_);
-  buildBlockGraph(function, cfg_, machine, numbers_);
+  loops_.compute(function, cfg_);
+  buildBlockGraph(function, cfg_, loops_, machine, numbers_);
   values_.assign(function.insts.size(), {});
   machine.vregs.resize(function.insts.size());
   aliases_.assign(function.insts.size(), kNoVReg);

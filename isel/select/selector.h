@@ -2,6 +2,7 @@
 
 #include "isel/legalise/expand.h"
 #include "isel/machine_ir.h"
+#include "jit/ir/loops.h"
 #include "jit/opt/facts.h"
 
 namespace lockstep::isel {
@@ -110,6 +111,7 @@ class Selector {
   const ir::Function* function_ = nullptr;
   MachineFunction* machine_ = nullptr;
   ir::Cfg cfg_;
+  ir::Loops loops_;
   std::vector<u32> numbers_;
   std::vector<u32> uses_;
   std::vector<ValueState> values_;

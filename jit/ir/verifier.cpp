@@ -7,26 +7,6 @@
 #include "jit/support/strings.h"
 
 namespace lockstep::ir {
-namespace {
-
-template <class Check>
-std::optional<Complaint> complaintOf(const Check& check) {
-  try {
-    check();
-    return std::nullopt;
-  } catch (Failure& failure) {
-    if (!failure.position) throw;
-    return Complaint{static_cast<Value>(*failure.position), std::move(failure.error.cause)};
-  }
-}
-
-[[noreturn]] void fail(Value value, const char* cause) { badInputAt(index(value), cause); }
-
-void require(bool holds, Value value, const char* cause) {
-  if (!holds) fail(value, cause);
-}
-
-}  // namespace
 
 void Verifier::noteNewTypes() {
   const auto isSized = [&](Type type) {
@@ -47,33 +27,10 @@ std::optional<Complaint> Verifier::checkFunction(const Function& function) {
       require(index(param.value) < function.insts.size() && function[param.value].op == Op::Param, kNoValue,
               "a parameter has no value");
     }
-    checkBlocks(function);
+    flow_.checkBlocks(function);
     checkLandingPads(function);
-    findEdges(function);
-    cfg_.compute(function);
-    cfg_.computeDominators();
-    checkDominance(function);
+    flow_.checkValues(function);
   });
-}
-
-void Verifier::checkBlocks(const Function& function) {
-  std::size_t placed = 0;
-  marks_.assign(function.blocks.size(), 0);
-  for (u32 i = 1; i < function.insts.size(); ++i) {
-    const Inst& inst = function.insts[i];
-    placed += inst.block != kNone ? 1 : 0;
-    if (!hasTrait(inst.op, kTerminator)) continue;
-    require(marks_[inst.block]++ == 0, Value{i}, "a block has two terminators");
-  }
-  require(std::ranges::count(marks_, 0U) == 0, kNoValue, "a block has no terminator");
-  require(placed == function.order.size(), kNoValue, "the body is not sealed");
-  for (BlockId block = 0; block < function.blocks.size(); ++block) {
-    const Value terminator = function.instsOf(block).back();
-    for (const BlockId next : function.successors(block)) {
-      require(next < function.blocks.size(), terminator, "a successor does not exist");
-      require(next != 0, terminator, "nothing may branch to the entry block");
-    }
-  }
 }
 
 void Verifier::checkLandingPads(const Function& function) {
@@ -95,69 +52,6 @@ void Verifier::checkLandingPads(const Function& function) {
     for (const Value value : function.instsOf(block)) {
       require(function[value].op != Op::LandingPad || (block != 0 && value == firstAfterPhis(block)), value,
               "a landing pad must start a block that an invoke unwinds to");
-    }
-  }
-}
-
-void Verifier::findEdges(const Function& function) {
-  const u32 count = function.blocks.size();
-  firstEdge_.assign(count + 1, 0);
-  for (BlockId block = 0; block < count; ++block) {
-    for (const BlockId next : function.successors(block)) ++firstEdge_[next];
-  }
-  for (BlockId block = 0; block < count; ++block) firstEdge_[block + 1] += firstEdge_[block];
-  sources_.resize(firstEdge_[count]);
-  for (BlockId block = 0; block < count; ++block) {
-    for (const BlockId next : function.successors(block)) sources_[--firstEdge_[next]] = block;
-  }
-  marks_.assign(count, 0);
-}
-
-void Verifier::checkPhi(const Function& function, Value phi) {
-  const Inst& inst = function[phi];
-  const std::span<const Value> values = function.operands(inst);
-  require(index(inst.args[2]) + values.size() <= function.blockLists.size(), phi, "blocks are missing");
-  const std::span<const BlockId> blocks = function.incomingBlocks(inst);
-
-  const u32 awaited = 2 * index(phi);
-  const u32 seen = awaited + 1;
-  std::size_t predecessors = 0;
-  for (u32 edge = firstEdge_[inst.block]; edge < firstEdge_[inst.block + 1]; ++edge) {
-    predecessors += marks_[sources_[edge]] != awaited ? 1 : 0;
-    marks_[sources_[edge]] = awaited;
-  }
-  for (std::size_t i = 0; i < blocks.size(); ++i) {
-    const BlockId source = blocks[i];
-    require(source < marks_.size() && marks_[source] != seen, phi,
-            "this phi names a block twice, or a missing one");
-    require(marks_[source] == awaited, phi, "this phi names a block that does not branch here");
-    marks_[source] = seen;
-    const BlockId home = function[values[i]].block;
-    require(
-        home == kNone || !cfg_.reachable(source) || (cfg_.reachable(home) && cfg_.dominates(home, source)),
-        phi, "a value of this phi is not defined on every path to the block that it comes from");
-  }
-  require(blocks.size() == predecessors, phi, "this phi lacks a value for a block that branches here");
-}
-
-void Verifier::checkDominance(const Function& function) {
-  for (u32 i = 1; i < function.insts.size(); ++i) {
-    const Inst& inst = function.insts[i];
-    const Value user{i};
-    if (inst.op == Op::Phi) {
-      checkPhi(function, user);
-      continue;
-    }
-    if (inst.block == kNone || !cfg_.reachable(inst.block)) continue;
-    for (const Value operand : function.operands(inst)) {
-      const Inst& definition = function[operand];
-      if (definition.block == inst.block) {
-        require(operand < user || definition.op == Op::Phi || hasTrait(inst.op, kTerminator), user,
-                "an operand is used before it is defined");
-      } else if (definition.block != kNone) {
-        require(cfg_.reachable(definition.block) && cfg_.dominates(definition.block, inst.block), user,
-                "an operand is not defined on every path to this instruction");
-      }
     }
   }
 }

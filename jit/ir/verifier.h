@@ -3,16 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "jit/ir/cfg.h"
+#include "jit/ir/flow_verifier.h"
 #include "jit/ir/module.h"
 #include "lockstep/error.h"
 
 namespace lockstep::ir {
-
-struct Complaint {
-  Value value = kNoValue;  ///< The instruction at fault, if one is.
-  std::string cause;
-};
 
 /// Checks what the back end and the reference take on trust, in IR that is not yet lowered. Each check
 /// gives the first fault that it finds. One verifier keeps its memory from one function to the next.
@@ -29,19 +24,12 @@ class Verifier {
 
  private:
   void noteNewTypes();
-  void checkBlocks(const Function& function);
   void checkLandingPads(const Function& function);
-  void findEdges(const Function& function);
-  void checkPhi(const Function& function, Value phi);
-  void checkDominance(const Function& function);
   void checkAlias(GlobalId id);
 
   const Module& module_;
-  Cfg cfg_;
-  std::vector<bool> sized_;     // For each composite type.
-  std::vector<u32> firstEdge_;  // For each block, where `sources_` has its predecessors, reachable or not.
-  std::vector<BlockId> sources_;
-  std::vector<u32> marks_;
+  FlowVerifier flow_{FlowVerifier::Stage::AsRead};
+  std::vector<bool> sized_;  // For each composite type.
 };
 
 /// Checks a whole module. The error names the global at fault.

@@ -26,15 +26,15 @@ const ir::Function* directCallee(const ir::Module& module, const ir::Body& calle
 
 ir::Attributes agreedAttributes(const ir::Module& module, const ir::Body& caller, const Inst& call,
                                 const ir::Function* callee, std::size_t position) {
-  constexpr u16 kAbi = ir::kAbiAttributes;
   const ir::Attributes atCall =
       call.has(ir::kHasAttributes) ? caller.attributes(call)[position] : ir::Attributes();
   if (callee == nullptr || position > callee->params.size()) return atCall;
   const ir::Attributes declared =
       position == 0 ? callee->resultAttributes : callee->params[position - 1].attributes;
-  const bool differs = ((atCall.flags ^ declared.flags) & kAbi) != 0;
-  return differs && (module.globals[callee->global].defined || (declared.flags & kAbi) != 0) ? declared
-                                                                                             : atCall;
+  const bool differs = ((atCall.flags ^ declared.flags) & ir::kAbiAttributes) != 0;
+  return differs && (module.globals[callee->global].defined || (declared.flags & ir::kAbiAttributes) != 0)
+             ? declared
+             : atCall;
 }
 
 }  // namespace lockstep::opt

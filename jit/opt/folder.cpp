@@ -26,7 +26,14 @@ bool followsRoundingMode(Op op) {
          op == Op::FPTrunc || op == Op::SIToFP;
 }
 
+const Legality& withoutTarget() {
+  static const Legality keepsNothing;
+  return keepsNothing;
+}
+
 }  // namespace
+
+Folder::Folder() : legality_(withoutTarget()) {}
 
 void Folder::start(ir::Function& function, std::size_t sizeHint) {
   function.clear();
@@ -66,11 +73,11 @@ void Folder::growNumbering() {
 }
 
 Value Folder::append(const Inst& inst, const Facts& known) {
-  if (!traits_.isLegal(inst.type)) {
+  if (!legality_.isLegal(inst.type)) {
     if (!inst.type.isVector()) {
       needs_ |= kNeedsIntegers;
     } else {
-      needs_ |= kNeedsVectors | (inst.type.bits() == 1 && traits_.vectorBits != 0 ? kNeedsMasks : 0);
+      needs_ |= kNeedsVectors | (inst.type.bits() == 1 && legality_.vectorBits != 0 ? kNeedsMasks : 0);
     }
   }
   const Value value = isFloating(inst.op) ? builder_.appendFloating(inst) : builder_.append(inst);
@@ -93,7 +100,8 @@ Value Folder::keep(const Inst& inst) {
   }
 
   const Facts known = deriveFacts(body(), inst, facts_.data());
-  const bool isFixed = inst.type.bits() <= 64 && (known.zeros | known.ones) == lowMask(inst.type.bits());
+  const bool isFixed =
+      inst.type.isInt() && inst.type.bits() <= 64 && (known.zeros | known.ones) == lowMask(inst.type.bits());
   if (isFixed && inst.op != Op::Const) return constant(inst.type, known.ones);
   numbered_ += entry == ir::kNoValue ? 1 : 0;
   Inst placed = inst;
@@ -160,7 +168,7 @@ bool Folder::isKept(const Inst& inst) const {
     case Op::Store: key = typeOf(inst.args[1]); [[fallthrough]];
     case Op::Load: {
       const unsigned bits = inst.memoryBits != 0 ? inst.memoryBits : key.totalBits();
-      const unsigned needed = std::min<unsigned>(bits, 8U << traits_.sufficientAlignLog2);
+      const unsigned needed = std::min<unsigned>(bits, 8U << legality_.sufficientAlignLog2);
       if (!isPowerOfTwo(bits) || u64{8} << inst.alignLog2 < needed) return false;
       break;
     }
@@ -176,23 +184,33 @@ bool Folder::isKept(const Inst& inst) const {
     case Op::Low:
     case Op::High: return true;
     case Op::Bitcast:
-      if (!traits_.isLegal(key) || !traits_.isLegal(typeOf(inst.args[0]))) return false;
+      if (!legality_.isLegal(key) || !legality_.isLegal(typeOf(inst.args[0]))) return false;
       break;
     case Op::Select:
       if (key.isVector() != typeOf(inst.args[0]).isVector()) return false;
       break;
     default: break;
   }
-  return traits_.keeps(inst.op, key);
+  return legality_.keeps(inst.op, key);
+}
+
+/// Whether it works lane by lane on integers and floats. The folds know no pointers or aggregates.
+bool Folder::isArithmetic(const Inst& inst) const {
+  const auto isNumber = [](Type type) { return type.isInt() || type.isFloat(); };
+  return hasTrait(inst.op, ir::kLanewise) && isNumber(inst.type) &&
+         std::ranges::all_of(body().operands(inst), [&](Value value) { return isNumber(typeOf(value)); });
 }
 
 Value Folder::emit(Inst inst) {
+  if (!hasTarget() && !isArithmetic(inst)) return keep(inst);
   const unsigned count = info(inst.op).operands;
   if (hasTrait(inst.op, ir::kLanewise)) {
     // Each use of undef could see another value, which the folds below do not expect.
     for (unsigned i = 0; i < count; ++i) {
       if (def(inst.args[i]).op != Op::Undef) continue;
-      if (inst.op == Op::Select && i != 0 && def(inst.args[3 - i]).op != Op::Undef) return inst.args[3 - i];
+      // Before lowering, the other arm could be poison.
+      if (inst.op == Op::Select && i != 0 && def(inst.args[3 - i]).op != Op::Undef && hasTarget())
+        return inst.args[3 - i];
       inst.args[i] = constant(typeOf(inst.args[i]), 0);
     }
     if (isConstant(inst.args[0])) {
@@ -202,8 +220,8 @@ Value Folder::emit(Inst inst) {
     }
   }
   if (const Value folded = applyRules(inst); folded != ir::kNoValue) return folded;
-  if (!isKept(inst)) {
-    if (const Value expanded = expander_.expand(*this, inst); expanded != ir::kNoValue) return expanded;
+  if (!isKept(inst) && hasTarget()) {
+    if (const Value expanded = expander_->expand(*this, inst); expanded != ir::kNoValue) return expanded;
   }
   return keep(inst);
 }
@@ -219,11 +237,11 @@ Flagged Folder::emitFlagged(Inst inst) {
   if (hasCarry && isZero(b) && isZero(carry)) return {a, noFlag()};
   const bool isFixed = isConstant(a) && isConstant(b) && (!hasCarry || isConstant(carry));
   const bool cannotCarry = inst.op == Op::AddCarry && isNonNegative(a) && isNonNegative(b);
-  if (cannotCarry && (isZero(carry) || isZero(a) || !traits_.keeps(inst.op, inst.type))) {
+  if (cannotCarry && (isZero(carry) || isZero(a) || !legality_.keeps(inst.op, inst.type))) {
     return {isZero(carry) ? add(a, b) : add(add(a, b), resize(carry, inst.type)), noFlag()};
   }
-  return traits_.keeps(inst.op, inst.type) && !isFixed ? keepFlagged(inst)
-                                                       : expander_.expandFlagged(*this, inst);
+  return legality_.keeps(inst.op, inst.type) && !isFixed ? keepFlagged(inst)
+                                                         : expander_->expandFlagged(*this, inst);
 }
 
 }  // namespace lockstep::opt

@@ -3,11 +3,7 @@
 #include "jit/ir/builder.h"
 #include "jit/ir/module.h"
 #include "jit/opt/facts.h"
-#include "jit/opt/traits.h"
-
-namespace lockstep::isel::lower {
-struct FloatOperation;
-}
+#include "jit/opt/legality.h"
 
 namespace lockstep::opt {
 
@@ -33,10 +29,6 @@ class Expander {
   /// kNoValue leaves the instruction as it is, for the pass that legalises its types.
   virtual Value expand(Folder& folder, const Inst& inst) = 0;
   virtual Flagged expandFlagged(Folder& folder, const Inst& inst) = 0;
-  /// kNoValue declines.
-  virtual Value take(Folder& /*folder*/, const isel::lower::FloatOperation& /*operation*/) {
-    return ir::kNoValue;
-  }
 };
 
 /// A value, or a number that takes its type from the operand beside it.
@@ -64,22 +56,29 @@ inline Access accessOf(const Inst& inst, Value address) {
   return {address, inst.offset(), inst.alignLog2, inst.space, static_cast<u16>(inst.flags & ir::kVolatile)};
 }
 
-/// What a finished function still needs.
+/// The passes that a finished function still needs.
 enum Need : u8 { kNeedsMasks = 1, kNeedsVectors = 2, kNeedsIntegers = 4, kHasCalls = 8 };
 
-/// Builds lowered IR. Each instruction is evaluated if constant, rewritten by folds.rules, expanded if the
-/// target lacks it, and numbered within its block. References to instructions do not outlive any call.
+/// Builds IR. Each instruction is evaluated if constant, rewritten by folds.rules, expanded if the target
+/// lacks it, and numbered within its block. References to instructions do not outlive any call.
 class Folder {
  public:
-  Folder(const Traits& traits, Expander& expander) : traits_(traits), expander_(expander) {}
+  /// Builds lowered IR for a target.
+  Folder(const Legality& legality, Expander& expander) : legality_(legality), expander_(&expander) {}
+  /// Builds IR that is not yet lowered. It expands nothing, makes no operation of lowered_ops.def, and
+  /// respects poison. Memory accesses go through `emit`, since `load` and `store` make lowered ones.
+  Folder();
 
   /// Empties `function` and begins its entry block. `sizeHint` is about how many instructions will come.
   void start(ir::Function& function, std::size_t sizeHint);
   /// A set of `Need`s.
   unsigned needs() const { return needs_; }
 
-  const Traits& traits() const { return traits_; }
-  Expander& expander() const { return expander_; }
+  bool hasTarget() const { return expander_ != nullptr; }
+  /// Without a target, it keeps no operation.
+  const Legality& legality() const { return legality_; }
+  /// Null without a target.
+  Expander* expander() const { return expander_; }
   ir::Function& function() const { return *function_; }
   const ir::Body& body() const { return *function_; }
   ir::Builder& builder() { return builder_; }
@@ -161,8 +160,6 @@ class Folder {
   /// With `memoryBits` less than the type's, the load extends and the store truncates.
   Value load(Type type, const Access& access, unsigned memoryBits = 0, bool bySign = false);
   Value store(Value value, const Access& access, unsigned memoryBits = 0);
-  /// Calls a routine of jit/library, resizing integers to fit its signature and `result`.
-  Value callRoutine(ir::GlobalId routine, Type result, std::span<const Value> arguments);
 
  private:
   friend class FoldRules;
@@ -170,6 +167,7 @@ class Folder {
   Value applyRules(const Inst& inst);
   Value emitAccess(Inst inst, i64 offset);
   bool isKept(const Inst& inst) const;
+  bool isArithmetic(const Inst& inst) const;
   Value append(const Inst& inst, const Facts& known);
   Value valueOf(Term term, Term beside) {
     return term.value != ir::kNoValue ? term.value : constant(typeOf(beside.value), term.number);
@@ -177,8 +175,8 @@ class Folder {
   Value& numberingEntry(const Inst& inst);
   void growNumbering();
 
-  const Traits& traits_;
-  Expander& expander_;
+  const Legality& legality_;
+  Expander* expander_ = nullptr;
   ir::Function* function_ = nullptr;
   ir::Body unstarted_;
   ir::Builder builder_{unstarted_};

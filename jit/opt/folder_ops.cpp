@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "jit/library/library.h"
 #include "jit/opt/folder.h"
 
 namespace lockstep::opt {
@@ -25,7 +24,7 @@ Value Folder::wideConstant(Type type, std::span<const u64> words) {
   Inst inst = def(builder_.wideConstant(type, words));
   function_->insts.pop_back();
   if (inst.op != Op::WideConst) return keep(inst);
-  // A recent constant with the same words lends them, so that the two are one value and share a register.
+  // Reusing a recent constant's words lets value numbering merge the two, so they share a register.
   constexpr u32 kRecentWords = 64;
   std::vector<u64>& pool = function_->wordLists;
   const auto own = pool.begin() + inst.imm;
@@ -48,7 +47,7 @@ Value Folder::addSlot(ir::StackSlot slot) {
   function_->slots.push_back(slot);
   return keep({.op = Op::Slot,
                .space = slot.space,
-               .type = traits_.addressType(slot.space),
+               .type = legality_.addressType(slot.space),
                .imm = static_cast<u32>(function_->slots.size() - 1)});
 }
 
@@ -186,7 +185,7 @@ Value Folder::concat(Value low, Value high) {
 Value Folder::emitAccess(Inst inst, i64 offset) {
   Value& address = inst.args[0];
   const auto fits = [&](u64 total) {
-    return static_cast<i64>(total) >= traits_.minOffset && static_cast<i64>(total) <= traits_.maxOffset;
+    return static_cast<i64>(total) >= legality_.minOffset && static_cast<i64>(total) <= legality_.maxOffset;
   };
   Value base = address;
   u64 total = offset;
@@ -198,8 +197,8 @@ Value Folder::emitAccess(Inst inst, i64 offset) {
     address = base;
     offset = total;
   } else if (static_cast<i64>(total) > 0 && def(base).block != kNone) {
-    // Far neighbours share the part that their offsets cannot hold.
-    offset = total % std::bit_floor<u64>(traits_.maxOffset + 1);
+    // The offset is too large. Nearby accesses can share one addition of its upper part.
+    offset = total % std::bit_floor<u64>(legality_.maxOffset + 1);
     address = add(base, total - offset);
   }
   if (offset != 0 && (!fits(offset) || def(address).op == Op::Slot)) {
@@ -208,7 +207,7 @@ Value Folder::emitAccess(Inst inst, i64 offset) {
   }
   inst.imm = offset;
   if (isKept(inst)) return keep(inst);
-  const Value expanded = expander_.expand(*this, inst);
+  const Value expanded = expander_->expand(*this, inst);
   return expanded != ir::kNoValue ? expanded : keep(inst);
 }
 
@@ -227,7 +226,7 @@ Value Folder::load(Type type, const Access& access, unsigned memoryBits, bool by
 
 Value Folder::store(Value value, const Access& access, unsigned memoryBits) {
   if (memoryBits == bitsOf(value)) memoryBits = 0;
-  // A mask that spares the stored bits does nothing.
+  // A mask that keeps all the stored bits can be dropped.
   if (const Inst& masked = def(value); memoryBits != 0 && masked.op == Op::And &&
                                        isSmallConstant(def(masked.args[1])) &&
                                        (~def(masked.args[1]).constant() & lowMask(memoryBits)) == 0) {
@@ -240,29 +239,6 @@ Value Folder::store(Value value, const Access& access, unsigned memoryBits) {
                      .memoryBits = static_cast<u16>(memoryBits),
                      .args = {access.address, value}},
                     access.offset);
-}
-
-Value Folder::callRoutine(ir::GlobalId routine, Type result, std::span<const Value> arguments) {
-  const ir::Function& callee = library::functionOf(routine);
-  const auto lowered = [&](Type type) { return type.isPointer() ? traits_.addressType() : type; };
-  const Type returned = lowered(callee.resultType);
-  std::vector<Value> operands{global(routine, traits_.addressType())};
-  std::vector<ir::Attributes> attributes(1);
-  Access memory{ir::kNoValue, 0, traits_.stackAlignLog2};
-  if (divideUp(returned.bits(), traits_.registerBits) > traits_.resultRegisters) {
-    memory.address = operands.emplace_back(addSlot({returned.bits() / 8, memory.alignLog2}));
-    attributes.push_back({ir::kStructRet});
-  }
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Type type = callee.params[i].type;
-    operands.push_back(resize(arguments[i], lowered(type), !type.isPointer()));
-  }
-  attributes.resize(operands.size());
-  keepList({.op = Op::Call, .imm = static_cast<u32>(operands.size() - 1)}, operands, attributes);
-  if (returned.isVoid() || result.isVoid()) return ir::kNoValue;
-  return resize(memory.address != ir::kNoValue ? load(returned, memory)
-                                               : keep({.op = Op::CallResult, .type = returned}),
-                result);
 }
 
 }  // namespace lockstep::opt

@@ -39,8 +39,10 @@ class FoldRules {
   bool isScalarInt() const { return type.isInt() && !type.isVector(); }
   bool isBoolean(Value value) const { return f_.bitsOf(value) == 1; }
   bool isNonZero(Value value) const { return f_.facts(value).ones != 0; }
-  bool keeps(Op op) const { return f_.traits().keeps(op, type); }
-  bool keeps(Op op, Value operand) const { return f_.traits().keeps(op, f_.typeOf(operand)) || bits == 1; }
+  /// Lowered IR has no poison, and more operations.
+  bool isLowered() const { return f_.hasTarget(); }
+  bool keeps(Op op) const { return f_.legality().keeps(op, type); }
+  bool keeps(Op op, Value operand) const { return f_.legality().keeps(op, f_.typeOf(operand)) || bits == 1; }
 
   Value displaced(Value address, i64 bytes) {
     Inst moved = f_.def(address);
@@ -76,7 +78,7 @@ class FoldRules {
     }
   }
 
-  bool dividesByMultiplying(i64 divisor) const { return divisor != 0 && bits >= 4; }
+  bool dividesByMultiplying(i64 divisor) const { return isLowered() && divisor != 0 && bits >= 4; }
   Value divide(Value dividend, i64 divisor, bool isSigned) {
     return divideByConstant(f_, dividend, divisor, isSigned, inst.has(ir::kExact));
   }

@@ -31,20 +31,8 @@ class Rewriter {
   void beginInline(const ir::Function& callee, std::span<const Value> arguments);
   Values finishInline(std::span<const Type> results);
 
- protected:
-  /// Appends the types of the parts that stand for a value of `type`.
-  virtual void splitType(Type type, std::vector<Type>& parts) { parts.push_back(type); }
-  /// Translates an instruction in a block, or a constant on its first use, and calls `define`.
-  virtual void visit(Value value, const Inst& inst);
-  virtual void enterFunction() {}
-  /// Appends the parts of `value` in the form that a phi takes.
-  virtual void phiInput(Value value, Values& out) { appendParts(value, out); }
-  /// The same for an argument or a result. `fromAbi` goes the other way.
-  virtual void toAbi(Value value, Values& out) { phiInput(value, out); }
-  virtual void fromAbi(Value value, Values& pieces) { define(value, pieces); }
-  /// Whether the parts of `type` are pieces of one integer, which an ABI may keep together.
-  virtual bool splitsIntoPieces(Type /*type*/) { return false; }
-
+  // What a pass uses to translate an instruction.
+  Folder& folder() const { return f_; }
   const ir::Function& source() const { return *source_; }
   u32 useCount(Value value) const { return uses_[index(value)]; }
   void define(Value value, Value part) { define(value, PartLists::List{part, 1}); }
@@ -77,6 +65,20 @@ class Rewriter {
   std::span<const BlockId> successors() const { return source_->successors(current_); }
   /// The source's instructions after the one being visited, to the end of its block.
   std::span<const Value> following() const { return following_; }
+
+ protected:
+  /// Appends the types of the parts that stand for a value of `type`.
+  virtual void splitType(Type type, std::vector<Type>& parts) { parts.push_back(type); }
+  /// Translates an instruction in a block, or a constant on its first use, and calls `define`.
+  virtual void visit(Value value, const Inst& inst);
+  virtual void enterFunction() {}
+  /// Appends the parts of `value` in the form that a phi takes.
+  virtual void phiInput(Value value, Values& out) { appendParts(value, out); }
+  /// The same for an argument or a result. `fromAbi` goes the other way.
+  virtual void toAbi(Value value, Values& out) { phiInput(value, out); }
+  virtual void fromAbi(Value value, Values& pieces) { define(value, pieces); }
+  /// Whether the parts of `type` are pieces of one integer, which an ABI may keep together.
+  virtual bool splitsIntoPieces(Type /*type*/) { return false; }
 
   /// Makes `proceed` return after the instruction being visited.
   void pause() { isPaused_ = true; }

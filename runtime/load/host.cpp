@@ -12,7 +12,7 @@ namespace lockstep::runtime {
 void keepOldIntegerAlignment(const ir::Module& module, isel::Target& target) {
   const auto says = [&](std::string_view part) { return module.dataLayout.find(part) != std::string::npos; };
   if (target.format.machine != EM_X86_64 || !says("-i64:64-f80:128") || says("i128:")) return;
-  if (const auto layout = ir::DataLayout::parse("e-i64:64-f80:128")) target.traits.layout = *layout;
+  if (const auto layout = ir::DataLayout::parse("e-i64:64-f80:128")) target.legality.layout = *layout;
 }
 
 ir::GlobalId findSymbol(const ir::Module& module, std::string_view name) {
@@ -30,7 +30,7 @@ Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, cons
   if (auto error = targets::checkAbi(module, *spec)) return *error;
   // Naming no other back end lets the linker leave them out of an application.
   std::unique_ptr<isel::Target> target = targets::x86::createTarget(*spec);
-  target->traits.callsExternalThreadLocals = true;
+  target->environment.callsExternalThreadLocals = true;
   keepOldIntegerAlignment(module, *target);
   return target;
 }

@@ -14,8 +14,6 @@ using Status = Execution::Status;
 
 namespace {
 
-constexpr u16 kAbiAttributes = ir::kZeroExt | ir::kSignExt | ir::kInReg | ir::kByVal | ir::kStructRet;
-
 bool callMatches(const ir::Body& body, const Inst& inst, const ir::Function& callee) {
   const std::span<const Value> arguments = body.arguments(inst);
   const std::size_t fixed = inst.has(ir::kVariadicCall) ? inst.imm : arguments.size();
@@ -25,8 +23,8 @@ bool callMatches(const ir::Body& body, const Inst& inst, const ir::Function& cal
   const bool direct = body[body.operands(inst)[0]].op == Op::Global;
   const auto agrees = [&](std::size_t position, const ir::Attributes& declared) {
     const u16 given =
-        inst.has(ir::kHasAttributes) ? body.attributes(inst)[position].flags & kAbiAttributes : 0;
-    const u16 expected = declared.flags & kAbiAttributes;
+        inst.has(ir::kHasAttributes) ? body.attributes(inst)[position].flags & ir::kAbiAttributes : 0;
+    const u16 expected = declared.flags & ir::kAbiAttributes;
     if (position == 0) return (given & ~expected) == 0;
     return direct ? (given & ~expected & ir::kByVal) == 0
                   : (expected & ~given) == 0 && ((given ^ expected) & ir::kByVal) == 0;

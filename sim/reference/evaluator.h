@@ -3,6 +3,7 @@
 #include <map>
 #include <random>
 
+#include "sim/reference/block_order.h"
 #include "sim/reference/dsp.h"
 #include "sim/reference/float_unit.h"
 #include "sim/reference/memory.h"
@@ -27,11 +28,6 @@ class Evaluator {
   std::optional<Contents> firstValueOf(ir::GlobalId variable);
 
  private:
-  /// A numbering of the blocks in which each loop is whole.
-  struct BlockOrder {
-    std::vector<u32> numbers;
-    std::vector<u32> loopEnds;  ///< By the number of the loop's first block.
-  };
   /// What is worked out once for a body.
   struct Code {
     const ir::Body* body = nullptr;

@@ -5,7 +5,6 @@
 // least far along go first. With loops laid out whole, that is the order in which a GPU's masks reconverge.
 #include <utility>
 
-#include "isel/select/block_graph.h"
 #include "sim/reference/cross_lane.h"
 #include "sim/reference/evaluator.h"
 
@@ -126,17 +125,9 @@ void Evaluator::runWave(std::span<WorkItem> wave) {
   }
 }
 
-const Evaluator::BlockOrder& Evaluator::orderOf(const Frame& frame) {
-  BlockOrder& order = frame.code->order;
-  if (!order.numbers.empty()) return order;
-  ir::Cfg cfg;
-  cfg.compute(*frame.function);
-  cfg.computeDominators();
-  isel::MachineFunction graph;
-  isel::buildBlockGraph(*frame.function, cfg, graph, order.numbers);
-  order.loopEnds.resize(graph.blocks.size());
-  for (const isel::Loop& loop : graph.loops) order.loopEnds[loop.header] = loop.end;
-  return order;
+const BlockOrder& Evaluator::orderOf(const Frame& frame) {
+  if (frame.code->order.numbers.empty()) frame.code->order = BlockOrder(*frame.function);
+  return frame.code->order;
 }
 
 void Evaluator::waitForWave(Wait wait, ir::BlockId cameFrom) {

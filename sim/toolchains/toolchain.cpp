@@ -13,7 +13,7 @@ auto compiler(bool (*isAvailable)(const std::string&)) {
              const Roots& roots) -> Result<isel::Image> {
     const Result<std::unique_ptr<isel::Target>> backend = targets::createBackend(target);
     if (!backend) return backend.error();
-    isel::CompileOptions options{.checkAllocation = true, .roots = roots.given};
+    isel::CompileOptions options{.verify = true, .roots = roots.given};
     options.roots.insert(options.roots.end(), roots.thunks.begin(), roots.thunks.end());
     options.isAvailable = isAvailable;
     return isel::compile(module, **backend, options);

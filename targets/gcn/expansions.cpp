@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "isel/gpu/local_memory.h"
+#include "isel/legalise/floats.h"
 #include "isel/legalise/limbs.h"
-#include "isel/lower/floats.h"
 
 namespace lockstep::targets::gcn {
 namespace {
@@ -18,9 +18,9 @@ using ir::kI64;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-using isel::lower::FloatOperation;
-using isel::lower::Floats;
-using isel::lower::Rounding;
+using isel::FloatOperation;
+using isel::Floats;
+using isel::Rounding;
 using opt::Folder;
 using enum Opcode;
 

@@ -18,8 +18,8 @@ enum NativeSequence : u16 {
 /// local memory has a high word that no global address has. So both work on every generation.
 class Expansions final : public isel::GpuExpansions {
  public:
-  Expansions(const isel::Globals& globals, Generation generation)
-      : globals_(globals), generation_(generation) {}
+  Expansions(const isel::Target& target, const isel::Globals& globals, Generation generation)
+      : GpuExpansions(target), globals_(globals), generation_(generation) {}
 
   ir::Value toGeneric(opt::Folder& f, ir::Value local) override;
   ir::Value isLocal(opt::Folder& f, ir::Value generic) override;
@@ -29,13 +29,13 @@ class Expansions final : public isel::GpuExpansions {
   }
 
  private:
-  ir::Value instruction(opt::Folder& f, const isel::lower::FloatOperation& operation) override;
-  ir::Value intrinsic(opt::Folder& f, const isel::lower::FloatOperation& operation);
+  ir::Value instruction(opt::Folder& f, const isel::FloatOperation& operation) override;
+  ir::Value intrinsic(opt::Folder& f, const isel::FloatOperation& operation);
   /// kNoValue if this generation lacks the instruction.
-  ir::Value apply(opt::Folder& f, Opcode opcode, const isel::lower::FloatOperation& operation) const;
-  ir::Value multiplyAdd(opt::Folder& f, isel::lower::FloatOperation operation) const;
-  ir::Value sum(opt::Folder& f, isel::lower::FloatOperation operation) const;
-  ir::Value round(opt::Folder& f, const isel::lower::FloatOperation& operation) const;
+  ir::Value apply(opt::Folder& f, Opcode opcode, const isel::FloatOperation& operation) const;
+  ir::Value multiplyAdd(opt::Folder& f, isel::FloatOperation operation) const;
+  ir::Value sum(opt::Folder& f, isel::FloatOperation operation) const;
+  ir::Value round(opt::Folder& f, const isel::FloatOperation& operation) const;
 
   const isel::Globals& globals_;
   Generation generation_;

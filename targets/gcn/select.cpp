@@ -1,5 +1,5 @@
 #include "jit/library/library.h"
-#include "jit/opt/traits.h"
+#include "jit/opt/legality.h"
 #include "targets/gcn/expansions.h"
 #include "targets/gcn/mask_phis.h"
 #include "targets/gcn/resources.h"

@@ -1,5 +1,6 @@
 #include "targets/gcn/target.h"
 
+#include "targets/gcn/abi.h"
 #include "targets/gcn/code.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/expansions.h"
@@ -13,11 +14,11 @@ namespace {
 class Generator final : public isel::GpuGenerator {
  public:
   Generator(const isel::Globals& globals, const isel::Target& target, Generation generation)
-      : GpuGenerator(globals, target.traits),
+      : GpuGenerator(globals, target),
         target_(target),
         generation_(generation),
-        expansions_(globals, generation),
-        selector_(globals, target.traits.layout, generation) {}
+        expansions_(target, globals, generation),
+        selector_(globals, target.legality.layout, generation) {}
 
   Expansions& expander() override { return expansions_; }
 
@@ -25,7 +26,7 @@ class Generator final : public isel::GpuGenerator {
   const isel::RegisterFile* fewerRegisters() override {
     // The last eight that a call keeps are left for the frame's address and for spilled scalars.
     const u32 count = vgprsForGroup(largestGroup_) / 16 * 16 - 8;
-    if (target_.traits.linking == ir::Linking::InMemory || count >= kAllocatableVgprs) return nullptr;
+    if (target_.environment.linking == ir::Linking::InMemory || count >= kAllocatableVgprs) return nullptr;
     isel::RegisterFile& file = narrowFiles_.try_emplace(count, target_.registers).first->second;
     file.classes[kVgpr].units.remove(kV0 + count, kAllocatableVgprs - count);
     return &file;
@@ -33,7 +34,8 @@ class Generator final : public isel::GpuGenerator {
 
   void finish(isel::MachineFunction& machine, isel::Emission& emission) override {
     if (info_.isKernel) emission.code.alignment = format::kKernelAlignment;
-    emission.hasOwnConvention = info_.hasOwnConvention && target_.traits.linking != ir::Linking::InMemory;
+    emission.hasOwnConvention =
+        info_.hasOwnConvention && target_.environment.linking != ir::Linking::InMemory;
     Code code = linearise(machine, info_, generation_, emission);
     insertWaits(code);
     assemble(code, emission);
@@ -69,16 +71,17 @@ std::string_view nameOf(u16 opcode) {
 class Target final : public isel::Target {
  public:
   explicit Target(const TargetSpec& spec) : generation_(spec.generation) {
-    traits.layout = spec.dataLayout();
-    traits.resultRegisters = kResultVgprs;
-    traits.maxOffset = kMaxBufferOffset;
-    traits.stackAlignLog2 = floorLog2(kStackAlignment);
-    traits.hasCrossLane = traits.hasLaunchRecords = true;
-    isel::setGpuTraits(traits);
+    legality.layout = spec.dataLayout();
+    abi = std::make_unique<Abi>();
+    legality.maxOffset = kMaxBufferOffset;
+    legality.stackAlignLog2 = floorLog2(kStackAlignment);
+    legality.hasCrossLane = environment.hasLaunchRecords = true;
+    environment.singleDenormals = isel::SingleDenormals::AsFunctionAsks;
+    isel::describeGpu(*this);
     using enum Op;
-    traits.keep({AddCarry, SubBorrow}, opt::kI32Class);
-    traits.keep({Native, AtomicRmw, CmpXchg, Shl, LShr, AShr}, opt::kI64Class);
-    if (generation_ >= 2) traits.keep({MulAddS, MulAddU}, opt::kI64Class);
+    legality.keep({AddCarry, SubBorrow}, opt::kI32Class);
+    legality.keep({Native, AtomicRmw, CmpXchg, Shl, LShr, AShr}, opt::kI64Class);
+    if (generation_ >= 2) legality.keep({MulAddS, MulAddU}, opt::kI64Class);
 
     const isel::RegSet scalars = isel::RegSet::range(0, kAllocatableSgprs);
     registers.classes = {{.units = scalars, .groupAlign = 4},
@@ -100,7 +103,7 @@ class Target final : public isel::Target {
   }
 
   void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs) const override {
-    gcn::provideFor(kernel, needs, generation_, traits.linking);
+    gcn::provideFor(kernel, needs, generation_, environment.linking);
   }
 
  private:

@@ -21,7 +21,7 @@ i64 highHalf(i64 number) { return (number + 0x8000) >> 16 & 0xffff; }
 class MipsFinisher : public risc::Finisher {
  public:
   explicit MipsFinisher(const Target& target)
-      : Finisher(target, instructions()), isBigEndian_(target.traits.layout.bigEndian()) {}
+      : Finisher(target, instructions()), isBigEndian_(target.legality.layout.bigEndian()) {}
 
  private:
   void layOutFrame(MachineFunction& machine) override {

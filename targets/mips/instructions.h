@@ -1,6 +1,5 @@
 #pragma once
 
-#include "isel/risc/convention.h"
 #include "isel/risc/rows.h"
 
 namespace lockstep::targets::mips {
@@ -30,22 +29,6 @@ inline constexpr isel::RegSet kCalleeSaved =
 inline constexpr isel::risc::Resources kControlResource = isel::risc::resource(kAc0 + 4);
 /// The set of clobbers that holds only ac0.
 inline constexpr u8 kAc0Clobbers = 3;
-
-inline constexpr isel::risc::Convention kO32{.wordBytes = 4,
-                                             .argumentRegisters = 4,
-                                             .resultRegisters = 4,
-                                             .alignsPairs = true,
-                                             .stackPointer = kSp,
-                                             .firstWord = 0,
-                                             .asCaller = {kA0, kV0},
-                                             .asCallee = {kA0, kV0},
-                                             .asLeaf = {kA0, kV0},
-                                             .floats = isel::risc::Convention::Floats::Leading,
-                                             .inFloats = {kF12, kF0},
-                                             .floatResultUnits = 2,
-                                             .unitsInDouble = 1,
-                                             .calleeRegister = kT9,
-                                             .returnsStructAddress = true};
 
 enum Opcode : u16 {
   kBeforeRows = isel::risc::kFirstRow - 1,

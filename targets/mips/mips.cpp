@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "isel/risc/expansions.h"
+#include "targets/mips/abi.h"
 #include "targets/mips/instructions.h"
 #include "targets/mips/object_format.h"
 
@@ -15,8 +16,8 @@ using namespace isel;
 /// Leaves rotations and misaligned words to the selector.
 class MipsExpansions : public risc::RiscExpansions {
  public:
-  MipsExpansions(const TargetSpec& spec, ControlReads& reads)
-      : RiscExpansions(kO32), spec_(spec), reads_(reads) {}
+  MipsExpansions(const Target& target, const TargetSpec& spec, ControlReads& reads)
+      : RiscExpansions(target), spec_(spec), reads_(reads) {}
 
   Value expand(Folder& f, const Inst& inst) override {
     const bool isRotation = (inst.op == Op::Fshl || inst.op == Op::Fshr) && inst.args[0] == inst.args[1];
@@ -37,11 +38,11 @@ class MipsGenerator : public Generator {
   MipsGenerator(const Target& target, const TargetSpec& spec, const Globals& globals)
       : spec_(spec),
         reads_(globals.moduleOf(0)),
-        expansions_(spec, reads_),
+        expansions_(target, spec, reads_),
         selector_(createSelector(spec, reads_)),
         finisher_(createFinisher(target)) {}
 
-  opt::Expander& expander() override { return expansions_; }
+  isel::Expansions& expander() override { return expansions_; }
   unsigned packVectors(ir::Function& function, Folder& folder, unsigned needs) override {
     if (!spec_.has(kDsp) || !hasPackedVectors(function)) return needs;
     std::swap(function, spare_);
@@ -71,19 +72,19 @@ class MipsTarget : public Target {
  public:
   explicit MipsTarget(const TargetSpec& spec) : spec_(spec) {
     const bool hasDsp = spec.has(kDsp);
-    traits.layout = spec.dataLayout();
-    risc::setCommonTraits(traits, kO32, spec.linking);
-    traits.fitsResultRegisters = risc::fitsResultRegisters<kO32>;
-    traits.passesByValOnStack = traits.passesVectorsAsIntegers = traits.hasMultiplySubtract = true;
-    traits.minOffset = -0x8000;
-    traits.maxOffset = 0x7fff;
-    traits.dspControl = spec.has(kDspR2) ? opt::DspControl::Hardware
-                        : hasDsp         ? opt::DspControl::Revision1
-                                         : opt::DspControl::Global;
-    traits.keep(
+    legality.layout = spec.dataLayout();
+    risc::describeRisc(*this, kO32, spec.linking);
+    abi = std::make_unique<mips::Abi>(legality.layout.bigEndian());
+    legality.hasMultiplySubtract = true;
+    legality.minOffset = -0x8000;
+    legality.maxOffset = 0x7fff;
+    environment.dspControl = spec.has(kDspR2) ? DspControl::Hardware
+                             : hasDsp         ? DspControl::Revision1
+                                              : DspControl::Global;
+    legality.keep(
         {Op::SDiv, Op::UDiv, Op::SRem, Op::URem, Op::MulHiS, Op::MulHiU, Op::Ctlz, Op::Bswap, Op::CmpXchg},
         opt::kI32Class);
-    traits.keep({Op::MulAddS, Op::MulAddU}, opt::kI64Class);
+    legality.keep({Op::MulAddS, Op::MulAddU}, opt::kI64Class);
 
     // $1 and $24 are the finisher's own.
     const RegSet general = RegSet::range(kV0, kT8 - kV0) | RegSet::of({kT9, kFp});

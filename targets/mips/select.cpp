@@ -4,6 +4,7 @@
 #include "jit/ir/intrinsics.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "targets/mips/abi.h"
 #include "targets/mips/instructions.h"
 #include "targets/mips/mips.h"
 

@@ -1,6 +1,6 @@
 #include "targets/r600/expansions.h"
 
-#include "isel/lower/floats.h"
+#include "isel/legalise/floats.h"
 #include "targets/r600/instruction.h"
 
 namespace lockstep::targets::r600 {
@@ -19,7 +19,7 @@ Value apply(Folder& f, Opcode opcode, std::array<Value, 3> operands, ir::Type ty
   return isel::native(f, static_cast<u32>(opcode), type, operands);
 }
 
-Value negated(Folder& f, Value a) { return isel::lower::Floats(f, kF32).operate(Op::FNeg, {a}); }
+Value negated(Folder& f, Value a) { return isel::Floats(f, kF32).operate(Op::FNeg, {a}); }
 
 /// MULADD_IEEE rounds its product, so it can always stand for the two.
 Value sum(Folder& f, Value a, Value b, bool subtracts) {
@@ -54,7 +54,7 @@ Value compare(Folder& f, FloatCond cond, Value a, Value b) {
   }
 }
 
-Value intrinsic(Folder& f, const isel::lower::FloatOperation& operation) {
+Value intrinsic(Folder& f, const isel::FloatOperation& operation) {
   const Value a = operation.args[0];
   switch (operation.id) {
     case Intrinsic::FMulAdd: return apply(f, MULADD_IEEE, operation.args);
@@ -84,7 +84,7 @@ Value Expansions::isLocal(Folder& f, Value generic) {
 }
 Value Expansions::toLocal(Folder& f, Value low) { return f.bitAnd(low, kLocalBytes - 1); }
 
-Value Expansions::instruction(Folder& f, const isel::lower::FloatOperation& operation) {
+Value Expansions::instruction(Folder& f, const isel::FloatOperation& operation) {
   const auto [a, b, unused] = operation.args;
   if (operation.op == Op::Intrinsic && operation.id == Intrinsic::IsLocal)
     return f.icmp(ir::Cond::Eq, f.bitAnd(f.resize(a, kI32), -i64{kLocalBytes}), kLocalBytes);

@@ -8,13 +8,15 @@ namespace lockstep::targets::r600 {
 /// Only singles have instructions, and the `imm` of a Native operation is their Opcode.
 class Expansions final : public isel::GpuExpansions {
  public:
+  using GpuExpansions::GpuExpansions;
+
   ir::Value toGeneric(opt::Folder& f, ir::Value local) override;
   ir::Value isLocal(opt::Folder& f, ir::Value generic) override;
   ir::Value toLocal(opt::Folder& f, ir::Value low) override;
   bool flushes(const opt::Folder& /*f*/) const override { return true; }
 
  private:
-  ir::Value instruction(opt::Folder& f, const isel::lower::FloatOperation& operation) override;
+  ir::Value instruction(opt::Folder& f, const isel::FloatOperation& operation) override;
 };
 
 }  // namespace lockstep::targets::r600

@@ -1,5 +1,6 @@
 #include "targets/r600/target.h"
 
+#include "targets/r600/abi.h"
 #include "targets/r600/expansions.h"
 #include "targets/r600/object_format.h"
 #include "targets/r600/selector.h"
@@ -9,8 +10,8 @@ namespace {
 
 class Generator final : public isel::GpuGenerator {
  public:
-  Generator(const isel::Globals& globals, const opt::Traits& traits)
-      : GpuGenerator(globals, traits), selector_(globals, traits.layout) {}
+  Generator(const isel::Globals& globals, const isel::Target& target)
+      : GpuGenerator(globals, target), expansions_(target), selector_(globals, target.legality.layout) {}
 
   Expansions& expander() override { return expansions_; }
 
@@ -38,13 +39,12 @@ std::string_view nameOf(u16 opcode) {
 class Target final : public isel::Target {
  public:
   explicit Target(const TargetSpec& spec) {
-    traits.layout = spec.dataLayout();
-    traits.resultRegisters = kArgumentUnits;
-    traits.maxOffset = kMaxFetchOffset;
-    traits.stackAlignLog2 = floorLog2(kFrameAlignment);
-    traits.hasCalls = false;
-    traits.flushesSingles = true;
-    isel::setGpuTraits(traits);
+    legality.layout = spec.dataLayout();
+    abi = std::make_unique<Abi>();
+    legality.maxOffset = kMaxFetchOffset;
+    legality.stackAlignLog2 = floorLog2(kFrameAlignment);
+    environment.singleDenormals = isel::SingleDenormals::Flushed;
+    isel::describeGpu(*this);
 
     registers.classes = {{.units = isel::RegSet::range(0, kUnitCount) -
                                    isel::RegSet::range(kStoreIndex, kFirstArgument - kStoreIndex),
@@ -54,7 +54,7 @@ class Target final : public isel::Target {
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
-    return std::make_unique<Generator>(globals, traits);
+    return std::make_unique<Generator>(globals, *this);
   }
 };
 

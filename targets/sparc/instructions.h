@@ -1,6 +1,5 @@
 #pragma once
 
-#include "isel/risc/convention.h"
 #include "isel/risc/rows.h"
 
 namespace lockstep::targets::sparc {
@@ -45,37 +44,6 @@ enum Opcode : u8 {
 #include "targets/sparc/instructions.def"
 #undef ROW
 };
-
-// A leaf is selected as if it had no window of its own. The finisher gives it one if it turns out to need it.
-inline constexpr isel::risc::Convention kV8{.wordBytes = 4,
-                                            .argumentRegisters = kArgumentRegisters,
-                                            .resultRegisters = kArgumentRegisters,
-                                            .alignsPairs = false,
-                                            .stackPointer = kSp,
-                                            .firstWord = 68,
-                                            .asCaller = {kO0, kO0},
-                                            .asCallee = {kI0, kI0},
-                                            .asLeaf = {kO0, kO0},
-                                            .floats = isel::risc::Convention::Floats::None,
-                                            .inFloats = {kF0, kF0},
-                                            .floatResultUnits = 4,
-                                            .unitsInDouble = 2,
-                                            .returnsStructAddress = true,
-                                            .structAddressWord = 64};
-inline constexpr isel::risc::Convention kV9{.wordBytes = 8,
-                                            .argumentRegisters = kArgumentRegisters,
-                                            .resultRegisters = kArgumentRegisters,
-                                            .alignsPairs = false,
-                                            .stackPointer = kSp,
-                                            .firstWord = kStackBias + 128,
-                                            .asCaller = {kO0, kO0},
-                                            .asCallee = {kI0, kI0},
-                                            .asLeaf = {kO0, kO0},
-                                            .floats = isel::risc::Convention::Floats::ByPlace,
-                                            .inFloats = {kF0, kF0},
-                                            .floatResultUnits = 32,
-                                            .unitsInDouble = 2,
-                                            .stackBias = kStackBias};
 
 const isel::risc::InstructionSet& instructions(bool is64Bit);
 

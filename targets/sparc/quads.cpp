@@ -1,6 +1,5 @@
 #include "targets/sparc/quads.h"
 
-#include "isel/lower/float_operation.h"
 #include "jit/library/library.h"
 #include "jit/support/strings.h"
 
@@ -29,21 +28,22 @@ std::string_view routineFor(Op op, Type result) {
 }  // namespace
 
 /// Each fp128 goes by its address. One comes back through the first argument, which on V8 is an sret.
-Value QuadExpansions::take(opt::Folder& f, const isel::lower::FloatOperation& operation) {
-  const opt::Traits& traits = f.traits();
+Value QuadExpansions::expandFloatOnTarget(opt::Folder& f, const isel::FloatOperation& operation) {
+  const opt::Legality& legality = f.legality();
   const Type result = operation.type.element();
   const std::string_view name = routineFor(operation.op, result);
-  if (traits.linking == ir::Linking::InMemory || operation.from.element() != kQuad || name.empty())
-    return ir::kNoValue;
-  const bool is64Bit = traits.registerBits == 64;
+  if (!target().environment.usesSystemLinker() || operation.from.element() != kQuad || name.empty())
+    return RiscExpansions::expandFloatOnTarget(f, operation);
+  const bool is64Bit = legality.registerBits == 64;
   const Value routine =
-      f.global(library::maths(cat(is64Bit ? "_Qp_" : "_Q_", name), 64), traits.addressType());
+      f.global(library::maths(cat(is64Bit ? "_Qp_" : "_Q_", name), 64), legality.addressType());
 
   opt::Values lanes(operation.from.lanes());
   for (unsigned lane = 0; lane < lanes.size(); ++lane) {
     opt::Values list{routine};
     const auto addSlot = [&] {
-      return opt::Access{list.emplace_back(f.addSlot({16, traits.stackAlignLog2})), 0, traits.stackAlignLog2};
+      return opt::Access{list.emplace_back(f.addSlot({16, legality.stackAlignLog2})), 0,
+                         legality.stackAlignLog2};
     };
     const opt::Access returned = result == kQuad ? addSlot() : opt::Access{ir::kNoValue};
     for (const Value operand : operation.args) {

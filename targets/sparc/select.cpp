@@ -1,6 +1,7 @@
 // The condition codes are not allocated. They are set and used within one rule, or by neighbours, and nothing
 // that the allocator or the finisher puts in between changes them.
 #include "isel/risc/row_selector.h"
+#include "targets/sparc/abi.h"
 #include "targets/sparc/instructions.h"
 #include "targets/sparc/sparc.h"
 

@@ -1,6 +1,7 @@
 #include "targets/sparc/sparc.h"
 
 #include "isel/risc/expansions.h"
+#include "targets/sparc/abi.h"
 #include "targets/sparc/instructions.h"
 #include "targets/sparc/object_format.h"
 #include "targets/sparc/quads.h"
@@ -13,11 +14,9 @@ using namespace isel;
 class SparcGenerator : public Generator {
  public:
   SparcGenerator(const Target& target, const TargetSpec& spec)
-      : expansions_(spec.has(kSparc64) ? kV9 : kV8),
-        selector_(createSelector(spec)),
-        finisher_(createFinisher(target, spec)) {}
+      : expansions_(target), selector_(createSelector(spec)), finisher_(createFinisher(target, spec)) {}
 
-  opt::Expander& expander() override { return expansions_; }
+  isel::Expansions& expander() override { return expansions_; }
   void select(ir::Function& function, Folder& /*folder*/, MachineFunction& machine) override {
     selector_->run(function, machine);
   }
@@ -34,21 +33,20 @@ class SparcTarget : public Target {
   explicit SparcTarget(const TargetSpec& spec) : spec_(spec) {
     const bool is64Bit = spec.has(kSparc64);
     const unsigned integers = opt::kI32Class | (is64Bit ? opt::kI64Class : 0);
-    traits.layout = spec.dataLayout();
-    risc::setCommonTraits(traits, is64Bit ? kV9 : kV8, spec.linking);
-    traits.fitsResultRegisters = is64Bit ? risc::fitsResultRegisters<kV9> : risc::fitsResultRegisters<kV8>;
-    traits.quadAbi = is64Bit ? opt::QuadAbi::Doubles : opt::QuadAbi::Memory;
-    traits.minOffset = -4096;
-    traits.maxOffset = 4095;
-    if (isVersion9(spec)) traits.keep({Op::CmpXchg}, integers);
-    traits.keep({Op::SDiv, Op::UDiv}, is64Bit ? opt::kI64Class : opt::kI32Class);
-    traits.keep({Op::SAddOverflow, Op::SSubOverflow}, integers);
-    traits.keep({Op::AddCarry, Op::SubBorrow}, opt::kI32Class);
-    if (!is64Bit) traits.keep({Op::MulHiS, Op::MulHiU}, opt::kI32Class);
-    if (spec.has(kPopc)) traits.keep({Op::Ctpop}, integers);
-    if (spec.has(kVis3)) traits.keep({Op::Ctlz}, integers);
+    legality.layout = spec.dataLayout();
+    risc::describeRisc(*this, is64Bit ? kV9 : kV8, spec.linking);
+    abi = std::make_unique<sparc::Abi>(is64Bit ? kV9 : kV8);
+    legality.minOffset = -4096;
+    legality.maxOffset = 4095;
+    if (isVersion9(spec)) legality.keep({Op::CmpXchg}, integers);
+    legality.keep({Op::SDiv, Op::UDiv}, is64Bit ? opt::kI64Class : opt::kI32Class);
+    legality.keep({Op::SAddOverflow, Op::SSubOverflow}, integers);
+    legality.keep({Op::AddCarry, Op::SubBorrow}, opt::kI32Class);
+    if (!is64Bit) legality.keep({Op::MulHiS, Op::MulHiU}, opt::kI32Class);
+    if (spec.has(kPopc)) legality.keep({Op::Ctpop}, integers);
+    if (spec.has(kVis3)) legality.keep({Op::Ctlz}, integers);
     // Below a set bit of an i32, the undefined upper half does no harm.
-    if (spec.has(kVis3) && is64Bit) traits.keep({Op::Cttz}, opt::kI32Class);
+    if (spec.has(kVis3) && is64Bit) legality.keep({Op::Cttz}, opt::kI32Class);
 
     // The 32-bit ABI keeps %g5 for the system.
     const RegSet volatiles = RegSet::range(kG2, is64Bit ? 4 : 3) | RegSet::range(kO0, kArgumentRegisters);

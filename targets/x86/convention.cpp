@@ -2,89 +2,9 @@
 
 #include <algorithm>
 
-#include "jit/support/failure.h"
-#include "jit/support/strings.h"
-#include "targets/x86/processors.h"
-
 namespace lockstep::targets::x86 {
-namespace {
 
 using ir::Type;
-
-constexpr std::array kResultRegisters = {Rax, Rdx, Rcx};
-constexpr unsigned kExtendedResults = 2;
-constexpr unsigned kXmmBits = 128;
-constexpr unsigned kYmmBits = 256;
-
-/// A result of this type is returned in a vector register only if it gets one of the first so many.
-unsigned vectorResultsFor(Type type, ir::CallConv convention) {
-  if (type.isVector()) return 4;
-  return type.bits() == 16 || (type.bits() <= 64 && convention == ir::CallConv::Fast) ? 3 : 2;
-}
-
-/// As Abi::partOf, with registers of up to `widest` bits.
-Type partIn(Type vector, unsigned widest) {
-  const Type lane = vector.element();
-  const unsigned lanes = std::bit_ceil(vector.lanes());
-  const auto fillsRegister = [&](unsigned bits) {
-    return lanes * bits >= kXmmBits && lanes * bits <= widest;
-  };
-  if (lane == Type::floating(16) && lanes <= 8) return vector.withLanes(std::max(lanes, 2U));
-  if (lanes == 1 || lane.bits() > 64) return lane;
-  if (lane.bits() >= 8 && isPowerOfTwo(lane.bits())) {
-    if (lanes == vector.lanes()) return vector.withLanes(std::min(lanes, widest / lane.bits()));
-    return fillsRegister(lane.bits()) ? vector.withLanes(lanes) : lane;
-  }
-  // Lanes of an odd width grow until they fill a register.
-  for (unsigned bits = std::bit_ceil(std::max(lane.bits(), 8U)); lanes == vector.lanes() && bits <= 64;
-       bits *= 2) {
-    if (fillsRegister(bits)) return vector.withIntBits(bits);
-  }
-  return lane;
-}
-
-}  // namespace
-
-Convention::Convention(const TargetSpec& spec)
-    : hasAvx_(spec.has(kAvx2)), hasZmm_(spec.name == host().name && __builtin_cpu_supports("avx512f")) {}
-
-Type Convention::carrierOf(Type scalar) const {
-  return scalar.bits() == 16 ? ir::kF32 : Type::vector(ir::kI64, 2);
-}
-
-Type Convention::partOf(Type vector, const ir::Function& function) const {
-  // Most vectors travel alike on every processor, which spares reading the attributes.
-  if (const Type narrow = partIn(vector, kXmmBits); narrow == partIn(vector, 2 * kYmmBits)) return narrow;
-  const VectorRegisters registers = vectorRegistersOf(function.attrs, hasAvx_);
-  Type part = partIn(vector, registers.bits);
-  // AVX-512 has a rule of its own for a mask that fills a mask register.
-  if (vector == Type::vector(ir::kI1, 64))
-    part = registers.hasAvx512Bw ? Type::vector(ir::kI8, registers.bits / 8) : ir::kI1;
-  // LLVM happens not to widen these lanes.
-  if (vector == Type::vector(Type::integer(4), 64)) part = vector.element();
-  if (part.totalBits() > kYmmBits && part.isVector() && !hasZmm_)
-    unsupported(cat("passing ", ir::spell(vector), " in a zmm register, which this target lacks"));
-  return part;
-}
-
-bool Convention::placeResult(std::span<Type> parts, ir::CallConv convention) const {
-  u64 integers = 0;
-  unsigned vectors = 0;
-  unsigned extendeds = 0;
-  for (Type& part : parts) {
-    if (part.isInt() && !part.isVector()) {
-      integers += divideUp(part.bits(), 64);
-    } else if (part != kExtended && vectors < vectorResultsFor(part, convention)) {
-      ++vectors;
-    } else if (part == ir::kF32 || part == ir::kF64 || part == kExtended) {
-      part = kExtended;
-      ++extendeds;
-    } else {
-      return false;
-    }
-  }
-  return integers <= kResultRegisters.size() && extendeds <= kExtendedResults;
-}
 
 Location ArgumentPlacer::place(Type type, ir::Attributes attributes) {
   if (attributes.has(ir::kByVal))

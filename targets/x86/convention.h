@@ -1,30 +1,17 @@
 #pragma once
 
-#include "isel/lower/abi.h"
-#include "targets/targets.h"
+#include "jit/ir/inst.h"
 #include "targets/x86/instructions.h"
 
-/// The System V calling convention, with LLVM's answers where that has none.
+/// Where the System V calling convention puts each legal value, with LLVM's answers where that has none.
 namespace lockstep::targets::x86 {
 
 inline constexpr ir::Type kExtended = ir::Type::floating(80);
 inline constexpr std::array kArgumentRegisters = {Rdi, Rsi, Rdx, Rcx, R8, R9};
+inline constexpr std::array kResultRegisters = {Rax, Rdx, Rcx};
 inline constexpr unsigned kVectorArguments = 8;
 /// Where the vector registers start in a variadic function's save area.
 inline constexpr unsigned kSavedIntegerBytes = 8 * kArgumentRegisters.size();
-
-class Convention final : public isel::lower::Abi {
- public:
-  explicit Convention(const TargetSpec& spec);
-
-  ir::Type carrierOf(ir::Type scalar) const override;
-  ir::Type partOf(ir::Type vector, const ir::Function& function) const override;
-  bool placeResult(std::span<ir::Type> parts, ir::CallConv convention) const override;
-
- private:
-  bool hasAvx_;
-  bool hasZmm_;
-};
 
 /// Where a legal value travels.
 struct Location {

@@ -37,40 +37,15 @@ Value multiplyBytes(Folder& f, Value a, Value b) {
   return f.bitcast(f.bitOr(even, f.mul(upper, f.bitAnd(right, 0xff00))), f.typeOf(a));
 }
 
-/// SSE has no predicate for `one` or `ueq`.
-Value compareFloatVectors(Folder& f, Inst inst) {
-  const auto cond = static_cast<ir::FloatCond>(inst.aux);
-  if (cond != ir::FloatCond::One && cond != ir::FloatCond::Ueq) return f.keep(inst);
-  const auto with = [&](ir::FloatCond part) {
-    inst.aux = static_cast<u8>(part);
-    return f.keep(inst);
-  };
-  const Value equal = with(ir::FloatCond::Oeq);
-  const Value either = f.bitOr(equal, with(ir::FloatCond::Uno));
-  return cond == ir::FloatCond::Ueq ? either : f.bitNot(either);
-}
-
-/// A va_list holds the offsets of the next integer and vector register, the next stack argument, and where
-/// the registers were saved.
-Value nextArgument(Folder& f, const Inst& inst) {
-  const Type type = inst.type;
-  const bool isSse = type.isVector() || type.isFloat();
-  const u32 size = type.isVector() || type.bits() > 64 ? 16 : 8;
-  const opt::Access list{inst.args[0], 0, 3};
-  const Value stacked = f.load(ir::kI64, list.plus(8));
-  const Value slot = size == 16 ? f.bitAnd(f.add(stacked, 15), -16) : stacked;
-  if (type == kExtended) {
-    f.store(f.add(slot, size), list.plus(8));
-    return f.load(type, {slot, 0, 3});
+Value recastThroughMemory(Folder& f, const Inst& inst) {
+  const Inst source = f.def(inst.args[0]);
+  if (source.op == Op::WideConst && !inst.type.isVector()) {
+    const std::span<const u64> words = f.body().words(source);
+    return f.wideConstant(inst.type, std::array{words[0], words[1]});
   }
-  const Value offset = f.load(ir::kI32, list.plus(isSse ? 4 : 0));
-  const Value saved = f.load(ir::kI64, list.plus(16));
-  const u32 step = isSse ? 16 : size;
-  const u32 end = kSavedIntegerBytes + (isSse ? 16 * kVectorArguments : 0);
-  const Value inRegister = f.icmp(Cond::Ule, offset, end - step);
-  f.store(f.select(inRegister, f.add(offset, step), offset), list.plus(isSse ? 4 : 0));
-  f.store(f.select(inRegister, stacked, f.add(slot, size)), list.plus(8));
-  return f.load(type, {f.select(inRegister, f.add(saved, f.resize(offset, ir::kI64)), slot), 0, 3});
+  const opt::Access slot{f.addSlot({16, 4}), 0, 4};
+  f.store(inst.args[0], slot);
+  return f.load(inst.type, slot);
 }
 
 }  // namespace
@@ -110,25 +85,19 @@ Value Expansions::expandShift(Folder& f, const Inst& inst) const {
 }
 
 Value Expansions::expand(Folder& f, const Inst& inst) {
-  if (inst.op == Op::VaArg) {
-    const bool isPair = inst.type == Type::integer(128);
-    if (isPair || (f.traits().isLegal(inst.type) && inst.type.totalBits() <= 128))
-      return nextArgument(f, inst);
-  }
-  if (inst.type == kExtended || f.typeOf(inst.args[inst.op == Op::Store ? 1 : 0]) == kExtended) {
-    if (const Value made = expandExtended(f, inst); made != ir::kNoValue) return made;
-  }
-  if (inst.op == Op::SIToFP || inst.op == Op::FPToSI) {
-    const Type integer = inst.op == Op::SIToFP ? f.typeOf(inst.args[0]) : inst.type;
-    if (!integer.isVector() || integer.bits() == 32) return f.keep(inst);
+  const Type operand = f.typeOf(inst.args[inst.op == Op::Store ? 1 : 0]);
+  if (inst.type == kExtended || operand == kExtended) {
+    if (inst.op == Op::Load || inst.op == Op::Store) return f.keep(inst);
+    if (inst.op == Op::Bitcast && !inst.type.isVector() && !operand.isVector())
+      return recastThroughMemory(f, inst);
   }
   Value made = ir::kNoValue;
-  if (inst.type.isVector() && f.traits().isLegal(inst.type) && f.traits().isLegal(f.typeOf(inst.args[0]))) {
+  if (inst.type.isVector() && f.legality().isLegal(inst.type) &&
+      f.legality().isLegal(f.typeOf(inst.args[0]))) {
     const auto [a, b, unused] = inst.args;
     switch (inst.op) {
       case Op::Trunc: return truncate(f, inst);
       case Op::Mul: return inst.type.bits() == 8 ? multiplyBytes(f, a, b) : multiplyQuads(f, a, b);
-      case Op::FCmp: return compareFloatVectors(f, inst);
       case Op::ICmp: made = expandCompare(f, inst); break;
       case Op::Shl:
       case Op::LShr:

@@ -1,7 +1,8 @@
-// The floats that SSE lacks. x86_fp80 has the x87 unit, half is computed as float, and fp128 and the
-// conversions of 128-bit integers call the routines that clang's code calls. So all follow the rounding mode
-// and raise exceptions.
-#include "isel/lower/floats.h"
+// The float operations that SSE lacks. x86_fp80 has the x87 unit, half is computed as float, and fp128 and
+// the conversions of 128-bit integers call the routines that clang's code calls. So all follow the rounding
+// mode and raise exceptions.
+#include "isel/legalise/carriers.h"
+#include "isel/legalise/floats.h"
 #include "jit/library/library.h"
 #include "jit/support/strings.h"
 #include "targets/x86/convention.h"
@@ -15,8 +16,8 @@ using ir::Inst;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-using isel::lower::FloatOperation;
-using isel::lower::Floats;
+using isel::FloatOperation;
+using isel::Floats;
 using opt::Folder;
 
 constexpr Type kHalf = Type::floating(16);
@@ -46,10 +47,8 @@ std::string_view mathsName(Op op, u8 aux) {
 /// Calls `routine` for each lane. The operands all have the type `from`; both types are as the IR spells
 /// them.
 Value call(Folder& f, ir::GlobalId routine, Type result, Type from, std::array<Value, 3> operands) {
-  const auto lowered = [&](Type type) { return type.isFloat() ? Floats(f, type).type() : type; };
-  const auto carrier = [&](Type type) {
-    return lowered(type) != type ? f.traits().abi->carrierOf(type) : type;
-  };
+  const auto lowered = [&](Type type) { return f.legality().loweredNumber(type); };
+  const auto carrier = [&](Type type) { return isel::carrierOf(f, type).type; };
   const auto recast = [&](Value value, Type type) {
     if (f.typeOf(value) == type) return value;
     const Value bits = f.bitcast(value, Type::integer(f.typeOf(value).totalBits()));
@@ -72,7 +71,7 @@ Value call(Folder& f, ir::GlobalId routine, Type result, Type from, std::array<V
 
 Value convertFloat(Folder& f, Type to, Type from, Value a) {
   const bool extends = to.bits() > from.bits();
-  if (to.bits() + from.bits() == 16 + 32 && f.traits().keeps(Op::FPTrunc, ir::kI16))
+  if (to.bits() + from.bits() == 16 + 32 && f.legality().keeps(Op::FPTrunc, ir::kI16))
     return f.cast(extends ? Op::FPExt : Op::FPTrunc, Floats(f, to).type(), a);
   return call(f, library::libgcc(cat(extends ? "extend" : "trunc", modeOf(from), modeOf(to), '2')), to, from,
               {a});
@@ -150,21 +149,63 @@ Value compareQuads(Folder& f, const FloatOperation& operation, FloatCond cond) {
   }
 }
 
-Value recastThroughMemory(Folder& f, const Inst& inst) {
-  const Inst source = f.def(inst.args[0]);
-  if (source.op == Op::WideConst && !inst.type.isVector()) {
-    const std::span<const u64> words = f.body().words(source);
-    return f.wideConstant(inst.type, std::array{words[0], words[1]});
+/// SSE has no predicate for `one` or `ueq`.
+Value compareFloatVectors(Folder& f, Inst inst) {
+  const auto cond = static_cast<ir::FloatCond>(inst.aux);
+  if (cond != ir::FloatCond::One && cond != ir::FloatCond::Ueq) return f.keep(inst);
+  const auto with = [&](ir::FloatCond part) {
+    inst.aux = static_cast<u8>(part);
+    return f.keep(inst);
+  };
+  const Value equal = with(ir::FloatCond::Oeq);
+  const Value either = f.bitOr(equal, with(ir::FloatCond::Uno));
+  return cond == ir::FloatCond::Ueq ? either : f.bitNot(either);
+}
+
+/// For an instruction that makes or takes a scalar x86_fp80. kNoValue if it has no expansion here.
+Value expandExtended(Folder& f, const Inst& inst) {
+  const Value a = inst.args[0];
+  Floats floats(f, kExtended);
+  switch (inst.op) {
+    case Op::FRound:
+      if (static_cast<isel::Rounding>(inst.aux) == isel::Rounding::Current) return f.keep(inst);
+      return call(f, library::maths(mathsName(inst.op, inst.aux), kExtended.bits()), kExtended, kExtended,
+                  {a});
+    // Every 64-bit integer is exact in this format.
+    case Op::UIToFP: {
+      const Value wrapped = f.cast(Op::SIToFP, kExtended, a);
+      return f.binary(
+          Op::FAdd, wrapped,
+          f.select(f.icmp(ir::Cond::Slt, a, 0), floats.powerOfTwo(static_cast<int>(f.bitsOf(a))), 0));
+    }
+    case Op::FPToUI: {
+      const Value isLarge = floats.compare(FloatCond::Oge, a, floats.powerOfTwo(63));
+      const Value rest = f.binary(Op::FSub, a, f.select(isLarge, floats.powerOfTwo(63), 0));
+      const Value low = f.cast(Op::FPToSI, inst.type, rest);
+      return f.bitXor(low, f.shl(f.resize(isLarge, inst.type), 63));
+    }
+    default: return ir::kNoValue;
   }
-  const opt::Access slot{f.addSlot({16, 4}), 0, 4};
-  f.store(inst.args[0], slot);
-  return f.load(inst.type, slot);
+}
+
+/// For floats that have registers.
+Value expandInstruction(Folder& f, const Inst& inst) {
+  const Type operand = f.typeOf(inst.args[0]);
+  if (inst.op == Op::SIToFP || inst.op == Op::FPToSI) {
+    const Type integer = inst.op == Op::SIToFP ? operand : inst.type;
+    return !integer.isVector() || integer.bits() == 32 ? f.keep(inst) : ir::kNoValue;
+  }
+  if (inst.type == kExtended || operand == kExtended) return expandExtended(f, inst);
+  const bool comparesVectors =
+      inst.op == Op::FCmp && inst.type.isVector() && !isel::hasIllegalVector(f, inst);
+  return comparesVectors ? compareFloatVectors(f, inst) : ir::kNoValue;
 }
 
 }  // namespace
 
-Value Expansions::take(Folder& f, const FloatOperation& operation) {
+Value Expansions::expandFloatOnTarget(Folder& f, const FloatOperation& operation) {
   if (operation.op == Op::Intrinsic) return ir::kNoValue;
+  if (operation.hasInstructionForm(f.legality())) return expandInstruction(f, operation.asInstruction());
   if (operation.type.element() == kHalf || operation.from.element() == kHalf)
     return computeWithHalves(f, operation);
   switch (operation.op) {
@@ -182,38 +223,9 @@ Value Expansions::take(Folder& f, const FloatOperation& operation) {
       return call(f, library::libgcc(cat(spelling(operation.op).substr(1), "tf3")), operation.type,
                   operation.from, operation.args);
     default:
+      if (operation.type.element() != kQuad) return ir::kNoValue;
       return call(f, library::maths(mathsName(operation.op, operation.aux), kQuad.bits()), operation.type,
                   operation.from, operation.args);
-  }
-}
-
-/// For an instruction that makes or takes a scalar x86_fp80. kNoValue if it has no expansion here.
-Value Expansions::expandExtended(Folder& f, const Inst& inst) {
-  const Value a = inst.args[0];
-  Floats floats(f, kExtended);
-  switch (inst.op) {
-    case Op::Load:
-    case Op::Store: return f.keep(inst);
-    case Op::Bitcast:
-      return inst.type.isVector() || f.typeOf(a).isVector() ? ir::kNoValue : recastThroughMemory(f, inst);
-    case Op::FRound:
-      if (static_cast<isel::lower::Rounding>(inst.aux) == isel::lower::Rounding::Current) return f.keep(inst);
-      return call(f, library::maths(mathsName(inst.op, inst.aux), kExtended.bits()), kExtended, kExtended,
-                  {a});
-    // Every 64-bit integer is exact in this format.
-    case Op::UIToFP: {
-      const Value wrapped = f.cast(Op::SIToFP, kExtended, a);
-      return f.binary(
-          Op::FAdd, wrapped,
-          f.select(f.icmp(ir::Cond::Slt, a, 0), floats.powerOfTwo(static_cast<int>(f.bitsOf(a))), 0));
-    }
-    case Op::FPToUI: {
-      const Value isLarge = floats.compare(FloatCond::Oge, a, floats.powerOfTwo(63));
-      const Value rest = f.binary(Op::FSub, a, f.select(isLarge, floats.powerOfTwo(63), 0));
-      const Value low = f.cast(Op::FPToSI, inst.type, rest);
-      return f.bitXor(low, f.shl(f.resize(isLarge, inst.type), 63));
-    }
-    default: return ir::kNoValue;
   }
 }
 

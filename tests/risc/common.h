@@ -27,8 +27,8 @@ inline ir::Module readText(const std::string& text) {
 }
 
 inline isel::Image compileText(const std::string& text, const targets::TargetSpec& spec) {
-  isel::Image image = isel::compile(readText(text), **targets::createBackend(spec),
-                                    {.assembly = true, .checkAllocation = true});
+  isel::Image image =
+      isel::compile(readText(text), **targets::createBackend(spec), {.assembly = true, .verify = true});
   for (const isel::Refusal& refusal : image.refusals) ADD_FAILURE() << refusal.describe().cause;
   return image;
 }

@@ -117,7 +117,7 @@ Result<std::unique_ptr<sim::Launcher>> OpenClBuild::compile(const Result<std::st
   Result<ir::Module> module = text::readModule(*text, stem_ + ".ll");
   if (!module) return module.error();
   if (addsMarks) sim::wave::check::addMarks(*module, gpu_.dataLayout(), *text);
-  isel::CompileOptions options{.checkAllocation = true};
+  isel::CompileOptions options{.verify = true};
   for (const ir::Function& function : module->functions) {
     if (function.callConv == ir::CallConv::Kernel) options.roots.push_back(function.global);
   }

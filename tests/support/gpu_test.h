@@ -34,8 +34,7 @@ class GpuTest : public testing::TestWithParam<const char*> {
   }
 
   isel::Image compile(const std::string& text) const {
-    isel::Image image =
-        isel::compile(read(text).module, *backend_, {.assembly = true, .checkAllocation = true});
+    isel::Image image = isel::compile(read(text).module, *backend_, {.assembly = true, .verify = true});
     for (const isel::Refusal& refusal : image.refusals)
       ADD_FAILURE() << refusal.name << ": " << refusal.error.cause;
     return image;
@@ -47,7 +46,7 @@ class GpuTest : public testing::TestWithParam<const char*> {
     compare::CheckOptions options{.targets = {&spec_}, .inputCount = inputs};
     options.toolchain.compile = [&](const ir::Module& module, const targets::TargetSpec&,
                                     const sim::Roots& roots) {
-      isel::CompileOptions checked{.checkAllocation = true, .roots = roots.given};
+      isel::CompileOptions checked{.verify = true, .roots = roots.given};
       checked.roots.insert(checked.roots.end(), roots.thunks.begin(), roots.thunks.end());
       return isel::compile(module, *backend_, checked);
     };

@@ -99,20 +99,20 @@ void addCharacterClasses(std::string& text, bool bigEndian) {
     addLookUp(text, name, name, "i32", "%r = freeze i32 %entry");
 }
 
-std::string libraryText(const opt::Traits& traits) {
+std::string libraryText(const opt::Legality& legality) {
   std::string text = cat(kRoutines, "declare void @llvm.va_start(ptr)\ndeclare void @", kHostSymbol, "()\n");
   append(text, "define ptr @guest.__errno_location() {\nret ", pointerTo(kErrno), "\n}\n");
   append(text, "@guest.__dso_handle = constant i8 0\n");
   constexpr std::string_view kStreamNames[] = {"stdin", "stdout", "stderr"};
   for (std::size_t i = 0; i < std::size(kStreamNames); ++i)
     append(text, "@guest.", kStreamNames[i], " = global ", pointerTo(kStreams + i * kStreamBytes), '\n');
-  addCharacterClasses(text, traits.layout.bigEndian());
+  addCharacterClasses(text, legality.layout.bigEndian());
   for (std::size_t i = 0; i < hostFunctions().size(); ++i) addRequester(text, hostFunctions()[i], i);
 
   std::string sized;
   std::string_view rest = text;
   for (std::size_t at = 0; (at = rest.find("iW")) != std::string_view::npos; rest.remove_prefix(at + 2))
-    append(sized, rest.substr(0, at), 'i', traits.registerBits);
+    append(sized, rest.substr(0, at), 'i', legality.registerBits);
   return sized += rest;
 }
 
@@ -143,7 +143,7 @@ void appendImage(isel::Image& image, const isel::Image& other) {
 }  // namespace
 
 Library::Library(const targets::TargetSpec& target) : target_(orThrow(targets::createBackend(target))) {
-  Result<ir::Module> module = text::readModule(libraryText(target_->traits), "<guest library>");
+  Result<ir::Module> module = text::readModule(libraryText(target_->legality), "<guest library>");
   if (!module) internalError(module.error().toString());
   module_ = *std::move(module);
 }

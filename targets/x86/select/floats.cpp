@@ -1,4 +1,4 @@
-#include "isel/lower/floats.h"
+#include "isel/legalise/float_operation.h"
 #include "targets/x86/select/selector.h"
 
 namespace lockstep::targets::x86 {
@@ -11,9 +11,9 @@ constexpr int kCurrentRounding = 4;
 constexpr int kQuietRounding = 8;
 
 int roundingControl(const Inst& round) {
-  const auto mode = static_cast<isel::lower::Rounding>(round.aux);
-  if (mode == isel::lower::Rounding::Current) return kCurrentRounding;
-  return kQuietRounding | (mode == isel::lower::Rounding::CurrentQuietly ? kCurrentRounding : round.aux);
+  const auto mode = static_cast<isel::Rounding>(round.aux);
+  if (mode == isel::Rounding::Current) return kCurrentRounding;
+  return kQuietRounding | (mode == isel::Rounding::CurrentQuietly ? kCurrentRounding : round.aux);
 }
 
 FloatCond condOf(const Inst& compare) { return static_cast<FloatCond>(compare.aux); }

@@ -1,9 +1,9 @@
 #include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "targets/llc_names.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/compile/emit.h"
 #include "tools/cli/io.h"
-#include "tools/cli/commands.h"
 
 namespace lockstep::cli {
 namespace {
@@ -45,7 +45,7 @@ int llc(const LlcArguments& arguments) {
   return emit(module, target,
               {.assembly = arguments.fileType == "asm",
                .showEncoding = arguments.showEncoding,
-               .checkAllocation = arguments.verify},
+               .verify = arguments.verify},
               output);
 }
 

@@ -1,7 +1,8 @@
-// Stack protectors: a guard word above the variables, which must be unchanged when the function leaves.
+#include "isel/lower/stack_protector.h"
+
 #include <algorithm>
 
-#include "isel/lower/lowering.h"
+#include "isel/legalise/library_calls.h"
 #include "jit/ir/attributes.h"
 #include "jit/ir/intrinsics.h"
 #include "jit/library/library.h"
@@ -14,7 +15,6 @@ namespace {
 using ir::Attr;
 
 constexpr u64 kDefaultBufferSize = 8;
-constexpr u64 kGuardInControlBlock = 0x28;
 /// Each of these bytes ends some string function, so an overrun by one cannot write the value back.
 constexpr i64 kTerminators = 0x000aff0d;
 
@@ -51,55 +51,56 @@ bool needsProtector(const ir::Module& module, const ir::Function& function) {
   });
 }
 
+/// A volatile access to one word.
+Access wordAt(const Folder& f, Value address) {
+  return {address, 0, static_cast<u8>(floorLog2(f.bitsOf(address) / 8)), 0, ir::kVolatile};
+}
+
+Value loadGuardValue(Context& c) {
+  Folder& f = c.folder();
+  const Type word = f.legality().addressType();
+  if (c.environment.stackGuard == StackGuard::Constant) return f.constant(word, kTerminators);
+  if (!c.module.flag("stack-protector-guard-symbol").empty())
+    unsupported("a stack protector with its own symbol");
+  if (c.environment.stackGuard == StackGuard::Variable ||
+      c.module.flag("stack-protector-guard") == "global") {
+    const Value guard = f.keep({.op = Op::Global,
+                                .flags = ir::kExternal,
+                                .type = word,
+                                .imm = library::support("__stack_chk_guard")});
+    return f.load(word, wordAt(f, guard));
+  }
+  Access guard = c.abi.stackGuardOf(f, c.module);
+  guard.flags = ir::kVolatile;
+  return f.load(word, guard);
+}
+
 }  // namespace
 
-Value Lowering::loadStackGuard() {
-  const Traits& traits = f_.traits();
-  const Type word = traits.addressType();
-  const u8 alignLog2 = floorLog2(word.bits() / 8);
-  if (traits.stackGuard == StackGuard::Constant) return f_.constant(word, kTerminators);
-  if (!module_.flag("stack-protector-guard-symbol").empty())
-    unsupported("a stack protector with its own symbol");
-  if (traits.stackGuard == StackGuard::Variable || module_.flag("stack-protector-guard") == "global") {
-    const Value guard = f_.keep({.op = Op::Global,
-                                 .flags = ir::kExternal,
-                                 .type = word,
-                                 .imm = library::support("__stack_chk_guard")});
-    return f_.load(word, {guard, 0, alignLog2, 0, ir::kVolatile});
-  }
-  const u8 segment = module_.flag("stack-protector-guard-reg") == "gs" ? ir::kGsSpace : ir::kFsSpace;
-  const u64 offset = ir::numberIn(module_.flag("stack-protector-guard-offset"), kGuardInControlBlock);
-  return f_.load(word, {f_.constant(word, offset), 0, alignLog2, segment, ir::kVolatile});
+Value addStackGuard(Context& c) {
+  if (c.environment.stackGuard == StackGuard::None || !needsProtector(c.module, c.source()))
+    return ir::kNoValue;
+  Folder& f = c.folder();
+  const u64 bytes = f.legality().addressType().bits() / 8;
+  const Value slot =
+      f.addSlot({.size = bytes, .alignLog2 = static_cast<u8>(floorLog2(bytes)), .isGuard = true});
+  f.store(loadGuardValue(c), wordAt(f, slot));
+  return slot;
 }
 
-void Lowering::prepareFrame() {
-  guardSlot_ = ir::kNoValue;
-  // Nothing follows the frames of a guest that Lockstep runs itself.
-  if (!f_.traits().hasUnwinding && f_.traits().linking == ir::Linking::InMemory)
-    f_.function().attrs.remove(Attr::FramePointer);
-  if (f_.traits().stackGuard == StackGuard::None || !needsProtector(module_, source())) return;
-  const u64 bytes = f_.traits().addressType().bits() / 8;
-  const u8 alignLog2 = floorLog2(bytes);
-  guardSlot_ = f_.addSlot({.size = bytes, .alignLog2 = alignLog2, .isGuard = true});
-  f_.store(loadStackGuard(), {guardSlot_, 0, alignLog2, 0, ir::kVolatile});
-}
-
-void Lowering::checkStackGuard() {
-  // After a musttail call, the frame has been checked and is gone.
-  if (guardSlot_ == ir::kNoValue || tailResults_) return;
-  const Type word = f_.traits().addressType();
-  const Value kept =
-      f_.load(word, {guardSlot_, 0, static_cast<u8>(floorLog2(word.bits() / 8)), 0, ir::kVolatile});
-  const Value isChanged = f_.icmp(Cond::Ne, kept, loadStackGuard());
-  ir::Builder& builder = f_.builder();
+void checkStackGuard(Context& c, Value slot) {
+  Folder& f = c.folder();
+  const Value kept = f.load(f.typeOf(slot), wordAt(f, slot));
+  const Value isChanged = f.icmp(Cond::Ne, kept, loadGuardValue(c));
+  ir::Builder& builder = f.builder();
   const BlockId changed = builder.addBlock();
   const BlockId intact = builder.addBlock();
   builder.condBr(isChanged, changed, intact, ir::Likely::False);
   builder.setBlock(changed);
-  if (f_.traits().stackGuard == StackGuard::Constant) {
-    f_.keep({.op = Op::Trap});
+  if (c.environment.stackGuard == StackGuard::Constant) {
+    f.keep({.op = Op::Trap});
   } else {
-    f_.callRoutine(library::support("__stack_chk_fail"), ir::kVoid, {});
+    callRoutine(f, library::support("__stack_chk_fail"), ir::kVoid, {});
   }
   builder.unreachable();
   builder.setBlock(intact);
