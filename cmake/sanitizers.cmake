@@ -10,10 +10,10 @@ add_link_options(${sanitizers} -fsanitize-link-c++-runtime -lstdc++)
 set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 
 # Only the parsers and the wave interpreter tell libFuzzer where they went, since that slows them.
-lockstep_sources(parsers jit/text jit/ir sim/objects)
+lockstep_sources(parsers jit/text jit/ir sim/objects targets/gcn/isa)
 list(APPEND parsers sim/values/array_files.cpp sim/values/floats.cpp sim/compare/run_lines.cpp
-     sim/values/parser.cpp sim/toolchains/llc/linking.cpp targets/gcn/encoding.cpp targets/gcn/instruction.cpp
-     targets/gcn/syntax.cpp targets/r600/encoding.cpp targets/r600/syntax.cpp)
+     sim/values/parser.cpp sim/toolchains/llc/linking.cpp
+     targets/r600/encoding.cpp targets/r600/syntax.cpp)
 lockstep_sources(interpreter sim/wave)
 function(lockstep_guide_fuzzer)
   set_property(SOURCE ${parsers} ${interpreter} DIRECTORY . sim APPEND PROPERTY COMPILE_OPTIONS

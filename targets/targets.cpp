@@ -5,6 +5,8 @@
 
 #include "jit/ir/kernel_abi.h"
 #include "jit/support/strings.h"
+#include "targets/gcn/isa/instruction_sets.h"
+#include "targets/r600/instruction.h"
 
 namespace lockstep::targets {
 namespace {
@@ -65,6 +67,16 @@ constexpr Architecture kR600{.family = Family::R600,
 constexpr u32 kLevel3 = kAvx2 | kBmi | kPopcnt | kFma;
 constexpr u8 kLanes = ir::kWaveLanes;
 
+/// Completes a row with its instruction set, and the features that follow from that.
+constexpr TargetSpec withIsa(GcnIsa isa, TargetSpec spec) {
+  const gcn::InstructionSet& set = gcn::describe(isa);
+  spec.gcnIsa = isa;
+  if (set.has(gcn::Opcode::flat_load_dword)) spec.features |= kFlatMemory;
+  if (set.has(gcn::Opcode::v_add_u16)) spec.features |= kHalfWords;
+  if (set.has(gcn::Opcode::v_rsq_clamp_f32)) spec.features |= kClampedRoot;
+  return spec;
+}
+
 // clang-format off
 constexpr TargetSpec kTargets[] = {
   {kX86, "x86-64+sse4.1", "x86-64 with SSE up to 4.1", 0, "x86-64", "+sse4.1"},
@@ -79,14 +91,14 @@ constexpr TargetSpec kTargets[] = {
   {kMipsel, "mipsel+dsp", "MIPS32r2 with DSP r1, little-endian", kDsp, "mips32r2", "+noabicalls,+dsp", "qemu-mipsel -cpu 74Kf"},
   {kMipsel, "mipsel+dspr2", "MIPS32r2 with DSP r2, little-endian", kDsp | kDspR2, "mips32r2", "+noabicalls,+dspr2", "qemu-mipsel -cpu 74Kf"},
   {kMips, "mips+dspr2", "MIPS32r2 with DSP r2, big-endian", kDsp | kDspR2, "mips32r2", "+noabicalls,+dspr2", "qemu-mips -cpu 74Kf"},
-  {kGcn, "tahiti", "AMD GCN 1 (gfx600)", kClampedRoot, "tahiti", "", "", 1,
-   {"gfx600", "tahiti SI", 0x20, 6, 0, 0, kLanes, 32, 32 << 10}},
-  {kGcn, "hawaii", "AMD GCN 2 (gfx701)", kClampedRoot | kFlatMemory, "hawaii", "", "", 2,
-   {"gfx701", "hawaii", 0x23, 7, 0, 1, kLanes, 32, 64 << 10}},
-  {kGcn, "tonga", "AMD GCN 3 (gfx802)", kFlatMemory | kHalfWords, "tonga", "", "", 3,
-   {"gfx802", "tonga iceland", 0x29, 8, 0, 2, kLanes, 32, 64 << 10}},
-  {kR600, "redwood", "AMD R600 family, Evergreen", kClampedRoot, "redwood", "", "", 0,
-   {"redwood", "", 0x0b, 0, 0, 0, kLanes, 16, 32 << 10}},
+  withIsa(GcnIsa::Gfx6, {kGcn, "tahiti", "AMD GCN 1 (gfx600)", 0, "tahiti", "", "",
+   {"gfx600", "tahiti SI", 0x20, 6, 0, 0, kLanes, 32, 32 << 10}}),
+  withIsa(GcnIsa::Gfx7, {kGcn, "hawaii", "AMD GCN 2 (gfx701)", 0, "hawaii", "", "",
+   {"gfx701", "hawaii", 0x23, 7, 0, 1, kLanes, 32, 64 << 10}}),
+  withIsa(GcnIsa::Gfx8, {kGcn, "tonga", "AMD GCN 3 (gfx802)", 0, "tonga", "", "",
+   {"gfx802", "tonga iceland", 0x29, 8, 0, 2, kLanes, 32, 64 << 10}}),
+  {kR600, "redwood", "AMD R600 family, Evergreen", kClampedRoot, "redwood", "", "",
+   {"redwood", "", 0x0b, 0, 0, 0, kLanes, 16, r600::kLocalBytes}},
 };
 // clang-format on
 

@@ -15,6 +15,9 @@ enum class Family : u8 { X86, Sparc, Mips, Gcn, R600 };
 /// Where the code runs.
 enum class Engine : u8 { Native, Emulator, Wave };
 
+/// The instruction sets of Family::Gcn, each described in targets/gcn/isa. They have no order.
+enum class GcnIsa : u8 { None, Gfx6, Gfx7, Gfx8 };
+
 enum Feature : u32 {
   kAvx2 = 1 << 0,
   kBmi = 1 << 1,  ///< BMI, BMI2, LZCNT and MOVBE.
@@ -25,6 +28,7 @@ enum Feature : u32 {
   kVis3 = 1 << 6,
   kDsp = 1 << 7,
   kDspR2 = 1 << 8,
+  // For Family::Gcn, these three are derived from the instruction set.
   kFlatMemory = 1 << 9,    ///< Instructions that take a generic address.
   kHalfWords = 1 << 10,    ///< 16-bit arithmetic, with SDWA and DPP.
   kClampedRoot = 1 << 11,  ///< A reciprocal root that clamps its result.
@@ -81,8 +85,8 @@ struct TargetSpec : Architecture {
   std::string_view llcProcessor;  ///< Its `-mcpu`
   std::string_view llcFeatures;   ///< and its `-mattr`.
   std::string_view qemu;          ///< The program that runs a guest, with its flags.
-  u8 generation = 0;              ///< Of GCN: 1, 2 or 3.
   GpuFacts gpu;
+  GcnIsa gcnIsa = GcnIsa::None;
   /// False if it has something that the back end does not allow for, such as replayed loads or narrow waves.
   bool hasBackEnd = true;
   ir::Linking linking = ir::Linking::InMemory;

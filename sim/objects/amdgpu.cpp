@@ -79,18 +79,19 @@ void addKernel(isel::Image& image, isel::Symbol& symbol, KernelInfo kernel) {
 }
 
 /// The descriptors of both ABIs have these fields in the same places.
-KernelInfo describedKernel(const Record& record, KernelInfo::Abi abi, u8 generation) {
+KernelInfo describedKernel(const Record& record, KernelInfo::Abi abi,
+                           const targets::gcn::InstructionSet& isa) {
   KernelInfo kernel{
       .config = {{KernelConfig::kResources1, record.at(48)}, {KernelConfig::kResources2, record.at(52)}},
       .abi = abi};
-  const KernelConfig config = KernelConfig::unpack(kernel.config, generation);
+  const KernelConfig config = KernelConfig::unpack(kernel.config, isa);
   kernel.scalarRegisters = config.sgprs;
   kernel.vectorRegisters = config.vgprs;
   kernel.userRegisters = record.at(56) & 127;
   return kernel;
 }
 
-void readHsaKernels(Object& object, u8 generation) {
+void readHsaKernels(Object& object, const targets::gcn::InstructionSet& isa) {
   const unsigned version = object.abiVersion + 2;
   if (version < 4 || version > 6)
     badInput("it is a code object of version ", version, "; Lockstep reads 4 to 6");
@@ -105,7 +106,7 @@ void readHsaKernels(Object& object, u8 generation) {
     const auto code = name.ends_with(".kd") ? symbols.find(name.substr(0, name.size() - 3)) : symbols.end();
     if (code == symbols.end()) continue;
     const Record record(image, image.symbols[index], kDescriptorBytes);
-    KernelInfo kernel = describedKernel(record, KernelInfo::Abi::Hsa, generation);
+    KernelInfo kernel = describedKernel(record, KernelInfo::Abi::Hsa, isa);
     kernel.localBytes = record.at(0);
     kernel.privateBytes = record.at(4);
     kernel.argumentBytes = record.at(8);
@@ -118,13 +119,13 @@ void readHsaKernels(Object& object, u8 generation) {
   }
 }
 
-void readMesaKernels(Object& object, u8 generation) {
+void readMesaKernels(Object& object, const targets::gcn::InstructionSet& isa) {
   isel::Image& image = object.image;
   for (std::size_t i = 0; i < image.symbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
     isel::Symbol& symbol = image.symbols[i];
     const Record record(image, symbol, kMesaHeaderBytes);
-    KernelInfo kernel = describedKernel(record, KernelInfo::Abi::Mesa, generation);
+    KernelInfo kernel = describedKernel(record, KernelInfo::Abi::Mesa, isa);
     kernel.hasDynamicStack = (record.at(56) >> 20 & 1) != 0;
     kernel.privateBytes = record.at(60);
     kernel.localBytes = record.at(64);
@@ -152,7 +153,9 @@ std::vector<KernelInfo> readConfigurations(const Object& object, const targets::
     if (address == targets::r600::kFrameBytesRegister) kernels.back().privateBytes = value;
   }
   for (KernelInfo& kernel : kernels) {
-    if (isGcn) kernel.localBytes = KernelConfig::unpack(kernel.config, target.generation).localBytes;
+    if (isGcn)
+      kernel.localBytes =
+          KernelConfig::unpack(kernel.config, targets::gcn::instructionSetOf(target)).localBytes;
   }
   return kernels;
 }
@@ -226,9 +229,9 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
     const targets::TargetSpec* target = chooseTarget(object, wanted);
     const auto variables = keepsLines ? readLines(bytes, object) : std::vector<FunctionVariables>();
     if (target->hasCodeObjects && object.osAbi == kHsaAbi) {
-      readHsaKernels(object, target->generation);
+      readHsaKernels(object, targets::gcn::instructionSetOf(*target));
     } else if (target->hasCodeObjects && object.osAbi == kMesaAbi) {
-      readMesaKernels(object, target->generation);
+      readMesaKernels(object, targets::gcn::instructionSetOf(*target));
     } else {
       readBareKernels(object, *target);
     }

@@ -13,7 +13,7 @@ class Wave;
 /// What a wave runs in one step: an instruction, or on R600 also a whole bundle.
 struct ListedStep {
   enum class Kind : u8 { Plain, Access, Barrier, Call, Return, Clause };
-  /// llc turns a short `if` on R600 into bundles that set a predicate, and then obey it.
+  /// llc turns a short `if` on R600 into bundles that set a predicate, and bundles that run under it.
   enum class Predicate : u8 { Unused, Set, WhereZero, WhereOne };
 
   struct Part {
@@ -22,7 +22,7 @@ struct ListedStep {
   };
 
   u64 address() const { return parts[0].address; }
-  /// Those for which a wave that stands here runs it.
+  /// The lanes that run this step, in a wave that is about to.
   u64 lanesIn(Wave& wave) const;
 
   std::vector<Part> parts;  ///< One for each slot of a bundle, with its literals written in.
@@ -32,9 +32,5 @@ struct ListedStep {
   u8 leader = 0;  ///< The part that gives a bundle its kind.
   Predicate predicate = Predicate::Unused;
 };
-
-/// These disassemble a function whose `bytes` lie at `address`. The steps come by address.
-std::vector<ListedStep> listGcn(std::span<const u8> bytes, u64 address, u8 generation);
-std::vector<ListedStep> listR600(std::span<const u8> bytes, u64 address);
 
 }  // namespace lockstep::sim::wave

@@ -72,34 +72,34 @@ void scatter(const Part& __restrict part, const Row* __restrict from) {
 }
 
 template <class T>
-T updated(Update update, T old, T first, T second) {
+T updated(AtomicOp update, T old, T first, T second) {
   using Signed = std::make_signed_t<T>;
   using Float = std::conditional_t<sizeof(T) == 8, double, float>;
   switch (update) {
-    case Update::Swap: return first;
-    case Update::CompareSwap: return old == second ? first : old;
-    case Update::Add: return old + first;
-    case Update::Sub: return old - first;
-    case Update::ReverseSub: return first - old;
-    case Update::SMin: return std::min<Signed>(old, first);
-    case Update::UMin: return std::min(old, first);
-    case Update::SMax: return std::max<Signed>(old, first);
-    case Update::UMax: return std::max(old, first);
-    case Update::And: return old & first;
-    case Update::Or: return old | first;
-    case Update::Xor: return old ^ first;
-    case Update::Inc: return old >= first ? 0 : old + 1;
-    case Update::Dec: return old == 0 || old > first ? first : old - 1;
-    case Update::MaskOr: return (old & ~second) | first;
-    case Update::FloatAdd: return bitsOf(fromBits<Float>(old) + fromBits<Float>(first));
-    case Update::FloatMin: return bitsOf(extreme<false>(fromBits<Float>(old), fromBits<Float>(first)));
-    case Update::FloatMax: return bitsOf(extreme<true>(fromBits<Float>(old), fromBits<Float>(first)));
+    case AtomicOp::Swap: return first;
+    case AtomicOp::CompareSwap: return old == second ? first : old;
+    case AtomicOp::Add: return old + first;
+    case AtomicOp::Sub: return old - first;
+    case AtomicOp::ReverseSub: return first - old;
+    case AtomicOp::SMin: return std::min<Signed>(old, first);
+    case AtomicOp::UMin: return std::min(old, first);
+    case AtomicOp::SMax: return std::max<Signed>(old, first);
+    case AtomicOp::UMax: return std::max(old, first);
+    case AtomicOp::And: return old & first;
+    case AtomicOp::Or: return old | first;
+    case AtomicOp::Xor: return old ^ first;
+    case AtomicOp::Inc: return old >= first ? 0 : old + 1;
+    case AtomicOp::Dec: return old == 0 || old > first ? first : old - 1;
+    case AtomicOp::MaskOr: return (old & ~second) | first;
+    case AtomicOp::FloatAdd: return bitsOf(fromBits<Float>(old) + fromBits<Float>(first));
+    case AtomicOp::FloatMin: return bitsOf(extreme<false>(fromBits<Float>(old), fromBits<Float>(first)));
+    case AtomicOp::FloatMax: return bitsOf(extreme<true>(fromBits<Float>(old), fromBits<Float>(first)));
   }
   return old;
 }
 
 template <class T>
-void updateLanes(const Part& part, bool isShared, Update update, const Row* first, const Row* second,
+void updateLanes(const Part& part, bool isShared, AtomicOp update, const Row* first, const Row* second,
                  Row* results) {
   forEachLane(part.lanes, [&](unsigned lane) {
     const auto valueOf = [&](const Row* rows) -> T {
@@ -184,7 +184,8 @@ void Port::store(const Access& access, const Row* from) const {
   });
 }
 
-void Port::update(const Access& access, Update update, const Row* first, const Row* second, Row* old) const {
+void Port::update(const Access& access, AtomicOp update, const Row* first, const Row* second,
+                  Row* old) const {
   const auto run = access.bytes == 1   ? updateLanes<u8>
                    : access.bytes == 4 ? updateLanes<u32>
                                        : updateLanes<u64>;

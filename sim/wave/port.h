@@ -2,6 +2,7 @@
 
 #include "sim/wave/lanes.h"
 #include "sim/wave/memory.h"
+#include "targets/gpu_semantics.h"
 
 namespace lockstep::sim::wave {
 
@@ -17,26 +18,7 @@ struct Access {
   bool isInterleaved = false;  ///< In private memory where the lanes take turns by words.
 };
 
-enum class Update : u8 {
-  Swap,
-  CompareSwap,  ///< If the old value is the second operand.
-  Add,
-  Sub,
-  ReverseSub,
-  SMin,
-  UMin,
-  SMax,
-  UMax,
-  And,
-  Or,
-  Xor,
-  Inc,  ///< These two wrap at the operand.
-  Dec,
-  MaskOr,  ///< Clears the second operand's bits, and sets the first's.
-  FloatAdd,
-  FloatMin,
-  FloatMax,
-};
+using targets::AtomicOp;
 
 /// Is told of each access before it is checked and made.
 class Observer {
@@ -51,7 +33,7 @@ class Observer {
 struct Intent {
   Use use = Use::Read;
   const Row* data = nullptr;  ///< What is stored, or an atomic's first operand.
-  Update update = Update::Swap;
+  AtomicOp update = AtomicOp::Swap;
   bool isSigned = false;
 };
 
@@ -85,7 +67,7 @@ class Port {
   /// Where lanes meet, the highest wins.
   void store(const Access& access, const Row* from) const;
   /// Runs lane by lane, lowest first. `old` may be null, and so may `second` if it is not used.
-  void update(const Access& access, Update update, const Row* first, const Row* second, Row* old) const;
+  void update(const Access& access, AtomicOp update, const Row* first, const Row* second, Row* old) const;
   void loadUniform(u64 address, std::span<u32> to) const;
 
  private:

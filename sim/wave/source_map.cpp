@@ -36,10 +36,7 @@ std::vector<std::string> linesIn(std::istream&& text) {
 }  // namespace
 
 SourceMap::SourceMap(WaveMachine& machine, const isel::Image& image, std::string folder)
-    : folder_(std::move(folder)),
-      generation_(machine.target().family == targets::Family::Gcn ? machine.target().generation : 0),
-      lines_(image.lines),
-      files_(image.sourceFiles) {
+    : folder_(std::move(folder)), family_(machine.family()), lines_(image.lines), files_(image.sourceFiles) {
   std::ranges::transform(files_, files_.begin(), shortened);
   const u64 textSize = image[isel::SectionId::Text].size;
   std::map<u64, Function> byAddress;
@@ -72,8 +69,7 @@ std::span<const ListedStep> SourceMap::stepsOf(const Function& function) const {
   if (isNew) {
     const std::span<const u8> bytes =
         std::span(text_).subspan(function.address - textAddress_, function.size);
-    listing->second =
-        generation_ != 0 ? listGcn(bytes, function.address, generation_) : listR600(bytes, function.address);
+    listing->second = family_.list(bytes, function.address);
   }
   return listing->second;
 }
@@ -97,7 +93,7 @@ std::string SourceMap::disassemble(u64 address) const {
 SourceLine SourceMap::lineOf(u64 address) const {
   const Function* function = functionAt(address);
   if (function == nullptr) return {};
-  if (const ListedStep* step = generation_ == 0 ? stepAt(address) : nullptr;
+  if (const ListedStep* step = family_.hasClauses ? stepAt(address) : nullptr;
       step && step->kind == ListedStep::Kind::Clause)
     address = step->target;
   const auto entryAfter = [&](u64 place) {

@@ -7,6 +7,7 @@
 
 namespace lockstep::sim::wave {
 
+class Family;
 class WaveMachine;
 
 /// A line of source. Its strings last as long as its SourceMap.
@@ -56,9 +57,9 @@ class SourceMap {
 
  private:
   std::string folder_;
+  const Family& family_;
   u64 textAddress_ = 0;
   std::vector<u8> text_;
-  u8 generation_;  // Of GCN, or 0 for R600.
   std::vector<Function> functions_;
   std::vector<isel::LineEntry> lines_;
   std::vector<std::string> files_;

@@ -4,6 +4,7 @@
 
 #include "isel/image/kernel.h"
 #include "sim/launch.h"
+#include "sim/wave/listing.h"
 #include "sim/wave/port.h"
 
 namespace lockstep::sim::wave {
@@ -49,6 +50,8 @@ class Wave {
   /// The global address of the next instruction, or of the one that faulted.
   virtual u64 programCounter() const = 0;
   virtual Mask activeLanes() const = 0;
+  /// The lanes whose predicate is one, in a family whose instructions can be predicated.
+  virtual Mask predicate() const = 0;
   /// A hash of all that decides what the wave does next.
   virtual u64 fingerprint() const = 0;
 
@@ -82,6 +85,8 @@ class Family {
   virtual ~Family() = default;
 
   virtual std::unique_ptr<Program> createProgram(Text text) const = 0;
+  /// Disassembles a function whose `bytes` lie at `address`.
+  virtual std::vector<ListedStep> list(std::span<const u8> bytes, u64 address) const = 0;
   /// The value of a symbol that the image leaves undefined, if the loader has one.
   virtual std::optional<u64> resolve(std::string_view /*symbol*/, u64 /*textAddress*/) const {
     return std::nullopt;
@@ -94,6 +99,7 @@ class Family {
   u64 globalStart = 0;
   u64 globalEnd = 0;
   bool separatesPrivate = false;  ///< Whether waves' private memories may lie apart.
+  bool hasClauses = false;        ///< Control instructions start runs of others, which lie elsewhere.
 };
 
 }  // namespace lockstep::sim::wave

@@ -9,7 +9,7 @@ namespace lockstep::targets::gcn {
 using enum Opcode;
 
 Operand Code::number(u32 bits) {
-  const Operand operand = constantOperand(bits, generation);
+  const Operand operand = constantOperand(bits, isa);
   if (operand == kLiteral) pendingLiteral = bits;
   return operand;
 }
@@ -25,7 +25,7 @@ Instruction& Code::add(Opcode opcode, std::initializer_list<Operand> operands) {
 
 Instruction& Code::add(Instruction inst) {
   const Row& row = rowOf(inst.opcode);
-  const Format format = row.on(generation).format;
+  const Format format = isa.formatOf(inst.opcode);
   if (std::ranges::count(inst.sources, kLiteral) != 0) inst.literal = pendingLiteral;
   if (isVectorAlu(format) && format != Format::Vop3 && !row.has(kOneEncoding)) {
     const bool isShort = (format == Format::Vop1 || isVgpr(inst.sources[1])) &&
@@ -46,7 +46,8 @@ Opcode opposite(Opcode branch) {
     case s_cbranch_scc0: return s_cbranch_scc1;
     case s_cbranch_scc1: return s_cbranch_scc0;
     case s_cbranch_execz: return s_cbranch_execnz;
-    default: return s_cbranch_execz;
+    case s_cbranch_execnz: return s_cbranch_execz;
+    default: internalError(cat(rowOf(branch).name, " has no opposite"));
   }
 }
 
@@ -62,7 +63,7 @@ class Assembler {
   void run() {
     for (std::size_t i = 0; i < sizes_.size(); ++i) {
       const Line& line = code_.lines[i];
-      if (!line.isLabel()) sizes_[i] = encode(line.inst, code_.generation).size;
+      if (!line.isLabel()) sizes_[i] = encode(line.inst, code_.isa).size;
       if (line.target != kNone) isTarget_[line.target] = true;
     }
     while (lengthenBranches()) {
@@ -109,11 +110,11 @@ class Assembler {
   void write(const Instruction& inst, std::string_view symbol = {}) {
     std::vector<u8>& bytes = emission_.code.bytes;
     const std::size_t start = bytes.size();
-    const Encoded encoded = encode(inst, code_.generation);
+    const Encoded encoded = encode(inst, code_.isa);
     bytes.insert(bytes.end(), encoded.view().begin(), encoded.view().end());
     if (!emission_.wantsText) return;
     text_.clear();
-    print(text_, inst, code_.generation, symbol);
+    print(text_, inst, code_.isa, symbol);
     emission_.line(text_, start);
   }
 

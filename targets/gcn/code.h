@@ -34,7 +34,7 @@ struct Code {
     lines.push_back({.inst = {opcode}, .target = target, .location = location});
   }
 
-  Generation generation;
+  const InstructionSet& isa;
   /// A pair of scalar registers that holds nothing from one machine instruction to the next.
   Operand temporary = kAbsent;
   u32 pendingLiteral = 0;
@@ -44,7 +44,7 @@ struct Code {
 };
 
 /// Lays out an allocated function, with its frame and the handling of the execution mask.
-Code linearise(const isel::MachineFunction& machine, const FunctionInfo& info, Generation generation,
+Code linearise(const isel::MachineFunction& machine, const FunctionInfo& info, const InstructionSet& isa,
                isel::Emission& emission);
 
 /// Adds the s_waitcnt and s_nop that the hardware does not do for itself.

@@ -153,19 +153,19 @@ Value Expansions::isLocal(Folder& f, Value generic) {
 }
 
 Value Expansions::apply(Folder& f, Opcode opcode, const FloatOperation& operation) const {
-  if (opcode == kAbsentOpcode || rowOf(opcode).on(generation_).format == Format::None) return ir::kNoValue;
+  if (opcode == kAbsentOpcode || !isa_.has(opcode)) return ir::kNoValue;
   return native(f, opcode, operation.type, operation.args, operation.flags & ir::kContract);
 }
 
-/// v_mad_f32 rounds twice and flushes. GCN 3 takes longer over a fused one than over two instructions.
+/// v_mad_f32 rounds twice and flushes.
 Value Expansions::multiplyAdd(Folder& f, FloatOperation operation) const {
   if (operation.type == kF32 && flushes(f)) return apply(f, v_mad_f32, operation);
-  return operation.type == kF32 && generation_ >= 3 ? ir::kNoValue
-                                                    : apply(f, pick(kFused, operation.type), operation);
+  return operation.type == kF32 && isa_.hasSlowSingleFma ? ir::kNoValue
+                                                         : apply(f, pick(kFused, operation.type), operation);
 }
 
 Value Expansions::sum(Folder& f, FloatOperation operation) const {
-  if (operation.type.bits() == 16 && generation_ < 3) return ir::kNoValue;
+  if (operation.type.bits() == 16 && !isa_.has(v_add_f16)) return ir::kNoValue;
   const bool isExact = operation.type == kF32 && flushes(f);
   Floats floats(f, operation.type);
   const auto asAdded = [&](Value x, unsigned side) {
@@ -191,7 +191,7 @@ Value Expansions::sum(Folder& f, FloatOperation operation) const {
 }
 
 Value Expansions::round(Folder& f, const FloatOperation& operation) const {
-  if (operation.type == kF64 && generation_ == 1)
+  if (operation.type == kF64 && !isa_.has(v_trunc_f64))
     return roundDouble(f, operation.args[0], static_cast<Rounding>(operation.aux));
   return apply(f, pick(kRoundings[operation.aux], operation.type), operation);
 }
@@ -208,18 +208,17 @@ Value Expansions::intrinsic(Folder& f, const FloatOperation& operation) {
     return operation.type == kI32 || operation.type.isFloat() ? apply(f, found->second, operation)
                                                               : ir::kNoValue;
   const auto* found = std::ranges::find(kOnFloats, operation.id, &std::pair<Intrinsic, ByFormat>::first);
-  // GCN 1's fraction of a double can round up to one.
   if (found == std::end(kOnFloats) ||
-      (operation.id == Intrinsic::Fract && operation.type == kF64 && generation_ == 1))
+      (operation.id == Intrinsic::Fract && operation.type == kF64 && isa_.hasDoubleFractBug))
     return ir::kNoValue;
 
   FloatOperation fitted = operation;
   if (operation.id == Intrinsic::FrexpExponent) fitted.type = kI32;
   const Value made = apply(f, pick(found->second, operation.from), fitted);
-  if (made == ir::kNoValue || operation.id != Intrinsic::FrexpMantissa || generation_ > 1)
+  if (made == ir::kNoValue || operation.id != Intrinsic::FrexpMantissa || !isa_.hasFrexpInfinityBug)
     return made != ir::kNoValue && fitted.type != operation.type ? f.resize(made, operation.type, true)
                                                                  : made;
-  // GCN 1 makes a NaN of infinity.
+  // The instruction makes a NaN of infinity.
   constexpr unsigned kInfinities = 0x204;
   return f.select(Floats(f, operation.from).isInClass(operation.args[0], kInfinities), operation.args[0],
                   made);
@@ -242,7 +241,7 @@ Value Expansions::instruction(Folder& f, const FloatOperation& operation) {
       return rootOfSingle(f, a, (operation.flags & ir::kRelaxed) == 0);
     case Op::FRound: return round(f, operation);
     case Op::FCmp:
-      if (from.bits() == 16 && generation_ < 3) return ir::kNoValue;
+      if (from.bits() == 16 && !isa_.has(v_cmp_eq_f16)) return ir::kNoValue;
       return isel::native(f, kCompareHalves + from.bits() / 32, type, operation.args, operation.aux);
     case Op::FPExt:
     case Op::FPTrunc:

@@ -15,11 +15,11 @@ enum NativeSequence : u16 {
 };
 
 /// A generic pointer into private memory is the address of the lane's frame in the scratch buffer. One into
-/// local memory has a high word that no global address has. So both work on every generation.
+/// local memory has a high word that no global address has. So both work with every instruction set.
 class Expansions final : public isel::GpuExpansions {
  public:
-  Expansions(const isel::Target& target, const isel::Globals& globals, Generation generation)
-      : GpuExpansions(target), globals_(globals), generation_(generation) {}
+  Expansions(const isel::Target& target, const isel::Globals& globals, const InstructionSet& isa)
+      : GpuExpansions(target), globals_(globals), isa_(isa) {}
 
   ir::Value toGeneric(opt::Folder& f, ir::Value local) override;
   ir::Value isLocal(opt::Folder& f, ir::Value generic) override;
@@ -31,14 +31,14 @@ class Expansions final : public isel::GpuExpansions {
  private:
   ir::Value instruction(opt::Folder& f, const isel::FloatOperation& operation) override;
   ir::Value intrinsic(opt::Folder& f, const isel::FloatOperation& operation);
-  /// kNoValue if this generation lacks the instruction.
+  /// kNoValue if the instruction set lacks the operation.
   ir::Value apply(opt::Folder& f, Opcode opcode, const isel::FloatOperation& operation) const;
   ir::Value multiplyAdd(opt::Folder& f, isel::FloatOperation operation) const;
   ir::Value sum(opt::Folder& f, isel::FloatOperation operation) const;
   ir::Value round(opt::Folder& f, const isel::FloatOperation& operation) const;
 
   const isel::Globals& globals_;
-  Generation generation_;
+  const InstructionSet& isa_;
 };
 
 }  // namespace lockstep::targets::gcn

@@ -115,9 +115,8 @@ void Frame::placeMemorySlots(const isel::MachineFunction& machine) {
 
 isel::KernelInfo Frame::kernelInfo() const {
   isel::KernelInfo kernel = info_.kernel;
-  // The count includes vcc. A fault in tonga's start-up makes it need exactly 96. Callees may use any
-  // register.
-  kernel.scalarRegisters = code_.generation >= 3 || hasCalls_ ? 96 : sgprCount_ + 2;
+  // The count includes vcc. Callees may use any register.
+  kernel.scalarRegisters = code_.isa.hasSgprInitBug || hasCalls_ ? 96 : sgprCount_ + 2;
   const KernelConfig config{.sgprs = kernel.scalarRegisters,
                             .userSgprs = info_.userSgprs,
                             .groupIds = info_.groupIds,
@@ -125,7 +124,7 @@ isel::KernelInfo Frame::kernelInfo() const {
                             .localIds = info_.localIds,
                             .localBytes = kernel.localBytes,
                             .mode = info_.mode};
-  kernel.config = config.pack(code_.generation);
+  kernel.config = config.pack(code_.isa);
   return kernel;
 }
 
@@ -180,7 +179,7 @@ void Frame::receiveScratch() {
 void Frame::describeScratch(Operand first, bool isSwizzled) {
   // Swizzled: elements of four bytes, 64 lanes to a row, and the lane added to the index.
   constexpr u32 kSwizzledFormat = 1 << 19 | 3 << 21 | 1 << 23;
-  const u32 swizzled = kSwizzledFormat | (code_.generation < 3 ? kPlainBufferFormat : 0);
+  const u32 swizzled = kSwizzledFormat | (code_.isa.swizzledBuffersHaveFormat ? kPlainBufferFormat : 0);
   const Operand high = first + 1;
   if (!isSwizzled) code_.add(s_and_b32, {high, high, code_.number(0xffff)});
   code_.add(s_mov_b32, {static_cast<Operand>(first + 2), kAllOnes});

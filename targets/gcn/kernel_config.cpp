@@ -7,11 +7,9 @@ namespace {
 
 constexpr u32 kScratchUnit = 1024;
 
-u32 localUnit(u8 generation) { return generation == 1 ? 256 : 512; }
-
 }  // namespace
 
-KernelConfig KernelConfig::unpack(const Registers& registers, u8 generation) {
+KernelConfig KernelConfig::unpack(const Registers& registers, const InstructionSet& isa) {
   KernelConfig config;
   for (const auto& [address, value] : registers) {
     const auto field = [bits = value](unsigned shift, unsigned count) -> u32 {
@@ -27,7 +25,7 @@ KernelConfig KernelConfig::unpack(const Registers& registers, u8 generation) {
       for (unsigned axis = 0; axis < 3; ++axis) config.groupIds[axis] = field(7 + axis, 1) != 0;
       config.groupSize = field(10, 1) != 0;
       config.localIds = std::min(field(11, 2) + 1, 3U);
-      config.localBytes = field(15, 9) * localUnit(generation);
+      config.localBytes = field(15, 9) * isa.localGranule;
     } else if (address == kScratchSize) {
       config.scratchBytesPerWave = field(12, 13) * kScratchUnit;
     }
@@ -35,11 +33,11 @@ KernelConfig KernelConfig::unpack(const Registers& registers, u8 generation) {
   return config;
 }
 
-KernelConfig::Registers KernelConfig::pack(u8 generation) const {
+KernelConfig::Registers KernelConfig::pack(const InstructionSet& isa) const {
   const u32 first = (std::max(vgprs, 1U) - 1) / 4 | (std::max(sgprs, 1U) - 1) / 8 << 6 | (mode & 255) << 12 |
                     (mode >> 8 & 1) << 21 | (mode >> 9 & 1) << 23;
   u32 second = u32{scratch} | userSgprs << 1 | u32{groupSize} << 10 | (localIds - 1) << 11 |
-               divideUp(localBytes, localUnit(generation)) << 15;
+               divideUp(localBytes, isa.localGranule) << 15;
   for (unsigned axis = 0; axis < 3; ++axis) second |= u32{groupIds[axis]} << (7 + axis);
   const u32 third = divideUp(scratchBytesPerWave, kScratchUnit) << 12;
   return {{kResources1, first}, {kResources2, second}, {kScratchSize, third}};

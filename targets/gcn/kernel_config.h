@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/support/bits.h"
+#include "targets/gcn/isa/instruction_set.h"
 
 namespace lockstep::targets::gcn {
 
@@ -30,9 +30,9 @@ struct KernelConfig {
   static constexpr u32 kResources2 = 0xb84c;
   static constexpr u32 kScratchSize = 0xb860;
 
-  static KernelConfig unpack(const Registers& registers, u8 generation);
+  static KernelConfig unpack(const Registers& registers, const InstructionSet& isa);
   /// Rounds each amount up to the hardware's unit.
-  Registers pack(u8 generation) const;
+  Registers pack(const InstructionSet& isa) const;
 
   u32 vgprs = 0;
   u32 sgprs = 0;

@@ -222,8 +222,8 @@ class Lineariser {
       if (!results.empty()) results = results.subspan(1);
     }
     if (slot) return frame_.access(inst, *slot);
-    if (row.has(kAtomic) && inst.glc && row.on(code_.generation).format == Format::Mubuf) {
-      for (unsigned i = 0; i < widthsOf(inst, code_.generation).sources[kData]; ++i)
+    if (row.addressing == Addressing::Buffer && row.access.kind == MemoryAccess::Kind::Atomic && inst.glc) {
+      for (unsigned i = 0; i < widthsOf(inst, code_.isa).sources[kData]; ++i)
         move(inst.result + i, inst.sources[kData] + i, 1);
       inst.sources[kData] = inst.result;
     }
@@ -238,9 +238,9 @@ class Lineariser {
 
 }  // namespace
 
-Code linearise(const isel::MachineFunction& machine, const FunctionInfo& info, Generation generation,
+Code linearise(const isel::MachineFunction& machine, const FunctionInfo& info, const InstructionSet& isa,
                isel::Emission& emission) {
-  Code code{generation};
+  Code code{isa};
   Lineariser lineariser(machine, info, code);
   lineariser.run();
   if (info.isKernel) emission.kernel = lineariser.frame().kernelInfo();

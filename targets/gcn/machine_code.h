@@ -3,7 +3,7 @@
 #include "isel/gpu/call_needs.h"
 #include "isel/image/kernel.h"
 #include "isel/machine_ir.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/isa/instruction.h"
 #include "targets/gcn/object_format.h"
 
 /// What selection and the finishing passes agree on.

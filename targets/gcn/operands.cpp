@@ -27,11 +27,11 @@ constexpr std::pair<Opcode, Opcode> kReversals[] = {
     {v_max_f16, v_max_f16}};
 
 /// The instruction that does the same with its first two sources exchanged.
-std::optional<Opcode> reversed(Opcode opcode, Generation generation) {
+std::optional<Opcode> reversed(Opcode opcode, const InstructionSet& isa) {
   for (const auto& [one, other] : kReversals) {
     if (opcode != one && opcode != other) continue;
     const Opcode found = opcode == one ? other : one;
-    if (rowOf(found).on(generation).format != Format::None) return found;
+    if (isa.has(found)) return found;
   }
   return std::nullopt;
 }
@@ -41,9 +41,9 @@ bool isSame(const MachineOperand& a, const MachineOperand& b) {
 }
 
 /// The operand that needs no literal for this number, as the hardware's own code.
-std::optional<MachineOperand> inlineConstant(u64 number, unsigned bits, Generation generation) {
+std::optional<MachineOperand> inlineConstant(u64 number, unsigned bits, const InstructionSet& isa) {
   for (Operand code = kZero; code < kLiteral; ++code) {
-    if (inlineValue(code, bits, generation) == number) return isel::phys(code);
+    if (inlineValue(code, bits, isa) == number) return isel::phys(code);
   }
   return std::nullopt;
 }
@@ -63,7 +63,7 @@ bool Selector::isVector(const MachineOperand& operand) const {
 }
 
 bool Selector::isLiteral(const MachineOperand& operand) const {
-  return operand.is(Kind::Imm) && constantOperand(operand.value, generation_) == kLiteral;
+  return operand.is(Kind::Imm) && constantOperand(operand.value, isa_) == kLiteral;
 }
 
 MachineOperand Selector::operandOf(const Source& source) {
@@ -103,7 +103,7 @@ Selector::Source Selector::resolve(Source source, char letter) {
                             : source.operand.value & 0xffff;
   const MachineOperand otherwise =
       isWide ? isel::useOf(constantReg(kPairConstant, isel::imm(number), kMask)) : isel::imm(number);
-  source.operand = inlineConstant(number, isWide ? 64 : 16, generation_).value_or(otherwise);
+  source.operand = inlineConstant(number, isWide ? 64 : 16, isa_).value_or(otherwise);
   source.high = {};
   return source;
 }
@@ -204,11 +204,11 @@ void Selector::emitVector(Opcode opcode, Operands results, std::span<const Sourc
 
   const bool readsMask = row.sources[2] == 'm';
   const auto isModified = [](const Source& input) { return input.negate || input.absolute; };
-  const bool mayBeShort =
-      row.on(generation_).format != Format::Vop3 && std::ranges::none_of(inputs, isModified) &&
-      (!row.writesMask || results.back().is(Kind::Phys)) && (!readsMask || inputs[2].operand.is(Kind::Phys));
+  const bool mayBeShort = isa_.formatOf(opcode) != Format::Vop3 && std::ranges::none_of(inputs, isModified) &&
+                          (!row.writesMask || results.back().is(Kind::Phys)) &&
+                          (!readsMask || inputs[2].operand.is(Kind::Phys));
   if (mayBeShort && inputs.size() > 1 && isVector(inputs[0].operand) && !isVector(inputs[1].operand)) {
-    if (const std::optional<Opcode> other = reversed(opcode, generation_)) {
+    if (const std::optional<Opcode> other = reversed(opcode, isa_)) {
       opcode = *other;
       std::swap(inputs[0], inputs[1]);
     }

@@ -47,7 +47,7 @@ u32 modeOf(const ir::AttributeSet& attributes) {
 
 bool flushesSingles(u32 mode) { return (mode & KernelConfig::kKeepSingleDenormals) == 0; }
 
-void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs, Generation generation,
+void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs, const InstructionSet& isa,
                 ir::Linking linking) {
   if (needs.stackBytes > kMaxStackBytes && !needs.isRecursive) {
     unsupported(cat("calls whose frames take ", needs.stackBytes, " bytes, where GCN has ", kMaxStackBytes,
@@ -65,10 +65,10 @@ void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs, Generati
     unsupported(cat("a group of ", kernel.largestGroup(), " work-items with ", kernel.vectorRegisters,
                     " vector registers each, where ", mostVgprs, " fit"));
   }
-  KernelConfig config = KernelConfig::unpack(kernel.config, generation);
+  KernelConfig config = KernelConfig::unpack(kernel.config, isa);
   config.vgprs = kernel.vectorRegisters;
   config.scratchBytesPerWave = kWaveLanes * kernel.privateBytes;
-  kernel.config = config.pack(generation);
+  kernel.config = config.pack(isa);
 }
 
 }  // namespace lockstep::targets::gcn

@@ -20,7 +20,7 @@ u32 modeOf(const ir::AttributeSet& attributes);
 bool flushesSingles(u32 mode);
 
 /// Throws a Failure if the kernel cannot have what it and its callees need.
-void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs, Generation generation,
+void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs, const InstructionSet& isa,
                 ir::Linking linking);
 
 }  // namespace lockstep::targets::gcn

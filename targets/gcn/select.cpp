@@ -113,7 +113,7 @@ void Selector::shiftPair(const Inst& inst) {
   const MachineOperand amount = half(inst.args[1], 0);
   Operands operands = rootResults();
   if (isDivergent(root()))
-    return generation_ < 3 ? emitVector(plain, operands, {a, amount})
+    return isa_.has(plain) ? emitVector(plain, operands, {a, amount})
                            : emitVector(reversed, operands, {amount, a});
   appendGroup(operands, {half(a, 0), half(a, 1)}, kSgpr);
   operands.push_back(amount);

@@ -71,8 +71,9 @@ void Selector::crossLanes(const Inst& inst) {
   const std::span<const Value> in = body().operands(inst);
   const auto word = [&](std::size_t i) { return useOf(inRegister(in[i], kVgpr)); };
   const auto number = [&](std::size_t i) { return isel::imm(def(in[i]).constant()); };
-  if (generation_ < 3 &&
-      (id == Intrinsic::PullLanes || id == Intrinsic::PushLanes || id == Intrinsic::ShiftLanes))
+  if ((id == Intrinsic::PullLanes && !isa_.has(ds_bpermute_b32)) ||
+      (id == Intrinsic::PushLanes && !isa_.has(ds_permute_b32)) ||
+      (id == Intrinsic::ShiftLanes && !isa_.hasDpp))
     unsupported(cat("llvm.", info(id).spelling, " before GCN 3"));
   Operands operands = rootResults();
   switch (id) {

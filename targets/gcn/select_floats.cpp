@@ -14,13 +14,23 @@ using isel::useOf;
 constexpr u32 kSingleOne = 0x3f800000;
 constexpr u32 kDoubleOneHigh = 0x3ff00000;
 
-/// The rows for each format stand in the hardware's order of conditions, two to a condition.
+/// `outcomes` is a FloatCond, whose bits stand for equal, greater, less and unordered.
 Opcode floatCompare(u32 sequence, u8 outcomes) {
-  constexpr std::array kNever{v_cmp_f_f16, v_cmp_f_f32, v_cmp_f_f64};
-  static_assert(static_cast<u16>(v_cmp_tru_f32) == static_cast<u16>(v_cmp_f_f32) + 2 * 15);
-  // The hardware's bits are for less, equal, greater and unordered.
-  const unsigned condition = (outcomes >> 2 & 1) | (outcomes & 3) << 1 | (outcomes & 8);
-  return static_cast<Opcode>(static_cast<u16>(kNever[sequence - kCompareHalves]) + 2 * condition);
+  using Type = Comparison::Type;
+  static const auto kCompares = [] {
+    std::map<std::pair<Type, u8>, Opcode> found;
+    for (std::size_t i = 0; i < rows().size(); ++i) {
+      const Row& row = rows()[i];
+      if (row.group == Group::Compare && !row.has(kWritesExec))
+        found[{row.comparison.type, row.comparison.relations}] = static_cast<Opcode>(i);
+    }
+    return found;
+  }();
+  constexpr std::array kTypes{Type::F16, Type::F32, Type::F64};
+  constexpr std::array kRelations{kEqual, kGreater, kLess, kUnordered};
+  u8 relations = 0;
+  for (unsigned bit = 0; bit < kRelations.size(); ++bit) relations |= (outcomes >> bit & 1) * kRelations[bit];
+  return kCompares.at({kTypes[sequence - kCompareHalves], relations});
 }
 
 }  // namespace
@@ -100,8 +110,8 @@ void Selector::divideDoubles(Value dividend, Value divisor, Operands results) {
     inverse = step(v_fma_f64, {inverse, step(v_fma_f64, {-below, inverse, one}), inverse});
   const Source quotient = step(v_mul_f64, {above, inverse});
   const Source rest = step(v_fma_f64, {-below, quotient, above});
-  if (generation_ == 1) {
-    // GCN 1's flag is unusable. It should say whether just one of the two was scaled.
+  if (isa_.hasDoubleDivScaleBug) {
+    // Compute the flag here: it says whether exactly one of the operands was scaled.
     const VReg keptAbove = newReg(kMask);
     emitVector(v_cmp_eq_u32, {defOf(keptAbove)}, {a.high, above.high});
     emitVector(v_cmp_eq_u32, {}, {b.high, below.high});

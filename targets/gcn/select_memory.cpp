@@ -186,7 +186,7 @@ std::size_t Selector::groupSize(const ir::Function& function, std::span<const Va
   const auto isAlike = [&](Value access) { return first.op == Op::Store || isDivergent(access) != isScalar; };
   count = std::ranges::find_if_not(accesses.first(count), isAlike) - accesses.begin();
   count = std::min<std::size_t>(count, isScalar ? maxScalarWords() : 4);
-  return isScalar || generation_ == 1 ? std::bit_floor(count) : count;
+  return isScalar || !isa_.has(buffer_load_dwordx3) ? std::bit_floor(count) : count;
 }
 
 /// One word of a 64-bit value.
@@ -232,7 +232,7 @@ void Selector::loadScalars(Operands results, Source low, Source high, u32 offset
   constexpr std::array kBySize{s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8};
   const Opcode opcode = kBySize[floorLog2(results.size())];
   appendGroup(results, {low, high}, kSgpr);
-  const bool fits = offset <= (generation_ == 1 ? 1020 : 0xfffff);
+  const bool fits = offset <= isa_.maxScalarOffset;
   if (!fits) results.insert(results.end(), {{}, {}, useOf(inRegister(offset, kSgpr))});
   emitList(machineOpcode(opcode), results, fits ? offset : 0);
 }
@@ -297,8 +297,8 @@ void Selector::accessLocal(std::span<const Value> members, Operands results, Ope
     return start % scale == 0 && distance % scale == 0 && (start + distance) / scale < 256;
   };
 
-  // GCN 1 checks a register's address before it adds the offset.
-  const auto isSafe = [&](Value base) { return generation_ > 1 || upperBound(base) <= INT32_MAX; };
+  // If the base is checked alone, one that may be negative must have the offset added to it first.
+  const auto isSafe = [&](Value base) { return !isa_.checksLocalBaseAlone || upperBound(base) <= INT32_MAX; };
   Value base = first.args[0];
   u32 offset = first.offset();
   for (unsigned side = 0; isPlain && def(first.args[0]).op == Op::Add && side < 2; ++side) {
@@ -331,11 +331,11 @@ void Selector::accessLocal(std::span<const Value> members, Operands results, Ope
   emitList(machineOpcode(opcode), results, offset);
 }
 
-/// Until GCN 3, a buffer instruction adds a lane's 64-bit address to its descriptor's. If `address` is a sum
+/// With addr64, a buffer instruction adds a lane's 64-bit address to its descriptor's. If `address` is a sum
 /// with one of the kernel's pointers, this gives a descriptor for that, and the two words of the other term.
 std::pair<VReg, std::array<Value, 2>> Selector::splitOffBuffer(Value address) {
   const Inst& pair = def(address);
-  if (generation_ >= 3 || !info_.isKernel || pair.op != Op::Pair || !isDivergent(address)) return {};
+  if (!isa_.hasAddr64 || !info_.isKernel || pair.op != Op::Pair || !isDivergent(address)) return {};
   const Inst& low = def(pair.args[0]);
   const Inst& high = def(pair.args[1]);
   if (low.op != Op::AddCarry || high.op != Op::AddCarry || !opt::equalsConstant(def(low.args[2]), 0) ||
@@ -367,8 +367,8 @@ void Selector::accessGlobal(const Inst& inst, std::array<Opcode, 2> opcodes, Ope
   Source high = descriptor != isel::kNoVReg ? operandOf(rest[1]) : half(inst.args[0], 1);
   const bool isUniform = !isDivergent(inst.args[0]);
   // Another compiler's kernel may pass a generic pointer that only a flat instruction can follow.
-  const bool mayBeForeign = generation_ == 2 && !info_.isKernel && inst.space == isel::kGenericSpace;
-  const bool isFlat = !isUniform && (generation_ >= 3 || mayBeForeign);
+  const bool mayBeForeign = isa_.has(flat_load_dword) && !info_.isKernel && inst.space == isel::kGenericSpace;
+  const bool isFlat = !isUniform && (!isa_.hasAddr64 || mayBeForeign);
   if (isFlat && offset != 0) {
     low = vector(v_add_i32, {offset, low});
     high = vector(v_addc_u32, {0, high, phys(kVcc)});

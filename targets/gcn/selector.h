@@ -9,6 +9,7 @@
 #include "isel/gpu/uniformity.h"
 #include "isel/select/selector.h"
 #include "targets/gcn/machine_code.h"
+#include "targets/targets.h"
 
 namespace lockstep::targets::gcn {
 
@@ -22,11 +23,11 @@ using isel::VReg;
 /// program asks for one lane's. Every i1 is a lane mask, and a uniform one is all zeros or all ones.
 class Selector final : public isel::Selector {
  public:
-  Selector(const isel::Globals& globals, const ir::DataLayout& layout, Generation generation)
+  Selector(const isel::Globals& globals, const ir::DataLayout& layout, const TargetSpec& spec)
       : globals_(globals),
         layout_(layout),
-        generation_(generation),
-        locals_(globals, layout, generation == 1 ? 32768 : 65536) {}
+        isa_(instructionSetOf(spec)),
+        locals_(globals, layout, spec.gpu.localBytes) {}
 
   /// Structures `function`, and selects it.
   FunctionInfo selectFunction(ir::Function& function, const isel::GpuContext& context,
@@ -161,7 +162,7 @@ class Selector final : public isel::Selector {
 
   const isel::Globals& globals_;
   const ir::DataLayout& layout_;
-  Generation generation_;
+  const InstructionSet& isa_;
   const isel::GpuContext* context_ = nullptr;
   FunctionInfo info_;
   isel::Structure structure_;

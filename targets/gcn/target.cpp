@@ -13,12 +13,12 @@ namespace {
 
 class Generator final : public isel::GpuGenerator {
  public:
-  Generator(const isel::Globals& globals, const isel::Target& target, Generation generation)
+  Generator(const isel::Globals& globals, const isel::Target& target, const TargetSpec& spec)
       : GpuGenerator(globals, target),
         target_(target),
-        generation_(generation),
-        expansions_(target, globals, generation),
-        selector_(globals, target.legality.layout, generation) {}
+        isa_(instructionSetOf(spec)),
+        expansions_(target, globals, isa_),
+        selector_(globals, target.legality.layout, spec) {}
 
   Expansions& expander() override { return expansions_; }
 
@@ -36,7 +36,7 @@ class Generator final : public isel::GpuGenerator {
     if (info_.isKernel) emission.code.alignment = format::kKernelAlignment;
     emission.hasOwnConvention =
         info_.hasOwnConvention && target_.environment.linking != ir::Linking::InMemory;
-    Code code = linearise(machine, info_, generation_, emission);
+    Code code = linearise(machine, info_, isa_, emission);
     insertWaits(code);
     assemble(code, emission);
   }
@@ -51,7 +51,7 @@ class Generator final : public isel::GpuGenerator {
   }
 
   const isel::Target& target_;
-  Generation generation_;
+  const InstructionSet& isa_;
   Expansions expansions_;
   Selector selector_;
   FunctionInfo info_;
@@ -65,12 +65,12 @@ std::string_view nameOf(u16 opcode) {
       "slot.address",  "global.address", "pair.constant", "flat.descriptor", "buffer.descriptor",
       "load.incoming", "store.outgoing", "shift.lanes",   "set.denormals",   "stack.end"};
   if (opcode < kFirstInstruction) return kPseudoNames[opcode - isel::kFirstTargetOpcode];
-  return rows()[opcode - kFirstInstruction].mnemonic;
+  return rows()[opcode - kFirstInstruction].name;
 }
 
 class Target final : public isel::Target {
  public:
-  explicit Target(const TargetSpec& spec) : generation_(spec.generation) {
+  explicit Target(const TargetSpec& spec) : spec_(spec) {
     legality.layout = spec.dataLayout();
     abi = std::make_unique<Abi>();
     legality.maxOffset = kMaxBufferOffset;
@@ -81,7 +81,7 @@ class Target final : public isel::Target {
     using enum Op;
     legality.keep({AddCarry, SubBorrow}, opt::kI32Class);
     legality.keep({Native, AtomicRmw, CmpXchg, Shl, LShr, AShr}, opt::kI64Class);
-    if (generation_ >= 2) legality.keep({MulAddS, MulAddU}, opt::kI64Class);
+    if (instructionSetOf(spec).has(Opcode::v_mad_u64_u32)) legality.keep({MulAddS, MulAddU}, opt::kI64Class);
 
     const isel::RegSet scalars = isel::RegSet::range(0, kAllocatableSgprs);
     registers.classes = {{.units = scalars, .groupAlign = 4},
@@ -99,15 +99,15 @@ class Target final : public isel::Target {
   }
 
   std::unique_ptr<isel::Generator> createGenerator(const isel::Globals& globals) const override {
-    return std::make_unique<Generator>(globals, *this, generation_);
+    return std::make_unique<Generator>(globals, *this, spec_);
   }
 
   void provideFor(isel::KernelInfo& kernel, const isel::CallNeeds& needs) const override {
-    gcn::provideFor(kernel, needs, generation_, environment.linking);
+    gcn::provideFor(kernel, needs, instructionSetOf(spec_), environment.linking);
   }
 
  private:
-  Generation generation_;
+  TargetSpec spec_;
 };
 
 }  // namespace

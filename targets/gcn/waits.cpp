@@ -14,6 +14,7 @@ namespace {
 using enum Opcode;
 
 // The instructions that must pass between a write and a use, from section 4.5 of AMD's GCN3 manual.
+// They do not come from the instruction set's WaitStates, with which the simulator checks this pass.
 /// From a vector instruction's write of a scalar register. Of such writes, only lane reads ever feed an
 /// address or a lane's number.
 constexpr u32 kScalarWriteDelay = 5;
@@ -54,7 +55,7 @@ class WaitInserter {
  private:
   template <class Visit>
   void forEachRegister(const Instruction& inst, Visit visit) const {
-    const Widths widths = widthsOf(inst, code_.generation);
+    const Widths widths = widthsOf(inst, code_.isa);
     for (unsigned i = 0; i < widths.result; ++i) visit(inst.result + i, true);
     for (unsigned i = 0; i < widths.maskResult; ++i) visit(inst.maskResult + i, true);
     for (unsigned source = 0; source < inst.sources.size(); ++source) {
@@ -62,7 +63,7 @@ class WaitInserter {
     }
   }
 
-  Format formatOf(const Instruction& inst) const { return rowOf(inst.opcode).on(code_.generation).format; }
+  Format formatOf(const Instruction& inst) const { return code_.isa.formatOf(inst.opcode); }
 
   /// Buffer accesses return in order, so later ones may stay outstanding. Flat ones do not.
   void needLoad(WaitCounts& counts, u32 load) const {
@@ -73,7 +74,7 @@ class WaitInserter {
   void prepareFor(const Instruction& inst) {
     WaitCounts counts;
     u32 ready = 0;
-    const bool isMemory = formatOf(inst) == Format::Smem || isVectorMemory(formatOf(inst));
+    const bool isMemory = isScalarMemory(formatOf(inst)) || isVectorMemory(formatOf(inst));
     const bool selectsLane = inst.opcode == v_readlane_b32;
     forEachRegister(inst, [&](unsigned reg, bool isWritten) {
       needLoad(counts, loadedBy_[reg]);
@@ -138,16 +139,15 @@ class WaitInserter {
         if (isWritten) writtenAt_[reg] = time_;
       });
     }
-    if (format != Format::Smem && !isVectorMemory(format)) return;
+    if (!isScalarMemory(format) && !isVectorMemory(format)) return;
     usedLgkm_ |= format != Format::Mubuf;
-    const Widths widths = widthsOf(inst, code_.generation);
+    const Widths widths = widthsOf(inst, code_.isa);
     for (unsigned i = 0; i < widths.result; ++i) {
       if (counted) lastLoad_ = loadedBy_[inst.result + i] = issued_;
       if (format != Format::Mubuf) awaitsLgkm_.set(inst.result + i);
     }
-    // GCN 1 reads a store's data some time after it has issued the store.
     for (unsigned i = 0; counted && i < widths.sources[kData]; ++i) {
-      if (code_.generation == 1) beingStored_.set(inst.sources[kData] + i);
+      if (code_.isa.readsStoreDataLate) beingStored_.set(inst.sources[kData] + i);
       if (widths.sources[kData] > 2) readyAt_[inst.sources[kData] + i] = time_ + kWideStoreDelay;
     }
   }

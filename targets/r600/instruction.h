@@ -6,22 +6,35 @@
 #include <string>
 #include <string_view>
 
-#include "jit/support/bits.h"
+#include "targets/gpu_semantics.h"
 
 /// Evergreen's three kinds of instruction. A program is a list of control instructions, some of which run a
 /// clause of ALU bundles or of fetches. Addresses count 64-bit words from the program's start.
 namespace lockstep::targets::r600 {
 
 enum class Opcode : u8 {
-#define ALU(name, format, code, sources, units) name,
+#define ALU(name, ...) name,
+#define LDS(name, ...) name,
 #include "targets/r600/instructions.def"
 };
 enum class ControlOp : u8 {
-#define CONTROL(name, spelling, format, code) name,
+#define CONTROL(name, ...) name,
+#define RAT(name, ...) name,
 #include "targets/r600/instructions.def"
 };
 enum class FetchOp : u8 {
-#define FETCH(name, code, bytes) name,
+#define FETCH(name, ...) name,
+#include "targets/r600/instructions.def"
+};
+
+// The opcodes that do not reach memory, with the values that they have above. A switch over one of these
+// without a `default` stops compiling when it gains a row.
+enum class ArithmeticOp : u8 {
+#define ALU(name, ...) name = static_cast<u8>(Opcode::name),
+#include "targets/r600/instructions.def"
+};
+enum class FlowControlOp : u8 {
+#define CONTROL(name, ...) name = static_cast<u8>(ControlOp::name),
 #include "targets/r600/instructions.def"
 };
 
@@ -30,21 +43,27 @@ struct AluRow {
   enum class Units : u8 { Any, Vector, Trans };
 
   /// Whether it leaves a result in the local memory's output queue.
-  bool fillsQueue() const { return format == Format::Lds && code >= 0x20; }
+  bool fillsQueue() const { return access.returns == MemoryAccess::Returns::Always; }
 
   std::string_view mnemonic;
   Format format;
   u16 code;
   u8 sources;
   Units units;
+  FlowRule flow;
+  MemoryAccess access;
 };
 
 struct ControlRow {
   enum class Format : u8 { Plain, Fetches, Loop, Branch, Bundles, Store };
 
+  /// Whether it leaves the old value in the return buffer.
+  bool fillsReturnBuffer() const { return access.returns == MemoryAccess::Returns::Always; }
+
   std::string_view mnemonic;
   Format format;
   u16 code;
+  MemoryAccess access;
 };
 
 struct FetchRow {
@@ -53,15 +72,24 @@ struct FetchRow {
   u8 bytes;
 };
 
-inline constexpr AluRow kAluRows[] = {
-#define ALU(name, format, code, sources, units) \
-  {#name, AluRow::Format::format, code, sources, AluRow::Units::units},
+inline constexpr auto kAluRows = [] {
+  using namespace access_column;
+  return std::to_array<AluRow>({
+#define ALU(name, format, code, sources, units, ...) \
+  {#name, AluRow::Format::format, code, sources, AluRow::Units::units, {.flow = Flow::__VA_ARGS__}},
+#define LDS(name, code, sources, access) \
+  {#name, AluRow::Format::Lds, code, sources, AluRow::Units::Vector, {}, access},
 #include "targets/r600/instructions.def"
-};
-inline constexpr ControlRow kControlRows[] = {
+  });
+}();
+inline constexpr auto kControlRows = [] {
+  using namespace access_column;
+  return std::to_array<ControlRow>({
 #define CONTROL(name, spelling, format, code) {spelling, ControlRow::Format::format, code},
+#define RAT(name, spelling, code, access) {spelling, ControlRow::Format::Store, code, access},
 #include "targets/r600/instructions.def"
-};
+  });
+}();
 inline constexpr FetchRow kFetchRows[] = {
 #define FETCH(name, code, bytes) {#name, code, bytes},
 #include "targets/r600/instructions.def"
@@ -70,8 +98,6 @@ inline constexpr FetchRow kFetchRows[] = {
 constexpr const AluRow& rowOf(Opcode opcode) { return kAluRows[static_cast<u8>(opcode)]; }
 constexpr const ControlRow& rowOf(ControlOp op) { return kControlRows[static_cast<u8>(op)]; }
 constexpr const FetchRow& rowOf(FetchOp op) { return kFetchRows[static_cast<u8>(op)]; }
-
-constexpr bool isAtomic(ControlOp op) { return op >= ControlOp::AtomicSwap; }
 
 inline constexpr unsigned kChannels = 4;
 inline constexpr unsigned kGprs = 128;

@@ -84,7 +84,9 @@ void Selector::load(const Inst& inst) {
       {base.op == Op::Slot ? addressOperand(base)
                            : useOf(isOfLaunch ? launchRecordOffset(intrinsicOf(base)) : reg(inst.args[0])),
        imm(def(members[0]).offset()), imm(isOfLaunch ? kArgumentBuffer : kGlobalBuffer)});
-  emitList(kLoad, operands, static_cast<u8>(FetchOp::VTX_READ_8) + size);
+  using enum FetchOp;
+  constexpr std::array kFetches{VTX_READ_8, VTX_READ_16, VTX_READ_32, VTX_READ_64, VTX_READ_128};
+  emitList(kLoad, operands, static_cast<u8>(kFetches[size]));
   if (extendsSign) result(alu(BFE_INT, {operands[0].vreg(), 0, inst.memoryBits}));
 }
 

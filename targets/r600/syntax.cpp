@@ -87,7 +87,8 @@ void print(std::string& out, const Control& inst) {
       }
       return;
     case ControlRow::Format::Store:
-      if (isAtomic(inst.op)) return append(out, " T", u32{inst.dataGpr}, ", T", u32{inst.indexGpr}, ".X");
+      if (row.fillsReturnBuffer())
+        return append(out, " T", u32{inst.dataGpr}, ", T", u32{inst.indexGpr}, ".X");
       printChannels(out, inst.dataGpr, inst.op == ControlOp::MaskedStore ? 0b1001 : inst.channelMask);
       append(out, ", T", u32{inst.indexGpr}, ".X");
       if (inst.op == ControlOp::Store) out += inst.endsProgram ? ", 1" : ", 0";

@@ -8,7 +8,6 @@
 
 #include "jit/support/strings.h"
 #include "sim/wave/check/flow.h"
-#include "sim/wave/check/gcn_rules.h"
 #include "sim/wave/gcn/step.h"
 #include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"
@@ -175,12 +174,12 @@ std::string assembled(const test::TempDir& dir, const std::string& file, const s
 TEST(Checks, HoldsAssemblyToTheManuals) {
   const test::TempDir dir;
   for (const char* gpu : {"tahiti", "hawaii", "tonga"}) {
-    const unsigned generation = targets::find(gpu)->generation;
+    const std::string_view name = gpu;
     for (const bool isFixed : {false, true}) {
-      const std::string object =
-          assembled(dir, kFolder + "timing.s", gpu,
-                    {cat("--defsym=FIXED=", isFixed ? 1 : 0), cat("--defsym=GENERATION=", generation),
-                     cat("--defsym=ARGUMENTS=", generation == 3 ? 36 : 9)});
+      const std::string object = assembled(
+          dir, kFolder + "timing.s", gpu,
+          {cat("--defsym=FIXED=", isFixed ? 1 : 0), cat("--defsym=TAHITI=", name == "tahiti" ? 1 : 0),
+           cat("--defsym=ARGUMENTS=", name == "tonga" ? 36 : 9)});
       expectFindings(casesOf(test::readFile(kFolder + "timing.s")), object, isFixed, gpu);
     }
   }
@@ -284,13 +283,13 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
   for (std::size_t number = 0; number < targets::gcn::rows().size(); ++number) {
     wave::gcn::Step step;
     step.opcode = static_cast<targets::gcn::Opcode>(number);
-    const wave::check::Rule& rule = wave::check::ruleOf(step.opcode);
     const targets::gcn::Row& row = step.row();
-    const targets::gcn::Placement placement = row.on(row.on(3).format == targets::gcn::Format::None ? 1 : 3);
-    const wave::LaneFunction compute = placement.format == targets::gcn::Format::Vopc
-                                           ? wave::gcn::compareFunction(row)
-                                           : integerFunction(step);
-    if (compute == nullptr || rule.flow == wave::check::Flow::Opaque) continue;
+    const targets::FlowRule& rule = row.flow;
+    if (row.group != targets::gcn::Group::Integer && row.group != targets::gcn::Group::Compare) continue;
+    if (rule.flow == targets::Flow::Opaque) continue;
+    step.inputCount = 1;
+    prepare(step);
+    const wave::LaneFunction compute = step.compute;
     ++tried;
     for (unsigned round = 0; round < 200; ++round) {
       wave::check::Terms terms;
@@ -312,14 +311,14 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
                result.data(),
                &flags,
                {},
-               {placement.code}});
+               step.detail});
       u64 varying = 0;
       for (unsigned lane = 0; lane < wave::kLanes; ++lane)
         varying |= (result[0][lane] ^ result[0][0]) | u64{result[1][lane] ^ result[1][0]} << 32;
       const wave::check::Effect effect = effectOf(rule, terms);
-      ASSERT_EQ(varying & ~effect.result.unknown, 0) << row.mnemonic;
+      ASSERT_EQ(varying & ~effect.result.unknown, 0) << row.name;
       ASSERT_TRUE(effect.flag.unknown != 0 || std::ranges::count(flags, flags[0]) == wave::kLanes)
-          << row.mnemonic;
+          << row.name;
     }
   }
   EXPECT_GT(tried, 100);

@@ -103,7 +103,7 @@
 // launch 4 4 i32[0;16]
   kernel wide_store
   buffer_store_dwordx4 v[1:4], v0, s[4:7], 0 offen
-  .if FIXED || GENERATION == 1
+  .if FIXED || TAHITI
   s_waitcnt expcnt(0)
   .endif
   v_mov_b32 v3, 0  // finds hazard hawaii tonga

@@ -78,7 +78,7 @@ define i32 @callee(<64 x i32> %v, i1 %flip) {
 })");
   const std::string object = dir_.path("caller.o");
   // For a call, llc wants more scalar registers than tonga has. fiji has the same instructions.
-  const std::string_view processor = spec_.generation == 3 ? "fiji" : GetParam();
+  const std::string_view processor = spec_.name == "tonga" ? "fiji" : GetParam();
   ASSERT_EQ(test::runProgram(
                 {"llc-19", "-mtriple=amdgcn--", cat("-mcpu=", processor), "-filetype=obj", "-o", object}, R"(
 declare hidden i32 @callee(<64 x i32>, i1)
@@ -118,7 +118,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
                             .scratch = true,
                             .localIds = 3,
                             .scratchBytesPerWave = 1 << 18};
-  image.kernels.push_back({.config = config.pack(spec_.generation)});
+  image.kernels.push_back({.config = config.pack(instructionSetOf(spec_))});
 
   std::vector<u32> expected(64 * 64);
   for (u32 i = 0; i < expected.size(); ++i)
@@ -185,7 +185,8 @@ TEST_P(GcnCompiler, CodeObjectsSuitLlvmsToolsAndTheLoader) {
     expectItRuns(object);
     const test::ProgramResult read = test::runProgram({"llvm-readelf-19", "--all", object});
     EXPECT_EQ(read.err, "");
-    if (spec_.generation == 3) {
+    // LLVM has no disassembler for the other two.
+    if (spec_.gcnIsa == GcnIsa::Gfx8) {
       EXPECT_THAT(test::outputOf({"llvm-objdump-19", "-d", object}),
                   testing::AllOf(HasSubstr("s_swappc_b64"), testing::Not(HasSubstr(".long"))));
     }
@@ -207,16 +208,17 @@ TEST_P(GcnCompiler, TheArgumentSegmentIsAsAlignedAsItsWidestArgument) {
               testing::HasSubstr(".kernarg_segment_align: 64"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Generations, GcnCompiler, testing::Values("tahiti", "hawaii", "tonga"));
+INSTANTIATE_TEST_SUITE_P(InstructionSets, GcnCompiler, testing::Values("tahiti", "hawaii", "tonga"));
 
-std::string withWaits(Generation generation, const std::vector<Instruction>& insts) {
-  Code code{generation};
+std::string withWaits(std::string_view gpu, const std::vector<Instruction>& insts) {
+  const InstructionSet& isa = instructionSetOf(*find(gpu));
+  Code code{isa};
   for (const Instruction& inst : insts) code.add(inst);
   insertWaits(code);
   std::string text;
   for (const Line& line : code.lines) {
     const bool waits = line.inst.opcode == Opcode::s_waitcnt || line.inst.opcode == Opcode::s_nop;
-    waits ? print(text += ' ', line.inst, generation) : append(text, " .");
+    waits ? print(text += ' ', line.inst, isa) : append(text, " .");
   }
   return text;
 }
@@ -230,15 +232,16 @@ TEST(GcnWaits, AreTheWeakestThatSuffice) {
   const auto copy = [](Operand to, Operand from) { return Instruction{v_mov_b32, to, {from}}; };
   const Instruction store{buffer_store_dword, kAbsent, {kAbsent, kV0 + 7, 0, kZero}};
   constexpr Operand kV1 = kV0 + 1;
-  EXPECT_EQ(withWaits(2, {load(kV0), load(kV1), store, copy(kV0, kV0), copy(kV1, kZero)}),
+  EXPECT_EQ(withWaits("hawaii", {load(kV0), load(kV1), store, copy(kV0, kV0), copy(kV1, kZero)}),
             " . . . s_waitcnt vmcnt(2) . s_waitcnt vmcnt(1) .");
-  EXPECT_EQ(withWaits(3, {{flat_load_dword, kV0, {kV1}}, store, copy(kV1, kV0)}),
+  EXPECT_EQ(withWaits("tonga", {{flat_load_dword, kV0, {kV1}}, store, copy(kV1, kV0)}),
             " . . s_waitcnt vmcnt(0) lgkmcnt(0) .");
-  EXPECT_EQ(withWaits(3, {{s_load_dword, 2, {4, kAbsent, kAbsent, kAbsent}}, store}),
+  EXPECT_EQ(withWaits("tonga", {{s_load_dword, 2, {4, kAbsent, kAbsent, kAbsent}}, store}),
             " . s_waitcnt lgkmcnt(0) .");
-  EXPECT_EQ(withWaits(1, {store, copy(kV0 + 7, kZero)}), " . s_waitcnt expcnt(0) .");
-  EXPECT_EQ(withWaits(2, {store, copy(kV0 + 7, kZero)}), " . .");
-  EXPECT_EQ(withWaits(3, {{v_readlane_b32, 1, {kV0, kZero}}, copy(kV1, kZero), store}), " . . s_nop 3 .");
+  EXPECT_EQ(withWaits("tahiti", {store, copy(kV0 + 7, kZero)}), " . s_waitcnt expcnt(0) .");
+  EXPECT_EQ(withWaits("hawaii", {store, copy(kV0 + 7, kZero)}), " . .");
+  EXPECT_EQ(withWaits("tonga", {{v_readlane_b32, 1, {kV0, kZero}}, copy(kV1, kZero), store}),
+            " . . s_nop 3 .");
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "jit/support/strings.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/isa/instruction.h"
 #include "targets/targets.h"
 #include "tests/support/programs.h"
 
@@ -11,10 +12,10 @@ namespace lockstep::targets::gcn {
 namespace {
 
 /// The row with a different register in each place, chosen to set high and low bits of each field.
-Instruction withRegisters(Instruction inst, Generation generation) {
+Instruction withRegisters(Instruction inst, const InstructionSet& isa) {
   const Row& row = rowOf(inst.opcode);
-  const Format format = row.on(generation).format;
-  const Widths widths = widthsOf(inst, generation);
+  const Format format = isa.formatOf(inst.opcode);
+  const Widths widths = widthsOf(inst, isa);
   const bool vector = isVectorAlu(format) || isVectorMemory(format);
   const bool anyMask = inst.encoding == Encoding::Vop3 || format == Format::Vop3;
   if (widths.result != 0) inst.result = vector && row.result != 's' ? kV0 + 201 : 80;
@@ -29,32 +30,32 @@ Instruction withRegisters(Instruction inst, Generation generation) {
   }
   if (inst.opcode == Opcode::v_writelane_b32) inst.sources[1] = inlineInteger(37);
   if (row.writesMask && isFloat(row.result)) inst.sources[1] = inst.sources[0];
-  if (format == Format::Mubuf && row.has(kAtomic) && inst.glc) inst.result = inst.sources[kData];
+  if (format == Format::Mubuf && row.access.kind == MemoryAccess::Kind::Atomic && inst.glc)
+    inst.result = inst.sources[kData];
   return inst;
 }
 
-std::vector<Instruction> samplesOf(Opcode opcode, Generation generation) {
+std::vector<Instruction> samplesOf(Opcode opcode, const InstructionSet& isa) {
   const Row& row = rowOf(opcode);
-  const Format format = row.on(generation).format;
+  const Format format = isa.formatOf(opcode);
   std::vector<Instruction> samples;
   const auto add = [&](Instruction inst) -> Instruction& {
     inst.opcode = opcode;
-    return samples.emplace_back(withRegisters(inst, generation));
+    return samples.emplace_back(withRegisters(inst, isa));
   };
   if (format == Format::None) return {};
   add({});
-  if (row.sources[0] == 0 && (format == Format::Smem || (row.result == 0 && format != Format::Sopp)))
+  if (row.sources[0] == 0 && (isScalarMemory(format) || (row.result == 0 && format != Format::Sopp)))
     return samples;
 
-  const Widths widths = widthsOf({opcode}, generation);
+  const Widths widths = widthsOf({opcode}, isa);
   const bool isWide = widths.sources[0] == 2;
   const bool takesConstants =
       row.sources[0] != 0 && row.result != 's' && !row.has(kReadsM0) && opcode != Opcode::s_setpc_b64;
   if (takesConstants && format != Format::Sopk && (isScalarAlu(format) || isVectorAlu(format))) {
     add({}).sources[0] = inlineInteger(-7);
     add({}).sources[0] = inlineInteger(64);
-    if (row.sources[0] == '1' || row.sources[0] == 'f')
-      add({}).sources[0] = constantOperand(0xc0000000, generation);
+    if (row.sources[0] == '1' || row.sources[0] == 'f') add({}).sources[0] = constantOperand(0xc0000000, isa);
     if (format != Format::Vop3 && row.sources[2] == 0) add({.literal = 0x1234}).sources[0] = kLiteral;
     if (row.sources[2] == 0) add({}).sources[0] = isWide ? kExec : kVcc + 1;
   }
@@ -65,8 +66,8 @@ std::vector<Instruction> samplesOf(Opcode opcode, Generation generation) {
     if (isFloat(row.sources[0]))
       add({.encoding = wide, .absolute = {!carries}, .negate = {true, isFloat(row.sources[1])}});
     if (isFloat(row.result) && !carries) add({.encoding = wide, .clamp = true, .omod = OutputScale::Half});
-    if (generation == 3 && opcode == Opcode::v_sub_i32) add({.encoding = wide, .clamp = true});
-    if (generation == 3 && format != Format::Vop3 && !isWide && widths.result < 2 && takesConstants &&
+    if (isa.hasIntegerClamp && opcode == Opcode::v_sub_i32) add({.encoding = wide, .clamp = true});
+    if (isa.hasSdwa && format != Format::Vop3 && !isWide && widths.result < 2 && takesConstants &&
         !row.has(kReadsResult)) {
       Sdwa sdwa{.sourceParts = {Sdwa::Byte3},
                 .signExtend = {!isFloat(row.sources[0]) && opcode != Opcode::v_cndmask_b32}};
@@ -77,22 +78,22 @@ std::vector<Instruction> samplesOf(Opcode opcode, Generation generation) {
         add({.encoding = Encoding::Dpp, .negate = {isFloat(row.sources[0])}, .dpp = {0x1b, 9, 6, true}});
     }
   }
-  if (generation == 3 && opcode == Opcode::v_mov_b32) {
+  if (isa.hasDpp && opcode == Opcode::v_mov_b32) {
     for (const u16 control : {0x101, 0x11f, 0x127, 0x130, 0x134, 0x138, 0x13c, 0x140, 0x141, 0x142, 0x143})
       add({.encoding = Encoding::Dpp, .dpp = {control, 15, 15}});
   }
   if (format == Format::Sopk || format == Format::Ds || row.has(kBranch)) add({.offset = 0x8123});
   if (row.has(kImmediate)) add({.offset = 0x0371}), add({.offset = 0x0f0f});
-  if (format == Format::Smem) {
+  if (isScalarMemory(format)) {
     add({.offset = 1020});
-    if (generation > 1) add({.offset = 0x81230});
+    if (isa.maxScalarOffset > 1020) add({.offset = 0x81230});
     add({}).sources[kScalarOffset] = 77;
   }
   if (format == Format::Flat || format == Format::Mubuf) add({.glc = true}), add({.slc = true});
   if (format == Format::Mubuf) {
     add({.offset = 4095, .offen = true});
     add({.offen = true, .idxen = true}).sources[kScalarOffset] = kZero;
-    if (generation < 3) add({.addr64 = true});
+    if (isa.hasAddr64) add({.addr64 = true});
   }
   return samples;
 }
@@ -100,13 +101,13 @@ std::vector<Instruction> samplesOf(Opcode opcode, Generation generation) {
 class GcnEncoding : public testing::TestWithParam<const char*> {};
 
 TEST_P(GcnEncoding, EveryRowAgreesWithLlvmMc) {
-  const Generation generation = find(GetParam())->generation;
+  const InstructionSet& isa = instructionSetOf(*find(GetParam()));
   std::vector<Instruction> samples;
   std::string text;
   for (std::size_t i = 0; i < rows().size(); ++i) {
-    for (const Instruction& sample : samplesOf(static_cast<Opcode>(i), generation)) {
+    for (const Instruction& sample : samplesOf(static_cast<Opcode>(i), isa)) {
       samples.push_back(sample);
-      print(text, sample, generation);
+      print(text, sample, isa);
       text += '\n';
     }
   }
@@ -123,25 +124,33 @@ TEST_P(GcnEncoding, EveryRowAgreesWithLlvmMc) {
     for (std::size_t at = start + 11; at < line.size(); at += 5)
       bytes.push_back(std::stoi(line.substr(at), nullptr, 16));
     const Instruction& sample = samples.at(next++);
-    const Encoded ours = encode(sample, generation);
+    const Encoded ours = encode(sample, isa);
     EXPECT_EQ(std::vector<u8>(ours.view().begin(), ours.view().end()), bytes) << line;
-    const Decoded decoded = decode(bytes, generation).value_or(Decoded{});
+    const Decoded decoded = decode(bytes, isa).value_or(Decoded{});
     EXPECT_TRUE(decoded.instruction == sample && decoded.size == bytes.size()) << line;
   }
   EXPECT_EQ(next, samples.size());
 }
 
-INSTANTIATE_TEST_SUITE_P(Generations, GcnEncoding, testing::Values("tahiti", "hawaii", "tonga"));
+INSTANTIATE_TEST_SUITE_P(InstructionSets, GcnEncoding, testing::Values("tahiti", "hawaii", "tonga"));
+
+TEST(GcnOperations, EachIsInSomeInstructionSet) {
+  for (std::size_t i = 0; i < rows().size(); ++i) {
+    EXPECT_TRUE(std::ranges::any_of(gpus(), [&](const TargetSpec* gpu) {
+      return gpu->family == Family::Gcn && instructionSetOf(*gpu).has(static_cast<Opcode>(i));
+    })) << rows()[i].name;
+  }
+}
 
 TEST(GcnDecoding, RefusesWhatTheTableLacks) {
-  const auto decodes = [](std::vector<u8> bytes, Generation generation) {
-    return decode(bytes, generation).has_value();
+  const auto decodes = [](std::vector<u8> bytes, std::string_view gpu) {
+    return decode(bytes, instructionSetOf(*find(gpu))).has_value();
   };
-  EXPECT_TRUE(decodes({0x00, 0x00, 0x30, 0xdc, 0x00, 0x00, 0x00, 0x00}, 2));   // flat_load_dword
-  EXPECT_FALSE(decodes({0x00, 0x00, 0x30, 0xdc, 0x00, 0x00, 0x00, 0x00}, 1));  // before it existed
-  EXPECT_FALSE(decodes({0x00, 0x00, 0x34, 0xdc, 0x00, 0x00, 0x00, 0xff}, 2));  // into v[255:256]
-  EXPECT_FALSE(decodes({0xfa, 0x02, 0x00, 0x7e, 0x00, 0x44, 0x01, 0xff}, 3));  // no such DPP control
-  EXPECT_FALSE(decodes({0xff, 0x02, 0x00, 0x7e}, 3));                          // a missing literal
+  EXPECT_TRUE(decodes({0x00, 0x00, 0x30, 0xdc, 0x00, 0x00, 0x00, 0x00}, "hawaii"));   // flat_load_dword
+  EXPECT_FALSE(decodes({0x00, 0x00, 0x30, 0xdc, 0x00, 0x00, 0x00, 0x00}, "tahiti"));  // before it existed
+  EXPECT_FALSE(decodes({0x00, 0x00, 0x34, 0xdc, 0x00, 0x00, 0x00, 0xff}, "hawaii"));  // into v[255:256]
+  EXPECT_FALSE(decodes({0xfa, 0x02, 0x00, 0x7e, 0x00, 0x44, 0x01, 0xff}, "tonga"));   // no such DPP control
+  EXPECT_FALSE(decodes({0xff, 0x02, 0x00, 0x7e}, "tonga"));                           // a missing literal
 }
 
 }  // namespace

@@ -117,7 +117,7 @@ TEST_P(GcnInterpreter, ReportsFaultsAndStaysUsable) {
             "unknown instruction [0xfe,0xfe,0xfe,0xfe,0xfe,0xfe,0xfe,0xfe] (at collatzStepsLanes+0x0)");
 }
 
-INSTANTIATE_TEST_SUITE_P(Generations, GcnInterpreter, testing::Values("tahiti", "hawaii", "tonga"));
+INSTANTIATE_TEST_SUITE_P(InstructionSets, GcnInterpreter, testing::Values("tahiti", "hawaii", "tonga"));
 
 }  // namespace
 }  // namespace lockstep::sim::wave::gcn

@@ -6,6 +6,7 @@
 
 #include "sim/reference/interpreter.h"
 #include "sim/reference/launcher.h"
+#include "targets/gcn/isa/instruction_set.h"
 #include "tests/support/example_kernels.h"
 #include "tests/support/gpu_compilers.h"
 #include "tests/support/gpu_test.h"
@@ -66,7 +67,7 @@ TEST_P(GpuKernels, LaunchesAgreeWithTheReference) {
 TEST_P(GpuKernels, WavesAndCallsAgreeWithTheReference) {
   if (!isGcn()) GTEST_SKIP() << "R600 has neither";
   EXPECT_EQ(expectNoDifference(fileOf("waves.ll"), 64), 12);
-  if (spec_.generation == 3) {
+  if (targets::gcn::instructionSetOf(spec_).hasDpp) {
     EXPECT_EQ(expectNoDifference(fileOf("permutes.ll"), 64), 2);
   }
 }

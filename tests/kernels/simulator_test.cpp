@@ -5,6 +5,7 @@
 #include <cstring>
 #include <random>
 
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "sim/objects/amdgpu.h"
 #include "sim/wave/dispatch.h"
@@ -23,12 +24,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 using Kind = LaunchArgument::Kind;
-
-template <class T>
-T orThrow(Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().toString());
-  return *std::move(result);
-}
 
 std::string failureOf(Launcher& launcher, Launch& launch) {
   const Result<LaunchResult> result = launcher.launch(launch);
@@ -273,15 +268,9 @@ TEST(Interpreters, RunEveryRowOfTheTables) {
   namespace gcn = wave::gcn;
   for (std::size_t i = 0; i < gcn::isa::rows().size(); ++i) {
     gcn::Step step{{static_cast<gcn::Opcode>(i)}};
-    u8 generation = 1;
-    while (step.row().on(generation).format == gcn::isa::Format::None) ++generation;
-    const gcn::isa::Format format = step.row().on(generation).format;
     step.inputCount = 1;
-    if (gcn::crossLaneHandler(step.opcode) != nullptr) continue;
-    isVectorAlu(format)               ? prepareVector(step, generation)
-    : format < gcn::isa::Format::Smem ? prepareScalar(step)
-                                      : prepareMemory(step);
-    EXPECT_NE(step.run, nullptr) << step.row().mnemonic;
+    prepare(step);
+    EXPECT_NE(step.run, nullptr) << step.row().name;
   }
   for (std::size_t i = 0; i < std::size(targets::r600::kAluRows); ++i) {
     const targets::r600::AluRow& row = targets::r600::kAluRows[i];

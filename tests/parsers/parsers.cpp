@@ -18,7 +18,7 @@
 #include "sim/wave/source_map.h"
 #include "sim/wave/wave_machine.h"
 #include "targets/backends.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/isa/instruction.h"
 #include "targets/r600/instruction.h"
 #include "tests/support/programs.h"
 
@@ -183,15 +183,15 @@ bool checkNumPy(std::string_view bytes) {
 }
 
 /// How many of the words start an instruction.
-unsigned recodeGcn(std::span<const u8> code, targets::gcn::Generation generation) {
+unsigned recodeGcn(std::span<const u8> code, const targets::gcn::InstructionSet& isa) {
   unsigned count = 0;
   std::string text;
   for (; code.size() >= 4; code = code.subspan(4)) {
-    const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, generation);
+    const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, isa);
     if (!decoded) continue;
-    print(text.erase(), decoded->instruction, generation);
-    require(std::ranges::equal(encode(decoded->instruction, generation).view(), code.first(decoded->size)),
-            text, " changes when encoded");
+    print(text.erase(), decoded->instruction, isa);
+    require(std::ranges::equal(encode(decoded->instruction, isa).view(), code.first(decoded->size)), text,
+            " changes when encoded");
     ++count;
   }
   return count;
@@ -234,8 +234,9 @@ bool checkInstructions(std::string_view bytes) {
   const std::size_t choice = static_cast<u8>(bytes[0]) % std::size(kGpus);
   const targets::TargetSpec& gpu = *targets::find(kGpus[choice]);
   const std::vector<u8> code(bytes.begin() + 1, bytes.end());
-  const unsigned count =
-      gpu.family == targets::Family::Gcn ? recodeGcn(code, gpu.generation) : recodeR600(code);
+  const unsigned count = gpu.family == targets::Family::Gcn
+                             ? recodeGcn(code, targets::gcn::instructionSetOf(gpu))
+                             : recodeR600(code);
 
   static std::array<std::optional<isel::Image>, std::size(kGpus)> kernels;
   std::optional<isel::Image>& kernel = kernels[choice];

@@ -3,7 +3,7 @@
 #include "jit/support/strings.h"
 #include "runtime/elf/elf_writer.h"
 #include "targets/backends.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/isa/instruction.h"
 #include "targets/object_formats.h"
 #include "targets/r600/instruction.h"
 #include "tests/parsers/parsers.h"
@@ -73,7 +73,7 @@ std::string numPyFile(char version, std::string_view type, std::string_view orde
 }
 
 /// Random words that are instructions of the GPU.
-std::string randomGcnCode(std::mt19937_64& random, targets::gcn::Generation generation, unsigned count) {
+std::string randomGcnCode(std::mt19937_64& random, const targets::gcn::InstructionSet& isa, unsigned count) {
   std::string code;
   while (count != 0) {
     // Most fields of a valid instruction are small, or zero.
@@ -81,7 +81,7 @@ std::string randomGcnCode(std::mt19937_64& random, targets::gcn::Generation gene
     sparse &= random();
     const u64 word = random() % 2 == 0 ? random() : (random() & 0xffff0000) | (sparse & random());
     const auto bytes = std::bit_cast<std::array<u8, 8>>(word);
-    if (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(bytes, generation)) {
+    if (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(bytes, isa)) {
       code.append(bytes.begin(), bytes.begin() + decoded->size);
       --count;
     }
@@ -182,7 +182,7 @@ Seeds instructionSeeds() {
     };
     add(compiled(*OpenClBuild(gpu, kPortableKernel).ir(), gpu)[isel::SectionId::Text].bytes);
     for (unsigned round = 0; round < 250; ++round)
-      add(gpu.family == targets::Family::Gcn ? randomGcnCode(random, gpu.generation, 6)
+      add(gpu.family == targets::Family::Gcn ? randomGcnCode(random, targets::gcn::instructionSetOf(gpu), 6)
                                              : randomR600Code(random, 4));
   }
   return seeds;

@@ -22,7 +22,6 @@ constexpr Type kWord{Kind::Raw, 4};
 constexpr Type kMask{Kind::Lanes, 8};
 constexpr std::string_view kChannels = "xyzw";
 
-bool isGcn(const Replay& replay) { return replay.subject().machine.target().family == targets::Family::Gcn; }
 gcn::State& gcnState(const View& view) { return static_cast<gcn::GcnWave&>(view.state()).state(); }
 r600::R600Wave& r600Wave(const View& view) { return static_cast<r600::R600Wave&>(view.state()); }
 
@@ -36,18 +35,21 @@ struct RegisterCounts {
   u32 vectors = 0;
 };
 
-RegisterCounts countsOf(const Replay& replay) {
+RegisterCounts gcnCounts(const Replay& replay) {
+  const Subject& subject = replay.subject();
+  const auto config =
+      targets::gcn::KernelConfig::unpack(subject.machine.kernelOf(subject.entry).config,
+                                         targets::gcn::instructionSetOf(subject.machine.target()));
+  return {std::min<u32>(config.sgprs, targets::gcn::kScalarRegisters), config.vgprs};
+}
+
+u32 r600Count(const Replay& replay) {
   const Subject& subject = replay.subject();
   const isel::KernelInfo& kernel = subject.machine.kernelOf(subject.entry);
-  if (isGcn(replay)) {
-    const auto config =
-        targets::gcn::KernelConfig::unpack(kernel.config, subject.machine.target().generation);
-    return {std::min<u32>(config.sgprs, targets::gcn::kScalarRegisters), config.vgprs};
-  }
   const auto resources = std::ranges::find(kernel.config, targets::r600::kResourcesRegister,
                                            [](const auto& pair) { return pair[0]; });
-  return {0, std::clamp<u32>(resources == kernel.config.end() ? 0 : (*resources)[1] & 255, 2,
-                             targets::r600::kGprs)};
+  return std::clamp<u32>(resources == kernel.config.end() ? 0 : (*resources)[1] & 255, 2,
+                         targets::r600::kGprs);
 }
 
 /// Reads `7` or `[6:7]`, and gives the first number and how many there are.
@@ -77,7 +79,7 @@ Found gcnRegister(std::string_view name, const Replay& replay) {
   const auto [first, count] = numbersIn(name.substr(1));
   if (count == 0) return std::nullopt;
   const Type type{Kind::Raw, static_cast<u8>(4 * count)};
-  const u32 limit = name[0] == 's' ? targets::gcn::kScalarRegisters : countsOf(replay).vectors;
+  const u32 limit = name[0] == 's' ? targets::gcn::kScalarRegisters : gcnCounts(replay).vectors;
   if (first + count > limit) badInput("the kernel's registers end at ", name[0], limit - 1);
   if (name[0] == 's') return scalar(first, type);
   return registerOf(type, true, [low = first, high = first + count - 1](const View& view) {
@@ -85,7 +87,7 @@ Found gcnRegister(std::string_view name, const Replay& replay) {
   });
 }
 
-/// The simulator leaves many results only in their registers.
+/// PV or PS. The simulator writes many results straight to their registers, so look there first.
 u32 previousResult(const View& view, unsigned slot) {
   r600::R600Wave& wave = r600Wave(view);
   const u32 place = wave.placeInClause().value_or(0);
@@ -114,12 +116,42 @@ Found r600Register(std::string_view name, const Replay& replay) {
   }
   const auto [number, count] = name.starts_with('t') ? numbersIn(name.substr(1)) : std::pair<u32, u32>();
   if (count != 1) return std::nullopt;
-  if (number >= countsOf(replay).vectors)
-    badInput("the kernel's registers end at T", countsOf(replay).vectors - 1);
+  if (number >= r600Count(replay)) badInput("the kernel's registers end at T", r600Count(replay) - 1);
   if (channel == std::string_view::npos) badInput("name a channel, as in T", number, ".X");
   return registerOf(kWord, true, [gpr = number, channel](const View& view) {
     return r600Wave(view).state().gpr(gpr, channel)[view.lane];
   });
+}
+
+void listGcnRegisters(std::vector<std::string>& names, const Replay& replay) {
+  const RegisterCounts counts = gcnCounts(replay);
+  names.insert(names.end(), {"vcc", "scc", "m0"});
+  for (u32 i = 0; i < counts.scalars; ++i) names.push_back(cat('s', i));
+  for (u32 i = 0; i < counts.vectors; ++i) names.push_back(cat('v', i));
+}
+
+void listR600Registers(std::vector<std::string>& names, const Replay& replay) {
+  for (u32 i = 0, count = r600Count(replay); i < count; ++i) {
+    for (const char channel : std::string_view("XYZW")) names.push_back(cat('T', i, '.', channel));
+  }
+}
+
+/// How one family names its registers.
+struct Registers {
+  Found (*find)(std::string_view name, const Replay& replay);
+  void (*list)(std::vector<std::string>& names, const Replay& replay);
+};
+
+Registers registersOf(const Replay& replay) {
+  const targets::TargetSpec& target = replay.subject().machine.target();
+  switch (target.family) {
+    case targets::Family::Gcn: return {gcnRegister, listGcnRegisters};
+    case targets::Family::R600: return {r600Register, listR600Registers};
+    case targets::Family::X86:
+    case targets::Family::Sparc:
+    case targets::Family::Mips: break;
+  }
+  internalError(cat(target.name, " has no waves"));
 }
 
 enum class Id : u8 { Global, Local, Group, LocalSize, GlobalSize, GroupCount };
@@ -148,10 +180,11 @@ Found idNamed(std::string_view name) {
       case Id::Group: return view.replay.group().id()[axis];
       case Id::LocalSize: return grid.local[axis];
       case Id::GlobalSize: return grid.global[axis];
-      default: return grid.groups()[axis];
+      case Id::GroupCount: break;
     }
+    return grid.groups()[axis];
   };
-  return Expression{read, {}, found->second <= Id::Local};
+  return Expression{read, {}, found->second == Id::Global || found->second == Id::Local};
 }
 
 Found builtIn(std::string name, const Replay& replay) {
@@ -171,7 +204,7 @@ Found builtIn(std::string name, const Replay& replay) {
     return start;
   }
   if (Found id = idNamed(name)) return id;
-  return isGcn(replay) ? gcnRegister(name, replay) : r600Register(name, replay);
+  return registersOf(replay).find(name, replay);
 }
 
 /// clang puts the function's name before that of a variable inside it: `k.tile`, or `_ZZ1kPiE4tile`.
@@ -229,7 +262,7 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
       return constantOf(function.address, {Kind::Code, 8});
   }
   if (name[0] == '$') badInput("there is no register ", name, " on ", subject.machine.target().name);
-  // Any short name is close to any other.
+  // A suggestion for a name of one or two letters would be noise.
   const std::string hint = bare.size() < 3 ? "" : values::suggestion(bare, arguments);
   badInput(
       "there is no argument, variable, id or register '", name, '\'',
@@ -237,18 +270,8 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
 }
 
 std::vector<std::string> registerNames(const Replay& replay) {
-  const RegisterCounts counts = countsOf(replay);
   std::vector<std::string> names{"pc", "exec"};
-  if (isGcn(replay)) names.insert(names.end(), {"vcc", "scc", "m0"});
-  names.reserve(names.size() + counts.scalars + kChannels.size() * counts.vectors);
-  for (u32 i = 0; i < counts.scalars; ++i) names.push_back(cat('s', i));
-  for (u32 i = 0; i < counts.vectors; ++i) {
-    if (isGcn(replay)) {
-      names.push_back(cat('v', i));
-    } else {
-      for (const char channel : std::string_view("XYZW")) names.push_back(cat('T', i, '.', channel));
-    }
-  }
+  registersOf(replay).list(names, replay);
   return names;
 }
 

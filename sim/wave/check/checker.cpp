@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/line_reader.h"
 #include "sim/wave/source_map.h"
 #include "sim/wave/wave_machine.h"
-#include "targets/gcn/instruction.h"
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -14,14 +14,6 @@ namespace {
 /// A group may take so many steps. Each lane's access to memory counts as one more.
 constexpr u64 kGroupBudget = u64{1} << 26;
 constexpr u64 kCallBytes = 4;
-
-bool hasBarrier(std::span<const u8> code, u8 generation) {
-  while (const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, generation)) {
-    if (decoded->instruction.opcode == targets::gcn::Opcode::s_barrier) return true;
-    code = code.subspan(decoded->size);
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -37,7 +29,8 @@ LostBarriers Checker::lostBarriers(const Dispatch& dispatch) const {
   const std::span<const u8> rest =
       std::span(text.bytes).subspan(std::min<u64>(dispatch.start().entry - text.base, text.size));
   const u64 size = machine_.symbols()[symbol].size;
-  if (hasBarrier(size != 0 && size < rest.size() ? rest.first(size) : rest, machine_.target().generation))
+  const std::span<const u8> code = size != 0 && size < rest.size() ? rest.first(size) : rest;
+  if (std::ranges::count(machine_.family().list(code, 0), ListedStep::Kind::Barrier, &ListedStep::kind) != 0)
     return LostBarriers::None;
   return kernel.listsArguments ? LostBarriers::LeaveLocalWaits : LostBarriers::LeaveWaits;
 }
@@ -46,12 +39,19 @@ void Checker::watch(const Dispatch& dispatch) {
   log_.group = group_ = &dispatch.group(0);
   hasBudget_ = dispatch.launch().groupLimit.count() != 0;
   memory_ = std::make_unique<MemoryChecks>(machine_, dispatch, log_);
-  const bool isGcn = machine_.target().family == targets::Family::Gcn;
-  const LostBarriers lost = isGcn ? lostBarriers(dispatch) : LostBarriers::None;
-  trackers_.resize(group_->waveCount());
-  for (u32 i = 0; i < trackers_.size(); ++i)
-    trackers_[i] =
-        isGcn ? trackGcn(group_->wave(i), log_, *memory_, lost) : trackR600(group_->wave(i), log_, *memory_);
+  trackers_.clear();
+  const auto trackEach = [&](auto track, auto... more) {
+    for (u32 i = 0; i < group_->waveCount(); ++i)
+      trackers_.push_back(track(group_->wave(i), log_, *memory_, more...));
+  };
+  switch (machine_.target().family) {
+    case targets::Family::Gcn: return trackEach(trackGcn, lostBarriers(dispatch));
+    case targets::Family::R600: return trackEach(trackR600);
+    case targets::Family::X86:
+    case targets::Family::Sparc:
+    case targets::Family::Mips: break;
+  }
+  internalError(cat(machine_.target().name, " has no waves"));
 }
 
 void Checker::startGroup() {

@@ -33,19 +33,19 @@ u64 unknownOfProduct(const Term& a, const Term& b) {
 }
 
 /// -1 if `a` is surely less, 1 if surely greater, and else 0.
-int orderOf(const Rule& rule, Term a, Term b) {
+int orderOf(const FlowRule& rule, Term a, Term b) {
   const u64 sign = rule.isSigned ? u64{1} << (rule.bits - 1) : 0;
   a.value ^= sign;
   b.value ^= sign;
   return most(a) < least(b) ? -1 : most(b) < least(a) ? 1 : 0;
 }
 
-u64 shiftedRight(const Rule& rule, u64 bits, u64 count) {
+u64 shiftedRight(const FlowRule& rule, u64 bits, u64 count) {
   count %= rule.bits;
   return rule.isSigned ? signExtend(bits, rule.bits) >> count : bits >> count;
 }
 
-u64 extracted(const Rule& rule, u64 bits, u64 offset, u64 width) {
+u64 extracted(const FlowRule& rule, u64 bits, u64 offset, u64 width) {
   const u64 moved = shiftedRight(rule, bits, offset);
   return width == 0 ? 0 : rule.isSigned ? signExtend(moved, width) : moved & lowMask(width);
 }
@@ -63,7 +63,7 @@ u64 permuted(u64 bytes, u64 selectors) {
 /// Of a select whose condition is unknown.
 u64 differing(const Term& a, const Term& b) { return a.unknown | b.unknown | (a.value ^ b.value); }
 
-u64 unknownOf(const Rule& rule, const Terms& in) {
+u64 unknownOf(const FlowRule& rule, const Terms& in) {
   const auto& [a, b, c, d] = in;
   const auto unless = [](bool isKnown) { return isKnown ? 0 : kAll; };
   const bool knowsCount = b.unknown % rule.bits == 0;
@@ -112,7 +112,7 @@ u64 unknownOf(const Rule& rule, const Terms& in) {
   return kAll;
 }
 
-u32 pointerOf(const Rule& rule, const Terms& in) {
+u32 pointerOf(const FlowRule& rule, const Terms& in) {
   constexpr u64 kAlignmentBits = 255;
   const bool isSum = rule.flow == Flow::Move || rule.flow == Flow::Add || rule.flow == Flow::Or;
   const auto tag = [&](unsigned i) {
@@ -139,12 +139,27 @@ u32 pointerOf(const Rule& rule, const Terms& in) {
     case Flow::Borrow:
     case Flow::Equal:
     case Flow::Order: return 0;
-    default: return kMixed;
+    case Flow::Opaque:
+    case Flow::Xor:
+    case Flow::Select:
+    case Flow::ShiftLeft:
+    case Flow::Extract:
+    case Flow::ExtractPacked:
+    case Flow::Insert:
+    case Flow::FunnelBits:
+    case Flow::FunnelBytes:
+    case Flow::Permute:
+    case Flow::Reverse:
+    case Flow::Pack:
+    case Flow::LowestOne:
+    case Flow::HighestOne:
+    case Flow::Extreme: break;
   }
+  return kMixed;
 }
 
 /// Whether one lane can stand for all, as it can in nearly all sums with a pointer.
-bool actsAlike(const Rule& rule, std::span<const Feed> feeds, Mask lanes) {
+bool actsAlike(const FlowRule& rule, std::span<const Feed> feeds, Mask lanes) {
   if (rule.flow == Flow::And || rule.flow == Flow::Or || rule.flow == Flow::Select) return false;
   if (rule.flow == Flow::ShiftRight && feeds[rule.isReversed ? 0 : 1].values != nullptr) return false;
   return std::ranges::all_of(feeds, [&](const Feed& feed) {
@@ -157,7 +172,7 @@ bool actsAlike(const Rule& rule, std::span<const Feed> feeds, Mask lanes) {
 
 }  // namespace
 
-Effect effectOf(const Rule& rule, Terms in) {
+Effect effectOf(const FlowRule& rule, Terms in) {
   if (rule.isReversed) std::swap(in[0], in[1]);
   if (rule.invertsB) in[1].value = ~in[1].value & lowMask(rule.bits);
   for (unsigned i = 0; i < 2; ++i) {
@@ -197,7 +212,8 @@ Term Feed::at(unsigned lane) const {
   return {part(term.value), unknown, unknown != 0 ? term.tag : isPointer(term.word(0)) ? kMixed : 0};
 }
 
-Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadowRow> results) {
+Term flowInLanes(const FlowRule& rule, std::span<const Feed> feeds, Mask lanes,
+                 std::span<ShadowRow> results) {
   Mask shadowed = 0;
   for (const Feed& feed : feeds) shadowed |= feed.shadowed();
   const auto effectIn = [&](unsigned lane) {

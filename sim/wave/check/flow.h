@@ -3,52 +3,13 @@
 #include <span>
 
 #include "sim/wave/check/shadow.h"
+#include "targets/gpu_semantics.h"
 
 /// How unknown bits and pointers pass through arithmetic, for the instructions of both families.
 namespace lockstep::sim::wave::check {
 
-/// What an instruction does with its operands `a`, `b` and `c`.
-enum class Flow : u8 {
-  Opaque,  ///< Any unknown bit makes all unknown.
-  Move,
-  And,
-  Or,
-  Xor,     ///< Also `not`.
-  Select,  ///< `c ? b : a`
-  Add,     ///< `c` is a carry, and the flag is another.
-  Subtract,
-  Carry,  ///< These two have the flag for their result.
-  Borrow,
-  Multiply,   ///< `a * b + c`
-  ShiftLeft,  ///< These three move `a` by `b`.
-  ShiftRight,
-  Extract,        ///< `c` is the width.
-  ExtractPacked,  ///< `b` has the width from bit 16.
-  Insert,         ///< `b` where `a` has ones, and else `c`.
-  FunnelBits,     ///< `a` above `b`, moved right by `c`.
-  FunnelBytes,
-  Permute,
-  Reverse,
-  Pack,  ///< `a` decides the low half and `b` the high one.
-  LowestOne,
-  HighestOne,
-  Equal,  ///< These two give a truth, as the result and as the flag.
-  Order,
-  Extreme,  ///< The least or the greatest.
-};
-
-struct Rule {
-  /// Whether it treats a pair of registers as two words.
-  bool isWordwise() const { return flow >= Flow::Move && flow <= Flow::Select; }
-
-  Flow flow = Flow::Opaque;
-  bool isSigned = false;
-  bool isReversed = false;  ///< `a` and `b` come in the other order.
-  bool invertsB = false;
-  u8 bits = 32;  ///< Of the arithmetic.
-  u8 resultBits = 32;
-  u64 readBits = ~u64{0};  ///< What it sees of `a` and `b`.
-};
+using targets::Flow;
+using targets::FlowRule;
 
 /// An operand or a result, of up to two words.
 struct Term {
@@ -71,7 +32,7 @@ struct Effect {
   Shadow flag;  ///< Of one bit.
 };
 
-Effect effectOf(const Rule& rule, Terms in);
+Effect effectOf(const FlowRule& rule, Terms in);
 
 /// An operand in all lanes: rows, or else one term. A mask gives each lane its bit.
 struct Feed {
@@ -93,6 +54,6 @@ struct Feed {
 };
 
 /// Sets `lanes` of the results, which may be among the feeds. Returns the flags, as a mask of lanes.
-Term flowInLanes(const Rule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadowRow> results);
+Term flowInLanes(const FlowRule& rule, std::span<const Feed> feeds, Mask lanes, std::span<ShadowRow> results);
 
 }  // namespace lockstep::sim::wave::check

@@ -13,7 +13,8 @@ using gcn::Operand;
 using gcn::Step;
 using isa::Format;
 
-constexpr u64 kLongestRule = 5;
+/// More than any field of WaitStates can ask for.
+constexpr u64 kLongPause = 256;
 
 std::string spell(Operand operand) {
   if (isa::isVgpr(operand)) return cat('v', operand - isa::kV0);
@@ -44,7 +45,7 @@ void forEachResult(const Step& step, Visit visit) {
 
 void GcnTiming::start() {
   done_ = issued_;
-  now_ += kLongestRule + 1;
+  now_ += kLongPause;
 }
 
 void GcnTiming::checkArrived(const Event& event, Operand operand, std::string_view verb) {
@@ -60,7 +61,7 @@ void GcnTiming::checkArrived(const Event& event, Operand operand, std::string_vi
     record->sides[0].action = verb;
     record->sides.push_back({event.address, event.queue == kStoreData ? "stored" : "loaded"});
   }
-  // The wait that is missing may have been for more than this.
+  // One missing wait may have covered other accesses too, so do not report those again.
   done_ = issued_;
 }
 
@@ -69,8 +70,7 @@ void GcnTiming::checkWaits(const Step& step, Queue queue) {
   const auto read = [&](Operand operand) { checkArrived(registers_[operand].load, operand, "read"); };
   forEachSource(step, read);
   if (step.row().has(isa::kReadsM0) || queue == kLocal) read(isa::kM0);
-  if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz)
-    forEachRegister(isa::kVcc, 2, read);
+  if (step.row().has(isa::kTestsVcc)) forEachRegister(isa::kVcc, 2, read);
   forEachResult(step, [&](Operand operand) {
     const Register& it = registers_[operand];
     if (it.load.queue != queue || queue == kUnordered) checkArrived(it.load, operand, "written");
@@ -92,6 +92,7 @@ void GcnTiming::needStates(const Event& event, u64 states, std::string_view rule
 }
 
 void GcnTiming::checkWaitStates(const Step& step, Format format) {
+  const isa::WaitStates& needed = set_.waitStates;
   const auto afterVectorWrite = [&](u64 states, std::string_view rule) {
     return [this, states, rule](Operand operand) {
       needStates(registers_[operand].vectorWrite, states, rule, operand);
@@ -102,30 +103,36 @@ void GcnTiming::checkWaitStates(const Step& step, Format format) {
       if (isa::isSgpr(operand)) check(operand);
     });
   };
-  if (format == Format::Smem && generation_ == 1)
-    ofScalars(afterVectorWrite(4, "is read by a scalar load after the vector unit wrote it"));
-  if (format == Format::Mubuf && generation_ == 3)
-    ofScalars(afterVectorWrite(5, "is read by a vector memory access after the vector unit wrote it"));
+  if (isa::isScalarMemory(format) && needed.sgprToScalarLoad != 0)
+    ofScalars(
+        afterVectorWrite(needed.sgprToScalarLoad, "is read by a scalar load after the vector unit wrote it"));
+  if (format == Format::Mubuf && needed.sgprToVectorMemory != 0)
+    ofScalars(afterVectorWrite(needed.sgprToVectorMemory,
+                               "is read by a vector memory access after the vector unit wrote it"));
   if (step.row().has(isa::kHardwareRegister)) {
     needStates(hardwareWrites_[isa::HardwareField::unpack(step.offset).id],
-               step.opcode == Opcode::s_getreg_b32 || generation_ == 3 ? 2 : 1,
+               step.opcode == Opcode::s_getreg_b32 ? needed.setregToGetreg : needed.setregToSetreg,
                "is used after s_setreg wrote it", isa::kAbsent);
   }
   if (!isa::isVectorAlu(format)) return;
   if (step.opcode == Opcode::v_readlane_b32 || step.opcode == Opcode::v_writelane_b32)
-    forEachRegister(step.sources[1], 1, afterVectorWrite(4, "selects a lane after the vector unit wrote it"));
+    forEachRegister(
+        step.sources[1], 1,
+        afterVectorWrite(needed.sgprToLaneSelect, "selects a lane after the vector unit wrote it"));
   if (step.row().has(isa::kReadsVcc))
-    forEachRegister(isa::kVcc, 2,
-                    afterVectorWrite(4, "is read by v_div_fmas after the vector unit wrote it"));
+    forEachRegister(
+        isa::kVcc, 2,
+        afterVectorWrite(needed.vccToDivFmas, "is read by v_div_fmas after the vector unit wrote it"));
   if (step.encoding == isa::Encoding::Dpp) {
     forEachRegister(step.sources[0], 1,
-                    afterVectorWrite(2, "is read through DPP after the vector unit wrote it"));
-    forEachRegister(isa::kExec, 2,
-                    afterVectorWrite(5, "masks a DPP instruction after the vector unit wrote it"));
+                    afterVectorWrite(needed.vgprToDpp, "is read through DPP after the vector unit wrote it"));
+    forEachRegister(
+        isa::kExec, 2,
+        afterVectorWrite(needed.execToDpp, "masks a DPP instruction after the vector unit wrote it"));
   }
   forEachRegister(step.result, step.resultWidth, [&](Operand operand) {
-    needStates(registers_[operand].wideStore, 1, "is written after a store of more than two words read it",
-               operand);
+    needStates(registers_[operand].wideStore, needed.wideStoreToWrite,
+               "is written after a store of more than two words read it", operand);
   });
 }
 
@@ -149,7 +156,7 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
     return forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = here; });
   if (step.row().has(isa::kHardwareRegister) && step.opcode != Opcode::s_getreg_b32)
     hardwareWrites_[isa::HardwareField::unpack(step.offset).id] = here;
-  // The scalar unit waits for the vector unit by itself.
+  // The hardware interlocks a scalar write with an earlier vector one.
   if (isa::isScalarAlu(format))
     forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = {}; });
   if (queue == kQueues) return;
@@ -160,7 +167,7 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   const gcn::Input& data = step.inputs[isa::kData];
   if ((format != Format::Mubuf && format != Format::Flat) || data.width == 0) return;
   // A store waits until its counter has room.
-  if (generation_ == 1) {
+  if (set_.readsStoreDataLate) {
     ++issued_[kStoreData];
     leave(kStoreData, isa::WaitCounts().exp);
   }
@@ -168,7 +175,7 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
       data.width > 2 && (format == Format::Flat || !isa::isSgpr(step.sources[isa::kScalarOffset]));
   forEachRegister(data.operand, data.width, [&](Operand operand) {
     Register& it = registers_[operand];
-    if (generation_ == 1) {
+    if (set_.readsStoreDataLate) {
       it.store = {step.address, issued_[kStoreData], kStoreData};
       it.storeAsAccess = access.number;
     } else if (isWide) {
@@ -178,11 +185,11 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
 }
 
 void GcnTiming::check(const Step& step, bool reachesLocal) {
-  const Format format = step.row().on(generation_).format;
-  const Queue queue = format == Format::Ds                     ? kLocal
-                      : format == Format::Smem || reachesLocal ? kUnordered
-                      : isa::isVectorMemory(format)            ? kVectorMemory
-                                                               : kQueues;
+  const Format format = step.format;
+  const Queue queue = format == Format::Ds                          ? kLocal
+                      : isa::isScalarMemory(format) || reachesLocal ? kUnordered
+                      : isa::isVectorMemory(format)                 ? kVectorMemory
+                                                                    : kQueues;
   checkWaits(step, queue);
   checkWaitStates(step, format);
   record(step, format, queue);

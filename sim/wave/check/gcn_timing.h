@@ -8,25 +8,25 @@ namespace lockstep::sim::wave::check {
 /// Holds a wave's instructions to the manuals' rules for `s_waitcnt` and for wait states.
 class GcnTiming {
  public:
-  GcnTiming(Log& log, gcn::isa::Generation generation) : log_(log), generation_(generation) {}
+  GcnTiming(Log& log, const gcn::isa::InstructionSet& set) : log_(log), set_(set) {}
 
   void start();
   /// `reachesLocal` is for a flat access.
   void check(const gcn::Step& step, bool reachesLocal);
 
  private:
-  /// Results come in order within each of these, but for the last.
+  /// Accesses finish in order within each queue, except in kUnordered.
   enum Queue : u8 { kVectorMemory, kLocal, kStoreData, kUnordered, kQueues };
 
-  /// The latest of some kind of instruction that concerns a register.
+  /// The last instruction that loaded, stored or wrote a register.
   struct Event {
     u64 address = 0;
-    u64 number = 0;  ///< In its queue, or else the wait state after it.
+    u64 number = 0;  ///< Its position in its queue; for a hazard, the time just after it.
     Queue queue = kVectorMemory;
   };
   struct Register {
     Event load;
-    Event store;  ///< On GCN 1, which takes a store's data late.
+    Event store;  ///< Only if the hardware reads a store's data late.
     u64 storeAsAccess = 0;
     Event vectorWrite;
     Event wideStore;
@@ -41,7 +41,7 @@ class GcnTiming {
   void record(const gcn::Step& step, gcn::isa::Format format, Queue queue);
 
   Log& log_;
-  gcn::isa::Generation generation_;
+  const gcn::isa::InstructionSet& set_;
   std::array<Register, gcn::isa::kOperandCount + 16> registers_;
   std::array<Event, 64> hardwareWrites_;
   std::array<u64, kQueues> issued_{};

@@ -1,7 +1,7 @@
 // Shadows are worked out before a step, while its operands still have their values. What a load brings, and
 // what depends on a result's value, follows after it.
 #include "jit/support/strings.h"
-#include "sim/wave/check/gcn_rules.h"
+#include "sim/wave/check/flow.h"
 #include "sim/wave/check/gcn_timing.h"
 #include "sim/wave/check/tracker.h"
 #include "sim/wave/gcn/wave.h"
@@ -14,10 +14,11 @@ using gcn::Input;
 using gcn::Opcode;
 using gcn::Operand;
 using gcn::Step;
+using isa::Addressing;
 using isa::Format;
 using isa::Sdwa;
 
-/// Of the test whether a term is zero.
+/// The shadow of a test whether `term` is zero.
 Shadow testOf(const Term& term) {
   return term.unknown != 0 && (term.value & ~term.unknown) == 0 ? Shadow{1, term.tag} : Shadow();
 }
@@ -35,7 +36,7 @@ class GcnTracker final : public Tracker {
         state_(wave.state()),
         log_(log),
         memory_(memory),
-        timing_(log, state_.generation),
+        timing_(log, *state_.instructionSet),
         lost_(lost) {}
 
   void start() override {
@@ -48,25 +49,27 @@ class GcnTracker final : public Tracker {
 
   Event before() override {
     const Step& step = *(step_ = &wave_.nextStep());
-    const Format format = step.row().on(state_.generation).format;
+    const isa::Row& row = step.row();
     lanes_ = state_.exec();
     const bool reachesLocal =
-        format == Format::Flat && step.vgprsNeeded <= state_.vgprCount &&
+        row.addressing == Addressing::Flat && step.vgprsNeeded <= state_.vgprCount &&
         (lanes_ & kRows.lanesWith(state_.vgpr(step.sources[isa::kAddress] + 1), kLocalAperture)) != 0;
     timing_.check(step, reachesLocal);
     if (step.vgprsNeeded > state_.vgprCount) return {};
-    if (gcn::crossLaneHandler(step.opcode) != nullptr) {
-      crossLanes(step);
-    } else if (isa::isVectorAlu(format)) {
-      computeVector(step);
-    } else if (isa::isScalarAlu(format)) {
-      computeScalar(step);
-    } else if (format == Format::Sopp) {
-      control(step);
-    } else {
-      format == Format::Smem ? loadScalars(step) : access(step, format);
+    switch (row.group) {
+      using enum isa::Group;
+      case Scalar: computeScalar(step); break;
+      case Control: control(step); break;
+      case Integer:
+      case Float:
+      case Conversion:
+      case Division:
+      case Compare: computeVector(step); break;
+      case CrossLane: crossLanes(step); break;
+      case Memory: access(step); break;
+      case NoEffect: break;
     }
-    return {step.address, lanes_, step.row().has(isa::kBranch),
+    return {step.address, lanes_, row.has(isa::kBranch),
             step.opcode != Opcode::s_branch && step.opcode != Opcode::s_cbranch_execz,
             step.opcode == Opcode::s_swappc_b64};
   }
@@ -110,7 +113,7 @@ class GcnTracker final : public Tracker {
     if (term.unknown != 0) log_.reach(sink, term.tag, lanes_);
   }
 
-  /// The register that `m0` counts on to from `first`, if it is among the `count` from `lowest`.
+  /// The register `first + m0`, or kAbsent if it is not among the `count` registers from `lowest`.
   Operand indexed(Operand first, Operand lowest, u32 count, Use how) {
     const Term index = scalar(isa::kM0, 1);
     use(Sink::Address, index);
@@ -126,8 +129,7 @@ class GcnTracker final : public Tracker {
 
   void control(const Step& step) {
     if (step.row().has(isa::kReadsScc)) use(Sink::Branch, condition());
-    if (step.opcode == Opcode::s_cbranch_vccz || step.opcode == Opcode::s_cbranch_vccnz)
-      use(Sink::Branch, Term::of(0, testOf(scalar(isa::kVcc, 2))));
+    if (step.row().has(isa::kTestsVcc)) use(Sink::Branch, Term::of(0, testOf(scalar(isa::kVcc, 2))));
     if (step.opcode != Opcode::s_waitcnt || lost_ == LostBarriers::None) return;
     const auto counts = isa::WaitCounts::unpack(step.offset);
     if (counts.lgkm == 0) memory_.separate(true);
@@ -147,7 +149,7 @@ class GcnTracker final : public Tracker {
   }
 
   /// The operands in the order of the rule. `word` is for a rule that goes word by word.
-  Terms scalarOperands(const Step& step, const Rule& rule, unsigned word) const {
+  Terms scalarOperands(const Step& step, const FlowRule& rule, unsigned word) const {
     const isa::Row& row = step.row();
     Terms in;
     unsigned count = 0;
@@ -155,7 +157,7 @@ class GcnTracker final : public Tracker {
     for (unsigned i = 0; i < step.inputCount; ++i)
       in[count++] = rule.isWordwise() ? wordOf(step.inputs[i], word) : scalar(step.inputs[i]);
     if (row.has(isa::kWritesExec)) in[count++] = scalar(isa::kExec + word, 1);
-    if (row.on(state_.generation).format == Format::Sopk)
+    if (step.format == Format::Sopk)
       in[count].value = rule.isSigned ? static_cast<u32>(signExtend(step.offset, 16)) : step.offset;
     if (row.has(isa::kReadsScc)) in[2] = condition();
     if (step.opcode == Opcode::s_sext_i32_i8 || step.opcode == Opcode::s_sext_i32_i16)
@@ -170,7 +172,7 @@ class GcnTracker final : public Tracker {
       use(Sink::Branch, scalar(step.inputs[0]));
       return setScalars(step.result, step.resultWidth, {});
     }
-    const Rule& rule = ruleOf(step.opcode);
+    const FlowRule& rule = row.flow;
     const Effect effect = effectOf(rule, scalarOperands(step, rule, 0));
     const Shadow high = rule.isWordwise() && step.resultWidth == 2
                             ? effectOf(rule, scalarOperands(step, rule, 1)).result.word(0)
@@ -185,15 +187,6 @@ class GcnTracker final : public Tracker {
     scc_ = rule.resultBits == 1 ? testOf(effect.result) : effect.flag;
     const bool carries = rule.flow == Flow::Add || rule.flow == Flow::Subtract;
     if (step.resultWidth != 0 && !carries && rule.flow != Flow::Extreme) tested_ = result;
-  }
-
-  void loadScalars(const Step& step) {
-    uniform_ = &memory_.expectUniform();
-    if (step.inputCount == 0) return;
-    const Operand base = step.sources[isa::kAddress];
-    uniform_->address =
-        joined(sum(scalars_[base], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[base + 1]);
-    uniform_->lanes = lanes_;
   }
 
   // The vector unit.
@@ -239,7 +232,7 @@ class GcnTracker final : public Tracker {
     }
     const bool writesField = isSdwa && step.resultWidth != 0 && step.sdwa.resultPart != Sdwa::Dword;
     ShadowRow* results = writesField ? &spare_ : step.resultWidth != 0 ? &vgpr(step.result) : nullptr;
-    const Term flags = flowInLanes(ruleOf(step.opcode), std::span(feeds).first(step.inputCount), lanes,
+    const Term flags = flowInLanes(step.row().flow, std::span(feeds).first(step.inputCount), lanes,
                                    {results, step.resultWidth});
     if (step.opcode == Opcode::v_cndmask_b32 && notesChoices_)
       results->fill(lanes & ~results->shadowed(), {0, kChosen});
@@ -282,42 +275,66 @@ class GcnTracker final : public Tracker {
     vgpr(step.result).take(moved_, lanes_);
   }
 
+  unsigned selectedLane(const Step& step) {
+    const Term which = scalar(step.inputs[1]);
+    use(Sink::Address, {0, which.unknown % kLanes, which.tag});
+    return which.value % kLanes;
+  }
+
   void crossLanes(const Step& step) {
-    if (step.row().has(isa::kReadsM0)) return moveVectorsByIndex(step);
-    if (step.opcode == Opcode::v_readfirstlane_b32) {
-      scalars_[step.result] = vgpr(step.sources[0])[std::countr_zero(lanes_) % kLanes];
-    } else if (step.opcode == Opcode::v_readlane_b32 || step.opcode == Opcode::v_writelane_b32) {
-      const Term which = scalar(step.inputs[1]);
-      use(Sink::Address, {0, which.unknown % kLanes, which.tag});
-      if (step.opcode == Opcode::v_readlane_b32)
-        scalars_[step.result] = vgpr(step.sources[0])[which.value % kLanes];
-      if (step.opcode == Opcode::v_writelane_b32)
-        vgpr(step.result).set(which.value % kLanes, scalar(step.inputs[0]).word(0));
-    } else {
-      permute(step);
+    switch (static_cast<isa::CrossLaneOp>(step.opcode)) {
+      using enum isa::CrossLaneOp;
+      case v_readfirstlane_b32:
+        scalars_[step.result] = vgpr(step.sources[0])[std::countr_zero(lanes_) % kLanes];
+        return;
+      case v_readlane_b32: scalars_[step.result] = vgpr(step.sources[0])[selectedLane(step)]; return;
+      case v_writelane_b32: return vgpr(step.result).set(selectedLane(step), scalar(step.inputs[0]).word(0));
+      case v_movrels_b32:
+      case v_movreld_b32:
+      case v_movrelsd_b32: return moveVectorsByIndex(step);
+      case ds_swizzle_b32:
+      case ds_permute_b32:
+      case ds_bpermute_b32: return permute(step);
     }
   }
 
-  void access(const Step& step, Format format) {
-    if (lanes_ == 0 || step.inputCount == 0) return;
+  // Memory.
+
+  /// The shadow of an address in scalar registers, plus the instruction's scalar offset.
+  Shadow scalarBase(const Step& step, Operand pair) const {
+    return joined(sum(scalars_[pair], scalar(step.inputs[isa::kScalarOffset]).word(0)), scalars_[pair + 1]);
+  }
+
+  void access(const Step& step) {
+    switch (step.row().addressing) {
+      case Addressing::Scalar:
+      case Addressing::ScalarBuffer:
+        uniform_ = &memory_.expectUniform();
+        uniform_->address = scalarBase(step, step.sources[isa::kAddress]);
+        uniform_->lanes = lanes_;
+        return;
+      case Addressing::Buffer: return accessInLanes(step, scalarBase(step, step.sources[isa::kResource]));
+      case Addressing::Flat: return accessInLanes(step, {});
+      case Addressing::Local: return accessInLanes(step, joined({}, scalars_[isa::kM0]));
+      case Addressing::None: return;
+    }
+  }
+
+  /// `base` is the shadow of what all lanes' addresses have in common.
+  void accessInLanes(const Step& step, Shadow base) {
+    if (lanes_ == 0) return;
+    const Addressing addressing = step.row().addressing;
     if (lost_ == LostBarriers::LeaveLocalWaits) memory_.separate(false);
     Transfer& transfer = *(transfer_ = &memory_.expect());
     transfer.returns = step.resultWidth != 0;
     transfer.isIndexed = step.inputs[isa::kAddress].width != 0;
     transfer.isCoherent = step.glc;
-    Shadow base;
-    if (format == Format::Ds) base = joined(base, scalars_[isa::kM0]);
-    if (format == Format::Mubuf) {
-      const Operand resource = step.sources[isa::kResource];
-      base = joined(sum(scalars_[resource], scalar(step.inputs[isa::kScalarOffset]).word(0)),
-                    scalars_[resource + 1]);
-    }
     transfer.address.fill(lanes_, base);
     const Input& address = step.inputs[isa::kAddress];
     for (unsigned i = 0; i < address.width; ++i) {
       const ShadowRow& row = vgpr(address.operand + i);
       const bool isOffset =
-          format == Format::Mubuf && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
+          addressing == Addressing::Buffer && !step.addr64 ? step.offen && i + 1 == address.width : i == 0;
       const auto with = [&](unsigned lane) {
         return (isOffset ? sum : joined)(transfer.address[lane], row[lane]);
       };
@@ -328,9 +345,11 @@ class GcnTracker final : public Tracker {
       }
     }
     unsigned count = 0;
-    // An atomic on local memory has what it stores last.
-    const bool hasSecond = format == Format::Ds && step.inputs[isa::kSecondData].width != 0;
-    for (unsigned source = hasSecond && step.row().has(isa::kAtomic) ? isa::kSecondData : isa::kData;
+    // A local atomic with two operands stores the second.
+    const bool hasSecond = addressing == Addressing::Local && step.inputs[isa::kSecondData].width != 0;
+    for (unsigned source = hasSecond && step.row().access.kind == targets::MemoryAccess::Kind::Atomic
+                               ? isa::kSecondData
+                               : isa::kData;
          source <= (hasSecond ? isa::kSecondData : isa::kData); ++source) {
       for (unsigned i = 0; i < step.inputs[source].width; ++i)
         transfer.data[count++] = &vgpr(step.sources[source] + i);
@@ -353,7 +372,7 @@ class GcnTracker final : public Tracker {
   Mask lanes_ = 0;
   Transfer* transfer_ = nullptr;
   UniformTransfer* uniform_ = nullptr;
-  Operand tested_ = isa::kAbsent;  // What SCC will say is not zero.
+  Operand tested_ = isa::kAbsent;  // The result that SCC will compare with zero.
   Row movedValues_;
   ShadowRow moved_;
   ShadowRow spare_;

@@ -209,7 +209,7 @@ void MemoryChecks::update(const Place& place, const Access& access, const Intent
                           Transfer& transfer) {
   Object& holder = *place.holder;
   const bool keepsShadows = holder.isLocal || holder.isPrivate;
-  const bool replaces = intent.update == Update::Swap || intent.update == Update::CompareSwap;
+  const bool replaces = intent.update == AtomicOp::Swap || intent.update == AtomicOp::CompareSwap;
   // A compare-and-swap on part of a word hands back the rest as it found it.
   if (!keepsShadows && place.offset + access.bytes <= static_cast<i64>(place.size))
     checkStored(place, access, lane, transfer);
@@ -225,11 +225,13 @@ void MemoryChecks::update(const Place& place, const Access& access, const Intent
     const Shadow given = dataOf(transfer, lane, done, bytes);
     const u32 value = intent.data[done / 4][lane];
     Shadow next = joined(old, given);
-    if (intent.update == Update::And) next.unknown &= value | given.unknown;
-    if (intent.update == Update::Or) next.unknown &= ~value | given.unknown;
-    if (intent.update < Update::And || intent.update > Update::Xor) next.unknown |= -next.unknown;
+    if (intent.update == AtomicOp::And) next.unknown &= value | given.unknown;
+    if (intent.update == AtomicOp::Or) next.unknown &= ~value | given.unknown;
+    const bool isBitwise =
+        intent.update == AtomicOp::And || intent.update == AtomicOp::Or || intent.update == AtomicOp::Xor;
+    if (!isBitwise) next.unknown |= -next.unknown;
     if (next.unknown == 0 && old.unknown != 0) next.tag = 0;
-    if (intent.update == Update::CompareSwap && given.unknown == 0 && old.unknown != 0)
+    if (intent.update == AtomicOp::CompareSwap && given.unknown == 0 && old.unknown != 0)
       return insert(holder.shadows[at / 4], old, at % 4, bytes);
     insert(holder.shadows[at / 4], replaces ? given : next, at % 4, bytes);
   });
@@ -285,7 +287,7 @@ void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsign
 void MemoryChecks::noteSeeds(const Access& access, const Intent& intent) {
   std::array<Load, 4>& recent = recentLoads_[log_.wave];
   if (intent.use == Use::Read) recent[loadCounts_[log_.wave]++ % recent.size()] = {log_.address, *access.low};
-  if (intent.use != Use::Atomic || intent.update != Update::CompareSwap) return;
+  if (intent.use != Use::Atomic || intent.update != AtomicOp::CompareSwap) return;
   const unsigned lane = std::countr_zero(access.lanes);
   for (const Load& load : recent) {
     if (load.instruction != 0 && load.addresses[lane] == (*access.low)[lane] &&
@@ -324,7 +326,7 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
       store(place, access, intent, lane, transfer);
       if (!storesReported) touch(place, access.bytes, Touch::Write, lane, intent.data);
     } else {
-      const bool onlyReads = intent.update == Update::Or && intent.data[0][lane] == 0 &&
+      const bool onlyReads = intent.update == AtomicOp::Or && intent.data[0][lane] == 0 &&
                              (access.bytes < 8 || intent.data[1][lane] == 0);
       update(place, access, intent, lane, transfer);
       touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane, nullptr);

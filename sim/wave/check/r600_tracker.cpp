@@ -12,64 +12,6 @@ using isa::ControlOp;
 using r600::Input;
 using r600::Operation;
 
-constexpr u64 k24Bits = 0xffffff;
-
-Rule ruleOf(isa::Opcode opcode) {
-  using enum isa::Opcode;
-  switch (opcode) {
-    case MOV:
-    case MOVA_INT: return {Flow::Move};
-    case ASHR: return {Flow::ShiftRight, true};
-    case LSHR: return {Flow::ShiftRight};
-    case LSHL: return {Flow::ShiftLeft};
-    case AND_INT: return {Flow::And};
-    case OR_INT: return {Flow::Or};
-    case XOR_INT:
-    case NOT_INT: return {Flow::Xor};
-    case ADD_INT: return {Flow::Add};
-    case SUB_INT: return {Flow::Subtract};
-    case ADDC_UINT: return {Flow::Carry};
-    case SUBB_UINT: return {Flow::Borrow};
-    case MAX_INT:
-    case MIN_INT: return {Flow::Extreme, true};
-    case MAX_UINT:
-    case MIN_UINT: return {Flow::Extreme};
-    case MULLO_INT:
-    case MULLO_UINT: return {Flow::Multiply};
-    case MUL_UINT24:
-    case MULADD_UINT24: return {.flow = Flow::Multiply, .readBits = k24Bits};
-    case MULHI_UINT24: return {.readBits = k24Bits};
-    case FLT16_TO_FLT32: return {.readBits = 0xffff};
-    case FLT32_TO_FLT16: return {.resultBits = 16};
-    case BFREV_INT: return {Flow::Reverse};
-    case FFBH_UINT: return {Flow::HighestOne};
-    case FFBL_INT: return {Flow::LowestOne};
-    case BFE_UINT: return {Flow::Extract};
-    case BFE_INT: return {Flow::Extract, true};
-    case BFI_INT: return {Flow::Insert};
-    case BIT_ALIGN_INT: return {Flow::FunnelBits};
-    case SETE_INT:
-    case SETNE_INT:
-    case PRED_SETE_INT:
-    case PRED_SETNE_INT: return {Flow::Equal};
-    case SETGT_INT:
-    case SETGE_INT:
-    case PRED_SETGT_INT:
-    case PRED_SETGE_INT: return {Flow::Order, true};
-    case SETGT_UINT:
-    case SETGE_UINT:
-    case PRED_SETGT_UINT:
-    case PRED_SETGE_UINT: return {Flow::Order};
-    case CNDE_INT:
-    case CNDGT_INT:
-    case CNDGE_INT:
-    case CNDE:
-    case CNDGT:
-    case CNDGE: return {Flow::Select};
-    default: return {};
-  }
-}
-
 class R600Tracker final : public Tracker {
  public:
   R600Tracker(r600::R600Wave& wave, Log& log, MemoryChecks& memory)
@@ -147,8 +89,9 @@ class R600Tracker final : public Tracker {
     transfer.address.take(gpr(control.indexGpr, 0), lanes_);
     for (unsigned channel = 0; channel < isa::kChannels; ++channel)
       transfer.data[channel] = &gpr(control.dataGpr, channel);
-    transfer.returns = isa::isAtomic(control.op) && control.asksAck;
-    if (isa::isAtomic(control.op)) unacknowledged_ = log_.address;
+    const bool fillsReturnBuffer = isa::rowOf(control.op).fillsReturnBuffer();
+    transfer.returns = fillsReturnBuffer && control.asksAck;
+    if (fillsReturnBuffer) unacknowledged_ = log_.address;
   }
 
   void fetch(const isa::Fetch& fetch) {
@@ -219,8 +162,10 @@ class R600Tracker final : public Tracker {
       }
       case Input::Kind::Frames: return {.uniform = {state_.frames}};
       case Input::Kind::WaveId: return {.uniform = {state_.waveId}};
-      default: return {.uniform = {input.value}};
+      case Input::Kind::Constant:
+      case Input::Kind::Neighbour: break;
     }
+    return {.uniform = {input.value}};
   }
 
   static const ShadowRow& rowOf(const Feed& feed, Mask lanes, ShadowRow& spare) {
@@ -281,7 +226,7 @@ class R600Tracker final : public Tracker {
       if (operation.compute == nullptr && operation.inputCount != 0) {
         accessLocal(operation, feeds);
       } else if ((shadowed & state_.active) != 0) {
-        const Rule rule = ruleOf(operation.inst.opcode);
+        const FlowRule& rule = isa::rowOf(operation.inst.opcode).flow;
         if (rule.flow == Flow::Select) arrangeSelect(operation, feeds);
         flowInLanes(rule, std::span(feeds).first(operation.inputCount), state_.active, {&result, 1});
         if (operation.inst.updatesMask || operation.inst.updatesPredicate)

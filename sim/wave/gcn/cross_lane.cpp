@@ -102,9 +102,9 @@ Mask moveAcrossLanes(Row& to, const Row& from, const Dpp& dpp, Mask exec) {
   return written & exec;
 }
 
-Handler crossLaneHandler(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
+Handler crossLaneHandler(isa::CrossLaneOp op) {
+  using enum isa::CrossLaneOp;
+  switch (op) {
     case v_readfirstlane_b32: return readFirstLane;
     case v_readlane_b32: return readLane;
     case v_writelane_b32: return writeLane;
@@ -114,8 +114,8 @@ Handler crossLaneHandler(Opcode opcode) {
     case ds_swizzle_b32:
     case ds_permute_b32:
     case ds_bpermute_b32: return permute;
-    default: return nullptr;
   }
+  return nullptr;
 }
 
 }  // namespace lockstep::sim::wave::gcn

@@ -1,5 +1,6 @@
 #include "sim/wave/gcn/family.h"
 
+#include "sim/wave/gcn/listing.h"
 #include "sim/wave/gcn/wave.h"
 #include "targets/gcn/resources.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 class GcnFamily final : public Family {
  public:
-  explicit GcnFamily(const targets::TargetSpec& target) : generation_(target.generation) {
+  explicit GcnFamily(const targets::TargetSpec& target) : set_(isa::instructionSetOf(target)) {
     pointerBytes = 8;
     localBytes = target.gpu.localBytes;
     // Above 4 GiB, so that code which drops the high word faults.
@@ -18,7 +19,11 @@ class GcnFamily final : public Family {
   }
 
   std::unique_ptr<Program> createProgram(Text text) const override {
-    return std::make_unique<GcnProgram>(text, generation_);
+    return std::make_unique<GcnProgram>(text, set_);
+  }
+
+  std::vector<ListedStep> list(std::span<const u8> bytes, u64 address) const override {
+    return listGcn(bytes, address, set_);
   }
 
   std::optional<u64> resolve(std::string_view symbol, u64 textAddress) const override {
@@ -28,13 +33,13 @@ class GcnFamily final : public Family {
   }
 
   u32 privateBytes(const isel::KernelInfo& kernel, u32 more) const override {
-    const u32 configured = isa::KernelConfig::unpack(kernel.config, generation_).scratchBytesPerWave / kLanes;
+    const u32 configured = isa::KernelConfig::unpack(kernel.config, set_).scratchBytesPerWave / kLanes;
     const u64 bytes = std::max(kernel.privateBytes, configured) + (kernel.hasDynamicStack ? u64{more} : 0);
     return std::min<u64>(alignUp(bytes, 4), isa::kMaxStackBytes);
   }
 
  private:
-  isa::Generation generation_;
+  const isa::InstructionSet& set_;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ struct Addresses {
 
 constexpr Row kZeros{};
 
-/// The hardware ignores the low bits of a misaligned address; GCN 2 and later honour them in plain memory.
+/// The bits of an address that count where the hardware aligns it.
 u32 alignedBits(u32 bytes) { return ~(std::min(bytes, 4U) - 1); }
 
 void addBase(Addresses& __restrict to, const Row& low, const Row& high, u64 base, u32 kept) {
@@ -73,15 +73,16 @@ bool placeInLocal(Row& __restrict to, const Row& addresses, u32 offset, u32 kept
   return highest >= limit;
 }
 
-/// What an instruction moves: its `detail`.
+/// The columns of the row's MemoryAccess that a handler needs, packed into the step's `detail`.
 struct Shape {
   u8 bytes = 0;
   bool isSigned = false;
-  Update update = Update::Swap;
-  u8 stride = 0;  ///< With two offsets: how many elements each counts.
+  AtomicOp update = AtomicOp::Swap;
+  u8 stride = 0;  ///< MemoryAccess::pairStride.
 };
 
-// A transfer takes one piece at a time. `drop` is for lanes out of range, `word` registers into the data.
+// A transfer takes one piece at a time. `drop` handles the lanes that fail the range check, for the data
+// register with the index `word`.
 
 class Load {
  public:
@@ -133,7 +134,7 @@ struct Atomic {
     const Row* second = nullptr;
     if (isa::isVgpr(step.sources[kSecondData])) {  // Local memory has them in the other order.
       second = std::exchange(first, &state.vgpr(step.sources[kSecondData]));
-    } else if (shape.update == Update::CompareSwap) {
+    } else if (shape.update == AtomicOp::CompareSwap) {
       second = first + shape.bytes / 4;
     }
     port.update(access, shape.update, first, second,
@@ -154,7 +155,8 @@ void viaBuffer(State& state, const Step& step, Shape shape, Transfer& transfer) 
   const Descriptor buffer(&state.scalars[step.sources[isa::kResource]]);
   const u32 scalarOffset = step.inputs[kScalarOffset].scalar(state);
   const u64 base = buffer.base + scalarOffset;
-  const u32 kept = state.generation == 1 || buffer.isSwizzled ? alignedBits(shape.bytes) : ~u32{0};
+  const u32 kept =
+      state.instructionSet->alignsBufferAddresses || buffer.isSwizzled ? alignedBits(shape.bytes) : ~u32{0};
   const Operand vgpr = step.sources[kAddress];
   Addresses at;
   if (step.addr64) {
@@ -182,7 +184,7 @@ void viaBuffer(State& state, const Step& step, Shape shape, Transfer& transfer) 
 
 template <class Transfer>
 void viaPrivateAperture(State& state, const Row& offsets, Mask lanes, Shape shape, Transfer& transfer) {
-  const Operand flatScratchHigh = state.generation == 2 ? 105 : 103;
+  const Operand flatScratchHigh = state.instructionSet->flatScratch + 1;
   const u64 base = state.scratchBase + (u64{state.scalars[flatScratchHigh]} << 8);
   const u32 piece = std::min<u32>(shape.bytes, 4);
   for (u32 done = 0; done < shape.bytes; done += piece) {
@@ -235,100 +237,43 @@ void access(State& state, const Step& step) {
   transfer.finish();
 }
 
+template <bool kIsBuffer>
 void loadScalars(State& state, const Step& step) {
   const Operand base = step.sources[kAddress];
-  const bool isBuffer = step.inputs[kAddress].width == 4;
   const u64 offset = (step.offset + step.inputs[kScalarOffset].scalar(state)) & ~u64{3};
-  const u64 address = (state.pair(base) & lowMask(isBuffer ? 48 : 64) & ~u64{3}) + offset;
-  const u64 limit = isBuffer ? state.scalars[base + 2] : ~u64{0};
+  const u64 address = (state.pair(base) & lowMask(kIsBuffer ? 48 : 64) & ~u64{3}) + offset;
+  const u64 limit = kIsBuffer ? state.scalars[base + 2] : ~u64{0};
   const std::span<u32> result(&state.scalars[step.result], step.resultWidth);
   const u64 inRange = std::min<u64>(result.size(), (limit - std::min(limit, offset)) / 4);
   if (inRange != 0) state.global.loadUniform(address, result.first(inRange));
   std::ranges::fill(result.subspan(inRange), 0);
 }
 
-struct Word {
-  std::string_view text;
-  Update update;
-};
-
-/// The first that a mnemonic contains says what the atomic does.
-constexpr Word kUpdates[] = {{"_cmpswap", Update::CompareSwap},
-                             {"_cmpst", Update::CompareSwap},
-                             {"_swap", Update::Swap},
-                             {"_wrxchg", Update::Swap},
-                             {"_add", Update::Add},
-                             {"_sub", Update::Sub},
-                             {"_rsub", Update::ReverseSub},
-                             {"_smin", Update::SMin},
-                             {"_umin", Update::UMin},
-                             {"_smax", Update::SMax},
-                             {"_umax", Update::UMax},
-                             {"_min", Update::UMin},
-                             {"_max", Update::UMax},
-                             {"_fmin", Update::FloatMin},
-                             {"_fmax", Update::FloatMax},
-                             {"_and", Update::And},
-                             {"_or", Update::Or},
-                             {"_xor", Update::Xor},
-                             {"_inc", Update::Inc},
-                             {"_dec", Update::Dec},
-                             {"_mskor", Update::MaskOr}};
-
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-Update updateOf(std::string_view mnemonic) {
-  const Update update =
-      std::ranges::find_if(kUpdates, [&](const Word& word) { return contains(mnemonic, word.text); })->update;
-  if (!mnemonic.starts_with("ds_")) return update;
-  const char type = mnemonic[mnemonic.size() - 3];
-  if (type == 'i') return update == Update::UMin ? Update::SMin : Update::SMax;
-  if (type != 'f') return update;
-  return update == Update::Add    ? Update::FloatAdd
-         : update == Update::UMin ? Update::FloatMin
-                                  : Update::FloatMax;
-}
-
-/// The row's signature gives the width in registers, and its mnemonic any that is narrower.
-Shape shapeOf(const Step& step) {
-  const std::string_view name = step.row().mnemonic;
-  if (step.row().has(isa::kAtomic))
-    return {.bytes = static_cast<u8>(name.ends_with("_x2") || name.ends_with("64") ? 8 : 4),
-            .update = updateOf(name)};
-  const bool isSigned = name.ends_with("sbyte") || name.ends_with("sshort") || contains(name, "_i");
-  if (name.ends_with("byte") || name.ends_with("_b8") || name.ends_with("_u8") || name.ends_with("_i8"))
-    return {1, isSigned};
-  if (name.ends_with("short") || name.ends_with("16")) return {2, isSigned};
-  if (step.row().has(isa::kTwoOffsets))
-    return {.bytes = static_cast<u8>(name.ends_with("b64") ? 8 : 4),
-            .stride = static_cast<u8>(contains(name, "st64") ? 64 : 1)};
-  return {static_cast<u8>(4 * std::max(step.resultWidth, step.inputs[kData].width))};
-}
-
 template <class Transfer>
-Handler handlerOf(std::string_view mnemonic) {
-  if (mnemonic.starts_with("buffer_")) return access<Transfer, viaBuffer<Transfer>>;
-  return mnemonic.starts_with("flat_") ? access<Transfer, viaFlat<Transfer>>
-                                       : access<Transfer, viaLocal<Transfer>>;
+Handler handlerOf(isa::Addressing addressing) {
+  constexpr bool kLoads = std::is_same_v<Transfer, Load>;
+  switch (addressing) {
+    case isa::Addressing::Scalar: return kLoads ? loadScalars<false> : Handler();
+    case isa::Addressing::ScalarBuffer: return kLoads ? loadScalars<true> : Handler();
+    case isa::Addressing::Buffer: return access<Transfer, viaBuffer<Transfer>>;
+    case isa::Addressing::Flat: return access<Transfer, viaFlat<Transfer>>;
+    case isa::Addressing::Local: return access<Transfer, viaLocal<Transfer>>;
+    case isa::Addressing::None: break;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 void prepareMemory(Step& step) {
-  const isa::Row& row = step.row();
-  if (row.result == 0 && row.sources[0] == 0) {
-    step.run = [](State&, const Step&) {};  // There are no caches to flush.
-  } else if (row.mnemonic.starts_with("s_mem")) {
-    step.run = [](State& state, const Step& read) { state.setPair(read.result, state.clock += 1024); };
-  } else if (row.mnemonic.starts_with("s_")) {
-    step.run = loadScalars;
-  } else {
-    step.detail = {std::bit_cast<u32>(shapeOf(step))};
-    step.run = row.has(isa::kAtomic) ? handlerOf<Atomic>(row.mnemonic)
-               : row.result != 0     ? handlerOf<Load>(row.mnemonic)
-                                     : handlerOf<Store>(row.mnemonic);
+  const isa::Addressing addressing = step.row().addressing;
+  const targets::MemoryAccess& how = step.row().access;
+  step.detail = {std::bit_cast<u32>(Shape{how.bytes, how.signExtends, how.atomic, how.pairStride})};
+  switch (how.kind) {
+    case targets::MemoryAccess::Kind::Load: step.run = handlerOf<Load>(addressing); return;
+    case targets::MemoryAccess::Kind::Store: step.run = handlerOf<Store>(addressing); return;
+    case targets::MemoryAccess::Kind::Atomic: step.run = handlerOf<Atomic>(addressing); return;
+    case targets::MemoryAccess::Kind::None: return;
   }
 }
 

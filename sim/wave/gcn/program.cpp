@@ -7,17 +7,17 @@ namespace lockstep::sim::wave::gcn {
 namespace {
 
 /// A literal is the high half of a double, and is extended to a 64-bit integer as the operation's sign says.
-u64 constantOf(const Step& step, Operand operand, char letter, isa::Generation generation) {
+u64 constantOf(const Step& step, Operand operand, char letter, const isa::InstructionSet& set) {
   const bool isWide = letter == '2' || letter == 'd' || letter == 'm';
   if (operand != isa::kLiteral)
-    return isa::inlineValue(operand, isWide ? 64 : letter == 'e' ? 16 : 32, generation).value_or(0);
+    return isa::inlineValue(operand, isWide ? 64 : letter == 'e' ? 16 : 32, set).value_or(0);
   if (letter == 'd') return u64{step.literal} << 32;
-  return isWide && step.row().mnemonic.ends_with("i64") ? signExtend(step.literal, 32) : step.literal;
+  return isWide && step.row().has(isa::kSignExtendsLiteral) ? signExtend(step.literal, 32) : step.literal;
 }
 
-void readOperands(Step& step, isa::Generation generation) {
+void readOperands(Step& step, const isa::InstructionSet& set) {
   const isa::Row& row = step.row();
-  const isa::Widths widths = isa::widthsOf(step, generation);
+  const isa::Widths widths = isa::widthsOf(step, set);
   const auto note = [&](Operand operand, unsigned width) {
     if (isa::isVgpr(operand)) step.vgprsNeeded = std::max<u16>(step.vgprsNeeded, operand - isa::kV0 + width);
   };
@@ -33,7 +33,7 @@ void readOperands(Step& step, isa::Generation generation) {
     } else if (isa::isSgpr(operand)) {
       input.kind = Input::Kind::Scalar;
     } else {
-      input.constant = constantOf(step, operand, letter, generation);
+      input.constant = constantOf(step, operand, letter, set);
     }
     if (letter == 'm') input.kind = Input::Kind::LaneMask;
     note(operand, input.width);
@@ -43,6 +43,29 @@ void readOperands(Step& step, isa::Generation generation) {
 
 }  // namespace
 
+void prepare(Step& step) {
+  const Opcode opcode = step.opcode;
+  switch (step.row().group) {
+    using enum isa::Group;
+    case Scalar: step.run = scalarHandler(static_cast<isa::ScalarOp>(opcode)); return;
+    case Control: step.run = controlHandler(static_cast<isa::ControlOp>(opcode)); return;
+    case Integer:
+      return prepareVector(
+          step, (step.clamp ? saturatingFunction : integerFunction)(static_cast<isa::IntegerOp>(opcode)));
+    case Float: return prepareVector(step, floatFunction(static_cast<isa::FloatOp>(opcode)));
+    case Conversion: return prepareVector(step, conversionFunction(static_cast<isa::ConversionOp>(opcode)));
+    case Division: return prepareVector(step, divisionFunction(static_cast<isa::DivisionOp>(opcode)));
+    case Compare:
+      step.detail = {step.row().comparison.relations};
+      return prepareVector(step, compareFunction(step.row().comparison.type));
+    case CrossLane:
+      if (!hasModifierWord(step.encoding)) step.run = crossLaneHandler(static_cast<isa::CrossLaneOp>(opcode));
+      return;
+    case Memory: return prepareMemory(step);
+    case NoEffect: step.run = [](State&, const Step&) {}; return;
+  }
+}
+
 std::unique_ptr<Wave> GcnProgram::createWave() { return std::make_unique<GcnWave>(*this); }
 
 const Step& GcnProgram::decode(u64 address) {
@@ -50,25 +73,19 @@ const Step& GcnProgram::decode(u64 address) {
   if (offset % 4 != 0 || offset / 4 >= byWord_.size())
     trap(cat("jump to ", Hex{address}, ", outside the code"));
   const std::span<const u8> bytes = text_.bytes.subspan(offset);
-  const std::optional<isa::Decoded> decoded = isa::decode(bytes, generation_);
+  const std::optional<isa::Decoded> decoded = isa::decode(bytes, set_);
   if (!decoded) unknownInstruction(bytes.first(std::min<std::size_t>(bytes.size(), 8)));
 
   Step step{decoded->instruction};
   step.address = address;
   step.size = decoded->size;
-  readOperands(step, generation_);
-  const isa::Format format = step.row().on(generation_).format;
-  step.run = crossLaneHandler(step.opcode);
-  if (step.run != nullptr) {
-    if (step.encoding >= isa::Encoding::Sdwa) step.run = nullptr;
-  } else if (isa::isVectorAlu(format)) {
-    for (Input& input : std::span(step.inputs).first(step.inputCount)) {
-      if (input.kind == Input::Kind::Constant) input.rows = constants_.of(input.constant);
-    }
-    prepareVector(step, generation_);
-  } else {
-    format < isa::Format::Smem ? prepareScalar(step) : prepareMemory(step);
+  readOperands(step, set_);
+  step.format = set_.formatOf(step.opcode);
+  for (Input& input : std::span(step.inputs).first(step.inputCount)) {
+    if (isa::isVectorAlu(step.format) && input.kind == Input::Kind::Constant)
+      input.rows = constants_.of(input.constant);
   }
+  prepare(step);
   if (step.run == nullptr) unknownInstruction(bytes.first(step.size));
   byWord_[offset / 4] = &steps_.emplace_back(step);
   return steps_.back();

@@ -177,11 +177,13 @@ void writeHardware(State& state, const Step& step) {
   case s_cmpk_##name##_u32: return compareImmediate<u32, Compare>
 // clang-format on
 
-Handler scalarHandler(Opcode opcode) {
-  using enum Opcode;
+}  // namespace
+
+Handler scalarHandler(isa::ScalarOp op) {
+  using enum isa::ScalarOp;
   using S = State;
   using I = const Step;
-  switch (opcode) {
+  switch (op) {
     LOGIC(and, (a & b));
     LOGIC(or, a | b);
     LOGIC(xor, a ^ b);
@@ -277,6 +279,18 @@ Handler scalarHandler(Opcode opcode) {
     case s_getpc_b64: return [](S& s, I& i) { s.setPair(i.result, s.next); };
     case s_setpc_b64:
     case s_swappc_b64: return call;
+
+    case s_memtime:
+    case s_memrealtime: return [](S& s, I& i) { s.setPair(i.result, s.clock += 1024); };
+  }
+  return nullptr;
+}
+
+Handler controlHandler(isa::ControlOp op) {
+  using enum isa::ControlOp;
+  using S = State;
+  using I = const Step;
+  switch (op) {
     case s_branch: return branch<[](S&) { return true; }>;
     case s_cbranch_scc0: return branch<[](S& s) { return !s.scc; }>;
     case s_cbranch_scc1: return branch<[](S& s) { return s.scc; }>;
@@ -287,19 +301,9 @@ Handler scalarHandler(Opcode opcode) {
     case s_barrier: return [](S& s, I&) { s.status = Wave::Status::AtBarrier; };
     case s_endpgm: return [](S& s, I&) { s.status = Wave::Status::Finished; };
     case s_trap: return [](S&, I& i) { trap(cat("s_trap ", i.offset)); };
-    case s_nop:
-    case s_waitcnt:
-    case s_icache_inv:
-    case s_incperflevel:
-    case s_decperflevel:
-    case s_sleep:
-    case s_setprio: return [](S&, I&) {};
-    default: return nullptr;
+    case s_waitcnt: return [](S&, I&) {};  // Accesses finish at once.
   }
+  return nullptr;
 }
-
-}  // namespace
-
-void prepareScalar(Step& step) { step.run = scalarHandler(step.opcode); }
 
 }  // namespace lockstep::sim::wave::gcn

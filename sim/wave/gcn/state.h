@@ -2,7 +2,7 @@
 
 #include "sim/wave/fault.h"
 #include "sim/wave/wave.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/isa/instruction.h"
 
 namespace lockstep::sim::wave::gcn {
 
@@ -28,7 +28,7 @@ struct State {
   u64 clock = 0;
   Wave::Status status = Wave::Status::Ready;
 
-  isa::Generation generation = 0;
+  const isa::InstructionSet* instructionSet = nullptr;
   u32 vgprCount = 0;
   bool trapsOnRegisterIndex = true;
   u64 scratchBase = 0;  ///< Where the offsets in flat_scratch count from.

@@ -3,6 +3,9 @@
 #include "sim/wave/gcn/state.h"
 #include "sim/wave/lanewise.h"
 
+// An operation without a handler must not compile, whatever the build's flags.
+#pragma GCC diagnostic error "-Wswitch"
+
 namespace lockstep::sim::wave::gcn {
 
 struct Step;
@@ -31,32 +34,39 @@ struct Step : isa::Instruction {
   const isa::Row& row() const { return isa::rowOf(opcode); }
 
   Handler run = nullptr;
-  std::array<Input, 4> inputs;  ///< The sources, and then any that the instruction does not name.
+  std::array<Input, 4> inputs;  ///< The sources, and then any implicit ones.
   LaneFunction compute = nullptr;
   Detail detail;
-  mutable const Step* follower = nullptr;  ///< What ran after it the last time, to save looking it up.
+  mutable const Step* follower = nullptr;  ///< The step that last ran after it, which saves a lookup.
   u64 address = 0;
   u16 vgprsNeeded = 0;
+  isa::Format format = isa::Format::None;
   u8 size = 0;
   u8 inputCount = 0;
   u8 resultWidth = 0;
 };
 
-/// These leave `run` null for an instruction that they cannot run.
-void prepareScalar(Step& step);
-void prepareVector(Step& step, isa::Generation generation);
+/// Chooses the step's handler, once its operands are read. It leaves `run` null if the instruction has a
+/// modifier that is not simulated.
+void prepare(Step& step);
+
+// One function for each group of operations.def.
+Handler scalarHandler(isa::ScalarOp op);
+Handler controlHandler(isa::ControlOp op);
+Handler crossLaneHandler(isa::CrossLaneOp op);
 void prepareMemory(Step& step);
+LaneFunction integerFunction(isa::IntegerOp op);
+LaneFunction floatFunction(isa::FloatOp op);
+LaneFunction conversionFunction(isa::ConversionOp op);
+LaneFunction divisionFunction(isa::DivisionOp op);
+/// Its Detail holds the relations for which the compare is true.
+LaneFunction compareFunction(isa::Comparison::Type type);
 
-/// The arithmetic of a vector instruction, or null.
-LaneFunction integerFunction(const Step& step);
-LaneFunction floatFunction(Opcode opcode);
-LaneFunction conversionFunction(Opcode opcode);
-LaneFunction divisionFunction(Opcode opcode);
-/// Its detail is the opcode's number, whose low bits are the relations.
-LaneFunction compareFunction(const isa::Row& row);
+/// An integer operation with the clamp bit. Null if that is not simulated.
+LaneFunction saturatingFunction(isa::IntegerOp op);
+/// Makes the step run `compute` over all lanes, with the instruction's modifiers.
+void prepareVector(Step& step, LaneFunction compute);
 
-/// The instructions that move values between lanes, or registers by index. Null for any other.
-Handler crossLaneHandler(Opcode opcode);
 /// Fills the active lanes of `to` as a swizzle or permute of local memory does.
 void permuteLanes(Row& to, const Row& from, State& state, const Step& step);
 /// Fills `to` by DPP, and returns the lanes that may be written.

@@ -141,39 +141,27 @@ void runPlain(State& state, const Step& step) {
   if (kWritesMask) writeMask(state, step, flags, lanes);
 }
 
-void addUnnamedInputs(Step& step) {
+void addImplicitInputs(Step& step) {
   const auto add = [&](Input::Kind kind, Operand operand, u8 width) {
     step.inputs[step.inputCount++] = {.operand = operand, .kind = kind, .width = width};
   };
   if (step.row().has(isa::kReadsResult)) add(Input::Kind::Vector, step.result, 1);
   if (step.row().has(isa::kReadsVcc)) add(Input::Kind::LaneMask, isa::kVcc, 2);
-  if (step.opcode == Opcode::v_mbcnt_lo_u32_b32 || step.opcode == Opcode::v_mbcnt_hi_u32_b32)
-    step.inputs[step.inputCount++] = {&kLaneNumbers};
-}
-
-LaneFunction functionOf(const Step& step, isa::Format format) {
-  if (format == isa::Format::Vopc) return compareFunction(step.row());
-  for (const auto find : {floatFunction, conversionFunction, divisionFunction}) {
-    if (const LaneFunction function = find(step.opcode)) return function;
-  }
-  return integerFunction(step);
+  if (step.row().has(isa::kReadsLaneNumber)) step.inputs[step.inputCount++] = {&kLaneNumbers};
 }
 
 }  // namespace
 
-void prepareVector(Step& step, isa::Generation generation) {
-  const isa::Placement placement = step.row().on(generation);
-  if (step.opcode == Opcode::v_nop) step.run = [](State&, const Step&) {};
-  step.compute = functionOf(step, placement.format);
-  if (step.compute == nullptr) return;
-  step.detail = {placement.code};
-  bool isPlain = step.encoding < isa::Encoding::Sdwa && !step.clamp && step.omod == isa::OutputScale::One;
+void prepareVector(Step& step, LaneFunction compute) {
+  step.compute = compute;
+  if (compute == nullptr) return;
+  bool isPlain = !hasModifierWord(step.encoding) && !step.clamp && step.omod == isa::OutputScale::One;
   for (unsigned i = 0; i < step.inputCount; ++i) {
     step.inputs[i].isModified =
         step.absolute[i] || step.negate[i] || (step.encoding == isa::Encoding::Sdwa && i < 2);
     isPlain = isPlain && !step.inputs[i].isModified;
   }
-  addUnnamedInputs(step);
+  addImplicitInputs(step);
   constexpr Handler kPlain[][2] = {{runPlain<1, false>, runPlain<1, true>},
                                    {runPlain<2, false>, runPlain<2, true>},
                                    {runPlain<3, false>, runPlain<3, true>},

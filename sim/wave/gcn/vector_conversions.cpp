@@ -29,9 +29,9 @@ u32 insertByte(float value, u32 byte, u32 others) {
 
 }  // namespace
 
-LaneFunction conversionFunction(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
+LaneFunction conversionFunction(isa::ConversionOp op) {
+  using enum isa::ConversionOp;
+  switch (op) {
     case v_cvt_f32_i32: return vectorised<converted<float, i32>>();
     case v_cvt_f32_u32: return vectorised<converted<float, u32>>();
     case v_cvt_f64_i32: return vectorised<converted<double, i32>>();
@@ -65,8 +65,8 @@ LaneFunction conversionFunction(Opcode opcode) {
     case v_cvt_pknorm_i16_f32: return laneByLane<packNormalised<i16>>();
     case v_cvt_pknorm_u16_f32: return laneByLane<packNormalised<u16>>();
     case v_cvt_pk_u8_f32: return laneByLane<insertByte>();
-    default: return nullptr;
   }
+  return nullptr;
 }
 
 }  // namespace lockstep::sim::wave::gcn

@@ -78,9 +78,9 @@ double segmentOfTwoOverPi(double angle, u32 segment) {
 
 }  // namespace
 
-LaneFunction divisionFunction(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
+LaneFunction divisionFunction(isa::DivisionOp op) {
+  using enum isa::DivisionOp;
+  switch (op) {
     case v_div_scale_f32: return vectorised<scaleForDivision<float>>();
     case v_div_scale_f64: return laneByLane<scaleForDivision<double>>();
     case v_div_fmas_f32: return vectorised<fusedAndScaled<float>>();
@@ -89,8 +89,8 @@ LaneFunction divisionFunction(Opcode opcode) {
     case v_div_fixup_f32: return vectorised<fixUp<float>>();
     case v_div_fixup_f64: return vectorised<fixUp<double>>();
     case v_trig_preop_f64: return laneByLane<segmentOfTwoOverPi>();
-    default: return nullptr;
   }
+  return nullptr;
 }
 
 }  // namespace lockstep::sim::wave::gcn

@@ -87,6 +87,19 @@ F ofAngle(F turns) {
 
 float zeroIfInfinite(float value) { return isInfinite(value) ? std::copysign(0.0F, value) : value; }
 
+/// The classes are two kinds of NaN, and then the numbers from -infinity to +infinity.
+template <class F>
+bool isOfClass(Raw<F> raw, u32 classes) {
+  const F value = raw.value;
+  const u32 distanceFromZero = magnitudeOf(value) == 0      ? 0
+                               : biasedExponent(value) == 0 ? 1
+                               : isInfinite(value)          ? 3
+                                                            : 2;
+  const u32 ofNumber = bitsOf(value) != magnitudeOf(value) ? 5 - distanceFromZero : 6 + distanceFromZero;
+  const u32 ofNan = (bitsOf(value) & Format<F>::kQuiet) != 0 ? 1 : 0;
+  return (classes >> (isNan(value) ? ofNan : ofNumber) & 1) != 0;
+}
+
 enum CubePart : u8 { kFace, kS, kT, kMajorAxis };
 
 template <CubePart kPart>
@@ -109,9 +122,9 @@ float onCube(float x, float y, float z) {
   TYPED(name, each<F, [](F a) { return static_cast<F>(function(static_cast<Format<F>::Host>(a))); }>())
 // clang-format on
 
-LaneFunction floatFunction(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
+LaneFunction floatFunction(isa::FloatOp op) {
+  using enum isa::FloatOp;
+  switch (op) {
     TYPED(add, each<F, [](F a, F b) -> F { return a + b; }>());
     TYPED(mul, each<F, [](F a, F b) -> F { return a * b; }>());
     TYPED(fma, each<F, fused<F>>());
@@ -119,6 +132,8 @@ LaneFunction floatFunction(Opcode opcode) {
     TYPED(max, each<F, choose<F, true>>());
     TYPED(fract, each<F, fraction<F>>());
     TYPED(frexp_mant, laneByLane<mantissa<F>>());
+    TYPED(cmp_class, each<F, isOfClass<F>>());
+    TYPED(cmpx_class, each<F, isOfClass<F>>());
     ROUNDING(trunc, std::trunc);
     ROUNDING(ceil, std::ceil);
     ROUNDING(floor, std::floor);
@@ -192,8 +207,8 @@ LaneFunction floatFunction(Opcode opcode) {
     case v_cubesc_f32: return laneByLane<onCube<kS>>();
     case v_cubetc_f32: return laneByLane<onCube<kT>>();
     case v_cubema_f32: return laneByLane<onCube<kMajorAxis>>();
-    default: return nullptr;
   }
+  return nullptr;
 }
 
 }  // namespace lockstep::sim::wave::gcn

@@ -76,10 +76,12 @@ u32 packSaturated(T low, T high) {
   return narrow(low) | narrow(high) << 16;
 }
 
-LaneFunction clampedFunction(Opcode opcode) {
-  using enum Opcode;
+}  // namespace
+
+LaneFunction saturatingFunction(isa::IntegerOp op) {
+  using enum isa::IntegerOp;
   using Sum = Flagged<u32>;
-  switch (opcode) {
+  switch (op) {
     case v_add_i32: return vectorised<[](u32 a, u32 b) { return Sum{a + std::min(b, ~a), (b > ~a)}; }>();
     case v_sub_i32: return vectorised<[](u32 a, u32 b) { return Sum{a - std::min(a, b), (b > a)}; }>();
     case v_subrev_i32: return laneByLane<[](u32 b, u32 a) { return Sum{a - std::min(a, b), (b > a)}; }>();
@@ -90,12 +92,9 @@ LaneFunction clampedFunction(Opcode opcode) {
   }
 }
 
-}  // namespace
-
-LaneFunction integerFunction(const Step& step) {
-  using enum Opcode;
-  if (step.clamp) return clampedFunction(step.opcode);
-  switch (step.opcode) {
+LaneFunction integerFunction(isa::IntegerOp op) {
+  using enum isa::IntegerOp;
+  switch (op) {
     case v_mov_b32: return vectorised<[](u32 a) { return a; }>();
     case v_cndmask_b32: return vectorised<[](u32 a, u32 b, u32 mask) { return a ^ ((a ^ b) & mask); }>();
     case v_mbcnt_lo_u32_b32:
@@ -187,8 +186,8 @@ LaneFunction integerFunction(const Step& step) {
     case v_max_i16: return laneByLane<[](i16 a, i16 b) { return std::max(a, b); }>();
     case v_min_u16: return laneByLane<[](u16 a, u16 b) { return std::min(a, b); }>();
     case v_max_u16: return laneByLane<[](u16 a, u16 b) { return std::max(a, b); }>();
-    default: return nullptr;
   }
+  return nullptr;
 }
 
 }  // namespace lockstep::sim::wave::gcn

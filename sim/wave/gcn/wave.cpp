@@ -39,8 +39,8 @@ void GcnWave::setUserRegisters(const KernelStart& kernel) {
 void GcnWave::prepare(const KernelStart& kernel, const WavePosition& position) {
   position_ = &position;
   entry_ = kernel.entry;
-  config_ = isa::KernelConfig::unpack(kernel.info->config, program_.generation());
-  state_.generation = program_.generation();
+  config_ = isa::KernelConfig::unpack(kernel.info->config, program_.instructionSet());
+  state_.instructionSet = &program_.instructionSet();
   state_.vgprCount = config_.vgprs;
   state_.trapsOnRegisterIndex = kernel.trapsOnRegisterIndex;
   state_.scratchBase = scratchBase(program_.textAddress());
@@ -70,7 +70,7 @@ void GcnWave::start(const Extent& group) {
 }
 
 const Step& GcnWave::follow(const Step* last) {
-  // After a jump to nowhere, the jump is to blame.
+  // If the address is outside the code, the fault is reported at the jump that led there.
   isDecoding_ = program_.holds(state_.next);
   const Step& step = program_.at(state_.next);
   isDecoding_ = false;

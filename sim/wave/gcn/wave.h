@@ -10,8 +10,8 @@ namespace lockstep::sim::wave::gcn {
 
 class GcnProgram final : public Program {
  public:
-  GcnProgram(Text text, isa::Generation generation)
-      : text_(text), generation_(generation), byWord_(text.bytes.size() / 4) {}
+  GcnProgram(Text text, const isa::InstructionSet& set)
+      : text_(text), set_(set), byWord_(text.bytes.size() / 4) {}
 
   std::unique_ptr<Wave> createWave() override;
 
@@ -22,13 +22,13 @@ class GcnProgram final : public Program {
   }
   bool holds(u64 address) const { return address - text_.address < text_.bytes.size(); }
   u64 textAddress() const { return text_.address; }
-  isa::Generation generation() const { return generation_; }
+  const isa::InstructionSet& instructionSet() const { return set_; }
 
  private:
   const Step& decode(u64 address);
 
   Text text_;
-  isa::Generation generation_;
+  const isa::InstructionSet& set_;
   std::vector<const Step*> byWord_;
   std::deque<Step> steps_;
   ConstantRows constants_;
@@ -43,6 +43,7 @@ class GcnWave final : public Wave {
   Status run(u32 steps) override;
   u64 programCounter() const override { return state_.next; }
   Mask activeLanes() const override { return state_.exec(); }
+  Mask predicate() const override { return kAllLanes; }
   u64 fingerprint() const override;
 
   State& state() { return state_; }

@@ -31,8 +31,9 @@ using AtLeast = std::greater_equal<>;
 }  // namespace
 
 LaneFunction arithmeticOf(isa::Opcode opcode) {
-  using enum isa::Opcode;
-  switch (opcode) {
+  if (isa::rowOf(opcode).format == isa::AluRow::Format::Lds) return nullptr;
+  using enum isa::ArithmeticOp;
+  switch (static_cast<isa::ArithmeticOp>(opcode)) {
     case MOV:
     case MOVA_INT: return vectorised<[](u32 a) { return a; }>();
     case ASHR: return vectorised<shiftRight<i32>>();
@@ -137,8 +138,9 @@ LaneFunction arithmeticOf(isa::Opcode opcode) {
     case UINT_TO_FLT: return vectorised<[](u32 a) { return static_cast<float>(a); }>();
     case FLT32_TO_FLT16: return laneByLane<[](float a) { return Raw<Half>{static_cast<Half>(a)}; }>();
     case FLT16_TO_FLT32: return laneByLane<[](Raw<Half> a) { return static_cast<float>(a.value); }>();
-    default: return nullptr;
+    case GROUP_BARRIER: break;
   }
+  return nullptr;
 }
 
 }  // namespace lockstep::sim::wave::r600

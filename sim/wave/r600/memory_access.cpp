@@ -1,13 +1,34 @@
-#include "jit/support/strings.h"
+#include <algorithm>
+
 #include "sim/wave/r600/state.h"
 
 namespace lockstep::sim::wave::r600 {
 namespace {
 
-using isa::ControlOp;
+using targets::MemoryAccess;
+
+// Each row that reaches memory has an access that this file runs, and no other row has one.
+static_assert(std::ranges::all_of(isa::kAluRows, [](const isa::AluRow& row) {
+  return (row.format == isa::AluRow::Format::Lds) == (row.access.kind != MemoryAccess::Kind::None);
+}));
+static_assert(std::ranges::all_of(isa::kControlRows, [](const isa::ControlRow& row) {
+  return (row.format == isa::ControlRow::Format::Store) ==
+         (row.access.kind == MemoryAccess::Kind::Store || row.access.kind == MemoryAccess::Kind::Atomic);
+}));
 
 void scaleAndAdd(Row& __restrict to, const Row& from, u32 shift, u32 addend) {
   for (unsigned lane = 0; lane < kLanes; ++lane) to[lane] = (from[lane] << shift) + addend;
+}
+
+void storeChannels(State& state, const Row& index, const Row* data, u32 channels) {
+  while (channels != 0) {
+    const u32 first = std::countr_zero(channels);
+    const u32 count = std::countr_one(channels >> first);
+    Row address;
+    kVectorised<scaleAndAdd>(address, index, 2, 4 * first);
+    state.global.store({&address, nullptr, state.active, 4 * count, 4 * first}, data + first);
+    channels &= ~lowMask(first + count);
+  }
 }
 
 /// Touches only the bytes that change, since a buffer may end inside the word.
@@ -24,26 +45,8 @@ void maskAndOr(State& state, const Row& index, const Row& bits, const Row& mask)
     const Mask whole = kRows.lanesWith(clearedBits, 255);
     const Mask untouched = kRows.lanesWith(clearedBits, 0) & kRows.lanesWith(setBits, 0);
     state.global.store({&address, nullptr, state.active & whole, 1, byte}, &setBits);
-    state.global.update({&address, nullptr, state.active & ~(whole | untouched), 1, byte}, Update::MaskOr,
+    state.global.update({&address, nullptr, state.active & ~(whole | untouched), 1, byte}, AtomicOp::MaskOr,
                         &setBits, &clearedBits, nullptr);
-  }
-}
-
-Update updateOf(ControlOp op) {
-  switch (op) {
-    case ControlOp::AtomicCmpSwap: return Update::CompareSwap;
-    case ControlOp::AtomicAdd: return Update::Add;
-    case ControlOp::AtomicSub: return Update::Sub;
-    case ControlOp::AtomicSMin: return Update::SMin;
-    case ControlOp::AtomicUMin: return Update::UMin;
-    case ControlOp::AtomicSMax: return Update::SMax;
-    case ControlOp::AtomicUMax: return Update::UMax;
-    case ControlOp::AtomicAnd: return Update::And;
-    case ControlOp::AtomicOr: return Update::Or;
-    case ControlOp::AtomicXor: return Update::Xor;
-    case ControlOp::AtomicInc: return Update::Inc;
-    case ControlOp::AtomicDec: return Update::Dec;
-    default: return Update::Swap;
   }
 }
 
@@ -52,8 +55,8 @@ void updateGlobal(State& state, const isa::Control& control) {
   Row address = state.gpr(control.indexGpr, 0);
   for (u32& lane : address) lane = lane < kGlobalStart ? 4 * lane : lane;
   const Row* data = &state.gpr(control.dataGpr, 0);
-  state.global.update({&address, nullptr, state.active, 4}, updateOf(control.op), data, data + 3,
-                      &state.returned);
+  state.global.update({&address, nullptr, state.active, 4}, isa::rowOf(control.op).access.atomic, data,
+                      data + 3, &state.returned);
   kRows.blend(state.returnPlaces, data[1], state.active);
 }
 
@@ -90,23 +93,18 @@ void execute(State& state, const isa::Fetch& fetch) {
 }
 
 void executeStore(State& state, const isa::Control& store) {
+  const MemoryAccess& access = isa::rowOf(store.op).access;
   const Row& index = state.gpr(store.indexGpr, 0);
   const Row* data = &state.gpr(store.dataGpr, 0);
-  if (store.op == ControlOp::MaskedStore) return maskAndOr(state, index, data[0], data[3]);
-  if (store.op != ControlOp::Store) return updateGlobal(state, store);
-  for (u32 channels = store.channelMask; channels != 0;) {
-    const u32 first = std::countr_zero(channels);
-    const u32 count = std::countr_one(channels >> first);
-    Row address;
-    kVectorised<scaleAndAdd>(address, index, 2, 4 * first);
-    state.global.store({&address, nullptr, state.active, 4 * count, 4 * first}, data + first);
-    channels &= ~lowMask(first + count);
+  switch (access.kind) {
+    case MemoryAccess::Kind::Store: return storeChannels(state, index, data, store.channelMask);
+    case MemoryAccess::Kind::Atomic:
+      return access.atomic == AtomicOp::MaskOr ? maskAndOr(state, index, data[0], data[3])
+                                               : updateGlobal(state, store);
+    case MemoryAccess::Kind::Load:
+    case MemoryAccess::Kind::None: return;  // No row is such.
   }
 }
-
-// clang-format off
-#define ATOMIC(name, kind) case LDS_##name: case LDS_##name##_RET: return update(Update::kind)
-// clang-format on
 
 void accessLocal(State& state, isa::Opcode opcode, const LaneOperands& operands, Mask lanes) {
   const auto& sources = operands.sources;
@@ -114,34 +112,17 @@ void accessLocal(State& state, isa::Opcode opcode, const LaneOperands& operands,
     state.queue.clear();
     state.queueHead = 0;
   }
-  Row* result = isa::rowOf(opcode).fillsQueue() ? &state.queue.emplace_back() : nullptr;
-  const auto of = [&](u32 bytes) { return Access{sources[0], nullptr, lanes, bytes}; };
-  const auto update = [&](Update kind) { state.local.update(of(4), kind, sources[1], nullptr, result); };
-  using enum isa::Opcode;
-  switch (opcode) {
-    ATOMIC(ADD, Add);
-    ATOMIC(SUB, Sub);
-    ATOMIC(INC, Inc);
-    ATOMIC(DEC, Dec);
-    ATOMIC(MIN_INT, SMin);
-    ATOMIC(MAX_INT, SMax);
-    ATOMIC(MIN_UINT, UMin);
-    ATOMIC(MAX_UINT, UMax);
-    ATOMIC(AND, And);
-    ATOMIC(OR, Or);
-    ATOMIC(XOR, Xor);
-    case LDS_WRXCHG_RET: return update(Update::Swap);
-    case LDS_CMPST:
-    case LDS_CMPST_RET: return state.local.update(of(4), Update::CompareSwap, sources[2], sources[1], result);
-    case LDS_WRITE: return state.local.store(of(4), sources[1]);
-    case LDS_BYTE_WRITE: return state.local.store(of(1), sources[1]);
-    case LDS_SHORT_WRITE: return state.local.store(of(2), sources[1]);
-    case LDS_READ_RET: return state.local.load(of(4), result);
-    case LDS_BYTE_READ_RET: return state.local.load(of(1), result, true);
-    case LDS_UBYTE_READ_RET: return state.local.load(of(1), result);
-    case LDS_SHORT_READ_RET: return state.local.load(of(2), result, true);
-    case LDS_USHORT_READ_RET: return state.local.load(of(2), result);
-    default: trap(cat(isa::rowOf(opcode).mnemonic, " is not supported"));
+  const isa::AluRow& row = isa::rowOf(opcode);
+  Row* result = row.fillsQueue() ? &state.queue.emplace_back() : nullptr;
+  const Access access{sources[0], nullptr, lanes, row.access.bytes};
+  switch (row.access.kind) {
+    case MemoryAccess::Kind::Load: return state.local.load(access, result, row.access.signExtends);
+    case MemoryAccess::Kind::Store: return state.local.store(access, sources[1]);
+    case MemoryAccess::Kind::Atomic:
+      // The value to store is the last source. Of three, the middle one is what memory is compared with.
+      return state.local.update(access, row.access.atomic, sources[row.sources - 1],
+                                row.sources == 3 ? sources[1] : nullptr, result);
+    case MemoryAccess::Kind::None: return;
   }
 }
 

@@ -5,6 +5,9 @@
 #include "sim/wave/port.h"
 #include "targets/r600/bundle.h"
 
+// An operation without a handler must not compile, whatever the build's flags.
+#pragma GCC diagnostic error "-Wswitch"
+
 namespace lockstep::sim::wave::r600 {
 
 namespace isa = targets::r600;
@@ -72,8 +75,8 @@ struct Operation {
   u8 inputCount = 0;
   u8 slot = 0;
   bool isPlain = false;  ///< It only writes its register, in all active lanes.
-  /// It is plain, and nothing after it in the bundle can tell if it writes at once. Its result is then read
-  /// from the register, never from `results`.
+  /// It is plain, and no later operation of the bundle reads its register, so it writes at once. Its result
+  /// is then read from the register, never from `results`.
   bool isDirect = false;
   bool isModified = false;
   u16 row = 0;  ///< Of its register, in `gprs`.
@@ -87,6 +90,7 @@ struct DecodedBundle {
   bool isDirect = false;  ///< All of its operations are.
 };
 
+/// Null for an LDS instruction and for the barrier.
 LaneFunction arithmeticOf(isa::Opcode opcode);
 
 void execute(State& state, const DecodedBundle& bundle);

@@ -116,21 +116,26 @@ Wave::Status R600Wave::perform(const isa::Control& control) {
 }
 
 void R600Wave::branch(const isa::Control& control) {
-  switch (control.op) {
-    case ControlOp::AluPopAfter: return pop(1);
-    case ControlOp::Push: return push();
-    case ControlOp::Pop: return pop(control.pops);
-    case ControlOp::Else: state_.active = saved(1) & ~state_.active; [[fallthrough]];
-    case ControlOp::Jump:
+  switch (static_cast<isa::FlowControlOp>(control.op)) {
+    using enum isa::FlowControlOp;
+    case AluPopAfter: return pop(1);
+    case Push: return push();
+    case Pop: return pop(control.pops);
+    case Else: state_.active = saved(1) & ~state_.active; [[fallthrough]];
+    case Jump:
       if (state_.active != 0) return;
       next_ = control.address;
       return pop(control.pops);
-    case ControlOp::LoopStart: return startLoop(control);
-    case ControlOp::LoopBreak:
-    case ControlOp::LoopContinue: return leaveIteration(control);
-    case ControlOp::LoopEnd: return endIteration(control);
-    case ControlOp::Return: trap("a return without a call");
-    default: return;
+    case LoopStart: return startLoop(control);
+    case LoopBreak:
+    case LoopContinue: return leaveIteration(control);
+    case LoopEnd: return endIteration(control);
+    case Return: trap("a return without a call");
+    case Nop:
+    case WaitAck:
+    case Tex:
+    case Alu:
+    case AluPushBefore: return;
   }
 }
 

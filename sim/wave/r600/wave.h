@@ -29,6 +29,7 @@ class R600Wave final : public Wave {
   Status run(u32 steps) override;
   u64 programCounter() const override { return entry_ + u64{8} * place_; }
   Mask activeLanes() const override { return state_.active; }
+  Mask predicate() const override { return state_.predicate; }
   u64 fingerprint() const override;
 
   u64 entry() const { return entry_; }

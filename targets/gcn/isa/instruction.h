@@ -6,89 +6,21 @@
 #include <string>
 #include <string_view>
 
-#include "jit/support/bits.h"
+#include "targets/gcn/isa/instruction_set.h"
 
 namespace lockstep::targets::gcn {
 
-/// 1 to kGenerations.
-using Generation = u8;
-inline constexpr Generation kGenerations = 3;
-
-enum class Opcode : u16 {
-#define ROW(name, ...) name,
-#include "targets/gcn/instructions.def"
-#undef ROW
-};
-
-enum class Format : u8 { None, Sop1, Sop2, Sopk, Sopc, Sopp, Smem, Vop1, Vop2, Vopc, Vop3, Mubuf, Flat, Ds };
-constexpr bool isScalarAlu(Format format) { return format >= Format::Sop1 && format <= Format::Sopc; }
-constexpr bool isVectorAlu(Format format) { return format >= Format::Vop1 && format <= Format::Vop3; }
-constexpr bool isVectorMemory(Format format) { return format >= Format::Mubuf; }
-
-enum Trait : u16 {
-  kWritesScc = 1 << 0,
-  kReadsScc = 1 << 1,
-  kWritesExec = 1 << 2,
-  kReadsM0 = 1 << 3,
-  kReadsResult = 1 << 4,
-  kBranch = 1 << 5,       ///< `offset` counts words from the next instruction.
-  kImmediate = 1 << 6,    ///< A SOPP whose `offset` is an operand.
-  kOneEncoding = 1 << 7,  ///< A vector operation without a choice of encodings.
-  kRenamedU32 = 1 << 8,   ///< From GCN 3 on, the mnemonic ends in u32.
-  kAtomic = 1 << 9,
-  kTwoOffsets = 1 << 10,
-  kReadsVcc = 1 << 11,          ///< Without naming it.
-  kHardwareRegister = 1 << 12,  ///< `offset` is a HardwareField.
-};
-
-constexpr bool isFloat(char letter) { return letter >= 'd' && letter <= 'f'; }
-
-struct Placement {
-  Format format = Format::None;
-  u16 code = 0;
-};
-
-/// What instructions.def says of an instruction.
-struct Row {
-  bool has(Trait trait) const { return (traits & trait) != 0; }
-  Placement on(Generation generation) const { return placements[generation - 1]; }
-
-  std::string_view mnemonic;
-  char result;  ///< The signature's letters, or 0.
-  bool writesMask;
-  std::array<char, 3> sources;
-  std::array<Placement, kGenerations> placements;
-  u16 traits;
-};
-
-std::span<const Row> rows();
-inline const Row& rowOf(Opcode opcode) { return rows()[static_cast<u16>(opcode)]; }
-
-/// A register or constant, by the nine-bit number that the hardware gives it.
-using Operand = u16;
-inline constexpr Operand kScalarRegisters = 104;
-inline constexpr Operand kVcc = 106;
-inline constexpr Operand kM0 = 124;
-inline constexpr Operand kExec = 126;
-inline constexpr Operand kZero = 128;
-inline constexpr Operand kLiteral = 255;
-inline constexpr Operand kV0 = 256;
-inline constexpr Operand kOperandCount = 512;
-inline constexpr Operand kAbsent = 0xffff;
-
-constexpr bool isVgpr(Operand operand) { return operand >= kV0 && operand != kAbsent; }
-/// Also vcc, m0 and exec.
-constexpr bool isSgpr(Operand operand) { return operand < kZero; }
-/// A small integer as an operand that needs no literal.
-constexpr Operand inlineInteger(int value) { return value >= 0 ? kZero + value : 192 - value; }
-constexpr bool isInlineInteger(i64 value) { return value >= -16 && value <= 64; }
 /// The inline constant with these 32 bits, or else kLiteral.
-Operand constantOperand(u32 bits, Generation generation);
+Operand constantOperand(u32 bits, const InstructionSet& isa);
 /// The bits of an inline constant in an operand of `bits` bits. Nothing if it is not one.
-std::optional<u64> inlineValue(Operand operand, unsigned bits, Generation generation);
+std::optional<u64> inlineValue(Operand operand, unsigned bits, const InstructionSet& isa);
 
 /// The encodings of a VOP1, VOP2 or VOPC operation.
 enum class Encoding : u8 { Native, Vop3, Sdwa, Dpp };
+/// Whether a second word modifies the operands.
+constexpr bool hasModifierWord(Encoding encoding) {
+  return encoding == Encoding::Sdwa || encoding == Encoding::Dpp;
+}
 
 /// Sub-dword addressing: which part of each register an operation sees.
 struct Sdwa {
@@ -150,7 +82,7 @@ struct Instruction {
   std::array<Operand, 4> sources{kAbsent, kAbsent, kAbsent, kAbsent};
   Operand maskResult = kAbsent;  ///< Of a compare or a carry.
   u32 literal = 0;
-  /// The 16 bits of SOPK and SOPP, or a memory offset in bytes. With kTwoOffsets: two of a byte each.
+  /// The 16 bits of SOPK and SOPP, or a memory offset in bytes. An access to a pair has two, of a byte each.
   u32 offset = 0;
   Encoding encoding = Encoding::Native;
   std::array<bool, 3> absolute{};
@@ -172,7 +104,7 @@ struct Widths {
   u8 maskResult = 0;
   std::array<u8, 4> sources{};
 };
-Widths widthsOf(const Instruction& instruction, Generation generation);
+Widths widthsOf(const Instruction& instruction, const InstructionSet& isa);
 
 /// The operand of s_waitcnt: how many operations of each kind may stay outstanding.
 struct WaitCounts {
@@ -192,19 +124,20 @@ struct Encoded {
   u8 size = 0;
 };
 
-/// The instruction must exist on the generation, and its operands must suit its encoding.
-Encoded encode(const Instruction& instruction, Generation generation);
+/// The instruction must be in the instruction set, and its operands must suit its encoding.
+Encoded encode(const Instruction& instruction, const InstructionSet& isa);
 
 struct Decoded {
   Instruction instruction;
   u8 size = 0;
 };
 
-/// The instruction at the start of `bytes`. Nothing if any of its bits is beyond the table.
-std::optional<Decoded> decode(std::span<const u8> bytes, Generation generation);
+/// The instruction at the start of `bytes`. Nothing if its opcode is unknown, or it sets a field that is not
+/// modelled.
+std::optional<Decoded> decode(std::span<const u8> bytes, const InstructionSet& isa);
 
 /// Appends llvm-mc's syntax. `symbol`, if given, stands for the literal or the branch offset.
-void print(std::string& out, const Instruction& instruction, Generation generation,
+void print(std::string& out, const Instruction& instruction, const InstructionSet& isa,
            std::string_view symbol = {});
 
 }  // namespace lockstep::targets::gcn

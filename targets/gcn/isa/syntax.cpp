@@ -1,5 +1,5 @@
 #include "jit/support/strings.h"
-#include "targets/gcn/instruction.h"
+#include "targets/gcn/isa/instruction.h"
 
 namespace lockstep::targets::gcn {
 namespace {
@@ -17,13 +17,14 @@ constexpr std::string_view kRowCopies[] = {"row_mirror", "row_half_mirror", "row
 
 class Printer {
  public:
-  Printer(std::string& out, const Instruction& instruction, Generation generation, std::string_view symbol)
+  Printer(std::string& out, const Instruction& instruction, const InstructionSet& isa,
+          std::string_view symbol)
       : out_(out),
         inst_(instruction),
         row_(rowOf(instruction.opcode)),
-        format_(row_.on(generation).format),
-        widths_(widthsOf(instruction, generation)),
-        generation_(generation),
+        format_(isa.formatOf(instruction.opcode)),
+        widths_(widthsOf(instruction, isa)),
+        isa_(isa),
         symbol_(symbol) {}
 
   void print() {
@@ -40,12 +41,20 @@ class Printer {
     switch (format_) {
       case Format::Sopk: next(Hex{inst_.offset}); break;
       case Format::Sopp: control(); break;
-      case Format::Smem:
-        if (widths_.sources[kAddress] != 0 && widths_.sources[kScalarOffset] == 0)
-          next(Hex{generation_ >= 3 ? inst_.offset : inst_.offset / 4});
-        break;
+      case Format::Smrd: scalarOffset(inst_.offset / 4); break;
+      case Format::Smem: scalarOffset(inst_.offset); break;
       case Format::Ds: localOffsets(); break;
-      default: break;
+      case Format::None:
+      case Format::Sop1:
+      case Format::Sop2:
+      case Format::Sopc:
+      case Format::Vop1:
+      case Format::Vop2:
+      case Format::Vopc:
+      case Format::Vop3:
+      case Format::Mubuf:
+      case Format::Flat:
+      case Format::Count: break;
     }
     flags();
     if (inst_.encoding == Encoding::Sdwa) subDword();
@@ -60,16 +69,14 @@ class Printer {
   }
 
   void mnemonic() {
-    out_ += row_.mnemonic;
-    if (row_.has(kRenamedU32) && generation_ >= 3) out_[out_.size() - 3] = 'u';
+    out_ += isa_.mnemonicOf(inst_.opcode);
     if (!isVectorAlu(format_) || format_ == Format::Vop3 || row_.has(kOneEncoding)) return;
     out_ += kEncodingSuffixes[static_cast<u8>(inst_.encoding)];
   }
 
   void name(Operand operand, unsigned width) {
-    const Operand flatScratch = generation_ == 2 ? 104 : generation_ == 3 ? 102 : kAbsent;
     const Operand pair = operand & ~1;
-    if (pair == kVcc || pair == kExec || pair == flatScratch) {
+    if (pair == kVcc || pair == kExec || pair == isa_.flatScratch) {
       append(out_, pair == kVcc ? "vcc" : pair == kExec ? "exec" : "flat_scratch");
       if (width == 1) out_ += operand == pair ? "_lo" : "_hi";
     } else if (operand == kM0) {
@@ -81,7 +88,7 @@ class Printer {
     } else if (operand == kLiteral) {
       symbol_.empty() ? append(out_, Hex{inst_.literal}) : append(out_, symbol_);
     } else if (operand <= inlineInteger(-16)) {
-      append(out_, static_cast<i64>(inlineValue(operand, 64, generation_).value_or(0)));
+      append(out_, static_cast<i64>(inlineValue(operand, 64, isa_).value_or(0)));
     } else {
       out_ += kFloatNames[operand - 240];
     }
@@ -130,8 +137,12 @@ class Printer {
     if (value != 0) append(out_, label, value);
   }
 
+  void scalarOffset(u32 units) {
+    if (widths_.sources[kAddress] != 0 && widths_.sources[kScalarOffset] == 0) next(Hex{units});
+  }
+
   void localOffsets() {
-    if (!row_.has(kTwoOffsets)) return offset(" offset:", inst_.offset);
+    if (row_.access.pairStride == 0) return offset(" offset:", inst_.offset);
     offset(" offset0:", inst_.offset & 255);
     offset(" offset1:", inst_.offset >> 8);
   }
@@ -169,15 +180,16 @@ class Printer {
   const Row& row_;
   Format format_;
   Widths widths_;
-  Generation generation_;
+  const InstructionSet& isa_;
   std::string_view symbol_;
   bool first_ = true;
 };
 
 }  // namespace
 
-void print(std::string& out, const Instruction& instruction, Generation generation, std::string_view symbol) {
-  Printer(out, instruction, generation, symbol).print();
+void print(std::string& out, const Instruction& instruction, const InstructionSet& isa,
+           std::string_view symbol) {
+  Printer(out, instruction, isa, symbol).print();
 }
 
 }  // namespace lockstep::targets::gcn
