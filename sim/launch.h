@@ -31,11 +31,13 @@ struct Grid {
 
 struct LaunchArgument {
   enum class Kind : u8 {
-    Value,   ///< `bytes` as they lie in memory.
-    Buffer,  ///< A pointer to global memory that holds `bytes`. The launch leaves its results there.
-    Local,   ///< A pointer to `size` bytes of each group's local memory.
+    Value,  ///< `bytes` as they lie in memory.
+    /// A pointer to `bytes`, which are global memory for this launch alone, and hold its results afterwards.
+    Buffer,
+    Local,  ///< A pointer to `size` bytes of each group's local memory.
     Null,
-    Inside,  ///< A pointer `size` bytes into the buffer of argument `buffer`.
+    Inside,   ///< A pointer `size` bytes into the buffer of argument `buffer`.
+    Address,  ///< A pointer to `address` in the device's own memory.
   };
 
   Kind kind = Kind::Value;
@@ -45,6 +47,7 @@ struct LaunchArgument {
   u32 buffer = 0;
   u32 alignment = 0;        ///< Of a value. Needed only by a kernel that does not list its arguments.
   bool hasPadding = false;  ///< A buffer's elements may be structs or vectors of three.
+  u64 address = 0;
 };
 
 struct Launch {
@@ -57,9 +60,9 @@ struct Launch {
   u32 dynamicStackBytes = kNone;
   unsigned threads = 1;  ///< With one, every run is the same.
   std::chrono::milliseconds limit{60'000};
-  /// What a simulator allows any one group, or 0 for no more than `limit`.
+  /// The time limit for each group, or 0 for none.
   std::chrono::milliseconds groupLimit{0};
-  /// Hardware does not: beyond the registers, it reads the first and writes none.
+  /// Whether an index past the last register traps. Hardware reads the first register then, and writes none.
   bool trapsOnRegisterIndex = true;
   /// Told now and then how many groups have finished, on the thread that called `launch`.
   std::function<void(u64 groups)> progress;

@@ -2,7 +2,6 @@
 #include <charconv>
 #include <cmath>
 #include <ostream>
-#include <thread>
 
 #include "jit/support/failure.h"
 #include "jit/support/guarded.h"
@@ -14,23 +13,18 @@
 #include "sim/compare/inputs/element_types.h"
 #include "sim/compare/single_call.h"
 #include "sim/cpu/unicorn/unicorn.h"
-#include "sim/reference/launcher.h"
+#include "sim/device/build.h"
+#include "sim/device/module.h"
+#include "sim/device/public_types.h"
 #include "sim/target_names.h"
 #include "sim/values/launch_arguments.h"
 #include "sim/values/parser.h"
-#include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim {
 namespace {
 
 using compare::Verdict;
-
-std::chrono::milliseconds limitOf(double seconds) {
-  constexpr double kMostSeconds = 1e6;
-  if (std::isnan(seconds) || seconds <= 0 || seconds > kMostSeconds)
-    badInput("the time limit must be above 0, and at most a million seconds");
-  return std::chrono::milliseconds(static_cast<i64>(std::ceil(seconds * 1000)));
-}
+using device::limitOf;
 
 /// Copies elements of `size` bytes between this machine and a target.
 void copyElements(std::span<const u8> from, u8* to, unsigned size, bool isBigEndian) {
@@ -39,14 +33,11 @@ void copyElements(std::span<const u8> from, u8* to, unsigned size, bool isBigEnd
     std::reverse(element, element + size);
 }
 
-std::unique_ptr<Launcher> loadOnGpu(const ir::Module& module, ir::GlobalId kernel,
-                                    const targets::TargetSpec& target) {
-  const isel::Image image = orThrow(sim::ownToolchain().compile(module, target, {{kernel}}));
-  if (!image.refusals.empty()) throwError(image.refusals[0].describe());
-  auto machine = std::make_unique<wave::WaveMachine>(target);
-  if (std::optional<Error> error = machine->load(image)) throwError(*std::move(error));
-  if (!machine->firstUnresolved().empty()) badInput("nothing defines @", machine->firstUnresolved());
-  return machine;
+Outcome launchOn(const std::shared_ptr<const device::Binary>& binary, bool isOnReference, Launch& launch) {
+  const device::Kernel& kernel = binary->kernel(binary->symbols[0]);
+  if (isOnReference) return launchOnReference(*binary, kernel, launch).outcome;
+  device::Device gpu(*binary->target);
+  return device::Module(gpu, binary).launch(kernel, launch).outcome;
 }
 
 }  // namespace
@@ -120,8 +111,8 @@ Result<Reply> Program::call(std::string_view target, std::string_view function,
         copyElements({reinterpret_cast<const u8*>(bytes.data()), bytes.size()},
                      static_cast<u8*>(owner->output_), owner->element_.bytes, setting.data.bigEndian());
     };
-    const compare::CallResult made = compare::callOnce(setting, callee, std::move(call), spec, sim::ownToolchain(),
-                                              limitOf(seconds), {.bytes = copyBack});
+    const compare::CallResult made = compare::callOnce(
+        setting, callee, std::move(call), spec, sim::ownToolchain(), limitOf(seconds), {.bytes = copyBack});
     switch (made.kind) {
       case Verdict::Kind::Ok: break;
       case Verdict::Kind::Trap: return Reply{Reply::Kind::Trap, made.detail};
@@ -143,25 +134,17 @@ Result<Reply> Program::launch(std::string_view target, std::string_view kernel, 
       return Error(Error::Kind::BadInput, cat("a launch needs a GPU or ref, not ", target));
     if (function.callConv != ir::CallConv::Kernel)
       return Error(Error::Kind::BadInput, cat('@', kernel, " is not a kernel"));
-    Launch launch{.kernel = module.nameOf(function),
-                  .grid = {.global = size.global, .local = size.local},
-                  .threads = std::max(std::thread::hardware_concurrency(), 1U),
-                  .limit = limitOf(seconds)};
-    launch.grid.dimensions = size.global[2] > 1 ? 3 : size.global[1] > 1 ? 2 : 1;
-    if (std::optional<Error> error = checkGrid(launch.grid)) return *error;
-    if (std::optional<Error> error = checkLaunch(module, function, launch.grid)) return *error;
-
+    Launch launch = device::launchFor(size, {.seconds = seconds});
     const char* likeness = module.triple.starts_with("r600") ? "redwood" : "tonga";
-    const values::Setting setting(module, (spec ? spec : targets::find(likeness))->dataLayout());
+    const device::BuildOptions options{.target = spec ? spec : targets::find(likeness),
+                                       .kernel = module.nameOf(function),
+                                       .isForReference = spec == nullptr};
+    const values::Setting setting(module, options.target->dataLayout());
     const ir::Function signature = values::launchSignature(module, function.global);
     values::Call call = State::callFor(setting, signature, arguments, values::kMaxLaunchBufferBytes);
     launch.arguments = launchArguments(setting, signature, call);
-    const std::unique_ptr<Launcher> launcher =
-        spec ? loadOnGpu(module, function.global, *spec) : reference::createLauncher(module, setting.data);
-    const Outcome outcome = orThrow(launcher->launch(launch)).outcome;
-    if (outcome.kind != Outcome::Kind::Returned)
-      return Reply{outcome.kind == Outcome::Kind::Trap ? Reply::Kind::Trap : Reply::Kind::Timeout,
-                   outcome.detail};
+    const Outcome outcome = launchOn(device::build(module, "", options), spec == nullptr, launch);
+    if (outcome.kind != Outcome::Kind::Returned) return Reply{device::endingOf(outcome), outcome.detail};
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (arguments[i].output_)
         std::ranges::copy(launch.arguments[i].bytes, static_cast<u8*>(arguments[i].output_));

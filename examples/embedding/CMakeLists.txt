@@ -14,6 +14,9 @@ target_link_libraries(query_filter PRIVATE lockstep::jit)
 add_executable(dsp_filter dsp_filter.cpp)
 target_link_libraries(dsp_filter PRIVATE lockstep::sim_shared)
 
+add_executable(checked_launch checked_launch.cpp)
+target_link_libraries(checked_launch PRIVATE lockstep::sim_shared)
+
 find_package(GTest REQUIRED)
 add_executable(agreement agreement.cpp)
 target_link_libraries(agreement PRIVATE lockstep::sim GTest::gtest_main)

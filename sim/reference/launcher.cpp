@@ -77,6 +77,9 @@ class ReferenceLauncher final : public sim::Launcher {
     for (u32 i = 0; i < kernel.params.size(); ++i) {
       const ir::Parameter& param = kernel.params[i];
       const sim::LaunchArgument& given = launch.arguments[i];
+      if (given.kind == Kind::Address)
+        return Error(Error::Kind::Unsupported,
+                     "the reference has no device memory for an argument to point to");
       const bool isIndirect = param.attributes.has(ir::kByRef) || param.attributes.has(ir::kByVal);
       const ir::Type type =
           isIndirect ? module_.attributeDetails[param.attributes.detail].pointee : param.type;

@@ -46,13 +46,7 @@ void addAxes(ArgumentLayout& layout, Place kind, u32 offset) {
 void followList(ArgumentLayout& layout, const KernelInfo& kernel, const Launch& launch) {
   for (const KernelArgument& place : kernel.arguments)
     (place.isHidden() ? layout.hidden : layout.own).push_back(place);
-  const std::size_t count = launch.arguments.size();
-  if (count != layout.own.size()) {
-    badInput(launch.kernel, " takes ", layout.own.size(), layout.own.size() == 1 ? " argument" : " arguments",
-             ", not ", count,
-             count < layout.own.size() ? cat("; ", nameOf(layout.own[count], count), " has none") : "");
-  }
-  for (std::size_t i = 0; i < count; ++i) checkArgument(layout.own[i], launch.arguments[i], i);
+  checkArguments(layout.own, launch);
 }
 
 void followRule(ArgumentLayout& layout, const KernelInfo& kernel, const Launch& launch,
@@ -102,6 +96,16 @@ void put(std::vector<u8>& bytes, u32 offset, u64 value, u32 size) {
 }
 
 }  // namespace
+
+void checkArguments(std::span<const KernelArgument> parameters, const Launch& launch) {
+  const std::size_t count = launch.arguments.size();
+  if (count != parameters.size()) {
+    badInput(launch.kernel, " takes ", parameters.size(), parameters.size() == 1 ? " argument" : " arguments",
+             ", not ", count,
+             count < parameters.size() ? cat("; ", nameOf(parameters[count], count), " has none") : "");
+  }
+  for (std::size_t i = 0; i < count; ++i) checkArgument(parameters[i], launch.arguments[i], i);
+}
 
 ArgumentLayout layOutArguments(const KernelInfo& kernel, const Launch& launch, unsigned pointerBytes) {
   ArgumentLayout layout;

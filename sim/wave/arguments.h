@@ -11,6 +11,9 @@ struct ArgumentLayout {
   u32 size = 0;
 };
 
+/// Throws a Failure that names the first argument that does not suit its parameter.
+void checkArguments(std::span<const isel::KernelArgument> parameters, const Launch& launch);
+
 /// Follows the kernel's list, or else its ABI's rule. Throws a Failure that names an argument that is wrong.
 ArgumentLayout layOutArguments(const isel::KernelInfo& kernel, const Launch& launch, unsigned pointerBytes);
 

@@ -2,13 +2,12 @@
 
 #include <deque>
 
-#include "sim/wave/group.h"
+#include "sim/wave/loaded_image.h"
 
 namespace lockstep::sim::wave {
 
-class WaveMachine;
-
-/// A launch that is set up in a machine's memory. It holds the launch's buffers until it ends.
+/// A launch that is set up in a GPU's memory, where there can be one at a time. It borrows the bytes of the
+/// launch's buffers until it ends.
 /// A checker or debugger makes one, and drives `group(0)` in an order of its own.
 class Dispatch {
  public:
@@ -21,15 +20,18 @@ class Dispatch {
   };
 
   /// Throws a Failure if the launch does not suit the kernel. `observer` sees the accesses of all threads.
-  Dispatch(WaveMachine& machine, u32 symbol, Launch& launch, Observer* observer = nullptr,
+  Dispatch(LoadedImage& image, u32 symbol, Launch& launch, Observer* observer = nullptr,
            Guard* guard = nullptr);
   Dispatch(const Dispatch&) = delete;
   Dispatch& operator=(const Dispatch&) = delete;
   ~Dispatch() { release(); }
 
+  LoadedImage& image() const { return image_; }
   const Launch& launch() const { return launch_; }
   const KernelStart& start() const { return start_; }
   std::span<const Pointer> pointers() const { return pointers_; }
+  /// The address that a pointer argument was given.
+  u64 valueOf(u32 argument) const { return values_[argument]; }
   unsigned threadCount() const { return threadCount_; }
   Group& group(unsigned thread) const;
   Memory& localMemory(unsigned thread);
@@ -38,21 +40,24 @@ class Dispatch {
 
  private:
   void setUp(u32 symbol, Observer* observer, Guard* guard);
-  void notePointers(std::span<const isel::KernelArgument> places, std::span<const u64> values);
-  u64 adopt(const std::string& name, std::vector<u8>& bytes, bool writable);
+  void notePointers(std::span<const isel::KernelArgument> places);
+  u64 findRoom(const std::string& name, u64 size) const;
+  u64 placeReadOnly(const std::string& name, std::span<const u8> bytes);
   std::vector<WavePosition> positionsWithPrivateMemory(u32 privateBytes);
   u64 placeArgument(LaunchArgument& argument, const isel::KernelArgument& place);
   void release();
 
-  WaveMachine& machine_;
+  LoadedImage& image_;
+  Gpu& gpu_;
   Launch& launch_;
   KernelStart start_;
   std::vector<Pointer> pointers_;
   unsigned threadCount_ = 1;
-  std::size_t globalsBefore_;
-  std::size_t localsBefore_;
-  std::vector<std::pair<LaunchArgument*, std::size_t>> lent_;  ///< With the index of its allocation.
-  std::deque<Memory> otherLocals_;                             ///< Of the threads after the first.
+  std::vector<u64> values_;
+  u64 globalTop_;  ///< These two are from before the launch.
+  u64 localTop_;
+  std::vector<std::pair<LaunchArgument*, u64>> borrowed_;  ///< With its size before it was padded.
+  std::deque<Memory> otherLocals_;                         ///< Of the threads after the first.
 };
 
 /// How many steps a wave runs before the next has its turn.

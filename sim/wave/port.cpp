@@ -33,7 +33,9 @@ bool locate(const Access& access, u64 base, u32 lastOffset, Row& __restrict offs
   u32 scattered = 0;
   for (unsigned lane = 0; lane < kLanes; ++lane) {
     offsets[lane] = low[lane] - static_cast<u32>(base);
-    outside[lane] = (high[lane] ^ static_cast<u32>(base >> 32)) | (offsets[lane] > lastOffset ? 1 : 0);
+    const u32 borrow = low[lane] < static_cast<u32>(base) ? 1 : 0;
+    outside[lane] =
+        (high[lane] - borrow - static_cast<u32>(base >> 32)) | (offsets[lane] > lastOffset ? 1 : 0);
     scattered |= low[lane] ^ (first + lane * stride);
   }
   return scattered == 0;
@@ -106,8 +108,9 @@ void updateLanes(const Part& part, bool isShared, AtomicOp update, const Row* fi
       if (rows == nullptr) return 0;
       return sizeof(T) == 8 ? rows[0][lane] | u64{rows[1][lane]} << 32 : rows[0][lane];
     };
-    if (part.offsets[lane] % sizeof(T) != 0) trap("a misaligned atomic access", lane);
-    const std::atomic_ref<T> place(*reinterpret_cast<T*>(part.bytes + part.offsets[lane]));
+    u8* bytes = part.bytes + part.offsets[lane];
+    if (reinterpret_cast<std::uintptr_t>(bytes) % sizeof(T) != 0) trap("a misaligned atomic access", lane);
+    const std::atomic_ref<T> place(*reinterpret_cast<T*>(bytes));
     T old = place.load(std::memory_order_relaxed);
     const auto next = [&] { return updated(update, old, valueOf(first), valueOf(second)); };
     if (isShared) {
@@ -145,7 +148,7 @@ void Port::forEachAllocation(const Access& access, const Intent& intent, Row* re
   }
   while (rest != 0) {
     const unsigned lane = std::countr_zero(rest);
-    Memory::Allocation& found = memory_->find(access.address(lane), access.bytes, use, lane);
+    const Memory::Allocation& found = memory_->find(access.address(lane), access.bytes, use, lane);
     Part part;
     Row outside;
     const bool isDense =

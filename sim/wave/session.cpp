@@ -5,9 +5,7 @@
 #include <random>
 #include <set>
 
-#include "jit/support/failure.h"
 #include "sim/wave/check/checker.h"
-#include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim::wave {
 namespace {
@@ -17,22 +15,9 @@ using Clock = std::chrono::steady_clock;
 constexpr u64 kStepsBetweenClocks = 1 << 16;
 constexpr std::chrono::milliseconds kProgressInterval{100};
 
-u32 symbolOf(const WaveMachine& machine, const Launch& launch) {
-  const Result<u32> symbol = machine.findKernel(launch.kernel);
-  if (!symbol) throwError(symbol.error());
-  return *symbol;
-}
-
 Launch& onOneThread(Launch& launch) {
   launch.threads = 1;
   return launch;
-}
-
-std::vector<std::vector<u8>> variablesOf(WaveMachine& machine) {
-  std::vector<std::vector<u8>> contents;
-  for (const Memory::Allocation& allocation : machine.globalMemory().allocations())
-    contents.push_back(allocation.writable ? allocation.bytes : std::vector<u8>());
-  return contents;
 }
 
 }  // namespace
@@ -70,7 +55,7 @@ class Session::Order {
     while (group.status(wave) != Wave::Status::Ready) wave = (wave + 1) % count;
     return wave;
   }
-  /// Short turns are as likely as long ones.
+  /// A length in steps. Each power of two is equally likely, so that short turns are common.
   u32 turn() {
     if (!isShuffled_) return kStepsInTurn;
     const u32 longest = kStepsInTurn >> random_() % 12;
@@ -89,21 +74,17 @@ class Session::Order {
   bool isShuffled_;
 };
 
-Session::Session(WaveMachine& machine, Launch& launch, const SessionOptions& options)
-    : machine_(machine),
-      variables_(variablesOf(machine)),
-      checker_(options.checks ? std::make_unique<check::Checker>(machine, options.source) : nullptr),
-      dispatch_(machine, symbolOf(machine, launch), onOneThread(launch), options.observer, checker_.get()),
+Session::Session(LoadedImage& image, Launch& launch, const SessionOptions& options)
+    : checker_(options.checks ? std::make_unique<check::Checker>(options.source) : nullptr),
+      dispatch_(image, image.findKernel(launch.kernel), onOneThread(launch), options.observer,
+                checker_.get()),
       group_(dispatch_.group(0)),
       order_(std::make_unique<Order>(launch.grid.groupCount(), options.seed)) {
   if (checker_) checker_->watch(dispatch_);
   startGroup(order_->due());
 }
 
-Session::~Session() {
-  for (std::size_t i = 0; i < variables_.size(); ++i)
-    std::ranges::copy(variables_[i], machine_.globalMemory().allocations()[i].bytes.begin());
-}
+Session::~Session() = default;
 
 void Session::startGroup(u64 number) {
   order_->current = number;
@@ -152,14 +133,15 @@ void Session::runTurn(u32 steps) {
     if (status != Wave::Status::Ready || leftInTurn_ == 0) passTurn();
   } catch (const Fault& fault) {
     steps_ += wave.stepsTaken - before + 1;
-    end({Outcome::Kind::Trap, checker_ && checker_->takes(fault) ? "" : dispatch_.describe(fault, group_)});
+    end({Outcome::Kind::Trap,
+         checker_ && checker_->recordFault(fault) ? "" : dispatch_.describe(fault, group_)});
   }
 }
 
 bool Session::isLate(Clock::time_point start, Clock::time_point groupStart) const {
   const Launch& launch = dispatch_.launch();
   const Clock::time_point now = Clock::now();
-  // The checks count a group's work in place of its time.
+  // Under the checks, a budget of steps replaces the group's time limit.
   return now - start > launch.limit ||
          (!checker_ && launch.groupLimit.count() != 0 && now - groupStart > launch.groupLimit);
 }

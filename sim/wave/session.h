@@ -18,13 +18,12 @@ struct SessionOptions {
   const SourceMap* source = nullptr;  ///< With it, findings on one line count as one.
 };
 
-/// A launch on one thread that can be stepped. What runs next depends only on the seed and the number of
-/// steps so far, so a new session with a copy of the launch replays an old one. A machine has one session at
-/// a time. At its end the launch gets its buffers back, and the image's variables their first values.
+/// A launch on one thread that can be stepped. What runs next depends only on the seed, the number of steps
+/// so far and what memory held at the start. A GPU has one session at a time, and its writes stay.
 class Session {
  public:
   /// Throws a Failure if the launch does not suit the kernel.
-  Session(WaveMachine& machine, Launch& launch, const SessionOptions& options = {});
+  Session(LoadedImage& image, Launch& launch, const SessionOptions& options = {});
   ~Session();
 
   /// Runs one step of `nextWave()`. When a group ends, the next starts at once.
@@ -32,9 +31,10 @@ class Session {
   /// Runs until `steps()` is `until`, or the launch is over. The launch's time limits hold for each call.
   void run(u64 until = ~u64{0});
 
-  /// Gives the turn to a wave that is ready. A replay must repeat this choice and the next at the same steps.
+  /// Gives the turn to a wave that is ready. A replay must repeat this call, and `chooseGroup`, at the same
+  /// steps.
   void chooseWave(u32 wave);
-  /// Runs this group ahead of its time. False if it has run, or the present one has taken a step.
+  /// Runs this group next, out of order. False if it has run, or the current one has taken a step.
   bool chooseGroup(u64 number);
 
   /// It has finished, trapped or run out of time. The waves stay as they were then.
@@ -61,8 +61,6 @@ class Session {
   bool isLate(std::chrono::steady_clock::time_point start,
               std::chrono::steady_clock::time_point groupStart) const;
 
-  WaveMachine& machine_;
-  std::vector<std::vector<u8>> variables_;
   std::unique_ptr<check::Checker> checker_;
   Dispatch dispatch_;
   Group& group_;

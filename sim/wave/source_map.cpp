@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "sim/wave/wave_machine.h"
+#include "sim/wave/loaded_image.h"
 
 namespace lockstep::sim::wave {
 namespace {
@@ -26,7 +26,7 @@ std::vector<std::string> linesIn(std::istream&& text) {
   for (std::string line; std::getline(text, line);) {
     if (lines.empty() && line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
     line.erase(line.find_last_not_of(" \t\r") + 1);
-    // It goes to a terminal.
+    // Control characters must not reach a terminal.
     std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' && c != '\t'; }, ' ');
     lines.push_back(std::move(line));
   }
@@ -35,28 +35,28 @@ std::vector<std::string> linesIn(std::istream&& text) {
 
 }  // namespace
 
-SourceMap::SourceMap(WaveMachine& machine, const isel::Image& image, std::string folder)
-    : folder_(std::move(folder)), family_(machine.family()), lines_(image.lines), files_(image.sourceFiles) {
+SourceMap::SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder)
+    : folder_(std::move(folder)),
+      family_(*loaded.gpu().family),
+      textAddress_(loaded.text().address),
+      text_(loaded.text().bytes),
+      lines_(image.lines),
+      files_(image.sourceFiles) {
   std::ranges::transform(files_, files_.begin(), shortened);
-  const u64 textSize = image[isel::SectionId::Text].size;
   std::map<u64, Function> byAddress;
   for (u32 i = 0; i < image.symbols.size(); ++i) {
     const isel::Symbol& symbol = image.symbols[i];
     if (!symbol.isFunction || symbol.section != isel::SectionId::Text) continue;
-    const u64 address = machine.addressOf(i);
-    textAddress_ = address - symbol.offset;
+    const u64 address = loaded.addressOf(i);
     if (symbol.kernel != kNone || !byAddress.contains(address))
       byAddress[address] = {symbol.name, address, symbol.size};
   }
-  if (byAddress.empty()) return;
   // Hand-written assembly may give no size.
-  u64 end = textAddress_ + textSize;
+  u64 end = textAddress_ + text_.size();
   for (auto function = byAddress.rbegin(); function != byAddress.rend(); end = function++->first) {
     if (function->second.size == 0) function->second.size = end - function->first;
   }
   for (auto& [address, function] : byAddress) functions_.push_back(std::move(function));
-  const std::span<const u8> text = machine.globalMemory().bytes(textAddress_, textSize);
-  text_.assign(text.begin(), text.end());
 }
 
 const SourceMap::Function* SourceMap::functionAt(u64 address) const {
@@ -66,11 +66,9 @@ const SourceMap::Function* SourceMap::functionAt(u64 address) const {
 
 std::span<const ListedStep> SourceMap::stepsOf(const Function& function) const {
   const auto [listing, isNew] = listings_.try_emplace(function.address);
-  if (isNew) {
-    const std::span<const u8> bytes =
-        std::span(text_).subspan(function.address - textAddress_, function.size);
-    listing->second = family_.list(bytes, function.address);
-  }
+  if (isNew)
+    listing->second =
+        family_.list(text_.subspan(function.address - textAddress_, function.size), function.address);
   return listing->second;
 }
 
@@ -126,7 +124,7 @@ std::span<const std::string> SourceMap::textOf(std::string_view file) const {
 }
 
 void SourceMap::provide(const std::string& file, std::string_view text) {
-  texts_[file] = linesIn(std::istringstream(std::string(text)));
+  texts_[shortened(file)] = linesIn(std::istringstream(std::string(text)));
 }
 
 }  // namespace lockstep::sim::wave

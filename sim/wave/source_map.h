@@ -8,7 +8,7 @@
 namespace lockstep::sim::wave {
 
 class Family;
-class WaveMachine;
+class LoadedImage;
 
 /// A line of source. Its strings last as long as its SourceMap.
 struct SourceLine {
@@ -22,7 +22,7 @@ struct SourceLine {
   bool isBorrowed = false;  ///< The compiler gave no line, so this is a neighbour's.
 };
 
-/// Tells what a global address in a machine's code means: its function, instruction and source line.
+/// Tells what a global address in an image's code means: its function, instruction and source line.
 /// It reads files and decodes functions when first asked, so one thread at a time may use it.
 class SourceMap {
  public:
@@ -32,8 +32,9 @@ class SourceMap {
     u64 size = 0;
   };
 
-  /// `machine` has loaded `image`. A source file that has moved is looked for in `folder`.
-  SourceMap(WaveMachine& machine, const isel::Image& image, std::string folder = {});
+  /// `loaded` is `image` in memory, and must outlive this. A source file that has moved is looked for in
+  /// `folder`.
+  SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder = {});
 
   /// Code from a system header has the line that called it. Each slot of a bundle has its own line.
   SourceLine lineOf(u64 address) const;
@@ -58,8 +59,8 @@ class SourceMap {
  private:
   std::string folder_;
   const Family& family_;
-  u64 textAddress_ = 0;
-  std::vector<u8> text_;
+  u64 textAddress_;
+  std::span<const u8> text_;
   std::vector<Function> functions_;
   std::vector<isel::LineEntry> lines_;
   std::vector<std::string> files_;

@@ -233,10 +233,11 @@ void expectInR600(bool isOwn, Kind kind, Edit edit) {
   for (const bool isEdited : {false, true}) {
     const auto launcher = isOwn ? build.loadOwn() : build.loadLlcs();
     auto& machine = static_cast<sim::wave::WaveMachine&>(**launcher);
-    const u64 entry = machine.addressOf(*machine.findKernel("k"));
+    const u64 entry = machine.addressOf(machine.image().findKernel("k"));
     const u64 blamed =
-        isEdited ? entry + 8 * edit(reinterpret_cast<u64*>(machine.globalMemory().bytes(entry, 8).data()))
-                 : 0;
+        isEdited
+            ? entry + 8 * edit(reinterpret_cast<u64*>(machine.image().gpu().global.bytes(entry, 8).data()))
+            : 0;
     sim::Launch launch{.kernel = "k",
                        .arguments = {{sim::LaunchArgument::Kind::Buffer, "p", std::vector<u8>(12)}}};
     std::vector<sim::wave::Finding> findings;
@@ -381,7 +382,7 @@ TEST_P(EachGpu, SteppingAndRunningAgree) {
     for (const bool checks : {false, true}) {
       for (const bool steps : {false, true}) {
         sim::Launch launch = example;
-        sim::wave::Session session(machine, launch, {.checks = checks, .seed = 7});
+        sim::wave::Session session(machine.image(), launch, {.checks = checks, .seed = 7});
         while (steps && session.steps() < 1000) session.step();
         session.run(1000);
         const u64 fingerprint =

@@ -60,12 +60,29 @@ void expectUsablePrefix(const TempDir& folder, const std::string& prefix) {
   EXPECT_THAT(outputOf({folder.path("build/query_filter")}), HasSubstr("times faster"));
   EXPECT_THAT(outputOf({folder.path("build/dsp_filter")}), HasSubstr("agree"));
   EXPECT_THAT(outputOf({folder.path("build/agreement")}), HasSubstr("[  PASSED  ]"));
+  EXPECT_THAT(outputOf({folder.path("build/checked_launch")}), HasSubstr("steps[3] = 7"));
 }
 
 TEST(Package, WorksWhenInstalled) {
   const TempDir folder;
   outputOf({LOCKSTEP_CMAKE, "--install", kBuilt, "--prefix", folder.path("prefix")});
   expectUsablePrefix(folder, folder.path("prefix"));
+}
+
+TEST(Package, RunsCheckedLaunchesOnBuffers) {
+  const TempDir folder;
+  outputOf({LOCKSTEP_CMAKE, "--install", kBuilt, "--prefix", folder.path("prefix")});
+  fs::copy(cat(kSource, "tests/package/installed"), folder.path("project"));
+  buildProject(folder, "project", {"-DCMAKE_PREFIX_PATH=" + folder.path("prefix")});
+  for (const char* program : {"build/two_launches_sim", "build/two_launches_sim_shared"}) {
+    EXPECT_EQ(outputOf({folder.path(program), folder.path("project/stages.cl")}),
+              "0 found\n"
+              "1 found\n"
+              "uninitialized: an uninitialised value from middle is stored to global memory\n"
+              "10: out[i] = value + 1; out+12\n"
+              "9: const int value = middle[i]; middle+12\n"
+              "11 21 31 1 ");
+  }
 }
 
 TEST(Package, WorksFromAnUnpackedDeb) {

@@ -301,10 +301,10 @@ TEST(Interpreters, CanBeSteppedInAnyOrderAndObserved) {
     EXPECT_THAT(launch.arguments[0].bytes, ElementsAre(1, 0, 0, 0));
     StoreLog log;
     {
-      const wave::Dispatch dispatch(*machine, orThrow(machine->findKernel("k")), launch, &log);
+      const wave::Dispatch dispatch(machine->image(), machine->image().findKernel("k"), launch, &log);
       wave::Group& group = dispatch.group(0);
       group.start(0);
-      EXPECT_EQ(machine->describePlace(group.wave(1).programCounter()), "k+0x0");
+      EXPECT_EQ(machine->image().describePlace(group.wave(1).programCounter()), "k+0x0");
       while (!group.isFinished()) group.advance(group.status(1) == wave::Wave::Status::Ready ? 1 : 0, 1);
       EXPECT_EQ(group.executed(), instructions);
     }

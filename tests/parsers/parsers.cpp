@@ -121,7 +121,7 @@ bool checkValues(std::string_view text) {
 void launchKernels(const isel::Image& image, const targets::TargetSpec& gpu) {
   sim::wave::WaveMachine machine(gpu);
   if (machine.load(image)) return;
-  const sim::wave::SourceMap source(machine, image);
+  const sim::wave::SourceMap source(machine.image(), image);
   for (const sim::wave::SourceMap::Function& function : source.functions()) {
     if (function.size <= 4096) source.disassemble(function.address);
   }

@@ -115,7 +115,7 @@ std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {
   if (findings.empty()) return remark;
   const auto& machine = static_cast<sim::wave::WaveMachine&>(launcher);
   return cat(kFinding, nameOf(findings[0].kind), ": ", findings[0].message, " (at ",
-             machine.describePlace(findings[0].sides[0].address), ')');
+             machine.image().describePlace(findings[0].sides[0].address), ')');
 }
 
 /// Sends the number of cases, and then each one's name and failure.

@@ -8,9 +8,9 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
+#include "sim/device/instrument.h"
 #include "sim/objects/amdgpu.h"
 #include "sim/toolchains/process.h"
-#include "sim/wave/check/marks.h"
 #include "sim/wave/session.h"
 #include "sim/wave/wave_machine.h"
 #include "targets/backends.h"
@@ -32,10 +32,11 @@ u64 hashOf(std::string_view text) {
   return hash;
 }
 
-Result<std::unique_ptr<sim::Launcher>> load(const targets::TargetSpec& gpu, const isel::Image& image) {
+Result<std::unique_ptr<sim::Launcher>> load(const targets::TargetSpec& gpu, const isel::Image& image,
+                                            const sim::wave::Instrumentation& instrumentation = {}) {
   auto machine = std::make_unique<sim::wave::WaveMachine>(gpu);
-  if (std::optional<Error> error = machine->load(image)) return *error;
-  if (const std::string name = machine->firstUnresolved(); !name.empty())
+  if (std::optional<Error> error = machine->load(image, instrumentation)) return *error;
+  if (const std::string name = machine->image().firstUnresolved(); !name.empty())
     return Error(Error::Kind::Unsupported, name + " is not defined");
   return {std::move(machine)};
 }
@@ -112,11 +113,12 @@ Result<std::unique_ptr<sim::Launcher>> OpenClBuild::loadOwn(bool isForChecks) co
 }
 
 Result<std::unique_ptr<sim::Launcher>> OpenClBuild::compile(const Result<std::string>& text,
-                                                            bool addsMarks) const {
+                                                            bool instruments) const {
   if (!text) return text.error();
   Result<ir::Module> module = text::readModule(*text, stem_ + ".ll");
   if (!module) return module.error();
-  if (addsMarks) sim::wave::check::addMarks(*module, gpu_.dataLayout(), *text);
+  sim::wave::Instrumentation instrumentation;
+  if (instruments) instrumentation = sim::device::instrument(*module, gpu_.dataLayout());
   isel::CompileOptions options{.verify = true};
   for (const ir::Function& function : module->functions) {
     if (function.callConv == ir::CallConv::Kernel) options.roots.push_back(function.global);
@@ -124,13 +126,14 @@ Result<std::unique_ptr<sim::Launcher>> OpenClBuild::compile(const Result<std::st
   const isel::Image image = isel::compile(*module, **targets::createBackend(gpu_), options);
   if (!image.refusals.empty())
     return Error(Error::Kind::Unsupported, cat(image.refusals[0].describe().cause, " (", stem_, ".ll)"));
-  return load(gpu_, image);
+  return load(gpu_, image, instrumentation);
 }
 
 Result<sim::LaunchResult> launchChecked(sim::Launcher& launcher, sim::Launch& launch,
                                         std::vector<sim::wave::Finding>& findings) {
   try {
-    sim::wave::Session session(static_cast<sim::wave::WaveMachine&>(launcher), launch, {.checks = true});
+    sim::wave::Session session(static_cast<sim::wave::WaveMachine&>(launcher).image(), launch,
+                               {.checks = true});
     session.run();
     findings = session.findings();
     return session.result();

@@ -23,7 +23,7 @@ class OpenClBuild {
   Result<std::unique_ptr<sim::Launcher>> loadOwn(bool isForChecks = false) const;
 
  private:
-  Result<std::unique_ptr<sim::Launcher>> compile(const Result<std::string>& text, bool addsMarks) const;
+  Result<std::unique_ptr<sim::Launcher>> compile(const Result<std::string>& text, bool instruments) const;
   Result<std::string> cached(std::string_view extension, const std::vector<std::string>& words,
                              const std::string& input) const;
 

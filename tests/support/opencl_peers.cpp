@@ -37,7 +37,7 @@ double run(void* library, const std::string& source, sim::Launch& launch, unsign
 
   std::vector<std::pair<cl_mem, std::vector<u8>*>> buffers;
   for (u32 i = 0; i < launch.arguments.size(); ++i) {
-    auto& [kind, name, bytes, size, buffer, alignment, hasPadding] = launch.arguments[i];
+    auto& [kind, name, bytes, size, buffer, alignment, hasPadding, address] = launch.arguments[i];
     if (kind == Kind::Buffer) {
       buffers.emplace_back(CALL(clCreateBuffer)(context, CL_MEM_READ_WRITE, bytes.size(), nullptr, nullptr),
                            &bytes);

@@ -10,9 +10,6 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "jit/text/prepare.h"
-#include "jit/text/reader.h"
-#include "tools/cli/front_end.h"
 #include "tools/cli/signals.h"
 
 namespace lockstep::cli {
@@ -51,12 +48,6 @@ fs::path destinationOf(const std::string& path) {
 
 }  // namespace
 
-Error fileError(const std::string& path, std::string_view action, std::string_view reason) {
-  Error error(Error::Kind::System, cat("cannot ", action, ": ", reason));
-  error.file = path;
-  return error;
-}
-
 Error outOfMemory() { return {Error::Kind::System, "out of memory"}; }
 
 void print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
@@ -75,56 +66,19 @@ void printError(const Error& error) {
   printError(cat(error.file.empty() ? "lockstep: " : "", error.toString(), '\n'));
 }
 
-std::string displayName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
-
-Result<std::string> readAndClose(std::FILE* file, const std::string& path) {
-  if (!file) return fileError(path, "read", std::strerror(errno));
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> closer(file != stdin ? file : nullptr, std::fclose);
-  std::string text;
-  if (struct stat status{}; fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
-    if (static_cast<u64>(status.st_size) > text::kMaxFileBytes) return text::tooLarge(displayName(path));
-    text.reserve(status.st_size);
-  }
-  std::array<char, 65536> chunk;
-  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file)) {
-    if (text.size() + count > text::kMaxFileBytes) return text::tooLarge(displayName(path));
-    // Doubling all the way would make an endless stream slow to refuse.
-    if (text.size() + count > text.capacity() && text.size() > text::kMaxFileBytes / 16)
-      text.reserve(text::kMaxFileBytes);
-    text.append(chunk.data(), count);
-  }
-  if (std::ferror(file) != 0) return fileError(displayName(path), "read", std::strerror(errno));
-  return text;
-}
-
 Result<std::string> readInput(const std::string& path, const FrontEndOptions& options) {
-  if (needsFrontEnd(path)) return runFrontEnd(path, options);
-  Result<std::string> text = readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
-  // It is a valid module, but more likely what a failed compiler left.
-  if (text && !options.mayBeEmpty && text->find_first_not_of(" \t\r\n\ufeff") == std::string::npos) {
-    return located({Error::Kind::BadInput, "the file is empty"}, displayName(path), "", 0);
-  }
+  std::string messages;
+  Result<std::string> text = sim::readInput({path}, options, messages);
+  printError(messages);
   return text;
-}
-
-Result<compare::Source> parseSource(std::string text, const std::string& path, bool keepsLines) {
-  Result<ir::Module> module = text::readModule(text, displayName(path), {keepsLines});
-  if (!module) {
-    Error error = module.error();
-    if (needsFrontEnd(path)) error.file += " (as IR)";
-    return error;
-  }
-  // Lines of text that the user never sees would only mislead.
-  if (needsFrontEnd(path)) {
-    for (ir::Global& global : module->globals) global.line = 0;
-  }
-  return compare::Source{std::move(text), std::move(*module)};
 }
 
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options) {
   Result<std::string> text = readInput(path, options);
   if (!text) return text.error();
-  return parseSource(*std::move(text), path, options.keepsLines);
+  Result<ir::Module> module = sim::parseInput(*text, path, options.keepsLines);
+  if (!module) return module.error();
+  return compare::Source{*std::move(text), *std::move(module)};
 }
 
 std::vector<std::string> expandFolders(std::span<const std::string> paths) {

@@ -6,11 +6,16 @@
 #include "jit/support/failure.h"
 #include "sim/compare/check.h"
 #include "sim/target_names.h"
-#include "tools/cli/front_end.h"
+#include "sim/toolchains/clang.h"
 
 namespace lockstep::cli {
 
+using sim::displayName;
+using sim::fileError;
+using sim::FrontEndOptions;
+using sim::isForGpu;
 using sim::nameOf;
+using sim::readAndClose;
 using sim::targetNamed;
 using sim::targetsNamed;
 
@@ -20,15 +25,9 @@ void flushOutput();
 void printError(std::string_view text);
 void printError(const Error& error);
 
-/// The name that messages give for a path; `-` is standard input.
-std::string displayName(const std::string& path);
-Error fileError(const std::string& path, std::string_view action, std::string_view reason);
 Error outOfMemory();
-/// The rest of `file`, which is null if it could not be opened. Standard input stays open.
-Result<std::string> readAndClose(std::FILE* file, const std::string& path);
-/// The file's bytes, or the IR that its front end makes of source or bitcode.
+/// The file's bytes, or the IR that its front end makes of it. That program's messages go to standard error.
 Result<std::string> readInput(const std::string& path, const FrontEndOptions& options = {});
-Result<compare::Source> parseSource(std::string text, const std::string& path, bool keepsLines = false);
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options = {});
 /// Replaces each folder by the `.ll` files below it, in order of name.
 std::vector<std::string> expandFolders(std::span<const std::string> paths);

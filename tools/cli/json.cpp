@@ -5,7 +5,6 @@
 #include "jit/support/strings.h"
 #include "sim/wave/source_map.h"
 #include "tools/cli/io.h"
-#include "tools/cli/launch/findings.h"
 
 namespace lockstep::cli {
 
@@ -75,15 +74,14 @@ std::string jsonLine(std::string_view target, std::string_view group, std::strin
   return line(object);
 }
 
-std::string findingJson(const sim::wave::Finding& finding, const FindingContext& context) {
-  const auto fieldsOf = [&](const sim::wave::Finding::Side& side) {
-    const sim::wave::SourceLine source = context.source.lineOf(side.address);
-    Json fields{{"file", source ? source.file : context.file}};
-    if (source) fields["line"] = source.line;
-    if (source.column != 0) fields["column"] = source.column;
-    if (!source.text.empty()) fields["text"] = sourceTextOf(source);
-    fields["address"] = offsetInFunction(side.address, context.source);
-    fields["instruction"] = context.source.disassemble(side.address);
+std::string jsonLine(const sim::Finding& finding) {
+  const auto fieldsOf = [](const sim::Finding::Side& side) {
+    Json fields{{"file", side.file}};
+    if (side.line != 0) fields["line"] = side.line;
+    if (side.column != 0) fields["column"] = side.column;
+    if (!side.text.empty()) fields["text"] = side.text;
+    fields["address"] = side.address;
+    fields["instruction"] = side.instruction;
     if (!side.action.empty()) fields["action"] = side.action;
     if (side.workItem) fields["work_item"] = *side.workItem;
     if (!side.buffer.empty()) fields.update({{"buffer", side.buffer}, {"offset", side.offset}});

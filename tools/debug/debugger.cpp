@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "jit/support/failure.h"
-#include "sim/wave/wave_machine.h"
 #include "tools/debug/words.h"
 
 namespace lockstep::debug {
@@ -12,7 +11,7 @@ using Edge = Stop::Edge;
 
 Debugger::Debugger(const Subject& subject, const volatile std::sig_atomic_t& interrupt)
     : subject_(subject),
-      source_(subject.source),
+      source_(subject.module.source()),
       replay_(subject, breakpoints_),
       navigator_(replay_, breakpoints_, interrupt),
       wave_(replay_.nextWave()) {}
@@ -20,7 +19,7 @@ Debugger::Debugger(const Subject& subject, const volatile std::sig_atomic_t& int
 void Debugger::greet() {
   const u64 groups = subject_.launch.grid.groupCount();
   const u32 waves = replay_.group().waveCount();
-  say(subject_.plainName(subject_.launch.kernel), " on ", subject_.machine.target().name, ": ", groups,
+  say(plainName(subject_.launch.kernel), " on ", subject_.gpu().target.name, ": ", groups,
       groups == 1 ? " group of " : " groups of ", waves, waves == 1 ? " wave" : " waves", ". Try 'help'.\n");
   if (replay_.sites().lines().empty()) say("There are no source lines; compile with -g for them.\n");
   showPlace(true, false);
@@ -47,14 +46,13 @@ SourceLine Debugger::currentLine() const {
 
 std::string Debugger::placeOf(u64 address) const {
   const SourceMap::Function* function = source_.functionAt(address);
-  return function ? cat(subject_.plainName(function->name), '+', Hex{address - function->address})
-                  : cat(Hex{address});
+  return function ? cat(plainName(function->name), '+', Hex{address - function->address}) : cat(Hex{address});
 }
 
 std::string Debugger::frameOf(u64 address, const SourceLine& line) const {
   const SourceMap::Function* function = source_.functionAt(address);
   if (!line || function == nullptr) return placeOf(address);
-  return cat(subject_.plainName(function->name), " at ", line.file, ':', line.line);
+  return cat(plainName(function->name), " at ", line.file, ':', line.line);
 }
 
 void Debugger::showPlace(bool showsFrame, bool showsInstruction) {
@@ -80,11 +78,11 @@ void Debugger::showPlace(bool showsFrame, bool showsInstruction) {
 void Debugger::reportFindings(const Stop& stop) {
   for (const Finding& finding : replay_.findings()) {
     if (finding.step <= replay_.time() && reported_.emplace(finding.step, finding.kind).second)
-      say(subject_.describe(finding));
+      say(subject_.describe(subject_.module.describe(finding, subject_.launch.grid)));
   }
   for (const Finding& finding : stop.findings) {
     reported_.emplace(finding.step, finding.kind);
-    say(subject_.describe(finding));
+    say(subject_.describe(subject_.module.describe(finding, subject_.launch.grid)));
   }
   if (!stop.findings.empty()) lane_ = stop.findings[0].lane % kLanes;
 }

@@ -135,7 +135,8 @@ void Debugger::listLanes(Text /*rest*/) {
 
 void Debugger::listFindings(Text /*rest*/) {
   if (replay_.findings().empty()) say("There are no findings so far.\n");
-  for (const Finding& finding : replay_.findings()) say(subject_.describe(finding));
+  for (const Finding& finding : replay_.findings())
+    say(subject_.describe(subject_.module.describe(finding, subject_.launch.grid)));
 }
 
 }  // namespace lockstep::debug

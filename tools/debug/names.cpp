@@ -7,7 +7,6 @@
 #include "sim/values/parser.h"
 #include "sim/wave/gcn/wave.h"
 #include "sim/wave/r600/wave.h"
-#include "sim/wave/wave_machine.h"
 
 namespace lockstep::debug {
 namespace {
@@ -37,15 +36,14 @@ struct RegisterCounts {
 
 RegisterCounts gcnCounts(const Replay& replay) {
   const Subject& subject = replay.subject();
-  const auto config =
-      targets::gcn::KernelConfig::unpack(subject.machine.kernelOf(subject.entry).config,
-                                         targets::gcn::instructionSetOf(subject.machine.target()));
+  const auto config = targets::gcn::KernelConfig::unpack(
+      subject.info().config, targets::gcn::instructionSetOf(subject.gpu().target));
   return {std::min<u32>(config.sgprs, targets::gcn::kScalarRegisters), config.vgprs};
 }
 
 u32 r600Count(const Replay& replay) {
   const Subject& subject = replay.subject();
-  const isel::KernelInfo& kernel = subject.machine.kernelOf(subject.entry);
+  const isel::KernelInfo& kernel = subject.info();
   const auto resources = std::ranges::find(kernel.config, targets::r600::kResourcesRegister,
                                            [](const auto& pair) { return pair[0]; });
   return std::clamp<u32>(resources == kernel.config.end() ? 0 : (*resources)[1] & 255, 2,
@@ -143,7 +141,7 @@ struct Registers {
 };
 
 Registers registersOf(const Replay& replay) {
-  const targets::TargetSpec& target = replay.subject().machine.target();
+  const targets::TargetSpec& target = replay.subject().gpu().target;
   switch (target.family) {
     case targets::Family::Gcn: return {gcnRegister, listGcnRegisters};
     case targets::Family::R600: return {r600Register, listR600Registers};
@@ -197,7 +195,7 @@ Found builtIn(std::string name, const Replay& replay) {
     return registerOf({Kind::Code, 8}, false, [](const View& view) { return view.state().programCounter(); });
   if (name == "local" || name == "private") {
     const Subject& subject = replay.subject();
-    const isel::KernelInfo& kernel = subject.machine.kernelOf(subject.entry);
+    const isel::KernelInfo& kernel = subject.info();
     Expression start = constantOf(0, kWord.pointerInto(name == "local" ? Space::Local : Space::Private));
     start.count =
         (name == "local" ? kernel.localBytes + subject.launch.dynamicLocalBytes : replay.privateBytes()) / 4;
@@ -257,11 +255,11 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
   }
   if (const Found found = variableNamed(name, subject)) return *found;
   if (const Found found = name[0] == '%' ? Found() : builtIn(bare, replay)) return *found;
-  for (const SourceMap::Function& function : subject.source.functions()) {
-    if (function.name == name || subject.plainName(function.name) == name)
+  for (const SourceMap::Function& function : subject.module.source().functions()) {
+    if (function.name == name || plainName(function.name) == name)
       return constantOf(function.address, {Kind::Code, 8});
   }
-  if (name[0] == '$') badInput("there is no register ", name, " on ", subject.machine.target().name);
+  if (name[0] == '$') badInput("there is no register ", name, " on ", subject.gpu().target.name);
   // A suggestion for a name of one or two letters would be noise.
   const std::string hint = bare.size() < 3 ? "" : values::suggestion(bare, arguments);
   badInput(

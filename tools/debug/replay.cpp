@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/wave/wave_machine.h"
-
 namespace lockstep::debug {
 namespace {
-
-using Given = sim::LaunchArgument::Kind;
 
 /// A finding may prove to follow from a later one, so the run goes this much further before any is shown.
 constexpr u64 kLookAhead = u64{1} << 20;
@@ -15,7 +11,7 @@ constexpr u64 kLookAhead = u64{1} << 20;
 }  // namespace
 
 Replay::Replay(const Subject& subject, Watcher& watcher)
-    : subject_(subject), watcher_(watcher), sites_(subject.source) {
+    : subject_(subject), watcher_(watcher), sites_(subject.module.source()), start_(subject.gpu().global) {
   restart();
   tracks_.assign(group().waveCount(), Track(sites_));
   enterGroup();
@@ -23,9 +19,10 @@ Replay::Replay(const Subject& subject, Watcher& watcher)
 
 void Replay::restart() {
   session_.reset();
+  start_.restore();
   launch_ = subject_.launch;
-  session_ = std::make_unique<sim::wave::Session>(
-      subject_.machine, launch_, sim::wave::SessionOptions{true, subject_.seed, &watcher_, &subject_.source});
+  session_ = subject_.module.start(subject_.kernel, launch_,
+                                   {.checks = true, .seed = subject_.seed, .observer = &watcher_});
 }
 
 void Replay::enterGroup() {
@@ -77,28 +74,14 @@ std::optional<u64> Replay::startOf(const sim::Extent& group) const {
 }
 
 Memory& Replay::memory(Space space) const {
-  return space == Space::Local ? subject_.machine.localMemory() : subject_.machine.globalMemory();
-}
-
-const Memory::Allocation& Replay::allocationOf(const sim::LaunchArgument& argument) const {
-  return *std::ranges::find(
-      memory(argument.kind == Given::Local ? Space::Local : Space::Global).allocations(), argument.name,
-      &Memory::Allocation::name);
-}
-
-u64 Replay::valueOf(u32 argument) const {
-  const sim::LaunchArgument& given = launch_.arguments[argument];
-  if (given.kind == Given::Inside) return valueOf(given.buffer) + given.size;
-  return given.kind == Given::Null ? 0 : allocationOf(given).base;
+  return space == Space::Local ? subject_.gpu().local : subject_.gpu().global;
 }
 
 std::vector<sim::LaunchArgument> Replay::arguments() const {
   std::vector<sim::LaunchArgument> arguments = launch_.arguments;
-  for (sim::LaunchArgument& argument : arguments) {
-    if (argument.kind != Given::Buffer) continue;
-    const Memory::Allocation& allocation = allocationOf(argument);
-    argument.bytes.assign(allocation.bytes.data(), allocation.bytes.data() + allocation.size);
-  }
+  // The running launch has padded its buffers.
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    arguments[i].bytes.resize(subject_.launch.arguments[i].bytes.size());
   return arguments;
 }
 

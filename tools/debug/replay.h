@@ -27,7 +27,8 @@ class Replay {
   Replay(const Subject& subject, Watcher& watcher);
 
   u64 time() const { return time_; }
-  /// False if time stands still, because the step turned out to hold a finding. The next call makes it.
+  /// Takes one step. If that reveals a new finding, it takes the step back and returns false; the next call
+  /// then takes it.
   bool step();
   /// Goes to a time that has been reached before.
   void seek(u64 time);
@@ -46,8 +47,8 @@ class Replay {
   const Track& track(u32 wave) const { return tracks_[wave]; }
   u32 privateBytes() const { return session_->dispatch().start().privateBytes; }
   Memory& memory(Space space) const;
-  /// Of a pointer.
-  u64 valueOf(u32 argument) const;
+  /// The address in a pointer argument.
+  u64 valueOf(u32 argument) const { return session_->dispatch().valueOf(argument); }
   /// The arguments, with their buffers as they are now.
   std::vector<sim::LaunchArgument> arguments() const;
 
@@ -55,11 +56,11 @@ class Replay {
   void restart();
   void enterGroup();
   void advance();
-  const Memory::Allocation& allocationOf(const sim::LaunchArgument& argument) const;
 
   const Subject& subject_;
   Watcher& watcher_;
   Sites sites_;
+  Memory::Snapshot start_;  ///< The device's memory before the launch. Going back starts again from here.
   sim::Launch launch_;
   std::unique_ptr<sim::wave::Session> session_;
   std::vector<Track> tracks_;

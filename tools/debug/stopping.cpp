@@ -57,7 +57,7 @@ Breakpoint Debugger::locate(Text text) const {
     return atLine(
         lineAt(fileNamed(colon == Text::npos ? "" : text.substr(0, colon)), countIn(text.substr(colon + 1))));
   for (const SourceMap::Function& function : source_.functions()) {
-    if (function.name != text && subject_.plainName(function.name) != text) continue;
+    if (function.name != text && plainName(function.name) != text) continue;
     return {Kind::Address, function.address, placeOf(function.address)};
   }
   if (!text.empty() && text.find_first_of("*+$") == Text::npos && !text.starts_with("0x"))

@@ -2,15 +2,16 @@
 
 #include <functional>
 
-#include "sim/wave/session.h"
-#include "sim/wave/source_map.h"
+#include "sim/device/module.h"
+#include "sim/device/source_names.h"
 #include "tools/debug/value.h"
 
 namespace lockstep::debug {
 
+using sim::device::plainName;
 using sim::wave::SourceMap;
 
-/// One that lies in memory.
+/// A variable that lies in memory.
 struct Variable {
   std::string symbol;
   Space space = Space::Global;
@@ -21,16 +22,17 @@ struct Variable {
 
 /// A launch to debug, and what only the command line knows of it.
 struct Subject {
-  sim::wave::WaveMachine& machine;
-  const SourceMap& source;
-  u32 entry;  ///< The kernel's symbol.
+  sim::wave::Gpu& gpu() const { return module.image().gpu(); }
+  const isel::KernelInfo& info() const { return module.infoOf(kernel); }
+
+  sim::device::Module& module;
+  const sim::device::Kernel& kernel;
   const sim::Launch& launch;
   std::optional<u64> seed;
   /// Of each argument, or of what it points to. `bytes` is 0 for a vector or a struct.
   std::vector<Type> types;
   std::vector<Variable> variables;
-  std::function<std::string(const std::string& symbol)> plainName;
-  std::function<std::string(const sim::wave::Finding&)> describe;
+  std::function<std::string(const sim::Finding&)> describe;
   /// Is given the arguments each time that the launch runs to its end.
   std::function<void(std::span<const sim::LaunchArgument>)> deliver;
 };

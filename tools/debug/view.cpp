@@ -1,16 +1,13 @@
 #include "tools/debug/view.h"
 
 #include "jit/support/failure.h"
-#include "sim/wave/wave_machine.h"
 
 namespace lockstep::debug {
 namespace {
 
 const Memory::Allocation* holderOf(Memory& memory, u64 address) {
-  for (const Memory::Allocation& allocation : memory.allocations()) {
-    if (address - allocation.base < allocation.size) return &allocation;
-  }
-  return nullptr;
+  const Memory::Allocation* allocation = memory.below(address);
+  return allocation && address - allocation->base < allocation->size ? allocation : nullptr;
 }
 
 }  // namespace
@@ -30,7 +27,7 @@ std::string View::describe() const {
 u64 View::locate(Space space, u64 address) const {
   if (space != Space::Private) return address;
   const Subject& subject = replay.subject();
-  const sim::wave::Family& family = subject.machine.family();
+  const sim::wave::Family& family = *subject.gpu().family;
   const u64 size = replay.privateBytes();
   if (address >= size)
     badInput("there is no private address ", address, ": a work-item has ", size, " bytes");

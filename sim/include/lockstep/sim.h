@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lockstep/builder.h"
+#include "lockstep/device.h"
 #include "lockstep/type_codes.h"
 
 namespace lockstep::sim {
@@ -53,22 +54,6 @@ class LOCKSTEP_API Argument {
   detail::TypeCode element_{'v', 0};
   std::span<const std::byte> bytes_;
   void* output_ = nullptr;
-};
-
-/// How a call or a launch ended.
-struct Reply {
-  enum class Kind : std::uint8_t { Returned, Trap, Timeout };
-  explicit operator bool() const { return kind == Kind::Returned; }
-
-  Kind kind = Kind::Returned;
-  std::string detail;  ///< The fault, and where it happened.
-  std::string result;  ///< As the command line writes it, with integers signed. Empty if there is none.
-};
-
-/// Unused dimensions are 1.
-struct LaunchSize {
-  std::array<std::uint32_t, 3> global{1, 1, 1};
-  std::array<std::uint32_t, 3> local{1, 1, 1};
 };
 
 /// The verdicts on one function.

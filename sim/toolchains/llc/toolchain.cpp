@@ -252,6 +252,20 @@ Result<unsigned> versionOf(const std::string& program) {
   return version;
 }
 
+Result<std::string> compileToObject(const Options& options, std::string_view text, const std::string& triple,
+                                    const TargetSpec& target) {
+  const Result<unsigned> version = options.version != 0 ? options.version : versionOf(options.program);
+  if (!version) return version.error();
+  Words flags{"-filetype=obj", "-o", "-"};
+  if (triple.empty()) flags.push_back(cat("-mtriple=", target.triple));
+  Result<Finished> finished = sim::runCommand(Llc{options, *version}.command(target, flags), text, 0);
+  if (!finished) return finished.error();
+  if (finished->succeeded) return std::move(finished->output);
+  const std::string complaint = finished->messages.substr(0, finished->messages.find('\n'));
+  return Error(Error::Kind::Unsupported,
+               cat(options.program, " fails: ", complaint.empty() ? finished->ending : complaint));
+}
+
 Result<sim::Toolchain> createToolchain(const Options& options,
                                        std::span<const TargetSpec* const> targets) try {
   const Result<unsigned> version = options.version != 0 ? options.version : versionOf(options.program);

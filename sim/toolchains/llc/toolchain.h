@@ -15,6 +15,10 @@ struct Options {
 /// Fails if the program is not a usable llc.
 Result<unsigned> versionOf(const std::string& program);
 
+/// The object that llc makes of a whole module. `triple` is the module's own, if it has one.
+Result<std::string> compileToObject(const Options& options, std::string_view text, const std::string& triple,
+                                    const targets::TargetSpec& target);
+
 /// Asks llc its version and these targets' data layouts, so it fails if the program is not a usable llc.
 /// `open` is left to the caller.
 Result<sim::Toolchain> createToolchain(const Options& options,

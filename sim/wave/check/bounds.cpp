@@ -27,14 +27,14 @@ void Bounds::begin(Memory& memory, u32 bytes, Use use, bool isInterleaved) {
   windowStarts_ = 0;
 }
 
-/// In a lane's own terms. An offset below zero has wrapped.
+/// The address as the lane's code sees it. A negative offset has wrapped around, and gets its sign back.
 i64 Bounds::positionOf(u64 address) const {
   if (frames_ != 0)
     return (static_cast<i32>(address - frames_) >> 8) * i64{4} + static_cast<i64>(address % 4);
   return isLocal_ ? static_cast<i32>(address) : static_cast<i64>(address);
 }
 
-/// Or else the first. There must be one.
+/// The last variable that starts at or before the position, or else the first. There must be one.
 const Bounds::Described* Bounds::describedBefore(i64 position) const {
   const std::span<const Described> all = objects_.described(isLocal_);
   return &*std::prev(std::ranges::upper_bound(all.subspan(1), position, {}, &Described::address));
@@ -99,7 +99,7 @@ void Bounds::watchForOverrun(const Access& access, const ShadowRow& addresses) {
     const Described* from = describedAt(first);
     const Described* middle = describedAt(second);
     const Described* to = describedAt(position);
-    // Steps from one variable to the next and on to a third choose among them.
+    // Three addresses in three variables are a choice among those, and no overrun.
     if (from == to || (middle != from && middle != to)) return;
     const bool startsInside = trail.length > static_cast<u32>(std::popcount(lanes & lowMask(lane + 1))) + 1;
     trail.home = from && (!to || startsInside || lanesIn(from) >= lanesIn(to)) ? from : to;
@@ -108,7 +108,7 @@ void Bounds::watchForOverrun(const Access& access, const ShadowRow& addresses) {
 }
 
 /// Chooses the nearest of the variable's places.
-void Bounds::placeInMarked(Place& place, i64 position, unsigned lane) {
+void Bounds::placeInInstrumented(Place& place, i64 position, unsigned lane) {
   const auto distance = [&](i64 offset) {
     return offset < 0 ? -offset : std::max<i64>(offset - place.size + 1, 0);
   };
@@ -138,11 +138,11 @@ u32 Bounds::allocationMeant(u64 address, u32 tag, const Place& place) {
   if (named != kNone && objects_[named].allocation && objects_[named].isLocal == isLocal_) return named;
   // Any pointer into a local argument would have a tag.
   const bool meansVariable =
-      isLocal_ && !isPointer({0, tag}) && !hasLostPointers_ && memory_->allocations()[0].size != 0;
-  const Memory::Allocation* meant = frames_ != 0    ? memory_->below(frames_)
-                                    : meansVariable ? memory_->allocations().data()
-                                    : place.holder  ? place.holder->allocation
-                                                    : memory_->nearest(address);
+      isLocal_ && !isPointer({0, tag}) && !hasLostPointers_ && memory_->allocations().front().size != 0;
+  Memory::Allocation* meant = frames_ != 0    ? memory_->below(frames_)
+                              : meansVariable ? &memory_->allocations().front()
+                              : place.holder  ? place.holder->allocation
+                                              : memory_->nearest(address);
   return meant ? objects_.numberOf(*memory_, *meant) : kNone;
 }
 
@@ -172,7 +172,7 @@ bool Bounds::fits(const Place& place) const {
 
 Place Bounds::search(u64 address, u32 tag, unsigned lane) {
   Place place;
-  if (const Memory::Allocation* below = memory_->below(address); below && below->holds(address, bytes_, use_))
+  if (Memory::Allocation* below = memory_->below(address); below && below->holds(address, bytes_, use_))
     place = {&objects_[objects_.numberOf(*memory_, *below)], address - below->base};
   const i64 position = positionOf(address);
   const Objects::Tagged tagged = objects_.decode(tag);
@@ -184,7 +184,7 @@ Place Bounds::search(u64 address, u32 tag, unsigned lane) {
     place.declares = tagged.declares;
     if (tagged.declares && place.holder) declare(place, position, lane);
     if (tagged.declares) return place;
-    placeInMarked(place, position, lane);
+    placeInInstrumented(place, position, lane);
     isSameForAll = isSameForAll && place.holder && !place.holder->isPrivate;
   } else {
     place.object = allocationMeant(address, tag, place);

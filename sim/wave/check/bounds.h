@@ -8,7 +8,7 @@ namespace lockstep::sim::wave::check {
 struct Place {
   Object* holder = nullptr;  ///< The allocation. Null if the access must not take place.
   u64 inHolder = 0;
-  u32 object = kNone;  ///< The most exact that is known.
+  u32 object = kNone;  ///< The variable if it is known, and else the allocation.
   i64 offset = 0;
   u64 size = 0;
   bool declares = false;
@@ -35,7 +35,7 @@ class Bounds {
   bool admitIndex(u32 index, Use use, unsigned lane, u32 firstOther);
   /// Where the last variable in the frame ends.
   u32 describedWords() const;
-  /// A pointer has gone where its tag cannot follow.
+  /// A pointer has been stored to global memory, which keeps no tags.
   void losePointer() { hasLostPointers_ = true; }
 
  private:
@@ -54,7 +54,7 @@ class Bounds {
 
   i64 positionOf(u64 address) const;
   Place search(u64 address, u32 tag, unsigned lane);
-  void placeInMarked(Place& place, i64 position, unsigned lane);
+  void placeInInstrumented(Place& place, i64 position, unsigned lane);
   void declare(const Place& place, i64 position, unsigned lane);
   u32 allocationMeant(u64 address, u32 tag, const Place& place);
   void placeInDescribed(Place& place, i64 position) const;

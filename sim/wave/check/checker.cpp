@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "jit/support/failure.h"
-#include "jit/support/strings.h"
 #include "jit/text/line_reader.h"
 #include "sim/wave/source_map.h"
-#include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -15,43 +13,48 @@ namespace {
 constexpr u64 kGroupBudget = u64{1} << 26;
 constexpr u64 kCallBytes = 4;
 
-}  // namespace
-
-/// llc drops the barriers of a kernel whose groups cannot have a second wave. Only amdhsa says which those
-/// are.
-LostBarriers Checker::lostBarriers(const Dispatch& dispatch) const {
+/// llc drops the barriers of a GCN kernel whose groups cannot have a second wave. Only amdhsa objects say
+/// which kernels those are.
+LostBarriers lostBarriers(const Dispatch& dispatch) {
   const isel::KernelInfo& kernel = *dispatch.start().info;
-  if (group_->waveCount() > 1 || kernel.keepsBarriers) return LostBarriers::None;
+  if (dispatch.group(0).waveCount() > 1 || kernel.keepsBarriers) return LostBarriers::None;
   if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kLanes))
     return LostBarriers::None;
-  const u32 symbol = *machine_.findKernel(dispatch.launch().kernel);
-  const Memory::Allocation& text = *machine_.globalMemory().below(dispatch.start().entry);
-  const std::span<const u8> rest =
-      std::span(text.bytes).subspan(std::min<u64>(dispatch.start().entry - text.base, text.size));
-  const u64 size = machine_.symbols()[symbol].size;
-  const std::span<const u8> code = size != 0 && size < rest.size() ? rest.first(size) : rest;
-  if (std::ranges::count(machine_.family().list(code, 0), ListedStep::Kind::Barrier, &ListedStep::kind) != 0)
+  const LoadedImage& image = dispatch.image();
+  const u64 entry = dispatch.start().entry;
+  const Text& text = image.text();
+  std::span<const u8> code = text.bytes.subspan(std::min<u64>(entry - text.address, text.bytes.size()));
+  const u64 size = image.symbols()[image.findKernel(dispatch.launch().kernel)].size;
+  if (size != 0 && size < code.size()) code = code.first(size);
+  if (std::ranges::count(image.gpu().family->list(code, entry), ListedStep::Kind::Barrier,
+                         &ListedStep::kind) != 0)
     return LostBarriers::None;
   return kernel.listsArguments ? LostBarriers::LeaveLocalWaits : LostBarriers::LeaveWaits;
 }
 
-void Checker::watch(const Dispatch& dispatch) {
-  log_.group = group_ = &dispatch.group(0);
-  hasBudget_ = dispatch.launch().groupLimit.count() != 0;
-  memory_ = std::make_unique<MemoryChecks>(machine_, dispatch, log_);
-  trackers_.clear();
+}  // namespace
+
+void Checker::createTrackers(const Dispatch& dispatch) {
   const auto trackEach = [&](auto track, auto... more) {
     for (u32 i = 0; i < group_->waveCount(); ++i)
       trackers_.push_back(track(group_->wave(i), log_, *memory_, more...));
   };
-  switch (machine_.target().family) {
+  const targets::TargetSpec& target = dispatch.image().gpu().target;
+  switch (target.family) {
     case targets::Family::Gcn: return trackEach(trackGcn, lostBarriers(dispatch));
     case targets::Family::R600: return trackEach(trackR600);
     case targets::Family::X86:
     case targets::Family::Sparc:
     case targets::Family::Mips: break;
   }
-  internalError(cat(machine_.target().name, " has no waves"));
+  internalError(cat(target.name, " has no waves"));
+}
+
+void Checker::watch(const Dispatch& dispatch) {
+  log_.group = group_ = &dispatch.group(0);
+  hasBudget_ = dispatch.launch().groupLimit.count() != 0;
+  memory_ = std::make_unique<MemoryChecks>(dispatch, log_);
+  createTrackers(dispatch);
 }
 
 void Checker::startGroup() {
@@ -153,11 +156,11 @@ void Checker::openBarrier() {
   memory_->separate(false);
 }
 
-bool Checker::takes(const Fault& fault) {
+bool Checker::recordFault(const Fault& fault) {
   if (fault.kind == Fault::Kind::Other) return false;
   const bool isHazard = fault.kind == Fault::Kind::Hazard;
   const Mask lanes = Mask{1} << (fault.lane == kNone ? 0 : fault.lane);
-  // No record has the same other side, so this one is new.
+  // A fault must not merge with another finding, so give it a second access that none has.
   Record* record = log_.noteAt(group_->wave(log_.wave).programCounter(),
                                isHazard ? Finding::Kind::Hazard : Finding::Kind::OutOfBounds, lanes, 1);
   if (record) record->message = fault.what;

@@ -8,18 +8,17 @@ namespace lockstep::sim::wave::check {
 /// All checks of one launch. It runs the waves a step at a time, and looks at them in between.
 class Checker final : public Guard {
  public:
-  Checker(WaveMachine& machine, const SourceMap* source) : machine_(machine), loops_(log_) {
-    log_.source = source;
-  }
+  explicit Checker(const SourceMap* source) : loops_(log_) { log_.source = source; }
 
-  /// Comes first. The dispatch has this for its guard.
+  /// Must be called first, with the dispatch whose guard this is.
   void watch(const Dispatch& dispatch);
   void startGroup();
   /// As `Group::advance`. The launch has taken `stepsBefore` steps.
   Wave::Status advance(u32 wave, u32 steps, u64 stepsBefore);
 
-  // Each of these three may make a finding of what ends the launch, and the first two say if they did.
-  bool takes(const Fault& fault);
+  /// Records the fault that ends the launch as a finding. False if no kind of finding suits it.
+  bool recordFault(const Fault& fault);
+  /// Whether the group will never end, or has used up its budget. If so, that is recorded as a finding.
   bool isEndless();
   void reportTimeout() { loops_.giveUp("within the time limit"); }
 
@@ -41,7 +40,7 @@ class Checker final : public Guard {
     bool operator==(const Call&) const = default;
 
     u64 address = 0;
-    u64 blamed = 0;  ///< If the callee is a library's, the call that stands for its instructions.
+    u64 blamed = 0;  ///< If the callee is in a library, the user's call, which its findings name.
   };
   struct Arrival {
     u64 address = 0;
@@ -50,12 +49,11 @@ class Checker final : public Guard {
   };
 
   void enter(u64 call, u64 callee);
-  LostBarriers lostBarriers(const Dispatch& dispatch) const;
+  void createTrackers(const Dispatch& dispatch);
   void arrive(const Tracker::Event& barrier);
   void openBarrier();
   void reportAbsent(u32 present, u32 wave, Mask lanes, u64 elsewhere);
 
-  WaveMachine& machine_;
   Group* group_ = nullptr;
   Log log_;
   Loops loops_;

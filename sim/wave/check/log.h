@@ -67,7 +67,7 @@ class Log {
   Record* noteAt(u64 blamed, Finding::Kind kind, Mask lanes, u64 other);
   /// The tag for unknown bits that the running instruction loads.
   u32 originOf(Origin::Kind kind, unsigned lane, u32 object, i64 offset, u32 bytes);
-  /// For what an access gives that was refused.
+  /// The shadow of what a refused access loads. It causes no further finding.
   Shadow reportedShadow() { return {~u32{0}, originOf(Origin::Kind::Refused, 0, kNone, 0, 0)}; }
   bool isReported(Shadow shadow) const {
     return shadow.unknown != 0 && shadow.tag >= kFirstLoadOrigin &&

@@ -1,11 +1,11 @@
-// Global memory keeps no shadows: the host has filled it, and a store of unknown bits is a finding.
+// Global memory keeps no shadows, since a store of unknown bits there is a finding. An allocation that began
+// unset only records which of its bytes have been written since.
 #include "sim/wave/check/memory_checks.h"
 
 #include <algorithm>
 #include <cstring>
 
 #include "jit/support/strings.h"
-#include "sim/wave/wave_machine.h"
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -42,9 +42,9 @@ void forEachPiece(u64 offset, u32 bytes, Visit visit) {
   }
 }
 
-/// A variable starts its life. An earlier call may have left its values in a private one. Nobody need set
-/// padding.
-void startLife(const Place& place, std::string_view padding, bool isInterleaved) {
+/// Starts a variable's lifetime. A private one becomes unset, whatever an earlier call left there. Padding
+/// counts as set.
+void startLife(const Place& place, const std::vector<bool>& padding, bool isInterleaved) {
   const bool isPrivate = place.holder->isPrivate;
   if ((!isPrivate && padding.empty()) || place.inHolder % 4 != 0) return;
   std::vector<Shadow>& shadows = place.holder->shadows;
@@ -54,9 +54,14 @@ void startLife(const Place& place, std::string_view padding, bool isInterleaved)
     if (word >= shadows.size()) return;
     if (isPrivate) insert(shadows[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
     for (u32 i = 0; i < bytes && !padding.empty(); ++i) {
-      if (padding[(byte + i) % padding.size()] == '1') insert(shadows[word], {}, i, 1);
+      if (padding[(byte + i) % padding.size()]) insert(shadows[word], {}, i, 1);
     }
   }
+}
+
+void noteWritten(Memory::Allocation& allocation, u64 offset, u32 bytes) {
+  for (u64 byte = offset; byte < std::min<u64>(offset + bytes, allocation.unset.size()); ++byte)
+    allocation.unset[byte] = false;
 }
 
 Shadow dataOf(const Transfer& transfer, unsigned lane, u32 position, u32 bytes) {
@@ -80,12 +85,12 @@ bool looksLikePadding(u32 unknownBytes, u64 offset, u32 bytes) {
 
 }  // namespace
 
-MemoryChecks::MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& log)
+MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
     : log_(log),
-      global_(machine.globalMemory()),
+      global_(dispatch.image().gpu().global),
       grid_(dispatch.launch().grid),
-      text_(global_.below(dispatch.start().entry)->base),
-      objects_(machine, dispatch, log),
+      text_(dispatch.image().text().address),
+      objects_(dispatch, log),
       bounds_(objects_, log),
       privateDigests_(dispatch.group(0).waveCount()),
       recentLoads_(dispatch.group(0).waveCount()),
@@ -119,12 +124,12 @@ void MemoryChecks::endStep() {
 }
 
 std::pair<u32, Shadow> MemoryChecks::argumentAt(u64 address) {
-  const Memory::Allocation* allocation = global_.below(address);
+  Memory::Allocation* allocation = global_.below(address);
   if (!allocation || !allocation->holds(address, 4, Use::Read)) return {};
-  const std::vector<Shadow>& shadows = objects_[objects_.numberOf(global_, *allocation)].shadows;
+  const Object& holder = objects_[objects_.numberOf(global_, *allocation)];
   u32 value = 0;
   std::memcpy(&value, &allocation->bytes[address - allocation->base], 4);
-  return {value, shadows.empty() ? Shadow() : shadows[(address - allocation->base) / 4]};
+  return {value, objects_.shadowOf(holder, address - allocation->base)};
 }
 
 // Shadows.
@@ -133,7 +138,7 @@ std::pair<u32, Shadow> MemoryChecks::argumentAt(u64 address) {
 Shadow MemoryChecks::shadowAt(const Place& place, u32 skipped, u32 bytes, u32 whole, unsigned lane) {
   const u64 at = place.inHolder + skipped;
   Shadow shadow =
-      place.holder->shadows.empty() ? Shadow() : partOf(place.holder->shadows[at / 4], at % 4, bytes);
+      place.holder->isPlain() ? Shadow() : partOf(objects_.shadowOf(*place.holder, at), at % 4, bytes);
   const i64 offset = place.offset + skipped;
   const u32 inside =
       byteMask(std::clamp<i64>(place.size - offset, 0, 4)) & ~byteMask(std::clamp<i64>(-offset, 0, 4));
@@ -148,7 +153,7 @@ Shadow MemoryChecks::shadowAt(const Place& place, u32 skipped, u32 bytes, u32 wh
 void MemoryChecks::load(const Place& place, const Access& access, bool isSigned, unsigned lane,
                         Transfer& transfer) {
   const bool isInside = place.offset >= 0 && static_cast<u64>(place.offset) + access.bytes <= place.size;
-  if (isInside && place.holder->shadows.empty()) return;
+  if (isInside && place.holder->isPlain()) return;
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const Shadow part = shadowAt(place, done, bytes, access.bytes, lane);
     if (part.isPlain()) return;
@@ -194,8 +199,9 @@ void MemoryChecks::noteChange(const Object& holder, u64 at, u8 value) {
 void MemoryChecks::store(const Place& place, const Access& access, const Intent& intent, unsigned lane,
                          const Transfer& transfer) {
   Object& holder = *place.holder;
-  const bool keepsShadows = holder.isLocal || holder.isPrivate;
+  const bool keepsShadows = holder.keepsShadows();
   if (!keepsShadows) checkStored(place, access, lane, transfer);
+  noteWritten(*holder.allocation, place.inHolder, access.bytes);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
     if (keepsShadows)
@@ -205,14 +211,42 @@ void MemoryChecks::store(const Place& place, const Access& access, const Intent&
   });
 }
 
+/// An atomic on global memory that may be unset. Arithmetic on unset bytes stores an uninitialised value.
+/// Logic may be meant for other bytes of the word, so it sets those that it decides, and leaves the rest.
+void MemoryChecks::updateUnset(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+                               Transfer& transfer) {
+  const AtomicOp update = intent.update;
+  const bool isLogic = update == AtomicOp::And || update == AtomicOp::Or || update == AtomicOp::Xor ||
+                       update == AtomicOp::MaskOr;
+  const bool isArithmetic = !isLogic && update != AtomicOp::Swap && update != AtomicOp::CompareSwap;
+  forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
+    const u64 at = place.inHolder + done;
+    Shadow old = partOf(objects_.shadowOf(*place.holder, at), at % 4, bytes);
+    if (old.unknown == 0) return;
+    old.tag = log_.originOf(Origin::Kind::Unwritten, lane, place.object, place.offset + done, bytes);
+    if (!isArithmetic) {
+      transfer.loaded[done / 4].set(lane, old);
+    } else if (Record* record = log_.reach(Sink::Store, old.tag, Mask{1} << lane)) {
+      record->sides[0].buffer = log_.subjects[place.object].name;
+      record->sides[0].offset = place.offset + done;
+    }
+    for (u32 byte = 0; byte < bytes; ++byte) {
+      const u8 operand = intent.data[done / 4][lane] >> 8 * byte;
+      if (!isLogic || (update == AtomicOp::And && operand == 0) || (update == AtomicOp::Or && operand == 255))
+        noteWritten(*place.holder->allocation, at + byte, 1);
+    }
+  });
+}
+
 void MemoryChecks::update(const Place& place, const Access& access, const Intent& intent, unsigned lane,
                           Transfer& transfer) {
   Object& holder = *place.holder;
-  const bool keepsShadows = holder.isLocal || holder.isPrivate;
+  const bool keepsShadows = holder.keepsShadows();
   const bool replaces = intent.update == AtomicOp::Swap || intent.update == AtomicOp::CompareSwap;
   // A compare-and-swap on part of a word hands back the rest as it found it.
   if (!keepsShadows && place.offset + access.bytes <= static_cast<i64>(place.size))
     checkStored(place, access, lane, transfer);
+  if (!holder.allocation->unset.empty()) updateUnset(place, access, intent, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
     for (u32 byte = 0; byte < bytes; ++byte)
@@ -253,7 +287,7 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
       log_.note(Finding::Kind::Race, Mask{1} << touch.item % kLanes, text_ + 4 * u64{rival.site});
   if (!record) return;
   record->sides = {sideOf(touch, log_.group->id()), sideOf(rival, races_.groupOf(rival))};
-  // The read is what goes wrong.
+  // Blame the read, since it is the access that gets a wrong value.
   if (rival.kind < Touch::Atomic) std::swap(record->sides[0], record->sides[1]);
   const bool isInGroup = races_.isInThisGroup(rival);
   record->object = place.object;
@@ -362,7 +396,7 @@ bool MemoryChecks::admitUniform(u64 address, u32 bytes) {
   for (u32 done = 0; done < bytes; done += 4)
     transfer.loaded[done / 4] = shadowAt(place, done, 4, bytes, lane);
   if (transfer.lanes == 0) return true;
-  // Two of the readers stand for all.
+  // The first and the last lane are enough: any writer is another work-item than one of them.
   touch(place, bytes, Touch::Read, lane, nullptr);
   if (!isPowerOfTwo(lanes)) touch(place, bytes, Touch::Read, floorLog2(lanes), nullptr);
   // A loop around a compare-and-swap may start with this load too.

@@ -12,7 +12,7 @@ struct Transfer {
   std::array<ShadowRow, 4> loaded;
   bool isIndexed = false;   ///< Its address is not fixed in the instruction.
   bool returns = false;     ///< An atomic whose result is wanted.
-  bool isCoherent = false;  ///< A load that passes the cache by, as atomic ones do.
+  bool isCoherent = false;  ///< A load that bypasses the cache, as atomic ones do.
 };
 
 /// The same for a load of the scalar unit.
@@ -25,7 +25,7 @@ struct UniformTransfer {
 /// Checks each access for its bounds and for races, and moves shadows between registers and memory.
 class MemoryChecks {
  public:
-  MemoryChecks(WaveMachine& machine, const Dispatch& dispatch, Log& log);
+  MemoryChecks(const Dispatch& dispatch, Log& log);
 
   void startGroup();
   /// All work-items have passed a barrier for that memory.
@@ -68,6 +68,8 @@ class MemoryChecks {
              const Transfer& transfer);
   void update(const Place& place, const Access& access, const Intent& intent, unsigned lane,
               Transfer& transfer);
+  void updateUnset(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+                   Transfer& transfer);
   void noteChange(const Object& holder, u64 at, u8 value);
   void checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer);
   void touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data);

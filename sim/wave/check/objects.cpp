@@ -1,9 +1,7 @@
 #include "sim/wave/check/objects.h"
 
 #include <algorithm>
-
-#include "sim/wave/check/marks.h"
-#include "sim/wave/wave_machine.h"
+#include <utility>
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -19,77 +17,90 @@ u32 tagOf(u32 object, bool declares) {
 
 }  // namespace
 
-Objects::Objects(WaveMachine& machine, const Dispatch& dispatch, Log& log)
-    : global_(machine.globalMemory()), local_(machine.localMemory()), log_(log) {
-  for (Memory* memory : {&global_, &local_}) {
-    for (Memory::Allocation& allocation : memory->allocations())
-      add(allocation.name,
-          {.size = allocation.size, .allocation = &allocation, .isLocal = memory == &local_});
-  }
+Objects::Objects(const Dispatch& dispatch, Log& log)
+    : dispatch_(dispatch), local_(dispatch.image().gpu().local), log_(log) {
+  Memory& global = dispatch.image().gpu().global;
+  for (Memory::Allocation& allocation : local_.allocations())
+    ofGroup_.push_back(objects_[numberOf(local_, allocation)].get());
   const KernelStart& start = dispatch.start();
   for (u32 wave = 0; start.privateBytes != 0 && wave < dispatch.group(0).waveCount(); ++wave) {
-    const u32 number = numberOf(global_, *global_.below(dispatch.group(0).position(wave).wavePrivate));
-    objects_[number].isPrivate = true;
+    const u32 number = numberOf(global, *global.below(dispatch.group(0).position(wave).wavePrivate));
+    if (!std::exchange(objects_[number]->isPrivate, true)) ofGroup_.push_back(objects_[number].get());
     const bool isExact = start.info->privateBytes != 0 && !start.info->hasDynamicStack;
     log_.subjects[number].size = isExact ? start.info->privateBytes : start.privateBytes;
   }
   for (const Dispatch::Pointer& pointer : dispatch.pointers()) {
-    Memory& memory = pointer.isLocal ? local_ : global_;
+    Memory& memory = pointer.isLocal ? local_ : global;
     const u32 number = numberOf(memory, *memory.below(pointer.base));
-    objects_[number].isArgument = true;
-    objects_[number].hasPadding = pointer.hasPadding;
-    setShadow(pointer.place, {0, tagOf(number, false)});
+    Object& object = *objects_[number];
+    object.hasPadding = pointer.hasPadding || (object.isArgument && object.hasPadding);
+    object.isArgument = true;
+    tags_[pointer.place] = {0, tagOf(number, false)};
   }
-  const std::size_t unmarked = objects_.size();
-  for (u32 i = 0; i < machine.symbols().size(); ++i) {
-    const isel::Symbol& symbol = machine.symbols()[i];
-    if (symbol.section != isel::SectionId::Undefined)
-      addMarked(symbol.name, machine.addressOf(i), symbol.size, dispatch);
-  }
-  if (objects_.size() != unmarked) return;
-  for (const bool isLocal : {false, true}) {
-    std::vector<Described>& list = described_[isLocal ? 1 : 0];
-    for (const isel::LocalVariable& variable :
-         isLocal ? start.info->localVariables : start.info->privateVariables) {
-      if (variable.size == 0) continue;
-      list.push_back({variable.address, i64{variable.address} + variable.size,
-                      add(variable.name, {.size = variable.size})});
-      log_.subjects.back().isShared = isLocal;
-    }
-    std::ranges::sort(list, {}, &Described::address);
-  }
+  const auto isVariable = [](const auto& entry) { return !entry.second.isUndef; };
+  if (std::ranges::any_of(dispatch.image().descriptors(), isVariable)) return;
+  addDescribed(start.info->privateVariables, false);
+  addDescribed(start.info->localVariables, true);
 }
 
 u32 Objects::add(std::string name, Object object) {
   log_.subjects.push_back({std::move(name), object.size, object.isLocal});
-  objects_.push_back(std::move(object));
+  objects_.push_back(std::make_unique<Object>(std::move(object)));
   return objects_.size() - 1;
 }
 
-void Objects::addMarked(std::string_view symbol, u64 address, u64 size, const Dispatch& dispatch) {
-  for (u64 offset = 0; symbol == kUnsetSymbol && offset < std::min<u64>(size, 8); offset += 4)
-    setShadow(address + offset, {~u32{0}, kUnsetVariable});
-  const std::optional<Mark> mark = Mark::read(symbol);
-  if (!mark) return;
-  const u32 number =
-      add(mark->name, {.size = mark->size == 0 ? dispatch.launch().dynamicLocalBytes : mark->size});
-  objects_[number].padding = mark->padding;
-  objects_[number].places.resize(dispatch.group(0).waveCount());
-  setShadow(address, {0, tagOf(number, true)});
-  setShadow(address + 4, {0, tagOf(number, false)});
+u32 Objects::addAllocation(const Memory& memory, Memory::Allocation& allocation) {
+  const std::map<u64, VariableDescriptor>& descriptors = dispatch_.image().descriptors();
+  const auto next = descriptors.lower_bound(allocation.base);
+  const bool holdsDescriptors = next != descriptors.end() && next->first - allocation.base < allocation.size;
+  return allocation.object =
+             add(allocation.name,
+                 {.size = allocation.size,
+                  .allocation = &allocation,
+                  .isLocal = isLocal(memory),
+                  .hasPadding = allocation.isOfHeap,
+                  .holdsTags = holdsDescriptors || allocation.base == dispatch_.start().arguments});
 }
 
-void Objects::setShadow(u64 address, Shadow shadow) {
-  const Memory::Allocation* allocation = global_.below(address);
-  if (!allocation || !allocation->holds(address, 4, Use::Read)) return;
-  std::vector<Shadow>& shadows = objects_[numberOf(global_, *allocation)].shadows;
-  shadows.resize(divideUp(allocation->bytes.size(), 4));
-  shadows[(address - allocation->base) / 4] = shadow;
+void Objects::addDescribed(std::span<const isel::LocalVariable> variables, bool isLocal) {
+  std::vector<Described>& list = described_[isLocal ? 1 : 0];
+  for (const isel::LocalVariable& variable : variables) {
+    if (variable.size == 0) continue;
+    list.push_back({variable.address, i64{variable.address} + variable.size,
+                    add(variable.name, {.size = variable.size})});
+    log_.subjects.back().isShared = isLocal;
+  }
+  std::ranges::sort(list, {}, &Described::address);
 }
 
-u32 Objects::numberOf(const Memory& memory, const Memory::Allocation& allocation) const {
-  return &memory == &global_ ? &allocation - global_.allocations().data()
-                             : global_.allocations().size() + (&allocation - local_.allocations().data());
+void Objects::addInstrumented(u64 address, const VariableDescriptor& descriptor) {
+  if (descriptor.isUndef) {
+    tags_[address] = tags_[address + 4] = {~u32{0}, kUnsetVariable};
+    return;
+  }
+  const u32 number = add(
+      descriptor.name, {.size = descriptor.size == 0 ? dispatch_.launch().dynamicLocalBytes : descriptor.size,
+                        .padding = descriptor.padding});
+  objects_[number]->places.resize(dispatch_.group(0).waveCount());
+  tags_[address] = {0, tagOf(number, true)};
+  tags_[address + 4] = {0, tagOf(number, false)};
+}
+
+Shadow Objects::globalShadowOf(const Object& holder, u64 offset) {
+  const Memory::Allocation& allocation = *holder.allocation;
+  if (!holder.holdsTags) {
+    u32 unknown = 0;
+    for (u64 byte = offset; byte < std::min<u64>(offset + 4, allocation.unset.size()); ++byte)
+      unknown |= allocation.unset[byte] ? u32{255} << 8 * (byte - offset) : 0;
+    return {unknown, kUnwrittenMemory};
+  }
+  const u64 address = allocation.base + offset;
+  if (const auto known = tags_.find(address); known != tags_.end()) return known->second;
+  const std::map<u64, VariableDescriptor>& descriptors = dispatch_.image().descriptors();
+  const auto descriptor = descriptors.find(address - address % VariableDescriptor::kBytes);
+  if (descriptor == descriptors.end()) return {};
+  addInstrumented(descriptor->first, descriptor->second);
+  return tags_[address];
 }
 
 Objects::Tagged Objects::decode(u32 tag) const {
@@ -100,10 +111,8 @@ Objects::Tagged Objects::decode(u32 tag) const {
 }
 
 void Objects::startGroup() {
-  for (Object& object : objects_) {
-    if (object.isLocal || object.isPrivate)
-      object.shadows.assign(divideUp(object.allocation->bytes.size(), 4), {~u32{0}, kUnwrittenMemory});
-  }
+  for (Object* object : ofGroup_)
+    object->shadows.assign(divideUp(object->allocation->bytes.size(), 4), {~u32{0}, kUnwrittenMemory});
 }
 
 }  // namespace lockstep::sim::wave::check

@@ -23,7 +23,7 @@ class History {
  public:
   struct Cell {
     Touch write;                  ///< The last, plain or atomic.
-    std::array<Touch, 2> others;  ///< Reads and earlier atomics. Whoever comes next, one is not its own.
+    std::array<Touch, 2> others;  ///< Reads and earlier atomics, by two work-items where there were several.
     u32 value = 0;                ///< What `write` left.
   };
 

@@ -1,5 +1,4 @@
 #include "jit/support/failure.h"
-#include "sim/wave/wave_machine.h"
 #include "tools/cli/io.h"
 #include "tools/cli/launch/setup.h"
 #include "tools/debug/expression.h"
@@ -26,13 +25,16 @@ debug::Type typeOf(const LaunchSetup& setup, u32 index) {
 }
 
 /// `size` counts where the module does not give one.
-debug::Variable variableOf(const LoadedKernel& kernel, debug::Variable variable, u64 size) {
-  const ir::GlobalId id = kernel.module.find(variable.symbol);
-  ir::Type type = id == kNone ? ir::Type() : kernel.module.globals[id].valueType;
-  if (id != kNone && kernel.module.globals[id].defined)
-    size = ir::TypeLayout(kernel.layout, kernel.module.types).allocSize(type);
-  for (; type.kind() == ir::Type::Kind::Array; type = kernel.module.types[type].members[0])
-    variable.shape.push_back(kernel.module.types[type].count);
+debug::Variable variableOf(const sim::device::Binary& binary, debug::Variable variable, u64 size) {
+  ir::Type type;
+  if (const ir::GlobalId id = binary.module ? binary.module->find(variable.symbol) : kNone; id != kNone) {
+    const ir::Module& module = *binary.module;
+    const ir::DataLayout layout = binary.target->dataLayout();
+    type = module.globals[id].valueType;
+    if (module.globals[id].defined) size = ir::TypeLayout(layout, module.types).allocSize(type);
+    for (; type.kind() == ir::Type::Kind::Array; type = module.types[type].members[0])
+      variable.shape.push_back(module.types[type].count);
+  }
   if (type.isVector()) variable.shape.push_back(std::bit_ceil(type.lanes()));
   variable.element = typeOf(type.element());
   if (debug::productOf(variable.shape) * variable.element.bytes != size)
@@ -41,20 +43,22 @@ debug::Variable variableOf(const LoadedKernel& kernel, debug::Variable variable,
 }
 
 std::vector<debug::Variable> variablesOf(const LaunchSetup& setup) {
-  const LoadedKernel& kernel = setup.kernel;
+  const sim::device::Module& module = *setup.loaded.module;
+  const sim::device::Binary& binary = module.binary();
+  const isel::KernelInfo& info = module.infoOf(setup.loaded.kernel);
   std::vector<debug::Variable> variables;
-  variables.reserve(kernel.image.symbols.size());
-  for (const isel::LocalVariable& local : kernel.machine->kernelOf(kernel.entry).localVariables)
-    variables.push_back(variableOf(kernel, {local.name, debug::Space::Local, local.address},
+  variables.reserve(binary.image.symbols.size());
+  for (const isel::LocalVariable& local : info.localVariables)
+    variables.push_back(variableOf(binary, {local.name, debug::Space::Local, local.address},
                                    local.size != 0 ? local.size : setup.arguments.shared));
-  for (const isel::LocalVariable& own : kernel.machine->kernelOf(kernel.entry).privateVariables)
-    variables.push_back(variableOf(kernel, {own.name, debug::Space::Private, own.address}, own.size));
-  for (u32 i = 0; i < kernel.image.symbols.size(); ++i) {
-    const isel::Symbol& symbol = kernel.image.symbols[i];
+  for (const isel::LocalVariable& own : info.privateVariables)
+    variables.push_back(variableOf(binary, {own.name, debug::Space::Private, own.address}, own.size));
+  for (u32 i = 0; i < binary.image.symbols.size(); ++i) {
+    const isel::Symbol& symbol = binary.image.symbols[i];
     const bool isOwn = symbol.name.starts_with("lockstep.") || symbol.name.ends_with(".kd");
     if (!symbol.isFunction && symbol.section != isel::SectionId::Undefined && symbol.size != 0 && !isOwn)
       variables.push_back(
-          variableOf(kernel, {symbol.name, debug::Space::Global, kernel.machine->addressOf(i)}, symbol.size));
+          variableOf(binary, {symbol.name, debug::Space::Global, module.image().addressOf(i)}, symbol.size));
   }
   return variables;
 }
@@ -67,17 +71,15 @@ int debug(const LaunchArguments& arguments) {
   LaunchArguments checked = arguments;
   checked.check = true;
   const LaunchSetup setup(checked);
-  if (setup.kernel.refusal) return setup.report(*setup.kernel.refusal);
+  if (setup.loaded.kernel.refusal) return setup.report(*setup.loaded.kernel.refusal);
   debug::Subject subject{
-      .machine = *setup.kernel.machine,
-      .source = *setup.kernel.source,
-      .entry = setup.kernel.entry,
+      .module = *setup.loaded.module,
+      .kernel = setup.loaded.kernel,
       .launch = setup.launch,
       .seed = arguments.scheduleSeed,
       .types = std::vector<debug::Type>(setup.launch.arguments.size()),
       .variables = variablesOf(setup),
-      .plainName = plainName,
-      .describe = [&](const sim::wave::Finding& finding) { return setup.describe(finding); },
+      .describe = [&](const sim::Finding& finding) { return setup.describe(finding); },
       .deliver = [&](std::span<const sim::LaunchArgument> results) { setup.deliver(results); }};
   for (u32 index = 0; index < subject.types.size(); ++index) subject.types[index] = typeOf(setup, index);
   const debug::Ending ending = debug::converse(subject);

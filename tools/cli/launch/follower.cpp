@@ -5,7 +5,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "sim/wave/wave_machine.h"
+#include "sim/device/source_names.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
 #include "tools/debug/sites.h"
@@ -30,9 +30,9 @@ std::string countsOf(const debug::Profile::Row& row) {
 
 Follower::Follower(const LaunchSetup& setup)
     : setup_(setup),
-      source_(*setup.kernel.source),
-      profile_(setup.kernel.machine->localMemory(), *setup.kernel.target) {
-  if ((setup.arguments.trace || setup.arguments.profile) && setup.savesToOutput())
+      source_(setup.loaded.module->source()),
+      profile_(setup.loaded.device->gpu().local, *setup.loaded.target()) {
+  if (setup.savesToOutput())
     badInput("a buffer cannot share standard output with a trace or a profile; save it in a file");
   if (setup.arguments.trace) chooseWave(*setup.arguments.trace);
 }
@@ -61,7 +61,7 @@ void Follower::chooseWave(const std::string& text) {
 
 std::string Follower::placeOf(u64 address) const {
   const sim::wave::SourceMap::Function& function = *source_.functionAt(address);
-  return cat(plainName(function.name), '+', Hex{address - function.address});
+  return cat(sim::device::plainName(function.name), '+', Hex{address - function.address});
 }
 
 void Follower::trace(const sim::wave::ListedStep& step, u64 lanes) {
@@ -80,9 +80,7 @@ void Follower::trace(const sim::wave::ListedStep& step, u64 lanes) {
 }
 
 sim::Outcome Follower::run(sim::wave::Session& session) {
-  if (tracedWave_ != kNone || setup_.arguments.profile) {
-    if (const std::optional<sim::Outcome> timeout = follow(session)) return *timeout;
-  }
+  if (const std::optional<sim::Outcome> timeout = follow(session)) return *timeout;
   if (!session.isOver()) session.run();
   return session.result().outcome;
 }

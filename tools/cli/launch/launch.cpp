@@ -34,50 +34,46 @@ class ProgressBar {
   bool isShown_ = false;
 };
 
-int launchInSession(LaunchSetup& setup) {
+sim::device::LaunchReport run(LaunchSetup& setup) {
   const LaunchArguments& arguments = setup.arguments;
-  Follower follower(setup);
-  std::vector<sim::wave::Finding> findings;
-  sim::Outcome outcome;
-  try {
-    // A trace is progress enough.
-    std::optional<ProgressBar> bar;
-    if (!arguments.trace) bar.emplace(setup.launch);
-    sim::wave::Session session(
-        *setup.kernel.machine, setup.launch,
-        {arguments.check, arguments.scheduleSeed, follower.observer(), setup.kernel.source.get()});
-    outcome = follower.run(session);
-    findings = session.findings();
-  } catch (const Failure& failure) {
-    if (failure.error.kind != Error::Kind::Unsupported) throw;
-    return setup.report(failure.error);
+  const LoadedKernel& loaded = setup.loaded;
+  sim::device::LaunchOptions options{.checks = arguments.check, .seed = arguments.scheduleSeed};
+  std::optional<Follower> follower;
+  if (arguments.trace || arguments.profile) {
+    options.observer = follower.emplace(setup).observer();
+    options.drive = [&](sim::wave::Session& session) { return follower->run(session); };
   }
-  follower.printProfile();
-  for (const sim::wave::Finding& finding : findings)
-    setup.savesToOutput() ? printError(setup.describe(finding)) : print(setup.describe(finding));
-  if (outcome.kind == sim::Outcome::Kind::Returned) {
-    setup.deliver(setup.launch.arguments);
-  } else if (findings.empty() || !outcome.detail.empty()) {
-    return setup.report(outcome);
-  }
-  return findings.empty() ? kExitOk : kExitFinding;
+  // A trace is progress enough.
+  std::optional<ProgressBar> bar;
+  if (!arguments.trace) bar.emplace(setup.launch);
+  sim::device::LaunchReport report = loaded.isOnReference
+                                         ? launchOnReference(*loaded.binary, loaded.kernel, setup.launch)
+                                         : loaded.module->launch(loaded.kernel, setup.launch, options);
+  bar.reset();
+  if (follower) follower->printProfile();
+  return report;
 }
 
 }  // namespace
 
 int launch(const LaunchArguments& arguments) {
   LaunchSetup setup(arguments);
-  if (setup.kernel.refusal) return setup.report(*setup.kernel.refusal);
-  if (setup.kernel.source) return launchInSession(setup);
-  const Result<sim::LaunchResult> result = [&] {
-    const ProgressBar bar(setup.launch);
-    return setup.kernel.launcher->launch(setup.launch);
-  }();
-  if (!result && result.error().kind == Error::Kind::Unsupported) return setup.report(result.error());
-  const sim::Outcome outcome = orThrow(result).outcome;
-  if (outcome.kind != sim::Outcome::Kind::Returned) return setup.report(outcome);
-  setup.deliver(setup.launch.arguments);
-  return kExitOk;
+  if (setup.loaded.kernel.refusal) return setup.report(*setup.loaded.kernel.refusal);
+  sim::device::LaunchReport report;
+  try {
+    report = run(setup);
+  } catch (const Failure& failure) {
+    if (failure.error.kind != Error::Kind::Unsupported) throw;
+    return setup.report(failure.error);
+  }
+  for (const sim::Finding& finding : report.findings)
+    setup.savesToOutput() ? printError(setup.describe(finding)) : print(setup.describe(finding));
+  if (report.outcome.kind == sim::Outcome::Kind::Returned) {
+    setup.deliver(setup.launch.arguments);
+  } else if (report.findings.empty() || !report.outcome.detail.empty()) {
+    return setup.report(report.outcome);
+  }
+  return report.findings.empty() ? kExitOk : kExitFinding;
 }
 
 }  // namespace lockstep::cli

@@ -10,7 +10,6 @@
 #include "jit/support/strings.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
-#include "tools/cli/launch/findings.h"
 
 namespace lockstep::cli {
 namespace {
@@ -38,16 +37,16 @@ std::vector<Save> savesOf(const LaunchArguments& arguments, const LaunchValues& 
                           const sim::Launch& launch) {
   std::vector<Save> saves;
   for (const std::string& word : arguments.saves) {
-    const std::size_t mark = word.find('=');
-    const std::optional<u32> index = numberIn(std::string_view(word).substr(0, mark));
-    if (!index || mark == std::string::npos || mark + 1 == word.size())
+    const std::size_t equals = word.find('=');
+    const std::optional<u32> index = numberIn(std::string_view(word).substr(0, equals));
+    if (!index || equals == std::string::npos || equals + 1 == word.size())
       badInput("--save takes ARG_INDEX=FILE, as in 0=out.npy, not '", word, '\'');
     if (*index >= launch.arguments.size())
       badInput("--save ", word, ": the kernel has ", launch.arguments.size(),
                " arguments, which count from 0");
     if (launch.arguments[*index].kind != sim::LaunchArgument::Kind::Buffer)
       badInput("--save ", word, ": ", launch.arguments[*index].name, " is not a buffer in global memory");
-    const Save& save = saves.emplace_back(Save{*index, word.substr(mark + 1)});
+    const Save& save = saves.emplace_back(Save{*index, word.substr(equals + 1)});
     protectInput(arguments.file, save.path);
     requireWritable(save.path);
     values.headerOf(save.index, {}, save.path);  // Fails now, rather than after a long launch.
@@ -63,12 +62,9 @@ void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isRef
 }
 
 LoadedKernel loadFor(const sim::Grid& grid, const LaunchArguments& arguments) {
-  LoadedKernel kernel = loadKernel(arguments);
-  if (kernel.function == kNone) return kernel;
-  if (std::optional<Error> error =
-          checkLaunch(kernel.module, kernel.module.functionOf(kernel.function), grid))
-    throwError(*std::move(error));
-  return kernel;
+  LoadedKernel loaded(arguments);
+  loaded.binary->checkGrid(loaded.kernel, grid);
+  return loaded;
 }
 
 }  // namespace
@@ -95,19 +91,19 @@ u32 readExtent(std::string_view flag, std::string_view text, sim::Extent& extent
 LaunchSetup::LaunchSetup(const LaunchArguments& arguments)
     : arguments(arguments),
       launch{.grid = gridOf(arguments), .dynamicLocalBytes = arguments.shared, .threads = arguments.jobs},
-      kernel(loadFor(launch.grid, arguments)),
-      values(kernel, arguments.words) {
-  launch.kernel = kernel.symbol;
+      loaded(loadFor(launch.grid, arguments)),
+      values(*loaded.binary, loaded.kernel, arguments.words) {
+  launch.kernel = loaded.kernel.symbol;
   launch.arguments = values.takeArguments();
-  setLimits(launch, arguments, kernel.target == nullptr);
+  setLimits(launch, arguments, loaded.isOnReference);
   saves = savesOf(arguments, values, launch);
 }
 
 int LaunchSetup::report(std::string_view verdict, const std::string& detail) const {
   if (arguments.json)
     print(findingLine(detail.starts_with("out-of-bounds") ? "out-of-bounds" : verdict, detail));
-  printError(cat(displayName(arguments.file), ": ", verdict, ": @", kernel.symbol, " on ",
-                 nameOf(kernel.target), ": ", detail, '\n'));
+  printError(cat(displayName(arguments.file), ": ", verdict, ": @", launch.kernel, " on ",
+                 nameOf(loaded.target()), ": ", detail, '\n'));
   return kExitFinding;
 }
 
@@ -119,9 +115,8 @@ int LaunchSetup::report(const sim::Outcome& outcome) const {
   return report(outcome.kind == sim::Outcome::Kind::Trap ? "trap" : "timeout", outcome.detail);
 }
 
-std::string LaunchSetup::describe(const sim::wave::Finding& finding) const {
-  const FindingContext context{*kernel.source, displayName(arguments.file), launch.grid.dimensions};
-  return arguments.json ? findingJson(finding, context) : findingText(finding, context);
+std::string LaunchSetup::describe(const sim::Finding& finding) const {
+  return arguments.json ? jsonLine(finding) : finding.toString();
 }
 
 bool LaunchSetup::savesToOutput() const { return std::ranges::count(saves, "-", &Save::path) != 0; }

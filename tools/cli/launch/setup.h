@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sim/wave/finding.h"
 #include "tools/cli/launch/values.h"
 
 namespace lockstep::cli {
@@ -23,14 +22,14 @@ struct LaunchSetup {
   int report(const Error& refusal) const;
   int report(const sim::Outcome& outcome) const;
   /// As text or as JSON.
-  std::string describe(const sim::wave::Finding& finding) const;
+  std::string describe(const sim::Finding& finding) const;
   bool savesToOutput() const;
   /// Saves and prints the buffers of a launch that has ended.
   void deliver(std::span<const sim::LaunchArgument> results) const;
 
   const LaunchArguments& arguments;
   sim::Launch launch;
-  LoadedKernel kernel;
+  LoadedKernel loaded;
   LaunchValues values;
   std::vector<Save> saves;
 };

@@ -8,6 +8,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "sim/compare/inputs/element_types.h"
+#include "sim/device/source_names.h"
 #include "sim/values/array_files.h"
 #include "sim/values/launch_arguments.h"
 #include "sim/values/printer.h"
@@ -19,6 +20,10 @@ namespace {
 using ir::Type;
 using Given = sim::LaunchArgument::Kind;
 using Place = isel::KernelArgument::Kind;
+using sim::device::Kernel;
+using sim::device::parameterTypes;
+using sim::device::pointeeOf;
+using sim::device::scalarNamed;
 
 constexpr u64 kBriefBytes = 4096;
 
@@ -44,54 +49,6 @@ Type takePrefix(std::string& word) {
   const Type type = word[0] == 'f' ? Type::floating(bits) : Type::integer(bits);
   word.erase(0, end + 1 - word.data());
   return type;
-}
-
-/// The scalar that an OpenCL or C++ type is made of. Void if it is none.
-Type scalarNamed(std::string_view name) {
-  constexpr std::pair<std::string_view, Type> kScalars[] = {{"bool", ir::kI8},
-                                                            {"char", ir::kI8},
-                                                            {"uchar", ir::kI8},
-                                                            {"short", ir::kI16},
-                                                            {"ushort", ir::kI16},
-                                                            {"int", ir::kI32},
-                                                            {"uint", ir::kI32},
-                                                            {"long", ir::kI64},
-                                                            {"ulong", ir::kI64},
-                                                            {"long long", ir::kI64},
-                                                            {"half", Type::floating(16)},
-                                                            {"__half", Type::floating(16)},
-                                                            {"_Float", Type::floating(16)},
-                                                            {"float", Type::floating(32)},
-                                                            {"double", Type::floating(64)}};
-  for (const std::string_view prefix : {"HIP_vector_type<", "unsigned ", "signed "}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  name = name.substr(0, name.find_first_of(",0123456789"));
-  const auto* found = std::ranges::find(kScalars, name, [](const auto& scalar) { return scalar.first; });
-  return found == std::end(kScalars) ? Type() : found->second;
-}
-
-std::string_view pointeeOf(std::string_view pointer) {
-  std::size_t end = pointer.size() - 1;
-  for (const std::string_view qualifier : {" const", " volatile", " AS", " __vector", " vector["})
-    end = std::min(end, pointer.find(qualifier));
-  return pointer.substr(0, end);
-}
-
-/// Of a C++ name.
-std::vector<std::string> parameterTypes(const std::string& symbol) {
-  const std::string name = demangled(symbol);
-  std::vector<std::string> types(1);
-  int depth = 0;
-  for (std::size_t at = name.rfind('(') + 1; at != 0 && at + 1 < name.size(); ++at) {
-    depth += name[at] == '<' ? 1 : name[at] == '>' ? -1 : 0;
-    if (name[at] == ',' && depth == 0) {
-      types.emplace_back();
-    } else if (name[at] != ' ' || !types.back().empty()) {
-      types.back() += name[at];
-    }
-  }
-  return types;
 }
 
 u32 lanesOf(std::string_view word) {
@@ -126,18 +83,18 @@ Type typeInObject(const isel::KernelArgument* place, std::string_view sourceType
 
 }  // namespace
 
-void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>& words) {
+void LaunchValues::declare(const ir::Module& module, const Kernel& kernel, std::vector<std::string>& words) {
+  const auto placeOf = [&](std::size_t i) {
+    return kernel.parameters ? &(*kernel.parameters)[i].place : nullptr;
+  };
   if (kernel.function != kNone) {
-    function_ = values::launchSignature(kernel.module, kernel.function);
-    for (ir::Parameter& param : function_.params) {
-      if (param.name.ends_with(".coerce"))
-        param.name.erase(param.name.rfind('.'));  // As clang renames HIP's.
-    }
+    function_ = values::launchSignature(module, kernel.function);
+    for (std::size_t i = 0; i < function_.params.size(); ++i) function_.params[i].name = placeOf(i)->name;
   } else {
     const std::vector<std::string> sourceTypes = parameterTypes(kernel.symbol);
     function_.params.resize(kernel.parameters ? kernel.parameters->size() : words.size());
     for (std::size_t i = 0; i < function_.params.size(); ++i) {
-      const isel::KernelArgument* place = kernel.parameters ? &(*kernel.parameters)[i] : nullptr;
+      const isel::KernelArgument* place = placeOf(i);
       function_.params[i] = {.type = typeInObject(place, i < sourceTypes.size() ? sourceTypes[i] : "",
                                                   i < words.size() ? words[i] : ""),
                              .name = place && !place->name.empty() ? place->name : cat(i)};
@@ -153,45 +110,47 @@ void LaunchValues::declare(const LoadedKernel& kernel, std::vector<std::string>&
     if (const Type prefix = takePrefix(words[i]); !prefix.isVoid()) {
       const Type given = withLanes(prefix, words[i]);
       if (kernel.function != kNone && given != type)
-        badInput('%', function_.params[i].name, " has the type ", kernel.module.types.spell(type), ", not ",
-                 kernel.module.types.spell(given));
+        badInput('%', function_.params[i].name, " has the type ", module.types.spell(type), ", not ",
+                 module.types.spell(given));
       type = given;
     }
-    const bool isWhole = kernel.parameters ? scalarNamed((*kernel.parameters)[i].typeName).isVoid() &&
-                                                 (*kernel.parameters)[i].size > 4
-                                           : type.isAggregate();
+    const isel::KernelArgument* listed = kernel.function == kNone ? placeOf(i) : nullptr;
+    const bool isWhole =
+        listed ? scalarNamed(listed->typeName).isVoid() && listed->size > 4 : type.isAggregate();
     isRawValue_[i] = isWhole && isBuffer(words[i]);
     if (isRawValue_[i]) type = Type::pointer(values::kGlobalSpace);
   }
 }
 
-LaunchValues::LaunchValues(LoadedKernel& kernel, std::vector<std::string> words)
+LaunchValues::LaunchValues(const sim::device::Binary& binary, const Kernel& kernel,
+                           std::vector<std::string> words)
     : files_{.maxBytes = values::kMaxLaunchBufferBytes} {
-  declare(kernel, words);
-  function_.global =
-      kernel.function != kNone ? kernel.function : kernel.module.addFunction(kernel.symbol, {});
-  setting_ = std::make_unique<values::Setting>(kernel.module, kernel.layout);
+  const ir::Module& module = binary.module ? *binary.module : standIn_;
+  declare(module, kernel, words);
+  function_.global = binary.module ? kernel.function : standIn_.addFunction(kernel.symbol, {});
+  setting_ = std::make_unique<values::Setting>(module, binary.target->dataLayout());
   call_ = orThrow(parseCall(*setting_, function_, words, &files_));
   findSourceTypes(kernel);
   checkElements(kernel);
 }
 
-void LaunchValues::findSourceTypes(const LoadedKernel& kernel) {
-  sourceTypes_ = kernel.sourceTypes.empty() ? parameterTypes(kernel.symbol) : kernel.sourceTypes;
-  if (sourceTypes_.size() != function_.params.size()) sourceTypes_.assign(function_.params.size(), {});
-  for (u32 i = 0; kernel.parameters && i < sourceTypes_.size(); ++i) {
-    if (!(*kernel.parameters)[i].typeName.empty()) sourceTypes_[i] = (*kernel.parameters)[i].typeName;
+void LaunchValues::findSourceTypes(const Kernel& kernel) {
+  if (kernel.parameters) {
+    for (const sim::device::Parameter& parameter : *kernel.parameters)
+      sourceTypes_.push_back(parameter.sourceType);
+    return;
   }
+  sourceTypes_ = parameterTypes(kernel.symbol);
+  if (sourceTypes_.size() != function_.params.size()) sourceTypes_.assign(function_.params.size(), {});
 }
 
 /// Where no type is known, bytes may stand for structs.
 bool LaunchValues::hasPadding(u32 index) const {
   const std::string& type = sourceTypes_[index];
-  if (!type.ends_with('*')) return bufferOf(index).element == ir::kI8;
-  return scalarNamed(pointeeOf(type)).isVoid() || pointeeOf(type).ends_with('3');
+  return type.ends_with('*') ? sim::device::pointsToPadding(type) : bufferOf(index).element == ir::kI8;
 }
 
-void LaunchValues::checkElements(const LoadedKernel& kernel) const {
+void LaunchValues::checkElements(const Kernel& kernel) const {
   const auto nameOf = [&](u32 i) { return '%' + function_.params[i].name; };
   const auto isNumPy = [&](u32 i) { return files_.shapes.contains(nameOf(i)); };
   values::Call untyped{.arguments = call_.arguments};
@@ -217,8 +176,8 @@ void LaunchValues::checkElements(const LoadedKernel& kernel) const {
   }
   // Where the source does not say, the code does.
   if (kernel.function == kNone) return;
-  if (std::optional<Error> error =
-          compare::checkElementTypes(*setting_, kernel.module.functionOf(kernel.function), untyped, isNumPy))
+  if (std::optional<Error> error = compare::checkElementTypes(
+          *setting_, setting_->module.functionOf(kernel.function), untyped, isNumPy))
     throwError(*std::move(error));
 }
 

@@ -8,8 +8,8 @@ namespace lockstep::cli {
 /// The words after a kernel's name, as the arguments of a launch, and then as its results.
 class LaunchValues {
  public:
-  /// Adds a declaration to the module of a kernel that came as an object.
-  LaunchValues(LoadedKernel& kernel, std::vector<std::string> words);
+  LaunchValues(const sim::device::Binary& binary, const sim::device::Kernel& kernel,
+               std::vector<std::string> words);
 
   /// The buffers' bytes move into the result, so this works once.
   std::vector<sim::LaunchArgument> takeArguments();
@@ -24,13 +24,14 @@ class LaunchValues {
   void printChange(u32 index, const sim::LaunchArgument& argument, bool isBrief) const;
 
  private:
-  void declare(const LoadedKernel& kernel, std::vector<std::string>& words);
-  void findSourceTypes(const LoadedKernel& kernel);
+  void declare(const ir::Module& module, const sim::device::Kernel& kernel, std::vector<std::string>& words);
+  void findSourceTypes(const sim::device::Kernel& kernel);
   bool hasPadding(u32 index) const;
-  void checkElements(const LoadedKernel& kernel) const;
+  void checkElements(const sim::device::Kernel& kernel) const;
   bool hasTypedBuffer(u32 index) const;
   const values::Buffer& bufferOf(u32 index) const;
 
+  ir::Module standIn_;  ///< Declares a kernel that came as an object.
   ir::Function function_;
   std::unique_ptr<values::Setting> setting_;
   std::vector<std::string> sourceTypes_;  ///< Each is empty if unknown.

@@ -1,15 +1,15 @@
-#include "sim/wave/check/marks.h"
+#include "sim/device/instrument.h"
 
 #include <algorithm>
-#include <charconv>
+#include <cctype>
 #include <map>
 
 #include "isel/gpu/local_memory.h"
 #include "jit/ir/builder.h"
 #include "jit/support/strings.h"
-#include "sim/wave/check/slots.h"
+#include "sim/device/slots.h"
 
-namespace lockstep::sim::wave::check {
+namespace lockstep::sim::device {
 namespace {
 
 using ir::Inst;
@@ -17,17 +17,35 @@ using ir::Op;
 using ir::Type;
 using ir::Value;
 
-constexpr std::string_view kMarkPrefix = "lockstep.mark.";
 constexpr unsigned kGlobalSpace = 1;
 
-ir::GlobalId addZeros(ir::Module& module, std::string name) {
-  return module.addGlobal({.name = std::move(name),
-                           .linkage = ir::Linkage::Internal,
-                           .defined = true,
-                           .alignLog2 = 3,
-                           .addressSpace = kGlobalSpace,
-                           .valueType = ir::kI64,
-                           .initializer = ir::Builder(module.constants).constant(ir::kI64, 0)});
+/// The descriptors of a module, and the globals that hold their words.
+struct Descriptors {
+  ir::GlobalId add(wave::VariableDescriptor descriptor) {
+    for (std::size_t number = module.globals.size();
+         descriptor.symbol.empty() || module.find(descriptor.symbol) != kNone; ++number)
+      descriptor.symbol = cat("lockstep.descriptor.", number);
+    return module.addGlobal({.name = all.emplace_back(std::move(descriptor)).symbol,
+                             .linkage = ir::Linkage::Internal,
+                             .defined = true,
+                             .alignLog2 = 3,
+                             .addressSpace = kGlobalSpace,
+                             .valueType = ir::kI64,
+                             .initializer = ir::Builder(module.constants).constant(ir::kI64, 0)});
+  }
+
+  ir::Module& module;
+  wave::Instrumentation all;
+  std::map<ir::GlobalId, ir::GlobalId> ofVariables;
+  ir::GlobalId ofUndef = kNone;
+};
+
+/// As the source calls it. LLVM appends such endings as `.addr` and `.i`.
+std::string sourceName(const ir::Function& function, Value slot) {
+  const std::string_view name = function.nameOf(slot);
+  if (!name.empty() && (std::isalpha(static_cast<u8>(name[0])) != 0 || name[0] == '_'))
+    return std::string(name.substr(0, name.find('.')));
+  return function[slot].immType().kind() == Type::Kind::Array ? "a private array" : "a private variable";
 }
 
 /// As the source calls it. clang puts a kernel's name before that of its local variable.
@@ -45,11 +63,11 @@ std::string sourceName(const ir::Global& variable) {
                                                                                 : '@' + name;
 }
 
-/// Sets the bytes of `padding` that hold the fields of a `type` at `offset` to `0`.
-void clearFields(std::string& padding, u64 offset, Type type, const ir::Module& module,
+/// Clears the bytes of `padding` that hold the fields of a `type` at `offset`.
+void clearFields(std::vector<bool>& padding, u64 offset, Type type, const ir::Module& module,
                  const ir::TypeLayout& layout) {
   if (!type.isAggregate()) {
-    padding.replace(offset, layout.storeSize(type), layout.storeSize(type), '0');
+    std::fill_n(padding.begin() + static_cast<i64>(offset), layout.storeSize(type), false);
     return;
   }
   const ir::CompositeType& whole = module.types[type];
@@ -66,42 +84,44 @@ void clearFields(std::string& padding, u64 offset, Type type, const ir::Module& 
   }
 }
 
-std::string paddingOf(Type type, const ir::Module& module, const ir::TypeLayout& layout) {
+std::vector<bool> paddingOf(Type type, const ir::Module& module, const ir::TypeLayout& layout) {
   constexpr u64 kLargestElement = 1024;
   while (type.kind() == Type::Kind::Array) type = module.types[type].member(0);
-  if (layout.allocSize(type) > kLargestElement) return "";
-  std::string padding(layout.allocSize(type), '1');
+  if (layout.allocSize(type) > kLargestElement) return {};
+  std::vector<bool> padding(layout.allocSize(type), true);
   clearFields(padding, 0, type, module, layout);
-  return padding.find('1') == std::string::npos ? "" : padding;
+  if (std::count(padding.begin(), padding.end(), true) == 0) padding.clear();
+  return padding;
 }
 
-/// New instructions are appended, and listed with the one that they must follow. At the end all are put in
-/// order.
-class Marker {
+/// Instruments one function. New instructions are appended, and listed with the one that they must follow.
+/// At the end all are put in order.
+class Instrumenter {
  public:
-  Marker(ir::Module& module, const ir::TypeLayout& layout, std::map<ir::GlobalId, ir::GlobalId>& marks,
-         ir::Function& function)
-      : module_(module),
+  Instrumenter(Descriptors& descriptors, const ir::TypeLayout& layout, ir::Function& function)
+      : module_(descriptors.module),
         layout_(layout),
-        marks_(marks),
+        descriptors_(descriptors),
         function_(function),
         builder_(function),
         oldSize_(function.insts.size()) {}
 
-  void run(std::span<const std::string_view> slotNames) {
+  void run() {
     const std::vector<Value> order = function_.order;
     for (const Value value : order) {
       if (function_[value].op == Op::Param) entry_ = value;
     }
     const bool isInLibrary = !module_.sourceLines.empty() && function_.location == 0;
-    if (!isInLibrary) markSlots(slotNames);
+    if (!isInLibrary) {
+      for (const Value slot : riskySlots(function_)) instrumentSlot(slot);
+    }
     if (!isInLibrary && !function_.locations.empty()) keepLinesApart();
     for (const Value value : order) {
       if (startsLifetime(function_[value])) restart(value);
     }
     for (const Value value : order) {
       for (std::size_t i = 0; i < function_.operands(function_[value]).size(); ++i) {
-        const Value replacement = marked(function_.operands(function_[value])[i], function_[value].op);
+        const Value replacement = instrumented(function_.operands(function_[value])[i], function_[value].op);
         function_.operands(function_[value])[i] = replacement;
       }
       showAtomic(value);
@@ -126,51 +146,38 @@ class Marker {
     return builder_.gep(function_.typeOf(pointer), ir::kI8, std::array{pointer, bytes});
   }
 
-  Value declare(Value pointer, ir::GlobalId mark) {
-    const Value tag = builder_.load(ir::kI32, builder_.global(mark, Type::pointer(kGlobalSpace)), 2);
+  Value declare(Value pointer, ir::GlobalId descriptor) {
+    const Value tag = builder_.load(ir::kI32, builder_.global(descriptor, Type::pointer(kGlobalSpace)), 2);
     return builder_.load(ir::kI8, offsetBy(pointer, tag), 0, ir::kVolatile);
   }
 
-  Value tagged(Value pointer, ir::GlobalId mark) {
-    declare(pointer, mark);
-    const Value first = builder_.global(mark, Type::pointer(kGlobalSpace));
+  Value tagged(Value pointer, ir::GlobalId descriptor) {
+    declare(pointer, descriptor);
+    const Value first = builder_.global(descriptor, Type::pointer(kGlobalSpace));
     return offsetBy(pointer, builder_.load(ir::kI32, offsetBy(first, builder_.constant(ir::kI32, 4)), 2));
-  }
-
-  ir::GlobalId addMark(const Mark& mark) { return addZeros(module_, mark.symbol(module_.globals.size())); }
-
-  void markSlots(std::span<const std::string_view> names) {
-    std::vector<Value> slots;
-    for (u32 i = 0; i < oldSize_; ++i) {
-      if (function_.insts[i].op == Op::Alloca) slots.push_back(Value{i});
-    }
-    for (const Value slot : riskySlots(function_)) {
-      const std::size_t number = std::ranges::lower_bound(slots, slot) - slots.begin();
-      markSlot(slot, names.size() == slots.size() ? names[number] : "");
-    }
   }
 
   /// A variable in a loop is new in each round.
   void restart(Value start) {
     const Value slot = slotOf(function_, function_.operands(function_[start])[0]);
-    const auto mark = slotMarks_.find(slot);
-    if (mark != slotMarks_.end() && function_[start].block != 0)
-      after(start, [&] { return declare(slot, mark->second); });
+    const auto descriptor = slotDescriptors_.find(slot);
+    if (descriptor != slotDescriptors_.end() && function_[start].block != 0)
+      after(start, [&] { return declare(slot, descriptor->second); });
   }
 
-  void markSlot(Value slot, std::string_view name) {
+  void instrumentSlot(Value slot) {
     const Inst count = function_[function_[slot].args[0]];
     const u64 size =
         count.op == Op::Const ? count.constant() * layout_.allocSize(function_[slot].immType()) : 0;
     if (size == 0) return;
-    if (name.empty())
-      name = function_[slot].immType().kind() == Type::Kind::Array ? "a private array" : "a private variable";
-    const ir::GlobalId mark = slotMarks_[slot] =
-        addMark({std::string(name), size, paddingOf(function_[slot].immType(), module_, layout_)});
-    replacements_[slot] = after(slot, [&] { return tagged(slot, mark); });
+    const ir::GlobalId descriptor = slotDescriptors_[slot] =
+        descriptors_.add({.name = sourceName(function_, slot),
+                          .size = size,
+                          .padding = paddingOf(function_[slot].immType(), module_, layout_)});
+    replacements_[slot] = after(slot, [&] { return tagged(slot, descriptor); });
   }
 
-  Value markedGlobal(Value address) {
+  Value instrumentedGlobal(Value address) {
     const ir::GlobalId id = function_[address].imm;
     const ir::Global variable = module_.globals[id];
     const bool isLocal = variable.addressSpace == isel::kLocalSpace;
@@ -179,21 +186,26 @@ class Marker {
       return address;
     const u64 size = variable.defined ? layout_.allocSize(variable.valueType) : 0;
     if (size == 0 && variable.defined) return address;
-    if (!marks_.contains(id))
-      marks_[id] = addMark({sourceName(variable), size, paddingOf(variable.valueType, module_, layout_)});
+    const auto [descriptor, isNew] = descriptors_.ofVariables.try_emplace(id);
+    if (isNew) {
+      descriptor->second = descriptors_.add({.name = sourceName(variable),
+                                             .size = size,
+                                             .padding = paddingOf(variable.valueType, module_, layout_)});
+    }
     Value& pointer = pointers_[id];
-    if (pointer == ir::kNoValue) pointer = after(entry_, [&] { return tagged(address, marks_[id]); });
+    if (pointer == ir::kNoValue)
+      pointer = after(entry_, [&] { return tagged(address, descriptors_.ofVariables[id]); });
     return pointer;
   }
 
   Value unset(Type type) {
-    ir::GlobalId id = module_.find(kUnsetSymbol);
-    if (id == kNone) id = addZeros(module_, std::string(kUnsetSymbol));
+    ir::GlobalId& id = descriptors_.ofUndef;
+    if (id == kNone) id = descriptors_.add({.isUndef = true});
     return after(entry_,
                  [&] { return builder_.load(type, builder_.global(id, Type::pointer(kGlobalSpace))); });
   }
 
-  Value marked(Value operand, Op user) {
+  Value instrumented(Value operand, Op user) {
     const Inst inst = function_[operand];
     // Intrinsics take undef for the operands that they ignore.
     if (inst.op == Op::Undef && user == Op::Intrinsic) return operand;
@@ -201,13 +213,13 @@ class Marker {
     if (inst.block != kNone) return operand;
     Value result = operand;
     if (inst.op == Op::Global) {
-      result = markedGlobal(operand);
+      result = instrumentedGlobal(operand);
     } else if (inst.op == Op::Undef && inst.type.kind() < Type::Kind::Array && !inst.type.isVector() &&
                layout_.allocSize(inst.type) <= 8) {
       result = unset(inst.type);
     } else if (inst.op == Op::Gep || inst.op == Op::AddrSpaceCast) {
       std::vector<Value> operands(function_.operands(inst).begin(), function_.operands(inst).end());
-      const Value base = marked(operands[0], user);
+      const Value base = instrumented(operands[0], user);
       if (std::exchange(operands[0], base) == base) return operand;
       result = after(entry_, [&] {
         return inst.op == Op::Gep ? builder_.gep(inst.type, inst.immType(), operands)
@@ -217,8 +229,8 @@ class Marker {
     return replacements_[operand] = result;
   }
 
-  /// Accesses that are merged into one instruction have one line, and volatile ones are not merged. A load
-  /// from global memory stays as it is, since a volatile one looks atomic.
+  /// Makes accesses on different lines volatile, or the back end would merge them into one instruction with
+  /// one line. A load from global memory stays as it is, since the checks take a volatile one for atomic.
   void keepLinesApart() {
     std::map<std::tuple<ir::BlockId, Op, unsigned>, Value> latest;
     const auto lineOf = [&](Value value) { return module_.sourceLines[function_.locationOf(value)].line; };
@@ -293,48 +305,28 @@ class Marker {
 
   ir::Module& module_;
   const ir::TypeLayout& layout_;
-  std::map<ir::GlobalId, ir::GlobalId>& marks_;
+  Descriptors& descriptors_;
   ir::Function& function_;
   ir::Builder builder_;
   std::size_t oldSize_;
   Value entry_ = ir::kNoValue;  // The last parameter.
   std::map<Value, Value> replacements_;
-  std::map<Value, ir::GlobalId> slotMarks_;
+  std::map<Value, ir::GlobalId> slotDescriptors_;
   std::map<ir::GlobalId, Value> pointers_;
   std::map<Value, std::vector<Value>> added_;
 };
 
 }  // namespace
 
-std::string Mark::symbol(std::size_t number) const {
-  return cat(kMarkPrefix, size, '.', padding, '.', name, '.', number);
-}
-
-std::optional<Mark> Mark::read(std::string_view symbol) {
-  if (!symbol.starts_with(kMarkPrefix)) return std::nullopt;
-  Mark mark;
-  const std::size_t start =
-      std::from_chars(symbol.begin() + kMarkPrefix.size(), symbol.end(), mark.size).ptr - symbol.begin() + 1;
-  const std::size_t dot = symbol.find('.', start);
-  if (dot >= symbol.rfind('.')) return std::nullopt;
-  mark.padding = symbol.substr(start, dot - start);
-  mark.name = symbol.substr(dot + 1, symbol.rfind('.') - dot - 1);
-  return mark;
-}
-
-void addMarks(ir::Module& module, const ir::DataLayout& layout, std::string_view text) {
-  if (std::ranges::any_of(module.globals,
-                          [](const ir::Global& global) { return global.name.starts_with(kMarkPrefix); }))
-    return;
+wave::Instrumentation instrument(ir::Module& module, const ir::DataLayout& layout,
+                                 const std::vector<bool>& exempt) {
   const ir::TypeLayout types(layout, module.types);
-  std::map<ir::GlobalId, ir::GlobalId> marks;
-  const SlotNames slotNames = slotNamesIn(text);
+  Descriptors descriptors{module};
   for (ir::Function& function : module.functions) {
-    const auto names = slotNames.find(module.nameOf(function));
-    if (function.hasBody())
-      Marker(module, types, marks, function)
-          .run(names == slotNames.end() ? std::span<const std::string_view>() : names->second);
+    if (function.hasBody() && (exempt.empty() || !exempt[function.global]))
+      Instrumenter(descriptors, types, function).run();
   }
+  return std::move(descriptors.all);
 }
 
-}  // namespace lockstep::sim::wave::check
+}  // namespace lockstep::sim::device

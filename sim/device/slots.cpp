@@ -1,12 +1,11 @@
-#include "sim/wave/check/slots.h"
+#include "sim/device/slots.h"
 
 #include <algorithm>
-#include <cctype>
-#include <ranges>
+#include <map>
 
 #include "jit/ir/intrinsics.h"
 
-namespace lockstep::sim::wave::check {
+namespace lockstep::sim::device {
 namespace {
 
 using ir::Inst;
@@ -93,23 +92,4 @@ std::vector<Value> riskySlots(const ir::Function& function) {
   return risky;
 }
 
-SlotNames slotNamesIn(std::string_view text) {
-  SlotNames names;
-  std::string_view function;
-  for (const auto part : std::views::split(text, '\n')) {
-    std::string_view line(part.begin(), part.end());
-    line = line.substr(0, line.find(';'));
-    if (line.starts_with("define ")) {
-      function = line.substr(line.find('@') + 1);
-      function = function.substr(0, function.find('('));
-    } else if (line.find(" = alloca ") != std::string_view::npos) {
-      // LLVM appends such endings as `.addr` and `.i`.
-      line.remove_prefix(line.find('%') + 1);
-      const bool isName = !line.empty() && (std::isalpha(static_cast<u8>(line[0])) != 0 || line[0] == '_');
-      names[function].push_back(line.substr(0, isName ? line.find_first_of(". ") : 0));
-    }
-  }
-  return names;
-}
-
-}  // namespace lockstep::sim::wave::check
+}  // namespace lockstep::sim::device

@@ -1,4 +1,4 @@
-#include "tools/cli/front_end.h"
+#include "sim/toolchains/clang.h"
 
 #include <unistd.h>
 
@@ -7,11 +7,11 @@
 #include <cstring>
 #include <filesystem>
 
-#include "jit/support/strings.h"
+#include "jit/support/failure.h"
+#include "jit/text/reader.h"
 #include "sim/toolchains/process.h"
-#include "tools/cli/io.h"
 
-namespace lockstep::cli {
+namespace lockstep::sim {
 namespace {
 
 namespace fs = std::filesystem;
@@ -88,10 +88,11 @@ void addGuestFlags(Words& words, const targets::TargetSpec& target) {
   if (target.has(targets::kDsp)) words.emplace_back(target.has(targets::kDspR2) ? "-mdspr2" : "-mdsp");
 }
 
-Result<Words> commandFor(const std::string& path, const FrontEndOptions& options) {
+Result<Words> commandFor(const Input& input, const FrontEndOptions& options) {
+  const std::string& path = input.path;
   // To those programs, - starts a flag and @ names a file of flags.
-  const std::string input = cat(path[0] == '-' || path[0] == '@' ? "./" : "", path);
-  if (path.ends_with(".bc")) return Words{newestVersion("llvm-dis"), input, "-o", "-"};
+  const std::string file = input.bytes ? "-" : cat(path[0] == '-' || path[0] == '@' ? "./" : "", path);
+  if (path.ends_with(".bc")) return Words{newestVersion("llvm-dis"), file, "-o", "-"};
   Words words{newestVersion("clang", isForGpu(path) ? kGpuClang : 0), "-O2", "-S", "-emit-llvm", "-o", "-"};
   if (isForGpu(path)) {
     const Result<Words> flags =
@@ -107,8 +108,37 @@ Result<Words> commandFor(const std::string& path, const FrontEndOptions& options
   // An empty one would take the next word for its own.
   for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
   for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));
-  words.push_back(input);
+  if (input.bytes) words.insert(words.end(), {"-x", path.substr(path.rfind('.') + 1)});
+  words.insert(words.end(), options.flags.begin(), options.flags.end());
+  words.push_back(file);
   return words;
+}
+
+/// What the front end reads from its standard input. A directive gives source its name.
+std::string pipedText(const Input& input) {
+  std::string_view bytes = input.bytes.value_or("");
+  if (!input.bytes || input.path.ends_with(".bc")) return std::string(bytes);
+  if (bytes.starts_with("\ufeff")) bytes.remove_prefix(3);
+  std::string text = "#line 1 \"";
+  for (const u8 c : input.path) append(text, '\\', c >> 6, c >> 3 & 7, c & 7);
+  return cat(text, "\"\n", bytes);
+}
+
+Result<std::string> runFrontEnd(const Input& input, const FrontEndOptions& options, std::string& messages) {
+  const std::string& path = input.path;
+  if (!input.bytes && access(path.c_str(), R_OK) != 0) return fileError(path, "read", std::strerror(errno));
+  const bool isC = !path.ends_with(".bc");
+  const std::string_view action = isForGpu(path) ? "compile" : isC ? "read C" : "read bitcode";
+  const Result<Words> command = commandFor(input, options);
+  if (!command) return command.error();
+  Result<Finished> finished = runCommand(*command, pipedText(input), 0);
+  if (!finished) {
+    return fileError(path, action,
+                     cat(finished.error().cause, "; install the package ", isC ? "clang" : "llvm"));
+  }
+  messages += finished->messages;
+  if (!finished->succeeded) return fileError(path, action, command->front() + " failed");
+  return std::move(finished->output);
 }
 
 }  // namespace
@@ -119,20 +149,29 @@ bool needsFrontEnd(const std::string& path) {
   return path.ends_with(".c") || path.ends_with(".bc") || isForGpu(path);
 }
 
-Result<std::string> runFrontEnd(const std::string& path, const FrontEndOptions& options) {
-  if (access(path.c_str(), R_OK) != 0) return fileError(path, "read", std::strerror(errno));
-  const bool isC = !path.ends_with(".bc");
-  const std::string_view action = isForGpu(path) ? "compile" : isC ? "read C" : "read bitcode";
-  const Result<Words> command = commandFor(path, options);
-  if (!command) return command.error();
-  Result<sim::Finished> finished = sim::runCommand(*command, "", 0);
-  if (!finished) {
-    return fileError(path, action,
-                     cat(finished.error().cause, "; install the package ", isC ? "clang" : "llvm"));
-  }
-  printError(finished->messages);
-  if (!finished->succeeded) return fileError(path, action, command->front() + " failed");
-  return std::move(finished->output);
+Result<std::string> readInput(const Input& input, const FrontEndOptions& options, std::string& messages) {
+  const std::string& path = input.path;
+  if (needsFrontEnd(path)) return runFrontEnd(input, options, messages);
+  Result<std::string> text = input.bytes
+                                 ? std::string(*input.bytes)
+                                 : readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);
+  // It is a valid module, but more likely what a failed compiler left.
+  if (text && !options.mayBeEmpty && text->find_first_not_of(" \t\r\n\ufeff") == std::string::npos)
+    return located({Error::Kind::BadInput, "the file is empty"}, displayName(path), "", 0);
+  return text;
 }
 
-}  // namespace lockstep::cli
+Result<ir::Module> parseInput(std::string_view text, const std::string& path, bool keepsLines) {
+  Result<ir::Module> module = text::readModule(text, displayName(path), {keepsLines});
+  if (!needsFrontEnd(path)) return module;
+  if (!module) {
+    Error error = module.error();
+    error.file += " (as IR)";
+    return error;
+  }
+  // Lines of text that the user never sees would only mislead.
+  for (ir::Global& global : module->globals) global.line = 0;
+  return module;
+}
+
+}  // namespace lockstep::sim

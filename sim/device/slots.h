@@ -1,10 +1,8 @@
 #pragma once
 
-#include <map>
-
 #include "jit/ir/module.h"
 
-namespace lockstep::sim::wave::check {
+namespace lockstep::sim::device {
 
 /// The alloca that `pointer` is, in any address space, or else no value.
 ir::Value slotOf(const ir::Function& function, ir::Value pointer);
@@ -14,8 +12,4 @@ bool startsLifetime(const ir::Inst& inst);
 /// written whole, and on every path written first.
 std::vector<ir::Value> riskySlots(const ir::Function& function);
 
-/// By function, what the source calls each alloca of some IR text. Those with a number have an empty name.
-using SlotNames = std::map<std::string_view, std::vector<std::string_view>>;
-SlotNames slotNamesIn(std::string_view text);
-
-}  // namespace lockstep::sim::wave::check
+}  // namespace lockstep::sim::device

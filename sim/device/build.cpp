@@ -1,0 +1,221 @@
+// The one way from an input to a Binary. Code for the checks is larger than ordinary code, and may pass a
+// limit of the GPU. Such a kernel is built again without instrumentation, and then with clang's optimiser.
+#include "sim/device/build.h"
+
+#include <algorithm>
+
+#include "isel/compile.h"
+#include "jit/ir/attributes.h"
+#include "jit/ir/builder.h"
+#include "jit/text/printer.h"
+#include "sim/device/instrument.h"
+#include "sim/device/parameters.h"
+#include "sim/device/source_names.h"
+#include "sim/objects/amdgpu.h"
+#include "sim/toolchains/clang.h"
+#include "sim/toolchains/excerpt.h"
+#include "sim/values/leaves.h"
+#include "targets/backends.h"
+
+namespace lockstep::sim::device {
+namespace {
+
+using Ids = std::vector<ir::GlobalId>;
+
+const targets::TargetSpec* targetOf(const ir::Module& module, const ir::Function& kernel) {
+  if (module.triple.starts_with("r600")) return targets::find("redwood");
+  const std::string_view name = kernel.attrs.value(ir::Attr::TargetCpu);
+  if (name.empty() || !module.triple.starts_with("amdgcn")) return targets::find("tonga");
+  const targets::TargetSpec* target = targets::find(name);
+  if (!target || !target->isGpu()) badInput("it is for the processor ", name, "; choose a target with -t");
+  return target;
+}
+
+/// No host answers HIP's `printf` or a failed `assert`. The kernel runs, and traps if it comes to one.
+void trapInHostCalls(ir::Module& module) {
+  for (const char* name :
+       {"__assert_fail", "__assertfail", "__ockl_hostcall_internal", "__ockl_hostcall_preview"}) {
+    const ir::GlobalId id = module.find(name);
+    if (id == kNone || module.globals[id].function == kNone) continue;
+    ir::Function& function = module.functions[module.globals[id].function];
+    function.clear();
+    ir::Builder builder(function);
+    builder.setBlock(builder.addBlock());
+    for (const ir::Parameter& param : std::exchange(function.params, {}))
+      addParameter(function, param.type, param.attributes, param.name);
+    builder.intrinsic(ir::Intrinsic::Trap, ir::kVoid, {});
+    builder.unreachable();
+    function.seal();
+    module.globals[id].defined = true;
+    module.globals[id].unsupported.clear();
+  }
+}
+
+bool keepsLines(const BuildOptions& options) { return options.checks || options.keepsLines; }
+
+void addKernels(Binary& binary, std::vector<std::string> symbols, const BuildOptions& options) {
+  binary.symbols = options.kernel ? std::vector{chooseKernel(symbols, *options.kernel)} : std::move(symbols);
+  for (const std::string& symbol : binary.symbols) binary.kernels[symbol] = {symbol, plainName(symbol)};
+}
+
+/// Makes it the binary's image, and finds each kernel in it, or the reason why it is not there.
+void setImage(Binary& binary, isel::Image image) {
+  for (auto& [symbol, kernel] : binary.kernels) {
+    kernel.info = kNone;
+    kernel.refusal.reset();
+  }
+  for (const isel::Symbol& symbol : image.symbols) {
+    const auto found = binary.kernels.find(symbol.name);
+    if (found != binary.kernels.end() && found->second.info == kNone) found->second.info = symbol.kernel;
+  }
+  for (auto& [symbol, kernel] : binary.kernels) {
+    if (kernel.info != kNone) continue;
+    if (image.refusals.empty()) badInput("its code has no kernel ", symbol);
+    // With one kernel, the first refusal is the root cause.
+    const auto own = std::ranges::find(image.refusals, symbol, &isel::Refusal::name);
+    kernel.refusal =
+        (binary.kernels.size() == 1 || own == image.refusals.end() ? image.refusals[0] : *own).describe();
+  }
+  binary.image = std::move(image);
+}
+
+Ids refusedKernels(const Binary& binary) {
+  Ids refused;
+  for (const auto& [symbol, kernel] : binary.kernels) {
+    if (kernel.refusal) refused.push_back(kernel.function);
+  }
+  return refused;
+}
+
+/// Whether a second attempt, which checks less exactly, is worth having. If the first gave no kernel at all,
+/// the second has the plainer reason.
+bool improves(std::size_t refused, std::size_t refusedAtFirst, const Binary& binary) {
+  return refused < refusedAtFirst || refusedAtFirst == binary.kernels.size();
+}
+
+void readObject(Binary& binary, std::string_view bytes, const BuildOptions& options) {
+  if (options.isForReference) badInput("ref runs IR, and this is machine code");
+  objects::GpuObject read =
+      orThrow(objects::readGpuObject(bytes, displayName(binary.path), options.target, keepsLines(options)));
+  std::vector<std::string> symbols;
+  for (const isel::Symbol& symbol : read.object.image.symbols) {
+    if (symbol.kernel != kNone) symbols.push_back(symbol.name);
+  }
+  if (std::ranges::count(symbols, "amdgcn.device.init") != 0)
+    badInput("it has global constructors, which a launch does not run");
+  binary.target = read.target;
+  addKernels(binary, std::move(symbols), options);
+  setImage(binary, std::move(read.object.image));
+  for (auto& [symbol, kernel] : binary.kernels)
+    kernel.parameters = parametersOf(symbol, binary.image.kernels[kernel.info]);
+}
+
+/// The kernels, and in a whole module the variables that the host can ask for.
+Ids rootsOf(const Binary& binary, const ir::Module& module, const BuildOptions& options) {
+  Ids roots;
+  for (const std::string& symbol : binary.symbols) roots.push_back(binary.kernel(symbol).function);
+  for (ir::GlobalId id = 0; !options.kernel && id < module.globals.size(); ++id) {
+    const ir::Global& global = module.globals[id];
+    const bool isHidden = global.linkage == ir::Linkage::Internal || global.linkage == ir::Linkage::Private ||
+                          global.name.starts_with("llvm.") || global.addressSpace == values::kLocalSpace;
+    if (global.kind == ir::Global::Kind::Variable && global.defined && !isHidden) roots.push_back(id);
+  }
+  return roots;
+}
+
+void compile(Binary& binary, const ir::Module& module, const BuildOptions& options) {
+  const Ids roots = rootsOf(binary, module, options);
+  // To the compiler, no roots would mean every function.
+  if (roots.empty()) return;
+  const auto imageOf = [&](const ir::Module& from) {
+    return isel::compile(from, *orThrow(targets::createBackend(*binary.target)),
+                         {.roots = roots, .threads = options.threads});
+  };
+  if (!options.checks) return setImage(binary, imageOf(module));
+  const auto compileForChecks = [&](const std::vector<bool>& exempt) {
+    ir::Module instrumented = module;
+    binary.instrumentation = instrument(instrumented, binary.target->dataLayout(), exempt);
+    setImage(binary, imageOf(instrumented));
+    return refusedKernels(binary);
+  };
+  const Ids refused = compileForChecks({});
+  if (refused.empty()) return;
+  if (!improves(compileForChecks(reachedFrom(module, refused)).size(), refused.size(), binary))
+    compileForChecks({});
+}
+
+/// llc gets the text, if there is one, since only that has all of the debug information.
+void compileWithLlc(Binary& binary, const ir::Module& module, std::string_view text, const llc::Options& llc,
+                    bool keepsLines) {
+  const std::string object = orThrow(llc::compileToObject(
+      llc, text.empty() ? text::printModule(module) : std::string(text), module.triple, *binary.target));
+  setImage(binary,
+           orThrow(objects::readGpuObject(object, "llc's object", binary.target, keepsLines)).object.image);
+}
+
+void buildModule(Binary& binary, ir::Module given, std::string_view text, const BuildOptions& options) {
+  trapInHostCalls(given);
+  const ir::Module& module = binary.module.emplace(std::move(given));
+  std::vector<std::string> symbols;
+  for (const ir::Function& function : module.functions) {
+    if (function.callConv == ir::CallConv::Kernel && module.globals[function.global].defined)
+      symbols.push_back(module.nameOf(function));
+  }
+  addKernels(binary, std::move(symbols), options);
+  binary.target = options.target;
+  if (!binary.target) {
+    if (binary.symbols.empty()) badInput("it has no kernel");
+    binary.target = targetOf(module, module.functionOf(module.find(binary.symbols[0])));
+  }
+  const ir::DataLayout layout = binary.target->dataLayout();
+  for (auto& [symbol, kernel] : binary.kernels) {
+    kernel.function = module.find(symbol);
+    kernel.parameters = parametersOf(module, kernel.function, layout);
+  }
+  if (options.isForReference) return;
+  options.llc ? compileWithLlc(binary, module, text, *options.llc, keepsLines(options))
+              : compile(binary, module, options);
+}
+
+std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& options, bool keepsFaults,
+                                        std::string& log) {
+  FrontEndOptions reading{.target = options.target,
+                          .defines = options.defines,
+                          .includes = options.includes,
+                          .keepsLines = keepsLines(options),
+                          .keepsFaults = keepsFaults,
+                          .flags = options.flags};
+  // In llc's code, only debug information tells the checks where variables lie.
+  if (options.llc && options.checks) reading.flags.insert(reading.flags.begin(), "-g");
+  const std::string bytes = orThrow(readInput(input, reading, log));
+  const auto binary = std::make_shared<Binary>(Binary{input.path});
+  blaming(input.path, [&] {
+    if (objects::isGpuObject(bytes)) return readObject(*binary, bytes, options);
+    buildModule(*binary, orThrow(parseInput(bytes, input.path, reading.keepsLines)), bytes, options);
+    if (reading.keepsLines && (input.bytes || input.path == "-"))
+      binary->source = input.bytes.value_or(bytes);
+    // Without debug information, the lines are those of IR that the user never sees.
+    if (needsFrontEnd(input.path) && binary->hasLinesOfIr()) binary->image.lines.clear();
+  });
+  return binary;
+}
+
+}  // namespace
+
+std::shared_ptr<const Binary> build(const Input& input, const BuildOptions& options, std::string& log) {
+  const bool keepsFaults = options.checks && !options.llc && isForGpu(input.path);
+  std::shared_ptr<const Binary> first = buildOnce(input, options, keepsFaults, log);
+  const std::size_t refused = refusedKernels(*first).size();
+  if (!keepsFaults || refused == 0) return first;
+  // Only the optimiser may bring a kernel within a target's limits, as by turning recursion into a loop.
+  std::shared_ptr<const Binary> optimised = buildOnce(input, options, false, log);
+  return improves(refusedKernels(*optimised).size(), refused, *first) ? optimised : first;
+}
+
+std::shared_ptr<const Binary> build(ir::Module module, const std::string& name, const BuildOptions& options) {
+  const auto binary = std::make_shared<Binary>(Binary{name});
+  blaming(name, [&] { buildModule(*binary, std::move(module), "", options); });
+  return binary;
+}
+
+}  // namespace lockstep::sim::device

@@ -1,0 +1,133 @@
+#include "sim/device/module.h"
+
+#include <filesystem>
+
+#include "sim/device/build.h"
+#include "sim/device/source_names.h"
+#include "sim/reference/launcher.h"
+#include "sim/wave/arguments.h"
+
+namespace lockstep::sim::device {
+namespace {
+
+/// Gives each argument what its parameter tells of it, unless the caller has.
+void completeArguments(const Kernel& kernel, Launch& launch) {
+  const Parameter unknown;
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    LaunchArgument& argument = launch.arguments[i];
+    const Parameter& parameter =
+        kernel.parameters && i < kernel.parameters->size() ? (*kernel.parameters)[i] : unknown;
+    if (argument.name.empty())
+      argument.name = parameter.place.name.empty() ? cat("argument ", i) : '%' + parameter.place.name;
+    if (argument.alignment == 0) argument.alignment = parameter.alignment;
+    if (argument.kind == LaunchArgument::Kind::Address)
+      argument.hasPadding = !parameter.sourceType.ends_with('*') || pointsToPadding(parameter.sourceType);
+  }
+}
+
+}  // namespace
+
+Module::Module(Device& device, std::shared_ptr<const Binary> binary) : binary_(std::move(binary)) {
+  blaming(binary_->path, [&] {
+    if (binary_->target->name != device.target().name)
+      badInput("it holds code for ", binary_->target->name, ", not for ", device.target().name);
+    image_ = std::make_unique<wave::LoadedImage>(device.gpu(), binary_->image, binary_->instrumentation);
+    if (!image_->firstUnresolved().empty())
+      badInput("it uses ", image_->firstUnresolved(), ", which it does not define");
+  });
+}
+
+const isel::KernelInfo& Module::infoOf(const Kernel& kernel) const {
+  if (kernel.refusal) throwError(*kernel.refusal);
+  return binary_->image.kernels.at(kernel.info);
+}
+
+Module::Variable Module::variable(std::string_view name) const {
+  const std::span<const isel::Symbol> symbols = image_->symbols();
+  const auto isVariable = [&](u32 i) {
+    return !symbols[i].isFunction && symbols[i].section != isel::SectionId::Undefined && symbols[i].size != 0;
+  };
+  u32 found = image_->findSymbol(name);
+  for (u32 i = 0; found == kNone && i < symbols.size(); ++i) {
+    if (isVariable(i) && demangled(symbols[i].name) == name) found = i;
+  }
+  if (found == kNone || !isVariable(found)) badInput("there is no variable '", name, '\'');
+  return {image_->addressOf(found), symbols[found].size};
+}
+
+const wave::SourceMap& Module::source() const {
+  if (source_) return *source_;
+  source_ = std::make_unique<wave::SourceMap>(*image_, binary_->image,
+                                              std::filesystem::path(binary_->path).parent_path());
+  source_->hasLinesOfIr = binary_->hasLinesOfIr();
+  if (binary_->source) source_->provide(displayName(binary_->path), *binary_->source);
+  return *source_;
+}
+
+void Module::prepare(const Kernel& kernel, Launch& launch) const {
+  binary_->checkGrid(kernel, launch.grid);
+  const isel::KernelInfo& info = infoOf(kernel);
+  launch.kernel = kernel.symbol;
+  completeArguments(kernel, launch);
+  if (info.listsArguments || !kernel.parameters) return;
+  // llc's object does not list them, but its IR did.
+  std::vector<isel::KernelArgument> places;
+  for (const Parameter& parameter : *kernel.parameters) places.push_back(parameter.place);
+  wave::checkArguments(places, launch);
+}
+
+std::unique_ptr<wave::Session> Module::start(const Kernel& kernel, Launch& launch,
+                                             const LaunchOptions& options) {
+  prepare(kernel, launch);
+  return std::make_unique<wave::Session>(
+      *image_, launch, wave::SessionOptions{options.checks, options.seed, options.observer, &source()});
+}
+
+LaunchReport Module::launch(const Kernel& kernel, Launch& launch, const LaunchOptions& options) {
+  if (!options.checks && !options.seed && !options.observer && !options.drive) {
+    prepare(kernel, launch);
+    wave::Dispatch dispatch(*image_, image_->findKernel(kernel.symbol), launch);
+    return {runGroups(dispatch)};
+  }
+  const std::unique_ptr<wave::Session> session = start(kernel, launch, options);
+  if (!options.drive) session->run();
+  LaunchReport report{{options.drive ? options.drive(*session) : session->result().outcome}};
+  report.instructions = session->result().instructions;
+  for (const wave::Finding& finding : session->findings())
+    report.findings.push_back(describe(finding, launch.grid));
+  return report;
+}
+
+Finding Module::describe(const wave::Finding& finding, const Grid& grid) const {
+  Finding described{.kind = finding.kind,
+                    .message = finding.message,
+                    .count = finding.count,
+                    .dimensions = grid.dimensions};
+  for (const wave::Finding::Side& side : finding.sides) {
+    const wave::SourceLine line = source().lineOf(side.address);
+    const wave::SourceMap::Function* function = source().functionAt(side.address);
+    described.sides.push_back(
+        {.file = line ? std::string(line.file) : displayName(binary_->path),
+         .line = line.line,
+         .column = line.column,
+         .text =
+             std::string(line.text.substr(std::min(line.text.find_first_not_of(" \t"), line.text.size()))),
+         .address = function ? cat(function->name, '+', Hex{side.address - function->address})
+                             : cat(Hex{side.address}),
+         .instruction = source().disassemble(side.address),
+         .action = side.action,
+         .workItem = side.workItem,
+         .buffer = side.buffer,
+         .offset = side.offset});
+  }
+  return described;
+}
+
+LaunchReport launchOnReference(const Binary& binary, const Kernel& kernel, Launch& launch) {
+  if (!binary.module) badInput("ref runs IR, and this is machine code");
+  binary.checkGrid(kernel, launch.grid);
+  launch.kernel = kernel.symbol;
+  return {orThrow(reference::createLauncher(*binary.module, binary.target->dataLayout())->launch(launch))};
+}
+
+}  // namespace lockstep::sim::device

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "jit/ir/module.h"
+#include "sim/toolchains/files.h"
+#include "targets/targets.h"
+
+namespace lockstep::sim {
+
+struct FrontEndOptions {
+  const targets::TargetSpec* target = nullptr;  ///< OpenCL and HIP are compiled for tonga unless it is a GPU.
+  std::vector<std::string> defines;
+  std::vector<std::string> includes;
+  bool keepsLines = false;
+  bool keepsFaults = false;  ///< No optimiser runs, since it would fold undefined behaviour away.
+  bool mayBeEmpty = false;
+  std::vector<std::string> flags;  ///< For clang. They follow Lockstep's own, and so override them.
+};
+
+/// Whether the file's name says that it holds OpenCL C or HIP.
+bool isForGpu(const std::string& path);
+/// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.
+bool needsFrontEnd(const std::string& path);
+
+/// The IR text that clang or llvm-dis on the PATH makes of source or bitcode, or any other input's own bytes.
+/// What those programs say is appended to `messages`, also when they fail.
+Result<std::string> readInput(const Input& input, const FrontEndOptions& options, std::string& messages);
+/// Reads what `readInput` gave for that path.
+Result<ir::Module> parseInput(std::string_view text, const std::string& path, bool keepsLines);
+
+}  // namespace lockstep::sim
