@@ -18,7 +18,7 @@ enum class Engine : u8 { Native, Emulator, Wave };
 /// The instruction sets of Family::Gcn, each described in targets/gcn/isa. They have no order.
 enum class GcnIsa : u8 { None, Gfx6, Gfx7, Gfx8 };
 
-enum Feature : u32 {
+enum Feature : u16 {
   kAvx2 = 1 << 0,
   kBmi = 1 << 1,  ///< BMI, BMI2, LZCNT and MOVBE.
   kPopcnt = 1 << 2,

@@ -36,6 +36,7 @@ enum class Group : u8 {
 // The opcodes of one group, with the values that they have as an Opcode. A switch over one of these without a
 // `default` stops compiling when the group gains a row.
 #define LOCKSTEP_SAME_OPCODE(name, ...) name = static_cast<u16>(Opcode::name),
+// NOLINTBEGIN(performance-enum-size): a group's values depend on where its rows stand.
 enum class ScalarOp : u16 {
 #define SCALAR LOCKSTEP_SAME_OPCODE
 #include "targets/gcn/isa/operations.def"
@@ -64,6 +65,7 @@ enum class CrossLaneOp : u16 {
 #define CROSS_LANE LOCKSTEP_SAME_OPCODE
 #include "targets/gcn/isa/operations.def"
 };
+// NOLINTEND(performance-enum-size)
 #undef LOCKSTEP_SAME_OPCODE
 
 enum Trait : u16 {
