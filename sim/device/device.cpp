@@ -10,8 +10,8 @@ namespace {
 
 using wave::Memory;
 
-const targets::TargetSpec& requireGpu(const targets::TargetSpec& target) {
-  if (!target.isGpu()) badInput("a device is a GPU, and ", target.name, " is not");
+const targets::TargetSpec* requireGpu(const targets::TargetSpec* target) {
+  if (!target->isGpu()) badInput("a device is a GPU, and ", target->name, " is not");
   return target;
 }
 
@@ -25,7 +25,7 @@ u64 roomFor(u64 size) { return alignUp(size, Device::kAlignment) + wave::kGlobal
 
 }  // namespace
 
-Device::Device(const targets::TargetSpec& target) : gpu_(requireGpu(target)) {}
+Device::Device(const targets::TargetSpec& target) : gpu_(*requireGpu(&target)) {}
 
 bool Device::isOnHost(u64 address) const {
   return address < gpu_.family->globalStart || address >= gpu_.family->globalEnd;

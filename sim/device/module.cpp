@@ -60,7 +60,8 @@ const wave::SourceMap& Module::source() const {
   source_ = std::make_unique<wave::SourceMap>(*image_, binary_->image,
                                               std::filesystem::path(binary_->path).parent_path());
   source_->hasLinesOfIr = binary_->hasLinesOfIr();
-  if (binary_->source) source_->provide(displayName(binary_->path), *binary_->source);
+  if (const std::optional<std::string>& text = binary_->source)
+    source_->provide(displayName(binary_->path), *text);
   return *source_;
 }
 

@@ -54,6 +54,7 @@ class OnDevice : public testing::TestWithParam<const char*> {
   /// The messages of the findings, and of a fault.
   static std::vector<std::string> troubleOf(const LaunchReport& report) {
     std::vector<std::string> messages;
+    messages.reserve(report.findings.size() + 1);
     for (const Finding& finding : report.findings) messages.push_back(finding.message);
     if (!report.outcome.detail.empty()) messages.push_back(report.outcome.detail);
     return messages;

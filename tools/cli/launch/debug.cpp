@@ -27,7 +27,8 @@ debug::Type typeOf(const LaunchSetup& setup, u32 index) {
 /// `size` counts where the module does not give one.
 debug::Variable variableOf(const sim::device::Binary& binary, debug::Variable variable, u64 size) {
   ir::Type type;
-  if (const ir::GlobalId id = binary.module ? binary.module->find(variable.symbol) : kNone; id != kNone) {
+  const ir::GlobalId id = binary.module ? binary.module->find(variable.symbol) : kNone;
+  if (binary.module && id != kNone) {
     const ir::Module& module = *binary.module;
     const ir::DataLayout layout = binary.target->dataLayout();
     type = module.globals[id].valueType;
