@@ -61,6 +61,7 @@ bool Pieces::findForResult(Type type, ir::Attributes attributes, const ir::Funct
 }
 
 u32 Pieces::continuedResults() const {
+  if (list.size() < 2) return 0;
   u32 continued = 0;
   unsigned position = 0;
   for (const Piece& piece : list) {

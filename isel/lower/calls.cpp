@@ -109,7 +109,7 @@ Values Calls::copyArguments(const Inst& call, const ir::Function* callee) {
   const bool mustBeTail = call.has(ir::kMustTailCall);
   Values copies;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    c_.parts(arguments[i]);
+    c_.parts(arguments[i]);  // A constant is lowered on its first use.
     if (!attributesOf(i).has(ir::kByVal) || c_.source().typeOf(arguments[i]).isAggregate()) continue;
     // A tail call's arguments overwrite the caller's own, among which this one may lie.
     const bool isAtRisk = mustBeTail && (i >= params.size() || params[i].value != arguments[i]);

@@ -24,13 +24,13 @@ ir::TlsModel modelOf(const ir::Module& module, const ir::Global& global, bool is
 Value lowerGlobal(Context& c, const Inst& inst) {
   Folder& f = c.folder();
   const Environment& environment = c.environment;
-  // A linker may replace an alias or its target, and not the other.
+  // A linker may replace an alias without its target, or the reverse.
   const bool keepsAliases = environment.usesSystemLinker();
   const ir::GlobalId id = keepsAliases ? inst.imm : resolveAliases(c.module, inst.imm);
   const ir::Global& global = c.module.globals[id];
   const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
-  const bool isIndirect = isExternal || (environment.linking == ir::Linking::Pic &&
-                                         environment.usesSystemLinker() && global.isPreemptible());
+  const bool mayBeShared = environment.usesSystemLinker() && environment.linking == ir::Linking::Pic;
+  const bool isIndirect = isExternal || (mayBeShared && global.isPreemptible());
   const Type type = c.lowered(inst.type);
   if (global.threadLocal && environment.threadLocals == ThreadLocals::Native) {
     return f.keep({.op = Op::ThreadLocal,

@@ -1,4 +1,4 @@
-// The portable meaning of the x86 vector intrinsics. A target that keeps an operation gets it whole.
+// The portable meaning of the x86 vector intrinsics. A target may keep one as a single operation instead.
 #include "isel/lower/vector_intrinsics.h"
 
 #include <algorithm>

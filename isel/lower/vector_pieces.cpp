@@ -26,7 +26,7 @@ ir::Attributes VectorPieces::attributes(unsigned position) const {
 }
 
 Values VectorPieces::split(Value vector) const {
-  // Extending by sign costs a mask nothing.
+  // A mask's lanes are already extended by sign, so that extension is free.
   vector = f_.resize(vector, vector_.withElement(part_.element()), true);
   if (padded_.lanes() != vector_.lanes()) {
     std::vector<i32> mask(padded_.lanes(), -1);

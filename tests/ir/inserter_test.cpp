@@ -75,6 +75,7 @@ TEST(Inserter, GivesNewInstructionsTheirAnchorsLine) {
   inserter.binary(Op::Mul, x, x);
   inserter.finish();
   std::vector<std::pair<Op, u32>> lines;
+  lines.reserve(function.order.size());
   for (const Value value : function.order) lines.emplace_back(function[value].op, function.locationOf(value));
   using P = std::pair<Op, u32>;
   EXPECT_THAT(lines, testing::ElementsAre(P(Op::Param, 0), P(Op::Mul, 1), P(Op::Add, 1), P(Op::Ret, 2)));
