@@ -5,7 +5,7 @@
 #include <map>
 
 #include "isel/gpu/local_memory.h"
-#include "jit/ir/builder.h"
+#include "jit/ir/inserter.h"
 #include "jit/support/strings.h"
 #include "sim/device/slots.h"
 
@@ -94,8 +94,7 @@ std::vector<bool> paddingOf(Type type, const ir::Module& module, const ir::TypeL
   return padding;
 }
 
-/// Instruments one function. New instructions are appended, and listed with the one that they must follow.
-/// At the end all are put in order.
+/// Instruments one function.
 class Instrumenter {
  public:
   Instrumenter(Descriptors& descriptors, const ir::TypeLayout& layout, ir::Function& function)
@@ -103,12 +102,10 @@ class Instrumenter {
         layout_(layout),
         descriptors_(descriptors),
         function_(function),
-        builder_(function),
-        oldSize_(function.insts.size()) {}
+        builder_(function) {}
 
   void run() {
-    const std::vector<Value> order = function_.order;
-    for (const Value value : order) {
+    for (const Value value : function_.order) {
       if (function_[value].op == Op::Param) entry_ = value;
     }
     const bool isInLibrary = !module_.sourceLines.empty() && function_.location == 0;
@@ -116,30 +113,26 @@ class Instrumenter {
       for (const Value slot : riskySlots(function_)) instrumentSlot(slot);
     }
     if (!isInLibrary && !function_.locations.empty()) keepLinesApart();
-    for (const Value value : order) {
+    for (const Value value : function_.order) {
       if (startsLifetime(function_[value])) restart(value);
     }
-    for (const Value value : order) {
+    for (const Value value : function_.order) {
       for (std::size_t i = 0; i < function_.operands(function_[value]).size(); ++i) {
         const Value replacement = instrumented(function_.operands(function_[value])[i], function_[value].op);
         function_.operands(function_[value])[i] = replacement;
       }
       showAtomic(value);
     }
-    if (!added_.empty()) reorder(order);
+    builder_.finish();
   }
 
  private:
   /// What `build` appends comes after `anchor`, or first of all if that is no value.
   template <class Build>
   Value after(Value anchor, Build build) {
-    builder_.setBlock(anchor == ir::kNoValue ? 0 : function_[anchor].block);
-    const u32 first = function_.insts.size();
-    const Value result = build();
-    for (u32 i = first; i < function_.insts.size(); ++i) {
-      if (function_.insts[i].block != kNone) added_[anchor].push_back(Value{i});
-    }
-    return result;
+    anchor == ir::kNoValue ? builder_.moveBefore(function_.instsOf(0)[0]) : builder_.moveAfter(anchor);
+    function_.setLocation(function_.location);
+    return build();
   }
 
   Value offsetBy(Value pointer, Value bytes) {
@@ -267,53 +260,15 @@ class Instrumenter {
                         .block = inst.block};
   }
 
-  void reorder(std::span<const Value> order) {
-    std::vector<Value> sequence;
-    for (u32 i = 0; i < function_.insts.size(); ++i) {
-      if (function_.insts[i].block == kNone) sequence.push_back(Value{i});
-    }
-    const auto addFollowers = [&](Value anchor) {
-      if (const auto found = added_.find(anchor); found != added_.end())
-        sequence.insert(sequence.end(), found->second.begin(), found->second.end());
-    };
-    addFollowers(ir::kNoValue);
-    for (const Value value : order) {
-      sequence.push_back(value);
-      addFollowers(value);
-    }
-    std::vector<Value> renamed(function_.insts.size());
-    for (u32 i = 0; i < sequence.size(); ++i) renamed[index(sequence[i])] = Value{i};
-    const auto rename = [&](Value& value) { value = renamed[index(value)]; };
-
-    std::vector<Inst> insts;
-    std::vector<ir::LocationRun> locations;
-    insts.reserve(sequence.size());
-    for (const Value value : sequence) {
-      const u32 location = index(value) < oldSize_ ? function_.locationOf(value) : function_.location;
-      if (location != (locations.empty() ? 0 : locations.back().location))
-        locations.push_back({static_cast<u32>(insts.size()), location});
-      Inst& inst = insts.emplace_back(function_[value]);
-      if (info(inst.op).operands != ir::kList) std::ranges::for_each(function_.operands(inst), rename);
-    }
-    std::ranges::for_each(function_.valueLists, rename);
-    for (ir::Parameter& param : function_.params) rename(param.value);
-    rename(function_.personality);
-    function_.insts = std::move(insts);
-    function_.locations = std::move(locations);
-    function_.seal();
-  }
-
   ir::Module& module_;
   const ir::TypeLayout& layout_;
   Descriptors& descriptors_;
   ir::Function& function_;
-  ir::Builder builder_;
-  std::size_t oldSize_;
+  ir::Inserter builder_;
   Value entry_ = ir::kNoValue;  // The last parameter.
   std::map<Value, Value> replacements_;
   std::map<Value, ir::GlobalId> slotDescriptors_;
   std::map<ir::GlobalId, Value> pointers_;
-  std::map<Value, std::vector<Value>> added_;
 };
 
 }  // namespace
