@@ -210,7 +210,7 @@ void AttributeReader::noteMetadata() {
     nodesSorted_ = nodesSorted_ && (nodes_.empty() || nodes_.back().first < number);
     nodes_.emplace_back(number, line.data());
   }
-  // A node that closes a bracket just before a line that starts with `!` cannot go on.
+  // Skip the line unlexed if it ends in a bracket and the next starts another node.
   const std::string_view after = lex_.text().substr(line.data() + line.size() - lex_.text().data());
   if ((line.ends_with(')') || line.ends_with('}')) &&
       (after.starts_with("\n!") || after.starts_with("\r\n!")) && line.find(';') == std::string_view::npos) {

@@ -250,7 +250,7 @@ Value BodyReader::readPhi() {
     lex_.comma();
     const u32 label = locals_.readLabel();
     lex_.expect(Tok::RSquare, "']'");
-    // The note may be left from another phi, and then fails this test.
+    // The label's note is its position in this phi, unless an earlier phi left a stale one.
     u32& position = locals_.noteOn(label);
     if (position >= labels_.size() || labels_[position] != label) {
       position = labels_.size();

@@ -77,7 +77,7 @@ Value BodyReader::readCall() {
   call.flags |= callFlags_;
   const Inst callee = scratch_[Locals::isStandIn(operands_[0]) ? kNoValue : operands_[0]];
   if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone) {
-    // What is said of the callee holds for the call.
+    // The callee's declared attributes apply to the call too.
     const AttributeSet& declared = module_.functionOf(callee.imm).attrs;
     call.flags |= callFlagsOf(declared);
     if (declared.has(Attr::NoCalleeSavedRegisters))
@@ -184,7 +184,7 @@ void BodyReader::readAssumption() {
   } else if (tag == "align") {
     if (!isPowerOfTwo(bytes) || !fitsUnsigned(bytes, 32)) return;
     promised.alignLog2 = floorLog2(bytes);
-    // What is aligned lies a third operand's bytes before the pointer.
+    // With a third operand, the aligned address is the pointer minus that offset.
     if (given.size() > 2) {
       const Value back = builder_.append(
           {.op = Op::Sub, .type = given[2].type, .args = {builder_.zero(given[2].type), given[2].value}});

@@ -17,7 +17,7 @@ bool startsWithAny(std::string_view text, Starts starts) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
 }
 
-/// Where the first line starts so, after its indentation.
+/// The offset of the first line that has this start after its indentation.
 std::size_t findLine(std::string_view text, Starts starts) {
   for (std::size_t at = 0; at != kAbsent; at = text.find('\n', at)) {
     at = text.find_first_not_of(" \t\r\n", at);

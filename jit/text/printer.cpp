@@ -22,7 +22,7 @@ bool printsDefinition(const Module& module, GlobalId id) {
   }
 }
 
-/// A local one is so in any case.
+/// Local linkage implies dso_local, so it is not printed there.
 const char* spellLocality(const Global& global, bool defined) {
   return defined && global.dsoLocal && !global.isLocal() ? "dso_local " : "";
 }

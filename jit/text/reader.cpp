@@ -414,7 +414,7 @@ void ModuleReader::finishOutline() {
   for (Global& global : module_.globals) {
     const auto kind = unusualComdats_.find(global.comdat);
     if (kind == unusualComdats_.end()) continue;
-    // ELF has no others.
+    // ELF has only the kinds `any` and `nodeduplicate`.
     if (kind->second != "nodeduplicate" && kind->second != "noduplicates" && global.unsupported.empty())
       global.unsupported = cat("a comdat of the kind ", kind->second);
     global.comdat.clear();

@@ -234,7 +234,7 @@ Type TypeReader::resolve(u32 definition, Place use) {
   definitions_[definition].beingRead = true;
   const Place resume = lex_.place();
   lex_.seek(definitions_[definition].place);
-  // Brackets count their own nesting; a name for a name has none.
+  // Brackets count towards the nesting limit by themselves; a chain of type aliases must too.
   std::optional<Nesting> nesting;
   if (lex_.at(Tok::Local)) nesting.emplace(depth_, lex_);
   ++openDefinitions_;

@@ -44,7 +44,7 @@ u8 alignLog2Of(unsigned alignment) {
   return alignment == 0 ? ir::kNaturalAlign : floorLog2(alignment);
 }
 
-/// The enumerators of the builder are those of the IR, in runs.
+/// The builder's enumerators are in the IR's order, so an offset converts them.
 template <class Enum>
 u8 numberOf(Enum value, Enum last) {
   if (value > last) badInput("this operation does not exist");

@@ -143,7 +143,7 @@ std::optional<Error> Module::State::bind(ir::Module& module) const {
 
     const ir::Global& global = module.globals[id];
     const bool isFunction = global.kind == ir::Global::Kind::Function;
-    // A linker would take the larger, but the other has its place already.
+    // A linker would take the larger common variable, but the linked module's is already allocated.
     if (isCommon && linked &&
         linked->size < ir::TypeLayout(targets::host().dataLayout(), module.types).allocSize(global.valueType))
       return errorAt(module, global,
@@ -152,7 +152,7 @@ std::optional<Error> Module::State::bind(ir::Module& module) const {
     if (linked && !linked->type.empty()) offered = linked->isFunction ? linked->type : "a variable";
     if (offered.empty() || isAlias) continue;
     const std::string declared = isFunction ? signatureOf(module, module.functionOf(id)) : "a variable";
-    // C declares a function without a prototype so.
+    // `(...)` is how C declares a function that has no prototype.
     if (declared == offered || (isFunction && declared.ends_with("(...)") && offered.ends_with(')')))
       continue;
     return errorAt(module, global,

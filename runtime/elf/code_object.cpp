@@ -135,7 +135,7 @@ class CodeObjectWriter {
     for (u32 i = 0; i < numbers.size(); ++i) {
       u8* entry = &file_.sections[ElfFile::kSymbolTable].bytes[numbers[i] * sizeof(Elf64_Sym)];
       const Symbol& symbol = image_.symbols[i];
-      // Code finds symbols by their distance, so no other object may stand in for them.
+      // Code reaches symbols PC-relatively, so they must not be preemptible.
       if (symbol.binding != Symbol::Binding::Local) entry[offsetof(Elf64_Sym, st_other)] = STV_PROTECTED;
       if (isMesa_ && symbol.kernel != kNone)
         entry[offsetof(Elf64_Sym, st_info)] += kKernelSymbolType - STT_FUNC;

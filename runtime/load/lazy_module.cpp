@@ -71,7 +71,7 @@ namespace {
 
 constexpr u64 kJumpBytes = 6;
 
-/// Addresses alone, far more than the code of so much text needs, and within a jump's reach.
+/// Address space to reserve for the bodies: ample for so much text, yet within a jump's reach.
 u64 spareBytesFor(u64 textBytes) {
   return alignUp(std::min(u64{1} << 30, (u64{16} << 20) + 32 * textBytes), kPageSize);
 }
@@ -202,7 +202,7 @@ u64 LazyModule::enter(Function* function) {
   }
   if (error && lazy.onError_) lazy.onError_(*error);
   const u64 destination = !error ? function->body : lazy.onError_ ? lazy.zeroResult(*function) : 0;
-  // Any result would be made up.
+  // Without a handler, trap rather than return a made-up result.
   if (destination == 0) __builtin_trap();
   errno = callersErrno;
   return destination;

@@ -28,7 +28,7 @@ std::optional<Difference> differ(const Setting& setting, const Call& call, const
   if (wanted == found && found.unspecified.empty()) return {};
   Contents expected = addresses.numeric(wanted);
   Contents actual = addresses.numeric(found);
-  // Where the expectation is silent, it takes on what was found.
+  // Copy the unspecified bits from the observation, so that they compare equal.
   for (std::size_t i = 0; i < expected.bytes.size(); ++i) {
     const u8 open = expected.openBitsAt(i);
     expected.bytes[i] = (expected.bytes[i] & ~open) | (actual.bytes[i] & open);
@@ -56,7 +56,7 @@ std::optional<Difference> differ(const Setting& setting, const Call& call, const
   };
   Difference difference{{}, print(expected, like), print(actual, like), unspecified};
   if (difference.expected == difference.actual) {
-    // They differ between the elements.
+    // The difference lies in the padding between elements, so show bytes.
     const Buffer raw{.element = ir::kI8};
     difference = {{}, print(expected, &raw), print(actual, &raw), unspecified};
   }

@@ -21,7 +21,7 @@ bool restrictsAliasing(const ir::Function& function) {
   });
 }
 
-/// Where code runs, and whose it is.
+/// A target, with the compiler that makes its code.
 struct Route {
   u32 index;                          ///< For the verdict's `target`.
   const targets::TargetSpec* target;  ///< Null for the reference, and with an obstacle.

@@ -197,7 +197,7 @@ class Search {
         !execution.anyStoreFixed) {
       note(Kind::Skipped, returns ? cat("the result ", describe(execution.resultCertainty))
                                   : cat("what it stores ", describe(execution.storedCertainty)));
-      // The other module must still not make undefined behaviour of it.
+      // Keep the call all the same: the other module must not have undefined behaviour on it.
       if (setting_.wantsVariations && variations_.size() < wanted_)
         variations_.push_back(Case::of(std::move(call), std::move(execution)));
       return false;

@@ -169,7 +169,7 @@ Verdict Refinement::judge(const ir::Function& function, const Case& each, Execut
   ValuePrinter printer(other_, each.call);
   const auto weigh = [&](std::string what, Contents& wanted, const Contents& found, const auto& print) {
     if (!difference && isLessDefined(wanted, found)) {
-      // A value that was frozen is no undef, though it is as unknown.
+      // A frozen value is unspecified but not undef, so it must not print as undef.
       printer.unspecified = std::ranges::count(wanted.openness, Openness::Undef) == 0 ? "any one value" : "";
       std::string spelled = print(wanted);
       printer.unspecified = "";
@@ -238,7 +238,7 @@ Verdict Refinement::judge(const Plan& plan) {
       // A variation counts with the call that it varies.
       if (cases == &plan.variations) continue;
       compared += verdict.compared;
-      // Its path may be the wrong one, so the calls that agree prove too little.
+      // A path that the reference cannot follow may hold the fault, so this is no `ok`.
       if (verdict.kind == Kind::Unsupported) return verdict;
       if (verdict.kind != Kind::Ok) undecided = std::move(verdict);
     }

@@ -75,7 +75,7 @@ std::optional<std::size_t> directiveEnd(std::string_view line) {
 /// A further `; run:` on the line would be skipped as a part of the comment before it.
 void refuseBuriedLine(std::string_view line, std::size_t from) {
   const std::size_t at = line.find("; run: @", from);
-  // In prose, it comes after a quote.
+  // A `; run:` after a quotation mark is prose, not a directive.
   if (at != kAbsent && std::string_view("`'\"").find(line[at - 1]) == kAbsent)
     badInputAt(at, "a run line cannot stand inside another comment; give it a line of its own");
 }

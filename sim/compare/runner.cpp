@@ -60,7 +60,7 @@ std::optional<Error> Runner::load() {
     const u32 symbol = symbolOf(id);
     if (symbol != kNone && !global.threadLocal && !livesInLaunch) globals_[id] = machine_.addressOf(symbol);
   }
-  // They are all read after each call, so only so many.
+  // Each watched variable is read back after every call, so their size is limited.
   u64 room = u64{64} << 10;
   watched_.clear();
   for (ir::GlobalId id = 0; id < globals_.size(); ++id) {
@@ -254,7 +254,7 @@ Result<sim::Outcome> Runner::run(const ir::Function& function, const Thunk& thun
     observations[0].globals.emplace_back(id, read(address, contents.bytes.size(), home));
     machine_.write(address, contents.bytes, home);
   }
-  // What the call may write has its first value again.
+  // The variables that the call may write were just restored, so any other change is stray.
   if (returned && first.effectsKnown && !observations[0].strayWrite)
     observations[0].strayWrite = strayWriteToVariables(first);
   if (!returned || !restorable) needsLoad_ = true;

@@ -34,7 +34,7 @@ struct Sender {
       const Contents& after = seen.buffers[i];
       if (sinks.bytes) worker.send({{kBytes}, cat(i), {after.bytes.begin(), after.bytes.end()}});
       if (!sinks.text || after == given.contents) continue;
-      // A machine has numbers where the call has addresses, so there only the text tells.
+      // A machine returns numbers for the call's symbolic addresses, so compare those buffers as text.
       if (!given.contents.addresses.empty() &&
           printer.buffer(after, given) == printer.buffer(given.contents, given))
         continue;

@@ -132,7 +132,7 @@ Value ThunkModule::constant(ir::Body& body, const Contents& contents, Type type,
                                  : constant(body, contents, module_.types[type].member(i),
                                             offset + setting_.layout.memberOffset(type, i));
   }
-  // The reader gives a splat the same short form.
+  // Write a splat as one constant, as the reader does.
   const auto isFirst = [&](Value member) {
     return body[member].op == ir::Op::Const && body[member].constant() == body[members[0]].constant();
   };

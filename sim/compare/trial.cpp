@@ -115,7 +115,7 @@ class Trial::Attempt {
     if (!machine) return failAll(machine.error());
     Runner runner(trial_.setting_, module, target, *image, **machine);
     if (const std::optional<Error> error = runner.load()) {
-      // With more than one function, silence has each tried alone.
+      // With several functions, report nothing, so that each is retried alone.
       if (plans.size() == 1) failAll(*error);
       return;
     }
@@ -246,7 +246,7 @@ void Trial::addFoldedThunks(const Plan& plan, bool forGpu, std::vector<Thunk>& t
   const std::size_t params = function.params.size();
   const u32 count = std::min<u32>(plan.cases.size(), kWhollyFolded + (params > 1 ? kPartlyFolded : 0));
   for (u32 i = 0; i < count; ++i) {
-    // One from the limits that come first, and the others from all over.
+    // Take one input from the boundary values at the start, and spread the others evenly.
     const u32 input = i == 0 && plan.cases.size() > 4 * count ? 2 : i * plan.cases.size() / count;
     const Call& call = plan.cases[input].call;
     if (!ThunkModule::isFoldable(function, call)) continue;

@@ -75,7 +75,7 @@ void Evaluator::readModifyWrite(Scope scope, const Inst& inst, Lanes out) {
   }
   settle(fresh);
   encode(fresh, type, cells);
-  // Which updates came before this one is anyone's guess.
+  // The order of the work-items' updates is unspecified, and so is the old value.
   if (commutes && !old[0].poison) old[0] = Lane::anything(old[0].width(), worse(old[0].doubt, Doubt::Choice));
 }
 

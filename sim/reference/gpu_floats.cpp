@@ -139,7 +139,7 @@ Lane FloatUnit::libraryFunction(ir::Intrinsic id, u16 flags, std::span<const Lan
 }
 
 Lane FloatUnit::root(ir::Intrinsic id, u16 flags, std::span<const Lane> operands, unsigned width) {
-  // These know no denormal singles in any mode, and for doubles are only a first guess.
+  // These flush denormal singles in every mode, and give only a rough estimate for doubles.
   const bool flushed = std::exchange(flushes_, !settles_);
   Lane result = compute(flags, operands, width, [&](Numbers in) {
     Integer wide = ieee::convert(in[0], kWidest);

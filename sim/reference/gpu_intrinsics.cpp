@@ -139,7 +139,7 @@ void Evaluator::gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out) {
           object.space == kPrivateSpace || (object.kind == Object::Kind::Stack && object.space == 0);
       const bool isThere =
           in[0].object != kNoObject && (id == IsLocal ? object.space == kLocalSpace : isPrivate);
-      // A pointer that has left its object may have come to any memory.
+      // A pointer outside its object may lie in any address space.
       const bool isCertain = platform_.settlesChoices || memory_.inBounds(in[0], false);
       out[0] = in[0].poison ? Lane::poisonous(1, in[0].doubt)
                : isCertain  ? Lane::boolean(isThere)

@@ -54,7 +54,7 @@ class Real {
     (mpfr_custom_init_set)(&number_, kind, exponent, kPrecision, limbs_.data());
   }
 
-  /// Of `significand` times two to the power of `scale`. The significand's top bit is set.
+  /// The float nearest to `significand` × 2^`scale`. The significand's top bit is set.
   static Integer nearest(const Integer& significand, i64 scale, const Format& format) {
     const i64 exponent = std::max<i64>(scale + kLimbBits - 1, 1 - format.bias);
     const unsigned dropped = std::min<i64>(exponent - format.fractionBits - scale, kLimbBits + 1);

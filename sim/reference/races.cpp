@@ -17,7 +17,7 @@ void RaceFinder::note(ObjectId object, u64 offset, u64 size, bool writes) {
         (!commutes && isUnordered(byte.updates)))
       throw Stop{Execution::Status::Indeterminate, "the outcome depends on the order of the work-items"};
     Uses& uses = updates ? byte.updates : writes ? byte.writes : byte.reads;
-    // After a change of kind, no update commutes with all that came before.
+    // Once a byte has had two kinds of atomic update, no later one commutes with both.
     if (updates) byte.update = uses.firstEpoch == 0 || commutes ? update_ : kNone;
     uses = {uses.firstEpoch == 0 ? epoch_ : uses.firstEpoch, epoch_,
             uses.lastEpoch == epoch_ && uses.item != item_ ? kNone : item_};

@@ -144,7 +144,7 @@ Lane Evaluator::evaluateLane(const Inst& inst, const Lane& a, const Lane& b, con
     case Op::Select: {
       // Versions of LLVM differ on whether the flags also speak of the operand that is not chosen.
       Lane chosen = choose(a, b, c);
-      // With its comparison it may become a minimum or a maximum, which flushes.
+      // A compiler may fuse the select and its comparison into a min or max, which flushes denormals.
       if (inst.type.isFloat() && floats_.mayFlush(chosen.bits)) chosen = floats_.orFlushed(chosen);
       chosen = underFastMath(inst.flags, chosen);
       const auto breaksPromise = [&](const Lane& arm) {

@@ -50,7 +50,7 @@ std::vector<u8> readBytes(const std::string& path, u64 maxBytes) {
     const std::size_t done = bytes.size();
     if ((hasNoSize ? done : std::max(done, expected)) > maxBytes + kMaxHeaderBytes)
       badInput(bufferLimit(maxBytes));
-    // Doubling all the way would hold a long stream twice.
+    // Reserve the maximum at once, since regrowing would hold a long stream twice.
     if (done > maxBytes / 16) bytes.reserve(maxBytes + kMaxHeaderBytes + chunk);
     bytes.resize(done + chunk);
     bytes.resize(done + std::fread(&bytes[done], 1, chunk, file.get()));

@@ -17,7 +17,7 @@ using ir::Inst;
 using ir::Op;
 using ir::Value;
 
-/// Drops what comes over edges that are gone, and the phis that then have no choice.
+/// Drops phi inputs from removed edges, and phis with only one input left.
 void prunePhis(ir::Function& function, const ir::Cfg& cfg) {
   for (const Value value : function.order) {
     const Inst phi = function[value];

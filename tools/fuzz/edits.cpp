@@ -183,7 +183,7 @@ class Proposals {
         if (hint == ir::Attr::OptNone) draft.functionOf(id).attrs.remove(ir::Attr::NoInline);
       });
     }
-    // Runs of instructions make short work of a long function.
+    // Remove long runs of instructions first, so that a long function shrinks fast.
     for (std::size_t length = function.order.size() / 2; length >= 8; length /= 2) {
       for (std::size_t start = 0; start + length <= function.order.size(); start += length) {
         edits_.emplace_back([id, run = std::vector(&function.order[start],

@@ -45,7 +45,7 @@ Named access(Writer& out, const Region& region) {
               {ir::kI1, "false"}});
     return {};
   }
-  // The bits of a NaN would be open.
+  // A computed NaN's bits are unspecified, so loading them back would test nothing.
   Type type = storedType(out);
   type = type.withIntBits(type.bits());
   const unsigned alignment = alignmentFor(out, type);

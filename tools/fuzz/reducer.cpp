@@ -109,7 +109,7 @@ class Reducer {
       if (invents_ && verdicts[i].hasInput()) candidate.draft.arguments = verdicts[i].arguments;
       improved = accept(std::move(candidate.draft));
     }
-    // Edits that work apart mostly work together.
+    // Edits that succeed alone usually succeed together, so try them first.
     queue.insert(queue.begin(), promising.begin(), promising.end());
     if (promising.size() > 1) {
       queue.emplace_front([promising](Draft& draft) {

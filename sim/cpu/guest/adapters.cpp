@@ -44,7 +44,7 @@ class Adapters {
     const ir::GlobalId count = module_.globals.size();
     for (ir::GlobalId id = 0; id < count; ++id) {
       const ir::Global& global = module_.globals[id];
-      // The lowering fits the calls of some to its own routines.
+      // Calls of routines that the lowering already adapts need no adapter.
       if (global.kind == ir::Global::Kind::Function && !global.defined && global.unsupported.empty() &&
           library::support(cat("c.", global.name)) == kNone) {
         adapt(id);

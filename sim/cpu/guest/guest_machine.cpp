@@ -194,7 +194,7 @@ Outcome GuestMachine::report(const Fault& fault) const {
       "bad address", "misaligned access", "illegal instruction", "division by zero", "trap", "out of time"};
   std::string detail(kNames[static_cast<u8>(fault.kind)]);
   const Extent* missing = fault.address && *fault.address < kStackGuard ? extentAt(*fault.address) : nullptr;
-  // A large frame leaps the guard.
+  // A large frame can skip the guard page, so judge by the stack pointer too.
   const u64 top =
       fault.stackPointer.value_or(kStack) + (kStackEnd - kFirstFrameBytes - initialStackPointer());
   const bool isOverflow =
@@ -207,7 +207,7 @@ Outcome GuestMachine::report(const Fault& fault) const {
   } else if (fault.address) {
     append(detail, ' ', Hex{*fault.address});
   }
-  // A call that leads nowhere is its caller's fault.
+  // If the program counter is outside the code, blame the function that made the call.
   const bool isLost = fault.pc < kStubs || fault.pc >= textEnd_;
   const u64 place = isLost && fault.kind != Fault::Kind::Timeout ? fault.returnAddress : fault.pc;
   if (const Extent* function = place >= kImage && place < textEnd_ ? extentAt(place) : nullptr)

@@ -15,7 +15,7 @@
 namespace lockstep::sim::qemu {
 namespace {
 
-/// The last two start a thread, and QEMU's second may be late.
+/// The last two calls start a thread; QEMU's helper thread may start after the filter.
 constexpr unsigned kHarmless[] = {SYS_read,
                                   SYS_write,
                                   SYS_writev,

@@ -28,7 +28,7 @@ Engine::Engine(const targets::TargetSpec& spec, uc_arch arch, int mode, std::opt
   check(uc_open(arch, static_cast<uc_mode>(mode | (format().isBigEndian ? UC_MODE_BIG_ENDIAN : 0)), &opened));
   engine_.reset(opened);
   if (model) check(uc_ctl_set_cpu_model(opened, *model));
-  // Else an address would mean the end of a run, and a jump there would be no fault.
+  // Without this, Unicorn takes one address for the end of the run, and a jump there would not fault.
   check(uc_ctl_exits_enable(opened));
   map({kStack, kMailbox + kPageBytes}, UC_PROT_READ | UC_PROT_WRITE);
   map({kStubs, kImage}, UC_PROT_READ | UC_PROT_EXEC);
@@ -101,7 +101,7 @@ Outcome Engine::call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::
   std::optional<Outcome> ended;
   while (!fault && !ended && lastBlock_ == kHostCall) {
     ended = serveRequest();
-    // A stop that comes while the host works is lost.
+    // Unicorn drops a stop request that arrives during a host call, so check the watchdog here.
     if (watchdog_.hasExpired()) fault = {Fault::Kind::Timeout, returnAddress()};
     if (!fault && !ended) fault = run(kHostCall + 4);
   }

@@ -151,7 +151,7 @@ void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::Glo
   std::vector<bool> isThunk(module.globals.size());
   for (const ir::GlobalId id : thunks) isThunk[id] = true;
   for (ir::Global& global : module.globals) {
-    // A private one has no symbol by which to find it, and a copy would not be compiled.
+    // A private global gets no symbol, and an available_externally one no code.
     if (global.defined &&
         (global.linkage == ir::Linkage::Private || global.linkage == ir::Linkage::AvailableExternally))
       global.linkage = ir::Linkage::Internal;
@@ -170,7 +170,7 @@ void adapt(ir::Module& module, const TargetSpec& target, std::span<const ir::Glo
         inst = {};
         function.seal();
       } else if (inst.op == Op::Asm && inst.imm != kNone && !fitsRegister(inst.type, target)) {
-        // Its constraint was not kept, and it gives back its operand.
+        // The assembly's constraint is lost, and it only returns its operand, so use a freeze.
         inst = {.op = Op::Freeze,
                 .type = inst.type,
                 .args = {function.operands(inst)[inst.imm]},

@@ -29,7 +29,7 @@ void addProcessorsToTarget(ir::Module& module, const targets::TargetSpec& target
     if (isForeign || flags.namesProcessor || attributes.value(Attr::TargetCpu) == "x86-64")
       attributes.remove(Attr::TargetCpu);
     if (!attributes.has(Attr::TargetCpu) || !target.has(targets::kAvx2)) continue;
-    // That processor takes the place of x86-64-v3.
+    // The function's processor overrides -mcpu=x86-64-v3, so state that level's features.
     const std::string own(attributes.value(Attr::TargetFeatures));
     attributes.remove(Attr::TargetFeatures);
     attributes.add(Attr::TargetFeatures, cat(own, own.empty() ? "" : ",", kLevel3Features));

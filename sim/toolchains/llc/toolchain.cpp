@@ -119,13 +119,13 @@ class Compilation {
  private:
   HelperAbi abi() const { return {llc_.version, flags_.hasSoftFloat}; }
 
-  /// What GlobalISel cannot do in a thunk is no fault of a `RUN:` line's.
+  /// A GlobalISel failure in Lockstep's own thunk must not be blamed on the `RUN:` line.
   Error errorFor(const Complaint& complaint) const {
     if (!llc_.insistsOnGlobalIsel() || !reach_.contains(complaint.function)) return complaint.error;
     return {Error::Kind::Unsupported, complaint.error.cause + ", in the thunk that makes the call"};
   }
 
-  /// The line lets only the thunks go to the other selector.
+  /// Only thunks may fall back from GlobalISel; a function under test that does has failed.
   void refuseFallbacks(const Finished& finished) {
     for (const ir::GlobalId id : fallbacksOf(finished, module_)) {
       if (!reach_.contains(id))
@@ -217,7 +217,7 @@ Setup setUp(const Llc& llc, const TargetSpec& target) {
   if (says("unable to get target") || says("No available targets")) {
     setup.obstacle = "this llc was built without the target";
   } else if (says("is not a recognized") && !llc.options.arguments.empty()) {
-    // llc goes on without it, so the code would not be what was asked for.
+    // llc only warns of an unknown processor or feature, and its code is then not what was asked for.
     setup.obstacle = cat(llc.options.program, ": ", complaint.substr(0, complaint.find(" (ignoring")));
     setup.rejectsFlags = true;
   } else if (!finished.succeeded && !llc.options.arguments.empty() && !complaint.empty()) {

@@ -90,7 +90,7 @@ Configuration Configurations::withLlc(const LlcCommand& command, Words flags) {
   const auto obstacleTo = [&](const TargetSpec* target) { return llc::variantOf(*target, flags).obstacle; };
   const auto target = std::ranges::find(candidates, "", obstacleTo);
   if (target == candidates.end()) {
-    // One that has the processor knows what else is in the way.
+    // Report the obstacle of a target that has the right processor, if there is one.
     const auto nearest = std::ranges::find_if(candidates, [&](const TargetSpec* each) {
       return obstacleTo(each).find("-mcpu=") == std::string::npos;
     });

@@ -68,7 +68,7 @@ std::vector<Error> readSources(Findings& findings, std::span<const std::string> 
         printError(cat(displayName(paths[i]), ':', line,
                        ": warning: this is not checked; a run line starts with '; run:' in lower case\n"));
     }
-    // An optimiser may turn one way to print into another.
+    // An optimiser may turn printf into puts, so the two modules' output cannot be compared.
     if (!findings.arguments.llc.empty() && findings.arguments.against.empty())
       compare::recordPrintedValues(source->module);
     if (!findings.arguments.llc.empty() && isForGpu(paths[i])) forgetProcessors(source->module);

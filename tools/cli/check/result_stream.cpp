@@ -96,7 +96,7 @@ void ResultStream::tick() {
     return;
   writeOutput(path, junit_.textSoFar());
   hasUnreported_ = false;
-  // It is written whole each time, which must stay a small part of a long run.
+  // The report is rewritten whole, so spend at most a twentieth of the time on it.
   nextReport_ = start + 20 * (Clock::now() - start);
 }
 
