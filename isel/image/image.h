@@ -11,6 +11,7 @@
 namespace lockstep::isel {
 
 /// An image that Lockstep loads has only the first four. An object's further sections count from FirstNamed.
+// NOLINTNEXTLINE(performance-enum-size)
 enum class SectionId : u32 { Text, ReadOnly, Data, Zeroed, Undefined, Common, FirstNamed };
 inline constexpr std::size_t kSectionCount = 4;
 

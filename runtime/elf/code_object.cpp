@@ -141,7 +141,7 @@ class CodeObjectWriter {
         entry[offsetof(Elf64_Sym, st_info)] += kKernelSymbolType - STT_FUNC;
     }
     for (u32 section = 0; section < isel::kSectionCount; ++section) addRelocations(section, numbers);
-    if (!isMesa_) addMetadata();
+    if (!isMesa_ || !image_.kernels.empty()) addMetadata();
     Bytes bytes = file_.finish();
     bytes[EI_OSABI] = isMesa_ ? kMesaAbi : kHsaAbi;
     bytes[EI_ABIVERSION] = isMesa_ ? 0 : image_.codeObjectVersion - 2;
@@ -257,6 +257,10 @@ class CodeObjectWriter {
   }
 
   void addMetadata() {
+    // As in llc's mesa3d objects, parameters go by their positions.
+    for (KernelInfo& kernel : std::span(image_.kernels).first(isMesa_ ? image_.kernels.size() : 0)) {
+      for (KernelArgument& argument : kernel.arguments) argument.name.clear();
+    }
     Packer metadata;
     metadata.map(3);
     metadata.text("amdhsa.version");
@@ -270,11 +274,11 @@ class CodeObjectWriter {
       if (symbol.kernel != kNone)
         packKernel(metadata, symbol.name, image_.kernels[symbol.kernel], image_.codeObjectVersion);
     }
-    constexpr std::string_view kOwner = "AMDGPU";
+    const std::string_view owner = isMesa_ ? kOwnNoteOwner : "AMDGPU";
     Bytes note;
-    for (const u64 word : {kOwner.size() + 1, metadata.bytes.size(), u64{kMetadataNote}})
+    for (const u64 word : {owner.size() + 1, metadata.bytes.size(), u64{kMetadataNote}})
       file_.put(note, word, 4);
-    for (const Bytes& part : {Bytes(kOwner.begin(), kOwner.end()), metadata.bytes}) {
+    for (const Bytes& part : {Bytes(owner.begin(), owner.end()), metadata.bytes}) {
       note.insert(note.end(), part.begin(), part.end());
       note.resize(alignUp(note.size(), 4));
     }

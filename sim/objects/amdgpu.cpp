@@ -121,6 +121,8 @@ void readHsaKernels(Object& object, const targets::gcn::InstructionSet& isa) {
 
 void readMesaKernels(Object& object, const targets::gcn::InstructionSet& isa) {
   isel::Image& image = object.image;
+  std::map<std::string, KernelInfo*, std::less<>> byDescriptor;
+  image.kernels.reserve(image.symbols.size());
   for (std::size_t i = 0; i < image.symbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
     isel::Symbol& symbol = image.symbols[i];
@@ -135,11 +137,27 @@ void readMesaKernels(Object& object, const targets::gcn::InstructionSet& isa) {
     symbol.offset += entry;
     symbol.size -= entry;
     addKernel(image, symbol, std::move(kernel));
+    byDescriptor[symbol.name + ".kd"] = &image.kernels.back();
+  }
+  for (const Object::Note& note : object.notes) {
+    if (note.owner == kOwnNoteOwner && note.type == kMetadataNote) readMetadata(note.bytes, byDescriptor);
   }
 }
 
+/// Bare objects and debug information have one form for GCN and one for R600.
+bool hasGcnForm(const targets::TargetSpec& target) {
+  switch (target.family) {
+    case targets::Family::Gcn: return true;
+    case targets::Family::R600: return false;
+    case targets::Family::X86:
+    case targets::Family::Sparc:
+    case targets::Family::Mips: break;
+  }
+  internalError(cat(target.name, " has no AMDGPU objects"));
+}
+
 std::vector<KernelInfo> readConfigurations(const Object& object, const targets::TargetSpec& target) {
-  const bool isGcn = target.family == targets::Family::Gcn;
+  const bool isGcn = hasGcnForm(target);
   const isel::Section* section = object.extra(".AMDGPU.config");
   std::vector<KernelInfo> kernels;
   for (std::size_t at = 0; section && at + 8 <= section->size; at += 8) {
@@ -236,7 +254,7 @@ Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
       readBareKernels(object, *target);
     }
     settleAmdgpuRelocations(object);
-    placeVariables(variables, target->family == targets::Family::Gcn, object.image);
+    placeVariables(variables, hasGcnForm(*target), object.image);
     return GpuObject{std::move(object), target};
   } catch (Failure& failure) {
     failure.error.file = file;

@@ -46,11 +46,28 @@ kernel void k(global const real* x, global uint* y, global uchar* z, global pair
   EXPECT_EQ(launch("f32[2]").out, "%y = i32[7]\n");
   EXPECT_EQ(launch("i8[0, 0, 0, 64]").out, "%y = i32[7]\n");
   EXPECT_THAT(launch('@' + ints_).err, HasSubstr("%x is a float*, but its file holds i32 elements"));
+  EXPECT_THAT(launch('@' + bytes_).err, HasSubstr("its file holds i8 elements"));
   EXPECT_THAT(launch("f64[2]").err,
               HasSubstr("%x is a float*, but its buffer holds double elements; write f32[...]"));
   EXPECT_THAT(launch("i32[2]"), ExitsWith(2));
   EXPECT_THAT(launch("f32[2]", "f32[0]"), ExitsWith(2));
   EXPECT_THAT(launch("f32[2]", "i32[0]", "i64[1]"), ExitsWith(2));
+}
+
+TEST_F(Misread, OwnObjectsKeepTheTypesOfTheSource) {
+  const std::string source = folder_.write("k.cl", "kernel void k(global float* x, float y) { *x += y; }");
+  const std::string ir = folder_.path("k.ll");
+  outputOf({"clang-19", "-O2", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx803", "-nogpulib", "-S", "-emit-llvm",
+            source, "-o", ir});
+  for (const std::string& input : {source, ir}) {
+    const std::string object = folder_.path("k.o");
+    ASSERT_THAT(lockstep({"compile", input, "-t", "gfx803", "-o", object}), ExitsWith(0));
+    const auto launch = [&](const std::string& x) {
+      return lockstep({"launch", object, "-f", "k", "--global", "1", "--local", "1", x, "2"});
+    };
+    EXPECT_EQ(launch("f32[1]").out, "%0 = f32[3.0]\n");
+    EXPECT_THAT(launch('@' + ints_).err, HasSubstr("is a float*, but its file holds i32 elements"));
+  }
 }
 
 TEST_F(Misread, ElementsMustBeThoseThatTheCodeLoads) {

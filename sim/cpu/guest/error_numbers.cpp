@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "jit/support/strings.h"
+#include "sim/cpu/guest/guest_machine.h"
 
 namespace lockstep::sim::guest {
 namespace {
@@ -53,7 +54,7 @@ int translate(int error, int Numbers::* from, int Numbers::* to) {
 }
 
 int Numbers::* columnOf(const targets::TargetSpec& guest) {
-  return guest.family == targets::Family::Sparc ? &Numbers::sparc : &Numbers::mips;
+  return isSparc(guest) ? &Numbers::sparc : &Numbers::mips;
 }
 
 }  // namespace

@@ -26,6 +26,17 @@ constexpr u64 kFirstFrameBytes = 256;
 
 }  // namespace
 
+bool isSparc(const targets::TargetSpec& guest) {
+  switch (guest.family) {
+    case targets::Family::Sparc: return true;
+    case targets::Family::Mips: return false;
+    case targets::Family::X86:
+    case targets::Family::Gcn:
+    case targets::Family::R600: break;
+  }
+  internalError(cat(guest.name, " is no guest"));
+}
+
 GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file)
     : spec_(spec), format_(targets::objectFormatOf(spec)), isShared_(file >= 0) {
   void* memory = mmap(nullptr, kHeapEnd, PROT_READ | PROT_WRITE,

@@ -7,6 +7,9 @@
 #include "runtime/load/link.h"
 #include "sim/machine.h"
 
+/// The guests' stubs, traps and error numbers have one form for SPARC and one for MIPS.
+bool isSparc(const targets::TargetSpec& guest);
+
 /// What the two engines for SPARC and MIPS share.
 namespace lockstep::sim::guest {
 

@@ -63,7 +63,7 @@ void writeForMips(const GuestMachine& machine) {
 }  // namespace
 
 void writeLongJumps(const GuestMachine& machine) {
-  (machine.spec().family == targets::Family::Sparc ? writeForSparc : writeForMips)(machine);
+  (guest::isSparc(machine.spec()) ? writeForSparc : writeForMips)(machine);
 }
 
 }  // namespace lockstep::sim::guest

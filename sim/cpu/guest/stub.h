@@ -11,7 +11,7 @@ class Stub {
  public:
   explicit Stub(const GuestMachine& machine, u64 start = kStubs)
       : machine_(machine),
-        isSparc_(machine.spec().family == targets::Family::Sparc),
+        isSparc_(guest::isSparc(machine.spec())),
         set_(isSparc_ ? targets::sparc::instructions(machine.wordBytes() == 8)
                       : targets::mips::instructions()),
         here_(start) {}

@@ -150,7 +150,7 @@ class QemuMachine : SharedMemory, public GuestMachine {
   bool isMipsDivisionCheck(u64 pc) const { return pc < textEnd() && (get(pc, 4) & 0xfc00ffff) == 0x1f4; }
 
   Fault signalledFault() const {
-    const bool isSparc = spec().family == targets::Family::Sparc;
+    const bool isSparc = guest::isSparc(spec());
     const u64 pc =
         isSparc ? get(sparcPcPlace(), wordBytes()) : get(frameAddress(2) + kMipsContextPc, 8) & lowMask(32);
     const u64 stackPointer = isSparc ? get(sparcRegisterPlace(targets::sparc::kSp), wordBytes())

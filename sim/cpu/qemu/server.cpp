@@ -43,7 +43,7 @@ class ServerWriter {
  public:
   explicit ServerWriter(const GuestMachine& machine)
       : machine_(machine),
-        isSparc_(machine.spec().family == targets::Family::Sparc),
+        isSparc_(guest::isSparc(machine.spec())),
         linux_(isSparc_ ? kSparcLinux : kMipsLinux),
         stub_(machine) {}
 

@@ -114,7 +114,7 @@ Outcome Engine::call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
   if (std::optional<Error> error = checkRoom()) return *std::move(error);
   try {
-    return {target.family == targets::Family::Sparc ? openSparc(target) : openMips(target)};
+    return {guest::isSparc(target) ? openSparc(target) : openMips(target)};
   } catch (Failure& failure) {
     return std::move(failure.error);
   }

@@ -165,9 +165,10 @@ void LaunchValues::checkElements(const Kernel& kernel) const {
                        call_.arguments[i].addresses[0].place.kind == values::Place::Kind::Buffer &&
                        bufferOf(i).name == nameOf(i);
     if (!isOwn || isRawValue_[i]) continue;
-    // Bytes can stand for anything.
+    // Bytes can stand for anything, but a NumPy file of them holds small numbers.
     const Type given = bufferOf(i).element;
-    if (given == wanted || given == ir::kI8 || given.isPointer() || (given == ir::kI1 && wanted == ir::kI8))
+    if (given == wanted || (given == ir::kI8 && !isNumPy(i)) || given.isPointer() ||
+        (given == ir::kI1 && wanted == ir::kI8))
       continue;
     badInput(nameOf(i), " is a ", type, ", but its ", isNumPy(i) ? "file" : "buffer", " holds ", spell(given),
              " elements; ",
