@@ -36,7 +36,7 @@ lockstep_error* newError(const Error& error) noexcept;
 /// Throws if the pointer is null.
 template <class T>
 T* given(T* pointer, const char* what) {
-  if (pointer == nullptr) badInput(std::string(what) + " is null");
+  if (pointer == nullptr) badInput(what, " is null");
   return pointer;
 }
 
