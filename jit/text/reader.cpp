@@ -90,6 +90,8 @@ class ModuleReader {
 
   Module& module_;
   Lexer lex_;
+  bool isFilledOutside_ =
+      false;  // The host may write this variable first, so its initialiser is no constant.
   std::unique_ptr<LineReader> lines_;
   Globals globals_;
   TypeReader types_{lex_, module_};
@@ -177,7 +179,7 @@ void ModuleReader::readTarget() {
 
 bool ModuleReader::readQualifiers(Global& global) {
   bool elsewhere = false;
-  for (;;) {
+  for (isFilledOutside_ = false;;) {
     if (lex_.at(Tok::Linkage)) {
       global.linkage = static_cast<Linkage>(lex_.take());
       elsewhere = global.linkage == Linkage::External || global.linkage == Linkage::ExternWeak;
@@ -196,6 +198,7 @@ bool ModuleReader::readQualifiers(Global& global) {
       global.addressSpace = types_.readAddressSpace();
     } else if (lex_.at(Tok::Qualifier)) {
       global.dsoLocal |= lex_.token().text == "dso_local";
+      isFilledOutside_ |= lex_.token().text == "externally_initialized";
       lex_.advance();
     } else {
       return elsewhere;
@@ -230,7 +233,7 @@ void ModuleReader::readVariableOrAlias() {
     lex_.comma();
   } else {
     lex_.require(Tok::Variable, "'global', 'constant' or 'alias'");
-    global.constant = lex_.take() != 0;
+    global.constant = lex_.take() != 0 && !isFilledOutside_;
     const Place place = lex_.place();
     global.valueType = types_.readAny();
     if (global.valueType.isVoid()) lex_.fail(place, "a variable cannot have type void");

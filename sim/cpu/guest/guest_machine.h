@@ -7,11 +7,11 @@
 #include "runtime/load/link.h"
 #include "sim/machine.h"
 
-/// The guests' stubs, traps and error numbers have one form for SPARC and one for MIPS.
-bool isSparc(const targets::TargetSpec& guest);
-
 /// What the two engines for SPARC and MIPS share.
 namespace lockstep::sim::guest {
+
+/// The guests' stubs, traps and error numbers have one form for SPARC and one for MIPS.
+bool isSparc(const targets::TargetSpec& guest);
 
 // The guest's memory, in ascending order. The stack comes first, so that nothing lies below it to run into.
 inline constexpr u64 kPageBytes = 0x10000;
