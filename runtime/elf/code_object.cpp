@@ -274,10 +274,9 @@ class CodeObjectWriter {
       if (symbol.kernel != kNone)
         packKernel(metadata, symbol.name, image_.kernels[symbol.kernel], image_.codeObjectVersion);
     }
-    const std::string_view owner = isMesa_ ? kOwnNoteOwner : "AMDGPU";
+    const std::string owner = cat(isMesa_ ? kOwnNoteOwner : "AMDGPU", '\0');
     Bytes note;
-    for (const u64 word : {owner.size() + 1, metadata.bytes.size(), u64{kMetadataNote}})
-      file_.put(note, word, 4);
+    for (const u64 word : {owner.size(), metadata.bytes.size(), u64{kMetadataNote}}) file_.put(note, word, 4);
     for (const Bytes& part : {Bytes(owner.begin(), owner.end()), metadata.bytes}) {
       note.insert(note.end(), part.begin(), part.end());
       note.resize(alignUp(note.size(), 4));
