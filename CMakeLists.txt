@@ -58,6 +58,7 @@ set_source_files_properties(runtime/api/c/modules.cpp PROPERTIES
 if(LOCKSTEP_SIM)
   add_subdirectory(sim)
   add_subdirectory(tools)
+  include(cmake/gpu_runtimes.cmake)
   if(LOCKSTEP_TESTS)
     enable_testing()
     add_subdirectory(examples/embedding)

@@ -4,6 +4,8 @@ set(sim_modules unicorn mpfr gmp gmpxx libelf libdw msgpack)
 pkg_check_modules(lockstep_sim_needs REQUIRED IMPORTED_TARGET ${sim_modules})
 
 lockstep_sources(sources .)
+# These go into the libraries that `lockstep exec` gives to programs.
+list(FILTER sources EXCLUDE REGEX "/sim/(./)?(host|hip|opencl)/[^/]*$")
 add_library(lockstep_sim STATIC ${sources})
 lockstep_library(sim lockstep-sim include)
 target_link_libraries(lockstep_sim PUBLIC lockstep::jit PRIVATE PkgConfig::lockstep_sim_needs Threads::Threads)

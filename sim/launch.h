@@ -17,9 +17,10 @@ namespace lockstep::sim {
 
 using Extent = std::array<u32, 3>;
 
-/// The work-items of a launch. Each global size is a multiple of the local one.
+/// The work-items of a launch. Each global size is a multiple of the local one, unless `isUniform` is false.
 struct Grid {
-  Extent groups() const { return {global[0] / local[0], global[1] / local[1], global[2] / local[2]}; }
+  u32 groupsAlong(unsigned axis) const { return divideUp(u64{global[axis]}, local[axis]); }
+  Extent groups() const { return {groupsAlong(0), groupsAlong(1), groupsAlong(2)}; }
   u64 groupCount() const { return u64{groups()[0]} * groups()[1] * groups()[2]; }
   u32 groupSize() const { return local[0] * local[1] * local[2]; }
 
@@ -27,6 +28,7 @@ struct Grid {
   Extent global{1, 1, 1};
   Extent local{1, 1, 1};
   Extent offset{};
+  bool isUniform = true;  ///< Otherwise the last group along an axis may be smaller.
 };
 
 struct LaunchArgument {
@@ -48,6 +50,8 @@ struct LaunchArgument {
   u32 alignment = 0;        ///< Of a value. Needed only by a kernel that does not list its arguments.
   bool hasPadding = false;  ///< A buffer's elements may be structs or vectors of three.
   u64 address = 0;
+  bool isUnset = false;     ///< A buffer was allocated and never set.
+  bool isReadOnly = false;  ///< The kernel must not write what an address points into.
 };
 
 struct Launch {
@@ -66,6 +70,9 @@ struct Launch {
   bool trapsOnRegisterIndex = true;
   /// Told now and then how many groups have finished, on the thread that called `launch`.
   std::function<void(u64 groups)> progress;
+  /// Gets the text of each `printf`. Without it, the text goes to the process's standard output or error.
+  std::function<void(std::string_view text, bool isError)> print;
+  bool isCooperative = false;  ///< All groups run at once, and may wait for each other.
 };
 
 struct LaunchResult {

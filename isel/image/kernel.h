@@ -19,14 +19,18 @@ struct KernelArgument {
     GroupCount,
     GlobalSize,
     GroupSize,
-    Remainder,  ///< The size of a last, smaller group. It is always 0.
+    Remainder,  ///< The size of a last, smaller group. 0 if there is none.
     GlobalOffset,
     Dimensions,
     DynamicLocalBytes,
     LocalAperture,  ///< The high word of a generic pointer into local memory.
     PrivateAperture,
     Queue,
-    Zero,  ///< A service that no launch offers, such as the buffer of printf.
+    PrintfBuffer,
+    HostcallBuffer,
+    Heap,
+    GridSync,  ///< The state of a cooperative launch's barrier.
+    Zero,      ///< A service that no launch offers, such as a queue for child kernels.
   };
 
   bool isHidden() const { return kind > Kind::LocalPointer; }
@@ -92,6 +96,7 @@ struct KernelInfo {
   std::array<u32, 3> requiredGroupSize{};  ///< Zeros if any will do.
   u32 maxGroupSize = 0;                    ///< 0 for the hardware's limit.
   bool hasUniformGroups = false;           ///< No group is smaller than the others.
+  std::vector<std::string> printfFormats;  ///< Of its object, as the metadata spells them.
   bool keepsBarriers = false;              ///< Also where a group can only have one wave.
 };
 

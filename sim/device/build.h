@@ -24,6 +24,10 @@ struct BuildOptions {
   /// No code is made, and `target` only gives the data layout. See `launchOnReference`.
   bool isForReference = false;
   unsigned threads = 1;
+  /// OpenCL C gets ROCm's library and ABI on every GPU that can have them, and not only if it needs them.
+  bool prefersRocm = false;
+  /// What clang and llc make is kept in the user's cache folder, by its content.
+  bool caches = false;
 };
 
 /// Compiles OpenCL C, HIP, bitcode or IR text, or reads an object or a bundle of them. Throws a Failure.

@@ -29,6 +29,12 @@ std::string_view nameOf(Finding::Kind kind) {
     case Finding::Kind::MissingWait: return "missing-wait";
     case Finding::Kind::Hazard: return "hazard";
     case Finding::Kind::Timeout: return "timeout";
+    case Finding::Kind::Misaligned: return "misaligned";
+    case Finding::Kind::UseAfterFree: return "use-after-free";
+    case Finding::Kind::BadFree: return "bad-free";
+    case Finding::Kind::Leak: return "leak";
+    case Finding::Kind::Assertion: return "assertion";
+    case Finding::Kind::ApiError: return "api-error";
   }
   __builtin_unreachable();
 }
