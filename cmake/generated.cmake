@@ -3,7 +3,7 @@ set(lockstep_generated)
 
 # Each routine library becomes a string literal.
 file(GLOB libraries CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} jit/library/*.ll sim/cpu/guest/*.ll
-     sim/toolchains/llc/*.ll)
+     sim/toolchains/*.cl sim/toolchains/llc/*.ll)
 foreach(library ${libraries})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${library})
   file(READ ${library} text)

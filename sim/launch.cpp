@@ -26,12 +26,12 @@ std::optional<Error> checkGrid(const Grid& grid) {
     const char name = "xyz"[axis];
     if (grid.global[axis] == 0) return refuse("the global size is 0 in ", name);
     if (grid.local[axis] == 0) return refuse("the local size is 0 in ", name);
-    if (grid.global[axis] % grid.local[axis] != 0) {
+    if (grid.isUniform && grid.global[axis] % grid.local[axis] != 0) {
       return refuse("in ", name, ", the global size ", grid.global[axis],
                     " is not a multiple of the local size ", grid.local[axis]);
     }
     items *= grid.local[axis];
-    groups *= grid.global[axis] / grid.local[axis];
+    groups *= grid.groupsAlong(axis);
     if (items > kMaxGroupSize)
       return refuse("the local size is more than ", kMaxGroupSize, " work-items (the limit on group size)");
     if (groups >= kMaxGroups)

@@ -50,7 +50,6 @@ struct LaunchArgument {
   u32 alignment = 0;        ///< Of a value. Needed only by a kernel that does not list its arguments.
   bool hasPadding = false;  ///< A buffer's elements may be structs or vectors of three.
   u64 address = 0;
-  bool isUnset = false;     ///< A buffer was allocated and never set.
   bool isReadOnly = false;  ///< The kernel must not write what an address points into.
 };
 

@@ -45,6 +45,9 @@ struct Binary {
   std::optional<std::string> source;  ///< The input, if it has lines and there is no file to read them from.
 };
 
+/// The kernel that runs an object's global constructors.
+inline constexpr std::string_view kConstructorKernel = "amdgcn.device.init";
+
 /// The symbol among `symbols` that a user means by `name`. Throws a Failure unless there is exactly one.
 const std::string& chooseKernel(std::span<const std::string> symbols, std::string_view name);
 

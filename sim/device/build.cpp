@@ -1,19 +1,22 @@
 // The one way from an input to a Binary. Code for the checks is larger than ordinary code, and may pass a
 // limit of the GPU. Such a kernel is built again without instrumentation, and then with clang's optimiser.
+// What still lacks something is tried with ROCm's OpenCL library in place of libclc, and with llc.
 #include "sim/device/build.h"
 
 #include <algorithm>
 
 #include "isel/compile.h"
 #include "jit/ir/attributes.h"
-#include "jit/ir/builder.h"
 #include "jit/text/printer.h"
 #include "sim/device/instrument.h"
 #include "sim/device/parameters.h"
+#include "sim/device/services.h"
 #include "sim/device/source_names.h"
 #include "sim/objects/amdgpu.h"
 #include "sim/toolchains/clang.h"
 #include "sim/toolchains/excerpt.h"
+#include "sim/toolchains/host_warnings.h"
+#include "sim/toolchains/rocm.h"
 #include "sim/values/leaves.h"
 #include "targets/backends.h"
 
@@ -31,27 +34,11 @@ const targets::TargetSpec* targetOf(const ir::Module& module, const ir::Function
   return target;
 }
 
-/// No host answers HIP's `printf` or a failed `assert`. The kernel runs, and traps if it comes to one.
-void trapInHostCalls(ir::Module& module) {
-  for (const char* name :
-       {"__assert_fail", "__assertfail", "__ockl_hostcall_internal", "__ockl_hostcall_preview"}) {
-    const ir::GlobalId id = module.find(name);
-    if (id == kNone || module.globals[id].function == kNone) continue;
-    ir::Function& function = module.functions[module.globals[id].function];
-    function.clear();
-    ir::Builder builder(function);
-    builder.setBlock(builder.addBlock());
-    for (const ir::Parameter& param : std::exchange(function.params, {}))
-      addParameter(function, param.type, param.attributes, param.name);
-    builder.intrinsic(ir::Intrinsic::Trap, ir::kVoid, {});
-    builder.unreachable();
-    function.seal();
-    module.globals[id].defined = true;
-    module.globals[id].unsupported.clear();
-  }
-}
-
 bool keepsLines(const BuildOptions& options) { return options.checks || options.keepsLines; }
+
+bool usesLlc(const BuildOptions& options) {
+  return options.llc || (options.target && !options.target->hasBackEnd);
+}
 
 void addKernels(Binary& binary, std::vector<std::string> symbols, const BuildOptions& options) {
   binary.symbols = options.kernel ? std::vector{chooseKernel(symbols, *options.kernel)} : std::move(symbols);
@@ -87,6 +74,13 @@ Ids refusedKernels(const Binary& binary) {
   return refused;
 }
 
+bool callsUndefined(const isel::Image& image) {
+  return std::ranges::any_of(image.symbols, [](const isel::Symbol& symbol) {
+    return symbol.section == isel::SectionId::Undefined && symbol.binding != isel::Symbol::Binding::Weak &&
+           !symbol.name.empty();
+  });
+}
+
 /// Whether a second attempt, which checks less exactly, is worth having. If the first gave no kernel at all,
 /// the second has the plainer reason.
 bool improves(std::size_t refused, std::size_t refusedAtFirst, const Binary& binary) {
@@ -101,7 +95,7 @@ void readObject(Binary& binary, std::string_view bytes, const BuildOptions& opti
   for (const isel::Symbol& symbol : read.object.image.symbols) {
     if (symbol.kernel != kNone) symbols.push_back(symbol.name);
   }
-  if (std::ranges::count(symbols, "amdgcn.device.init") != 0)
+  if (options.kernel && std::ranges::count(symbols, kConstructorKernel) != 0)
     badInput("it has global constructors, which a launch does not run");
   binary.target = read.target;
   addKernels(binary, std::move(symbols), options);
@@ -153,8 +147,13 @@ void compileWithLlc(Binary& binary, const ir::Module& module, std::string_view t
            orThrow(objects::readGpuObject(object, "llc's object", binary.target, keepsLines)).object.image);
 }
 
+llc::Options llcFor(const targets::TargetSpec& target, const BuildOptions& options) {
+  // The version only decides how pointers are spelled, and asking for it costs a process.
+  constexpr unsigned kAnyRecentVersion = 19;
+  return {.program = rocmFor(target).llc, .version = kAnyRecentVersion, .caches = options.caches};
+}
+
 void buildModule(Binary& binary, ir::Module given, std::string_view text, const BuildOptions& options) {
-  trapInHostCalls(given);
   const ir::Module& module = binary.module.emplace(std::move(given));
   std::vector<std::string> symbols;
   for (const ir::Function& function : module.functions) {
@@ -173,8 +172,9 @@ void buildModule(Binary& binary, ir::Module given, std::string_view text, const 
     kernel.parameters = parametersOf(module, kernel.function, layout);
   }
   if (options.isForReference) return;
-  options.llc ? compileWithLlc(binary, module, text, *options.llc, keepsLines(options))
-              : compile(binary, module, options);
+  if (!options.llc && binary.target->hasBackEnd) return compile(binary, module, options);
+  compileWithLlc(binary, module, text, options.llc.value_or(llcFor(*binary.target, options)),
+                 keepsLines(options));
 }
 
 std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& options, bool keepsFaults,
@@ -184,10 +184,19 @@ std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& 
                           .includes = options.includes,
                           .keepsLines = keepsLines(options),
                           .keepsFaults = keepsFaults,
-                          .flags = options.flags};
+                          .flags = options.flags,
+                          .wantsKernel = true,
+                          .prefersRocm = options.prefersRocm,
+                          .caches = options.caches};
+  if (isForGpu(input.path) && !options.isForReference)
+    reading.serviceChannel =
+        Services::channelAddress(options.target ? *options.target : *targets::find("tonga"));
   // In llc's code, only debug information tells the checks where variables lie.
-  if (options.llc && options.checks) reading.flags.insert(reading.flags.begin(), "-g");
+  if (usesLlc(options) && options.checks) reading.flags.insert(reading.flags.begin(), "-g");
+  const std::size_t logged = log.size();
   const std::string bytes = orThrow(readInput(input, reading, log));
+  if (isHip(input.path) && log.size() != logged)
+    log = log.substr(0, logged) + withoutHostWarnings(log.substr(logged), input, reading);
   const auto binary = std::make_shared<Binary>(Binary{input.path});
   blaming(input.path, [&] {
     if (objects::isGpuObject(bytes)) return readObject(*binary, bytes, options);
@@ -200,16 +209,60 @@ std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& 
   return binary;
 }
 
-}  // namespace
-
-std::shared_ptr<const Binary> build(const Input& input, const BuildOptions& options, std::string& log) {
-  const bool keepsFaults = options.checks && !options.llc && isForGpu(input.path);
+std::shared_ptr<const Binary> buildAsAsked(const Input& input, const BuildOptions& options,
+                                           std::string& log) {
+  const bool keepsFaults = options.checks && !usesLlc(options) && isForGpu(input.path);
   std::shared_ptr<const Binary> first = buildOnce(input, options, keepsFaults, log);
   const std::size_t refused = refusedKernels(*first).size();
   if (!keepsFaults || refused == 0) return first;
   // Only the optimiser may bring a kernel within a target's limits, as by turning recursion into a loop.
-  std::shared_ptr<const Binary> optimised = buildOnce(input, options, false, log);
+  std::string again;
+  std::shared_ptr<const Binary> optimised = buildOnce(input, options, false, again);
   return improves(refusedKernels(*optimised).size(), refused, *first) ? optimised : first;
+}
+
+/// Null unless the source gives all of its kernels that way.
+std::shared_ptr<const Binary> tryToBuild(const Input& input, const BuildOptions& options,
+                                         std::string& log) try {
+  std::string own;
+  std::shared_ptr<const Binary> binary = buildAsAsked(input, options, own);
+  if (!refusedKernels(*binary).empty() || (options.llc && callsUndefined(binary->image))) return nullptr;
+  log = own;
+  return binary;
+} catch (const Failure&) {
+  return nullptr;
+}
+
+/// Other ways to compile source, each of which knows more than the one before.
+std::shared_ptr<const Binary> buildOtherwise(const Input& input, BuildOptions options, bool hasCompiled,
+                                             std::string& log) {
+  const targets::TargetSpec& target = options.target ? *options.target : *targets::find("tonga");
+  if (!isForGpu(input.path) || options.isForReference || usesLlc(options) || !hasRocmOpenCl(target))
+    return nullptr;
+  const bool triesRocm = !isHip(input.path) && !std::exchange(options.prefersRocm, true);
+  if (std::shared_ptr<const Binary> binary = triesRocm ? tryToBuild(input, options, log) : nullptr)
+    return binary;
+  options.llc = llcFor(target, options);
+  return hasCompiled || triesRocm ? tryToBuild(input, options, log) : nullptr;
+}
+
+}  // namespace
+
+std::shared_ptr<const Binary> build(const Input& input, const BuildOptions& options, std::string& log) {
+  std::string own;
+  std::shared_ptr<const Binary> binary;
+  try {
+    binary = buildAsAsked(input, options, own);
+  } catch (const Failure&) {
+    binary = buildOtherwise(input, options, own.find("error") == std::string::npos, own);
+    log += own;
+    if (!binary) throw;
+    return binary;
+  }
+  const std::shared_ptr<const Binary> other =
+      refusedKernels(*binary).empty() ? nullptr : buildOtherwise(input, options, true, own);
+  log += own;
+  return other ? other : binary;
 }
 
 std::shared_ptr<const Binary> build(ir::Module module, const std::string& name, const BuildOptions& options) {

@@ -25,7 +25,7 @@ u64 roomFor(u64 size) { return alignUp(size, Device::kAlignment) + wave::kGlobal
 
 }  // namespace
 
-Device::Device(const targets::TargetSpec& target) : gpu_(*requireGpu(&target)) {}
+Device::Device(const targets::TargetSpec& target) : gpu_(*requireGpu(&target)), services_(*this) {}
 
 bool Device::isOnHost(u64 address) const {
   return address < gpu_.family->globalStart || address >= gpu_.family->globalEnd;
@@ -36,7 +36,7 @@ void Device::releaseRoom(u64 offset, u64 room) {
   gpu_.global.setLimit(gpu_.family->globalEnd - heap_.top());
 }
 
-u64 Device::allocate(u64 size, std::string name, Contents contents) {
+u64 Device::allocate(u64 size, std::string name, Contents contents, u64 slack) {
   checkSize(size);
   const u64 end = gpu_.family->globalEnd;
   const u64 room = roomFor(size);
@@ -44,7 +44,7 @@ u64 Device::allocate(u64 size, std::string name, Contents contents) {
   Memory::Allocation* allocation = nullptr;
   try {
     if (gpu_.global.top() + heap_.top() > end) wave::noRoomFor(size);
-    allocation = &gpu_.global.place(std::move(name), end - offset - room, size);
+    allocation = &gpu_.global.place(std::move(name), end - offset - room, size, true, slack);
     if (contents == Contents::Unset) gpu_.global.trackUnset(*allocation, true);
   } catch (...) {
     if (allocation) gpu_.global.free(allocation->base);
@@ -73,10 +73,9 @@ Memory::Allocation& Device::mapHostRange(std::span<u8> bytes, std::string name) 
 
 void* Device::allocateOnHost(u64 size, std::string name) {
   checkSize(size);
-  // There is room to align it, and a gap after it.
-  std::shared_ptr<void> storage = wave::zeroedStorage(size + 2 * kAlignment);
+  constexpr u64 kPageBytes = 4096;
+  std::shared_ptr<void> storage = wave::zeroedStorage(alignUp(size, kPageBytes) + kAlignment, kPageBytes);
   u8* start = static_cast<u8*>(storage.get());
-  start += -reinterpret_cast<std::uintptr_t>(start) % kAlignment;
   mapHostRange({start, size}, std::move(name)).storage = std::move(storage);
   return start;
 }
@@ -98,6 +97,16 @@ void Device::free(u64 address) {
   if (!block->isOnHost) releaseRoom(gpu_.family->globalEnd - address - room, room);
 }
 
+void Device::retire(u64 address) {
+  Memory::Allocation& allocation = rangeAt(address, 0, "free").allocation;
+  allocation.isFreed = true;
+  allocation.writable = false;
+  allocation.bytes = {};
+  allocation.unset = std::vector<bool>();
+  // The C library would give the host's addresses to something else.
+  if (!isOnHost(address)) allocation.storage.reset();
+}
+
 std::optional<Device::Block> Device::blockAt(u64 address) {
   const Memory::Allocation* found = gpu_.global.below(address);
   if (!found || !found->isOfHeap || address - found->base >= std::max<u64>(found->size, 1))
@@ -107,7 +116,7 @@ std::optional<Device::Block> Device::blockAt(u64 address) {
 
 Device::Range Device::rangeAt(u64 address, u64 size, std::string_view action) {
   Memory::Allocation* found = gpu_.global.below(address);
-  if (!found || address - found->base > found->size)
+  if (!found || found->isFreed || address - found->base > found->size)
     badInput("cannot ", action, ' ', size, " bytes at ", Hex{address}, ", which is in no buffer");
   const u64 offset = address - found->base;
   if (size > found->size - offset)
@@ -152,6 +161,18 @@ void Device::copy(u64 to, u64 from, u64 size) {
   const std::vector<bool> unset(source.unset().first, source.unset().second);
   gpu_.global.trackUnset(target.allocation, false);
   std::copy(unset.begin(), unset.end(), target.unset().first);
+}
+
+std::span<u8> Device::view(u64 address, u64 size, bool isWritten) {
+  const Range range = rangeAt(address, size, "map");
+  if (isWritten) range.noteWritten();
+  return range.bytes();
+}
+
+bool Device::isUnset(u64 address, u64 size) {
+  const Range range = rangeAt(address, size, "read");
+  if (size == 0 || range.allocation.unset.empty()) return false;
+  return std::find(range.unset().first, range.unset().second, false) == range.unset().second;
 }
 
 std::optional<u64> Device::firstUnset(u64 address, u64 size) {

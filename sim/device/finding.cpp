@@ -5,7 +5,8 @@
 namespace lockstep::sim {
 namespace {
 
-std::string placeOf(const Finding::Side& side) {
+template <class Place>
+std::string placeOf(const Place& side) {
   if (side.line == 0) return side.file;
   return cat(side.file, ':', side.line, side.column != 0 ? cat(':', side.column) : "");
 }
@@ -45,7 +46,12 @@ std::string Finding::toString() const {
   for (const Side& side : sides) {
     append(text, "  ", placeOf(side), ": ", actorOf(side, dimensions), '\n');
     if (!side.text.empty()) append(text, "    ", side.text, '\n');
-    append(text, "    ", side.address, ": ", side.instruction, '\n');
+    if (!side.instruction.empty()) append(text, "    ", side.address, ": ", side.instruction, '\n');
+    // One frame of a kernel says nothing new.
+    for (std::size_t i = 0; i < side.stack.size() && (side.stack.size() > 1 || side.line == 0); ++i) {
+      if (side.instruction.empty() || side.stack.size() > 1)
+        append(text, "    #", i, ' ', side.stack[i].function, " at ", placeOf(side.stack[i]), '\n');
+    }
   }
   return text;
 }

@@ -25,9 +25,14 @@ void completeArguments(const Kernel& kernel, Launch& launch) {
   }
 }
 
+std::string unindented(std::string_view line) {
+  return std::string(line.substr(std::min(line.find_first_not_of(" \t"), line.size())));
+}
+
 }  // namespace
 
-Module::Module(Device& device, std::shared_ptr<const Binary> binary) : binary_(std::move(binary)) {
+Module::Module(Device& device, std::shared_ptr<const Binary> binary)
+    : device_(device), binary_(std::move(binary)) {
   blaming(binary_->path, [&] {
     if (binary_->target->name != device.target().name)
       badInput("it holds code for ", binary_->target->name, ", not for ", device.target().name);
@@ -70,6 +75,7 @@ void Module::prepare(const Kernel& kernel, Launch& launch) const {
   const isel::KernelInfo& info = infoOf(kernel);
   launch.kernel = kernel.symbol;
   completeArguments(kernel, launch);
+  device_.services().start(info, launch);
   if (info.listsArguments || !kernel.parameters) return;
   // llc's object does not list them, but its IR did.
   std::vector<isel::KernelArgument> places;
@@ -79,6 +85,7 @@ void Module::prepare(const Kernel& kernel, Launch& launch) const {
 
 std::unique_ptr<wave::Session> Module::start(const Kernel& kernel, Launch& launch,
                                              const LaunchOptions& options) {
+  if (launch.isCooperative) unsupported("a cooperative launch cannot be checked or stepped");
   prepare(kernel, launch);
   return std::make_unique<wave::Session>(
       *image_, launch, wave::SessionOptions{options.checks, options.seed, options.observer, &source()});
@@ -88,7 +95,9 @@ LaunchReport Module::launch(const Kernel& kernel, Launch& launch, const LaunchOp
   if (!options.checks && !options.seed && !options.observer && !options.drive) {
     prepare(kernel, launch);
     wave::Dispatch dispatch(*image_, image_->findKernel(kernel.symbol), launch);
-    return {runGroups(dispatch)};
+    LaunchReport report{runGroups(dispatch)};
+    finish(kernel, dispatch, report);
+    return report;
   }
   const std::unique_ptr<wave::Session> session = start(kernel, launch, options);
   if (!options.drive) session->run();
@@ -96,7 +105,68 @@ LaunchReport Module::launch(const Kernel& kernel, Launch& launch, const LaunchOp
   report.instructions = session->result().instructions;
   for (const wave::Finding& finding : session->findings())
     report.findings.push_back(describe(finding, launch.grid));
+  if (options.listsFootprint) report.footprint = session->footprint();
+  finish(kernel, session->dispatch(), report);
   return report;
+}
+
+/// A failed assertion is a finding with or without the checks.
+void Module::finish(const Kernel& kernel, const wave::Dispatch& dispatch, LaunchReport& report) const {
+  device_.services().finish(infoOf(kernel));
+  if (report.outcome.kind == Outcome::Kind::Trap) report.fault = describeStop(dispatch);
+  if (!report.fault || report.fault->kind != Finding::Kind::Assertion) return;
+  report.findings.push_back(*report.fault);
+  report.fault.reset();
+  report.outcome.detail.clear();
+}
+
+std::optional<Finding> Module::describeStop(const wave::Dispatch& dispatch) const {
+  const std::optional<wave::Dispatch::Stop>& stop = dispatch.stop();
+  if (!stop) return std::nullopt;
+  const wave::Fault& fault = stop->fault;
+  const u32 dimensions = dispatch.launch().grid.dimensions;
+  Finding finding{.message = fault.what,
+                  .sides = {describe({.address = stop->address, .workItem = stop->workItem})},
+                  .count = 1,
+                  .dimensions = dimensions};
+  switch (fault.kind) {
+    case wave::Fault::Kind::Other: return std::nullopt;
+    case wave::Fault::Kind::OutOfBounds: finding.kind = Finding::Kind::OutOfBounds; break;
+    case wave::Fault::Kind::Hazard: finding.kind = Finding::Kind::Hazard; break;
+    case wave::Fault::Kind::UseAfterFree: finding.kind = Finding::Kind::UseAfterFree; break;
+    case wave::Fault::Kind::Assertion: {
+      finding.kind = Finding::Kind::Assertion;
+      append(finding.message, ", work-item ", spell(stop->workItem, dimensions));
+      const std::span<const std::string> lines = source().textOf(fault.file);
+      const std::string& name = dispatch.launch().kernel;
+      finding.sides[0] = {.file = fault.file,
+                          .line = fault.line,
+                          .text = fault.line - 1 < lines.size() ? unindented(lines[fault.line - 1]) : "",
+                          .address = name,
+                          .workItem = stop->workItem,
+                          .stack = {{plainName(name), fault.file, fault.line}}};
+    }
+  }
+  return finding;
+}
+
+Finding::Side Module::describe(const wave::Finding::Side& side) const {
+  const wave::SourceLine line = source().lineOf(side.address);
+  const wave::SourceMap::Function* function = source().functionAt(side.address);
+  const std::string file = line ? std::string(line.file) : displayName(binary_->path);
+  return {.file = file,
+          .line = line.line,
+          .column = line.column,
+          .text = unindented(line.text),
+          .address = function ? cat(function->name, '+', Hex{side.address - function->address})
+                              : cat(Hex{side.address}),
+          .instruction = source().disassemble(side.address),
+          .action = side.action,
+          .workItem = side.workItem,
+          .buffer = side.buffer,
+          .offset = side.offset,
+          .stack = {{function ? plainName(function->name) : "", file, line.line, line.column}},
+          .allocation = side.allocation};
 }
 
 Finding Module::describe(const wave::Finding& finding, const Grid& grid) const {
@@ -104,23 +174,7 @@ Finding Module::describe(const wave::Finding& finding, const Grid& grid) const {
                     .message = finding.message,
                     .count = finding.count,
                     .dimensions = grid.dimensions};
-  for (const wave::Finding::Side& side : finding.sides) {
-    const wave::SourceLine line = source().lineOf(side.address);
-    const wave::SourceMap::Function* function = source().functionAt(side.address);
-    described.sides.push_back(
-        {.file = line ? std::string(line.file) : displayName(binary_->path),
-         .line = line.line,
-         .column = line.column,
-         .text =
-             std::string(line.text.substr(std::min(line.text.find_first_not_of(" \t"), line.text.size()))),
-         .address = function ? cat(function->name, '+', Hex{side.address - function->address})
-                             : cat(Hex{side.address}),
-         .instruction = source().disassemble(side.address),
-         .action = side.action,
-         .workItem = side.workItem,
-         .buffer = side.buffer,
-         .offset = side.offset});
-  }
+  for (const wave::Finding::Side& side : finding.sides) described.sides.push_back(describe(side));
   return described;
 }
 

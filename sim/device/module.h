@@ -17,11 +17,15 @@ struct LaunchOptions {
   wave::Observer* observer = nullptr;
   /// If given, it runs the session, as a tracer does step by step.
   std::function<Outcome(wave::Session&)> drive;
+  bool listsFootprint = false;  ///< It needs the checks.
 };
 
 struct LaunchReport : LaunchResult {
   /// Root causes come first. If one of them ended the launch, the outcome has no detail.
   std::vector<Finding> findings;
+  /// The fault that the outcome's detail tells of, if it has a finding's kind.
+  std::optional<Finding> fault;
+  std::vector<wave::UsedRange> footprint;  ///< If the options ask for it.
 };
 
 /// A binary that is loaded on a device, with variables of its own. Destroying it unloads it, which must
@@ -49,13 +53,18 @@ class Module {
   std::unique_ptr<wave::Session> start(const Kernel& kernel, Launch& launch, const LaunchOptions& options);
   /// Looks up the source lines and instructions of a session's finding.
   Finding describe(const wave::Finding& finding, const Grid& grid) const;
+  Finding::Side describe(const wave::Finding::Side& side) const;
+  std::optional<Finding> describeStop(const wave::Dispatch& dispatch) const;
 
+  Device& device() const { return device_; }
   const wave::LoadedImage& image() const { return *image_; }
   const wave::SourceMap& source() const;
 
  private:
   void prepare(const Kernel& kernel, Launch& launch) const;
+  void finish(const Kernel& kernel, const wave::Dispatch& dispatch, LaunchReport& report) const;
 
+  Device& device_;
   std::shared_ptr<const Binary> binary_;
   std::unique_ptr<wave::LoadedImage> image_;
   mutable std::unique_ptr<wave::SourceMap> source_;  ///< Made when first needed.

@@ -128,8 +128,16 @@ class Runtime {
  private:
   struct State;
   Runtime();
+  static void atExit() __attribute__((destructor));
+
+  Allocation& add(u64 address, u64 size, Placement placement, u32 flags);
+  bool admits(const Region& region, const Box& box, wave::Use use);
+  void noteUse(const Stream& stream, const std::shared_ptr<const struct Accessor>& accessor,
+               const Region& region, const Box& box, wave::Use use);
+  Status conclude(device::LaunchReport& report, const Launch& launch);
 
   Settings settings_;
+  class Reporter* reporter_;
   State* state_ = nullptr;
 };
 

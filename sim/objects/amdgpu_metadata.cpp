@@ -64,6 +64,10 @@ isel::KernelArgument argumentOf(const Node& node) {
       {"hidden_shared_base", Kind::LocalAperture},
       {"hidden_private_base", Kind::PrivateAperture},
       {"hidden_queue_ptr", Kind::Queue},
+      {"hidden_printf_buffer", Kind::PrintfBuffer},
+      {"hidden_hostcall_buffer", Kind::HostcallBuffer},
+      {"hidden_heap_v1", Kind::Heap},
+      {"hidden_multigrid_sync_arg", Kind::GridSync},
       {"hidden_", Kind::Zero},
       {"", Kind::GlobalPointer}};
   const std::string_view kind = node[".value_kind"].text();
@@ -92,13 +96,18 @@ void readMetadata(std::span<const u8> note,
   if (msgpack_unpack_next(&unpacked, reinterpret_cast<const char*>(note.data()), note.size(), &end) !=
       MSGPACK_UNPACK_SUCCESS)
     damaged(cat("its metadata cannot be read beyond byte ", end));
-  for (const Node& node : Node(&unpacked.data, "the root")["amdhsa.kernels"].items()) {
+  const Node root(&unpacked.data, "the root");
+  for (const Node& node : root["amdhsa.kernels"].items()) {
     const auto found = kernels.find(node[".symbol"].text());
     if (found == kernels.end())
       damaged(cat("its metadata describes ", node[".symbol"].text(), ", which it does not define"));
     isel::KernelInfo& kernel = *found->second;
     kernel.listsArguments = true;
     for (const Node& argument : node[".args"].items()) kernel.arguments.push_back(argumentOf(argument));
+    if (std::ranges::count(kernel.arguments, Kind::PrintfBuffer, &isel::KernelArgument::kind) != 0) {
+      for (const Node& format : root["amdhsa.printf"].items())
+        kernel.printfFormats.emplace_back(format.text());
+    }
     kernel.maxGroupSize = node[".max_flat_workgroup_size"].number();
     const std::vector<Node> required = node[".reqd_workgroup_size"].items();
     for (std::size_t axis = 0; required.size() == 3 && axis < 3; ++axis)

@@ -3,83 +3,86 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <filesystem>
 
 #include "jit/support/failure.h"
 #include "jit/text/reader.h"
-#include "sim/toolchains/process.h"
+#include "sim/toolchains/cache.h"
+#include "sim/toolchains/rocm.h"
 
 namespace lockstep::sim {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The `name-N` on the PATH with the preferred N, or else the highest, or else `name`.
-std::string newestVersion(const std::string& name, unsigned preferred = 0) {
-  const char* variable = std::getenv("PATH");
-  const std::string prefix = name + '-';
-  std::string newest = name;
-  unsigned highest = 0;
-  for (std::string_view rest = variable ? variable : ""; !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-      const std::string file = entry.path().filename();
-      if (!file.starts_with(prefix)) continue;
-      unsigned version = 0;
-      const char* end = file.data() + file.size();
-      if (std::from_chars(file.data() + prefix.size(), end, version).ptr != end ||
-          access(entry.path().c_str(), X_OK) != 0) {
-        continue;
-      }
-      if (version == preferred && preferred != 0) return file;
-      if (version <= highest) continue;
-      highest = version;
-      newest = file;
-    }
-  }
-  return newest;
-}
-
 using Words = std::vector<std::string>;
 
-/// Debian's libclc and HIP headers are made for this release.
-constexpr unsigned kGpuClang = 19;
-constexpr std::string_view kRocmBitcode = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+constexpr std::string_view kDeviceServices =
+#include "sim/toolchains/device_services.cl.inc"
+    ;
 
-Result<Words> gpuFlags(const std::string& path, const targets::TargetSpec& gpu) {
-  if (path.ends_with(".hip")) {
-    if (!gpu.hasCodeObjects) return fileError(path, "read HIP", cat("clang has no HIP for ", gpu.name));
-    if (!fs::exists(kRocmBitcode))
-      return fileError(path, "read HIP", "install the packages hipcc, libamdhip64-dev and rocm-device-libs");
-    return Words{"-x",
-                 "hip",
-                 cat("--offload-arch=", gpu.gpu.processor),
-                 "--cuda-device-only",
-                 "--rocm-path=/usr",
-                 cat("--rocm-device-lib-path=", kRocmBitcode),
-                 "-include",
-                 "hip/hip_runtime.h",
-                 "-fno-discard-value-names"};
+enum class Language : u8 { None, Bitcode, C, OpenCl, Hip };
+
+/// C++ is HIP where a kernel is wanted.
+Language languageOf(const std::string& path, bool wantsKernel) {
+  constexpr std::pair<std::string_view, Language> kEndings[] = {{".bc", Language::Bitcode},
+                                                                {".c", Language::C},
+                                                                {".cl", Language::OpenCl},
+                                                                {".hip", Language::Hip},
+                                                                {".cu", Language::Hip}};
+  for (const auto& [ending, language] : kEndings) {
+    if (path.ends_with(ending)) return language;
   }
+  const bool isCpp = path.ends_with(".cpp") || path.ends_with(".cc") || path.ends_with(".cxx");
+  return isCpp && wantsKernel ? Language::Hip : Language::None;
+}
+
+Result<Words> rocmFlags(const std::string& path, Language language, const targets::TargetSpec& gpu) {
+  const std::string_view action = language == Language::Hip ? "read HIP" : "read OpenCL C";
+  if (!gpu.hasCodeObjects) return fileError(path, action, cat("clang has no HIP for ", gpu.name));
+  Rocm rocm = rocmFor(gpu);
+  const Result<std::string> library = deviceLibraryFor(rocm, gpu);
+  if (!library) return fileError(path, action, library.error().cause);
+  Words words{cat("--rocm-device-lib-path=", *library)};
+  if (isGeneric(gpu)) words.emplace_back("-mcode-object-version=6");
+  if (language == Language::OpenCl) {
+    words.insert(words.end(),
+                 {"-target", "amdgcn-amd-amdhsa", cat("-mcpu=", gpu.gpu.processor), "-cl-std=CL1.2"});
+    return words;
+  }
+  if (!fs::exists(rocm.root + "/include/hip")) rocm.root = "/usr";
+  if (!fs::exists(rocm.root + "/include/hip"))
+    return fileError(path, action, "install the packages hipcc and libamdhip64-dev");
+  words.insert(words.end(), {cat("--offload-arch=", gpu.gpu.processor), "--cuda-device-only",
+                             "--rocm-path=" + rocm.root, "-include", "hip/hip_runtime.h"});
+  return words;
+}
+
+Result<Words> libclcFlags(const std::string& path, const targets::TargetSpec& gpu) {
   const std::string triple(gpu.triple);
   const std::string library = cat("/usr/lib/clc/", gpu.name, '-', triple, ".bc");
   if (!fs::exists(library))
     return fileError(path, "read OpenCL C", cat("that needs ", library, "; install the package libclc-19"));
-  return Words{"-target",
-               triple,
-               cat("-mcpu=", gpu.name),
-               "-nogpulib",
-               "-cl-std=CL1.2",
-               "-fno-discard-value-names",
-               "-Wno-linker-warnings",
-               "-Xclang",
-               "-mlink-builtin-bitcode",
-               "-Xclang",
+  return Words{"-target",       triple,    cat("-mcpu=", gpu.name),  "-nogpulib",
+               "-cl-std=CL1.2", "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
                library};
+}
+
+Result<Words> gpuCommand(const std::string& path, Language language, const FrontEndOptions& options) {
+  const targets::TargetSpec& gpu =
+      options.target && options.target->isGpu() ? *options.target : *targets::find("tonga");
+  const bool usesRocm =
+      language == Language::Hip || !gpu.hasBackEnd || (options.prefersRocm && hasRocmOpenCl(gpu));
+  Result<Words> flags = usesRocm ? rocmFlags(path, language, gpu) : libclcFlags(path, gpu);
+  if (!flags) return flags;
+  Words words{rocmFor(gpu).clang, "-fno-discard-value-names", "-Wno-linker-warnings"};
+  words.insert(words.end(), flags->begin(), flags->end());
+  if (options.serviceChannel != 0) {
+    words.insert(words.end(), {cat("-D__LOCKSTEP_CHANNEL=", Hex{options.serviceChannel}, "UL"), "-include",
+                               std::string(kAttachmentPath)});
+  }
+  return words;
 }
 
 void addGuestFlags(Words& words, const targets::TargetSpec& target) {
@@ -88,18 +91,17 @@ void addGuestFlags(Words& words, const targets::TargetSpec& target) {
   if (target.has(targets::kDsp)) words.emplace_back(target.has(targets::kDspR2) ? "-mdspr2" : "-mdsp");
 }
 
-Result<Words> commandFor(const Input& input, const FrontEndOptions& options) {
+Result<Words> commandFor(const Input& input, Language language, const FrontEndOptions& options) {
   const std::string& path = input.path;
   // To those programs, - starts a flag and @ names a file of flags.
   const std::string file = input.bytes ? "-" : cat(path[0] == '-' || path[0] == '@' ? "./" : "", path);
-  if (path.ends_with(".bc")) return Words{newestVersion("llvm-dis"), file, "-o", "-"};
-  Words words{newestVersion("clang", isForGpu(path) ? kGpuClang : 0), "-O2", "-S", "-emit-llvm", "-o", "-"};
-  if (isForGpu(path)) {
-    const Result<Words> flags =
-        gpuFlags(path, options.target && options.target->isGpu() ? *options.target : *targets::find("tonga"));
-    if (!flags) return flags.error();
-    words.insert(words.end(), flags->begin(), flags->end());
-  } else if (options.target) {
+  if (language == Language::Bitcode) return Words{newestVersion("llvm-dis"), file, "-o", "-"};
+  Result<Words> start =
+      language == Language::C ? Words{newestVersion("clang")} : gpuCommand(path, language, options);
+  if (!start) return start;
+  Words words = *std::move(start);
+  words.insert(words.end(), {"-O2", "-S", "-emit-llvm", "-o", "-"});
+  if (language == Language::C && options.target) {
     addGuestFlags(words, *options.target);
     if (options.target->linking == ir::Linking::Pic) words.emplace_back("-fPIC");
   }
@@ -108,7 +110,9 @@ Result<Words> commandFor(const Input& input, const FrontEndOptions& options) {
   // An empty one would take the next word for its own.
   for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
   for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));
-  if (input.bytes) words.insert(words.end(), {"-x", path.substr(path.rfind('.') + 1)});
+  words.insert(words.end(), {"-x", language == Language::C        ? "c"
+                                   : language == Language::OpenCl ? "cl"
+                                                                  : "hip"});
   words.insert(words.end(), options.flags.begin(), options.flags.end());
   words.push_back(file);
   return words;
@@ -124,14 +128,37 @@ std::string pipedText(const Input& input) {
   return cat(text, "\"\n", bytes);
 }
 
-Result<std::string> runFrontEnd(const Input& input, const FrontEndOptions& options, std::string& messages) {
+/// What a source includes can change, so its preprocessed text is part of the cache's key.
+Result<Finished> runCompiler(const Words& command, const Input& input, bool caches) {
+  constexpr u64 kUnlimitedMemory = 0;
+  const std::string text = pipedText(input);
+  const auto run = [&](const Words& words) {
+    return runCommand(words, text, 0, kUnlimitedMemory, kDeviceServices);
+  };
+  if (!caches || !input.bytes) return run(command);
+  const auto isInclusion = [](const std::string& word) { return word.find("include") != std::string::npos; };
+  // Lines name their files from the current folder.
+  std::error_code ignored;
+  std::string context = fs::current_path(ignored);
+  if (isInclusion(text) || std::ranges::count_if(command, isInclusion) > 1) {
+    Words preprocess = command;
+    preprocess.emplace_back("-E");
+    const Result<Finished> included = run(preprocess);
+    if (!included || !included->succeeded) return run(command);
+    context += included->output;
+  }
+  return runCached(command, text, kDeviceServices, context);
+}
+
+Result<std::string> runFrontEnd(const Input& input, Language language, const FrontEndOptions& options,
+                                std::string& messages) {
   const std::string& path = input.path;
   if (!input.bytes && access(path.c_str(), R_OK) != 0) return fileError(path, "read", std::strerror(errno));
-  const bool isC = !path.ends_with(".bc");
-  const std::string_view action = isForGpu(path) ? "compile" : isC ? "read C" : "read bitcode";
-  const Result<Words> command = commandFor(input, options);
+  const bool isC = language != Language::Bitcode;
+  const std::string_view action = !isC ? "read bitcode" : language == Language::C ? "read C" : "compile";
+  const Result<Words> command = commandFor(input, language, options);
   if (!command) return command.error();
-  Result<Finished> finished = runCommand(*command, pipedText(input), 0);
+  Result<Finished> finished = runCompiler(*command, input, options.caches);
   if (!finished) {
     return fileError(path, action,
                      cat(finished.error().cause, "; install the package ", isC ? "clang" : "llvm"));
@@ -143,15 +170,18 @@ Result<std::string> runFrontEnd(const Input& input, const FrontEndOptions& optio
 
 }  // namespace
 
-bool isForGpu(const std::string& path) { return path.ends_with(".cl") || path.ends_with(".hip"); }
+bool isHip(const std::string& path) { return languageOf(path, true) == Language::Hip; }
 
-bool needsFrontEnd(const std::string& path) {
-  return path.ends_with(".c") || path.ends_with(".bc") || isForGpu(path);
-}
+bool isForGpu(const std::string& path) { return path.ends_with(".cl") || isHip(path); }
+
+bool needsFrontEnd(const std::string& path) { return languageOf(path, true) != Language::None; }
+
+bool hasRocmOpenCl(const targets::TargetSpec& gpu) { return gpu.hasCodeObjects && gpu.hasGenericMemory(); }
 
 Result<std::string> readInput(const Input& input, const FrontEndOptions& options, std::string& messages) {
   const std::string& path = input.path;
-  if (needsFrontEnd(path)) return runFrontEnd(input, options, messages);
+  if (const Language language = languageOf(path, options.wantsKernel); language != Language::None)
+    return runFrontEnd(input, language, options, messages);
   Result<std::string> text = input.bytes
                                  ? std::string(*input.bytes)
                                  : readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path);

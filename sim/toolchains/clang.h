@@ -14,8 +14,16 @@ struct FrontEndOptions {
   bool keepsFaults = false;  ///< No optimiser runs, since it would fold undefined behaviour away.
   bool mayBeEmpty = false;
   std::vector<std::string> flags;  ///< For clang. They follow Lockstep's own, and so override them.
+  bool wantsKernel = false;        ///< C++ is then HIP.
+  bool prefersRocm = false;        ///< For OpenCL C, over libclc.
+  bool caches = false;
+  u64 serviceChannel = 0;  ///< If given, `printf`, `assert` and `malloc` call the host through this address.
 };
 
+/// Whether ROCm's OpenCL library, with its generic pointers, can run there.
+bool hasRocmOpenCl(const targets::TargetSpec& gpu);
+
+bool isHip(const std::string& path);
 /// Whether the file's name says that it holds OpenCL C or HIP.
 bool isForGpu(const std::string& path);
 /// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.

@@ -11,8 +11,10 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "jit/support/strings.h"
 
@@ -85,16 +87,46 @@ Fate keep(pid_t parent, char** argv, char** environment, const posix_spawn_file_
 
 }  // namespace
 
+std::string newestVersion(const std::string& name, unsigned preferred) {
+  const char* variable = std::getenv("PATH");
+  const std::string prefix = name + '-';
+  std::string newest = name;
+  unsigned highest = 0;
+  for (std::string_view rest = variable ? variable : ""; !rest.empty();) {
+    const std::string_view folder = rest.substr(0, rest.find(':'));
+    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
+    std::error_code ignored;
+    for (const std::filesystem::directory_entry& entry :
+         std::filesystem::directory_iterator(folder, ignored)) {
+      const std::string file = entry.path().filename();
+      if (!file.starts_with(prefix)) continue;
+      unsigned version = 0;
+      const char* end = file.data() + file.size();
+      if (std::from_chars(file.data() + prefix.size(), end, version).ptr != end ||
+          access(entry.path().c_str(), X_OK) != 0) {
+        continue;
+      }
+      if (version == preferred && preferred != 0) return file;
+      if (version <= highest) continue;
+      highest = version;
+      newest = file;
+    }
+  }
+  return newest;
+}
+
 Result<Finished> runCommand(std::vector<std::string> words, std::string_view input, unsigned seconds,
-                            std::uint64_t bytes) {
+                            std::uint64_t bytes, std::string_view attachment) {
   const auto refused = [&](int cause) {
     const bool isMissing = cause == ENOENT && words[0].find('/') == std::string::npos;
     return Error(Error::Kind::System, cat("cannot run ", words[0], ": ",
                                           isMissing ? "it is not on the PATH" : std::strerror(cause)));
   };
-  const std::array<Stream, 3> streams;
+  const std::array<Stream, 4> streams;
   const Stream told;
-  if (pwrite(streams[0].file, input.data(), input.size(), 0) != std::ssize(input)) return refused(errno);
+  if (pwrite(streams[0].file, input.data(), input.size(), 0) != std::ssize(input) ||
+      pwrite(streams[3].file, attachment.data(), attachment.size(), 0) != std::ssize(attachment))
+    return refused(errno);
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   // Naming the frames of a crash takes LLVM's programs longer than all else.
@@ -104,7 +136,7 @@ Result<Finished> runCommand(std::vector<std::string> words, std::string_view inp
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, streams[i].file, i);
+  for (int i = 0; i < 4; ++i) posix_spawn_file_actions_adddup2(&actions, streams[i].file, i);
   const pid_t parent = getpid();
   const pid_t keeper = fork();
   if (keeper == 0) {

@@ -20,7 +20,7 @@ sim::LaunchArgument launchArgument(const Setting& setting, const ir::Function& f
   requireDefined(contents);
   if (!param.type.isPointer()) {
     if (!contents.addresses.empty())
-      badInput(name + " holds a pointer, which a launch cannot pass inside a value");
+      badInput(name + " holds a pointer, which ref cannot pass inside a value");
     std::vector<u8> bytes = contents.bytes;
     bytes.resize(setting.layout.allocSize(param.type));
     return {
@@ -33,7 +33,7 @@ sim::LaunchArgument launchArgument(const Setting& setting, const ir::Function& f
   Buffer& buffer = call.buffers[contents.addresses[0].place.index];
   requireDefined(buffer.contents);
   if (!buffer.contents.addresses.empty())
-    badInput(name + " holds pointers, which a launch cannot pass inside a buffer");
+    badInput(name + " holds pointers, which ref cannot pass inside a buffer");
   if (buffer.name != name) {
     const auto owner = std::ranges::find(function.params, buffer.name.substr(1), &ir::Parameter::name);
     return {Given::Inside,

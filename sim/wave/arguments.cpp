@@ -75,10 +75,12 @@ void followRule(ArgumentLayout& layout, const KernelInfo& kernel, const Launch& 
   addAxes(layout, Place::GlobalOffset, trailer + 4);
 }
 
-u64 hiddenValue(const KernelArgument& place, const Launch& launch, u64 queue) {
+u64 hiddenValue(const KernelArgument& place, const Launch& launch, u64 queue,
+                const ServiceAddresses& services) {
   const Grid& grid = launch.grid;
   switch (place.kind) {
-    case Place::GroupCount: return grid.groups()[place.axis];
+    case Place::GroupCount: return grid.global[place.axis] / grid.local[place.axis];
+    case Place::Remainder: return grid.global[place.axis] % grid.local[place.axis];
     case Place::GlobalSize: return grid.global[place.axis];
     case Place::GroupSize: return grid.local[place.axis];
     case Place::GlobalOffset: return grid.offset[place.axis];
@@ -87,8 +89,16 @@ u64 hiddenValue(const KernelArgument& place, const Launch& launch, u64 queue) {
     case Place::LocalAperture: return kLocalAperture;
     case Place::PrivateAperture: return kPrivateAperture;
     case Place::Queue: return queue;
-    default: return 0;
+    case Place::PrintfBuffer: return services.printfBuffer;
+    case Place::HostcallBuffer: return services.hostcallBuffer;
+    case Place::Heap: return services.heap;
+    case Place::GridSync: return launch.isCooperative ? services.gridSync : 0;
+    case Place::Value:
+    case Place::GlobalPointer:
+    case Place::LocalPointer:
+    case Place::Zero: break;
   }
+  return 0;
 }
 
 void put(std::vector<u8>& bytes, u32 offset, u64 value, u32 size) {
@@ -127,7 +137,7 @@ ArgumentLayout layOutArguments(const KernelInfo& kernel, const Launch& launch, u
 }
 
 std::vector<u8> fillArguments(const ArgumentLayout& layout, const Launch& launch,
-                              std::span<const u64> pointers, u64 queue) {
+                              std::span<const u64> pointers, u64 queue, const ServiceAddresses& services) {
   // A scalar load takes up to 64 bytes at once, however few of them it needs.
   std::vector<u8> bytes(layout.size + 64);
   for (std::size_t i = 0; i < layout.own.size(); ++i) {
@@ -138,7 +148,7 @@ std::vector<u8> fillArguments(const ArgumentLayout& layout, const Launch& launch
     }
   }
   for (const KernelArgument& place : layout.hidden)
-    put(bytes, place.offset, hiddenValue(place, launch, queue), place.size);
+    put(bytes, place.offset, hiddenValue(place, launch, queue, services), place.size);
   return bytes;
 }
 

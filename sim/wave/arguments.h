@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/wave/wave.h"
+#include "sim/wave/gpu.h"
 
 namespace lockstep::sim::wave {
 
@@ -19,7 +19,7 @@ ArgumentLayout layOutArguments(const isel::KernelInfo& kernel, const Launch& lau
 
 /// The bytes of the argument segment. `pointers` has the address of each argument that is not a value.
 std::vector<u8> fillArguments(const ArgumentLayout& layout, const Launch& launch,
-                              std::span<const u64> pointers, u64 queue);
+                              std::span<const u64> pointers, u64 queue, const ServiceAddresses& services);
 
 /// HSA's dispatch packet, and its queue as far as kernels read it.
 std::vector<u8> makePacket(const Grid& grid, const KernelStart& start, u32 localBytes);

@@ -37,6 +37,7 @@ Dispatch::Dispatch(LoadedImage& image, u32 symbol, Launch& launch, Observer* obs
 }
 
 void Dispatch::release() {
+  for (Memory::Allocation* allocation : protected_) allocation->writable = true;
   gpu_.global.freeFrom(globalTop_);
   gpu_.local.freeFrom(localTop_);
   for (const auto& [argument, size] : borrowed_) argument->bytes.resize(size);
@@ -122,6 +123,19 @@ void Dispatch::notePointers(std::span<const isel::KernelArgument> places) {
   }
 }
 
+/// Makes an allocation read-only if every argument that points into it is.
+void Dispatch::protectReadOnly() {
+  std::map<Memory::Allocation*, bool> isWritten;
+  for (const LaunchArgument& argument : launch_.arguments) {
+    if (argument.kind == Given::Address)
+      isWritten[gpu_.global.below(argument.address)] |= !argument.isReadOnly;
+  }
+  for (const auto& [allocation, written] : isWritten) {
+    if (allocation && !written && std::exchange(allocation->writable, false))
+      protected_.push_back(allocation);
+  }
+}
+
 void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const isel::KernelInfo& kernel = image_.kernelOf(symbol);
   const Grid& grid = launch_.grid;
@@ -137,6 +151,7 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kLanes);
   threadCount_ = std::max<u64>(
       1, std::min({u64{launch_.threads}, grid.groupCount(), kPrivateBudget / (groupPrivate + 1)}));
+  if (launch_.isCooperative) threadCount_ = grid.groupCount();
   // Private memory comes first, so that it is near the code.
   std::vector<std::vector<WavePosition>> positions(threadCount_);
   for (std::vector<WavePosition>& ofThread : positions)
@@ -157,12 +172,13 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   }
 
   start.queue = placeReadOnly("the queue", makeQueue());
-  start.arguments = placeReadOnly("the arguments", fillArguments(layout, launch_, values_, start.queue));
+  start.arguments =
+      placeReadOnly("the arguments", fillArguments(layout, launch_, values_, start.queue, gpu_.services));
   const Memory::Allocation& lastLocal = local.allocations().back();
   start.packet =
       placeReadOnly("the dispatch packet", makePacket(grid, start, lastLocal.base + lastLocal.size));
   notePointers(layout.own);
-  if (guard == nullptr) gpu_.global.forgetUnset();
+  guard ? protectReadOnly() : gpu_.global.forgetUnset();
 
   while (otherLocals_.size() + 1 < threadCount_) otherLocals_.emplace_back(local);
   for (unsigned thread = 0; thread < threadCount_; ++thread) {
@@ -175,6 +191,13 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
     }
     group(thread).prepare(start, grid, std::move(positions[thread]));
   }
+}
+
+Outcome Dispatch::stopAt(const Fault& fault, const Group& group) {
+  const Wave& wave = group.wave(group.current());
+  const u32 lane = fault.lane != kNone ? fault.lane : std::countr_zero(wave.activeLanes()) % kLanes;
+  stop_ = {fault, wave.programCounter(), group.globalId(group.current(), lane)};
+  return {Outcome::Kind::Trap, describe(fault, group)};
 }
 
 std::string Dispatch::describe(const Fault& fault, const Group& group) const {

@@ -32,11 +32,21 @@ class Dispatch {
   std::span<const Pointer> pointers() const { return pointers_; }
   /// The address that a pointer argument was given.
   u64 valueOf(u32 argument) const { return values_[argument]; }
+  /// How many groups are resident. In a cooperative launch all are, and one thread runs them.
   unsigned threadCount() const { return threadCount_; }
   Group& group(unsigned thread) const;
   Memory& localMemory(unsigned thread);
   /// What happened, with the work-item and the instruction.
   std::string describe(const Fault& fault, const Group& group) const;
+
+  /// A fault that has ended the launch.
+  struct Stop {
+    Fault fault;
+    u64 address;
+    Extent workItem;
+  };
+  Outcome stopAt(const Fault& fault, const Group& group);
+  const std::optional<Stop>& stop() const { return stop_; }
 
  private:
   void setUp(u32 symbol, Observer* observer, Guard* guard);
@@ -45,6 +55,7 @@ class Dispatch {
   u64 placeReadOnly(const std::string& name, std::span<const u8> bytes);
   std::vector<WavePosition> positionsWithPrivateMemory(u32 privateBytes);
   u64 placeArgument(LaunchArgument& argument, const isel::KernelArgument& place);
+  void protectReadOnly();
   void release();
 
   LoadedImage& image_;
@@ -54,6 +65,8 @@ class Dispatch {
   std::vector<Pointer> pointers_;
   unsigned threadCount_ = 1;
   std::vector<u64> values_;
+  std::optional<Stop> stop_;
+  std::vector<Memory::Allocation*> protected_;
   u64 globalTop_;  ///< These two are from before the launch.
   u64 localTop_;
   std::vector<std::pair<LaunchArgument*, u64>> borrowed_;  ///< With its size before it was padded.

@@ -9,11 +9,13 @@ namespace lockstep::sim::wave {
 
 /// Ends a launch. It is thrown inside a wave, and its group adds the place.
 struct Fault {
-  enum class Kind : u8 { Other, OutOfBounds, Hazard };
+  enum class Kind : u8 { Other, OutOfBounds, Hazard, UseAfterFree, Assertion };
 
   std::string what;
   u32 lane = kNone;  ///< If one lane is to blame.
   Kind kind = Kind::Other;
+  std::string file;  ///< These two are of an assertion.
+  u32 line = 0;
 };
 
 [[noreturn]] void trap(std::string what, u32 lane = kNone);

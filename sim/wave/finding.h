@@ -6,6 +6,7 @@
 
 #include "lockstep/finding.h"
 #include "sim/launch.h"
+#include "sim/wave/memory.h"
 
 namespace lockstep::sim::wave {
 
@@ -20,6 +21,7 @@ struct Finding {
     std::optional<Extent> workItem;
     std::string buffer;  ///< Empty if it touches none.
     i64 offset = 0;
+    u64 allocation = 0;
   };
 
   Kind kind = Kind::OutOfBounds;
@@ -30,6 +32,14 @@ struct Finding {
   u64 step = 0;
   u32 wave = 0;
   u32 lane = 0;
+};
+
+/// Bytes of global memory that a launch has used in one way.
+struct UsedRange {
+  u64 address = 0;
+  u64 size = 0;
+  Use use = Use::Read;
+  u64 instruction = 0;  ///< One that used the first of them.
 };
 
 }  // namespace lockstep::sim::wave

@@ -22,6 +22,8 @@ std::vector<WavePosition> positionWaves(const Grid& grid) {
 }
 
 void Group::prepare(const KernelStart& kernel, const Grid& grid, std::vector<WavePosition> positions) {
+  kernel_ = kernel;
+  size_ = grid.local;
   grid_ = grid;
   groups_ = grid.groups();
   positions_ = std::move(positions);
@@ -32,14 +34,32 @@ void Group::prepare(const KernelStart& kernel, const Grid& grid, std::vector<Wav
   }
 }
 
+/// The work-items of a smaller group fill its first waves, and the others have no lanes.
+void Group::resize(const Extent& size) {
+  size_ = size;
+  const std::vector<WavePosition> packed = positionWaves({.local = size});
+  for (WavePosition& position : positions_) {
+    const WavePosition& from = position.index < packed.size() ? packed[position.index] : WavePosition{};
+    position.localIds = from.localIds;
+    position.active = from.active;
+    position.waveCount = packed.size();
+    waves_[position.index]->prepare(kernel_, position);
+  }
+}
+
 void Group::start(u64 number) {
+  Extent size{};
   for (unsigned axis = 0; axis < 3; ++axis) {
     id_[axis] = number % groups_[axis];
     number /= groups_[axis];
+    size[axis] = std::min(grid_.local[axis], grid_.global[axis] - id_[axis] * grid_.local[axis]);
   }
-  ready_ = unfinished_ = waveCount();
-  statuses_.fill(Wave::Status::Ready);
-  for (u32 index = 0; index < waveCount(); ++index) waves_[index]->start(id_);
+  if (size != size_) resize(size);
+  ready_ = unfinished_ = positions_[0].waveCount;
+  for (u32 index = 0; index < waveCount(); ++index) {
+    statuses_[index] = index < ready_ ? Wave::Status::Ready : Wave::Status::Finished;
+    waves_[index]->start(id_);
+  }
 }
 
 Wave::Status Group::advance(u32 wave, u32 steps) {

@@ -31,6 +31,8 @@ class alignas(64) Group {
   u64 executed() const;
 
  private:
+  void resize(const Extent& size);
+
   std::unique_ptr<Program> program_;
   std::vector<std::unique_ptr<Wave>> waves_;
   std::vector<WavePosition> positions_;
@@ -38,6 +40,8 @@ class alignas(64) Group {
   Grid grid_;
   Extent groups_{};
   Extent id_{};
+  KernelStart kernel_;
+  Extent size_{};  ///< The last group along an axis may be smaller than the others.
   u32 ready_ = 0;
   u32 unfinished_ = 0;
   u32 current_ = 0;

@@ -17,10 +17,11 @@ u64 readableSize(u64 base, u64 size) { return alignUp(base + size, Memory::kRead
 
 }  // namespace
 
-std::shared_ptr<void> zeroedStorage(u64 size) {
-  void* bytes = std::calloc(std::max<u64>(size, 1), 1);
+std::shared_ptr<void> zeroedStorage(u64 size, u64 alignment) {
+  void* bytes = std::calloc(size + alignment, 1);
   if (bytes == nullptr) throw std::bad_alloc();
-  return {bytes, std::free};
+  return {std::shared_ptr<void>(bytes, std::free),
+          static_cast<u8*>(bytes) + -reinterpret_cast<std::uintptr_t>(bytes) % alignment};
 }
 
 Memory::Snapshot::Snapshot(Memory& memory) {
@@ -50,9 +51,13 @@ Memory::Allocation& Memory::borrow(std::string name, u64 base, std::span<u8> byt
       ->second;
 }
 
-Memory::Allocation& Memory::place(std::string name, u64 base, u64 size, bool writable) {
-  std::shared_ptr<void> storage = zeroedStorage(readableSize(base, size));
+Memory::Allocation& Memory::place(std::string name, u64 base, u64 size, bool writable, u64 slack) {
+  // A program may map the bytes, and then expects them to be aligned for any type.
+  constexpr u64 kStorageAlignment = 256;
+  const u64 readable = readableSize(base, size + slack);
+  std::shared_ptr<void> storage = zeroedStorage(readable, kStorageAlignment);
   Allocation& allocation = borrow(std::move(name), base, {static_cast<u8*>(storage.get()), size});
+  allocation.bytes = {allocation.bytes.data(), readable};
   allocation.storage = std::move(storage);
   allocation.writable = writable;
   return allocation;
@@ -109,7 +114,9 @@ Memory::Allocation& Memory::find(u64 address, u64 size, Use use, u32 lane) {
 }
 
 Memory::Allocation* Memory::nearest(u64 address) {
-  const auto hasBytes = [](const Allocations::value_type& entry) { return entry.second.size != 0; };
+  const auto hasBytes = [](const Allocations::value_type& entry) {
+    return entry.second.size != 0 && !entry.second.isService;
+  };
   const auto after = allocations_.upper_bound(address);
   const auto lower = std::find_if(std::reverse_iterator(after), allocations_.rend(), hasBytes);
   const auto upper = std::find_if(after, allocations_.end(), hasBytes);
@@ -124,12 +131,15 @@ void Memory::refuse(u64 address, u64 size, bool write, u32 lane) {
   const Allocation* nearest = this->nearest(address);
   const bool isInside =
       nearest && address >= nearest->base && address + size <= nearest->base + nearest->size;
-  std::string what = cat(isInside ? "forbidden" : "out-of-bounds", write ? " write of " : " read of ", size,
-                         " bytes at ", name_, " address ", Hex{address});
+  std::string what =
+      cat(isInside && !nearest->isFreed ? "forbidden" : "out-of-bounds", write ? " write of " : " read of ",
+          size, " bytes at ", name_, " address ", Hex{address});
   if (nearest) {
     append(what, ", offset ", static_cast<i64>(address - nearest->base), " in the ", nearest->size,
            " bytes of ", nearest->name);
   }
+  if (nearest && nearest->isFreed)
+    throw Fault{what + ", which has been freed", lane, Fault::Kind::UseAfterFree};
   trapOutOfBounds(what, lane);
 }
 

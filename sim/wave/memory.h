@@ -15,6 +15,15 @@ namespace lockstep::sim::wave {
 
 enum class Use : u8 { Read, Write, Atomic };
 
+/// The host's side of some addresses. An atomic on one of them is a request, which it answers at once.
+class Peripheral {
+ public:
+  virtual ~Peripheral() = default;
+  virtual bool answersAt(u64 offset) const = 0;
+  /// Gives the atomic's result. `wave` only tells waves apart. Any thread may call it. Throws a Fault.
+  virtual u64 answer(const void* wave, unsigned lane, u64 offset, u64 operand) = 0;
+};
+
 /// A guest address space, global or local: named allocations, with nothing in the gaps between them.
 ///
 /// What a launch needs is stacked up from the start of the space, above the loaded code, and freed all at
@@ -41,6 +50,9 @@ class Memory {
     bool writable = true;
     /// It outlives launches, so nothing is known of its elements' type unless a parameter points to it.
     bool isOfHeap = false;
+    bool isFreed = false;    ///< It has no bytes, and only keeps its addresses from being used again.
+    bool isService = false;  ///< It belongs to `printf` or `malloc`, and the checks leave it alone.
+    Peripheral* peripheral = nullptr;
     std::span<u8> bytes;            ///< All that can be read.
     std::shared_ptr<void> storage;  ///< Owns the bytes, unless they are borrowed.
     std::vector<bool> unset;        ///< For each byte, whether nothing has written it. Empty if all are set.
@@ -72,7 +84,8 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
 
   /// Zeroed bytes at `base`, where the caller has found room. Pages that are never touched cost nothing.
-  Allocation& place(std::string name, u64 base, u64 size, bool writable = true);
+  /// `slack` more bytes can be read.
+  Allocation& place(std::string name, u64 base, u64 size, bool writable = true, u64 slack = 0);
   /// The same for the caller's bytes. They must be readable up to the next multiple of `kReadGranule`.
   Allocation& borrow(std::string name, u64 base, std::span<u8> bytes);
   /// Frees the allocation that starts there.
@@ -121,6 +134,6 @@ class Memory {
 };
 
 /// At least `size` zeroed bytes of the host. Throws std::bad_alloc.
-std::shared_ptr<void> zeroedStorage(u64 size);
+std::shared_ptr<void> zeroedStorage(u64 size, u64 alignment = 1);
 
 }  // namespace lockstep::sim::wave

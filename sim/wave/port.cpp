@@ -18,6 +18,7 @@ struct Part {
   Row offsets;
   u8* bytes;
   Mask lanes;
+  Peripheral* peripheral;
   bool isDense;  ///< All 64 lanes lie side by side.
 };
 
@@ -154,6 +155,7 @@ void Port::forEachAllocation(const Access& access, const Intent& intent, Row* re
     const bool isDense =
         kVectorised<locate>(access, found.base, found.reach(use) - access.bytes, part.offsets, outside);
     part.bytes = found.bytes.data();
+    part.peripheral = found.peripheral;
     part.lanes = rest & kRows.lanesWith(outside, 0);
     part.isDense = isDense && part.lanes == kAllLanes;
     visit(part);
@@ -192,8 +194,17 @@ void Port::update(const Access& access, AtomicOp update, const Row* first, const
   const auto run = access.bytes == 1   ? updateLanes<u8>
                    : access.bytes == 4 ? updateLanes<u32>
                                        : updateLanes<u64>;
-  forEachAllocation(access, {Use::Atomic, first, update}, old,
-                    [&](const Part& part) { run(part, isShared_, update, first, second, old); });
+  forEachAllocation(access, {Use::Atomic, first, update}, old, [&](const Part& part) {
+    if (!part.peripheral || !part.peripheral->answersAt(part.offsets[std::countr_zero(part.lanes)]))
+      return run(part, isShared_, update, first, second, old);
+    const bool isWide = access.bytes == 8;
+    forEachLane(part.lanes, [&](unsigned lane) {
+      const u64 operand = first[0][lane] | (isWide ? u64{first[1][lane]} << 32 : 0);
+      const u64 result = part.peripheral->answer(this, lane, part.offsets[lane], operand);
+      if (old) old[0][lane] = static_cast<u32>(result);
+      if (old && isWide) old[1][lane] = result >> 32;
+    });
+  });
 }
 
 void Port::loadUniform(u64 address, std::span<u32> to) const {

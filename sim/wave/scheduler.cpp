@@ -26,7 +26,9 @@ class Scheduler {
         deadline_(lastProgress_ + dispatch.launch().limit) {}
 
   LaunchResult run() {
-    {
+    if (dispatch_.launch().isCooperative) {
+      runTogether();
+    } else {
       std::vector<std::jthread> helpers;
       helpers.reserve(dispatch_.threadCount());
       for (unsigned thread = 1; thread < dispatch_.threadCount(); ++thread)
@@ -56,10 +58,30 @@ class Scheduler {
         try {
           if (!runGroup(group, number, watch)) return;
         } catch (const Fault& fault) {
-          return stop(number, {Outcome::Kind::Trap, dispatch_.describe(fault, group)});
+          return stop(number, [&] { return dispatch_.stopAt(fault, group); });
         }
       }
       finished_ += end - first;
+    }
+  }
+
+  /// The waves of all groups take turns.
+  void runTogether() {
+    for (u64 number = 0; number < groupCount_; ++number) dispatch_.group(number).start(number);
+    Watch watch{0};
+    for (bool isRunning = true; std::exchange(isRunning, false);) {
+      for (u64 number = 0; number < groupCount_; ++number) {
+        Group& group = dispatch_.group(number);
+        try {
+          for (u32 wave = 0; wave < group.waveCount(); ++wave) {
+            if (group.status(wave) == Wave::Status::Ready) group.advance(wave, kStepsInTurn);
+          }
+        } catch (const Fault& fault) {
+          return stop(0, [&] { return dispatch_.stopAt(fault, group); });
+        }
+        isRunning |= !group.isFinished();
+        if (!group.isFinished() && !mayGoOn(group, 0, watch)) return;
+      }
     }
   }
 
@@ -83,7 +105,8 @@ class Scheduler {
     if (std::exchange(watch.group, number) != number)
       watch.groupDeadline = groupLimit.count() == 0 ? deadline_ : std::min(deadline_, now + groupLimit);
     if (now > watch.groupDeadline)
-      stop(number, {Outcome::Kind::Timeout, dispatch_.describe({"out of time"}, group)});
+      stop(number,
+           [&] { return Outcome{Outcome::Kind::Timeout, dispatch_.describe({"out of time"}, group)}; });
     if (watch.thread == 0 && dispatch_.launch().progress && now - lastProgress_ > kProgressInterval) {
       lastProgress_ = now;
       dispatch_.launch().progress(finished_);
@@ -91,11 +114,11 @@ class Scheduler {
     return number < firstFailed_;
   }
 
-  void stop(u64 number, Outcome outcome) {
+  void stop(u64 number, const std::function<Outcome()>& outcome) {
     const std::scoped_lock lock(mutex_);
     if (number >= firstFailed_) return;
     firstFailed_ = number;
-    result_.outcome = std::move(outcome);
+    result_.outcome = outcome();
   }
 
   Dispatch& dispatch_;

@@ -133,8 +133,8 @@ void Session::runTurn(u32 steps) {
     if (status != Wave::Status::Ready || leftInTurn_ == 0) passTurn();
   } catch (const Fault& fault) {
     steps_ += wave.stepsTaken - before + 1;
-    end({Outcome::Kind::Trap,
-         checker_ && checker_->recordFault(fault) ? "" : dispatch_.describe(fault, group_)});
+    end(checker_ && checker_->recordFault(fault) ? Outcome{Outcome::Kind::Trap}
+                                                 : dispatch_.stopAt(fault, group_));
   }
 }
 
@@ -169,6 +169,10 @@ void Session::run(u64 until) {
 
 std::vector<Finding> Session::findings() const {
   return checker_ ? checker_->findings() : std::vector<Finding>();
+}
+
+std::vector<UsedRange> Session::footprint() const {
+  return checker_ ? checker_->footprint() : std::vector<UsedRange>();
 }
 
 std::size_t Session::findingsVersion() const { return checker_ ? checker_->version() : 0; }

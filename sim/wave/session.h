@@ -48,6 +48,8 @@ class Session {
   /// Root causes come first. One may prove to follow from a later one, as an uninitialised read does from a
   /// race, and then leaves the list. A fault that ends the launch is listed if it has a finding's kind.
   std::vector<Finding> findings() const;
+  /// What the launch has used of memory that outlives it. Empty without the checks.
+  std::vector<UsedRange> footprint() const;
   /// Grows whenever `findings()` may have changed in more than its counts.
   std::size_t findingsVersion() const;
 

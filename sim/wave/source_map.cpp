@@ -14,13 +14,6 @@ namespace fs = std::filesystem;
 
 constexpr u64 kMaxSourceBytes = u64{1} << 28;
 
-std::string shortened(const std::string& file) {
-  std::error_code ignored;
-  const fs::path path = fs::path(file).lexically_normal();
-  const fs::path relative = path.lexically_relative(fs::current_path(ignored));
-  return relative.empty() || *relative.begin() == ".." ? path : relative;
-}
-
 std::vector<std::string> linesIn(std::istream&& text) {
   std::vector<std::string> lines;
   for (std::string line; std::getline(text, line);) {
@@ -35,6 +28,13 @@ std::vector<std::string> linesIn(std::istream&& text) {
 
 }  // namespace
 
+std::string shortenedPath(const std::string& file) {
+  std::error_code ignored;
+  const fs::path path = fs::path(file).lexically_normal();
+  const fs::path relative = path.lexically_relative(fs::current_path(ignored));
+  return relative.empty() || *relative.begin() == ".." ? path : relative;
+}
+
 SourceMap::SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder)
     : folder_(std::move(folder)),
       family_(*loaded.gpu().family),
@@ -42,7 +42,7 @@ SourceMap::SourceMap(const LoadedImage& loaded, const isel::Image& image, std::s
       text_(loaded.text().bytes),
       lines_(image.lines),
       files_(image.sourceFiles) {
-  std::ranges::transform(files_, files_.begin(), shortened);
+  std::ranges::transform(files_, files_.begin(), shortenedPath);
   std::map<u64, Function> byAddress;
   for (u32 i = 0; i < image.symbols.size(); ++i) {
     const isel::Symbol& symbol = image.symbols[i];
@@ -124,7 +124,7 @@ std::span<const std::string> SourceMap::textOf(std::string_view file) const {
 }
 
 void SourceMap::provide(const std::string& file, std::string_view text) {
-  texts_[shortened(file)] = linesIn(std::istringstream(std::string(text)));
+  texts_[shortenedPath(file)] = linesIn(std::istringstream(std::string(text)));
 }
 
 }  // namespace lockstep::sim::wave

@@ -10,6 +10,9 @@ namespace lockstep::sim::wave {
 class Family;
 class LoadedImage;
 
+/// Relative, if it lies below the current folder.
+std::string shortenedPath(const std::string& file);
+
 /// A line of source. Its strings last as long as its SourceMap.
 struct SourceLine {
   explicit operator bool() const { return line != 0; }

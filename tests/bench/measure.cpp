@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -31,7 +33,9 @@ Job timed(std::function<void()> work) {
 
 Job process(Words command, std::string* output) {
   return [command = std::move(command), output] {
-    std::ofstream("/proc/self/clear_refs") << 5;  // Forgets our own peak, which the child would inherit.
+    // The child would inherit our own peak, so that must be as low as it can be.
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << 5;
     const test::ProgramResult result = test::runProgram(command);
     if (result.status != 0)
       throw std::runtime_error(command[0] + " exited " + std::to_string(result.status) + ": " + result.err);

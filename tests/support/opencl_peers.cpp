@@ -37,13 +37,14 @@ double run(void* library, const std::string& source, sim::Launch& launch, unsign
 
   std::vector<std::pair<cl_mem, std::vector<u8>*>> buffers;
   for (u32 i = 0; i < launch.arguments.size(); ++i) {
-    auto& [kind, name, bytes, size, buffer, alignment, hasPadding, address] = launch.arguments[i];
+    const Kind kind = launch.arguments[i].kind;
+    std::vector<u8>& bytes = launch.arguments[i].bytes;
     if (kind == Kind::Buffer) {
       buffers.emplace_back(CALL(clCreateBuffer)(context, CL_MEM_READ_WRITE, bytes.size(), nullptr, nullptr),
                            &bytes);
       check(CALL(clSetKernelArg)(kernel, i, sizeof(void*), static_cast<void*>(&buffers.back().first)));
     } else {
-      check(CALL(clSetKernelArg)(kernel, i, kind == Kind::Local ? size : bytes.size(),
+      check(CALL(clSetKernelArg)(kernel, i, kind == Kind::Local ? launch.arguments[i].size : bytes.size(),
                                  kind == Kind::Local ? nullptr : bytes.data()));
     }
   }

@@ -55,6 +55,9 @@ struct LaunchArguments {
   std::vector<std::string> saves;
   std::vector<std::string> defines;
   std::vector<std::string> includes;
+  std::vector<std::string> clangArguments;
+  std::vector<std::string> sets;
+  std::string suppress;
   u32 shared = 0;
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
@@ -66,6 +69,22 @@ struct LaunchArguments {
 };
 int launch(const LaunchArguments& arguments);
 int debug(const LaunchArguments& arguments);
+
+struct ExecArguments {
+  std::vector<std::string> words;  ///< The program and its arguments.
+  std::string target;              ///< Empty for one that the program has code for.
+  std::string findings;
+  std::string suppress;
+  unsigned jobs = 1;
+  std::optional<u64> scheduleSeed;
+  bool check = false;
+  bool checkLeaks = false;
+  bool debug = false;
+  bool profile = false;
+};
+int exec(const ExecArguments& arguments);
+/// The line that counts them.
+std::string summaryOf(u64 findings, u64 suppressed);
 
 struct CheckArguments : ToolchainArguments {
   std::vector<std::string> paths;

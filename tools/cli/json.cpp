@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "jit/support/strings.h"
+#include "sim/device/finding_json.h"
 #include "sim/wave/source_map.h"
 #include "tools/cli/io.h"
 
@@ -11,18 +12,8 @@ namespace lockstep::cli {
 using compare::Verdict;
 using Json = nlohmann::ordered_json;
 
-namespace {
-
-std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-/// With a space after each separator, as the manual shows it.
-std::string line(const Json& object) {
-  std::vector<std::string> fields;
-  for (const auto& [key, value] : object.items()) fields.push_back(dump(key) + ": " + dump(value));
-  return '{' + joined(fields, ", ") + "}\n";
-}
-
-}  // namespace
+using sim::dump;
+using sim::line;
 
 std::string jsonLine(const Findings& findings, const Verdict& verdict) {
   Json object;
@@ -71,25 +62,6 @@ std::string jsonLine(std::string_view target, std::string_view group, std::strin
   object["name"] = target;
   if (!group.empty()) object["group"] = group;
   object["description"] = description;
-  return line(object);
-}
-
-std::string jsonLine(const sim::Finding& finding) {
-  const auto fieldsOf = [](const sim::Finding::Side& side) {
-    Json fields{{"file", side.file}};
-    if (side.line != 0) fields["line"] = side.line;
-    if (side.column != 0) fields["column"] = side.column;
-    if (!side.text.empty()) fields["text"] = side.text;
-    fields["address"] = side.address;
-    fields["instruction"] = side.instruction;
-    if (!side.action.empty()) fields["action"] = side.action;
-    if (side.workItem) fields["work_item"] = *side.workItem;
-    if (!side.buffer.empty()) fields.update({{"buffer", side.buffer}, {"offset", side.offset}});
-    return fields;
-  };
-  Json object{{"kind", nameOf(finding.kind)}, {"count", finding.count}, {"detail", finding.message}};
-  object.update(fieldsOf(finding.sides[0]));
-  if (finding.sides.size() > 1) object["other"] = fieldsOf(finding.sides[1]);
   return line(object);
 }
 

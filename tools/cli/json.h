@@ -1,6 +1,5 @@
 #pragma once
 
-#include "lockstep/finding.h"
 #include "sim/compare/single_call.h"
 #include "tools/cli/check/findings.h"
 #include "tools/debug/profile.h"
@@ -13,8 +12,7 @@ std::string jsonLine(const Findings& findings, const compare::Verdict& verdict);
 std::string jsonLine(const compare::CallResult& result,
                      std::span<const std::pair<std::string, std::string>> buffers);
 std::string jsonLine(std::string_view target, std::string_view group, std::string_view description);
-/// What the checks found, and the fault that ended an unchecked launch.
-std::string jsonLine(const sim::Finding& finding);
+/// For the fault that ended an unchecked launch.
 std::string findingLine(std::string_view kind, const std::string& detail);
 
 /// One instruction of a trace, or one row of a profile. `place` is as in `saxpy+0x1c`.

@@ -22,6 +22,8 @@ using Words = std::vector<std::string>;
 constexpr const char* kFileHelp =
     "LLVM IR (.ll or .bc), C (.c), OpenCL C (.cl), HIP (.hip), or - for standard input";
 
+constexpr const char* kSuppressHelp = "Hide the findings that this file lists by kind, function and file";
+
 /// CLI11 wants two dashes before a long name, and llc takes one.
 Words withDoubleDashes(const Words& words) {
   Words result;
@@ -117,6 +119,7 @@ class CommandLine {
     addLlc();
     addLaunch();
     addDebug();
+    addExec();
     CLI::App* targets = app_.add_subcommand("targets", "List the targets");
     targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
     targets->callback([this] { status_ = listTargets(targetsAsJson_); });
@@ -132,7 +135,8 @@ class CommandLine {
     checkCommandName(words[0]);
     if (words[0] == "llc") words = withDoubleDashes(words);
     if (const auto mark = std::ranges::find(words, "--");
-        (words[0] == "run" || words[0] == "launch" || words[0] == "debug") && mark != words.end()) {
+        (words[0] == "run" || words[0] == "launch" || words[0] == "debug" || words[0] == "exec") &&
+        mark != words.end()) {
       afterMark_.assign(mark + 1, words.end());
       words.erase(mark, words.end());
     }
@@ -242,14 +246,26 @@ class CommandLine {
   CLI::App* addKernelCommand(const std::string& name, const std::string& description) {
     CLI::App* command = app_.add_subcommand(name, description);
     command
-        ->add_option("FILE", launch_.file, "LLVM IR, OpenCL C (.cl), HIP (.hip), or an object for an AMD GPU")
+        ->add_option(
+            "FILE", launch_.file,
+            "LLVM IR, OpenCL C (.cl), HIP (.hip, .cu, .cpp), an object for an AMD GPU, or a HIP program")
         ->required();
     command->add_option("-f,--function", launch_.function, "The kernel")->required();
     command->add_option("-t,--target", launch_.target, "A GPU, or ref (default: the file's own, or tonga)");
     command->add_option("--global", launch_.global, "The work-items in all: X[,Y[,Z]]")->required();
-    command->add_option("--local", launch_.local, "The work-items of one group: X[,Y[,Z]]")->required();
+    command
+        ->add_option("--local", launch_.local,
+                     "The work-items of one group: X[,Y[,Z]] (default: the size that the kernel requires, or "
+                     "one that fits)")
+        ->check(notEmpty);
     command->add_option("--shared", launch_.shared, "Bytes of local memory for HIP's extern __shared__");
     command->add_option("--save", launch_.saves, "ARG_INDEX=FILE: write a buffer afterwards, raw or as .npy")
+        ->allow_extra_args(false);
+    command
+        ->add_option("--set", launch_.sets, "SYMBOL=VALUE: fill a __constant__ or __device__ variable first")
+        ->allow_extra_args(false);
+    command->add_option("--clang-args", launch_.clangArguments, "Flags for clang, separated by spaces")
+        ->delimiter(' ')
         ->allow_extra_args(false);
     command->add_option("-D", launch_.defines, "Define a macro in source")->allow_extra_args(false);
     command->add_option("-I", launch_.includes, "Look for headers in this folder")->allow_extra_args(false);
@@ -270,6 +286,7 @@ class CommandLine {
     CLI::App* command = addKernelCommand("launch", "Run a GPU kernel over a grid of work-items");
     command->add_option("--trace", launch_.trace,
                         "[GROUP:]WAVE: print that wave's instructions and active lanes (default: 0)");
+    command->add_option("--suppress", launch_.suppress, kSuppressHelp)->check(notEmpty);
     command->add_flag("--profile", launch_.profile,
                       "Print instructions, lane use and bank conflicts for each source line");
     takeValues(command, launch_.words, [this] { return launch(launch_); });
@@ -278,6 +295,38 @@ class CommandLine {
   void addDebug() {
     CLI::App* command = addKernelCommand("debug", "Step through a GPU kernel, with gdb's commands");
     takeValues(command, launch_.words, [this] { return debug(launch_); });
+  }
+
+  void addExec() {
+    CLI::App* command =
+        app_.add_subcommand("exec", "Run an unchanged HIP or OpenCL program on a simulated GPU");
+    command
+        ->add_option("-t,--target", exec_.target,
+                     "A GPU (default: one that a HIP program has code for, or tonga)")
+        ->check(notEmpty);
+    command->add_flag("--check", exec_.check,
+                      "Check the kernels, and the program's use of memory, streams and the API");
+    command->add_flag("--check-leaks", exec_.checkLeaks,
+                      "Also report memory that is still allocated at exit");
+    command->add_option("--findings", exec_.findings, "Write one JSON object for each finding to this file")
+        ->check(notEmpty);
+    command->add_option("--suppress", exec_.suppress, kSuppressHelp)->check(notEmpty);
+    command->add_flag("--debug", exec_.debug,
+                      "Stop in the debugger at the first launch, at findings and at breakpoints");
+    command->add_flag("--profile", exec_.profile,
+                      "Print instructions, lane use and bank conflicts for each kernel's lines at exit");
+    command->add_option("--schedule-seed", exec_.scheduleSeed, "Run the waves in an order that this chooses");
+    addJobs(command, exec_.jobs, "How many threads run work-groups");
+    command->footer("The program and its arguments follow --.");
+    command->prefix_command();
+    command->callback([this, command] {
+      exec_.words = command->remaining();
+      if (!exec_.words.empty() && exec_.words[0].starts_with('-'))
+        badInput("exec has no flag ", exec_.words[0]);
+      if (!exec_.words.empty() && !afterMark_.empty()) exec_.words.emplace_back("--");
+      exec_.words.insert(exec_.words.end(), afterMark_.begin(), afterMark_.end());
+      status_ = exec(exec_);
+    });
   }
 
   CLI::App* addCheck(const std::string& name, const std::string& description, CheckArguments& arguments) {
@@ -404,6 +453,7 @@ class CommandLine {
   CLI::App app_{"Compiles LLVM IR in memory, and runs it on x86-64, SPARC, MIPS, GCN and R600.", "lockstep"};
   RunArguments run_;
   LaunchArguments launch_;
+  ExecArguments exec_;
   Words afterMark_;
   CheckArguments test_;
   DiffArguments diff_;

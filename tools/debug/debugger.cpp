@@ -16,12 +16,16 @@ Debugger::Debugger(const Subject& subject, const volatile std::sig_atomic_t& int
       navigator_(replay_, breakpoints_, interrupt),
       wave_(replay_.nextWave()) {}
 
-void Debugger::greet() {
+void Debugger::introduce() const {
   const u64 groups = subject_.launch.grid.groupCount();
   const u32 waves = replay_.group().waveCount();
   say(plainName(subject_.launch.kernel), " on ", subject_.gpu().target.name, ": ", groups,
       groups == 1 ? " group of " : " groups of ", waves, waves == 1 ? " wave" : " waves", ". Try 'help'.\n");
   if (replay_.sites().lines().empty()) say("There are no source lines; compile with -g for them.\n");
+}
+
+void Debugger::greet() {
+  introduce();
   showPlace(true, false);
 }
 
@@ -102,7 +106,11 @@ void Debugger::reportHits(const Stop& stop) {
 }
 
 void Debugger::reportEnd() {
-  const sim::Outcome outcome = replay_.outcome();
+  sim::Outcome outcome = replay_.outcome();
+  if (const std::optional<sim::Finding> assertion = replay_.assertion()) {
+    say(subject_.describe(*assertion));
+    outcome.detail.clear();
+  }
   if (outcome.kind == sim::Outcome::Kind::Returned) {
     const std::size_t count = replay_.findings().size();
     say("The launch has finished",

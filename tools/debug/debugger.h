@@ -18,6 +18,16 @@ class Debugger {
   /// The commands, topics or arguments that can end the line.
   std::vector<std::string> completions(std::string_view line) const;
 
+  // A debugger lasts for one launch. These four carry a conversation on to a program's next.
+  /// The commands that set its breakpoints. Watchpoints end with their launch.
+  std::vector<std::string> breakpointCommands();
+  /// Obeys those that apply to this module in silence, and keeps the others. Whether any applied.
+  bool adoptBreakpoints(std::span<const std::string> commands);
+  /// Runs from the start, and says nothing unless something stops it. Whether something did.
+  bool runUntilStop();
+  /// Whether the user wants the program to go on, with the debugger.
+  bool isResumed() const { return isResumed_; }
+
   bool isDone() const { return isDone_; }
   bool hasFoundFault() const { return hasFault_ || !replay_.findings().empty(); }
 
@@ -57,6 +67,7 @@ class Debugger {
   void quit(Text rest);
 
   // debugger.cpp
+  void introduce() const;
   View view() const { return {replay_, wave_, lane_}; }
   Expression parse(Text text) const { return parseExpression(text, replay_); }
   /// A whole number. Without any text it is 1.
@@ -75,6 +86,7 @@ class Debugger {
   void start(Text rest);
   void resume(Text rest);
   void reverseResume(Text rest);
+  bool endsCleanly(const Stop& stop) const;
   Goal goalOf(Stride stride, Text count) const;
   void requireRunningWave() const;
   void step(Text rest) { stride(Stride::Line, rest); }
@@ -160,6 +172,9 @@ class Debugger {
   u32 displayCount_ = 0;
   bool hasFault_ = false;
   bool isDone_ = false;
+  bool isResumed_ = false;
+  bool isQuiet_ = false;
+  std::vector<std::string> pending_;  // Breakpoints for other modules of the program.
 };
 
 }  // namespace lockstep::debug

@@ -19,13 +19,32 @@ void Debugger::run(Text rest) {
 }
 
 void Debugger::resume(Text rest) {
+  if (replay_.isOver() && subject_.isInProgram) {
+    isDone_ = isResumed_ = true;
+    return;
+  }
   if (replay_.isOver()) badInput("the launch is over; run it again, or go back with reverse-continue");
   const u64 times = countIn(rest);
   for (const u32 number : times > 1 ? lastHits_ : std::vector<u32>()) {
     if (std::ranges::count(breakpoints_.all(), number, &Breakpoint::number) != 0)
       breakpoints_.numbered(number).ignores = times - 1;
   }
-  report(navigator_.forwards({}, shownWave_), false);
+  const Stop stop = navigator_.forwards({}, shownWave_);
+  isDone_ = isResumed_ = subject_.isInProgram && endsCleanly(stop);
+  if (!isResumed_) report(stop, false);
+}
+
+bool Debugger::endsCleanly(const Stop& stop) const {
+  return stop.edge == Stop::Edge::LaunchEnd && stop.hits.empty() && stop.findings.empty() &&
+         replay_.outcome().kind == sim::Outcome::Kind::Returned;
+}
+
+bool Debugger::runUntilStop() {
+  const Stop stop = navigator_.forwards({}, kNone);
+  if (endsCleanly(stop)) return false;
+  introduce();
+  report(stop, false);
+  return true;
 }
 
 void Debugger::reverseResume(Text rest) {

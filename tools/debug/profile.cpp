@@ -1,6 +1,9 @@
 #include "tools/debug/profile.h"
+#include "jit/support/strings.h"
+#include "tools/debug/value.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 namespace lockstep::debug {
@@ -36,6 +39,12 @@ Profile::Row& Profile::Row::operator+=(const Row& other) {
   localAccesses += other.localAccesses;
   bankConflicts += other.bankConflicts;
   return *this;
+}
+
+std::string countsOf(const Profile::Row& row) {
+  return cat(padded(cat(row.instructions), 12), padded(cat(std::lround(100 * row.laneUse()), '%'), 7),
+             padded(row.localAccesses == 0 ? "" : cat(row.localAccesses), 10),
+             padded(row.localAccesses == 0 ? "" : cat(row.bankConflicts), 11));
 }
 
 void Profile::count(u64 address, sim::wave::Mask active) {

@@ -48,4 +48,8 @@ class Profile final : public sim::wave::Observer {
   Row* current_ = nullptr;
 };
 
+/// One row of a profile as text, which `place` and the line or instruction follow.
+std::string countsOf(const Profile::Row& row);
+inline constexpr std::string_view kProfileHeading = "instructions  lanes     local  conflicts\n";
+
 }  // namespace lockstep::debug

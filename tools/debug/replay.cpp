@@ -1,4 +1,5 @@
 #include "tools/debug/replay.h"
+#include "tools/debug/words.h"
 
 #include <algorithm>
 
@@ -11,7 +12,11 @@ constexpr u64 kLookAhead = u64{1} << 20;
 }  // namespace
 
 Replay::Replay(const Subject& subject, Watcher& watcher)
-    : subject_(subject), watcher_(watcher), sites_(subject.module.source()), start_(subject.gpu().global) {
+    : subject_(subject),
+      watcher_(watcher),
+      sites_(subject.module.source()),
+      start_(subject.gpu().global),
+      services_(subject.module.device().services().state) {
   restart();
   tracks_.assign(group().waveCount(), Track(sites_));
   enterGroup();
@@ -20,7 +25,13 @@ Replay::Replay(const Subject& subject, Watcher& watcher)
 void Replay::restart() {
   session_.reset();
   start_.restore();
+  subject_.module.device().services().state = services_;
   launch_ = subject_.launch;
+  launch_.print = [this, count = u64{0}](std::string_view text, bool isError) mutable {
+    if (++count <= printed_) return;
+    printed_ = count;
+    subject_.launch.print ? subject_.launch.print(text, isError) : say(text);
+  };
   session_ = subject_.module.start(subject_.kernel, launch_,
                                    {.checks = true, .seed = subject_.seed, .observer = &watcher_});
 }
@@ -66,6 +77,11 @@ void Replay::seek(u64 time) {
     enterGroup();
   }
   while (time_ < time && !isOver()) advance();
+}
+
+std::optional<sim::Finding> Replay::assertion() const {
+  std::optional<sim::Finding> fault = subject_.module.describeStop(session_->dispatch());
+  return fault && fault->kind == sim::Finding::Kind::Assertion ? fault : std::nullopt;
 }
 
 std::optional<u64> Replay::startOf(const sim::Extent& group) const {

@@ -35,6 +35,8 @@ class Replay {
 
   bool isOver() const { return session_->isOver(); }
   sim::Outcome outcome() const { return session_->result().outcome; }
+  /// The assertion that has failed, if one has.
+  std::optional<sim::Finding> assertion() const;
   /// Those that are known so far, which may lie ahead.
   std::span<const Finding> findings() const { return findings_; }
   /// When it started, if it has ever.
@@ -61,6 +63,8 @@ class Replay {
   Watcher& watcher_;
   Sites sites_;
   Memory::Snapshot start_;  ///< The device's memory before the launch. Going back starts again from here.
+  sim::device::Services::State services_;
+  u64 printed_ = 0;  ///< How many calls of `printf` have been shown. A replay repeats them.
   sim::Launch launch_;
   std::unique_ptr<sim::wave::Session> session_;
   std::vector<Track> tracks_;

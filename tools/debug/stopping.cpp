@@ -78,11 +78,43 @@ void Debugger::setCondition(Breakpoint& breakpoint, Text text) const {
 
 void Debugger::addBreakpoint(Text rest, bool isTemporary) {
   const auto [place, condition] = splitAtIf(rest);
-  Breakpoint breakpoint = place.empty() && condition ? Breakpoint{Kind::Condition} : locate(place);
+  Breakpoint breakpoint{Kind::Condition};
+  try {
+    if (!place.empty() || !condition) breakpoint = locate(place);
+  } catch (const Failure& failure) {
+    if (!subject_.isInProgram || isNumber(place)) throw;
+    pending_.push_back(cat(isTemporary ? "tbreak " : "break ", rest));
+    if (!isQuiet_) say("In this module, ", failure.error.cause, ". The breakpoint waits for another.\n");
+    return;
+  }
   if (condition) setCondition(breakpoint, *condition);
   breakpoint.isTemporary = isTemporary;
   const Breakpoint& added = breakpoints_.add(std::move(breakpoint));
-  say(added.title(), added.kind == Kind::Condition ? " when " : " at ", added.what, '\n');
+  if (!isQuiet_) say(added.title(), added.kind == Kind::Condition ? " when " : " at ", added.what, '\n');
+}
+
+std::vector<std::string> Debugger::breakpointCommands() {
+  std::vector<std::string> commands = pending_;
+  for (const Breakpoint& it : breakpoints_.all()) {
+    if (it.watches() || !it.isEnabled) continue;
+    commands.push_back(cat(it.isTemporary ? "tbreak " : "break ", it.kind == Kind::Address ? "*" : "",
+                           it.kind == Kind::Condition ? "" : it.what,
+                           it.condition ? " if " + it.conditionText : ""));
+  }
+  return commands;
+}
+
+bool Debugger::adoptBreakpoints(std::span<const std::string> commands) {
+  isQuiet_ = true;
+  for (const std::string& command : commands) {
+    try {
+      execute(command);
+    } catch (const Failure&) {
+      pending_.push_back(command);
+    }
+  }
+  isQuiet_ = false;
+  return !breakpoints_.all().empty();
 }
 
 void Debugger::addWatchpoint(Text rest, Kind kind) {

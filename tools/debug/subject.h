@@ -20,6 +20,11 @@ struct Variable {
   std::vector<u64> shape;  ///< Empty if it is one number.
 };
 
+/// Raw words stand for anything but a number.
+Type typeOf(ir::Type scalar, bool isUnsigned = false);
+std::vector<Variable> variablesOf(const sim::device::Module& module, const sim::device::Kernel& kernel,
+                                  u32 sharedBytes);
+
 /// A launch to debug, and what only the command line knows of it.
 struct Subject {
   sim::wave::Gpu& gpu() const { return module.image().gpu(); }
@@ -35,6 +40,7 @@ struct Subject {
   std::function<std::string(const sim::Finding&)> describe;
   /// Is given the arguments each time that the launch runs to its end.
   std::function<void(std::span<const sim::LaunchArgument>)> deliver;
+  bool isInProgram = false;  ///< Other launches may follow.
 };
 
 }  // namespace lockstep::debug

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <utility>
 
 #include "tools/debug/debugger.h"
 #include "tools/debug/words.h"
@@ -21,11 +22,13 @@ constexpr int kHistoryLines = 1000;
 std::array<char, 12> prompt{"(lockstep) "};
 volatile std::sig_atomic_t interrupt = 0;
 
-/// Without SA_RESTART, so that Ctrl-C also ends the reading of a line.
-void catchInterrupts() {
+/// Without SA_RESTART, so that Ctrl-C also ends the reading of a line. Gives the action that it replaces.
+struct sigaction catchInterrupts() {
   struct sigaction action{};
   action.sa_handler = [](int) { interrupt = 1; };
-  sigaction(SIGINT, &action, nullptr);
+  struct sigaction previous{};
+  sigaction(SIGINT, &action, &previous);
+  return previous;
 }
 
 /// Empty if the user has no home.
@@ -135,12 +138,7 @@ bool runScript(Debugger& debugger) {
   return isGood;
 }
 
-}  // namespace
-
-Ending converse(const Subject& subject) {
-  Debugger debugger(subject, interrupt);
-  catchInterrupts();
-  debugger.greet();
+Ending talk(Debugger& debugger) {
   if (isatty(STDIN_FILENO) == 0) {
     const bool isGood = runScript(debugger);
     return {debugger.hasFoundFault(), !isGood};
@@ -152,6 +150,29 @@ Ending converse(const Subject& subject) {
     obey(debugger, *line, "");
   }
   return {debugger.hasFoundFault()};
+}
+
+}  // namespace
+
+Ending converse(const Subject& subject) {
+  Debugger debugger(subject, interrupt);
+  catchInterrupts();
+  debugger.greet();
+  return talk(debugger);
+}
+
+void converse(const Subject& subject, Conversation& conversation, bool hasFinding) {
+  Debugger debugger(subject, interrupt);
+  const struct sigaction programs = catchInterrupts();
+  const bool isFirst = !std::exchange(conversation.hasBegun, true);
+  if (isFirst) debugger.greet();
+  if (isFirst ||
+      ((debugger.adoptBreakpoints(conversation.breakpoints) || hasFinding) && debugger.runUntilStop())) {
+    talk(debugger);
+    conversation.isOver = !debugger.isResumed();
+    conversation.breakpoints = debugger.breakpointCommands();
+  }
+  sigaction(SIGINT, &programs, nullptr);
 }
 
 }  // namespace lockstep::debug

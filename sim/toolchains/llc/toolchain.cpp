@@ -10,6 +10,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/toolchains/cache.h"
 #include "sim/toolchains/excerpt.h"
 #include "sim/toolchains/llc/complaints.h"
 #include "sim/toolchains/llc/dialect.h"
@@ -258,7 +259,9 @@ Result<std::string> compileToObject(const Options& options, std::string_view tex
   if (!version) return version.error();
   Words flags{"-filetype=obj", "-o", "-"};
   if (triple.empty()) flags.push_back(cat("-mtriple=", target.triple));
-  Result<Finished> finished = sim::runCommand(Llc{options, *version}.command(target, flags), text, 0);
+  const Words command = Llc{options, *version}.command(target, flags);
+  Result<Finished> finished =
+      options.caches ? sim::runCached(command, text) : sim::runCommand(command, text, 0);
   if (!finished) return finished.error();
   if (finished->succeeded) return std::move(finished->output);
   const std::string complaint = finished->messages.substr(0, finished->messages.find('\n'));

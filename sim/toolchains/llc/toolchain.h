@@ -10,6 +10,7 @@ struct Options {
   std::vector<std::string> arguments;  ///< They replace Lockstep's own flags of the same names.
   bool isWholeCommand = false;         ///< They are a `RUN:` line's, and Lockstep adds none of its own.
   unsigned version = 0;                ///< Of LLVM, if it is known already.
+  bool caches = false;                 ///< What `compileToObject` makes is kept, by its content.
 };
 
 /// Fails if the program is not a usable llc.

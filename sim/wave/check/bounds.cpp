@@ -176,6 +176,12 @@ Place Bounds::search(u64 address, u32 tag, unsigned lane) {
     place = {&objects_[objects_.numberOf(*memory_, *below)], address - below->base};
   const i64 position = positionOf(address);
   const Objects::Tagged tagged = objects_.decode(tag);
+  if (place.holder && place.holder->allocation->isService && tagged.object == kNone) {
+    place.object = place.holder->allocation->object;
+    place.offset = static_cast<i64>(place.inHolder);
+    place.size = place.holder->allocation->size;
+    return place;
+  }
   const Object* named = tagged.object == kNone ? nullptr : &objects_[tagged.object];
   bool isSameForAll = frames_ == 0;
   if (named && !named->places.empty() && (tagged.declares || !named->places[log_.wave].empty())) {
@@ -211,11 +217,16 @@ Place Bounds::search(u64 address, u32 tag, unsigned lane) {
 }
 
 void Bounds::refuse(const Place& place, Mask lanes) {
-  Record* record = log_.note(Finding::Kind::OutOfBounds, lanes);
+  const Memory::Allocation* allocation = place.object == kNone ? nullptr : objects_[place.object].allocation;
+  const bool isFreed = allocation && allocation->isFreed;
+  Record* record = log_.note(isFreed ? Finding::Kind::UseAfterFree : Finding::Kind::OutOfBounds, lanes);
   if (!record) return;
   log_.describeBounds(*record, use_, bytes_, place.object, place.offset);
-  const Memory::Allocation* allocation = place.object == kNone ? nullptr : objects_[place.object].allocation;
-  if (allocation && !allocation->writable && use_ != Use::Read) record->message += ", which can only be read";
+  if (isFreed) {
+    record->message += ", which has been freed";
+  } else if (allocation && !allocation->writable && use_ != Use::Read) {
+    record->message += ", which can only be read";
+  }
 }
 
 }  // namespace lockstep::sim::wave::check

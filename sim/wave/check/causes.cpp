@@ -90,6 +90,7 @@ bool shareCause(const Located& a, const Located& b) {
              lackOneBarrier(a, b) || mayShareStatement;
     case Kind::Uninitialized:
       return shareObject || isAtSamePlace(a, 1, b, 1) || (a.object == kNone && b.object == kNone);
+    case Kind::UseAfterFree: return shareObject;
     case Kind::BarrierDivergence: return a.group == b.group;
     case Kind::MissingWait: return a.sides[1].address == b.sides[1].address;
     default: return false;

@@ -145,6 +145,7 @@ void Checker::openBarrier() {
   if (first == arrivals_.end()) return;
   for (u32 wave = 0; wave < arrivals_.size(); ++wave) {
     const Arrival& arrival = arrivals_[wave];
+    if (group_->position(wave).active == 0) break;
     if (arrival.lanes == 0 || arrival.address != first->address || arrival.calls != first->calls)
       reportAbsent(first - arrivals_.begin(), wave,
                    arrival.lanes != 0 ? arrival.lanes : group_->position(wave).active,
@@ -157,8 +158,8 @@ void Checker::openBarrier() {
 }
 
 bool Checker::recordFault(const Fault& fault) {
-  if (fault.kind == Fault::Kind::Other) return false;
   const bool isHazard = fault.kind == Fault::Kind::Hazard;
+  if (!isHazard && fault.kind != Fault::Kind::OutOfBounds) return false;
   const Mask lanes = Mask{1} << (fault.lane == kNone ? 0 : fault.lane);
   // A fault must not merge with another finding, so give it a second access that none has.
   Record* record = log_.noteAt(group_->wave(log_.wave).programCounter(),

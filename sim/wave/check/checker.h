@@ -25,6 +25,7 @@ class Checker final : public Guard {
   std::vector<Finding> findings() const {
     return causesOf(log_.records(), memory_->seedLoads(), log_.source);
   }
+  std::vector<UsedRange> footprint() const { return memory_->footprint(); }
   std::size_t version() const { return log_.records().size() + memory_->seedLoads().size(); }
 
   Mask admit(Memory& memory, const Access& access, const Intent& intent) override {

@@ -51,6 +51,7 @@ void Log::describeBounds(Record& record, Use use, u32 bytes, u32 object, i64 off
   record.isShared = subject.isShared;
   side.buffer = subject.name;
   side.offset = offset;
+  side.allocation = subject.allocation;
   append(record.message, " at offset ", offset, " in the ", subject.size, " bytes of ", subject.name);
 }
 
@@ -90,7 +91,8 @@ Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
   record->object = load.object;
   record->isShared = subject.isShared;
   record->message = cat("an uninitialised value from ", subject.name, ' ', harm);
-  record->sides.push_back({origin->address, "read", load.workItem, subject.name, load.offset});
+  record->sides.push_back(
+      {origin->address, "read", load.workItem, subject.name, load.offset, subject.allocation});
   return record;
 }
 

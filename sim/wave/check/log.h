@@ -60,6 +60,7 @@ class Log {
     std::string name;
     u64 size = 0;
     bool isShared = false;
+    u64 allocation = 0;  ///< Its address, if it is of the heap.
   };
 
   /// Counts `lanes` of the running instruction. Gives a record to fill in if this is the first such, or null.

@@ -132,6 +132,16 @@ std::pair<u32, Shadow> MemoryChecks::argumentAt(u64 address) {
   return {value, objects_.shadowOf(holder, address - allocation->base)};
 }
 
+std::vector<UsedRange> MemoryChecks::footprint() {
+  std::vector<UsedRange> ranges;
+  for (u32 number = 0; number < objects_.count(); ++number) {
+    const Object& object = objects_[number];
+    if (object.allocation && !object.keepsShadows())
+      object.history.list(object.allocation->base, text_, ranges);
+  }
+  return ranges;
+}
+
 // Shadows.
 
 /// Of some bytes in one word, `skipped` bytes into an access of `whole`.
@@ -280,8 +290,9 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
     u32 rest = it.item;
     for (unsigned axis = 0; axis < 3; rest /= grid_.local[axis++])
       id[axis] = grid_.offset[axis] + group[axis] * grid_.local[axis] + rest % grid_.local[axis];
-    return Finding::Side{text_ + 4 * u64{it.site}, std::string(nameOf(use)), id,
-                         log_.subjects[place.object].name, place.offset + skipped};
+    return Finding::Side{
+        text_ + 4 * u64{it.site},         std::string(nameOf(use)), id,
+        log_.subjects[place.object].name, place.offset + skipped,   log_.subjects[place.object].allocation};
   };
   Record* record =
       log_.note(Finding::Kind::Race, Mask{1} << touch.item % kLanes, text_ + 4 * u64{rival.site});
@@ -305,7 +316,9 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
 
 void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data) {
   Object& holder = *place.holder;
-  if (holder.isPrivate || !holder.allocation->writable) return;
+  if (holder.isPrivate || (!holder.allocation->writable && !holder.allocation->isOfHeap) ||
+      holder.allocation->isService)
+    return;
   const Touch touch{0, (log_.address - text_) / 4, log_.wave * kLanes + lane, kind};
   forEachPiece(place.inHolder, bytes, [&](u32 done, u32 piece) {
     if (static_cast<u64>(place.offset + done) >= place.size) return;
@@ -350,6 +363,8 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
     if (!place.holder) {
       refused |= Mask{1} << lane;
       if (!place.declares && !storesReported) bounds_.refuse(place, Mask{1} << lane);
+    } else if (place.holder->allocation->isService) {
+      ++changes_;
     } else if (place.declares) {
       if (place.holder->isPrivate || lane == static_cast<unsigned>(std::countr_zero(access.lanes)))
         startLife(place, objects_[place.object].padding, access.isInterleaved);

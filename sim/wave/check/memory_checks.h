@@ -54,6 +54,7 @@ class MemoryChecks {
   /// How often other memory has changed, and how many lanes have accessed it.
   u64 changes() const { return changes_; }
   u64 work() const { return work_; }
+  std::vector<UsedRange> footprint();
   std::span<const u64> seedLoads() const { return seedLoads_; }
 
  private:

@@ -44,7 +44,8 @@ Objects::Objects(const Dispatch& dispatch, Log& log)
 }
 
 u32 Objects::add(std::string name, Object object) {
-  log_.subjects.push_back({std::move(name), object.size, object.isLocal});
+  log_.subjects.push_back({std::move(name), object.size, object.isLocal,
+                           object.allocation && object.allocation->isOfHeap ? object.allocation->base : 0});
   objects_.push_back(std::make_unique<Object>(std::move(object)));
   return objects_.size() - 1;
 }

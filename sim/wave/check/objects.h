@@ -51,6 +51,7 @@ class Objects {
   Objects(const Dispatch& dispatch, Log& log);
 
   Object& operator[](u32 number) { return *objects_[number]; }
+  u32 count() const { return objects_.size(); }
   u32 numberOf(const Memory& memory, Memory::Allocation& allocation) {
     // The allocation may still have its number from an earlier launch.
     const bool isKnown =

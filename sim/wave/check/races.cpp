@@ -28,6 +28,28 @@ std::pair<History::Cell*, u32> History::at(u64 offset, bool isWholeWord) {
   return {&page[offset % kPageBytes], 1};
 }
 
+void History::list(u64 base, u64 text, std::vector<UsedRange>& ranges) const {
+  const std::size_t before = ranges.size();
+  for (u64 number = 0; number < pages_.size(); ++number) {
+    const std::vector<Cell>& page = pages_[number];
+    for (u64 i = 0; i < page.size(); ++i) {
+      const Touch touch = page[i].write.tick != 0 ? page[i].write : page[i].others[0];
+      if (touch.tick == 0) continue;
+      const u64 size = kPageBytes / page.size();
+      const u64 address = base + number * kPageBytes + i * size;
+      const Use use = touch.kind == Touch::Write  ? Use::Write
+                      : touch.kind == Touch::Read ? Use::Read
+                                                  : Use::Atomic;
+      UsedRange* last = ranges.size() != before ? &ranges.back() : nullptr;
+      if (last && last->use == use && last->address + last->size == address) {
+        last->size += size;
+      } else {
+        ranges.push_back({address, size, use, text + 4 * u64{touch.site}});
+      }
+    }
+  }
+}
+
 void Races::startGroup(const Extent& id, u32 items) {
   items_.resize(items);
   intervalStart_.fill(++tick_);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "sim/launch.h"
+#include "sim/wave/finding.h"
 #include "sim/wave/lanes.h"
 
 namespace lockstep::sim::wave::check {
@@ -29,6 +29,8 @@ class History {
 
   /// The cells from `offset` to the end of its word, and how many bytes each has.
   std::pair<Cell*, u32> at(u64 offset, bool isWholeWord);
+  /// Appends the runs of bytes that were used, for an allocation at `base` and code at `text`.
+  void list(u64 base, u64 text, std::vector<UsedRange>& ranges) const;
 
  private:
   static constexpr u64 kPageBytes = 1024;

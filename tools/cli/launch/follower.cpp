@@ -1,7 +1,6 @@
 #include "tools/cli/launch/follower.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -19,12 +18,6 @@ using sim::wave::kLanes;
 using Clock = std::chrono::steady_clock;
 
 constexpr u64 kStepsBetweenClocks = 1 << 16;
-
-std::string countsOf(const debug::Profile::Row& row) {
-  return cat(padded(cat(row.instructions), 12), padded(cat(std::lround(100 * row.laneUse()), '%'), 7),
-             padded(row.localAccesses == 0 ? "" : cat(row.localAccesses), 10),
-             padded(row.localAccesses == 0 ? "" : cat(row.bankConflicts), 11));
-}
 
 }  // namespace
 
@@ -127,7 +120,7 @@ void Follower::printProfile() const {
     places.push_back(row.line ? cat(row.line.file, ':', row.line.line) : placeOf(row.address));
     width = std::max(width, static_cast<int>(places.back().size()));
   }
-  if (!setup_.arguments.json) print("instructions  lanes     local  conflicts\n");
+  if (!setup_.arguments.json) print(debug::kProfileHeading);
   debug::Profile::Row total;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const debug::Profile::Row& row = rows[i];

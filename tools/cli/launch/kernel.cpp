@@ -15,6 +15,7 @@ std::shared_ptr<const Binary> build(const LaunchArguments& arguments) {
       .kernel = arguments.function,
       .defines = arguments.defines,
       .includes = arguments.includes,
+      .flags = arguments.clangArguments,
       .checks = arguments.check,
       .keepsLines = arguments.check || arguments.trace || arguments.profile,
       .isForReference = arguments.target == "ref",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
+#include "sim/device/suppressions.h"
 #include "tools/cli/io.h"
 #include "tools/cli/launch/follower.h"
 
@@ -59,6 +60,8 @@ sim::device::LaunchReport run(LaunchSetup& setup) {
 int launch(const LaunchArguments& arguments) {
   LaunchSetup setup(arguments);
   if (setup.loaded.kernel.refusal) return setup.report(*setup.loaded.kernel.refusal);
+  const auto suppressions = arguments.suppress.empty() ? sim::device::Suppressions()
+                                                       : sim::device::Suppressions(arguments.suppress);
   sim::device::LaunchReport report;
   try {
     report = run(setup);
@@ -66,9 +69,14 @@ int launch(const LaunchArguments& arguments) {
     if (failure.error.kind != Error::Kind::Unsupported) throw;
     return setup.report(failure.error);
   }
+  // What has ended the launch is never hidden.
+  const bool hasEnded = report.outcome.kind == sim::Outcome::Kind::Returned;
+  const u64 hidden = std::erase_if(
+      report.findings, [&](const sim::Finding& it) { return hasEnded && suppressions.hides(it); });
+  if (hidden != 0) printError(summaryOf(report.findings.size(), hidden));
   for (const sim::Finding& finding : report.findings)
     setup.savesToOutput() ? printError(setup.describe(finding)) : print(setup.describe(finding));
-  if (report.outcome.kind == sim::Outcome::Kind::Returned) {
+  if (hasEnded) {
     setup.deliver(setup.launch.arguments);
   } else if (report.findings.empty() || !report.outcome.detail.empty()) {
     return setup.report(report.outcome);

@@ -6,10 +6,13 @@
 #include <charconv>
 #include <cmath>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/device/finding_json.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
+#include "tools/cli/launch/variables.h"
 
 namespace lockstep::cli {
 namespace {
@@ -24,9 +27,10 @@ constexpr milliseconds kForever = std::chrono::hours(24 * 365);
 sim::Grid gridOf(const LaunchArguments& arguments) {
   sim::Grid grid;
   grid.dimensions = readExtent("--global", arguments.global, grid.global);
-  const u32 localAxes = readExtent("--local", arguments.local, grid.local);
+  const u32 localAxes = arguments.local.empty() ? 0 : readExtent("--local", arguments.local, grid.local);
   if (const std::optional<Error> error = checkGrid(grid))
-    badInput("--global ", arguments.global, " --local ", arguments.local, ": ", error->cause);
+    badInput("--global ", arguments.global, localAxes == 0 ? "" : " --local ", arguments.local, ": ",
+             error->cause);
   grid.dimensions = std::max(grid.dimensions, localAxes);
   return grid;
 }
@@ -44,7 +48,7 @@ std::vector<Save> savesOf(const LaunchArguments& arguments, const LaunchValues& 
     if (*index >= launch.arguments.size())
       badInput("--save ", word, ": the kernel has ", launch.arguments.size(),
                " arguments, which count from 0");
-    if (launch.arguments[*index].kind != sim::LaunchArgument::Kind::Buffer)
+    if (launch.arguments[*index].kind != sim::LaunchArgument::Kind::Buffer && !values.isOnHeap(*index))
       badInput("--save ", word, ": ", launch.arguments[*index].name, " is not a buffer in global memory");
     const Save& save = saves.emplace_back(Save{*index, word.substr(equals + 1)});
     protectInput(arguments.file, save.path);
@@ -61,8 +65,29 @@ void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isRef
     (isReference ? launch.limit : launch.groupLimit) = isReference ? kReferenceLimit : kGroupLimit;
 }
 
-LoadedKernel loadFor(const sim::Grid& grid, const LaunchArguments& arguments) {
+/// The size that the kernel requires, or else the largest that divides the grid, up to a usual one.
+sim::Extent groupSizeFor(const sim::Grid& grid, const LoadedKernel& loaded) {
+  constexpr u32 kUsualSize = 256;
+  sim::Extent size{};
+  u32 most = 0;
+  if (const std::optional<ir::Module>& module = loaded.binary->module) {
+    size = module->functionOf(loaded.kernel.function).requiredGroupSize;
+    most = maxGroupSizeOf(module->functionOf(loaded.kernel.function));
+  } else {
+    size = loaded.module->infoOf(loaded.kernel).requiredGroupSize;
+    most = loaded.module->infoOf(loaded.kernel).maxGroupSize;
+  }
+  if (size[0] != 0) return size;
+  u32 room = most == 0 ? kUsualSize : std::min(most, kUsualSize);
+  for (unsigned axis = 0; axis < 3; room /= size[axis++]) {
+    for (size[axis] = room; grid.global[axis] % size[axis] != 0;) --size[axis];
+  }
+  return size;
+}
+
+LoadedKernel loadFor(sim::Grid& grid, const LaunchArguments& arguments) {
   LoadedKernel loaded(arguments);
+  if (arguments.local.empty()) grid.local = groupSizeFor(grid, loaded);
   loaded.binary->checkGrid(loaded.kernel, grid);
   return loaded;
 }
@@ -94,7 +119,11 @@ LaunchSetup::LaunchSetup(const LaunchArguments& arguments)
       loaded(loadFor(launch.grid, arguments)),
       values(*loaded.binary, loaded.kernel, arguments.words) {
   launch.kernel = loaded.kernel.symbol;
-  launch.arguments = values.takeArguments();
+  launch.arguments = values.takeArguments(loaded.device.get());
+  for (const std::string& word : arguments.sets) setVariable(loaded, word);
+  launch.print = [this](std::string_view text, bool isError) {
+    isError || this->arguments.json || savesToOutput() ? printError(text) : print(text);
+  };
   setLimits(launch, arguments, loaded.isOnReference);
   saves = savesOf(arguments, values, launch);
 }
@@ -128,6 +157,7 @@ void LaunchSetup::deliver(std::span<const sim::LaunchArgument> results) const {
     if (std::ranges::count(saves, i, &Save::index) == 0)
       values.printChange(i, results[i], isatty(STDOUT_FILENO) != 0);
   }
+  values.printInnerChanges(isatty(STDOUT_FILENO) != 0);
 }
 
 }  // namespace lockstep::cli

@@ -182,10 +182,6 @@ void LaunchValues::checkElements(const Kernel& kernel) const {
     throwError(*std::move(error));
 }
 
-const values::Buffer& LaunchValues::bufferOf(u32 index) const {
-  return call_.buffers[call_.arguments[index].addresses.at(0).place.index];
-}
-
 bool LaunchValues::hasTypedBuffer(u32 index) const {
   return !call_.arguments[index].addresses.empty() && bufferOf(index).addressSpace != values::kLocalSpace;
 }
@@ -202,14 +198,28 @@ bool LaunchValues::isUnsigned(u32 index) const {
   return hasTypedBuffer(index) ? bufferOf(index).isUnsigned : sourceTypes_[index].starts_with('u');
 }
 
-std::vector<sim::LaunchArgument> LaunchValues::takeArguments() {
+std::vector<sim::LaunchArgument> LaunchValues::takeArguments(sim::device::Device* device) {
+  if (device) heap_.emplace(*device, function_, call_);
   std::vector<sim::LaunchArgument> all = launchArguments(*setting_, function_, call_);
   for (u32 i = 0; i < all.size(); ++i) {
+    const bool isBuffer = all[i].kind == Given::Buffer || all[i].kind == Given::Inside;
+    if (const std::optional<u64> address =
+            heap_ && isBuffer ? heap_->addressOf(bufferIndexOf(i)) : std::nullopt) {
+      all[i] = isRawValue_[i]
+                   ? sim::LaunchArgument{Given::Value, all[i].name, heap_->read(bufferIndexOf(i)).bytes}
+                   : sim::LaunchArgument{
+                         .kind = Given::Address, .name = all[i].name, .address = *address + all[i].size};
+    }
     if (isRawValue_[i] && all[i].kind == Given::Buffer) all[i].kind = Given::Value;
     all[i].hasPadding = all[i].kind == Given::Buffer && hasPadding(i);
     hashes_.push_back(hashOf(all[i]));
   }
   return all;
+}
+
+bool LaunchValues::isOnHeap(u32 index) const {
+  return heap_ && !isRawValue_[index] && hasTypedBuffer(index) && heap_->addressOf(bufferIndexOf(index)) &&
+         bufferOf(index).name == '%' + function_.params[index].name;
 }
 
 std::string LaunchValues::headerOf(u32 index, const sim::LaunchArgument& argument,
@@ -229,17 +239,39 @@ std::string LaunchValues::headerOf(u32 index, const sim::LaunchArgument& argumen
 }
 
 void LaunchValues::save(u32 index, const sim::LaunchArgument& argument, const std::string& path) const {
-  writeOutput(path, headerOf(index, argument, path), bytesOf(argument));
+  const sim::LaunchArgument fetched{
+      .bytes = heap_ && isOnHeap(index) ? heap_->read(bufferIndexOf(index)).bytes : std::vector<u8>()};
+  const sim::LaunchArgument& result = isOnHeap(index) ? fetched : argument;
+  writeOutput(path, headerOf(index, result, path), bytesOf(result));
+}
+
+/// `index` is that of its argument, or kNone.
+void LaunchValues::printBuffer(const values::Buffer& buffer, std::span<const u8> bytes,
+                               const values::Contents& pointers, u32 index, bool isBrief) const {
+  if (isBrief && bytes.size() > kBriefBytes && index != kNone)
+    return print(cat(buffer.name, " changed; --save ", index, "=FILE keeps its ", bytes.size(), " bytes\n"));
+  print(buffer.name + " = ");
+  values::ValuePrinter(*setting_, call_).buffer(bytes, pointers, buffer, print);
+  print("\n");
 }
 
 void LaunchValues::printChange(u32 index, const sim::LaunchArgument& argument, bool isBrief) const {
-  if (argument.kind != Given::Buffer || hashOf(argument) == hashes_[index]) return;
-  if (isBrief && argument.bytes.size() > kBriefBytes)
-    return print(cat(argument.name, " changed; --save ", index, "=FILE keeps its ", argument.bytes.size(),
-                     " bytes\n"));
-  print(argument.name + " = ");
-  values::ValuePrinter(*setting_, call_).buffer(argument.bytes, {}, bufferOf(index), print);
-  print("\n");
+  if (argument.kind == Given::Buffer && hashOf(argument) != hashes_[index])
+    printBuffer(bufferOf(index), argument.bytes, {}, index, isBrief);
+  if (!heap_ || !isOnHeap(index) || !heap_->hasChanged(bufferIndexOf(index))) return;
+  const values::Contents contents = heap_->read(bufferIndexOf(index));
+  printBuffer(bufferOf(index), contents.bytes, contents, index, isBrief);
+}
+
+void LaunchValues::printInnerChanges(bool isBrief) const {
+  for (u32 i = 0; heap_ && i < call_.buffers.size(); ++i) {
+    const values::Buffer& buffer = call_.buffers[i];
+    const bool isArgument =
+        std::ranges::count(function_.params, buffer.name.substr(1), &ir::Parameter::name) != 0;
+    if (isArgument || !heap_->addressOf(i) || !heap_->hasChanged(i)) continue;
+    const values::Contents contents = heap_->read(i);
+    printBuffer(buffer, contents.bytes, contents, kNone, isBrief);
+  }
 }
 
 }  // namespace lockstep::cli
