@@ -102,7 +102,12 @@ void HostWatch::handleFault(int /*signal*/, siginfo_t* info, void* context) {
   thread_local u64 triedGeneration = 0;
   const int savedErrno = errno;
   const Call call("");
-  const bool writes = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
+  const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const bool writes = (registers[REG_ERR] & kWriteBit) != 0;
+  // Frames are return addresses, which lie after their instruction.
+  CallSite site = *Call::site();
+  std::ranges::replace(site.frames, pointerTo(registers[REG_RIP]), pointerTo(registers[REG_RIP] + 1));
+  const Call access(std::make_shared<const CallSite>(std::move(site)));
   // Another thread may have lifted the protection meanwhile, so only a second fault is the program's own.
   if (!theWatch->takeFault(reinterpret_cast<std::uintptr_t>(info->si_addr), writes) &&
       std::exchange(triedGeneration, theWatch->generation_) == theWatch->generation_) {

@@ -28,7 +28,9 @@ class HostProgram {
   const TempDir folder;
 
  private:
-  ProgramResult run(const Words& words) const { return runProgram(Words{"env", "-C", folder.path("")} + words); }
+  ProgramResult run(const Words& words) const {
+    return runProgram(Words{"env", "-C", folder.path("")} + words);
+  }
 
   std::string path_;
 };

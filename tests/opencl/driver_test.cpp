@@ -25,8 +25,8 @@ TEST_P(AsOnPocl, OnEachKindOfGpuAndUnderTheChecks) {
 }
 
 INSTANTIATE_TEST_SUITE_P(OpenCl, AsOnPocl,
-                         testing::Values("boxes", "hostPointers", "grids", "userEvents", "outOfOrder", "linking",
-                                         "binaries", "argumentInfo", "printing", "threads"),
+                         testing::Values("boxes", "hostPointers", "grids", "userEvents", "outOfOrder",
+                                         "linking", "binaries", "argumentInfo", "printing", "threads"),
                          scenarioName);
 
 class AsSpecified : public testing::TestWithParam<const char*> {};
@@ -42,8 +42,8 @@ TEST_P(AsSpecified, WithAndWithoutTheChecks) {
 
 INSTANTIATE_TEST_SUITE_P(OpenCl, AsSpecified,
                          testing::Values("subGroups", "groupFunctions", "genericPointers", "unevenGroups",
-                                         "halvesAndDoubles", "sharedMemory", "failedEvent", "longChain", "forks",
-                                         "probes"),
+                                         "halvesAndDoubles", "sharedMemory", "failedEvent", "longChain",
+                                         "forks", "probes"),
                          scenarioName);
 
 TEST(OpenCl, CallsDestructorsLastFirstWhenTheLastReferenceGoes) {

@@ -51,7 +51,8 @@ TEST_P(Faulty, IsFoundOnceAndItsTwinIsClean) {
   EXPECT_EQ(clean.err, "");
 }
 
-INSTANTIATE_TEST_SUITE_P(OpenCl, Faulty, testing::ValuesIn(kFaults), [](const auto& info) { return info.param.scenario; });
+INSTANTIATE_TEST_SUITE_P(OpenCl, Faulty, testing::ValuesIn(kFaults),
+                         [](const auto& info) { return info.param.scenario; });
 
 }  // namespace
 }  // namespace lockstep::test
