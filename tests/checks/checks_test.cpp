@@ -343,8 +343,10 @@ TEST_F(Faulty, ARaceHasBothSidesAndACount) {
     EXPECT_THAT(text, HasSubstr(part));
   const std::string json = run(file_, "between_waves", launch, {"--check", "--json"}).out;
   EXPECT_THAT(json, testing::StartsWith(R"({"kind": "race", "count": 256, )"));
-  EXPECT_THAT(after(json, R"("other": )"),
-              HasSubstr(R"("work_item":[64,0,0],"buffer":"tile","offset":256})"));
+  EXPECT_THAT(
+      after(json, R"("other": )"),
+      HasSubstr(
+          R"("work_item":[64,0,0],"buffer":"tile","offset":256,"stack":[{"function":"between_waves",)"));
 }
 
 TEST_F(Faulty, SeedsChangeTheResultButNotTheFinding) {

@@ -101,7 +101,8 @@ TEST_F(Launch, RunsHipUntilAnAssertionFails) {
   const std::string source =
       dir_.write("k.hip", "#include <cassert>\n__global__ void k(int* p) { assert(p[0] == 1); p[1] = 3; }");
   EXPECT_EQ(said(launch(source, "k", "1", {"i32[1, 0]"}), 0), "%p = i32[1, 3]\n");
-  EXPECT_THAT(said(launch(source, "k", "1", {"i32[2, 0]"}), 1), HasSubstr("__assert_fail"));
+  EXPECT_THAT(said(launch(source, "k", "1", {"i32[2, 0]"}), 1),
+              HasSubstr("k.hip:2: assertion: p[0] == 1 failed"));
 }
 
 TEST_F(Launch, HoldsALaunchToWhatTheSourceSays) {
