@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 # The installed package asks for the same list.
-set(sim_modules unicorn mpfr gmp gmpxx libelf libdw msgpack)
+set(sim_modules unicorn mpfr gmp gmpxx libelf libdw msgpack libzstd)
 pkg_check_modules(lockstep_sim_needs REQUIRED IMPORTED_TARGET ${sim_modules})
 
 lockstep_sources(sources .)

@@ -13,6 +13,7 @@
 #include "sim/device/services.h"
 #include "sim/device/source_names.h"
 #include "sim/objects/amdgpu.h"
+#include "sim/objects/bundles.h"
 #include "sim/toolchains/clang.h"
 #include "sim/toolchains/excerpt.h"
 #include "sim/toolchains/host_warnings.h"
@@ -87,14 +88,36 @@ bool improves(std::size_t refused, std::size_t refusedAtFirst, const Binary& bin
   return refused < refusedAtFirst || refusedAtFirst == binary.kernels.size();
 }
 
-void readObject(Binary& binary, std::string_view bytes, const BuildOptions& options) {
-  if (options.isForReference) badInput("ref runs IR, and this is machine code");
-  objects::GpuObject read =
-      orThrow(objects::readGpuObject(bytes, displayName(binary.path), options.target, keepsLines(options)));
+std::vector<std::string> kernelsOf(const objects::GpuObject& read) {
   std::vector<std::string> symbols;
   for (const isel::Symbol& symbol : read.object.image.symbols) {
     if (symbol.kernel != kNone) symbols.push_back(symbol.name);
   }
+  return symbols;
+}
+
+/// Of a program's translation units, the first that has the kernel, or any kernel if none is named.
+objects::GpuObject unitWithKernel(std::vector<objects::GpuObject> units, const BuildOptions& options) {
+  std::vector<std::string> symbols;
+  std::map<std::string, objects::GpuObject*> owners;
+  for (objects::GpuObject& unit : units) {
+    for (const std::string& symbol : kernelsOf(unit)) {
+      if (owners.try_emplace(symbol, &unit).second) symbols.push_back(symbol);
+    }
+  }
+  if (symbols.empty()) return std::move(units[0]);
+  return std::move(*owners[options.kernel ? chooseKernel(symbols, *options.kernel) : symbols[0]]);
+}
+
+void readObject(Binary& binary, std::string_view bytes, const BuildOptions& options) {
+  if (options.isForReference) badInput("ref runs IR, and this is machine code");
+  const std::string file = displayName(binary.path);
+  objects::GpuObject read =
+      objects::holdsBundles(bytes)
+          ? unitWithKernel(orThrow(objects::readBundles(bytes, file, options.target, keepsLines(options))),
+                           options)
+          : orThrow(objects::readGpuObject(bytes, file, options.target, keepsLines(options)));
+  std::vector<std::string> symbols = kernelsOf(read);
   if (options.kernel && std::ranges::count(symbols, kConstructorKernel) != 0)
     badInput("it has global constructors, which a launch does not run");
   binary.target = read.target;
@@ -249,6 +272,12 @@ std::shared_ptr<const Binary> buildOtherwise(const Input& input, BuildOptions op
 }  // namespace
 
 std::shared_ptr<const Binary> build(const Input& input, const BuildOptions& options, std::string& log) {
+  // Machine code in memory may have any name.
+  if (input.bytes && objects::isGpuObject(*input.bytes)) {
+    const auto read = std::make_shared<Binary>(Binary{input.path});
+    blaming(input.path, [&] { readObject(*read, *input.bytes, options); });
+    return read;
+  }
   std::string own;
   std::shared_ptr<const Binary> binary;
   try {

@@ -9,6 +9,7 @@
 #include "jit/support/failure.h"
 #include "sim/objects/amdgpu_metadata.h"
 #include "sim/objects/amdgpu_relocations.h"
+#include "sim/objects/bundles.h"
 #include "sim/objects/dwarf_lines.h"
 #include "targets/gcn/code_object_format.h"
 #include "targets/gcn/kernel_config.h"
@@ -21,8 +22,6 @@ using namespace targets::gcn::format;
 using isel::KernelInfo;
 using isel::SectionId;
 using targets::gcn::KernelConfig;
-
-constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 
 /// Fields of the bytes at a symbol.
 class Record {
@@ -209,36 +208,15 @@ void readBareKernels(Object& object, const targets::TargetSpec& target) {
   }
 }
 
-/// The ELF files in a bundle. Each entry is an offset, a size and a name with its length.
-std::vector<std::string_view> unbundle(std::string_view bytes) {
-  std::vector<std::string_view> files;
-  const auto number = [&](std::size_t at) {
-    return std::min<u64>(loadNumber(reinterpret_cast<const u8*>(&bytes[at]), 8, false), bytes.size());
-  };
-  std::size_t at = kBundleMagic.size() + 8;
-  for (u64 i = 0; at + 24 <= bytes.size() && i < number(kBundleMagic.size());
-       ++i, at += 24 + number(at + 16)) {
-    if (const std::string_view file = bytes.substr(number(at), number(at + 8)); isElf(file))
-      files.push_back(file);
-  }
-  return files;
-}
-
 }  // namespace
 
-bool isGpuObject(std::string_view bytes) { return isElf(bytes) || bytes.starts_with(kBundleMagic); }
+bool isGpuObject(std::string_view bytes) { return isElf(bytes) || isBundle(bytes); }
 
 Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
                                 const targets::TargetSpec* wanted, bool keepsLines) {
-  if (bytes.starts_with(kBundleMagic)) {
-    Error error(Error::Kind::BadInput, "the bundle holds no code object");
-    error.file = file;
-    for (const std::string_view member : unbundle(bytes)) {
-      Result<GpuObject> object = readGpuObject(member, file, wanted, keepsLines);
-      if (object) return object;
-      error = object.error();
-    }
-    return error;
+  if (holdsBundles(bytes)) {
+    Result<std::vector<GpuObject>> objects = readBundles(bytes, file, wanted, keepsLines);
+    return objects ? Result(std::move(objects->front())) : objects.error();
   }
   Result<Object> read = readObject(bytes, file);
   if (!read) return read.error();

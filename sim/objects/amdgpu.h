@@ -19,4 +19,8 @@ bool isGpuObject(std::string_view bytes);
 Result<GpuObject> readGpuObject(std::string_view bytes, const std::string& file,
                                 const targets::TargetSpec* wanted, bool keepsLines = false);
 
+/// The same for a file that `holdsBundles`: one object from each of its translation units. See bundles.cpp.
+Result<std::vector<GpuObject>> readBundles(std::string_view bytes, const std::string& file,
+                                           const targets::TargetSpec* wanted, bool keepsLines = false);
+
 }  // namespace lockstep::sim::objects
