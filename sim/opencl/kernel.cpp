@@ -52,6 +52,7 @@ void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value
   const auto refuse = [&](cl_int code, const auto&... pieces) {
     invalid(code, "parameter ", index, " of ", kernel.code.name, pieces...);
   };
+  if (parameter.sourceType == "sampler_t") lack(CL_INVALID_SAMPLER, "a sampler");
   Kernel::Argument argument{true};
   if (parameter.place.kind == Place::LocalPointer) {
     if (value) refuse(CL_INVALID_ARG_VALUE, " points to local memory, so its value must be null");
@@ -126,8 +127,10 @@ Info getArgumentInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name) {
   const auto entry = [&](ir::MetadataKind kind) -> const ir::MetadataOperand& {
     const std::optional<ir::Module>& module = kernel->program->module->binary().module;
     if (!module) decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
-    const std::span<const ir::MetadataOperand> list =
-        module->metadataOf(module->functionOf(kernel->code.function), kind);
+    const ir::Function& function = module->functionOf(kernel->code.function);
+    // Only -cl-kernel-arg-info makes clang keep the names.
+    if (module->metadataOf(function, ir::MetadataKind::KernelArgName).empty()) decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    const std::span<const ir::MetadataOperand> list = module->metadataOf(function, kind);
     if (index >= list.size()) decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     return list[index];
   };

@@ -10,10 +10,10 @@ constexpr std::string_view kForClang =
     "-w -cl-single-precision-constant -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt "
     "-cl-strict-aliasing -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations "
     "-cl-finite-math-only "
-    "-cl-fast-relaxed-math -cl-uniform-work-group-size";
+    "-cl-fast-relaxed-math -cl-uniform-work-group-size -cl-kernel-arg-info";
 /// Hints, and AMD's choices of what a binary holds. `lockstep exec` decides about optimisation and lines.
 constexpr std::string_view kWithoutEffect =
-    "-cl-opt-disable -cl-kernel-arg-info -cl-no-subgroup-ifp -g -O0 -O1 -O2 -O3 -O4 -O5 -fbin-source "
+    "-cl-opt-disable -cl-no-subgroup-ifp -g -O0 -O1 -O2 -O3 -O4 -O5 -fbin-source "
     "-fno-bin-source "
     "-fbin-llvmir -fno-bin-llvmir -fbin-amdil -fno-bin-amdil -fbin-exe";
 /// They allow optimisations, and demand none.

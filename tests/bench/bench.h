@@ -35,6 +35,7 @@ void compareHashes(const Selection& selection);
 void compareKernels(const Selection& selection);
 void compareChecks(const Selection& selection);
 void measureFuzzing(const Selection& selection);
+void measureExec(const Selection& selection);
 
 struct Cost {
   double seconds;
