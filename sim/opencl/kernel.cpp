@@ -52,7 +52,6 @@ void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value
   const auto refuse = [&](cl_int code, const auto&... pieces) {
     invalid(code, "parameter ", index, " of ", kernel.code.name, pieces...);
   };
-  if (parameter.sourceType == "sampler_t") lack(CL_INVALID_SAMPLER, "a sampler");
   Kernel::Argument argument{true};
   if (parameter.place.kind == Place::LocalPointer) {
     if (value) refuse(CL_INVALID_ARG_VALUE, " points to local memory, so its value must be null");
@@ -61,7 +60,8 @@ void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value
   } else if (parameter.place.kind == Place::GlobalPointer) {
     if (size != sizeof(void*))
       refuse(CL_INVALID_ARG_SIZE, " takes a cl_mem, and the value has ", size, " bytes");
-    cl_mem given = nullptr;
+    if (parameter.sourceType == "sampler_t") lack(CL_INVALID_SAMPLER, "a sampler");
+ cl_mem given = nullptr;
     if (value) std::memcpy(static_cast<void*>(&given), value, size);
     argument.value.kind = Given::Null;
     if (given) {

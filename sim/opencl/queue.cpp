@@ -29,6 +29,14 @@ void follow(const Ref<Event>& command) {
   for (Event* earlier : queue.held) after(*earlier);
 }
 
+/// A chain of commands shares a stream, so that its clocks stay small.
+host::Stream streamFor(const Event& command) {
+  for (const Ref<Event>& earlier : command.waitList) {
+    if (std::optional<host::Stream> stream = std::exchange(earlier->stream, {})) return *std::move(stream);
+  }
+  return {};
+}
+
 void checkProperties(cl_command_queue_properties properties) {
   constexpr cl_command_queue_properties kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
   if ((properties & ~(Device::kQueueProperties | kOnDevice)) != 0)
@@ -118,8 +126,8 @@ void enqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event*
 
 cl_int Queue::run(Event& command) {
   // Only the checks read the order, and a stream for each command would cost the others memory.
-  std::optional<host::Stream> own;
-  if (!isBarrier(command) && runtime().settings().checks) own.emplace().waitFor(stream.now());
+  std::optional<host::Stream>& own = command.stream;
+  if (!isBarrier(command) && runtime().settings().checks) own.emplace(streamFor(command)).waitFor(stream.now());
   host::Stream& chosen = own ? *own : stream;
   if (waitsForAll(command)) chosen.waitFor(own ? unordered : std::exchange(unordered, {}));
   bool canRun = true;

@@ -36,6 +36,8 @@ struct Event : Handled<Event, cl_event> {
   cl_command_type type = CL_COMMAND_USER;
   cl_int status = CL_QUEUED;
   host::Clock clock;  ///< Stands for the command and all before it.
+  /// Of a command out of order, until one that waits for it takes it over.
+  std::optional<host::Stream> stream;
   bool isProfiled = false;
   cl_ulong queued = 0;
   cl_ulong started = 0;

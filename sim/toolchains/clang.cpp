@@ -18,8 +18,9 @@ namespace fs = std::filesystem;
 
 using Words = std::vector<std::string>;
 
-constexpr std::string_view kDeviceServices =
+constexpr std::string_view kPrelude =
 #include "sim/toolchains/device_services.cl.inc"
+#include "sim/toolchains/opencl_builtins.cl.inc"
     ;
 
 enum class Language : u8 { None, Bitcode, C, OpenCl, Hip };
@@ -65,8 +66,7 @@ Result<Words> libclcFlags(const std::string& path, const targets::TargetSpec& gp
   if (!fs::exists(library))
     return fileError(path, "read OpenCL C", cat("that needs ", library, "; install the package libclc-19"));
   return Words{"-target",       triple,    cat("-mcpu=", gpu.name),  "-nogpulib",
-               "-cl-std=CL1.2", "-Xclang", "-mlink-builtin-bitcode", "-Xclang",
-               library};
+               "-cl-std=CL1.2", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", library, "-D__LOCKSTEP_LIBCLC"};
 }
 
 Result<Words> gpuCommand(const std::string& path, Language language, const FrontEndOptions& options) {
@@ -133,7 +133,7 @@ Result<Finished> runCompiler(const Words& command, const Input& input, bool cach
   constexpr u64 kUnlimitedMemory = 0;
   const std::string text = pipedText(input);
   const auto run = [&](const Words& words) {
-    return runCommand(words, text, 0, kUnlimitedMemory, kDeviceServices);
+    return runCommand(words, text, 0, kUnlimitedMemory, kPrelude);
   };
   if (!caches || !input.bytes) return run(command);
   const auto isInclusion = [](const std::string& word) { return word.find("include") != std::string::npos; };
@@ -147,7 +147,7 @@ Result<Finished> runCompiler(const Words& command, const Input& input, bool cach
     if (!included || !included->succeeded) return run(command);
     context += included->output;
   }
-  return runCached(command, text, kDeviceServices, context);
+  return runCached(command, text, kPrelude, context);
 }
 
 Result<std::string> runFrontEnd(const Input& input, Language language, const FrontEndOptions& options,

@@ -8,6 +8,9 @@ enum { __lockstep_begin, __lockstep_word, __lockstep_float, __lockstep_print, __
 #ifdef __HIP__
 #define __LOCKSTEP static inline __attribute__((device))
 #else
+#if __OPENCL_C_VERSION__ < 120
+#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
+#endif
 #define __LOCKSTEP static inline __attribute__((overloadable))
 #endif
 

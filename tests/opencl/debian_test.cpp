@@ -43,7 +43,7 @@ TEST(OpenClPrograms, PiglitsApiTestsPass) {
 
 TEST(OpenClPrograms, PiglitsProgramTesterPasses) {
   for (const char* file :
-       {"tests/cl/program/execute/local-memory.cl", "tests/cl/program/execute/global-offset.cl",
+       {"tests/cl/program/execute/local-memory.cl", "tests/cl/program/build/version-declaration.cl", "tests/cl/program/execute/global-offset.cl",
         "generated_tests/cl/builtin/int/builtin-int-abs_diff-1.0.generated.cl",
         "generated_tests/cl/builtin/int/builtin-long-abs_diff-1.0.generated.cl",
         "generated_tests/cl/vstore/vstorea_half-float-global.cl"}) {

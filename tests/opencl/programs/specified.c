@@ -106,12 +106,14 @@ static void failedEvent(void) {
 }
 
 static void longChain(void) {
-  cl_event gate = clCreateUserEvent(context, NULL);
-  OK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+  cl_command_queue loose = newQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_event gate = clCreateUserEvent(context, NULL), before = gate, after;
   int last = 0;
   cl_mem buffer = newBuffer(0, sizeof last, NULL);
-  for (int i = 1; i <= 50000; ++i) OK(clEnqueueFillBuffer(queue, buffer, &i, sizeof i, 0, sizeof i, 0, NULL, NULL));
+  for (int i = 1; i <= 50000; ++i, before = after)
+    OK(clEnqueueFillBuffer(loose, buffer, &i, sizeof i, 0, sizeof i, 1, &before, &after));
   OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  OK(clFinish(loose));
   readBack(buffer, sizeof last, &last);
   EXPECT(last, 50000);
 }
