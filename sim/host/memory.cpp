@@ -82,6 +82,10 @@ void Runtime::State::reportLeaks() const {
 
 Allocation& Runtime::add(u64 address, u64 size, Placement placement, u32 flags) {
   state_->liveBytes += placement == Placement::Registered ? 0 : size;
+  if (placement != Placement::Device && !settings_.checks && size != 0) {
+    std::span<u8>& readable = device().gpu().global.below(address)->bytes;
+    readable = {readable.data(), alignUp(address + size, kPageBytes) - address};
+  }
   return state_->allocations[address] = {address, size, placement, flags, ++state_->lastNumber, Call::site()};
 }
 

@@ -59,7 +59,7 @@ Words flagsOf(const Unit& unit) {
              ", which has OpenCL C 1.2");
   std::string extensions = "-cl-ext=-all,+cl_clang_storage_class_specifiers";
   for (const cl_name_version& extension : device.extensions()) append(extensions, ",+", extension.name);
-  Words flags{ cat("-D__OPENCL_VERSION__=", device.isVersion3 ? 300 : 120)};
+  Words flags{cat("-D__OPENCL_VERSION__=", device.isVersion3 ? 300 : 120)};
   for (const cl_name_version& feature : device.features()) {
     append(extensions, ",+", feature.name);
     // clang leaves some of them to the driver.

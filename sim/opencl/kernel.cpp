@@ -61,7 +61,7 @@ void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value
     if (size != sizeof(void*))
       refuse(CL_INVALID_ARG_SIZE, " takes a cl_mem, and the value has ", size, " bytes");
     if (parameter.sourceType == "sampler_t") lack(CL_INVALID_SAMPLER, "a sampler");
- cl_mem given = nullptr;
+    cl_mem given = nullptr;
     if (value) std::memcpy(static_cast<void*>(&given), value, size);
     argument.value.kind = Given::Null;
     if (given) {
@@ -129,7 +129,8 @@ Info getArgumentInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name) {
     if (!module) decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     const ir::Function& function = module->functionOf(kernel->code.function);
     // Only -cl-kernel-arg-info makes clang keep the names.
-    if (module->metadataOf(function, ir::MetadataKind::KernelArgName).empty()) decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    if (module->metadataOf(function, ir::MetadataKind::KernelArgName).empty())
+      decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     const std::span<const ir::MetadataOperand> list = module->metadataOf(function, kind);
     if (index >= list.size()) decline(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     return list[index];

@@ -30,11 +30,11 @@ void follow(const Ref<Event>& command) {
 }
 
 /// A chain of commands shares a stream, so that its clocks stay small.
-host::Stream streamFor(const Event& command) {
+std::unique_ptr<host::Stream> streamFor(const Event& command) {
   for (const Ref<Event>& earlier : command.waitList) {
-    if (std::optional<host::Stream> stream = std::exchange(earlier->stream, {})) return *std::move(stream);
+    if (earlier->stream) return std::move(earlier->stream);
   }
-  return {};
+  return std::make_unique<host::Stream>();
 }
 
 void checkProperties(cl_command_queue_properties properties) {
@@ -126,8 +126,11 @@ void enqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event*
 
 cl_int Queue::run(Event& command) {
   // Only the checks read the order, and a stream for each command would cost the others memory.
-  std::optional<host::Stream>& own = command.stream;
-  if (!isBarrier(command) && runtime().settings().checks) own.emplace(streamFor(command)).waitFor(stream.now());
+  std::unique_ptr<host::Stream>& own = command.stream;
+  if (!isBarrier(command) && runtime().settings().checks) {
+    own = streamFor(command);
+    own->waitFor(stream.now());
+  }
   host::Stream& chosen = own ? *own : stream;
   if (waitsForAll(command)) chosen.waitFor(own ? unordered : std::exchange(unordered, {}));
   bool canRun = true;

@@ -37,7 +37,7 @@ struct Event : Handled<Event, cl_event> {
   cl_int status = CL_QUEUED;
   host::Clock clock;  ///< Stands for the command and all before it.
   /// Of a command out of order, until one that waits for it takes it over.
-  std::optional<host::Stream> stream;
+  std::unique_ptr<host::Stream> stream;
   bool isProfiled = false;
   cl_ulong queued = 0;
   cl_ulong started = 0;

@@ -65,8 +65,16 @@ Result<Words> libclcFlags(const std::string& path, const targets::TargetSpec& gp
   const std::string library = cat("/usr/lib/clc/", gpu.name, '-', triple, ".bc");
   if (!fs::exists(library))
     return fileError(path, "read OpenCL C", cat("that needs ", library, "; install the package libclc-19"));
-  return Words{"-target",       triple,    cat("-mcpu=", gpu.name),  "-nogpulib",
-               "-cl-std=CL1.2", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", library, "-D__LOCKSTEP_LIBCLC"};
+  return Words{"-target",
+               triple,
+               cat("-mcpu=", gpu.name),
+               "-nogpulib",
+               "-cl-std=CL1.2",
+               "-Xclang",
+               "-mlink-builtin-bitcode",
+               "-Xclang",
+               library,
+               "-D__LOCKSTEP_LIBCLC"};
 }
 
 Result<Words> gpuCommand(const std::string& path, Language language, const FrontEndOptions& options) {
@@ -132,9 +140,7 @@ std::string pipedText(const Input& input) {
 Result<Finished> runCompiler(const Words& command, const Input& input, bool caches) {
   constexpr u64 kUnlimitedMemory = 0;
   const std::string text = pipedText(input);
-  const auto run = [&](const Words& words) {
-    return runCommand(words, text, 0, kUnlimitedMemory, kPrelude);
-  };
+  const auto run = [&](const Words& words) { return runCommand(words, text, 0, kUnlimitedMemory, kPrelude); };
   if (!caches || !input.bytes) return run(command);
   const auto isInclusion = [](const std::string& word) { return word.find("include") != std::string::npos; };
   // Lines name their files from the current folder.

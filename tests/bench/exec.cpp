@@ -35,21 +35,22 @@ void compareWithLaunch(const Words& exec) {
   std::vector<Job> jobs;
   for (const unsigned items : {kItems, kGroup}) {
     jobs.push_back(process(exec + Words{"given", kKernel, cat(items)}));
-    jobs.push_back(process({test::kLockstep, "launch", source, "-f", "k", "-j", "1", "--global", cat(items), "--local",
-                            cat(kGroup), "--", cat("u32[1; ", items, ']')}));
+    jobs.push_back(process({test::kLockstep, "launch", source, "-f", "k", "-j", "1", "--global", cat(items),
+                            "--local", cat(kGroup), "--", cat("u32[1; ", items, ']')}));
   }
   const std::vector<Cost> costs = leastCosts(jobs, kRounds);
   const double underExec = costs[0].seconds - costs[2].seconds;
   const double underLaunch = costs[1].seconds - costs[3].seconds;
-  std::printf("%-34s %9.0f ms  %9.0f ms  under launch %14.2f\n", "A kernel", 1e3 * underExec, 1e3 * underLaunch,
-              underExec / underLaunch);
+  std::printf("%-34s %9.0f ms  %9.0f ms  under launch %14.2f\n", "A kernel", 1e3 * underExec,
+              1e3 * underLaunch, underExec / underLaunch);
 }
 
 }  // namespace
 
 void measureExec(const Selection& /*selection*/) {
   const std::string host = keptPath("opencl_host");
-  test::outputOf({"gcc", "-O2", cat(LOCKSTEP_SOURCE_DIR, "/tests/bench/exec/host.c"), "-lOpenCL", "-o", host});
+  test::outputOf(
+      {"gcc", "-O2", cat(LOCKSTEP_SOURCE_DIR, "/tests/bench/exec/host.c"), "-lOpenCL", "-o", host});
   const auto under = [&](const Words& options) {
     return Words{test::kLockstep, "exec", "-j", "1"} + options + Words{"--", host};
   };
@@ -57,23 +58,25 @@ void measureExec(const Selection& /*selection*/) {
   std::printf("\n%-34s %12s  %12s %28s\n", "lockstep exec", "this", "beside", "ratio");
 
   const std::vector<Cost> launches = leastCosts(
-      {printedBy(exec + Words{"empty"}), printedBy({"env", "OCL_ICD_VENDORS=pocl.icd", host, "empty"})}, kRounds);
-  std::printf("%-34s %9.2f us  %9.2f us  on PoCL %19.2f\n", "An empty launch and its wait", 1e6 * launches[0].seconds,
-              1e6 * launches[1].seconds, launches[0].seconds / launches[1].seconds);
+      {printedBy(exec + Words{"empty"}), printedBy({"env", "OCL_ICD_VENDORS=pocl.icd", host, "empty"})},
+      kRounds);
+  std::printf("%-34s %9.2f us  %9.2f us  on PoCL %19.2f\n", "An empty launch and its wait",
+              1e6 * launches[0].seconds, 1e6 * launches[1].seconds,
+              launches[0].seconds / launches[1].seconds);
 
   compareWithLaunch(exec);
 
   constexpr u64 kBufferBytes = 1 << 30;
   const double peak = printedBy(exec + Words{"peak", cat(kBufferBytes)})().seconds;
-  std::printf("%-34s %9.0f MiB %9.0f MiB of buffers %16.2f\n", "Peak memory", peak / kMebibyte, kBufferBytes / kMebibyte,
-              peak / kBufferBytes);
+  std::printf("%-34s %9.0f MiB %9.0f MiB of buffers %16.2f\n", "Peak memory", peak / kMebibyte,
+              kBufferBytes / kMebibyte, peak / kBufferBytes);
 
   for (const Words& options : {Words{}, {"--check"}}) {
     const double early = printedBy(under(options) + Words{"rounds", "10000"})().seconds;
     const double late = printedBy(under(options) + Words{"rounds", "100000"})().seconds;
     std::printf("%-34s %9.1f MiB %9.1f MiB after 10,000 %14.2f\n",
-                options.empty() ? "Peak after 100,000 rounds" : "The same with --check", late / kMebibyte, early / kMebibyte,
-                late / early);
+                options.empty() ? "Peak after 100,000 rounds" : "The same with --check", late / kMebibyte,
+                early / kMebibyte, late / early);
   }
 }
 

@@ -26,28 +26,35 @@ TEST(Package, RunsClinfoOutsideTheCheckout) {
 }
 
 TEST(OpenClPrograms, ClinfoSeesEachGpu) {
-  const auto infoOf = [](const char* gpu) { return outputOf({kLockstep, "exec", "-t", gpu, "--", "clinfo"}); };
+  const auto infoOf = [](const char* gpu) {
+    return outputOf({kLockstep, "exec", "-t", gpu, "--", "clinfo"});
+  };
   EXPECT_THAT(infoOf("tahiti"), ContainsRegex("OpenCL 1.2 Lockstep(.|\n)*Address bits +64"));
-  EXPECT_THAT(infoOf("redwood"), ContainsRegex("Double-precision Floating-point support +\\(n/a\\)\n +Address bits +32"));
+  EXPECT_THAT(infoOf("redwood"),
+              ContainsRegex("Double-precision Floating-point support +\\(n/a\\)\n +Address bits +32"));
 }
 
 TEST(OpenClPrograms, PiglitsApiTestsPass) {
-  for (const char* name : {"build-program", "compile-program", "link-program", "create-buffer", "create-context",
-                           "enqueue-copy-buffer-rect", "enqueue-fill-buffer", "enqueue-map-buffer", "get-event-info",
-                           "get-kernel-arg-info", "get-mem-object-info", "retain_release-event", "set-kernel-arg"}) {
+  for (const char* name :
+       {"build-program", "compile-program", "link-program", "create-buffer", "create-context",
+        "enqueue-copy-buffer-rect", "enqueue-fill-buffer", "enqueue-map-buffer", "get-event-info",
+        "get-kernel-arg-info", "get-mem-object-info", "retain_release-event", "set-kernel-arg"}) {
     // They make invalid calls on purpose.
-    EXPECT_THAT(lockstep({"exec", "--", cat(kPiglit, "bin/cl-api-", name)}).out, HasSubstr("{\"result\": \"pass\" }"))
+    EXPECT_THAT(lockstep({"exec", "--", cat(kPiglit, "bin/cl-api-", name)}).out,
+                HasSubstr("{\"result\": \"pass\" }"))
         << name;
   }
 }
 
 TEST(OpenClPrograms, PiglitsProgramTesterPasses) {
   for (const char* file :
-       {"tests/cl/program/execute/local-memory.cl", "tests/cl/program/build/version-declaration.cl", "tests/cl/program/execute/global-offset.cl",
+       {"tests/cl/program/execute/local-memory.cl", "tests/cl/program/build/version-declaration.cl",
+        "tests/cl/program/execute/global-offset.cl",
         "generated_tests/cl/builtin/int/builtin-int-abs_diff-1.0.generated.cl",
         "generated_tests/cl/builtin/int/builtin-long-abs_diff-1.0.generated.cl",
         "generated_tests/cl/vstore/vstorea_half-float-global.cl"}) {
-    EXPECT_THAT(checkedOutputOf({kPiglit + "bin/cl-program-tester", kPiglit + file}), HasSubstr("{\"result\": \"pass\" }"))
+    EXPECT_THAT(checkedOutputOf({kPiglit + "bin/cl-program-tester", kPiglit + file}),
+                HasSubstr("{\"result\": \"pass\" }"))
         << file;
   }
 }
@@ -58,8 +65,8 @@ TEST(OpenClPrograms, ClblastsDotProductPasses) {
 
 TEST(OpenClPrograms, PyOpenClScans) {
   const TempDir cache;
-  EXPECT_EQ(checkedOutputOf({"env", "XDG_CACHE_HOME=" + cache.path(""), "/usr/bin/python3", cat(kOpenClPrograms, "arrays.py"),
-                             "arithmetic", "scans"}),
+  EXPECT_EQ(checkedOutputOf({"env", "XDG_CACHE_HOME=" + cache.path(""), "/usr/bin/python3",
+                             cat(kOpenClPrograms, "arrays.py"), "arithmetic", "scans"}),
             "arithmetic passed on Lockstep\nscans passed on Lockstep\n");
 }
 

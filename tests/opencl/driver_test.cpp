@@ -62,6 +62,12 @@ TEST(OpenCl, GivesAKernelsFaultToTheNextWait) {
   EXPECT_THAT(result.err, HasSubstr("out-of-bounds"));
 }
 
+TEST(OpenCl, LetsOnlyAnUncheckedKernelReadALittleTooFar) {
+  const HostProgram program("specified");
+  EXPECT_THAT(program.exec({}, {"readsTooFar"}), ExitsWith(0));
+  EXPECT_THAT(program.exec({"--check"}, {"readsTooFar"}).err, HasSubstr("out-of-bounds"));
+}
+
 TEST(OpenCl, NamesWhatItLacksOnce) {
   const ProgramResult result = HostProgram("specified").exec({}, {"images"});
   EXPECT_THAT(result, ExitsWith(0));

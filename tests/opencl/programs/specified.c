@@ -205,6 +205,17 @@ static void badPrograms(void) {
   }
 }
 
+/// A GPU maps whole pages, and real programs rely on that.
+static void readsTooFar(void) {
+  static int own[1024] __attribute__((aligned(4096)));
+  cl_kernel kernel = newKernel("kernel void k(global int* a) { a[0] = a[100]; }", "");
+  for (int inPlace = 0; inPlace < 2; ++inPlace) {
+    setBuffer(kernel, 0, newBuffer(inPlace ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR, 4, own));
+    launch(queue, kernel, 1);
+    OK(clFinish(queue));
+  }
+}
+
 static void wildKernel(void) {
   cl_kernel kernel = newKernel("kernel void k(global int* a) { a[1 << 28] = 1; }", "");
   setBuffer(kernel, 0, newBuffer(0, 4, NULL));
@@ -243,6 +254,6 @@ int main(int argc, char** argv) {
       {"unevenGroups", unevenGroups}, {"halvesAndDoubles", halvesAndDoubles}, {"sharedMemory", sharedMemory},
       {"failedEvent", failedEvent}, {"longChain", longChain}, {"destructors", destructors}, {"forks", forks},
       {"badHandles", badHandles}, {"badRanges", badRanges}, {"badPrograms", badPrograms}, {"wildKernel", wildKernel},
-      {"images", images}, {"probes", probes}};
+      {"readsTooFar", readsTooFar}, {"images", images}, {"probes", probes}};
   return runScenario(argv[1], scenarios, COUNT(scenarios));
 }
