@@ -42,12 +42,18 @@ TEST_P(AsSpecified, WithAndWithoutTheChecks) {
 
 INSTANTIATE_TEST_SUITE_P(OpenCl, AsSpecified,
                          testing::Values("subGroups", "groupFunctions", "genericPointers", "unevenGroups",
-                                         "halvesAndDoubles", "sharedMemory", "failedEvent", "longChain",
-                                         "forks", "probes"),
+                                         "halvesAndDoubles", "builtIns", "atomics", "sharedMemory",
+                                         "failedEvent", "longChain", "forks", "probes"),
                          scenarioName);
 
 TEST(OpenCl, CallsDestructorsLastFirstWhenTheLastReferenceGoes) {
   EXPECT_EQ(HostProgram("specified").exec({}, {"destructors"}).out, "0\n2\n21\n");
+}
+
+TEST(OpenCl, HoldsMemoryFlat) {
+  const HostProgram program("specified");
+  for (const Words& options : {Words{}, {"--check"}})
+    EXPECT_THAT(program.exec(options, {"manyRounds"}), ExitsWith(0));
 }
 
 TEST(OpenCl, AnswersMistakesWithTheirErrorCodes) {

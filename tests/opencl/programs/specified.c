@@ -1,4 +1,5 @@
 // What PoCL lacks or leaves open. The expected values are the specification's.
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +63,24 @@ static void halvesAndDoubles(void) {
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], 2048 + (i % 4 == 3 ? i + 1 : i & ~1) + 10000 * i);
 }
 
+/// Those that the device libraries get wrong.
+static void builtIns(void) {
+  const int* out = resultsOf("", "int least = INT_MIN + i; ushort4 room; half* guard = (half*)&room; vstore_half(5.0f, 3, guard);"
+      "vstorea_half3((float3)i, 0, guard);"
+      "out[i] = (abs(least) / 0x40000000UL) + 10 * (abs_diff((int2)INT_MAX, (int2)least).y == UINT_MAX - i) +"
+      "100 * (int)vload_half(3, guard) + 1000 * (convert_float_rtz(least) < -2e9f);", 100);
+  for (int i = 0; i < kItems; ++i) EXPECT(out[i], i == 0 ? 1512 : 1511);
+}
+
+static void atomics(void) {
+  const int* out = resultsOf("global atomic_int total;",
+      "local atomic_int count; if (i == 0) atomic_init(&count, 0); barrier(CLK_LOCAL_MEM_FENCE);"
+      "atomic_fetch_add(&total, i); atomic_fetch_add_explicit(&count, 1, memory_order_relaxed, memory_scope_work_group);"
+      "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); out[i] = 1000 * atomic_load(&total) + atomic_load(&count);",
+      kItems);
+  for (int i = 0; i < kItems; ++i) EXPECT(out[i], 19900200);
+}
+
 static void sharedMemory(void) {
   struct Node {
     struct Node* next;
@@ -116,6 +135,20 @@ static void longChain(void) {
   OK(clFinish(loose));
   readBack(buffer, sizeof last, &last);
   EXPECT(last, 50000);
+}
+
+static void manyRounds(void) {
+  cl_kernel kernel = newKernel("kernel void k(global int* a) { *a = 1; }", "");
+  struct rusage before, after;
+  getrusage(RUSAGE_SELF, &before);
+  for (int round = 0; round < 10000; ++round) {
+    cl_mem buffer = newBuffer(0, 16384 + round, NULL);
+    setBuffer(kernel, 0, buffer);
+    launch(queue, kernel, 1);
+    OK(clReleaseMemObject(buffer));
+  }
+  getrusage(RUSAGE_SELF, &after);
+  EXPECT((after.ru_maxrss - before.ru_maxrss) / (32 << 10), 0);
 }
 
 static void shiftIn(cl_mem buffer, void* digit) {
@@ -254,6 +287,6 @@ int main(int argc, char** argv) {
       {"unevenGroups", unevenGroups}, {"halvesAndDoubles", halvesAndDoubles}, {"sharedMemory", sharedMemory},
       {"failedEvent", failedEvent}, {"longChain", longChain}, {"destructors", destructors}, {"forks", forks},
       {"badHandles", badHandles}, {"badRanges", badRanges}, {"badPrograms", badPrograms}, {"wildKernel", wildKernel},
-      {"readsTooFar", readsTooFar}, {"images", images}, {"probes", probes}};
+      {"readsTooFar", readsTooFar}, {"manyRounds", manyRounds}, {"builtIns", builtIns}, {"atomics", atomics}, {"images", images}, {"probes", probes}};
   return runScenario(argv[1], scenarios, COUNT(scenarios));
 }
