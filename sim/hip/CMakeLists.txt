@@ -1,6 +1,5 @@
 # One library does the work. Each of AMD's names is a small facade, which has that library's symbols and
-# versions. It is an auxiliary filter: the loader takes a symbol from the real library if that defines it, and
-# else the facade's own, which says that Lockstep lacks the call.
+# versions, and jumps to the real one.
 find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h REQUIRED)
 
 lockstep_sources(sources .)
@@ -8,9 +7,6 @@ list(FILTER sources EXCLUDE REGEX "/facade.cpp$")
 lockstep_gpu_runtime(lockstep-hip ${CMAKE_CURRENT_SOURCE_DIR}/exports.map ${sources})
 target_include_directories(lockstep-hip SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
 target_compile_definitions(lockstep-hip PRIVATE __HIP_PLATFORM_AMD__)
-target_compile_options(lockstep-hip PRIVATE -fno-semantic-interposition)
-target_link_options(lockstep-hip PRIVATE LINKER:-Bsymbolic-functions)
-set_target_properties(lockstep-hip PROPERTIES CXX_VISIBILITY_PRESET default)
 
 set(releases 5 6 7)
 macro(hip_version version first)
@@ -23,7 +19,7 @@ macro(hip_version version first)
   endforeach()
 endmacro()
 include(exports.cmake)
-list(TRANSFORM names REPLACE ".+" "LOCKSTEP_HIP_CALL(\"\\0\", call\\0)\n")
+list(TRANSFORM names REPLACE ".+" "LOCKSTEP_HIP_CALL(\\0)\n")
 string(JOIN "" calls ${names})
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/sim/hip/calls.inc CONTENT "${calls}")
 
@@ -34,12 +30,11 @@ function(hip_facade file soname release script)
   file(CONFIGURE OUTPUT ${exports} CONTENT "${script}")
   add_library(${target} SHARED facade.cpp)
   target_compile_definitions(${target} PRIVATE LOCKSTEP_HIP_RELEASE=${release})
-  target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE lockstep-hip)
   target_link_options(${target} PRIVATE LINKER:--gc-sections,-z,nodelete,-soname,${soname}
-                      LINKER:--auxiliary,$<TARGET_FILE_NAME:lockstep-hip> LINKER:--version-script=${exports})
+                      LINKER:--version-script=${exports})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX "" NO_SONAME ON
-                        LIBRARY_OUTPUT_DIRECTORY ${gpu_folder} LINK_DEPENDS ${exports} CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${gpu_folder} LINK_DEPENDS ${exports}
                         INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
   add_dependencies(gpu_runtimes ${target})
   if(LOCKSTEP_INSTALL)

@@ -1,9 +1,7 @@
-// A library with one of AMD's names. These definitions count only where the real library has none.
+// A library with one of AMD's names. Its version script keeps the calls that its release has.
 #include "sim/hip/facade.h"
 
-#define LOCKSTEP_HIP_CALL(symbol, name) \
-  int name() __asm__(symbol);           \
-  int name() { return lockstepHipLacks(symbol); }
+#define LOCKSTEP_HIP_CALL(name) LOCKSTEP_JUMP(#name, "lockstep_" #name)
 #include "sim/hip/calls.inc"
 
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-/// What a library with one of AMD's names asks of the real one.
-extern "C" {
-
 /// The first facade to be loaded decides. `anchor` is any address in it.
-void lockstepHipSelectRelease(int major, const void* anchor);
-/// Names the call once, and gives the error for it.
-int lockstepHipLacks(const char* function);
-}
+extern "C" __attribute__((visibility("default"))) void lockstepHipSelectRelease(int major,
+                                                                                const void* anchor);
+
+/// Exports a function that jumps to another, and so passes on whatever arguments it has.
+#define LOCKSTEP_JUMP(from, to)                                                               \
+  __asm__(".pushsection .text\n.globl " from "\n.type " from ", @function\n" from ": jmp " to \
+          "@PLT\n.popsection");

@@ -46,6 +46,7 @@ void freeNow(void* pointer) {
 void* allocate(u64 size, Placement placement, u32 flags) {
   failIfFaulted();
   if (size == 0) return nullptr;
+  if (size > Runtime::kMemoryBytes) fail(hipErrorOutOfMemory);
   const std::optional<u64> address = runtime().allocate(size, placement, flags);
   if (!address) fail(hipErrorOutOfMemory);
   return pointerTo(*address);

@@ -57,7 +57,7 @@ constexpr int kLaterPropertiesVersion = 600;
 
 /// For calls that only AMD's own tools make, and that give no error code.
 const char* noText(const char* function = __builtin_FUNCTION()) {
-  lockstepHipLacks(function);
+  std::ignore = api([] { lacks({}); }, function);
   return "";
 }
 
@@ -65,18 +65,12 @@ const char* noText(const char* function = __builtin_FUNCTION()) {
 
 const Release& release() { return *selected; }
 
-extern "C" {
-
-void lockstepHipSelectRelease(int major, const void* anchor) {
-  if (facade) return;
-  facade = anchor;
-  selected = std::ranges::find(kReleases, major, &Release::major);
-}
-
-int lockstepHipLacks(const char* function) {
+int lackCall(const char* function) {
   const hipError_t error = api([] { lacks({}); }, function);
   return std::string_view(function).starts_with("hiprtc") ? int{HIPRTC_ERROR_INTERNAL_ERROR} : int{error};
 }
+
+extern "C" {
 
 hipError_t hipRuntimeGetVersion(int* version) {
   return api([&] { given(version) = versionNumber(); });
@@ -115,3 +109,10 @@ u16 __gnu_f2h_ieee(float number) { return std::bit_cast<u16>(static_cast<_Float1
 }
 
 }  // namespace lockstep::sim::hip
+
+void lockstepHipSelectRelease(int major, const void* anchor) {
+  using namespace lockstep::sim::hip;
+  if (facade) return;
+  facade = anchor;
+  selected = std::ranges::find(kReleases, major, &Release::major);
+}

@@ -42,7 +42,7 @@ Settings Settings::fromEnvironment() {
 void Settings::putInEnvironment() const {
   for (const auto& [name, flag] : kFlags) put(name, this->*flag ? "1" : "");
   for (const auto& [name, path] : kPaths) put(name, this->*path);
-  put(kTarget, target ? cat(target->name) : "");
+  put(kTarget, target ? cat(target->gpu.processor) : "");
   put(kSeed, seed ? cat(*seed) : "");
   put(kJobs, cat(threads));
 }
