@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/opencl/api.h"
+#include "sim/opencl/options.h"
 
 namespace lockstep::sim::opencl {
 
@@ -8,6 +9,7 @@ namespace lockstep::sim::opencl {
 struct Unit {
   /// For messages. Different sources have different names, and each run gives the same.
   std::string name() const;
+  Options parsedOptions() const { return orThrow(Options::parse(options, Options::Step::Compile)); }
 
   std::string source;
   std::string options;

@@ -4,7 +4,6 @@
 
 #include "sim/device/services.h"
 #include "sim/opencl/device.h"
-#include "sim/opencl/options.h"
 #include "sim/toolchains/clang.h"
 
 namespace lockstep::sim::opencl {
@@ -53,7 +52,7 @@ void add(Words& words, const Words& more) { words.insert(words.end(), more.begin
 /// Makes the language's macros agree with what the device's queries say.
 Words flagsOf(const Unit& unit) {
   const Device& device = Device::get();
-  const Options options = orThrow(Options::parse(unit.options, Options::Step::Compile));
+  const Options options = unit.parsedOptions();
   if (options.isModern() && !device.isVersion3)
     badInput("-cl-std=", options.language, " needs a later GPU than ", device.target.name,
              ", which has OpenCL C 1.2");
@@ -112,6 +111,9 @@ std::shared_ptr<const device::Binary> build(const Code& code, bool isNew, std::s
   const Unit& first = code.units.front();
   options.flags = flagsOf(first);
   if (!isNew) options.flags.emplace_back("-w");
+  // By C99's rule a function that is only `inline` has no code of its own, but programs expect to call it.
+  if (code.units.size() == 1 && !first.parsedOptions().language.starts_with("CLC++"))
+    options.flags.emplace_back("-fgnu89-inline");
   Scratch scratch;
   for (std::size_t i = 1; i < code.units.size(); ++i) {
     const std::string bitcode =

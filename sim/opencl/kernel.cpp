@@ -18,8 +18,12 @@ cl_kernel createKernel(cl_program handle, const char* name) {
   const Ref<Program> program = Program::find(handle);
   const std::vector<std::string>& names = program->kernelNames();
   require(name, "the kernel's name");
-  if (std::ranges::count(names, name) == 0)
-    invalid(CL_INVALID_KERNEL_NAME, "the program has no kernel '", name, '\'');
+  if (std::ranges::count(names, name) == 0) {
+    // It is no finding, since PyOpenCL tries each of a program's attributes as a kernel first.
+    if (runtime().settings().checks)
+      runtime().say(cat("clCreateKernel: the program has no kernel '", name, '\''));
+    decline(CL_INVALID_KERNEL_NAME);
+  }
   return std::make_shared<Kernel>(program, program->module->kernel(name))->publish();
 }
 

@@ -1,6 +1,5 @@
 // The commands that launch kernels.
 #include "sim/opencl/kernel.h"
-#include "sim/opencl/options.h"
 #include "sim/opencl/queue.h"
 
 namespace lockstep::sim::opencl {
@@ -11,9 +10,8 @@ constexpr u64 kMaxIndex = std::numeric_limits<u32>::max();
 bool needsUniformGroups(const Kernel& kernel) {
   const Code& code = kernel.program->code;
   if (code.units.empty()) return kernel.info.hasUniformGroups;
-  return std::ranges::any_of(code.units, [](const Unit& unit) {
-    return orThrow(Options::parse(unit.options, Options::Step::Compile)).hasUniformGroups;
-  });
+  return std::ranges::any_of(code.units,
+                             [](const Unit& unit) { return unit.parsedOptions().hasUniformGroups; });
 }
 
 /// The largest sizes that divide the grid, from the first axis on.

@@ -1,7 +1,6 @@
 #include "sim/opencl/program.h"
 
 #include "sim/opencl/compiler.h"
-#include "sim/opencl/options.h"
 
 namespace lockstep::sim::opencl {
 namespace {

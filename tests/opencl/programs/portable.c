@@ -5,7 +5,8 @@
 
 enum { kItems = 256, kBytes = kItems * sizeof(int) };
 
-static const char* const kStep = "kernel void k(global int* a) { size_t i = get_global_id(0); a[i] = 3 * a[i] + i; }";
+static const char* const kStep = "inline __attribute__((noinline)) int thrice(int x) { return 3 * x; }"
+    "kernel void k(global int* a) { size_t i = get_global_id(0); a[i] = thrice(a[i]) + i; }";
 
 static void show(const int* values, size_t count) {
   for (size_t i = 0; i < count; ++i) printf("%d%c", values[i], i + 1 == count ? '\n' : ' ');
