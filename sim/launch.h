@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -74,9 +75,13 @@ struct Launch {
   bool isCooperative = false;  ///< All groups run at once, and may wait for each other.
 };
 
+/// By mnemonic, how often waves ran each instruction whose result may differ from the hardware's.
+using Approximations = std::map<std::string, u64>;
+
 struct LaunchResult {
   Outcome outcome;
   u64 instructions = 0;  ///< Summed over waves. R600 counts bundles, and the reference IR instructions.
+  Approximations approximations;
 };
 
 /// A place where whole kernels run.

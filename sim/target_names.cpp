@@ -16,7 +16,10 @@ constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
     {"gcn", "tonga"},   {"r600", "redwood"},    {"evergreen", "redwood"}};
 
 [[noreturn]] void unknownTarget(const std::string& name, std::vector<std::string> known) {
+  if (targets::isMissingGpu(name))
+    badInput("Lockstep does not simulate ", name, "; 'lockstep targets' lists the GPUs that it does");
   known.insert(known.end(), {"ref", "host"});
+  for (const targets::TargetSpec& target : targets::simulatedOnly()) known.emplace_back(target.name);
   for (const targets::TargetSpec& target : targets::all()) known.emplace_back(target.name);
   std::string hint = values::suggestion(name, known);
   for (const auto& [other, own] : kOtherNames) {
@@ -30,7 +33,8 @@ constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
 const targets::TargetSpec* targetNamed(const std::string& name) {
   const targets::TargetSpec* target = targets::find(name);
   if (target || name == "ref") return target;
-  if (name == "all" || name == "cpu" || name == "gpu" || name.find(',') != std::string::npos) {
+  if (name == "all" || name == "cpu" || name == "gpu" || name == "amdgpu" ||
+      name.find(',') != std::string::npos) {
     badInput("this command takes one target, not '", name, '\'');
   }
   unknownTarget(name, {});
@@ -47,10 +51,12 @@ std::vector<const targets::TargetSpec*> targetsNamed(std::span<const std::string
       for (const targets::TargetSpec& target : targets::all()) {
         if (name == "all" || target.isGpu() == (name == "gpu")) add(&target);
       }
+    } else if (name == "amdgpu") {
+      for (const targets::TargetSpec& target : targets::simulatedOnly()) add(&target);
     } else if (name == "ref" || targets::find(name)) {
       add(targets::find(name));
     } else {
-      unknownTarget(name, {"all", "cpu", "gpu"});
+      unknownTarget(name, {"all", "cpu", "gpu", "amdgpu"});
     }
   }
   return list;

@@ -1,5 +1,6 @@
 #include "targets/backends.h"
 
+#include "jit/support/strings.h"
 #include "targets/gcn/target.h"
 #include "targets/mips/mips.h"
 #include "targets/r600/target.h"
@@ -23,6 +24,10 @@ std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) {
 }  // namespace
 
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
+  if (!spec.hasBackEnd) {
+    return Error(Error::Kind::Unsupported, cat("Lockstep has no back end for ", spec.gpu.processor,
+                                               ", and runs only other compilers' code there"));
+  }
   std::unique_ptr<isel::Target> target = createTarget(spec);
   isel::Environment& environment = target->environment;
   environment.linking = spec.linking;

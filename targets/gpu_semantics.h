@@ -38,16 +38,19 @@ enum class Flow : u8 {
 struct FlowRule {
   /// Whether it treats a pair of registers as two independent words.
   constexpr bool isWordwise() const {
-    return flow == Flow::Move || flow == Flow::And || flow == Flow::Or || flow == Flow::Xor ||
-           flow == Flow::Select;
+    return then == Flow::Move && (flow == Flow::Move || flow == Flow::And || flow == Flow::Or ||
+                                  flow == Flow::Xor || flow == Flow::Select);
   }
 
   Flow flow = Flow::Opaque;
+  Flow then = Flow::Move;   ///< Any other is a second operation, on the first one's result and `c`.
   bool isSigned = false;    ///< This also says how an immediate operand is extended.
   bool isReversed = false;  ///< `a` and `b` come in the other order.
   bool invertsB = false;
   u8 bits = 32;  ///< The width of the arithmetic.
   u8 resultBits = 32;
+  u8 constantAt = 0;  ///< If not 0, `constant` comes in among the operands at this place.
+  u32 constant = 0;
   u64 readBits = ~u64{0};  ///< The bits of `a` and `b` that it uses.
 };
 
@@ -70,13 +73,24 @@ enum class AtomicOp : u8 {
   FloatAdd,
   FloatMin,
   FloatMax,
+  FloatCompareSwap,
+  HalfPairAdd,
+  BfloatPairAdd,
+  ClampedSub,  ///< Gives zero if the old value is less than the operand.
+  WrappedSub,  ///< Adds the second operand then, which may be absent.
 };
+
+constexpr bool comparesAtomically(AtomicOp op) {
+  return op == AtomicOp::CompareSwap || op == AtomicOp::FloatCompareSwap;
+}
 
 /// What an instruction does to memory.
 struct MemoryAccess {
   enum class Kind : u8 { None, Load, Store, Atomic };
   /// Whether the instruction gets what memory held.
   enum class Returns : u8 { Never, Always, IfGlc };
+  /// The part of a register that holds the data. A load keeps the rest.
+  enum class Part : u8 { Whole, LowHalf, HighHalf };
 
   Kind kind = Kind::None;
   u8 bytes = 0;  ///< Of one element in one lane.
@@ -85,6 +99,7 @@ struct MemoryAccess {
   AtomicOp atomic = AtomicOp::Swap;
   /// If not 0, it moves two elements, at two offsets that count in units of so many elements.
   u8 pairStride = 0;
+  Part part = Part::Whole;
 };
 
 /// How the tables spell a MemoryAccess.
@@ -101,6 +116,14 @@ constexpr MemoryAccess atomic(AtomicOp op, u8 bytes, MemoryAccess::Returns retur
 }
 constexpr MemoryAccess twice(MemoryAccess access, u8 stride) {
   access.pairStride = stride;
+  return access;
+}
+constexpr MemoryAccess lowHalf(MemoryAccess access) {
+  access.part = MemoryAccess::Part::LowHalf;
+  return access;
+}
+constexpr MemoryAccess highHalf(MemoryAccess access) {
+  access.part = MemoryAccess::Part::HighHalf;
   return access;
 }
 

@@ -183,10 +183,13 @@ bool runsProcessor(const TargetSpec& target, std::string_view name) {
   if (!target.isGpu())
     return target.isNative() || suits(lookUp(kRunnableProcessors, name, target.family), target);
   const TargetSpec* gpu = findGpu(name);
-  return gpu != nullptr && gpu->name == target.name && name != "r600";
+  return gpu != nullptr && runsCodeOf(target, *gpu) && name != "r600";
 }
 
 bool runsFeature(const TargetSpec& target, std::string_view name) {
+  // llc itself knows what each of these has.
+  if (target.isGpu() && !target.hasBackEnd && target.family == Gcn)
+    return name != "wavefrontsize32" || target.gpu.waveLanes == 32;
   // llc reads one list of features for all of AMD's GPUs.
   const Meaning* row = lookUp(kRunnableFeatures, name, target.isGpu() ? Gcn : target.family);
   if (row != nullptr || target.isGuest()) return suits(row, target);

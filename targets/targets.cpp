@@ -1,11 +1,10 @@
 #include "targets/targets.h"
 
 #include <algorithm>
-#include <vector>
+#include <array>
 
 #include "jit/ir/kernel_abi.h"
 #include "jit/support/strings.h"
-#include "targets/gcn/isa/instruction_sets.h"
 #include "targets/r600/instruction.h"
 
 namespace lockstep::targets {
@@ -67,14 +66,21 @@ constexpr Architecture kR600{.family = Family::R600,
 constexpr u32 kLevel3 = kAvx2 | kBmi | kPopcnt | kFma;
 constexpr u8 kLanes = ir::kWaveLanes;
 
-/// Completes a row with its instruction set, and the features that follow from that.
+constexpr u32 kFromGcn3 = kFlatMemory | kHalfWords;
+
 constexpr TargetSpec withIsa(GcnIsa isa, TargetSpec spec) {
-  const gcn::InstructionSet& set = gcn::describe(isa);
   spec.gcnIsa = isa;
-  if (set.has(gcn::Opcode::flat_load_dword)) spec.features |= kFlatMemory;
-  if (set.has(gcn::Opcode::v_add_u16)) spec.features |= kHalfWords;
-  if (set.has(gcn::Opcode::v_rsq_clamp_f32)) spec.features |= kClampedRoot;
   return spec;
+}
+
+/// A GPU for which Lockstep has no back end. Its code follows the amdhsa ABI.
+constexpr TargetSpec simulated(std::string_view name, std::string_view description, GcnIsa isa, u8 elfMachine,
+                               std::array<u8, 3> version, u8 lanes, std::string_view generic = {}) {
+  TargetSpec spec{kGcn, name, description, kFromGcn3, name};
+  spec.triple = "amdgcn-amd-amdhsa";
+  spec.gpu = {name, "", elfMachine, version[0], version[1], version[2], lanes, 32, 64 << 10, generic};
+  spec.hasBackEnd = false;
+  return withIsa(isa, spec);
 }
 
 // clang-format off
@@ -91,19 +97,38 @@ constexpr TargetSpec kTargets[] = {
   {kMipsel, "mipsel+dsp", "MIPS32r2 with DSP r1, little-endian", kDsp, "mips32r2", "+noabicalls,+dsp", "qemu-mipsel -cpu 74Kf"},
   {kMipsel, "mipsel+dspr2", "MIPS32r2 with DSP r2, little-endian", kDsp | kDspR2, "mips32r2", "+noabicalls,+dspr2", "qemu-mipsel -cpu 74Kf"},
   {kMips, "mips+dspr2", "MIPS32r2 with DSP r2, big-endian", kDsp | kDspR2, "mips32r2", "+noabicalls,+dspr2", "qemu-mips -cpu 74Kf"},
-  withIsa(GcnIsa::Gfx6, {kGcn, "tahiti", "AMD GCN 1 (gfx600)", 0, "tahiti", "", "",
+  withIsa(GcnIsa::Gfx6, {kGcn, "tahiti", "AMD GCN 1 (gfx600)", kClampedRoot, "tahiti", "", "",
    {"gfx600", "tahiti SI", 0x20, 6, 0, 0, kLanes, 32, 32 << 10}}),
-  withIsa(GcnIsa::Gfx7, {kGcn, "hawaii", "AMD GCN 2 (gfx701)", 0, "hawaii", "", "",
+  withIsa(GcnIsa::Gfx7, {kGcn, "hawaii", "AMD GCN 2 (gfx701)", kClampedRoot | kFlatMemory, "hawaii", "", "",
    {"gfx701", "hawaii", 0x23, 7, 0, 1, kLanes, 32, 64 << 10}}),
-  withIsa(GcnIsa::Gfx8, {kGcn, "tonga", "AMD GCN 3 (gfx802)", 0, "tonga", "", "",
+  withIsa(GcnIsa::Gfx8, {kGcn, "tonga", "AMD GCN 3 (gfx802)", kFromGcn3, "tonga", "", "",
    {"gfx802", "tonga iceland", 0x29, 8, 0, 2, kLanes, 32, 64 << 10}}),
   {kR600, "redwood", "AMD R600 family, Evergreen", kClampedRoot, "redwood", "", "",
    {"redwood", "", 0x0b, 0, 0, 0, kLanes, 16, r600::kLocalBytes}},
 };
+
+constexpr TargetSpec kSimulated[] = {
+  simulated("gfx900", "AMD Vega 10", GcnIsa::Gfx900, 0x2c, {9, 0, 0}, 64, "gfx9-generic"),
+  simulated("gfx906", "AMD Vega 20 (MI50)", GcnIsa::Gfx906, 0x2f, {9, 0, 6}, 64, "gfx9-generic"),
+  simulated("gfx908", "AMD CDNA 1 (MI100)", GcnIsa::Gfx908, 0x30, {9, 0, 8}, 64),
+  simulated("gfx90a", "AMD CDNA 2 (MI200)", GcnIsa::Gfx90a, 0x3f, {9, 0, 10}, 64),
+  simulated("gfx942", "AMD CDNA 3 (MI300)", GcnIsa::Gfx942, 0x4c, {9, 4, 2}, 64, "gfx9-4-generic"),
+  simulated("gfx1030", "AMD RDNA 2", GcnIsa::Gfx10, 0x36, {10, 3, 0}, 32, "gfx10-3-generic"),
+  simulated("gfx1100", "AMD RDNA 3", GcnIsa::Gfx11, 0x41, {11, 0, 0}, 32, "gfx11-generic"),
+  simulated("gfx1201", "AMD RDNA 4", GcnIsa::Gfx12, 0x4e, {12, 0, 1}, 32, "gfx12-generic"),
+  // It has more instructions than gfx1100, so it is no sibling, but it is not one of the eight either.
+  simulated("gfx1150", "AMD RDNA 3.5", GcnIsa::Gfx115, 0x43, {11, 5, 0}, 32, "gfx11-generic"),
+};
+
+constexpr std::pair<u8, std::string_view> kMissingGpus[] = {
+  {0x33, "gfx1010"}, {0x34, "gfx1011"}, {0x35, "gfx1012"}, {0x42, "gfx1013"}, {0x52, "gfx10-1-generic"},
+  {0x4f, "gfx950"}, {0x49, "gfx1250"}, {0x5a, "gfx1251"}, {0x0f, "cayman"},
+};
 // clang-format on
 
 constexpr TargetSpec named(std::string_view name) {
-  return *std::ranges::find(kTargets, name, &TargetSpec::name);
+  const auto* found = std::ranges::find(kTargets, name, &TargetSpec::name);
+  return found != std::end(kTargets) ? *found : *std::ranges::find(kSimulated, name, &TargetSpec::name);
 }
 
 constexpr bool kSimulatedOnly = false;
@@ -117,7 +142,7 @@ constexpr TargetSpec sibling(std::string_view target, std::string_view processor
   spec.gpu.elfMachine = elfMachine;
   spec.gpu.minor = minor;
   spec.gpu.stepping = stepping;
-  spec.hasBackEnd = hasBackEnd;
+  spec.hasBackEnd = spec.hasBackEnd && hasBackEnd;
   return spec;
 }
 
@@ -133,6 +158,30 @@ constexpr TargetSpec kSiblings[] = {
     sibling("tonga", "gfx803", "fiji polaris10 polaris11", 0x2a, 0, 3),
     sibling("tonga", "gfx805", "tongapro", 0x3c, 0, 5),
     sibling("tonga", "gfx810", "stoney", 0x2b, 1, 0, kSimulatedOnly),
+    sibling("gfx900", "gfx902", "", 0x2d, 0, 2),
+    sibling("gfx900", "gfx909", "", 0x31, 0, 9),
+    sibling("gfx900", "gfx90c", "", 0x32, 0, 12),
+    sibling("gfx900", "gfx9-generic", "", 0x51, 0, 0),
+    sibling("gfx906", "gfx904", "", 0x2e, 0, 4),
+    sibling("gfx942", "gfx940", "", 0x40, 4, 0),
+    sibling("gfx942", "gfx941", "", 0x4b, 4, 1),
+    sibling("gfx942", "gfx9-4-generic", "", 0x5f, 4, 0),
+    sibling("gfx1030", "gfx1031", "", 0x37, 3, 1),
+    sibling("gfx1030", "gfx1032", "", 0x38, 3, 2),
+    sibling("gfx1030", "gfx1033", "", 0x39, 3, 3),
+    sibling("gfx1030", "gfx1034", "", 0x3e, 3, 4),
+    sibling("gfx1030", "gfx1035", "", 0x3d, 3, 5),
+    sibling("gfx1030", "gfx1036", "", 0x45, 3, 6),
+    sibling("gfx1030", "gfx10-3-generic", "", 0x53, 3, 0),
+    sibling("gfx1100", "gfx1101", "", 0x46, 0, 1),
+    sibling("gfx1100", "gfx1102", "", 0x47, 0, 2),
+    sibling("gfx1100", "gfx1103", "", 0x44, 0, 3),
+    sibling("gfx1100", "gfx11-generic", "", 0x54, 0, 0),
+    sibling("gfx1150", "gfx1151", "", 0x4a, 5, 1),
+    sibling("gfx1150", "gfx1152", "", 0x55, 5, 2),
+    sibling("gfx1150", "gfx1153", "", 0x58, 5, 3),
+    sibling("gfx1201", "gfx1200", "", 0x48, 0, 0),
+    sibling("gfx1201", "gfx12-generic", "", 0x59, 0, 0),
     // llc names the first when it is given no processor.
     sibling("redwood", "r600", "", 0x01, 0, 0, kSimulatedOnly),
     sibling("redwood", "cedar", "", 0x08, 0, 0, kSimulatedOnly),
@@ -154,6 +203,28 @@ constexpr TargetSpec kBaselines[] = {
     named("redwood"),
 };
 
+constexpr auto kGpus = [] {
+  constexpr std::size_t kNamed = std::ranges::count(kTargets, Engine::Wave, &TargetSpec::engine);
+  std::array<const TargetSpec*, kNamed + std::size(kSimulated) + std::size(kSiblings)> rows{};
+  std::size_t count = 0;
+  for (const std::span<const TargetSpec> table :
+       std::initializer_list<std::span<const TargetSpec>>{kTargets, kSimulated, kSiblings}) {
+    for (const TargetSpec& spec : table) {
+      if (spec.engine == Engine::Wave) rows[count++] = &spec;
+    }
+  }
+  return rows;
+}();
+
+/// Without the features of a target id, which change nothing in the simulator.
+std::string_view processorOf(std::string_view id) {
+  for (std::size_t colon = id.rfind(':'); colon != std::string_view::npos; colon = id.rfind(':')) {
+    if (!listsWord("xnack+ xnack- sramecc+ sramecc-", id.substr(colon + 1))) break;
+    id = id.substr(0, colon);
+  }
+  return id;
+}
+
 // Every processor with AVX2 has the rest of x86-64-v3, unless a hypervisor hides part of it.
 u32 hostFeatures() {
   u32 features = 0;
@@ -171,6 +242,7 @@ ir::DataLayout TargetSpec::dataLayout() const {
 }
 
 std::span<const TargetSpec> all() { return kTargets; }
+std::span<const TargetSpec> simulatedOnly() { return std::span(kSimulated).first(std::size(kSimulated) - 1); }
 std::span<const TargetSpec> baselines() { return kBaselines; }
 
 const TargetSpec& host() {
@@ -184,19 +256,10 @@ const TargetSpec& host() {
   return spec;
 }
 
-std::span<const TargetSpec* const> gpus() {
-  static const std::vector<const TargetSpec*> rows = [] {
-    std::vector<const TargetSpec*> found;
-    for (const TargetSpec& spec : kTargets) {
-      if (spec.isGpu()) found.push_back(&spec);
-    }
-    for (const TargetSpec& spec : kSiblings) found.push_back(&spec);
-    return found;
-  }();
-  return rows;
-}
+std::span<const TargetSpec* const> gpus() { return kGpus; }
 
 const TargetSpec* findGpu(std::string_view name) {
+  name = processorOf(name);
   const auto found = std::ranges::find_if(gpus(), [&](const TargetSpec* row) {
     return row->gpu.processor == name || listsWord(row->gpu.aliases, name);
   });
@@ -209,12 +272,26 @@ const TargetSpec* findGpu(u32 elfFlags) {
   return found != gpus().end() ? *found : nullptr;
 }
 
+bool runsCodeOf(const TargetSpec& gpu, const TargetSpec& compiledFor) {
+  return gpu.name == compiledFor.name || gpu.gpu.generic == compiledFor.gpu.processor;
+}
+
+std::string_view missingGpu(u32 elfFlags) {
+  const auto* found =
+      std::ranges::find(kMissingGpus, static_cast<u8>(elfFlags), [](const auto& row) { return row.first; });
+  return found != std::end(kMissingGpus) ? found->second : "";
+}
+
+bool isMissingGpu(std::string_view name) {
+  return std::ranges::any_of(kMissingGpus, [&](const auto& row) { return row.second == processorOf(name); });
+}
+
 const TargetSpec* find(std::string_view name) {
   if (name == "host") return &host();
   if (const auto* spec = std::ranges::find(kTargets, name, &TargetSpec::name); spec != std::end(kTargets))
     return spec;
   const TargetSpec* gpu = findGpu(name);
-  return gpu && gpu->hasBackEnd ? gpu : nullptr;
+  return gpu && gpu->hasBackEnd == findGpu(gpu->name)->hasBackEnd ? gpu : nullptr;
 }
 
 }  // namespace lockstep::targets

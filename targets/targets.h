@@ -16,7 +16,7 @@ enum class Family : u8 { X86, Sparc, Mips, Gcn, R600 };
 enum class Engine : u8 { Native, Emulator, Wave };
 
 /// The instruction sets of Family::Gcn, each described in targets/gcn/isa. They have no order.
-enum class GcnIsa : u8 { None, Gfx6, Gfx7, Gfx8 };
+enum class GcnIsa : u8 { None, Gfx6, Gfx7, Gfx8, Gfx900, Gfx906, Gfx908, Gfx90a, Gfx942, Gfx10, Gfx11, Gfx115, Gfx12 };
 
 enum Feature : u16 {
   kAvx2 = 1 << 0,
@@ -28,7 +28,7 @@ enum Feature : u16 {
   kVis3 = 1 << 6,
   kDsp = 1 << 7,
   kDspR2 = 1 << 8,
-  // For Family::Gcn, these three are derived from the instruction set.
+  // For Family::Gcn, these three repeat what the instruction set has.
   kFlatMemory = 1 << 9,    ///< Instructions that take a generic address.
   kHalfWords = 1 << 10,    ///< 16-bit arithmetic, with SDWA and DPP.
   kClampedRoot = 1 << 11,  ///< A reciprocal root that clamps its result.
@@ -64,9 +64,10 @@ struct GpuFacts {
   u8 major = 0;
   u8 minor = 0;
   u8 stepping = 0;
-  u8 waveLanes = 0;
+  u8 waveLanes = 0;  ///< Unless a kernel asks for the other size, where there are two.
   u8 localBanks = 0;
   u32 localBytes = 0;  ///< The most local memory of one group.
+  std::string_view generic;  ///< The generic target whose code it runs too, if any.
 };
 
 /// One processor: a row of the table in targets.cpp, or a variant of one that llc's flags describe.
@@ -96,17 +97,24 @@ using ir::Linking;
 
 /// The sixteen named targets, without `host`.
 std::span<const TargetSpec> all();
+/// The eight named GPUs that run only other compilers' code.
+std::span<const TargetSpec> simulatedOnly();
 /// This machine.
 const TargetSpec& host();
-/// Also knows `host` and the other GPUs that have a back end. Null for an unknown name.
+/// Also knows `host` those eight, and the siblings of the named GPUs. Null for an unknown name.
 const TargetSpec* find(std::string_view name);
 
 /// The least processor of each architecture.
 std::span<const TargetSpec> baselines();
 /// Every GPU: the named targets, then their siblings.
 std::span<const TargetSpec* const> gpus();
-/// By its name or an alias. Null if there is none.
+/// By its name or an alias, after which features may follow, as in `gfx90a:xnack-`. Null if there is none.
 const TargetSpec* findGpu(std::string_view name);
 const TargetSpec* findGpu(u32 elfFlags);
+/// Whether code that was compiled for the second GPU runs on the first.
+bool runsCodeOf(const TargetSpec& gpu, const TargetSpec& compiledFor);
+/// The name of an AMD GPU that Lockstep does not simulate. Empty if it knows of none.
+std::string_view missingGpu(u32 elfFlags);
+bool isMissingGpu(std::string_view name);
 
 }  // namespace lockstep::targets

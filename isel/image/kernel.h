@@ -88,6 +88,9 @@ struct KernelInfo {
 
   Abi abi = Abi::Bare;
   u8 userRegisters = 0;          ///< A bare object does not say; then every pair points to the arguments.
+  u8 waveLanes = 64;
+  u8 preloadedWords = 0;  ///< Of the arguments. They follow the other user registers.
+  u16 firstPreloadedWord = 0;
   bool hasDynamicStack = false;  ///< It needs more than `privateBytes`, by an amount that nobody knows.
   bool listsArguments = false;
   std::vector<KernelArgument> arguments;   ///< The parameters in their order, and hidden ones anywhere.

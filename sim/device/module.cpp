@@ -103,6 +103,7 @@ LaunchReport Module::launch(const Kernel& kernel, Launch& launch, const LaunchOp
   if (!options.drive) session->run();
   LaunchReport report{{options.drive ? options.drive(*session) : session->result().outcome}};
   report.instructions = session->result().instructions;
+  session->dispatch().group(0).takeApproximations(report.approximations);
   for (const wave::Finding& finding : session->findings())
     report.findings.push_back(describe(finding, launch.grid));
   if (options.listsFootprint) report.footprint = session->footprint();

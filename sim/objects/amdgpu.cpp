@@ -44,10 +44,12 @@ bool isMesaKernel(const Object& object, std::size_t symbol) {
 
 /// Null if the file does not say, as when llc runs without -mcpu.
 const targets::TargetSpec* namedTarget(const Object& object) {
-  if (const targets::TargetSpec* named = targets::findGpu(object.flags)) return targets::find(named->name);
+  if (const targets::TargetSpec* named = targets::findGpu(object.flags)) return named;
+  if (const std::string_view missing = targets::missingGpu(object.flags); !missing.empty())
+    badInput("it is for ", missing,
+             ", which Lockstep does not simulate; 'lockstep targets' lists the GPUs that it does");
   if (static_cast<u8>(object.flags) != 0)
-    badInput("it is for the AMD processor ", Hex{object.flags & 255},
-             "; Lockstep runs gfx6 to gfx8, and Evergreen");
+    badInput("it is for the AMD processor ", Hex{object.flags & 255}, ", which Lockstep does not know");
   if (!object.is64Bit) return targets::find("redwood");
   for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
@@ -55,7 +57,7 @@ const targets::TargetSpec* namedTarget(const Object& object) {
     const auto named =
         std::ranges::find(targets::gpus(), major, [](const auto* row) { return row->gpu.major; });
     if (major == 0 || named == targets::gpus().end())
-      badInput("it is for gfx", major, "; Lockstep runs gfx6 to gfx8, and Evergreen");
+      badInput("it is for gfx", major, ", which Lockstep does not know");
     return *named;
   }
   return nullptr;
@@ -64,10 +66,10 @@ const targets::TargetSpec* namedTarget(const Object& object) {
 const targets::TargetSpec* chooseTarget(const Object& object, const targets::TargetSpec* wanted) {
   if (object.machine != EM_AMDGPU || object.isBigEndian) badInput("it is not an object for an AMD GPU");
   const targets::TargetSpec* named = namedTarget(object);
-  if (wanted && (named ? named->name != wanted->name : !wanted->hasCodeObjects))
+  if (wanted && (named ? !runsCodeOf(*wanted, *named) : !wanted->hasCodeObjects))
     badInput("it holds code for ", named ? named->name : "GCN", ", not for ", wanted->name);
   if (!named && !wanted) badInput("it does not name its processor; choose one with -t");
-  return named ? named : wanted;
+  return targets::find((wanted ? wanted : named)->name);
 }
 
 void addKernel(isel::Image& image, isel::Symbol& symbol, KernelInfo kernel) {
@@ -83,7 +85,10 @@ KernelInfo describedKernel(const Record& record, KernelInfo::Abi abi,
   KernelInfo kernel{
       .config = {{KernelConfig::kResources1, record.at(48)}, {KernelConfig::kResources2, record.at(52)}},
       .abi = abi};
-  const KernelConfig config = KernelConfig::unpack(kernel.config, isa);
+  if (isa.hasNarrowWaves && (record.at(56) >> 10 & 1) != 0) kernel.waveLanes = 32;
+  if (isa.hasOneRegisterFile && abi == KernelInfo::Abi::Hsa)
+    kernel.config.push_back({KernelConfig::kResources3, record.at(44)});
+  const KernelConfig config = KernelConfig::unpack(kernel.config, isa, kernel.waveLanes);
   kernel.scalarRegisters = config.sgprs;
   kernel.vectorRegisters = config.vgprs;
   kernel.userRegisters = record.at(56) & 127;
@@ -110,6 +115,12 @@ void readHsaKernels(Object& object, const targets::gcn::InstructionSet& isa) {
     kernel.privateBytes = record.at(4);
     kernel.argumentBytes = record.at(8);
     kernel.hasDynamicStack = (record.at(56) >> 11 & 1) != 0;
+    if (isa.preloadsArguments) {
+      kernel.preloadedWords = record.at(58, 2) & 127;
+      kernel.firstPreloadedWord = record.at(58, 2) >> 7;
+      if (kernel.preloadedWords > 32)
+        damaged(cat("kernel ", code->first, " preloads more words than a wave can start with"));
+    }
     addKernel(image, image.symbols[code->second], std::move(kernel));
     byDescriptor[name] = &image.kernels.back();
   }
@@ -170,6 +181,7 @@ std::vector<KernelInfo> readConfigurations(const Object& object, const targets::
     if (address == targets::r600::kFrameBytesRegister) kernels.back().privateBytes = value;
   }
   for (KernelInfo& kernel : kernels) {
+    kernel.waveLanes = target.gpu.waveLanes;  // A bare object does not say.
     if (isGcn)
       kernel.localBytes =
           KernelConfig::unpack(kernel.config, targets::gcn::instructionSetOf(target)).localBytes;

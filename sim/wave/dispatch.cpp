@@ -1,6 +1,7 @@
 #include "sim/wave/dispatch.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "jit/support/failure.h"
 #include "sim/wave/arguments.h"
@@ -60,7 +61,7 @@ u64 Dispatch::placeReadOnly(const std::string& name, std::span<const u8> bytes) 
 }
 
 std::vector<WavePosition> Dispatch::positionsWithPrivateMemory(u32 privateBytes) {
-  std::vector<WavePosition> positions = positionWaves(launch_.grid);
+  std::vector<WavePosition> positions = positionWaves(launch_.grid, start_.info->waveLanes);
   if (privateBytes == 0) return positions;
   const bool isDynamic = start_.info->hasDynamicStack;
   const auto allocate = [&](u64 size) {
@@ -71,7 +72,7 @@ std::vector<WavePosition> Dispatch::positionsWithPrivateMemory(u32 privateBytes)
       badInput("the GPU has no room for ", privateBytes, " bytes of private memory in each work-item");
     return *address;
   };
-  const u64 waveBytes = u64{privateBytes} * kLanes;
+  const u64 waveBytes = u64{privateBytes} * start_.info->waveLanes;
   const bool isApart = gpu_.family->separatesPrivate;
   const u64 whole = isApart ? 0 : allocate(waveBytes * positions.size());
   for (WavePosition& position : positions) {
@@ -136,6 +137,17 @@ void Dispatch::protectReadOnly() {
   }
 }
 
+void Dispatch::preloadArguments() {
+  const isel::KernelInfo& kernel = *start_.info;
+  if (kernel.preloadedWords == 0) return;
+  const u64 offset = u64{4} * kernel.firstPreloadedWord;
+  const u64 bytes = u64{4} * kernel.preloadedWords;
+  if (offset + bytes > gpu_.global.below(start_.arguments)->size)
+    badInput(launch_.kernel, " preloads more than its arguments");
+  start_.preloaded.resize(kernel.preloadedWords);
+  std::memcpy(start_.preloaded.data(), gpu_.global.bytes(start_.arguments + offset, bytes).data(), bytes);
+}
+
 void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const isel::KernelInfo& kernel = image_.kernelOf(symbol);
   const Grid& grid = launch_.grid;
@@ -148,7 +160,7 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   start.trapsOnRegisterIndex = launch_.trapsOnRegisterIndex && guard == nullptr;
   start.privateBytes = gpu_.family->privateBytes(
       kernel, std::min(launch_.dynamicStackBytes, guard ? kGuardedStackBytes : kNone));
-  const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kLanes);
+  const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kernel.waveLanes);
   threadCount_ = std::max<u64>(
       1, std::min({u64{launch_.threads}, grid.groupCount(), kPrivateBudget / (groupPrivate + 1)}));
   if (launch_.isCooperative) threadCount_ = grid.groupCount();
@@ -178,6 +190,7 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   start.packet =
       placeReadOnly("the dispatch packet", makePacket(grid, start, lastLocal.base + lastLocal.size));
   notePointers(layout.own);
+  preloadArguments();
   guard ? protectReadOnly() : gpu_.global.forgetUnset();
 
   while (otherLocals_.size() + 1 < threadCount_) otherLocals_.emplace_back(local);
@@ -185,8 +198,8 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
     for (WavePosition& position : positions[thread]) {
       position.global = Port(gpu_.global, threadCount_ > 1, observer, guard);
       if (kernel.hasDynamicStack)
-        position.global.watchStack(
-            {position.wavePrivate + u64{start.privateBytes} * kLanes, kStackSpacing / 2, start.privateBytes});
+        position.global.watchStack({position.wavePrivate + u64{start.privateBytes} * kernel.waveLanes,
+                                    kStackSpacing / 2, start.privateBytes});
       position.local = Port(localMemory(thread), false, observer, guard);
     }
     group(thread).prepare(start, grid, std::move(positions[thread]));

@@ -56,6 +56,7 @@ class Dispatch {
   std::vector<WavePosition> positionsWithPrivateMemory(u32 privateBytes);
   u64 placeArgument(LaunchArgument& argument, const isel::KernelArgument& place);
   void protectReadOnly();
+  void preloadArguments();
   void release();
 
   LoadedImage& image_;

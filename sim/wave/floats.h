@@ -115,6 +115,13 @@ inline Half truncatedToHalf(float value) {
                                                                  : nearest;
 }
 
+inline float widenedBfloat(u32 bits) { return fromBits<float>(bits << 16); }
+
+inline u16 roundedToBfloat(float value) {
+  const u32 bits = bitsOf(value);
+  return (isNan(value) ? bitsOf(quieted(value)) : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 inline float reciprocalRoot(float value) { return static_cast<float>(1 / std::sqrt(double{value})); }
 
 /// The angle counts whole turns.

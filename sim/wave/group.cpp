@@ -4,15 +4,15 @@
 
 namespace lockstep::sim::wave {
 
-std::vector<WavePosition> positionWaves(const Grid& grid) {
+std::vector<WavePosition> positionWaves(const Grid& grid, u32 lanes) {
   const u32 items = grid.groupSize();
-  std::vector<WavePosition> positions(divideUp(items, kLanes));
+  std::vector<WavePosition> positions(divideUp(items, lanes));
   Extent id{};
   for (u32 index = 0; index < positions.size(); ++index) {
     WavePosition& position = positions[index];
     position.index = index;
     position.waveCount = positions.size();
-    position.active = lowMask(items - index * kLanes);
+    position.active = lowMask(std::min(items - index * lanes, lanes));
     forEachLane(position.active, [&](unsigned lane) {
       for (unsigned axis = 0; axis < 3; ++axis) position.localIds[axis][lane] = id[axis];
       for (unsigned axis = 0; axis < 3 && ++id[axis] == grid.local[axis]; ++axis) id[axis] = 0;
@@ -37,7 +37,7 @@ void Group::prepare(const KernelStart& kernel, const Grid& grid, std::vector<Wav
 /// The work-items of a smaller group fill its first waves, and the others have no lanes.
 void Group::resize(const Extent& size) {
   size_ = size;
-  const std::vector<WavePosition> packed = positionWaves({.local = size});
+  const std::vector<WavePosition> packed = positionWaves({.local = size}, waveLanes());
   for (WavePosition& position : positions_) {
     const WavePosition& from = position.index < packed.size() ? packed[position.index] : WavePosition{};
     position.localIds = from.localIds;

@@ -19,6 +19,7 @@ class alignas(64) Group {
   /// reached it or finished, as in hardware. Throws a Fault.
   Wave::Status advance(u32 wave, u32 steps);
 
+  u32 waveLanes() const { return kernel_.info->waveLanes; }
   u32 waveCount() const { return positions_.size(); }
   Wave& wave(u32 index) const { return *waves_[index]; }
   const WavePosition& position(u32 wave) const { return positions_[wave]; }
@@ -29,6 +30,7 @@ class alignas(64) Group {
   const Extent& id() const { return id_; }
   Extent globalId(u32 wave, u32 lane) const;
   u64 executed() const;
+  void takeApproximations(Approximations& counts) { program_->takeApproximations(counts); }
 
  private:
   void resize(const Extent& size);
@@ -36,7 +38,7 @@ class alignas(64) Group {
   std::unique_ptr<Program> program_;
   std::vector<std::unique_ptr<Wave>> waves_;
   std::vector<WavePosition> positions_;
-  std::array<Wave::Status, kMaxGroupSize / kLanes> statuses_{};
+  std::array<Wave::Status, kMaxGroupSize / kNarrowLanes> statuses_{};
   Grid grid_;
   Extent groups_{};
   Extent id_{};
@@ -48,6 +50,6 @@ class alignas(64) Group {
 };
 
 /// The positions of a group's waves, without their memories.
-std::vector<WavePosition> positionWaves(const Grid& grid);
+std::vector<WavePosition> positionWaves(const Grid& grid, u32 lanes);
 
 }  // namespace lockstep::sim::wave

@@ -14,6 +14,9 @@ inline constexpr unsigned kLanes = ir::kWaveLanes;
 using Mask = u64;
 inline constexpr Mask kAllLanes = ~Mask{0};
 
+/// A narrow wave uses the low half of each row and mask. What the other half of a row holds means nothing.
+inline constexpr unsigned kNarrowLanes = kLanes / 2;
+
 /// What registers hold at the start, so that code which relies on zeros goes wrong here as in hardware.
 inline constexpr u32 kJunk = 0xbadc0de5;
 
@@ -39,8 +42,8 @@ void forEachLane(Mask mask, Visit visit) {
 enum class HostVectors : u8 { Sse2, Avx2, Avx512 };
 HostVectors hostVectors();
 
-#define LOCKSTEP_AVX2 gnu::target("avx2,fma,bmi2")
-#define LOCKSTEP_AVX512 gnu::target("avx512f,avx512vl,avx512dq,avx512bw,avx512cd,fma,bmi2")
+#define LOCKSTEP_AVX2 gnu::target("avx2,fma,f16c,bmi2")
+#define LOCKSTEP_AVX512 gnu::target("avx512f,avx512vl,avx512dq,avx512bw,avx512cd,fma,f16c,bmi2")
 
 /// `Vectorised<f>::best()` is `f`, with all that it calls, compiled for the host's widest vectors.
 template <auto kFunction>
@@ -71,5 +74,6 @@ struct RowOperations {
   Mask (*lanesWith)(const Row& row, u32 value);
 };
 extern const RowOperations kRows;
+extern const RowOperations kNarrowRows;
 
 }  // namespace lockstep::sim::wave

@@ -47,14 +47,15 @@ struct LaneOperands {
   Row* flags;   ///< Gets 1 or 0.
   FloatMode mode;
   Detail detail;
+  unsigned lanes = kLanes;
 };
 
-/// Computes all 64 lanes.
+/// Computes all lanes of the wave.
 using LaneFunction = void (*)(const LaneOperands& operands);
 
 template <class T>
 struct LaneType {
-  static T read(const LaneOperands& in, std::size_t source, unsigned lane) {
+  static T read(const LaneOperands& in, std::size_t source, std::size_t lane) {
     if constexpr (std::is_same_v<T, FloatMode>) {
       return in.mode;
     } else if constexpr (std::is_same_v<T, Detail>) {
@@ -68,7 +69,7 @@ struct LaneType {
     }
   }
 
-  static void write(const LaneOperands& out, unsigned lane, T value) {
+  static void write(const LaneOperands& out, std::size_t lane, T value) {
     if constexpr (std::is_same_v<T, bool>) {
       (*out.flags)[lane] = value;
     } else if constexpr (kIsFloat<T>) {
@@ -83,17 +84,17 @@ struct LaneType {
 template <class F>
 struct LaneType<Raw<F>> {
   using Bits = LaneType<typename Format<F>::Bits>;
-  static Raw<F> read(const LaneOperands& in, std::size_t source, unsigned lane) {
+  static Raw<F> read(const LaneOperands& in, std::size_t source, std::size_t lane) {
     return {fromBits<F>(Bits::read(in, source, lane))};
   }
-  static void write(const LaneOperands& out, unsigned lane, Raw<F> raw) {
+  static void write(const LaneOperands& out, std::size_t lane, Raw<F> raw) {
     Bits::write(out, lane, bitsOf(raw.value));
   }
 };
 
 template <class T>
 struct LaneType<Flagged<T>> {
-  static void write(const LaneOperands& out, unsigned lane, Flagged<T> both) {
+  static void write(const LaneOperands& out, std::size_t lane, Flagged<T> both) {
     LaneType<T>::write(out, lane, both.value);
     LaneType<bool>::write(out, lane, both.flag);
   }
@@ -108,11 +109,16 @@ struct Lanewise<kOperation, R (*)(T...)> {
 
   template <std::size_t... kSource>
   static void over(const LaneOperands operands, std::index_sequence<kSource...> /*sources*/) {
+    std::size_t first = 0;
+    do {
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      LaneType<R>::write(operands, lane, kOperation(LaneType<T>::read(operands, kSource, lane)...));
+      for (std::size_t i = 0; i < kNarrowLanes; ++i)
+        LaneType<R>::write(operands, first + i,
+                           kOperation(LaneType<T>::read(operands, kSource, first + i)...));
+      first += kNarrowLanes;
+    } while (first < operands.lanes);
   }
 };
 

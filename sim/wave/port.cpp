@@ -19,12 +19,14 @@ struct Part {
   u8* bytes;
   Mask lanes;
   Peripheral* peripheral;
-  bool isDense;  ///< All 64 lanes lie side by side.
+  unsigned wholeLanes;  ///< 64 or 32, if just the first so many take part, and else 0.
+  bool isDense;         ///< They do, and lie side by side.
 };
 
 constexpr Row kZeros{};
 
 /// `outside` is not zero in the lanes that are. Returns whether the lanes lie side by side.
+template <unsigned kCount>
 bool locate(const Access& access, u64 base, u32 lastOffset, Row& __restrict offsets,
             Row& __restrict outside) {
   const Row& low = *access.low;
@@ -32,7 +34,7 @@ bool locate(const Access& access, u64 base, u32 lastOffset, Row& __restrict offs
   const u32 first = low[0];
   const u32 stride = access.bytes;
   u32 scattered = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
+  for (unsigned lane = 0; lane < kCount; ++lane) {
     offsets[lane] = low[lane] - static_cast<u32>(base);
     const u32 borrow = low[lane] < static_cast<u32>(base) ? 1 : 0;
     outside[lane] =
@@ -49,29 +51,43 @@ T readAt(const u8* place) {
   return value;
 }
 
+template <class Visit>
+void forWholeLanes(const Part& part, Visit visit) {
+  for (std::size_t first = 0; first < part.wholeLanes; first += kNarrowLanes) {
+    for (std::size_t i = 0; i < kNarrowLanes; ++i) visit(first + i);
+  }
+}
+
 template <class T, unsigned kRowCount>
 void gather(const Part& part, Row* __restrict to) {
   const u8* bytes = part.bytes;
-  const auto read = [&](unsigned lane, std::size_t offset) {
+  const auto read = [&](std::size_t lane, std::size_t offset) {
     for (unsigned i = 0; i < kRowCount; ++i)
       to[i][lane] = static_cast<u32>(i64{readAt<T>(bytes + offset + sizeof(T) * i)});
   };
-  if (!part.isDense) return forEachLane(part.lanes, [&](unsigned lane) { read(lane, part.offsets[lane]); });
-  for (unsigned lane = 0; lane < kLanes; ++lane) read(lane, part.offsets[0] + sizeof(T) * kRowCount * lane);
+  const std::size_t first = part.offsets[0];
+  const auto scattered = [&](std::size_t lane) { read(lane, part.offsets[lane]); };
+  if (!part.isDense)
+    return part.wholeLanes != 0 ? forWholeLanes(part, scattered) : forEachLane(part.lanes, scattered);
+  forWholeLanes(part, [&](std::size_t lane) { read(lane, first + sizeof(T) * kRowCount * lane); });
 }
 
 template <class T, unsigned kRowCount>
 void scatter(const Part& __restrict part, const Row* __restrict from) {
   u8* bytes = part.bytes;
   const std::size_t first = part.offsets[0];
-  const auto write = [&](unsigned lane, std::size_t offset) {
+  const auto write = [&](std::size_t lane, std::size_t offset) {
     for (unsigned i = 0; i < kRowCount; ++i) {
       const auto value = static_cast<T>(from[i][lane]);
       std::memcpy(bytes + offset + sizeof(T) * i, &value, sizeof(T));
     }
   };
   if (!part.isDense) return forEachLane(part.lanes, [&](unsigned lane) { write(lane, part.offsets[lane]); });
-  for (unsigned lane = 0; lane < kLanes; ++lane) write(lane, first + sizeof(T) * kRowCount * lane);
+  forWholeLanes(part, [&](std::size_t lane) { write(lane, first + sizeof(T) * kRowCount * lane); });
+}
+
+u32 inHalves(u32 a, u32 b, u16 (*operation)(u16, u16)) {
+  return operation(a, b) | u32{operation(a >> 16, b >> 16)} << 16;
 }
 
 template <class T>
@@ -97,6 +113,15 @@ T updated(AtomicOp update, T old, T first, T second) {
     case AtomicOp::FloatAdd: return bitsOf(fromBits<Float>(old) + fromBits<Float>(first));
     case AtomicOp::FloatMin: return bitsOf(extreme<false>(fromBits<Float>(old), fromBits<Float>(first)));
     case AtomicOp::FloatMax: return bitsOf(extreme<true>(fromBits<Float>(old), fromBits<Float>(first)));
+    case AtomicOp::FloatCompareSwap: return fromBits<Float>(old) == fromBits<Float>(second) ? first : old;
+    case AtomicOp::HalfPairAdd:
+      return inHalves(old, first,
+                      [](u16 a, u16 b) { return bitsOf<Half>(fromBits<Half>(a) + fromBits<Half>(b)); });
+    case AtomicOp::BfloatPairAdd:
+      return inHalves(old, first,
+                      [](u16 a, u16 b) { return roundedToBfloat(widenedBfloat(a) + widenedBfloat(b)); });
+    case AtomicOp::ClampedSub: return old - std::min(old, first);
+    case AtomicOp::WrappedSub: return old >= first ? old - first : old + second;
   }
   return old;
 }
@@ -152,12 +177,17 @@ void Port::forEachAllocation(const Access& access, const Intent& intent, Row* re
     const Memory::Allocation& found = memory_->find(access.address(lane), access.bytes, use, lane);
     Part part;
     Row outside;
+    const bool isNarrow = rest >> kNarrowLanes == 0;
     const bool isDense =
-        kVectorised<locate>(access, found.base, found.reach(use) - access.bytes, part.offsets, outside);
+        (isNarrow ? kVectorised<&locate<kNarrowLanes>>
+                  : kVectorised<&locate<kLanes>>)(access, found.base, found.reach(use) - access.bytes,
+                                                  part.offsets, outside);
     part.bytes = found.bytes.data();
     part.peripheral = found.peripheral;
-    part.lanes = rest & kRows.lanesWith(outside, 0);
-    part.isDense = isDense && part.lanes == kAllLanes;
+    part.lanes = rest & (isNarrow ? kNarrowRows : kRows).lanesWith(outside, 0);
+    const unsigned count = isNarrow ? kNarrowLanes : kLanes;
+    part.wholeLanes = part.lanes == lowMask(count) ? count : 0;
+    part.isDense = isDense && part.wholeLanes != 0;
     visit(part);
     rest &= ~part.lanes;
   }

@@ -35,8 +35,10 @@ class Scheduler {
         helpers.emplace_back([this, thread] { work(thread); });
       work(0);
     }
-    for (unsigned thread = 0; thread < dispatch_.threadCount(); ++thread)
+    for (unsigned thread = 0; thread < dispatch_.threadCount(); ++thread) {
       result_.instructions += dispatch_.group(thread).executed();
+      dispatch_.group(thread).takeApproximations(result_.approximations);
+    }
     return result_;
   }
 

@@ -49,7 +49,10 @@ SourceMap::SourceMap(const LoadedImage& loaded, const isel::Image& image, std::s
     if (!symbol.isFunction || symbol.section != isel::SectionId::Text) continue;
     const u64 address = loaded.addressOf(i);
     if (symbol.kernel != kNone || !byAddress.contains(address))
-      byAddress[address] = {symbol.name, address, symbol.size};
+      byAddress[address] = {symbol.name, address, symbol.size,
+                            image.kernels.empty()
+                                ? kLanes
+                                : image.kernels[symbol.kernel != kNone ? symbol.kernel : 0].waveLanes};
   }
   // Hand-written assembly may give no size.
   u64 end = textAddress_ + text_.size();
@@ -67,8 +70,8 @@ const SourceMap::Function* SourceMap::functionAt(u64 address) const {
 std::span<const ListedStep> SourceMap::stepsOf(const Function& function) const {
   const auto [listing, isNew] = listings_.try_emplace(function.address);
   if (isNew)
-    listing->second =
-        family_.list(text_.subspan(function.address - textAddress_, function.size), function.address);
+    listing->second = family_.list(text_.subspan(function.address - textAddress_, function.size),
+                                   function.address, function.waveLanes);
   return listing->second;
 }
 

@@ -33,6 +33,7 @@ class SourceMap {
     std::string name;
     u64 address = 0;
     u64 size = 0;
+    u32 waveLanes = 0;
   };
 
   /// `loaded` is `image` in memory, and must outlive this. A source file that has moved is looked for in

@@ -20,7 +20,8 @@ struct KernelStart {
   u64 arguments = 0;
   u64 packet = 0;
   u64 queue = 0;
-  u32 privateBytes = 0;  ///< Of each work-item.
+  u32 privateBytes = 0;        ///< Of each work-item.
+  std::vector<u32> preloaded;  ///< The words of the arguments that a wave starts with.
   bool trapsOnRegisterIndex = true;
 };
 
@@ -71,6 +72,8 @@ class Program {
  public:
   virtual ~Program() = default;
   virtual std::unique_ptr<Wave> createWave() = 0;
+  /// Adds the approximate instructions that have run since the last call.
+  virtual void takeApproximations(Approximations& /*counts*/) {}
 };
 
 /// The loaded text section.
@@ -85,8 +88,8 @@ class Family {
   virtual ~Family() = default;
 
   virtual std::unique_ptr<Program> createProgram(Text text) const = 0;
-  /// Disassembles a function whose `bytes` lie at `address`.
-  virtual std::vector<ListedStep> list(std::span<const u8> bytes, u64 address) const = 0;
+  /// Disassembles a function whose `bytes` lie at `address`, for waves of so many lanes.
+  virtual std::vector<ListedStep> list(std::span<const u8> bytes, u64 address, u32 lanes) const = 0;
   /// The value of a symbol that the image leaves undefined, if the loader has one.
   virtual std::optional<u64> resolve(std::string_view /*symbol*/, u64 /*textAddress*/) const {
     return std::nullopt;

@@ -39,10 +39,10 @@ u32 modeOf(const ir::AttributeSet& attributes) {
   };
   const bool flushesF32 =
       attributes.has(DenormalFpMathF32) ? ir::flushesDenormals(attributes) : flushes(DenormalFpMath);
-  return (flushesF32 ? 0 : KernelConfig::kKeepSingleDenormals) |
-         (flushes(DenormalFpMath) ? 0 : KernelConfig::kKeepWideDenormals) |
-         (attributes.value(AmdgpuDx10Clamp) == "false" ? 0 : KernelConfig::kClampNanToZero) |
-         (attributes.value(AmdgpuIeee) == "false" ? 0 : KernelConfig::kIeee);
+  return (flushesF32 ? 0 : u32{KernelConfig::kKeepSingleDenormals}) |
+         (flushes(DenormalFpMath) ? 0 : u32{KernelConfig::kKeepWideDenormals}) |
+         (attributes.value(AmdgpuDx10Clamp) == "false" ? 0 : u32{KernelConfig::kClampNanToZero}) |
+         (attributes.value(AmdgpuIeee) == "false" ? 0 : u32{KernelConfig::kIeee});
 }
 
 bool flushesSingles(u32 mode) { return (mode & KernelConfig::kKeepSingleDenormals) == 0; }

@@ -282,24 +282,30 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
   std::mt19937 random(1);
   unsigned tried = 0;
   for (std::size_t number = 0; number < targets::gcn::rows().size(); ++number) {
-    wave::gcn::Step step;
-    step.opcode = static_cast<targets::gcn::Opcode>(number);
-    const targets::gcn::Row& row = step.row();
+    const auto opcode = static_cast<targets::gcn::Opcode>(number);
+    const targets::gcn::Row& row = rowOf(opcode);
     const targets::FlowRule& rule = row.flow;
     if (row.group != targets::gcn::Group::Integer && row.group != targets::gcn::Group::Compare) continue;
     if (rule.flow == targets::Flow::Opaque) continue;
-    step.inputCount = 1;
-    prepare(step);
-    const wave::LaneFunction compute = step.compute;
+    const wave::LaneFunction compute =
+        row.group == targets::gcn::Group::Compare
+            ? wave::gcn::compareFunction(row.comparison.type)
+            : wave::gcn::integerFunction(static_cast<targets::gcn::IntegerOp>(opcode));
     ++tried;
     for (unsigned round = 0; round < 200; ++round) {
       wave::check::Terms terms;
       std::array<std::array<wave::Row, 2>, 3> sources{};
       for (unsigned i = 0; i < 3 && row.sources[i] != 0; ++i) {
-        const u64 bits = lowMask(row.sources[i] == 'm' ? 1 : row.sources[i] == '2' ? 64 : 32);
+        const u64 bits = lowMask(row.sources[i] == 'm'   ? 1
+                                 : row.sources[i] == '2' ? 64
+                                 : row.sources[i] == 'h' ? 16
+                                                         : 32);
         const auto field = [&] { return lowMask(random() % 65) << random() % 32 & bits; };
         const u64 doubtful = random() % 2 == 0 ? field() : 0;
         terms[i] = {(u64{random()} << 32 | random()) & field(), doubtful & field()};
+        // It takes only small counts.
+        if (opcode == targets::gcn::Opcode::v_lshl_add_u64 && i == 1)
+          terms[i] = {terms[i].value & 7, terms[i].unknown & 7};
         for (unsigned lane = 0; lane < wave::kLanes; ++lane) {
           const u64 value = terms[i].value ^ ((u64{random()} << 32 | random()) & terms[i].unknown);
           sources[i][0][lane] = row.sources[i] == 'm' ? -value : value;
@@ -312,7 +318,7 @@ TEST(Checks, KnownBitsDoNotDependOnUnknownOnes) {
                result.data(),
                &flags,
                {},
-               step.detail});
+               {row.comparison.relations}});
       u64 varying = 0;
       for (unsigned lane = 0; lane < wave::kLanes; ++lane)
         varying |= (result[0][lane] ^ result[0][0]) | u64{result[1][lane] ^ result[1][0]} << 32;

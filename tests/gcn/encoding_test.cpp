@@ -4,135 +4,122 @@
 #include <sstream>
 
 #include "jit/support/strings.h"
-#include "targets/gcn/isa/instruction.h"
+#include "sim/wave/gcn/step_builder.h"
 #include "targets/targets.h"
+#include "tests/gcn/samples.h"
 #include "tests/support/programs.h"
 
 namespace lockstep::targets::gcn {
 namespace {
 
-/// The row with a different register in each place, chosen to set high and low bits of each field.
-Instruction withRegisters(Instruction inst, const InstructionSet& isa) {
-  const Row& row = rowOf(inst.opcode);
-  const Format format = isa.formatOf(inst.opcode);
-  const Widths widths = widthsOf(inst, isa);
-  const bool vector = isVectorAlu(format) || isVectorMemory(format);
-  const bool anyMask = inst.encoding == Encoding::Vop3 || format == Format::Vop3;
-  if (widths.result != 0) inst.result = vector && row.result != 's' ? kV0 + 201 : 80;
-  if (widths.maskResult != 0) inst.maskResult = anyMask ? 70 : kVcc;
-  for (unsigned i = 0; i < 4; ++i) {
-    if (widths.sources[i] == 0) continue;
-    const char letter = isVectorAlu(format) || format == Format::Sopk ? row.sources[i] : '1';
-    const bool scalar = !vector || letter == 's' || (format == Format::Mubuf && i >= kResource);
-    inst.sources[i] = scalar ? 68 + 4 * i : kV0 + 131 + 9 * i;
-    if (letter == 'm') inst.sources[i] = anyMask ? 66 : kVcc;
-    if (letter == 'k') inst.sources[i] = kLiteral, inst.literal = row.result == 'e' ? 0x5678 : 0x12345678;
-  }
-  if (inst.opcode == Opcode::v_writelane_b32) inst.sources[1] = inlineInteger(37);
-  if (row.writesMask && isFloat(row.result)) inst.sources[1] = inst.sources[0];
-  if (format == Format::Mubuf && row.access.kind == MemoryAccess::Kind::Atomic && inst.glc)
-    inst.result = inst.sources[kData];
-  return inst;
+struct Subject {
+  const char* processor;
+  u8 lanes = 64;
+};
+
+std::vector<u8> bytesIn(const std::string& line) {
+  std::vector<u8> bytes;
+  for (std::size_t at = line.find("encoding: [") + 11; at < line.size(); at += 5)
+    bytes.push_back(std::stoi(line.substr(at), nullptr, 16));
+  return bytes;
 }
 
-std::vector<Instruction> samplesOf(Opcode opcode, const InstructionSet& isa) {
-  const Row& row = rowOf(opcode);
-  const Format format = isa.formatOf(opcode);
-  std::vector<Instruction> samples;
-  const auto add = [&](Instruction inst) -> Instruction& {
-    inst.opcode = opcode;
-    return samples.emplace_back(withRegisters(inst, isa));
-  };
-  if (format == Format::None) return {};
-  add({});
-  if (row.sources[0] == 0 && (isScalarMemory(format) || (row.result == 0 && format != Format::Sopp)))
-    return samples;
+/// Without the suffix that names the encoding, which llvm-mc prints only where there is a choice.
+std::string mnemonicIn(const std::string& line) {
+  std::string word;
+  std::istringstream(line) >> word;
+  return word.ends_with("_e32") || word.ends_with("_e64") ? word.substr(0, word.size() - 4) : word;
+}
 
-  const Widths widths = widthsOf({opcode}, isa);
-  const bool isWide = widths.sources[0] == 2;
-  const bool takesConstants =
-      row.sources[0] != 0 && row.result != 's' && !row.has(kReadsM0) && opcode != Opcode::s_setpc_b64;
-  if (takesConstants && format != Format::Sopk && (isScalarAlu(format) || isVectorAlu(format))) {
-    add({}).sources[0] = inlineInteger(-7);
-    add({}).sources[0] = inlineInteger(64);
-    if (row.sources[0] == '1' || row.sources[0] == 'f') add({}).sources[0] = constantOperand(0xc0000000, isa);
-    if (format != Format::Vop3 && row.sources[2] == 0) add({.literal = 0x1234}).sources[0] = kLiteral;
-    if (row.sources[2] == 0) add({}).sources[0] = isWide ? kExec : kVcc + 1;
-  }
-  if (isVectorAlu(format) && !row.has(kOneEncoding)) {
-    const Encoding wide = format == Format::Vop3 ? Encoding::Native : Encoding::Vop3;
-    add({.encoding = wide});
-    const bool carries = row.writesMask && row.result != 0;
-    if (isFloat(row.sources[0]))
-      add({.encoding = wide, .absolute = {!carries}, .negate = {true, isFloat(row.sources[1])}});
-    if (isFloat(row.result) && !carries) add({.encoding = wide, .clamp = true, .omod = OutputScale::Half});
-    if (isa.hasIntegerClamp && opcode == Opcode::v_sub_i32) add({.encoding = wide, .clamp = true});
-    if (isa.hasSdwa && format != Format::Vop3 && !isWide && widths.result < 2 && takesConstants &&
-        !row.has(kReadsResult)) {
-      Sdwa sdwa{.sourceParts = {Sdwa::Byte3},
-                .signExtend = {!isFloat(row.sources[0]) && opcode != Opcode::v_cndmask_b32}};
-      if (format != Format::Vop1) sdwa.sourceParts[1] = Sdwa::Word1;
-      if (format != Format::Vopc) sdwa.resultPart = Sdwa::Word0, sdwa.unused = Sdwa::SignExtend;
-      add({.encoding = Encoding::Sdwa, .sdwa = sdwa});
-      if (format != Format::Vopc)
-        add({.encoding = Encoding::Dpp, .negate = {isFloat(row.sources[0])}, .dpp = {0x1b, 9, 6, true}});
+class GcnEncoding : public testing::TestWithParam<Subject> {
+ protected:
+  GcnEncoding() {
+    for (std::size_t i = 0; i < rows().size(); ++i) {
+      for (const Instruction& sample : samplesOf(static_cast<Opcode>(i), isa_, GetParam().lanes))
+        samples_.push_back(sample);
     }
+    if (GetParam().lanes == 32) std::ranges::copy(dualSamples(isa_), std::back_inserter(samples_));
   }
-  if (isa.hasDpp && opcode == Opcode::v_mov_b32) {
-    for (const u16 control : {0x101, 0x11f, 0x127, 0x130, 0x134, 0x138, 0x13c, 0x140, 0x141, 0x142, 0x143})
-      add({.encoding = Encoding::Dpp, .dpp = {control, 15, 15}});
-  }
-  if (format == Format::Sopk || format == Format::Ds || row.has(kBranch)) add({.offset = 0x8123});
-  if (row.has(kImmediate)) add({.offset = 0x0371}), add({.offset = 0x0f0f});
-  if (isScalarMemory(format)) {
-    add({.offset = 1020});
-    if (isa.maxScalarOffset > 1020) add({.offset = 0x81230});
-    add({}).sources[kScalarOffset] = 77;
-  }
-  if (format == Format::Flat || format == Format::Mubuf) add({.glc = true}), add({.slc = true});
-  if (format == Format::Mubuf) {
-    add({.offset = 4095, .offen = true});
-    add({.offen = true, .idxen = true}).sources[kScalarOffset] = kZero;
-    if (isa.hasAddr64) add({.addr64 = true});
-  }
-  return samples;
-}
 
-class GcnEncoding : public testing::TestWithParam<const char*> {};
+  /// The lines that show an encoding, one for each sample.
+  std::vector<std::string> runMc(const std::string& input, const std::string& action) const {
+    const test::ProgramResult result = test::runProgram(
+        {"llvm-mc-22", "-triple=amdgcn--", cat("-mcpu=", GetParam().processor), "-show-encoding", action,
+         cat("-mattr=+wavefrontsize", unsigned{GetParam().lanes},
+             isa_.hasHalfRegisters ? ",+real-true16" : "")},
+        input);
+    EXPECT_EQ(result.err, "");
+    std::vector<std::string> lines;
+    std::istringstream text(result.out);
+    for (std::string line; std::getline(text, line);) {
+      if (line.find("encoding: [") != std::string::npos) lines.push_back(line);
+    }
+    return lines;
+  }
 
-TEST_P(GcnEncoding, EveryRowAgreesWithLlvmMc) {
-  const InstructionSet& isa = instructionSetOf(*find(GetParam()));
-  std::vector<Instruction> samples;
+  std::string textOf(const Instruction& sample) const {
+    std::string text;
+    print(text, sample, isa_);
+    return text;
+  }
+
+  const InstructionSet& isa_ = instructionSetOf(*find(GetParam().processor));
+  std::vector<Instruction> samples_;
+};
+
+TEST_P(GcnEncoding, LlvmMcAssemblesEveryRowToTheSameBytes) {
   std::string text;
-  for (std::size_t i = 0; i < rows().size(); ++i) {
-    for (const Instruction& sample : samplesOf(static_cast<Opcode>(i), isa)) {
-      samples.push_back(sample);
-      print(text, sample, isa);
-      text += '\n';
-    }
+  for (const Instruction& sample : samples_) append(text, textOf(sample), '\n');
+  const std::vector<std::string> lines = runMc(text, "-assemble");
+  ASSERT_EQ(lines.size(), samples_.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::vector<u8> bytes = bytesIn(lines[i]);
+    const Encoded ours = encode(samples_[i], isa_);
+    EXPECT_EQ(std::vector<u8>(ours.view().begin(), ours.view().end()), bytes) << lines[i];
+    const Decoded decoded = decode(bytes, isa_, GetParam().lanes).value_or(Decoded{});
+    EXPECT_TRUE(decoded.instruction == samples_[i] && decoded.size == bytes.size()) << lines[i];
   }
-  const test::ProgramResult assembled =
-      test::runProgram({"llvm-mc-19", "-triple=amdgcn--", cat("-mcpu=", GetParam()), "-show-encoding"}, text);
-  ASSERT_EQ(assembled.err, "");
-
-  std::istringstream lines(assembled.out);
-  std::size_t next = 0;
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t start = line.find("encoding: [");
-    if (start == std::string::npos) continue;
-    std::vector<u8> bytes;
-    for (std::size_t at = start + 11; at < line.size(); at += 5)
-      bytes.push_back(std::stoi(line.substr(at), nullptr, 16));
-    const Instruction& sample = samples.at(next++);
-    const Encoded ours = encode(sample, isa);
-    EXPECT_EQ(std::vector<u8>(ours.view().begin(), ours.view().end()), bytes) << line;
-    const Decoded decoded = decode(bytes, isa).value_or(Decoded{});
-    EXPECT_TRUE(decoded.instruction == sample && decoded.size == bytes.size()) << line;
-  }
-  EXPECT_EQ(next, samples.size());
 }
 
-INSTANTIATE_TEST_SUITE_P(InstructionSets, GcnEncoding, testing::Values("tahiti", "hawaii", "tonga"));
+TEST_P(GcnEncoding, LlvmMcDisassemblesEveryRowToTheSameName) {
+  if (!isa_.hasSdwa && !isa_.hasDpp) GTEST_SKIP() << "llvm-mc cannot disassemble for this processor";
+  std::string input;
+  for (const Instruction& sample : samples_) {
+    const Encoded ours = encode(sample, isa_);
+    input += '[';
+    for (const u8 byte : ours.view()) append(input, unsigned{byte}, ' ');
+    input += "]\n";
+  }
+  const std::vector<std::string> lines = runMc(input, "-disassemble");
+  ASSERT_EQ(lines.size(), samples_.size());
+  for (std::size_t i = 0; i < lines.size(); ++i)
+    EXPECT_EQ(mnemonicIn(lines[i]), mnemonicIn(textOf(samples_[i]))) << lines[i];
+}
+
+TEST_P(GcnEncoding, EverySampleCanRun) {
+  sim::wave::gcn::StepBuilder builder(isa_);
+  for (const Instruction& sample : samples_) EXPECT_NE(builder.build(sample).run, nullptr) << textOf(sample);
+}
+
+INSTANTIATE_TEST_SUITE_P(InstructionSets, GcnEncoding,
+                         testing::ValuesIn(std::initializer_list<Subject>{{"tahiti"},
+                                                                          {"hawaii"},
+                                                                          {"tonga"},
+                                                                          {"gfx900"},
+                                                                          {"gfx906"},
+                                                                          {"gfx908"},
+                                                                          {"gfx90a"},
+                                                                          {"gfx942"},
+                                                                          {"gfx1030", 32},
+                                                                          {"gfx1030"},
+                                                                          {"gfx1100", 32},
+                                                                          {"gfx1100"},
+                                                                          {"gfx1150", 32},
+                                                                          {"gfx1201", 32},
+                                                                          {"gfx1201"}}),
+                         [](const auto& info) {
+                           return cat(info.param.processor, "_wave", unsigned{info.param.lanes});
+                         });
 
 TEST(GcnOperations, EachIsInSomeInstructionSet) {
   for (std::size_t i = 0; i < rows().size(); ++i) {

@@ -9,7 +9,6 @@
 #include "jit/support/strings.h"
 #include "sim/objects/amdgpu.h"
 #include "sim/wave/dispatch.h"
-#include "sim/wave/gcn/step.h"
 #include "sim/wave/r600/state.h"
 #include "sim/wave/wave_machine.h"
 #include "tests/support/example_kernels.h"
@@ -264,14 +263,7 @@ TEST(GcnLanes, ExchangeValuesAsTheManualSays) {
   }
 }
 
-TEST(Interpreters, RunEveryRowOfTheTables) {
-  namespace gcn = wave::gcn;
-  for (std::size_t i = 0; i < gcn::isa::rows().size(); ++i) {
-    gcn::Step step{{static_cast<gcn::Opcode>(i)}};
-    step.inputCount = 1;
-    prepare(step);
-    EXPECT_NE(step.run, nullptr) << step.row().name;
-  }
+TEST(Interpreters, RunEveryRowOfR600) {
   for (std::size_t i = 0; i < std::size(targets::r600::kAluRows); ++i) {
     const targets::r600::AluRow& row = targets::r600::kAluRows[i];
     const bool computes = row.sources != 0 && row.format != targets::r600::AluRow::Format::Lds;

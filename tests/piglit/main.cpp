@@ -1,7 +1,7 @@
 // Runs piglit's OpenCL program tests on the simulators. Words choose the GPUs, the code (`llc`, `lockstep`),
 // and files by a part of their names. A file counts if clang, libclc and llc can build it; `all` also tries
 // the others. `sample` takes every 32nd file. `check` runs all checks, and fails on a finding in a case that
-// passes.
+// passes. `amdgpu` stands for the GPUs that run only llc's code, and `wave64` gives RDNA waves of 64.
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
@@ -33,6 +33,10 @@ struct Choice {
         compilers.push_back(word);
       } else if (word == "all" || word == "sample") {
         (word == "all" ? triesAll : isSample) = true;
+      } else if (word == "amdgpu") {
+        for (const targets::TargetSpec& gpu : targets::simulatedOnly()) gpus.push_back(&gpu);
+      } else if (word == "wave64") {
+        hasWideWaves = true;
       } else if (word == "check") {
         checks = true;
       } else {
@@ -71,6 +75,7 @@ struct Choice {
   bool triesAll = false;
   bool isSample = false;
   bool checks = false;
+  bool hasWideWaves = false;
 };
 
 /// Stands for the failure of a case that passes only as piglit judges it.
@@ -122,6 +127,7 @@ std::string failureOf(sim::Launcher& launcher, Case& test, bool checks) {
 void runFile(const fs::path& path, const targets::TargetSpec& gpu, bool isOwn, const Choice& choice,
              const compare::Worker& worker) {
   TestFile file = readTestFile(path);
+  if (choice.hasWideWaves && gpu.gpu.waveLanes != 64) file.options.emplace_back("-mwavefrontsize64");
   const test::OpenClBuild build(gpu, file.source, file.options, file.needsOpenCl2);
   Result<std::unique_ptr<sim::Launcher>> launcher = build.loadLlcs();
   if (!build.ir() || (!launcher && launcher.error().kind == Error::Kind::Unsupported && !choice.triesAll))
@@ -209,8 +215,10 @@ int main(int argc, char** argv) {
     const std::vector<std::filesystem::path> files = choice.files();
     bool passes = true;
     for (const std::string& compiler : choice.compilers) {
-      for (const targets::TargetSpec* gpu : choice.gpus)
-        passes = piglit::runAll(choice, files, *gpu, compiler) && passes;
+      for (const targets::TargetSpec* gpu : choice.gpus) {
+        if (gpu->hasBackEnd || compiler == "llc")
+          passes = piglit::runAll(choice, files, *gpu, compiler) && passes;
+      }
     }
     return passes ? 0 : 1;
   } catch (const std::exception& error) {

@@ -64,6 +64,7 @@ struct LaunchArguments {
   std::optional<u64> scheduleSeed;
   std::optional<std::string> trace;  ///< The wave, as [GROUP:]WAVE.
   bool profile = false;
+  bool approximations = false;
   bool check = false;
   bool json = false;
 };

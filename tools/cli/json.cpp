@@ -82,6 +82,10 @@ std::string profileLine(const debug::Profile::Row& row, const std::string& place
   return line(object);
 }
 
+std::string approximationLine(const std::string& instruction, u64 count) {
+  return line({{"approximate", instruction}, {"instructions", count}});
+}
+
 std::string validUtf8(const std::string& text) { return Json::parse(dump(text)).get<std::string>(); }
 
 }  // namespace lockstep::cli

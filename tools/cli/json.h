@@ -19,6 +19,7 @@ std::string findingLine(std::string_view kind, const std::string& detail);
 std::string traceLine(const sim::wave::SourceLine& source, const std::string& place,
                       const std::string& instruction, u64 lanes);
 std::string profileLine(const debug::Profile::Row& row, const std::string& place);
+std::string approximationLine(const std::string& instruction, u64 count);
 
 /// Replaces the bytes that are not UTF-8.
 std::string validUtf8(const std::string& text);

@@ -289,6 +289,8 @@ class CommandLine {
     command->add_option("--suppress", launch_.suppress, kSuppressHelp)->check(notEmpty);
     command->add_flag("--profile", launch_.profile,
                       "Print instructions, lane use and bank conflicts for each source line");
+    command->add_flag("--approximations", launch_.approximations,
+                      "List the instructions that ran and whose results may differ from the hardware's");
     takeValues(command, launch_.words, [this] { return launch(launch_); });
   }
 

@@ -45,7 +45,7 @@ struct Breakpoint {
   std::vector<Touch> before;                ///< The elements that this step touches.
 
   /// Of a condition: each wave's lanes that have stopped for it and for which it has held since.
-  std::array<Mask, sim::kMaxGroupSize / kLanes> held{};
+  std::array<Mask, sim::kMaxGroupSize / sim::wave::kNarrowLanes> held{};
 };
 
 /// A breakpoint whose place and condition are met.

@@ -171,9 +171,10 @@ void Debugger::selectItem(Text rest) {
     if (!travelTo({id[0] / grid.local[0], id[1] / grid.local[1], id[2] / grid.local[2]})) return;
     u32 position = 0;
     for (unsigned axis = 3; axis-- > 0;) position = position * grid.local[axis] + id[axis] % grid.local[axis];
-    if (position / kLanes != wave_) stopLine_ = kNone;
-    wave_ = position / kLanes;
-    lane_ = position % kLanes;
+    const u32 lanes = subject_.info().waveLanes;
+    if (position / lanes != wave_) stopLine_ = kNone;
+    wave_ = position / lanes;
+    lane_ = position % lanes;
   }
   showPlace(true, false);
 }

@@ -32,13 +32,15 @@ Expression registerOf(Type type, bool varies, std::function<u64(const View&)> re
 struct RegisterCounts {
   u32 scalars = 0;
   u32 vectors = 0;
+  u32 accumulators = 0;
 };
 
 RegisterCounts gcnCounts(const Replay& replay) {
   const Subject& subject = replay.subject();
-  const auto config = targets::gcn::KernelConfig::unpack(
-      subject.info().config, targets::gcn::instructionSetOf(subject.gpu().target));
-  return {std::min<u32>(config.sgprs, targets::gcn::kScalarRegisters), config.vgprs};
+  const targets::gcn::InstructionSet& set = targets::gcn::instructionSetOf(subject.gpu().target);
+  const auto config =
+      targets::gcn::KernelConfig::unpack(subject.info().config, set, subject.info().waveLanes);
+  return {std::min(config.sgprs, gcn::indexableScalars(set)), config.vgprs, config.agprs};
 }
 
 u32 r600Count(const Replay& replay) {
@@ -70,17 +72,23 @@ Found gcnRegister(std::string_view name, const Replay& replay) {
   const auto scalar = [](u32 first, Type type) {
     return registerOf(type, false, [=](const View& view) { return gcnState(view).pair(first); });
   };
-  if (name == "vcc") return scalar(targets::gcn::kVcc, kMask);
+  if (name == "vcc")
+    return registerOf(kMask, false, [](const View& view) { return gcnState(view).mask(targets::gcn::kVcc); });
   if (name == "m0") return scalar(targets::gcn::kM0, kWord);
   if (name == "scc") return registerOf({}, false, [](const View& view) { return gcnState(view).scc; });
-  if (!name.starts_with('s') && !name.starts_with('v')) return std::nullopt;
+  const RegisterCounts counts = gcnCounts(replay);
+  const bool isAccumulator = name.starts_with('a') && counts.accumulators != 0;
+  if (!name.starts_with('s') && !name.starts_with('v') && !isAccumulator) return std::nullopt;
   const auto [first, count] = numbersIn(name.substr(1));
   if (count == 0) return std::nullopt;
   const Type type{Kind::Raw, static_cast<u8>(4 * count)};
-  const u32 limit = name[0] == 's' ? targets::gcn::kScalarRegisters : gcnCounts(replay).vectors;
+  const u32 limit = name[0] == 's'  ? std::max<u32>(counts.scalars, targets::gcn::kScalarRegisters)
+                    : isAccumulator ? counts.accumulators
+                                    : counts.vectors;
   if (first + count > limit) badInput("the kernel's registers end at ", name[0], limit - 1);
   if (name[0] == 's') return scalar(first, type);
-  return registerOf(type, true, [low = first, high = first + count - 1](const View& view) {
+  const u32 lowest = first + (isAccumulator ? targets::gcn::kA0 - targets::gcn::kV0 : 0);
+  return registerOf(type, true, [low = lowest, high = lowest + count - 1](const View& view) {
     return gcnState(view).vgprs[low][view.lane] | u64{gcnState(view).vgprs[high][view.lane]} << 32;
   });
 }
@@ -126,6 +134,7 @@ void listGcnRegisters(std::vector<std::string>& names, const Replay& replay) {
   names.insert(names.end(), {"vcc", "scc", "m0"});
   for (u32 i = 0; i < counts.scalars; ++i) names.push_back(cat('s', i));
   for (u32 i = 0; i < counts.vectors; ++i) names.push_back(cat('v', i));
+  for (u32 i = 0; i < counts.accumulators; ++i) names.push_back(cat('a', i));
 }
 
 void listR600Registers(std::vector<std::string>& names, const Replay& replay) {

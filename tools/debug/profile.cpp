@@ -36,6 +36,7 @@ u32 bankConflictsOf(const sim::wave::Access& access, Use use, unsigned banks) {
 Profile::Row& Profile::Row::operator+=(const Row& other) {
   instructions += other.instructions;
   lanes += other.lanes;
+  capacity += other.capacity;
   localAccesses += other.localAccesses;
   bankConflicts += other.bankConflicts;
   return *this;
@@ -47,10 +48,11 @@ std::string countsOf(const Profile::Row& row) {
              padded(row.localAccesses == 0 ? "" : cat(row.bankConflicts), 11));
 }
 
-void Profile::count(u64 address, sim::wave::Mask active) {
+void Profile::count(u64 address, sim::wave::Mask active, u32 waveLanes) {
   current_ = &byAddress_[address];
   ++current_->instructions;
   current_->lanes += std::popcount(active);
+  current_->capacity += waveLanes;
 }
 
 void Profile::observe(sim::wave::Memory& memory, const sim::wave::Access& access, Use use) {
@@ -67,7 +69,10 @@ std::vector<Profile::Row> Profile::rows(const sim::wave::SourceMap& source) cons
       const sim::wave::SourceLine line = source.lineOf(step->parts[i].address);
       Row& row = merged.try_emplace({!line, line.file, line ? line.line : address}, Row{line, address})
                      .first->second;
-      row += i == step->leader ? counts : Row{.instructions = counts.instructions, .lanes = counts.lanes};
+      row +=
+          i == step->leader
+              ? counts
+              : Row{.instructions = counts.instructions, .lanes = counts.lanes, .capacity = counts.capacity};
     }
   }
   std::vector<Row> all;

@@ -17,9 +17,7 @@ class Profile final : public sim::wave::Observer {
  public:
   /// A source line, or an instruction that has none.
   struct Row {
-    double laneUse() const {
-      return static_cast<double>(lanes) / static_cast<double>(instructions * sim::wave::kLanes);
-    }
+    double laneUse() const { return static_cast<double>(lanes) / static_cast<double>(capacity); }
     Row& operator+=(const Row& other);
 
     sim::wave::SourceLine line;
@@ -28,13 +26,14 @@ class Profile final : public sim::wave::Observer {
     u64 lanes = 0;         ///< The active ones, summed over the instructions.
     u64 localAccesses = 0;
     u64 bankConflicts = 0;
+    u64 capacity = 0;  ///< All lanes, summed in the same way.
   };
 
   Profile(const sim::wave::Memory& local, const targets::TargetSpec& target)
       : local_(local), banks_(target.gpu.localBanks) {}
 
   /// A wave is about to run the step at this address.
-  void count(u64 address, sim::wave::Mask active);
+  void count(u64 address, sim::wave::Mask active, u32 waveLanes);
   void observe(sim::wave::Memory& memory, const sim::wave::Access& access, sim::wave::Use use) override;
   void observeUniform(sim::wave::Memory& /*memory*/, u64 /*address*/, u32 /*bytes*/) override {}
 

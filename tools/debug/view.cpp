@@ -32,8 +32,9 @@ u64 View::locate(Space space, u64 address) const {
   if (address >= size)
     badInput("there is no private address ", address, ": a work-item has ", size, " bytes");
   // On GCN the lanes take turns by words.
-  const u64 offset =
-      family.separatesPrivate ? (address / 4 * kLanes + lane) * 4 + address % 4 : lane * size + address;
+  const u64 offset = family.separatesPrivate
+                         ? (address / 4 * subject.info().waveLanes + lane) * 4 + address % 4
+                         : lane * size + address;
   return replay.group().position(wave).wavePrivate + offset;
 }
 

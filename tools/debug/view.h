@@ -8,7 +8,10 @@ namespace lockstep::debug {
 struct View {
   sim::wave::Wave& state() const { return replay.group().wave(wave); }
   Mask active() const { return replay.track(wave).active(); }
-  u32 laneCount() const { return std::min(kLanes, replay.subject().launch.grid.groupSize() - wave * kLanes); }
+  u32 laneCount() const {
+    const u32 lanes = replay.subject().info().waveLanes;
+    return std::min(lanes, replay.subject().launch.grid.groupSize() - wave * lanes);
+  }
   sim::Extent globalId() const { return replay.group().globalId(wave, lane); }
   /// An id, with as many axes as the launch has.
   std::string spell(const sim::Extent& id) const;

@@ -106,7 +106,8 @@ device::LaunchReport profileLaunch(device::Module& module, const device::Kernel&
   options.drive = [&](wave::Session& session) {
     for (; !session.isOver(); session.step()) {
       wave::Wave& wave = session.group().wave(session.nextWave());
-      profile.count(wave.programCounter(), sites.at(wave.programCounter()).lanesIn(wave));
+      profile.count(wave.programCounter(), sites.at(wave.programCounter()).lanesIn(wave),
+                    session.group().waveLanes());
     }
     return session.result().outcome;
   };

@@ -32,9 +32,13 @@ Entry entryOf(const nlohmann::json& object) {
 
 /// The manual's order, with `ref` and `host` first.
 std::ptrdiff_t rankOf(const std::string& target) {
-  const auto named = targets::all();
-  const auto found = std::ranges::find(named, target, &targets::TargetSpec::name);
-  return found != named.end() ? found - named.begin() : -1;
+  std::ptrdiff_t rank = 0;
+  for (const auto named : {targets::all(), targets::simulatedOnly()}) {
+    const auto found = std::ranges::find(named, target, &targets::TargetSpec::name);
+    rank += found - named.begin();
+    if (found != named.end()) return rank;
+  }
+  return -1;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ void Bounds::begin(Memory& memory, u32 bytes, Use use, bool isInterleaved) {
 /// The address as the lane's code sees it. A negative offset has wrapped around, and gets its sign back.
 i64 Bounds::positionOf(u64 address) const {
   if (frames_ != 0)
-    return (static_cast<i32>(address - frames_) >> 8) * i64{4} + static_cast<i64>(address % 4);
+    return (static_cast<i32>(address - frames_) >> std::countr_zero(4 * log_.group->waveLanes())) * i64{4} +
+           static_cast<i64>(address % 4);
   return isLocal_ ? static_cast<i32>(address) : static_cast<i64>(address);
 }
 

@@ -18,7 +18,7 @@ constexpr u64 kCallBytes = 4;
 LostBarriers lostBarriers(const Dispatch& dispatch) {
   const isel::KernelInfo& kernel = *dispatch.start().info;
   if (dispatch.group(0).waveCount() > 1 || kernel.keepsBarriers) return LostBarriers::None;
-  if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kLanes))
+  if (kernel.listsArguments && (kernel.maxGroupSize == 0 || kernel.maxGroupSize > kernel.waveLanes))
     return LostBarriers::None;
   const LoadedImage& image = dispatch.image();
   const u64 entry = dispatch.start().entry;
@@ -26,7 +26,7 @@ LostBarriers lostBarriers(const Dispatch& dispatch) {
   std::span<const u8> code = text.bytes.subspan(std::min<u64>(entry - text.address, text.bytes.size()));
   const u64 size = image.symbols()[image.findKernel(dispatch.launch().kernel)].size;
   if (size != 0 && size < code.size()) code = code.first(size);
-  if (std::ranges::count(image.gpu().family->list(code, entry), ListedStep::Kind::Barrier,
+  if (std::ranges::count(image.gpu().family->list(code, entry, kernel.waveLanes), ListedStep::Kind::Barrier,
                          &ListedStep::kind) != 0)
     return LostBarriers::None;
   return kernel.listsArguments ? LostBarriers::LeaveLocalWaits : LostBarriers::LeaveWaits;

@@ -124,6 +124,7 @@ u32 pointerOf(const FlowRule& rule, const Terms& in) {
   switch (rule.flow) {
     case Flow::Move: return tag(0);
     case Flow::Add: return tagSum(tag(0), tag(1));
+    case Flow::ShiftLeft: return in[1].value == 0 && tag(1) == 0 ? tag(0) : kMixed;
     case Flow::Subtract: return tagSum(tag(0), -tag(1));
     case Flow::Multiply: return (tag(0) | tag(1)) == 0 ? tag(2) : kMixed;
     case Flow::Or:
@@ -142,7 +143,6 @@ u32 pointerOf(const FlowRule& rule, const Terms& in) {
     case Flow::Opaque:
     case Flow::Xor:
     case Flow::Select:
-    case Flow::ShiftLeft:
     case Flow::Extract:
     case Flow::ExtractPacked:
     case Flow::Insert:
@@ -160,8 +160,12 @@ u32 pointerOf(const FlowRule& rule, const Terms& in) {
 
 /// Whether one lane can stand for all, as it can in nearly all sums with a pointer.
 bool actsAlike(const FlowRule& rule, std::span<const Feed> feeds, Mask lanes) {
-  if (rule.flow == Flow::And || rule.flow == Flow::Or || rule.flow == Flow::Select) return false;
-  if (rule.flow == Flow::ShiftRight && feeds[rule.isReversed ? 0 : 1].values != nullptr) return false;
+  if (rule.flow == Flow::And || rule.flow == Flow::Or || rule.flow == Flow::Select || rule.then == Flow::Or)
+    return false;
+  if (rule.then == Flow::ShiftLeft && feeds[2].values != nullptr) return false;
+  if ((rule.flow == Flow::ShiftRight || rule.flow == Flow::ShiftLeft) &&
+      feeds[rule.isReversed ? 0 : 1].values != nullptr)
+    return false;
   return std::ranges::all_of(feeds, [&](const Feed& feed) {
     if (!feed.shadows) return feed.uniform.unknown == 0;
     return std::ranges::all_of(std::span(feed.shadows, feed.isWide ? 2 : 1), [&](const ShadowRow& row) {
@@ -170,9 +174,33 @@ bool actsAlike(const FlowRule& rule, std::span<const Feed> feeds, Mask lanes) {
   });
 }
 
+/// The first of two operations is one of these.
+u64 valueOf(const FlowRule& rule, u64 a, u64 b) {
+  const u64 value = rule.flow == Flow::ShiftLeft ? a << b % rule.bits
+                    : rule.flow == Flow::Add     ? a + b
+                    : rule.flow == Flow::And     ? a & b
+                    : rule.flow == Flow::Or      ? a | b
+                                                 : a ^ b;
+  return value & lowMask(rule.bits);
+}
+
 }  // namespace
 
 Effect effectOf(const FlowRule& rule, Terms in) {
+  if (rule.constantAt != 0) {
+    std::shift_right(in.begin() + rule.constantAt, in.end(), 1);
+    in[rule.constantAt] = {rule.constant};
+  }
+  if (rule.then != Flow::Move) {
+    Term first =
+        effectOf({.flow = rule.flow, .bits = rule.bits, .resultBits = rule.bits}, {in[0], in[1]}).result;
+    first.value = valueOf(rule, in[0].value, in[1].value);
+    Effect second =
+        effectOf({.flow = rule.then, .bits = rule.bits, .resultBits = rule.resultBits}, {first, in[2]});
+    // A carry may also come from the bits that a shift has lost.
+    if (in[0].unknown != 0 && second.flag.unknown == 0) second.flag = {1, in[0].tag};
+    return second;
+  }
   if (rule.isReversed) std::swap(in[0], in[1]);
   if (rule.invertsB) in[1].value = ~in[1].value & lowMask(rule.bits);
   for (unsigned i = 0; i < 2; ++i) {
@@ -190,7 +218,7 @@ Effect effectOf(const FlowRule& rule, Terms in) {
   const u64 all = unknownOf(rule, in);
   const u64 unknown = all & lowMask(rule.resultBits);
   const bool carries = rule.flow == Flow::Add || rule.flow == Flow::Subtract;
-  const bool knowsFlag = (carries ? all >> rule.bits & 1 : all) == 0;
+  const bool knowsFlag = (carries && rule.bits < 64 ? all >> rule.bits & 1 : all) == 0;
   return {{0, unknown, unknown != 0 ? origin : pointerOf(rule, in)},
           knowsFlag ? Shadow() : Shadow{1, origin}};
 }

@@ -17,28 +17,50 @@ using isa::Format;
 constexpr u64 kLongPause = 256;
 
 std::string spell(Operand operand) {
-  if (isa::isVgpr(operand)) return cat('v', operand - isa::kV0);
+  if (isa::isVgpr(operand)) return cat(isa::isAgpr(operand) ? 'a' : 'v', operand % 256);
   if (operand == isa::kM0) return "m0";
   return operand / 2 == isa::kVcc / 2 ? "vcc" : operand / 2 == isa::kExec / 2 ? "exec" : cat('s', operand);
 }
 
 template <class Visit>
 void forEachRegister(Operand first, unsigned width, Visit visit) {
-  if (!isa::isSgpr(first) && !isa::isVgpr(first)) return;
+  if ((!isa::isSgpr(first) && !isa::isVgpr(first)) || first == gcn::kSpare) return;
   for (unsigned i = 0; i < width; ++i) visit(static_cast<Operand>(first + i));
 }
 
 template <class Visit>
-void forEachSource(const Step& step, Visit visit) {
-  for (unsigned i = 0; i < step.inputCount; ++i)
-    forEachRegister(step.inputs[i].operand, step.inputs[i].width, visit);
+void forEachPart(const Step& step, Visit visit) {
+  if (step.firstPart == nullptr) visit(step);
+  for (const Step* part = step.firstPart; part; part = part->nextPart) visit(*part);
 }
 
 template <class Visit>
-void forEachResult(const Step& step, Visit visit) {
-  forEachRegister(step.result, step.resultWidth, visit);
-  forEachRegister(step.maskResult, 2, visit);
-  if (step.row().has(isa::kWritesExec)) forEachRegister(isa::kExec, 2, visit);
+void forEachSource(const Step& whole, Visit visit) {
+  forEachPart(whole, [&](const Step& step) {
+    for (unsigned i = 0; i < step.inputCount; ++i)
+      forEachRegister(step.inputs[i].operand, step.inputs[i].width, visit);
+  });
+}
+
+template <class Visit>
+void forEachResult(const Step& whole, Visit visit) {
+  forEachPart(whole, [&](const Step& step) {
+    forEachRegister(step.result, step.resultWidth, visit);
+    forEachRegister(step.maskResult, step.lanes / 32, visit);
+    if (step.row().has(isa::kWritesExec)) forEachRegister(isa::kExec, step.lanes / 32, visit);
+  });
+}
+
+bool isTranscendental(const isa::Row& row) {
+  return row.group == isa::Group::Float && row.has(isa::kApproximate);
+}
+
+/// How many wait states must pass before the result of an MFMA is used.
+unsigned matrixStates(const isa::MatrixShape& shape, const isa::InstructionSet& set) {
+  if (shape.a == isa::Element::F64) return shape.size == 4 ? 6 : 11;
+  const bool isNarrow = shape.a != isa::Element::F32;
+  const unsigned passes = shape.size / (set.hasFastMatrices && isNarrow && shape.blocks == 1 ? 4 : 2);
+  return passes + set.waitStates.matrixToUse - (set.hasFastMatrices && !isNarrow ? 1 : 0);
 }
 
 }  // namespace
@@ -48,16 +70,26 @@ void GcnTiming::start() {
   now_ += kLongPause;
 }
 
+std::string GcnTiming::spellWait(Queue queue, u64 allowed) const {
+  constexpr std::string_view kShared[] = {"vmcnt", "lgkmcnt", "expcnt", "lgkmcnt"};
+  constexpr std::string_view kApart[] = {"loadcnt", "dscnt", "expcnt", "kmcnt"};
+  const isa::WaitFields& at = set_.waitFields;
+  const unsigned bits = queue == kStoreData      ? 3
+                        : queue == kVectorMemory ? at.vmBits + (at.vmHighShift != 0 ? 2 : 0)
+                                                 : at.lgkmBits;
+  allowed = std::min(allowed, lowMask(bits) - 1);
+  return set_.countsScalarsApart ? cat("s_wait_", kApart[queue], ' ', allowed)
+                                 : cat("s_waitcnt ", kShared[queue], '(', allowed, ')');
+}
+
 void GcnTiming::checkArrived(const Event& event, Operand operand, std::string_view verb) {
-  constexpr std::string_view kCounters[] = {"vmcnt", "lgkmcnt", "expcnt", "lgkmcnt"};
   if (event.number <= done_[event.queue]) return;
   if (Record* record = log_.note(Finding::Kind::MissingWait, 1, event.address)) {
     const u64 allowed = event.queue == kUnordered ? 0 : issued_[event.queue] - event.number;
     record->message =
         cat(spell(operand), " is ", verb,
             event.queue == kStoreData ? " before a store has taken it" : " before its load has finished",
-            "; it needs s_waitcnt ", kCounters[event.queue], '(',
-            std::min<u64>(allowed, event.queue == kStoreData ? 6 : 14), ')');
+            "; it needs ", spellWait(event.queue, allowed));
     record->sides[0].action = verb;
     record->sides.push_back({event.address, event.queue == kStoreData ? "stored" : "loaded"});
   }
@@ -69,8 +101,8 @@ void GcnTiming::checkWaits(const Step& step, Queue queue) {
   if (done_ == issued_) return;
   const auto read = [&](Operand operand) { checkArrived(registers_[operand].load, operand, "read"); };
   forEachSource(step, read);
-  if (step.row().has(isa::kReadsM0) || queue == kLocal) read(isa::kM0);
-  if (step.row().has(isa::kTestsVcc)) forEachRegister(isa::kVcc, 2, read);
+  if (step.row().has(isa::kReadsM0) || (queue == kLocal && set_.limitsLocalByM0)) read(isa::kM0);
+  if (step.row().has(isa::kTestsVcc)) forEachRegister(isa::kVcc, maskWidth_, read);
   forEachResult(step, [&](Operand operand) {
     const Register& it = registers_[operand];
     if (it.load.queue != queue || queue == kUnordered) checkArrived(it.load, operand, "written");
@@ -106,7 +138,7 @@ void GcnTiming::checkWaitStates(const Step& step, Format format) {
   if (isa::isScalarMemory(format) && needed.sgprToScalarLoad != 0)
     ofScalars(
         afterVectorWrite(needed.sgprToScalarLoad, "is read by a scalar load after the vector unit wrote it"));
-  if (format == Format::Mubuf && needed.sgprToVectorMemory != 0)
+  if (isa::isVectorMemory(format) && needed.sgprToVectorMemory != 0)
     ofScalars(afterVectorWrite(needed.sgprToVectorMemory,
                                "is read by a vector memory access after the vector unit wrote it"));
   if (step.row().has(isa::kHardwareRegister)) {
@@ -114,7 +146,9 @@ void GcnTiming::checkWaitStates(const Step& step, Format format) {
                step.opcode == Opcode::s_getreg_b32 ? needed.setregToGetreg : needed.setregToSetreg,
                "is used after s_setreg wrote it", isa::kAbsent);
   }
+  if (set_.matrixStyle != isa::MatrixStyle::None) checkMatrices(step);
   if (!isa::isVectorAlu(format)) return;
+  if (needed.sgprToVector != 0) checkForwarding(step);
   if (step.opcode == Opcode::v_readlane_b32 || step.opcode == Opcode::v_writelane_b32)
     forEachRegister(
         step.sources[1], 1,
@@ -136,24 +170,83 @@ void GcnTiming::checkWaitStates(const Step& step, Format format) {
   });
 }
 
+/// Results that the vector unit does not pass straight on to its next instruction.
+void GcnTiming::checkForwarding(const Step& whole) {
+  const isa::WaitStates& needed = set_.waitStates;
+  const bool readsLane =
+      whole.opcode == Opcode::v_readlane_b32 || whole.opcode == Opcode::v_readfirstlane_b32;
+  for (unsigned i = 0; i < whole.inputCount && i < 3 && whole.row().sources[i] != 0; ++i) {
+    const gcn::Input& input = whole.inputs[i];
+    if (input.kind == gcn::Input::Kind::LaneMask) continue;
+    forEachRegister(input.operand, whole.firstPart ? 1 : input.width, [&](Operand operand) {
+      const Register& it = registers_[operand];
+      const bool isPassedOn = it.isTranscendental && isTranscendental(whole.row());
+      const u64 states = isa::isSgpr(operand) ? needed.sgprToVector
+                                              : std::max(readsLane ? needed.vgprToReadLane : u8{0},
+                                                         isPassedOn ? u8{0} : it.forwardingStates);
+      needStates(it.vectorWrite, states, "is read by the vector unit after it wrote it", operand);
+    });
+  }
+}
+
+void GcnTiming::checkMatrices(const Step& step) {
+  const auto afterProduct = [&](Operand operand) {
+    needStates(registers_[operand].matrixWrite, registers_[operand].matrixStates,
+               "is used after a matrix product wrote it", operand);
+  };
+  const bool isMfma = set_.matrixStyle == isa::MatrixStyle::Blocks;
+  if (step.row().group != isa::Group::Matrix) {
+    if (isMfma) forEachSource(step, afterProduct);
+    if (set_.hasOneRegisterFile && isa::isVectorAlu(step.format)) forEachResult(step, afterProduct);
+    return;
+  }
+  // The first MFMAs pass their results to each other's factors sooner.
+  for (unsigned i = 0; i < 2 && (!isMfma || set_.hasOneRegisterFile); ++i)
+    forEachRegister(step.sources[i], step.inputs[i].width, afterProduct);
+  forEachSource(step, [&](Operand operand) {
+    if (set_.hasOneRegisterFile || !isa::isAgpr(operand))
+      needStates(registers_[operand].vectorWrite, set_.waitStates.vgprToMatrix,
+                 "is read by a matrix product after the vector unit wrote it", operand);
+  });
+}
+
 void GcnTiming::leave(Queue queue, u64 outstanding) {
   done_[queue] = std::max(done_[queue], issued_[queue] - std::min(outstanding, issued_[queue]));
 }
 
-void GcnTiming::wait(isa::WaitCounts counts) {
-  constexpr isa::WaitCounts kNoWait;
-  if (counts.vm != kNoWait.vm) leave(kVectorMemory, counts.vm);
-  if (counts.exp != kNoWait.exp) leave(kStoreData, counts.exp);
-  if (counts.lgkm != kNoWait.lgkm) leave(kLocal, counts.lgkm);
-  if (counts.lgkm == 0) leave(kUnordered, 0);
+void GcnTiming::wait(const isa::Outstanding& counts) {
+  leave(kVectorMemory, counts.loads);
+  leave(kStoreData, counts.exports);
+  leave(kLocal, counts.local);
+  if (counts.scalar == 0) leave(kUnordered, 0);
+}
+
+void GcnTiming::recordVector(const Step& step, const Event& here) {
+  const isa::WaitStates& needed = set_.waitStates;
+  if (step.row().group == isa::Group::Matrix) {
+    const unsigned states = set_.matrixStyle == isa::MatrixStyle::Blocks
+                                ? matrixStates(step.row().matrix, set_)
+                                : needed.waveMatrixToFactor;
+    return forEachResult(step, [&](Operand operand) {
+      registers_[operand].matrixWrite = here;
+      registers_[operand].matrixStates = states;
+    });
+  }
+  const bool isSlow = isTranscendental(step.row());
+  const bool movesPart = step.resultField.offset != 0 && step.format != Format::Vop3p;
+  forEachResult(step, [&](Operand operand) {
+    Register& it = registers_[operand];
+    it.vectorWrite = here;
+    it.isTranscendental = isSlow && !movesPart;
+    it.forwardingStates = movesPart ? needed.partToVector : isSlow ? needed.transcendentalToVector : 0;
+  });
 }
 
 void GcnTiming::record(const Step& step, Format format, Queue queue) {
   now_ += step.opcode == Opcode::s_nop ? step.offset % 16 + 1 : 1;
   const Event here{step.address, now_};
-  if (step.opcode == Opcode::s_waitcnt) return wait(isa::WaitCounts::unpack(step.offset));
-  if (isa::isVectorAlu(format))
-    return forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = here; });
+  if (step.row().group == isa::Group::Wait) return wait(isa::outstandingAfter(step, set_));
+  if (isa::isVectorAlu(format)) return recordVector(step, here);
   if (step.row().has(isa::kHardwareRegister) && step.opcode != Opcode::s_getreg_b32)
     hardwareWrites_[isa::HardwareField::unpack(step.offset).id] = here;
   // The hardware interlocks a scalar write with an earlier vector one.
@@ -163,16 +256,17 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
 
   const Event access{step.address, ++issued_[queue], queue};
   forEachRegister(step.result, step.resultWidth, [&](Operand operand) { registers_[operand].load = access; });
-  if (format == Format::Flat && queue != kVectorMemory) ++issued_[kVectorMemory];
+  if (format == Format::Flat && queue != kVectorMemory && queueOf(step, false) == kVectorMemory)
+    ++issued_[kVectorMemory];
   const gcn::Input& data = step.inputs[isa::kData];
-  if ((format != Format::Mubuf && format != Format::Flat) || data.width == 0) return;
+  if ((format != Format::Mubuf && !isa::isFlat(format)) || data.width == 0) return;
   // A store waits until its counter has room.
   if (set_.readsStoreDataLate) {
     ++issued_[kStoreData];
     leave(kStoreData, isa::WaitCounts().exp);
   }
   const bool isWide =
-      data.width > 2 && (format == Format::Flat || !isa::isSgpr(step.sources[isa::kScalarOffset]));
+      data.width > 2 && (format != Format::Mubuf || !isa::isSgpr(step.sources[isa::kScalarOffset]));
   forEachRegister(data.operand, data.width, [&](Operand operand) {
     Register& it = registers_[operand];
     if (set_.readsStoreDataLate) {
@@ -184,12 +278,18 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   });
 }
 
+GcnTiming::Queue GcnTiming::queueOf(const Step& step, bool reachesLocal) const {
+  if (step.format == Format::Ds || (reachesLocal && set_.countsScalarsApart)) return kLocal;
+  if (isa::isScalarMemory(step.format) || reachesLocal || step.row().has(isa::kArrivesLate))
+    return kUnordered;
+  if (!isa::isVectorMemory(step.format)) return kQueues;
+  const bool loads = step.resultWidth != 0 || loadsToLocal(step) || step.row().has(isa::kCountsAsLoad);
+  return loads || !set_.countsStoresApart ? kVectorMemory : kQueues;
+}
+
 void GcnTiming::check(const Step& step, bool reachesLocal) {
   const Format format = step.format;
-  const Queue queue = format == Format::Ds                          ? kLocal
-                      : isa::isScalarMemory(format) || reachesLocal ? kUnordered
-                      : isa::isVectorMemory(format)                 ? kVectorMemory
-                                                                    : kQueues;
+  const Queue queue = queueOf(step, reachesLocal);
   checkWaits(step, queue);
   checkWaitStates(step, format);
   record(step, format, queue);

@@ -8,14 +8,20 @@ namespace lockstep::sim::wave::check {
 /// Holds a wave's instructions to the manuals' rules for `s_waitcnt` and for wait states.
 class GcnTiming {
  public:
-  GcnTiming(Log& log, const gcn::isa::InstructionSet& set) : log_(log), set_(set) {}
+  GcnTiming(Log& log, const gcn::State& state)
+      : log_(log),
+        set_(*state.instructionSet),
+        maskWidth_(state.lanes / 32),
+        registers_(state.agprCount != 0 ? gcn::isa::kA0 + state.agprCount : gcn::isa::kV0 + state.vgprCount) {
+  }
 
   void start();
   /// `reachesLocal` is for a flat access.
   void check(const gcn::Step& step, bool reachesLocal);
 
  private:
-  /// Accesses finish in order within each queue, except in kUnordered.
+  /// Accesses finish in order within each queue, except in kUnordered. Stores that have their own
+  /// counter are in none.
   enum Queue : u8 { kVectorMemory, kLocal, kStoreData, kUnordered, kQueues };
 
   /// The last instruction that loaded, stored or wrote a register.
@@ -30,19 +36,29 @@ class GcnTiming {
     u64 storeAsAccess = 0;
     Event vectorWrite;
     Event wideStore;
+    Event matrixWrite;
+    u8 matrixStates = 0;      ///< That a use of it needs.
+    u8 forwardingStates = 0;  ///< That a vector instruction needs after `vectorWrite`.
+    bool isTranscendental = false;
   };
 
   void checkWaits(const gcn::Step& step, Queue queue);
   void checkArrived(const Event& event, gcn::Operand operand, std::string_view verb);
   void checkWaitStates(const gcn::Step& step, gcn::isa::Format format);
+  void checkForwarding(const gcn::Step& step);
+  void checkMatrices(const gcn::Step& step);
+  void recordVector(const gcn::Step& step, const Event& here);
+  Queue queueOf(const gcn::Step& step, bool reachesLocal) const;
+  std::string spellWait(Queue queue, u64 allowed) const;
   void needStates(const Event& event, u64 states, std::string_view rule, gcn::Operand operand);
   void leave(Queue queue, u64 outstanding);
-  void wait(gcn::isa::WaitCounts counts);
+  void wait(const gcn::isa::Outstanding& counts);
   void record(const gcn::Step& step, gcn::isa::Format format, Queue queue);
 
   Log& log_;
   const gcn::isa::InstructionSet& set_;
-  std::array<Register, gcn::isa::kOperandCount + 16> registers_;
+  unsigned maskWidth_;
+  std::vector<Register> registers_;
   std::array<Event, 64> hardwareWrites_;
   std::array<u64, kQueues> issued_{};
   std::array<u64, kQueues> done_{};

@@ -44,12 +44,12 @@ void forEachPiece(u64 offset, u32 bytes, Visit visit) {
 
 /// Starts a variable's lifetime. A private one becomes unset, whatever an earlier call left there. Padding
 /// counts as set.
-void startLife(const Place& place, const std::vector<bool>& padding, bool isInterleaved) {
+void startLife(const Place& place, const std::vector<bool>& padding, u32 wordStride) {
   const bool isPrivate = place.holder->isPrivate;
   if ((!isPrivate && padding.empty()) || place.inHolder % 4 != 0) return;
   std::vector<Shadow>& shadows = place.holder->shadows;
   for (u64 byte = 0; byte < place.size; byte += 4) {
-    const u64 word = place.inHolder / 4 + byte / 4 * (isInterleaved ? kLanes : 1);
+    const u64 word = place.inHolder / 4 + byte / 4 * wordStride;
     const u32 bytes = std::min<u64>(place.size - byte, 4);
     if (word >= shadows.size()) return;
     if (isPrivate) insert(shadows[word], {byteMask(bytes), kUnwrittenMemory}, 0, bytes);
@@ -169,8 +169,9 @@ void MemoryChecks::load(const Place& place, const Access& access, bool isSigned,
     if (part.isPlain()) return;
     ShadowRow& row = transfer.loaded[(access.position + done) / 4];
     Shadow word = row[lane];
-    insert(word, part, done % 4, bytes);
-    if (isSigned && access.bytes < 4) word.unknown = signExtend(word.unknown, 8 * access.bytes);
+    insert(word, part, (access.position + done) % 4, bytes);
+    if (isSigned && access.bytes < 4)
+      word.unknown = signExtend(word.unknown, 8 * (access.position % 4 + access.bytes));
     row.set(lane, word);
   });
 }
@@ -284,6 +285,7 @@ void MemoryChecks::update(const Place& place, const Access& access, const Intent
 // Races.
 
 void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touch rival) {
+  const u32 lanes = log_.group->waveLanes();
   const auto sideOf = [&](Touch it, const Extent& group) {
     const Use use = it.kind == Touch::Write ? Use::Write : it.kind == Touch::Atomic ? Use::Atomic : Use::Read;
     Extent id{};
@@ -294,8 +296,7 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
         text_ + 4 * u64{it.site},         std::string(nameOf(use)), id,
         log_.subjects[place.object].name, place.offset + skipped,   log_.subjects[place.object].allocation};
   };
-  Record* record =
-      log_.note(Finding::Kind::Race, Mask{1} << touch.item % kLanes, text_ + 4 * u64{rival.site});
+  Record* record = log_.note(Finding::Kind::Race, Mask{1} << touch.item % lanes, text_ + 4 * u64{rival.site});
   if (!record) return;
   record->sides = {sideOf(touch, log_.group->id()), sideOf(rival, races_.groupOf(rival))};
   // Blame the read, since it is the access that gets a wrong value.
@@ -309,9 +310,9 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
   const std::string& second = record->sides[1].action;
   record->message = cat(record->sides[0].action, " of ", record->sides[0].buffer, " races with ",
                         second[0] == 'a' ? "an " : "a ", second, " by another ",
-                        !isInGroup                                   ? "work-group"
-                        : touch.item / kLanes != rival.item / kLanes ? "wave"
-                                                                     : "lane");
+                        !isInGroup                                 ? "work-group"
+                        : touch.item / lanes != rival.item / lanes ? "wave"
+                                                                   : "lane");
 }
 
 void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data) {
@@ -319,7 +320,7 @@ void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsign
   if (holder.isPrivate || (!holder.allocation->writable && !holder.allocation->isOfHeap) ||
       holder.allocation->isService)
     return;
-  const Touch touch{0, (log_.address - text_) / 4, log_.wave * kLanes + lane, kind};
+  const Touch touch{0, (log_.address - text_) / 4, log_.wave * log_.group->waveLanes() + lane, kind};
   forEachPiece(place.inHolder, bytes, [&](u32 done, u32 piece) {
     if (static_cast<u64>(place.offset + done) >= place.size) return;
     const u32 inside = std::min<u64>(piece, place.size - (place.offset + done));
@@ -367,7 +368,7 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
       ++changes_;
     } else if (place.declares) {
       if (place.holder->isPrivate || lane == static_cast<unsigned>(std::countr_zero(access.lanes)))
-        startLife(place, objects_[place.object].padding, access.isInterleaved);
+        startLife(place, objects_[place.object].padding, access.isInterleaved ? log_.group->waveLanes() : 1);
     } else if (intent.use == Use::Read) {
       load(place, access, intent.isSigned, lane, transfer);
       touch(place, access.bytes, transfer.isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
@@ -379,7 +380,8 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
                              (access.bytes < 8 || intent.data[1][lane] == 0);
       update(place, access, intent, lane, transfer);
       touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane, nullptr);
-      races_.synchronise(log_.wave * kLanes + lane, address, place.holder->isLocal, transfer.returns);
+      races_.synchronise(log_.wave * log_.group->waveLanes() + lane, address, place.holder->isLocal,
+                         transfer.returns);
       hasUpdated_ = true;
     }
   });

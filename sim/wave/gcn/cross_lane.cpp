@@ -1,4 +1,5 @@
 #include "sim/wave/gcn/step.h"
+#include "sim/wave/integers.h"
 
 namespace lockstep::sim::wave::gcn {
 namespace {
@@ -11,7 +12,9 @@ unsigned dppSource(u32 control, unsigned lane) {
   const unsigned row = lane & ~15U;
   const unsigned column = lane % 16;
   const unsigned distance = control % 16;
-  switch (control < Dpp::WaveShiftLeft ? control - distance : control) {
+  switch (control < Dpp::WaveShiftLeft || control >= Dpp::RowShare ? control - distance : control) {
+    case Dpp::RowShare: return row + distance;
+    case Dpp::RowXor: return lane ^ distance;
     case Dpp::RowShiftLeft: return column + distance < 16 ? lane + distance : kLanes;
     case Dpp::RowShiftRight: return column >= distance ? lane - distance : kLanes;
     case Dpp::RowRotateRight: return row + (column - distance) % 16;
@@ -29,16 +32,52 @@ unsigned dppSource(u32 control, unsigned lane) {
 bool isActive(Mask exec, unsigned lane) { return lane < kLanes && (exec >> lane & 1) != 0; }
 
 unsigned swizzleSource(u32 pattern, unsigned lane) {
+  const u32 kept = pattern & 31;
+  if (pattern >= 0xe000)  // The order of an FFT.
+    return (lane & (32 | kept)) | reverseBits<u32>(lane) >> 27 >> std::popcount(kept);
+  if (pattern >= 0xc000) {
+    const u32 distance = pattern >> 5 & 31;
+    return (lane & (32 | kept)) | ((lane + ((pattern & 0x400) != 0 ? -distance : distance)) & ~kept & 31);
+  }
   if ((pattern & 0x8000) != 0) return dppSource(pattern & 255, lane);
   return (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
 }
 
 void permute(State& state, const Step& step) {
   Row moved;
-  permuteLanes(moved,
-               state.vgpr(step.sources[step.opcode == Opcode::ds_swizzle_b32 ? isa::kAddress : isa::kData]),
-               state, step);
-  kRows.blend(state.vgpr(step.result), moved, state.exec());
+  const Mask written = permuteLanes(moved, state.vgpr(step.sources[permutedSource(step)]), state, step);
+  state.rows->blend(state.vgpr(step.result), moved, written);
+}
+
+/// Fills `to` from the lanes that `sourceOf` names, and returns the active lanes that have a source. The
+/// others get zero.
+template <class SourceOf>
+Mask gather(Row& to, const Row& from, Mask exec, Mask readable, SourceOf sourceOf) {
+  const Row values = from;
+  Mask bound = 0;
+  to.fill(0);
+  forEachLane(exec, [&](unsigned lane) {
+    const unsigned source = sourceOf(lane);
+    if (!isActive(readable, source)) return;
+    to[lane] = values[source];
+    bound |= Mask{1} << lane;
+  });
+  return bound;
+}
+
+/// Within each row of 16 lanes, or from the row beside it.
+Mask permuteRows(Row& to, const Row& from, State& state, const Step& step, bool crosses) {
+  const bool fetchesInactive = (step.opSel & 1) != 0;
+  const bool zeroesUnbound = (step.opSel & 2) != 0;
+  const bool isByLane = step.inputs[1].kind == Input::Kind::Vector;
+  const u64 selectors =
+      isByLane ? 0 : static_cast<u32>(step.inputs[1].scalar(state)) | step.inputs[2].scalar(state) << 32;
+  const Mask bound =
+      gather(to, from, state.exec(), fetchesInactive ? kAllLanes : state.exec(), [&](unsigned lane) {
+        const u32 column = isByLane ? state.vgpr(step.sources[1])[lane] : selectors >> 4 * (lane % 16);
+        return ((lane & ~15U) ^ (crosses ? 16 : 0)) | (column & 15);
+      });
+  return zeroesUnbound ? state.exec() : bound;
 }
 
 Row& indexed(State& state, Operand first, Row& beyond) {
@@ -67,39 +106,66 @@ void readFirstLane(State& state, const Step& step) {
 }
 
 void readLane(State& state, const Step& step) {
-  state.scalars[step.result] = state.vgpr(step.sources[0])[step.inputs[1].scalar(state) % kLanes];
+  state.scalars[step.result] = state.vgpr(step.sources[0])[step.inputs[1].scalar(state) % state.lanes];
 }
 
 void writeLane(State& state, const Step& step) {
-  state.vgpr(step.result)[step.inputs[1].scalar(state) % kLanes] = step.inputs[0].scalar(state);
+  state.vgpr(step.result)[step.inputs[1].scalar(state) % state.lanes] = step.inputs[0].scalar(state);
 }
 
 }  // namespace
 
-void permuteLanes(Row& to, const Row& from, State& state, const Step& step) {
-  to.fill(0);
-  forEachLane(state.exec(), [&](unsigned lane) {
-    const unsigned other = step.opcode == Opcode::ds_swizzle_b32
-                               ? swizzleSource(step.offset, lane)
-                               : (state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 % kLanes;
-    if (step.opcode == Opcode::ds_permute_b32) {
-      to[other] = from[lane];
-    } else if (isActive(state.exec(), other)) {
-      to[lane] = from[other];
-    }
-  });
+unsigned permutedSource(const Step& step) {
+  return step.format == isa::Format::Ds && step.opcode != Opcode::ds_swizzle_b32 ? isa::kData : 0;
+}
+
+Mask permuteLanes(Row& to, const Row& from, State& state, const Step& step) {
+  const Mask exec = state.exec();
+  const auto addressed = [&](unsigned lane) {
+    const u32 reach = state.instructionSet->permutesInHalves ? kNarrowLanes : state.lanes;
+    return (lane & ~(reach - 1)) |
+           ((state.vgpr(step.sources[isa::kAddress])[lane] + step.offset) / 4 & (reach - 1));
+  };
+  switch (static_cast<isa::CrossLaneOp>(step.opcode)) {
+    using enum isa::CrossLaneOp;
+    case v_permlane16_b32:
+    case v_permlane16_var_b32: return permuteRows(to, from, state, step, false);
+    case v_permlanex16_b32:
+    case v_permlanex16_var_b32: return permuteRows(to, from, state, step, true);
+    case v_permlane64_b32:
+      return gather(to, from, exec, state.allLanes, [](unsigned lane) { return lane ^ 32; });
+    case ds_swizzle_b32:
+      gather(to, from, exec, exec, [&](unsigned lane) { return swizzleSource(step.offset, lane); });
+      break;
+    case ds_bpermute_b32: gather(to, from, exec, exec, addressed); break;
+    case ds_bpermute_fi_b32: gather(to, from, exec, kAllLanes, addressed); break;
+    case ds_permute_b32:
+      to.fill(0);
+      forEachLane(exec, [&](unsigned lane) { to[addressed(lane)] = from[lane]; });
+      break;
+    case v_readfirstlane_b32:
+    case v_readlane_b32:
+    case v_writelane_b32:
+    case v_movrels_b32:
+    case v_movreld_b32:
+    case v_movrelsd_b32: return 0;
+  }
+  return exec;
 }
 
 Mask moveAcrossLanes(Row& to, const Row& from, const Dpp& dpp, Mask exec) {
-  Mask written = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    const unsigned source = dppSource(dpp.control, lane);
-    const bool isBound = isActive(exec, source);
-    to[lane] = isBound ? from[source] : 0;
-    const bool isEnabled = (dpp.rowMask >> lane / 16 & dpp.bankMask >> lane / 4 % 4 & 1) != 0;
-    written |= Mask{isEnabled && (isBound || dpp.zeroesUnbound)} << lane;
+  const Mask readable = dpp.fetchesInactive ? kAllLanes : exec;
+  if (dpp.isOfEight) {
+    gather(to, from, exec, readable,
+           [&](unsigned lane) { return (lane & ~7U) | (dpp.control >> 3 * (lane % 8) & 7); });
+    return exec;
   }
-  return written & exec;
+  const Mask bound =
+      gather(to, from, exec, readable, [&](unsigned lane) { return dppSource(dpp.control, lane); });
+  Mask enabled = 0;
+  for (unsigned quad = 0; quad < kLanes / 4; ++quad)
+    enabled |= Mask{15} * (dpp.rowMask >> quad / 4 & dpp.bankMask >> quad % 4 & 1) << 4 * quad;
+  return enabled & (dpp.zeroesUnbound ? exec : bound);
 }
 
 Handler crossLaneHandler(isa::CrossLaneOp op) {
@@ -111,8 +177,14 @@ Handler crossLaneHandler(isa::CrossLaneOp op) {
     case v_movrels_b32: return moveRelative<true, false>;
     case v_movreld_b32: return moveRelative<false, true>;
     case v_movrelsd_b32: return moveRelative<true, true>;
+    case v_permlane16_b32:
+    case v_permlane16_var_b32:
+    case v_permlanex16_b32:
+    case v_permlanex16_var_b32:
+    case v_permlane64_b32:
     case ds_swizzle_b32:
     case ds_permute_b32:
+    case ds_bpermute_fi_b32:
     case ds_bpermute_b32: return permute;
   }
   return nullptr;

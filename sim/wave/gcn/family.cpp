@@ -22,20 +22,21 @@ class GcnFamily final : public Family {
     return std::make_unique<GcnProgram>(text, set_);
   }
 
-  std::vector<ListedStep> list(std::span<const u8> bytes, u64 address) const override {
-    return listGcn(bytes, address, set_);
+  std::vector<ListedStep> list(std::span<const u8> bytes, u64 address, u32 lanes) const override {
+    return listGcn(bytes, address, set_, lanes);
   }
 
   std::optional<u64> resolve(std::string_view symbol, u64 textAddress) const override {
-    if (symbol == isa::kScratchSymbols[0]) return scratchDescriptor(textAddress) & lowMask(32);
-    if (symbol == isa::kScratchSymbols[1]) return scratchDescriptor(textAddress) >> 32;
+    if (symbol == isa::kScratchSymbols[0]) return scratchDescriptor(textAddress, set_) & lowMask(32);
+    if (symbol == isa::kScratchSymbols[1]) return scratchDescriptor(textAddress, set_) >> 32;
     return std::nullopt;
   }
 
   u32 privateBytes(const isel::KernelInfo& kernel, u32 more) const override {
-    const u32 configured = isa::KernelConfig::unpack(kernel.config, set_).scratchBytesPerWave / kLanes;
+    const u32 configured =
+        isa::KernelConfig::unpack(kernel.config, set_).scratchBytesPerWave / kernel.waveLanes;
     const u64 bytes = std::max(kernel.privateBytes, configured) + (kernel.hasDynamicStack ? u64{more} : 0);
-    return std::min<u64>(alignUp(bytes, 4), isa::kMaxStackBytes);
+    return std::min<u64>(alignUp(bytes, 4), u64{isa::kMaxStackBytes} * (kLanes / kernel.waveLanes));
   }
 
  private:

@@ -15,7 +15,7 @@ T get(const State& state, Operand operand) {
 
 template <class T>
 T get(const State& state, const Input& input) {
-  return isa::isSgpr(input.operand) ? get<T>(state, input.operand) : static_cast<T>(input.constant);
+  return input.operand < kScalarCount ? get<T>(state, input.operand) : static_cast<T>(input.constant);
 }
 
 template <class T>
@@ -91,7 +91,7 @@ void setBit(State& state, const Step& step) {
 template <class T, bool kIndexesResult>
 void moveRelative(State& state, const Step& step) {
   const u64 moved = u64{state.scalars[isa::kM0]} + (kIndexesResult ? step.result : step.sources[0]);
-  const bool isBeyond = moved + sizeof(T) / 4 > isa::kScalarRegisters;
+  const bool isBeyond = moved + sizeof(T) / 4 > indexableScalars(*state.instructionSet);
   if (isBeyond && state.trapsOnRegisterIndex) trapOutOfBounds(cat("out-of-bounds register s", moved));
   if (isBeyond && kIndexesResult) return;
   const auto place = static_cast<Operand>(isBeyond ? 0 : moved);
@@ -99,13 +99,20 @@ void moveRelative(State& state, const Step& step) {
                  : put(state, step.result, get<T>(state, place));
 }
 
-template <auto kOperation>
+template <class T, auto kOperation, bool kGivesNew = false>
 void saveExec(State& state, const Step& step) {
-  const Mask old = state.exec();
-  const Mask mask = kOperation(get<u64>(state, step.inputs[0]), old);
-  state.setPair(step.result, old);
-  state.setPair(isa::kExec, mask);
+  const T old = get<T>(state, isa::kExec);
+  const T mask = kOperation(get<T>(state, step.inputs[0]), old);
+  put(state, step.result, kGivesNew ? mask : old);
+  put(state, isa::kExec, mask);
   state.scc = mask != 0;
+}
+
+template <unsigned kShift>
+void shiftAndAdd(State& state, const Step& step) {
+  const u64 exact = (u64{get<u32>(state, step.inputs[0])} << kShift) + get<u32>(state, step.inputs[1]);
+  put(state, step.result, static_cast<u32>(exact));
+  state.scc = exact >> 32 != 0;
 }
 
 template <class T, class Compare>
@@ -147,29 +154,122 @@ T wholeQuads(T lanes) {
   return any * 15;
 }
 
-isa::HardwareField fieldOfMode(const Step& step) {
-  const auto field = isa::HardwareField::unpack(step.offset);
-  if (field.id != isa::HardwareField::kMode)
-    trap(cat("hardware register ", field.id, "; only MODE is simulated"));
-  return field;
+template <class T>
+T quadsInUse(T lanes) {
+  T quads = 0;
+  for (unsigned quad = 0; quad < kBitsOf<T> / 4; ++quad) quads |= T{(lanes >> 4 * quad & 15) != 0} << quad;
+  return quads;
+}
+
+u64 doubledBits(u32 bits) {
+  u64 doubled = 0;
+  for (unsigned bit = 0; bit < 32; ++bit) doubled |= u64{bits >> bit & 1} * 3 << 2 * bit;
+  return doubled;
+}
+
+/// Time passes only when a wave looks at a clock, so that every run is the same.
+u64 tick(State& state) { return state.clock += 1024; }
+
+u32 hardwareValue(State& state, u32 id) {
+  switch (state.instructionSet->hardwareRegisters[id]) {
+    using enum isa::HardwareRegister;
+    case Mode: return state.mode;
+    case Zero: return 0;
+    case Apertures: return kLocalAperture | kPrivateAperture >> 16;
+    case ScratchLow: return static_cast<u32>(state.flatScratch);
+    case ScratchHigh: return state.flatScratch >> 32;
+    case Cycles: return static_cast<u32>(tick(state));
+    case CyclesHigh: return state.clock >> 32;
+    case Unknown: break;
+  }
+  trap(cat("hardware register ", id, " is not simulated"));
 }
 
 void readHardware(State& state, const Step& step) {
-  const isa::HardwareField field = fieldOfMode(step);
-  put<u32>(state, step.result, state.mode >> field.offset & lowMask(field.width));
+  const auto field = isa::HardwareField::unpack(step.offset);
+  put<u32>(state, step.result, hardwareValue(state, field.id) >> field.offset & lowMask(field.width));
+}
+
+void setHardware(State& state, isa::HardwareField field, u32 given) {
+  const u32 old = hardwareValue(state, field.id);
+  const u32 value = old ^ ((old ^ given << field.offset) & lowMask(field.width) << field.offset);
+  switch (state.instructionSet->hardwareRegisters[field.id]) {
+    using enum isa::HardwareRegister;
+    case Mode: return state.setMode(value);
+    case ScratchLow: state.flatScratch ^= old ^ value; return;
+    case ScratchHigh: state.flatScratch ^= u64{old ^ value} << 32; return;
+    case Zero:
+    case Apertures:
+    case Cycles:
+    case CyclesHigh:
+    case Unknown: return;
+  }
 }
 
 void writeHardware(State& state, const Step& step) {
-  const isa::HardwareField field = fieldOfMode(step);
-  const u32 bits = lowMask(field.width) << field.offset;
-  state.mode ^= (state.mode ^ get<u32>(state, step.inputs[0]) << field.offset) & bits;
+  setHardware(state, isa::HardwareField::unpack(step.offset), get<u32>(state, step.inputs[0]));
+}
+
+template <u32 kOffset>
+void setFloatMode(State& state, const Step& step) {
+  setHardware(state, {.offset = kOffset, .width = 4}, step.offset);
+}
+
+// m0 has the index of vector registers in its low byte, and from bit 12 the operands that it moves.
+
+void setIndex(State& state, const Step& step) {
+  state.scalars[isa::kM0] = (state.scalars[isa::kM0] & ~255U) | (get<u32>(state, step.inputs[0]) & 255);
+}
+
+void setIndexed(State& state, const Step& step) {
+  state.scalars[isa::kM0] = (state.scalars[isa::kM0] & ~0xf000U) | (step.offset & 15) << 12;
+}
+
+void startIndexing(State& state, const Step& step) {
+  setIndex(state, step);
+  setIndexed(state, step);
+  state.setMode(state.mode | isa::KernelConfig::kIndexesVgprs);
+}
+
+void needGroupBarrier(i32 number) {
+  if (number != -1) trap(cat("barrier ", number, "; only the work-group's is simulated"));
+}
+
+/// A wave arrives only once it waits, which is one of the orders that the hardware allows.
+void signalBarrier(State& state, const Step& step) {
+  needGroupBarrier(get<i32>(state, step.inputs[0]));
+  state.hasSignalled = true;
+  if (step.row().has(isa::kWritesScc)) state.scc = state.isFirstWave;
+}
+
+void waitAtBarrier(State& state, const Step& step) {
+  needGroupBarrier(signedImmediate(step));
+  if (!std::exchange(state.hasSignalled, false)) trap("a wait at a barrier that the wave has not signalled");
+  state.status = Wave::Status::AtBarrier;
+}
+
+void sendMessage(State& state, const Step& step) {
+  constexpr u32 kDeallocate = 3;
+  if (step.offset != kDeallocate || !state.instructionSet->deallocatesRegisters)
+    trap(cat("s_sendmsg ", step.offset));
+}
+
+template <class T>
+void askByMessage(State& state, const Step& step) {
+  constexpr u32 kDoorbell = 128;
+  constexpr u32 kRealTime = 131;
+  if (step.offset != kDoorbell && step.offset != kRealTime) trap(cat("s_sendmsg_rtn ", step.offset));
+  put<T>(state, step.result, step.offset == kRealTime ? tick(state) : 0);
 }
 
 // clang-format off
+#define WITH_EXEC(name, expression, givesNew) \
+  case s_##name##_b32: return saveExec<u32, [](u32 a, u32 b) { return expression; }, givesNew>; \
+  case s_##name##_b64: return saveExec<u64, [](u64 a, u64 b) { return expression; }, givesNew>
 #define LOGIC(name, expression) \
   case s_##name##_b32: return tested<[](u32 a, u32 b) { return expression; }>; \
   case s_##name##_b64: return tested<[](u64 a, u64 b) { return expression; }>; \
-  case s_##name##_saveexec_b64: return saveExec<[](u64 a, u64 b) { return expression; }>
+  WITH_EXEC(name##_saveexec, expression, false)
 #define COMPARE(name, Compare) \
   case s_cmp_##name##_i32: return compare<i32, Compare>; \
   case s_cmp_##name##_u32: return compare<u32, Compare>; \
@@ -192,6 +292,10 @@ Handler scalarHandler(isa::ScalarOp op) {
     LOGIC(nand, ~(a & b));
     LOGIC(nor, ~(a | b));
     LOGIC(xnor, ~(a ^ b));
+    WITH_EXEC(andn1_saveexec, (~a & b), false);
+    WITH_EXEC(orn1_saveexec, ~a | b, false);
+    WITH_EXEC(andn1_wrexec, (~a & b), true);
+    WITH_EXEC(andn2_wrexec, (a & ~b), true);
     COMPARE(eq, std::equal_to<>);
     COMPARE(lg, std::not_equal_to<>);
     COMPARE(gt, std::greater<>);
@@ -212,6 +316,15 @@ Handler scalarHandler(isa::ScalarOp op) {
     case s_addc_u32: return add<u32, 1, true>;
     case s_subb_u32: return add<u32, -1, true>;
     case s_mul_i32: return plain<[](u32 a, u32 b) { return a * b; }>;
+    case s_mul_hi_u32: return plain<highProduct<u32>>;
+    case s_mul_hi_i32: return plain<highProduct<i32>>;
+    case s_add_nc_u64: return plain<[](u64 a, u64 b) { return a + b; }>;
+    case s_sub_nc_u64: return plain<[](u64 a, u64 b) { return a - b; }>;
+    case s_mul_u64: return plain<[](u64 a, u64 b) { return a * b; }>;
+    case s_lshl1_add_u32: return shiftAndAdd<1>;
+    case s_lshl2_add_u32: return shiftAndAdd<2>;
+    case s_lshl3_add_u32: return shiftAndAdd<3>;
+    case s_lshl4_add_u32: return shiftAndAdd<4>;
     case s_min_i32: return choose<i32, std::less<>>;
     case s_min_u32: return choose<u32, std::less<>>;
     case s_max_i32: return choose<i32, std::greater<>>;
@@ -237,6 +350,13 @@ Handler scalarHandler(isa::ScalarOp op) {
     case s_not_b64: return tested<[](u64 a) { return ~a; }>;
     case s_wqm_b32: return tested<wholeQuads<u32>>;
     case s_wqm_b64: return tested<wholeQuads<u64>>;
+    case s_quadmask_b32: return tested<quadsInUse<u32>>;
+    case s_quadmask_b64: return tested<quadsInUse<u64>>;
+    case s_bitreplicate_b64_b32: return plain<doubledBits>;
+    case s_pack_ll_b32_b16: return plain<[](u32 a, u32 b) { return (a & 0xffff) | b << 16; }>;
+    case s_pack_lh_b32_b16: return plain<[](u32 a, u32 b) { return (a & 0xffff) | (b & 0xffff0000); }>;
+    case s_pack_hl_b32_b16: return plain<[](u32 a, u32 b) { return (a >> 16) | b << 16; }>;
+    case s_pack_hh_b32_b16: return plain<[](u32 a, u32 b) { return (a >> 16) | (b & 0xffff0000); }>;
     case s_brev_b32: return plain<reverseBits<u32>>;
     case s_brev_b64: return plain<reverseBits<u64>>;
     case s_bcnt0_i32_b32: return tested<[](u32 a) { return std::popcount(~a); }>;
@@ -275,13 +395,23 @@ Handler scalarHandler(isa::ScalarOp op) {
     case s_getreg_b32: return readHardware;
     case s_setreg_b32:
     case s_setreg_imm32_b32: return writeHardware;
+    case s_set_gpr_idx_on: return startIndexing;
+    case s_set_gpr_idx_idx: return setIndex;
+    case s_sendmsg_rtn_b32: return askByMessage<u32>;
+    case s_sendmsg_rtn_b64: return askByMessage<u64>;
+    case s_barrier_signal:
+    case s_barrier_signal_isfirst: return signalBarrier;
 
     case s_getpc_b64: return [](S& s, I& i) { s.setPair(i.result, s.next); };
     case s_setpc_b64:
     case s_swappc_b64: return call;
+    case s_call_b64:
+      return [](S& s, I& i) {
+        s.setPair(i.result, std::exchange(s.next, s.next + 4 * i64{signedImmediate(i)}));
+      };
 
     case s_memtime:
-    case s_memrealtime: return [](S& s, I& i) { s.setPair(i.result, s.clock += 1024); };
+    case s_memrealtime: return [](S& s, I& i) { s.setPair(i.result, tick(s)); };
   }
   return nullptr;
 }
@@ -294,14 +424,21 @@ Handler controlHandler(isa::ControlOp op) {
     case s_branch: return branch<[](S&) { return true; }>;
     case s_cbranch_scc0: return branch<[](S& s) { return !s.scc; }>;
     case s_cbranch_scc1: return branch<[](S& s) { return s.scc; }>;
-    case s_cbranch_vccz: return branch<[](S& s) { return s.pair(isa::kVcc) == 0; }>;
-    case s_cbranch_vccnz: return branch<[](S& s) { return s.pair(isa::kVcc) != 0; }>;
+    case s_cbranch_vccz: return branch<[](S& s) { return s.mask(isa::kVcc) == 0; }>;
+    case s_cbranch_vccnz: return branch<[](S& s) { return s.mask(isa::kVcc) != 0; }>;
     case s_cbranch_execz: return branch<[](S& s) { return s.exec() == 0; }>;
     case s_cbranch_execnz: return branch<[](S& s) { return s.exec() != 0; }>;
     case s_barrier: return [](S& s, I&) { s.status = Wave::Status::AtBarrier; };
     case s_endpgm: return [](S& s, I&) { s.status = Wave::Status::Finished; };
     case s_trap: return [](S&, I& i) { trap(cat("s_trap ", i.offset)); };
-    case s_waitcnt: return [](S&, I&) {};  // Accesses finish at once.
+    case s_barrier_wait: return waitAtBarrier;
+    case s_sendmsg: return sendMessage;
+    case s_sethalt: return [](S&, I& i) { (i.offset & 1) != 0 ? trap("the wave halts") : void(); };
+    case s_code_end: return [](S&, I&) { trap("the wave has run past the end of the code"); };
+    case s_round_mode: return setFloatMode<0>;
+    case s_denorm_mode: return setFloatMode<4>;
+    case s_set_gpr_idx_mode: return setIndexed;
+    case s_set_gpr_idx_off: return [](S& s, I&) { s.setMode(s.mode & ~isa::KernelConfig::kIndexesVgprs); };
   }
   return nullptr;
 }

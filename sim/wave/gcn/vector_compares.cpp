@@ -23,7 +23,7 @@ LaneFunction compareFunction(isa::Comparison::Type type) {
     case U32: return vectorised<compare<u32>>();
     case I64: return vectorised<compare<i64>>();
     case U64: return vectorised<compare<u64>>();
-    case F16: return laneByLane<compare<Half>>();
+    case F16: return vectorised<compare<Half>>();
     case F32: return vectorised<compare<float>>();
     case F64: return vectorised<compare<double>>();
   }

@@ -85,6 +85,7 @@ LaneFunction divisionFunction(isa::DivisionOp op) {
     case v_div_scale_f64: return laneByLane<scaleForDivision<double>>();
     case v_div_fmas_f32: return vectorised<fusedAndScaled<float>>();
     case v_div_fmas_f64: return vectorised<fusedAndScaled<double>>();
+    case v_div_fixup_legacy_f16:
     case v_div_fixup_f16: return laneByLane<fixUp<Half>>();
     case v_div_fixup_f32: return vectorised<fixUp<float>>();
     case v_div_fixup_f64: return vectorised<fixUp<double>>();

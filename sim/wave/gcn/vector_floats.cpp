@@ -1,42 +1,51 @@
 // Where the hardware gives an approximation, these give the nearest float.
 #include "sim/wave/gcn/step.h"
-#include "targets/gcn/kernel_config.h"
 
 namespace lockstep::sim::wave::gcn {
 namespace {
 
-/// The host has no arithmetic on halves to vectorise.
-template <class F, auto kOperation>
-LaneFunction each() {
-  if constexpr (sizeof(F) == 2) {
-    return laneByLane<kOperation>();
-  } else {
-    return vectorised<kOperation>();
-  }
+/// Where extremes follow the mode, they also leave no signalling NaN.
+template <class F>
+Raw<F> settled(F value, FloatMode mode, Detail how) {
+  if ((how.bits & kFlushesExtremes) == 0) return {value};
+  return {isNan(value) ? quieted(value) : flushed(value, mode.kept<F>(false) & mode.kept<F>(true))};
 }
 
-/// In IEEE mode a signalling NaN wins. Denormals pass whatever the mode.
+/// In IEEE mode a signalling NaN wins.
 template <class F, bool kLarger>
-Raw<F> choose(Raw<F> a, Raw<F> b, FloatMode mode) {
+Raw<F> choose(Raw<F> a, Raw<F> b, FloatMode mode, Detail how) {
   const auto signals = [&](F value) {
     return mode.has(isa::KernelConfig::kIeee) && isNan(value) && (bitsOf(value) & Format<F>::kQuiet) == 0;
   };
   const F number = extreme<kLarger>(a.value, b.value);
-  return {signals(a.value) ? quieted(a.value) : signals(b.value) ? quieted(b.value) : number};
+  return settled(signals(a.value)   ? quieted(a.value)
+                 : signals(b.value) ? quieted(b.value)
+                                    : number,
+                 mode, how);
+}
+
+/// Any NaN wins.
+template <class F, bool kLarger>
+Raw<F> chooseOrNan(Raw<F> a, Raw<F> b, FloatMode mode, Detail how) {
+  return settled(isNan(a.value)   ? a.value
+                 : isNan(b.value) ? b.value
+                                  : extreme<kLarger>(a.value, b.value),
+                 mode, how);
 }
 
 using Single = Raw<float>;
 
-template <bool kLarger>
-Single chooseOfThree(Single a, Single b, Single c, FloatMode mode) {
-  return choose<float, kLarger>(choose<float, kLarger>(a, b, mode), c, mode);
+template <class F, auto kFirst, auto kSecond>
+Raw<F> chooseTwice(Raw<F> a, Raw<F> b, Raw<F> c, FloatMode mode, Detail how) {
+  return kSecond(kFirst(a, b, mode, how), c, mode, how);
 }
 
-Single median(Single a, Single b, Single c, FloatMode mode) {
-  const Single least = chooseOfThree<false>(a, b, c, mode);
-  const float middle = extreme<true>(extreme<false>(a.value, b.value),
-                                     extreme<false>(extreme<true>(a.value, b.value), c.value));
-  return {isNan(a.value) || isNan(b.value) || isNan(c.value) ? least.value : middle};
+template <class F>
+Raw<F> median(Raw<F> a, Raw<F> b, Raw<F> c, FloatMode mode, Detail how) {
+  const Raw<F> least = chooseTwice<F, choose<F, false>, choose<F, false>>(a, b, c, mode, how);
+  const F middle = extreme<true>(extreme<false>(a.value, b.value),
+                                 extreme<false>(extreme<true>(a.value, b.value), c.value));
+  return settled(isNan(a.value) || isNan(b.value) || isNan(c.value) ? least.value : middle, mode, how);
 }
 
 /// Rounds twice, and has no denormals in any mode.
@@ -48,7 +57,13 @@ Raw<F> multiplyThenAdd(Raw<F> a, Raw<F> b, Raw<F> c) {
 template <class F>
 F fused(F a, F b, F c) {
   if constexpr (sizeof(F) == 2) {
-    return static_cast<F>(std::fma(static_cast<double>(a), static_cast<double>(b), static_cast<double>(c)));
+    // The product is exact. The sum is rounded to odd, so that rounding it again does no harm.
+    const float product = static_cast<float>(a) * static_cast<float>(b);
+    const auto addend = static_cast<float>(c);
+    const double wide = double{product} + addend;
+    const auto sum = static_cast<float>(wide);
+    const u32 truncated = bitsOf(sum) - (std::abs(sum) > std::abs(wide) ? 1 : 0);
+    return static_cast<F>(fromBits<float>(sum < wide || sum > wide ? truncated | 1 : truncated));
   } else {
     return std::fma(a, b, c);
   }
@@ -79,10 +94,11 @@ Single withoutDenormals(Single a) {
 }
 
 template <class F, double (*kOperation)(double)>
-F ofAngle(F turns) {
+F ofAngle(F turns, Detail how) {
   constexpr double kLimit = 256;
   const auto wide = static_cast<double>(turns);
-  return static_cast<F>(kOperation(std::isfinite(wide) && std::abs(wide) > kLimit ? 0 : wide));
+  return static_cast<F>(kOperation(
+      (how.bits & kHasWideAngles) == 0 && std::isfinite(wide) && std::abs(wide) > kLimit ? 0 : wide));
 }
 
 float zeroIfInfinite(float value) { return isInfinite(value) ? std::copysign(0.0F, value) : value; }
@@ -118,41 +134,82 @@ float onCube(float x, float y, float z) {
   case v_##name##_f16: { using F = Half; return __VA_ARGS__; } \
   case v_##name##_f32: { using F = float; return __VA_ARGS__; } \
   case v_##name##_f64: { using F = double; return __VA_ARGS__; }
+#define NARROW(name, ...) \
+  case v_##name##_f16: { using F = Half; return laneByLane<__VA_ARGS__>(); } \
+  case v_##name##_f32: { using F = float; return vectorised<__VA_ARGS__>(); }
+#define TWICE(name, function, first, second) NARROW(name, chooseTwice<F, function<F, first>, function<F, second>>)
 #define ROUNDING(name, function) \
-  TYPED(name, each<F, [](F a) { return static_cast<F>(function(static_cast<Format<F>::Host>(a))); }>())
+  TYPED(name, vectorised<[](F a) { return static_cast<F>(function(static_cast<Format<F>::Host>(a))); }>())
 // clang-format on
 
 LaneFunction floatFunction(isa::FloatOp op) {
   using enum isa::FloatOp;
   switch (op) {
-    TYPED(add, each<F, [](F a, F b) -> F { return a + b; }>());
-    TYPED(mul, each<F, [](F a, F b) -> F { return a * b; }>());
-    TYPED(fma, each<F, fused<F>>());
-    TYPED(min, each<F, choose<F, false>>());
-    TYPED(max, each<F, choose<F, true>>());
-    TYPED(fract, each<F, fraction<F>>());
+    TYPED(add, vectorised<[](F a, F b) -> F { return a + b; }>());
+    TYPED(mul, vectorised<[](F a, F b) -> F { return a * b; }>());
+    TYPED(fma, vectorised<fused<F>>());
+    TYPED(min, vectorised<choose<F, false>>());
+    TYPED(max, vectorised<choose<F, true>>());
+    TYPED(minimum, laneByLane<chooseOrNan<F, false>>());
+    TYPED(maximum, laneByLane<chooseOrNan<F, true>>());
+    TWICE(min3, choose, false, false);
+    TWICE(max3, choose, true, true);
+    TWICE(minmax, choose, false, true);
+    TWICE(maxmin, choose, true, false);
+    TWICE(minimum3, chooseOrNan, false, false);
+    TWICE(maximum3, chooseOrNan, true, true);
+    TWICE(minimummaximum, chooseOrNan, false, true);
+    TWICE(maximumminimum, chooseOrNan, true, false);
+    NARROW(med3, median<F>);
+    TYPED(fract, vectorised<fraction<F>>());
     TYPED(frexp_mant, laneByLane<mantissa<F>>());
-    TYPED(cmp_class, each<F, isOfClass<F>>());
-    TYPED(cmpx_class, each<F, isOfClass<F>>());
+    TYPED(cmp_class, vectorised<isOfClass<F>>());
+    TYPED(cmpx_class, vectorised<isOfClass<F>>());
     ROUNDING(trunc, std::trunc);
     ROUNDING(ceil, std::ceil);
     ROUNDING(floor, std::floor);
     ROUNDING(rndne, roundeven);
     case v_sub_f32: return vectorised<[](float a, float b) { return a - b; }>();
     case v_subrev_f32: return vectorised<[](float a, float b) { return b - a; }>();
-    case v_sub_f16: return laneByLane<[](Half a, Half b) -> Half { return a - b; }>();
+    case v_sub_f16: return vectorised<[](Half a, Half b) -> Half { return a - b; }>();
     case v_subrev_f16: return laneByLane<[](Half a, Half b) -> Half { return b - a; }>();
+    case v_mad_mix_f32:
     case v_mac_f32:
     case v_madmk_f32:
     case v_madak_f32:
     case v_mad_f32: return vectorised<multiplyThenAdd<float>>();
+    case v_mad_legacy_f16:
     case v_mac_f16:
     case v_madmk_f16:
     case v_madak_f16:
     case v_mad_f16: return laneByLane<multiplyThenAdd<Half>>();
-    case v_min3_f32: return vectorised<chooseOfThree<false>>();
-    case v_max3_f32: return vectorised<chooseOfThree<true>>();
-    case v_med3_f32: return vectorised<median>();
+    case v_fmac_f64: return vectorised<fused<double>>();
+    case v_fmac_f32:
+    case v_fmamk_f32:
+    case v_fmaak_f32:
+    case v_fma_mix_f32: return vectorised<fused<float>>();
+    case v_fmac_f16:
+    case v_fmamk_f16:
+    case v_fmaak_f16:
+    case v_fma_legacy_f16: return vectorised<fused<Half>>();
+    case v_fma_mixlo_f16:
+    case v_fma_mixhi_f16:
+      return vectorised<[](float a, float b, float c) { return static_cast<Half>(fused(a, b, c)); }>();
+    case v_mad_mixlo_f16:
+    case v_mad_mixhi_f16:
+      return vectorised<[](Single a, Single b, Single c) {
+        return static_cast<Half>(multiplyThenAdd(a, b, c).value);
+      }>();
+    case v_fmac_legacy_f32:
+    case v_fma_legacy_f32:
+      return laneByLane<[](float a, float b, float c) {
+        return a == 0 || b == 0 ? 0 + c : fused(a, b, c);
+      }>();
+    case v_mullit_f32:
+      return laneByLane<[](float a, float b, float c) {
+        constexpr float kLowest = std::numeric_limits<float>::lowest();
+        return kLowest < b && 0 < c ? legacyProduct(a, b) : kLowest;
+      }>();
     case v_min_legacy_f32:
       return vectorised<[](Single a, Single b) { return Single{a.value < b.value ? a.value : b.value}; }>();
     case v_max_legacy_f32:

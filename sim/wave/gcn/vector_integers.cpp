@@ -76,6 +76,36 @@ u32 packSaturated(T low, T high) {
   return narrow(low) | narrow(high) << 16;
 }
 
+template <class T>
+T clampedTo(__int128 exact) {
+  return std::clamp<__int128>(exact, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+}
+
+template <class T, int kSign>
+T saturatingSum(T a, T b) {
+  return clampedTo<T>(i64{a} + kSign * i64{b});
+}
+
+template <class Factor, class T>
+T saturatingProduct(Factor a, Factor b, T c) {
+  return clampedTo<T>(__int128{a} * b + c);
+}
+
+template <class Factor, class T>
+Flagged<T> saturatingWideProduct(Factor a, Factor b, T c) {
+  return {saturatingProduct(a, b, c), multiplyAdd(a, b, c).flag};
+}
+
+template <class T>
+T saturatingProduct24(T a, T b, T c) {
+  return saturatingProduct(low24(a), low24(b), c);
+}
+
+template <unsigned kBits, bool kMasked = false, unsigned kShift = 0>
+u32 saturatingDistances(u32 a, u32 b, u32 c) {
+  return saturatingSum<u32, 1>(distances<kBits, kMasked>(a, b, 0) << kShift, c);
+}
+
 }  // namespace
 
 LaneFunction saturatingFunction(isa::IntegerOp op) {
@@ -88,6 +118,38 @@ LaneFunction saturatingFunction(isa::IntegerOp op) {
     case v_add_u16: return laneByLane<[](u16 a, u16 b) -> u16 { return std::min(a + b, 0xffff); }>();
     case v_sub_u16: return laneByLane<[](u16 a, u16 b) -> u16 { return std::max(a - b, 0); }>();
     case v_subrev_u16: return laneByLane<[](u16 b, u16 a) -> u16 { return std::max(a - b, 0); }>();
+    case v_addc_u32:
+      return laneByLane<[](u32 a, u32 b, u32 c) {
+        return Sum{clampedTo<u32>(i64{a} + b + (c & 1)), add(a, b, c).flag};
+      }>();
+    case v_subb_u32:
+      return laneByLane<[](u32 a, u32 b, u32 c) {
+        return Sum{clampedTo<u32>(i64{a} - b - (c & 1)), subtract(a, b, c).flag};
+      }>();
+    case v_add_nc_u32: return vectorised<[](u32 a, u32 b) { return a + std::min(b, ~a); }>();
+    case v_sub_nc_u32: return vectorised<[](u32 a, u32 b) { return a - std::min(a, b); }>();
+    case v_subrev_nc_u32: return laneByLane<[](u32 b, u32 a) { return a - std::min(a, b); }>();
+    case v_add_nc_i32: return laneByLane<saturatingSum<i32, 1>>();
+    case v_sub_nc_i32: return laneByLane<saturatingSum<i32, -1>>();
+    case v_add_i16: return laneByLane<saturatingSum<i16, 1>>();
+    case v_sub_i16: return laneByLane<saturatingSum<i16, -1>>();
+    case v_mad_legacy_u16:
+    case v_mad_u16: return laneByLane<saturatingProduct<u16, u16>>();
+    case v_mad_legacy_i16:
+    case v_mad_i16: return laneByLane<saturatingProduct<i16, i16>>();
+    case v_mad_u32_u16: return laneByLane<saturatingProduct<u16, u32>>();
+    case v_mad_i32_i16: return laneByLane<saturatingProduct<i16, i32>>();
+    case v_mad_u32_u24: return laneByLane<saturatingProduct24<u32>>();
+    case v_mad_i32_i24: return laneByLane<saturatingProduct24<i32>>();
+    case v_mul_u32_u24: return laneByLane<[](u32 a, u32 b) { return saturatingProduct24(a, b, 0U); }>();
+    case v_mul_i32_i24: return laneByLane<[](i32 a, i32 b) { return saturatingProduct24(a, b, 0); }>();
+    case v_mad_u64_u32: return laneByLane<saturatingWideProduct<u32, u64>>();
+    case v_mad_i64_i32: return laneByLane<saturatingWideProduct<i32, i64>>();
+    case v_sad_u32: return laneByLane<saturatingDistances<32>>();
+    case v_sad_u16: return laneByLane<saturatingDistances<16>>();
+    case v_sad_u8: return laneByLane<saturatingDistances<8>>();
+    case v_msad_u8: return laneByLane<saturatingDistances<8, true>>();
+    case v_sad_hi_u8: return laneByLane<saturatingDistances<8, false, 16>>();
     default: return nullptr;
   }
 }
@@ -95,6 +157,9 @@ LaneFunction saturatingFunction(isa::IntegerOp op) {
 LaneFunction integerFunction(isa::IntegerOp op) {
   using enum isa::IntegerOp;
   switch (op) {
+    case v_accvgpr_read_b32:
+    case v_accvgpr_write_b32:
+    case v_accvgpr_mov_b32:
     case v_mov_b32: return vectorised<[](u32 a) { return a; }>();
     case v_cndmask_b32: return vectorised<[](u32 a, u32 b, u32 mask) { return a ^ ((a ^ b) & mask); }>();
     case v_mbcnt_lo_u32_b32:
@@ -108,6 +173,18 @@ LaneFunction integerFunction(isa::IntegerOp op) {
     case v_addc_u32: return vectorised<add>();
     case v_subb_u32: return vectorised<subtract>();
     case v_subbrev_u32: return vectorised<[](u32 a, u32 b, u32 c) { return subtract(b, a, c); }>();
+    case v_add_nc_i32:
+    case v_add_nc_u32: return vectorised<[](u32 a, u32 b) { return a + b; }>();
+    case v_sub_nc_i32:
+    case v_sub_nc_u32: return vectorised<[](u32 a, u32 b) { return a - b; }>();
+    case v_subrev_nc_u32: return vectorised<[](u32 a, u32 b) { return b - a; }>();
+    case v_add3_u32: return vectorised<[](u32 a, u32 b, u32 c) { return a + b + c; }>();
+    case v_xad_u32: return vectorised<[](u32 a, u32 b, u32 c) { return (a ^ b) + c; }>();
+    case v_lshl_add_u32: return vectorised<[](u32 a, u32 b, u32 c) { return shiftLeft(a, b) + c; }>();
+    case v_lshl_add_u64: return vectorised<[](u64 a, u32 b, u64 c) { return (a << (b & 7)) + c; }>();
+    case v_add_lshl_u32: return vectorised<[](u32 a, u32 b, u32 c) { return shiftLeft(a + b, c); }>();
+    case v_mad_u32_u16: return vectorised<[](u16 a, u16 b, u32 c) { return u32{a} * b + c; }>();
+    case v_mad_i32_i16: return vectorised<[](i16 a, i16 b, u32 c) { return a * b + c; }>();
     case v_mul_lo_u32:
     case v_mul_lo_i32: return vectorised<[](u32 a, u32 b) { return a * b; }>();
     case v_mul_hi_u32: return vectorised<highProduct<u32>>();
@@ -129,6 +206,10 @@ LaneFunction integerFunction(isa::IntegerOp op) {
     case v_max3_i32: return vectorised<[](i32 a, i32 b, i32 c) { return std::max(std::max(a, b), c); }>();
     case v_min3_u32: return vectorised<[](u32 a, u32 b, u32 c) { return std::min(std::min(a, b), c); }>();
     case v_max3_u32: return vectorised<[](u32 a, u32 b, u32 c) { return std::max(std::max(a, b), c); }>();
+    case v_minmax_i32: return vectorised<[](i32 a, i32 b, i32 c) { return std::max(std::min(a, b), c); }>();
+    case v_minmax_u32: return vectorised<[](u32 a, u32 b, u32 c) { return std::max(std::min(a, b), c); }>();
+    case v_maxmin_i32: return vectorised<[](i32 a, i32 b, i32 c) { return std::min(std::max(a, b), c); }>();
+    case v_maxmin_u32: return vectorised<[](u32 a, u32 b, u32 c) { return std::min(std::max(a, b), c); }>();
     case v_med3_i32: return vectorised<median<i32>>();
     case v_med3_u32: return vectorised<median<u32>>();
 
@@ -148,6 +229,11 @@ LaneFunction integerFunction(isa::IntegerOp op) {
     case v_and_b32: return vectorised<[](u32 a, u32 b) { return a & b; }>();
     case v_or_b32: return vectorised<[](u32 a, u32 b) { return a | b; }>();
     case v_xor_b32: return vectorised<[](u32 a, u32 b) { return a ^ b; }>();
+    case v_xnor_b32: return vectorised<[](u32 a, u32 b) { return ~(a ^ b); }>();
+    case v_or3_b32: return vectorised<[](u32 a, u32 b, u32 c) { return a | b | c; }>();
+    case v_xor3_b32: return vectorised<[](u32 a, u32 b, u32 c) { return a ^ b ^ c; }>();
+    case v_and_or_b32: return vectorised<[](u32 a, u32 b, u32 c) { return (a & b) | c; }>();
+    case v_lshl_or_b32: return vectorised<[](u32 a, u32 b, u32 c) { return shiftLeft(a, b) | c; }>();
     case v_bfi_b32: return vectorised<[](u32 a, u32 b, u32 c) { return (a & b) | (~a & c); }>();
     case v_bfm_b32: return vectorised<fieldMask<u32>>();
     case v_bfe_u32: return vectorised<[](u32 a, u32 b, u32 c) { return extractField(a, b, c % 32); }>();
@@ -173,15 +259,38 @@ LaneFunction integerFunction(isa::IntegerOp op) {
     case v_lshrrev_b64: return vectorised<[](u32 a, u64 b) { return shiftRight(b, a); }>();
     case v_ashrrev_i64: return vectorised<[](u32 a, i64 b) { return shiftRight(b, a); }>();
 
+    case v_mov_b16:
+    case v_cvt_u32_u16: return vectorised<[](u16 a) { return a; }>();
+    case v_cvt_i32_i16: return vectorised<[](i16 a) -> i32 { return a; }>();
+    case v_not_b16: return vectorised<[](u32 a) -> u16 { return ~a; }>();
+    case v_and_b16: return vectorised<[](u32 a, u32 b) -> u16 { return a & b; }>();
+    case v_or_b16: return vectorised<[](u32 a, u32 b) -> u16 { return a | b; }>();
+    case v_xor_b16: return vectorised<[](u32 a, u32 b) -> u16 { return a ^ b; }>();
+    case v_cndmask_b16:
+      return vectorised<[](u32 a, u32 b, u32 mask) -> u16 { return a ^ ((a ^ b) & mask); }>();
+    case v_sat_pk_u8_i16:
+      return laneByLane<[](u32 a) -> u16 {
+        return clampedTo<u8>(static_cast<i16>(a)) | clampedTo<u8>(static_cast<i16>(a >> 16)) << 8;
+      }>();
+    case v_add_i16:
     case v_add_u16: return vectorised<[](u32 a, u32 b) -> u16 { return a + b; }>();
+    case v_sub_i16:
     case v_sub_u16: return vectorised<[](u32 a, u32 b) -> u16 { return a - b; }>();
     case v_subrev_u16: return vectorised<[](u32 a, u32 b) -> u16 { return b - a; }>();
     case v_mul_lo_u16: return vectorised<[](u32 a, u32 b) -> u16 { return a * b; }>();
+    case v_mad_legacy_u16:
+    case v_mad_legacy_i16:
     case v_mad_u16:
     case v_mad_i16: return vectorised<[](u32 a, u32 b, u32 c) -> u16 { return a * b + c; }>();
     case v_lshlrev_b16: return vectorised<[](u32 a, u16 b) { return shiftLeft(b, a); }>();
     case v_lshrrev_b16: return vectorised<[](u32 a, u16 b) { return shiftRight(b, a); }>();
     case v_ashrrev_i16: return vectorised<[](u32 a, i16 b) { return shiftRight(b, a); }>();
+    case v_min3_i16: return laneByLane<[](i16 a, i16 b, i16 c) { return std::min({a, b, c}); }>();
+    case v_min3_u16: return laneByLane<[](u16 a, u16 b, u16 c) { return std::min({a, b, c}); }>();
+    case v_max3_i16: return laneByLane<[](i16 a, i16 b, i16 c) { return std::max({a, b, c}); }>();
+    case v_max3_u16: return laneByLane<[](u16 a, u16 b, u16 c) { return std::max({a, b, c}); }>();
+    case v_med3_i16: return laneByLane<median<i16>>();
+    case v_med3_u16: return laneByLane<median<u16>>();
     case v_min_i16: return laneByLane<[](i16 a, i16 b) { return std::min(a, b); }>();
     case v_max_i16: return laneByLane<[](i16 a, i16 b) { return std::max(a, b); }>();
     case v_min_u16: return laneByLane<[](u16 a, u16 b) { return std::min(a, b); }>();

@@ -19,7 +19,7 @@ class R600Family final : public Family {
   std::unique_ptr<Program> createProgram(Text text) const override {
     return std::make_unique<R600Program>(text);
   }
-  std::vector<ListedStep> list(std::span<const u8> bytes, u64 address) const override {
+  std::vector<ListedStep> list(std::span<const u8> bytes, u64 address, u32 /*lanes*/) const override {
     return listR600(bytes, address);
   }
   u32 privateBytes(const isel::KernelInfo& kernel, u32 /*more*/) const override {

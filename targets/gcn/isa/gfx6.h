@@ -21,7 +21,8 @@ inline constexpr InstructionSet kGfx6 = []() consteval {
   set.envelopes = kGfx6Envelopes;
   set.vop1InVop3 = 384;
   set.vop3ClampBit = 11;
-  set.bufferSlcBit = 54;
+  set.bufferBits = {.glc = 14, .slc = 54, .hasAddress = 12};
+  set.flatBits = {.glc = 16, .slc = 17};
   set.scalarOperands = 104;
   set.maxScalarOffset = 1020;
   set.localGranule = 256;

@@ -21,7 +21,9 @@ inline constexpr InstructionSet kGfx8 = []() consteval {
   set.envelopes = kGfx8Envelopes;
   set.vop1InVop3 = 320;
   set.vop3ClampBit = 15;
-  set.bufferSlcBit = 17;
+  set.bufferBits = {.glc = 14, .slc = 17, .hasAddress = 12};
+  set.flatBits = {.glc = 16, .slc = 17};
+  set.scalarBits = {.glc = 16};
   set.flatScratch = 102;
   set.scalarOperands = 104;
   set.maxScalarOffset = 0xfffff;

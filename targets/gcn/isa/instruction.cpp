@@ -1,5 +1,7 @@
 #include "targets/gcn/isa/instruction.h"
 
+#include "targets/gcn/isa/matrix_layout.h"
+
 namespace lockstep::targets::gcn {
 namespace {
 
@@ -38,26 +40,83 @@ std::optional<u64> inlineValue(Operand operand, unsigned bits, const Instruction
   return bits == 16 ? number.half : bits == 32 ? number.single : number.twice;
 }
 
+Instruction Instruction::second() const {
+  return {.opcode = partner.opcode,
+          .result = partner.result,
+          .sources = partner.sources,
+          .literal = literal,
+          .encoding = encoding,
+          .lanes = lanes};
+}
+
 Widths widthsOf(const Instruction& instruction, const InstructionSet& isa) {
   const Row& row = rowOf(instruction.opcode);
+  if (row.group == Group::Matrix) {
+    const MatrixLayout layout(row, isa.matrixStyle, instruction.lanes);
+    const u8 sums = layout.resultRegisters();
+    return {sums,
+            0,
+            {layout.factorRegisters(false), layout.factorRegisters(true), row.has(kSparse) ? u8{1} : sums}};
+  }
   const Format format = isa.formatOf(instruction.opcode);
-  Widths widths{registersOf(row.result),
-                static_cast<u8>(row.writesMask ? 2 : 0),
-                {registersOf(row.sources[0]), registersOf(row.sources[1]), registersOf(row.sources[2])}};
-  if (isScalarMemory(format) && row.sources[0] != 0 && instruction.sources[kScalarOffset] != kAbsent)
+  const auto maskWidth = static_cast<u8>(instruction.lanes / 32);
+  Widths widths{registersOf(row.result), row.writesMask ? maskWidth : u8{0}};
+  for (unsigned i = 0; i < 3; ++i)
+    widths.sources[i] = row.sources[i] == 'm' ? maskWidth : registersOf(row.sources[i]);
+  const bool hasScalar = instruction.sources[kScalarOffset] != kAbsent;
+  if (isScalarMemory(format) && (row.sources[0] != 0 || row.has(kPrefetches)) && hasScalar)
     widths.sources[kScalarOffset] = 1;
   if (!isVectorMemory(format) || (row.result == 0 && row.sources[0] == 0)) return widths;
 
-  widths.sources = {1, widths.sources[0], widths.sources[1]};
+  const bool hasAddress = !row.has(kAddsLane) && !row.has(kCountsLanes);
+  widths.sources = {hasAddress, widths.sources[0], widths.sources[1]};
   if (format == Format::Ds) return widths;
-  if (row.access.returns == MemoryAccess::Returns::IfGlc && !instruction.glc) widths.result = 0;
-  widths.sources[kAddress] = 2;
+  if ((row.access.returns == MemoryAccess::Returns::IfGlc && !instruction.glc) || loadsToLocal(instruction))
+    widths.result = 0;
+  if (row.has(kTransposes)) widths.result /= maskWidth;
   if (format == Format::Mubuf) {
-    if (!instruction.addr64) widths.sources[kAddress] = instruction.offen + instruction.idxen;
+    widths.sources[kAddress] = instruction.addr64 ? 2 : instruction.offen + instruction.idxen;
     widths.sources[kResource] = 4;
     widths.sources[kScalarOffset] = 1;
+  } else if (instruction.segment == Segment::Scratch) {
+    widths.sources[kAddress] = instruction.offen;
+    widths.sources[kScalarOffset] = hasScalar;
+  } else {
+    if (hasAddress && !hasScalar) widths.sources[kAddress] = 2;
+    if (hasScalar) widths.sources[kScalarOffset] = 2;
   }
   return widths;
+}
+
+Outstanding outstandingAfter(const Instruction& wait, const InstructionSet& isa) {
+  // A counter cannot exceed its field, so the largest count waits for nothing.
+  const auto count = [&](unsigned shift, unsigned bits) -> u32 {
+    const u32 value = wait.offset >> shift & lowMask(bits);
+    return value == lowMask(bits) ? kNone : value;
+  };
+  switch (rowOf(wait.opcode).counters) {
+    case Counters::None: return {};
+    case Counters::All: return {0, 0, 0, 0, 0};
+    case Counters::Loads: return {.loads = count(0, 6)};
+    case Counters::Stores: return {.stores = count(0, 6)};
+    case Counters::Exports: return {.exports = count(0, 3)};
+    case Counters::Local: return {.local = count(0, 6)};
+    case Counters::Scalar: return {.scalar = count(0, 5)};
+    case Counters::LocalAndScalar: return {.local = count(0, 6), .scalar = count(0, 6)};
+    case Counters::LoadsAndLocal: return {.loads = count(8, 6), .local = count(0, 6)};
+    case Counters::StoresAndLocal: return {.stores = count(8, 6), .local = count(0, 6)};
+    case Counters::Fields: break;
+  }
+  // Where each kind has its own counter, the old instruction waits for all of them.
+  if (isa.countsScalarsApart) return {0, 0, 0, 0, 0};
+  const WaitFields& at = isa.waitFields;
+  u32 vm = count(at.vmShift, at.vmBits);
+  if (at.vmHighShift != 0) {
+    vm = (wait.offset & 15) | (wait.offset >> at.vmHighShift & 3) << 4;
+    if (vm == 63) vm = kNone;
+  }
+  const u32 lgkm = count(at.lgkmShift, at.lgkmBits);
+  return {vm, isa.countsStoresApart ? kNone : vm, count(at.expShift, 3), lgkm, lgkm};
 }
 
 }  // namespace lockstep::targets::gcn

@@ -1,6 +1,9 @@
 #include "targets/gcn/isa/instruction_set.h"
 
-#include "targets/gcn/isa/instruction_sets.h"
+#include "targets/gcn/isa/gfx12.h"
+#include "targets/gcn/isa/gfx7.h"
+#include "targets/gcn/isa/gfx942.h"
+#include "targets/targets.h"
 
 namespace lockstep::targets::gcn {
 
@@ -18,8 +21,8 @@ Placement InstructionSet::promoted(Placement native) const {
 }
 
 std::optional<Opcode> InstructionSet::nativeAt(Placement placement) const {
-  const u16 number =
-      placement.code < kMaxCodes ? numbers_[static_cast<u8>(placement.format)][placement.code] : 0;
+  const bool isInRange = placement.code < (placement.format == Format::Vop3 ? kVop3Codes : kCodes);
+  const u16 number = isInRange ? numbers_[slotOf(placement.format, placement.code)] : 0;
   return number != 0 ? std::optional(static_cast<Opcode>(number - 1)) : std::nullopt;
 }
 
@@ -34,6 +37,23 @@ std::optional<Opcode> InstructionSet::operationAt(Placement placement) const {
   return std::nullopt;
 }
 
-const InstructionSet& instructionSetOf(const TargetSpec& spec) { return describe(spec.gcnIsa); }
+const InstructionSet& instructionSetOf(const TargetSpec& spec) {
+  switch (spec.gcnIsa) {
+    case GcnIsa::Gfx6: return kGfx6;
+    case GcnIsa::Gfx7: return kGfx7;
+    case GcnIsa::Gfx8: return kGfx8;
+    case GcnIsa::Gfx900: return kGfx900;
+    case GcnIsa::Gfx906: return kGfx906;
+    case GcnIsa::Gfx908: return kGfx908;
+    case GcnIsa::Gfx90a: return kGfx90a;
+    case GcnIsa::Gfx942: return kGfx942;
+    case GcnIsa::Gfx10: return kGfx10;
+    case GcnIsa::Gfx11: return kGfx11;
+    case GcnIsa::Gfx115: return kGfx115;
+    case GcnIsa::Gfx12: return kGfx12;
+    case GcnIsa::None: break;
+  }
+  internalError("the processor has no amdgcn instruction set");
+}
 
 }  // namespace lockstep::targets::gcn

@@ -7,7 +7,7 @@ namespace {
 
 using namespace access_column;
 
-constexpr Row plainRow(std::string_view name, Group group, std::string_view signature, u16 traits) {
+constexpr Row plainRow(std::string_view name, Group group, std::string_view signature, u32 traits = 0) {
   Row row{.name = name, .group = group, .traits = traits};
   std::size_t i = 0;
   for (; signature[i] != ':'; ++i) {
@@ -21,11 +21,11 @@ constexpr Row plainRow(std::string_view name, Group group, std::string_view sign
   return row;
 }
 
-constexpr u8 bitsOf(char letter) { return letter == 'h' || letter == 'e' ? 16 : 32 * registersOf(letter); }
+constexpr u8 bitsOf(char letter) { return isHalf(letter) ? 16 : 32 * registersOf(letter); }
 
 /// Completes `flow` with the widths that the signature gives.
 constexpr Row withFlow(Row row, FlowRule flow) {
-  if (!flow.isWordwise()) {
+  if (!flow.isWordwise() || row.group != Group::Scalar) {
     if (row.sources[0] != 0) flow.bits = std::max(bitsOf(row.sources[0]), bitsOf(row.sources[1]));
     if (row.result != 0) flow.resultBits = bitsOf(row.result);
   }
@@ -45,6 +45,22 @@ constexpr Row withAccess(Row row, Addressing addressing, MemoryAccess access) {
   return row;
 }
 
+constexpr Row withBase(Row row, Opcode base) {
+  row.base = base;
+  return row;
+}
+
+constexpr Row waitRow(Row row, Counters counters) {
+  row.counters = counters;
+  if (counters != Counters::All) row.traits |= kImmediate;
+  return row;
+}
+
+constexpr Row withShape(Row row, MatrixShape shape) {
+  row.matrix = shape;
+  return row;
+}
+
 // clang-format off
 #define ARITHMETIC(group, name, signature, traits, ...) \
   withFlow(plainRow(#name, Group::group, signature, traits), {.flow = Flow::__VA_ARGS__})
@@ -53,10 +69,19 @@ constexpr Row withAccess(Row row, Addressing addressing, MemoryAccess access) {
 #define FLOAT(...) ARITHMETIC(Float, __VA_ARGS__),
 #define CONVERSION(...) ARITHMETIC(Conversion, __VA_ARGS__),
 #define DIVISION(...) ARITHMETIC(Division, __VA_ARGS__),
+#define DOT(...) ARITHMETIC(Dot, __VA_ARGS__),
+#define PACKED(name, signature, traits, base) withBase(plainRow(#name, Group::Packed, signature, traits), Opcode::base),
+#define UNIFORM(name, signature, traits, base) \
+  withBase(ARITHMETIC(Uniform, name, signature, traits, Opaque), Opcode::base),
+#define COMPOSITE(name, signature, traits) plainRow(#name, Group::Composite, signature, traits),
+#define MATRIX(name, size, depth, blocks, a, b, result, traits) \
+  withShape(plainRow(#name, Group::Matrix, "1:111", traits), {size, depth, blocks, Element::a, Element::b, Element::result}),
+#define WAIT(name, signature, counters) waitRow(plainRow(#name, Group::Wait, signature), Counters::counters),
+#define HINT(name, signature, traits) plainRow(#name, Group::NoEffect, signature, traits),
 #define COMPARE(name, signature, traits, type, relations, ...) \
   withComparison(ARITHMETIC(Compare, name, signature, traits, __VA_ARGS__), {Comparison::Type::type, relations}),
-#define MEMORY(name, signature, addressing, access) \
-  withAccess(plainRow(#name, Group::Memory, signature, 0), Addressing::addressing, access),
+#define MEMORY(name, signature, addressing, access, ...) \
+  withAccess(plainRow(#name, Group::Memory, signature __VA_OPT__(,) __VA_ARGS__), Addressing::addressing, access),
 #define CROSS_LANE(name, signature, traits) plainRow(#name, Group::CrossLane, signature, traits),
 #define CONTROL(name, traits) plainRow(#name, Group::Control, ":", traits),
 #define NO_EFFECT(name, traits) plainRow(#name, Group::NoEffect, ":", traits),
@@ -81,7 +106,9 @@ constexpr bool accessFitsSignature(const Row& row) {
     case MemoryAccess::Kind::Load: break;
     case MemoryAccess::Kind::Store: return given == words;
     case MemoryAccess::Kind::Atomic:
-      return given == (access.atomic == CompareSwap || access.atomic == MaskOr ? 2 : 1) * words;
+      if (row.has(kCountsLanes)) return given == 0;
+      if (access.atomic == WrappedSub) return given == words || given == 2 * words;
+      return given == (comparesAtomically(access.atomic) || access.atomic == MaskOr ? 2 : 1) * words;
   }
   return true;
 }

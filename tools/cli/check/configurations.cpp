@@ -60,6 +60,9 @@ std::vector<const TargetSpec*> candidatesFor(const LlcCommand& command, const Wo
     candidates.push_back(named);
   candidates.push_back(&targets::host());
   for (const TargetSpec& target : targets::all()) candidates.push_back(&target);
+  for (const TargetSpec& target : targets::simulatedOnly()) {
+    if (!command.valueOf("mcpu").empty()) candidates.push_back(&target);
+  }
   // With no processor, llc writes for the first GCN that the system can use.
   if (command.valueOf("mcpu").empty() && command.triple.find("amdhsa") != std::string::npos)
     candidates.insert(candidates.begin(), targets::find("hawaii"));

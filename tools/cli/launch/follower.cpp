@@ -14,7 +14,6 @@ namespace lockstep::cli {
 namespace {
 
 using debug::padded;
-using sim::wave::kLanes;
 using Clock = std::chrono::steady_clock;
 
 constexpr u64 kStepsBetweenClocks = 1 << 16;
@@ -24,7 +23,8 @@ constexpr u64 kStepsBetweenClocks = 1 << 16;
 Follower::Follower(const LaunchSetup& setup)
     : setup_(setup),
       source_(setup.loaded.module->source()),
-      profile_(setup.loaded.device->gpu().local, *setup.loaded.target()) {
+      profile_(setup.loaded.device->gpu().local, *setup.loaded.target()),
+      waveLanes_(setup.loaded.module->infoOf(setup.loaded.kernel).waveLanes) {
   if (setup.savesToOutput())
     badInput("a buffer cannot share standard output with a trace or a profile; save it in a file");
   if (setup.arguments.trace) chooseWave(*setup.arguments.trace);
@@ -33,7 +33,7 @@ Follower::Follower(const LaunchSetup& setup)
 void Follower::chooseWave(const std::string& text) {
   const sim::Grid& grid = setup_.launch.grid;
   const sim::Extent groups = grid.groups();
-  const u32 waves = divideUp(grid.groupSize(), kLanes);
+  const u32 waves = divideUp(grid.groupSize(), waveLanes_);
   const std::size_t colon = text.find(':');
   const std::optional<u32> wave = numberIn(std::string_view(text).substr(colon + 1));
   if (!wave) badInput("--trace takes [GROUP:]WAVE, as in 3 or 2,5:1, not '", text, '\'');
@@ -58,7 +58,7 @@ std::string Follower::placeOf(u64 address) const {
 }
 
 void Follower::trace(const sim::wave::ListedStep& step, u64 lanes) {
-  const u32 count = std::min(kLanes, setup_.launch.grid.groupSize() - tracedWave_ * kLanes);
+  const u32 count = std::min(waveLanes_, setup_.launch.grid.groupSize() - tracedWave_ * waveLanes_);
   for (const sim::wave::ListedStep::Part& part : step.parts) {
     const sim::wave::SourceLine line = source_.lineOf(part.address);
     if (setup_.arguments.json) {
@@ -93,7 +93,7 @@ std::optional<sim::Outcome> Follower::follow(sim::wave::Session& session) {
     const debug::Site& site = sites.at(wave.programCounter());
     const u64 lanes = site.lanesIn(wave);
     if (id == tracedGroup_ && session.nextWave() == tracedWave_ && site.step) trace(*site.step, lanes);
-    if (setup_.arguments.profile) profile_.count(wave.programCounter(), lanes);
+    if (setup_.arguments.profile) profile_.count(wave.programCounter(), lanes, waveLanes_);
     session.step();
     if (group.id() != id) {
       isTracing &= id != tracedGroup_;

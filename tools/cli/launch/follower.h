@@ -25,6 +25,7 @@ class Follower {
   const LaunchSetup& setup_;
   const sim::wave::SourceMap& source_;
   debug::Profile profile_;
+  u32 waveLanes_;
   sim::Extent tracedGroup_{};
   u32 tracedWave_ = kNone;
   sim::wave::SourceLine tracedLine_;

@@ -5,6 +5,7 @@
 #include "jit/support/strings.h"
 #include "sim/device/suppressions.h"
 #include "tools/cli/io.h"
+#include "tools/cli/json.h"
 #include "tools/cli/launch/follower.h"
 
 namespace lockstep::cli {
@@ -35,10 +36,21 @@ class ProgressBar {
   bool isShown_ = false;
 };
 
+void listApproximations(const LaunchSetup& setup, const sim::Approximations& counts) {
+  std::string text = counts.empty() && !setup.arguments.json ? "no approximate instruction ran\n" : "";
+  for (const auto& [instruction, count] : counts)
+    text += setup.arguments.json
+                ? approximationLine(instruction, count)
+                : cat("approximate: ", instruction, ", ", count, count == 1 ? " time\n" : " times\n");
+  setup.savesToOutput() ? printError(text) : print(text);
+}
+
 sim::device::LaunchReport run(LaunchSetup& setup) {
   const LaunchArguments& arguments = setup.arguments;
   const LoadedKernel& loaded = setup.loaded;
   sim::device::LaunchOptions options{.checks = arguments.check, .seed = arguments.scheduleSeed};
+  if (arguments.approximations && (loaded.isOnReference || loaded.target()->family != targets::Family::Gcn))
+    badInput("--approximations needs an amdgcn GPU");
   std::optional<Follower> follower;
   if (arguments.trace || arguments.profile) {
     options.observer = follower.emplace(setup).observer();
@@ -52,6 +64,7 @@ sim::device::LaunchReport run(LaunchSetup& setup) {
                                          : loaded.module->launch(loaded.kernel, setup.launch, options);
   bar.reset();
   if (follower) follower->printProfile();
+  if (arguments.approximations) listApproximations(setup, report.approximations);
   return report;
 }
 
