@@ -16,7 +16,21 @@ enum class Family : u8 { X86, Sparc, Mips, Gcn, R600 };
 enum class Engine : u8 { Native, Emulator, Wave };
 
 /// The instruction sets of Family::Gcn, each described in targets/gcn/isa. They have no order.
-enum class GcnIsa : u8 { None, Gfx6, Gfx7, Gfx8, Gfx900, Gfx906, Gfx908, Gfx90a, Gfx942, Gfx10, Gfx11, Gfx115, Gfx12 };
+enum class GcnIsa : u8 {
+  None,
+  Gfx6,
+  Gfx7,
+  Gfx8,
+  Gfx900,
+  Gfx906,
+  Gfx908,
+  Gfx90a,
+  Gfx942,
+  Gfx10,
+  Gfx11,
+  Gfx115,
+  Gfx12
+};
 
 enum Feature : u16 {
   kAvx2 = 1 << 0,
@@ -66,7 +80,7 @@ struct GpuFacts {
   u8 stepping = 0;
   u8 waveLanes = 0;  ///< Unless a kernel asks for the other size, where there are two.
   u8 localBanks = 0;
-  u32 localBytes = 0;  ///< The most local memory of one group.
+  u32 localBytes = 0;        ///< The most local memory of one group.
   std::string_view generic;  ///< The generic target whose code it runs too, if any.
 };
 

@@ -87,7 +87,7 @@ struct KernelInfo {
   std::vector<std::array<u32, 2>> config;
 
   Abi abi = Abi::Bare;
-  u8 userRegisters = 0;          ///< A bare object does not say; then every pair points to the arguments.
+  u8 userRegisters = 0;  ///< A bare object does not say; then every pair points to the arguments.
   u8 waveLanes = 64;
   u8 preloadedWords = 0;  ///< Of the arguments. They follow the other user registers.
   u16 firstPreloadedWord = 0;

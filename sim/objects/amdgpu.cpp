@@ -53,10 +53,14 @@ const targets::TargetSpec* namedTarget(const Object& object) {
   if (!object.is64Bit) return targets::find("redwood");
   for (std::size_t i = 0; i < object.rawSymbols.size(); ++i) {
     if (!isMesaKernel(object, i)) continue;
-    const u32 major = Record(object.image, object.image.symbols[i], kMesaHeaderBytes).at(10, 2);
-    const auto named =
-        std::ranges::find(targets::gpus(), major, [](const auto* row) { return row->gpu.major; });
-    if (major == 0 || named == targets::gpus().end())
+    const Record header(object.image, object.image.symbols[i], kMesaHeaderBytes);
+    const u32 major = header.at(10, 2);
+    // The processor with the whole version, or else the first of its generation.
+    const auto named = std::ranges::max_element(targets::gpus(), {}, [&](const targets::TargetSpec* row) {
+      return std::pair(row->gpu.major == major,
+                       row->gpu.minor == header.at(12, 2) && row->gpu.stepping == header.at(14, 2));
+    });
+    if (major == 0 || (*named)->gpu.major != major)
       badInput("it is for gfx", major, ", which Lockstep does not know");
     return *named;
   }

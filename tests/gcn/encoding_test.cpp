@@ -28,7 +28,8 @@ std::vector<u8> bytesIn(const std::string& line) {
 std::string mnemonicIn(const std::string& line) {
   std::string word;
   std::istringstream(line) >> word;
-  return word.ends_with("_e32") || word.ends_with("_e64") ? word.substr(0, word.size() - 4) : word;
+  return word.substr(0,
+                     std::min({word.find("_e32"), word.find("_e64"), word.find("_sdwa"), word.find("_dpp")}));
 }
 
 class GcnEncoding : public testing::TestWithParam<Subject> {

@@ -65,6 +65,8 @@ class Samples {
       if (letter == 'm') inst.sources[i] = isShort ? kVcc : 66;
       if (letter == 'k') inst.sources[i] = kLiteral, inst.literal = row_.result == 'e' ? 0x5678 : 0x12345678;
     }
+    if (row_.group == Group::Wait && format_ == Format::Sopk) inst.sources[0] = kNull;
+    if (isAnyOf(opcode_, {s_barrier_signal, s_barrier_signal_isfirst})) inst.sources[0] = inlineInteger(-1);
     if (opcode_ == v_writelane_b32) inst.sources[1] = inlineInteger(37);
     if (row_.writesMask && isFloat(row_.result)) inst.sources[1] = inst.sources[0];
     if (format_ == Format::Mubuf && row_.access.kind == MemoryAccess::Kind::Atomic && inst.glc)
@@ -93,7 +95,7 @@ class Samples {
     if (letter == '1' || letter == 'f') add({}).sources[0] = constantOperand(0xc0000000, isa_);
     const bool isLong = format_ == Format::Vop3 || format_ == Format::Vop3p;
     if (isLong ? isa_.hasLongLiteral : row_.sources[2] == 0) add({.literal = 0x1234}).sources[0] = kLiteral;
-    if (row_.sources[2] != 0) return;
+    if (row_.sources[2] != 0 || row_.result == 'a') return;
     add({}).sources[0] = registersOf(letter) == 2 ? kExec : kVcc + 1;
     if (!isAnyOf(opcode_, {s_mov_b32, v_mov_b32})) return;
     add({}).sources[0] = kM0;
@@ -160,6 +162,7 @@ class Samples {
   }
 
   void dataParallel() {
+    if (opcode_ == v_fmac_legacy_f32) return;
     constexpr Dpp kQuads{0x1b, 9, 6, true};
     constexpr Dpp kEights{.control = 076543012, .fetchesInactive = true, .isOfEight = true};
     if (isa_.hasDpp && isShortVector(format_) && (format_ != Format::Vopc || isa_.hasLongDpp)) {
@@ -168,7 +171,7 @@ class Samples {
     }
     if (isa_.hasLongDpp && hasVop3() && row_.group != Group::CrossLane && !row_.has(kReadsVcc) &&
         !isAnyOf(opcode_, {v_mul_lo_u32, v_mul_hi_u32, v_mul_hi_i32, v_div_scale_f32, v_div_fixup_f32,
-                           v_fma_legacy_f32, v_fmac_legacy_f32})) {
+                           v_fma_legacy_f32})) {
       add({.encoding = Encoding::LongDpp, .dpp = kQuads});
       add({.encoding = Encoding::LongDpp, .dpp = kEights});
     }

@@ -244,6 +244,10 @@ class Layout {
     bits_.field(inst_.broadcast.pattern, 61, 3);
     bits_.accumulators(59, inst_.sources[0]);
     bits_.accumulators(60, inst_.sources[1]);
+    if (!isa_.hasOneRegisterFile) {
+      bits_.accumulator(inst_.result);
+      return bits_.accumulator(inst_.sources[2]);
+    }
     row_.has(kSparse) ? bits_.accumulators(15, inst_.result)
                       : bits_.accumulators(15, inst_.result, inst_.sources[2]);
   }

@@ -186,6 +186,13 @@ class Printer {
       return isa_.hasHalfRegisters ? append(out_, " byte_sel:", bits >> 2) : list("op_sel", bits, 4);
     if (row_.sources[0] == 'y' && isa_.hasHalfRegisters)
       return append(out_, " byte_sel:", (bits & 1) << 1 | (bits >> 1 & 1));
+    // The names of registers may have said it all.
+    u32 unsaid = bits;
+    for (unsigned i = 0; isa_.hasHalfRegisters && i < 4; ++i) {
+      if (i == 3 ? isHalf(row_.result) : isHalf(row_.sources[i]) && isVgpr(inst_.sources[i]))
+        unsaid &= ~(1 << i);
+    }
+    if (unsaid == 0) return;
     const unsigned count = sourceCount() - (row_.sources[2] == 'm' ? 1 : 0);
     list("op_sel", (bits & lowMask(count)) | bits >> 3 << count, count + (row_.result != 0 ? 1 : 0));
   }
