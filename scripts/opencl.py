@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs Debian's OpenCL programs, unchanged, under `lockstep exec`. What fails there is tried on PoCL.
 
-A program counts if it passes under Lockstep or on PoCL. Each one's output is kept in build/opencl.
+Each program's output is kept in build/opencl.
 """
 import argparse
 import collections
@@ -18,6 +18,7 @@ from collections.abc import Callable
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 LOGS = ROOT / "build/opencl"
 PIGLIT = pathlib.Path("/usr/lib/x86_64-linux-gnu/piglit")
+ON_POCL = ["env", "OCL_ICD_VENDORS=pocl.icd"]
 TIMED_OUT = 124
 ROUTINES = "amax asum axpy copy dot nrm2 scal swap had gemv ger symv syr trmv omatcopy gemm".split()
 PYOPENCL_PARTS = "arithmetic functions reductions scans selections radix_sort bitonic random_numbers".split()
@@ -28,7 +29,7 @@ def by_status(status: int, _output: str) -> str:
 
 
 def by_piglit(_status: int, output: str) -> str:
-    results = re.findall(r'^PIGLIT: \{"result": "(\w+)"', output, re.MULTILINE)
+    results: list[str] = re.findall(r'^PIGLIT: \{"result": "(\w+)"', output, re.MULTILINE)
     return results[-1] if results else "crash"
 
 
@@ -49,11 +50,12 @@ def piglit_api() -> list[Program]:
 
 def piglit_programs() -> list[Program]:
     folders = [PIGLIT / "tests/cl/program", PIGLIT / "generated_tests/cl"]
-    files = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cl", ".program_test"))
+    files = sorted(path for folder in folders for path in folder.rglob("*")
+                   if path.suffix in (".cl", ".program_test"))
     own = sorted(path for pattern in ("bin/cl-custom-*", "bin/cl-program-*") for path in PIGLIT.glob(pattern))
     tester = PIGLIT / "bin/cl-program-tester"
-    return ([Program(f"{path.parent.name}-{path.name}", [str(tester), str(path)], by_piglit) for path in files] +
-            [Program(path.name, [str(path)], by_piglit) for path in own if path != tester])
+    tested = [Program(f"{it.parent.name}-{it.name}", [str(tester), str(it)], by_piglit) for it in files]
+    return tested + [Program(it.name, [str(it)], by_piglit) for it in own if it != tester]
 
 
 def pyopencl() -> list[Program]:
@@ -69,7 +71,8 @@ def tools() -> list[Program]:
     return [Program(name, [name]) for name in ("clinfo", "clpeak")]
 
 
-SUITES = {"api": piglit_api, "programs": piglit_programs, "pyopencl": pyopencl, "clblast": clblast, "tools": tools}
+SUITES = {"api": piglit_api, "programs": piglit_programs, "pyopencl": pyopencl, "clblast": clblast,
+          "tools": tools}
 
 
 def run(program: Program, prefix: list[str], log: pathlib.Path, seconds: int) -> str:
@@ -94,21 +97,23 @@ def run_suite(suite: str, options: argparse.Namespace) -> bool:
         kinds = sorted({json.loads(line)["kind"] for line in findings.read_text().splitlines()})
         verdict = own
         if own not in ("pass", "skip"):
-            peer = run(program, ["env", "OCL_ICD_VENDORS=pocl.icd"], folder / f"{program.name}.pocl.log", options.timeout)
+            peer = run(program, ON_POCL, folder / f"{program.name}.pocl.log", options.timeout)
             verdict = "fail where PoCL passes" if peer == "pass" else "fail as on PoCL"
         counts[verdict] += 1
         counts["with findings"] += bool(kinds)
         if verdict != "pass" or kinds or options.verbose:
-            print(f"{program.name}: {own if own == verdict else f'{verdict} ({own})'}, {seconds:.1f} s", *kinds, flush=True)
-    print(f"{suite}:", ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()) if count), flush=True)
+            told = own if own == verdict else f"{verdict} ({own})"
+            print(f"{program.name}: {told}, {seconds:.1f} s", *kinds, flush=True)
+    summary = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()) if count)
+    print(f"{suite}: {summary}", flush=True)
     return counts["fail where PoCL passes"] == 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev opencl", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; the default is all")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}, or else all")
     parser.add_argument("-t", "--target", default="tonga")
-    parser.add_argument("--check", action="store_true", help="run with the checks, and list the kinds of findings")
+    parser.add_argument("--check", action="store_true", help="also list the kinds of findings")
     parser.add_argument("--only", default="", metavar="REGEX", help="choose programs by name")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run every Nth program")
     parser.add_argument("--timeout", type=int, default=3600, metavar="SECONDS", help="for each program")

@@ -1,6 +1,8 @@
 #include "sim/opencl/compiler.h"
 
+#include <filesystem>
 #include <fstream>
+#include <ranges>
 
 #include "sim/device/services.h"
 #include "sim/opencl/device.h"

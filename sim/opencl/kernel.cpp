@@ -1,5 +1,6 @@
 #include "sim/opencl/kernel.h"
 
+#include <cstring>
 #include <numeric>
 
 namespace lockstep::sim::opencl {

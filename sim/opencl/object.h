@@ -53,8 +53,6 @@ template <class Derived, class ApiHandle>
 struct Handled : Object {
   using Handle = ApiHandle;
 
-  Handled() : Object(Derived::kKind) {}
-
   static Ref<Derived> find(Handle handle, cl_int error = Derived::kKind.error) {
     return std::static_pointer_cast<Derived>(Object::find(handle, Derived::kKind, error));
   }
@@ -72,6 +70,10 @@ struct Handled : Object {
     retain();
     return handle();
   }
+
+ private:
+  friend Derived;
+  Handled() : Object(Derived::kKind) {}
 };
 
 }  // namespace lockstep::sim::opencl

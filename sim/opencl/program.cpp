@@ -1,5 +1,7 @@
 #include "sim/opencl/program.h"
 
+#include <cstring>
+
 #include "sim/opencl/compiler.h"
 
 namespace lockstep::sim::opencl {

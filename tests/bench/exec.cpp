@@ -7,7 +7,7 @@
 namespace lockstep::bench {
 namespace {
 
-using test::operator+;
+using namespace test;
 
 constexpr int kRounds = 3;
 constexpr double kMebibyte = 1 << 20;
@@ -30,12 +30,12 @@ Job printedBy(Words command) {
 void compareWithLaunch(const Words& exec) {
   constexpr unsigned kGroup = 256;
   constexpr unsigned kItems = 1 << 18;
-  const test::TempDir folder;
+  const TempDir folder;
   const std::string source = folder.write("k.cl", kKernel);
   std::vector<Job> jobs;
   for (const unsigned items : {kItems, kGroup}) {
     jobs.push_back(process(exec + Words{"given", kKernel, cat(items)}));
-    jobs.push_back(process({test::kLockstep, "launch", source, "-f", "k", "-j", "1", "--global", cat(items),
+    jobs.push_back(process({kLockstep, "launch", source, "-f", "k", "-j", "1", "--global", cat(items),
                             "--local", cat(kGroup), "--", cat("u32[1; ", items, ']')}));
   }
   const std::vector<Cost> costs = leastCosts(jobs, kRounds);
@@ -49,10 +49,9 @@ void compareWithLaunch(const Words& exec) {
 
 void measureExec(const Selection& /*selection*/) {
   const std::string host = keptPath("opencl_host");
-  test::outputOf(
-      {"gcc", "-O2", cat(LOCKSTEP_SOURCE_DIR, "/tests/bench/exec/host.c"), "-lOpenCL", "-o", host});
+  outputOf({"gcc", "-O2", cat(LOCKSTEP_SOURCE_DIR, "/tests/bench/exec/host.c"), "-lOpenCL", "-o", host});
   const auto under = [&](const Words& options) {
-    return Words{test::kLockstep, "exec", "-j", "1"} + options + Words{"--", host};
+    return Words{kLockstep, "exec", "-j", "1"} + options + Words{"--", host};
   };
   const Words exec = under({});
   std::printf("\n%-34s %12s  %12s %28s\n", "lockstep exec", "this", "beside", "ratio");

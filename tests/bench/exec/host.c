@@ -48,12 +48,14 @@ static void given(void) {
 static void peak(void) {
   enum { kBuffers = 4 };
   const size_t bytes = atol(arguments[0]) / kBuffers;
-  cl_kernel kernel = newKernel("kernel void k(global uint4* a) { a[get_global_id(0)] = get_global_id(0); }", "");
+  cl_kernel kernel =
+      newKernel("kernel void k(global uint4* a) { a[get_global_id(0)] = get_global_id(0); }", "");
   for (int i = 0; i < kBuffers; ++i) {
     cl_mem buffer = newBuffer(0, bytes, NULL);
     setBuffer(kernel, 0, buffer);
     launch(queue, kernel, bytes / 16);
-    const cl_uint* mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, NULL, NULL, NULL);
+    const cl_uint* mapped =
+        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, bytes, 0, NULL, NULL, NULL);
     EXPECT(mapped[bytes / 4 - 1], bytes / 16 - 1);
   }
   printf("%.0f\n", peakBytes());

@@ -44,7 +44,7 @@ static void kernelAfterFree(void) {
 static void copyAfterFree(void) {
   cl_mem buffer = zeros();
   if (!isFaulty) clRetainMemObject(buffer);
-  clReleaseMemObject(buffer);  // frees
+  clReleaseMemObject(buffer);                                                     // frees
   clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, kBytes, values, 0, NULL, NULL);  // copies
 }
 
@@ -57,16 +57,18 @@ static void releasedTwice(void) {
 
 static void freedInside(void) {
   char* shared = clSVMAlloc(context, CL_MEM_READ_WRITE, kBytes, 0);  // allocates
-  clSVMFree(context, shared + 16 * isFaulty);  // errs
+  clSVMFree(context, shared + 16 * isFaulty);                        // errs
 }
 
 static void copyOverruns(void) {
-  clEnqueueWriteBuffer(queue, unset(), CL_TRUE, 4, isFaulty ? kBytes : kBytes - 4, values, 0, NULL, NULL);  // copies
+  const size_t offset = isFaulty ? 4 : 0;
+  clEnqueueWriteBuffer(queue, unset(), CL_TRUE, offset, kBytes, values, 0, NULL, NULL);  // copies
 }
 
 static void hostPointer(void) {
   cl_kernel kernel = copier(NULL, zeros());
-  OK(clSetKernelArgSVMPointer(kernel, 0, isFaulty ? values : clSVMAlloc(context, CL_MEM_READ_WRITE, kBytes, 0)));
+  OK(clSetKernelArgSVMPointer(kernel, 0,
+                              isFaulty ? values : clSVMAlloc(context, CL_MEM_READ_WRITE, kBytes, 0)));
   run(queue, kernel, NULL, NULL);
   EXPECT(clFinish(queue), isFaulty ? CL_OUT_OF_RESOURCES : CL_SUCCESS);
   EXPECT(values[0], 0);
@@ -107,13 +109,14 @@ static void hostReadsEarly(void) {
 
 static void hostWritesEarly(void) {
   clEnqueueWriteBuffer(queue, unset(), !isFaulty, 0, kBytes, values, 0, NULL, NULL);  // copies
-  values[2000] = 1;  // touches
+  values[2000] = 1;                                                                   // touches
   clFinish(queue);
 }
 
 static void stillMapped(void) {
   cl_mem in = unset();
-  void* mapped = clEnqueueMapBuffer(queue, in, CL_TRUE, CL_MAP_WRITE, 0, kBytes, 0, NULL, NULL, NULL);  // maps
+  void* mapped =
+      clEnqueueMapBuffer(queue, in, CL_TRUE, CL_MAP_WRITE, 0, kBytes, 0, NULL, NULL, NULL);  // maps
   memset(mapped, 0, kBytes);
   if (!isFaulty) clEnqueueUnmapMemObject(queue, in, mapped, 0, NULL, NULL);
   run(queue, copier(unset(), in), NULL, NULL);
@@ -139,8 +142,12 @@ static void repeated(void) {
 static void linkedPart(void) {
   const char* name = "step.h";
   cl_program header = fromSource("\n\n#define STEP 4096\n");
-  cl_program parts[] = {fromSource("void put(global int* a, int n); kernel void k(global int* a) { put(a, N); }"),
-                        fromSource("#include \"step.h\"\nvoid put(global int* a, int n) {\n  a[STEP - n] = 1;  // stores\n}")};
+  cl_program parts[] = {
+      fromSource("void put(global int* a, int n); kernel void k(global int* a) { put(a, N); }"),
+      fromSource("#include \"step.h\"\n"
+                 "void put(global int* a, int n) {\n"
+                 "  a[STEP - n] = 1;  // stores\n"
+                 "}\n")};
   for (int i = 0; i < 2; ++i)
     OK(clCompileProgram(parts[i], 0, NULL, isFaulty ? "-DN=0" : "-DN=1", 1, &header, &name, NULL, NULL));
   cl_kernel kernel = kernelIn(clLinkProgram(context, 0, NULL, "", 2, parts, NULL, NULL, NULL));
@@ -149,12 +156,23 @@ static void linkedPart(void) {
 }
 
 int main(int argc, char** argv) {
-  const Scenario scenarios[] = {
-      {"kernelAfterFree", kernelAfterFree}, {"copyAfterFree", copyAfterFree}, {"releasedTwice", releasedTwice},
-      {"freedInside", freedInside}, {"copyOverruns", copyOverruns}, {"hostPointer", hostPointer}, {"neverSet", neverSet},
-      {"neverSetByKernel", neverSetByKernel}, {"twoQueues", twoQueues}, {"outOfOrder", outOfOrder},
-      {"hostReadsEarly", hostReadsEarly}, {"hostWritesEarly", hostWritesEarly}, {"stillMapped", stillMapped},
-      {"largeGroup", largeGroup}, {"leak", leak}, {"repeated", repeated}, {"linkedPart", linkedPart}};
+  const Scenario scenarios[] = {{"kernelAfterFree", kernelAfterFree},
+                                {"copyAfterFree", copyAfterFree},
+                                {"releasedTwice", releasedTwice},
+                                {"freedInside", freedInside},
+                                {"copyOverruns", copyOverruns},
+                                {"hostPointer", hostPointer},
+                                {"neverSet", neverSet},
+                                {"neverSetByKernel", neverSetByKernel},
+                                {"twoQueues", twoQueues},
+                                {"outOfOrder", outOfOrder},
+                                {"hostReadsEarly", hostReadsEarly},
+                                {"hostWritesEarly", hostWritesEarly},
+                                {"stillMapped", stillMapped},
+                                {"largeGroup", largeGroup},
+                                {"leak", leak},
+                                {"repeated", repeated},
+                                {"linkedPart", linkedPart}};
   isFaulty = strcmp(argv[2], "faulty") == 0;
   return runScenario(argv[1], scenarios, COUNT(scenarios));
 }

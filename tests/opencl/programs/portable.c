@@ -5,7 +5,8 @@
 
 enum { kItems = 256, kBytes = kItems * sizeof(int) };
 
-static const char* const kStep = "inline __attribute__((noinline)) int thrice(int x) { return 3 * x; }"
+static const char* const kStep =
+    "inline __attribute__((noinline)) int thrice(int x) { return 3 * x; }"
     "kernel void k(global int* a) { size_t i = get_global_id(0); a[i] = thrice(a[i]) + i; }";
 
 static void show(const int* values, size_t count) {
@@ -64,7 +65,8 @@ static void hostPointers(void) {
     cl_mem part = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &half, NULL);
     setBuffer(kernel, 0, part);
     launch(queue, kernel, kItems / 2);
-    int* mapped = clEnqueueMapBuffer(queue, part, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 8, 40, 0, NULL, NULL, NULL);
+    int* mapped =
+        clEnqueueMapBuffer(queue, part, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 8, 40, 0, NULL, NULL, NULL);
     if (flags == CL_MEM_USE_HOST_PTR) EXPECT(mapped, own + kItems / 2 + 2);
     show(mapped, 10);
     mapped[3] = 1000;
@@ -80,12 +82,14 @@ static void hostPointers(void) {
 static void grids(void) {
   cl_kernel kernel = newKernel(
       "typedef struct { char c; float4 v; short s; } S;"
-      "kernel void k(global int* out, char c, S s, local int* shared, int3 v, constant int* table, global int* none) {"
+      "kernel void k(global int* out, char c, S s, local int* shared, int3 v, constant int* table, global "
+      "int* none) {"
       "  size_t x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);"
       "  size_t own = get_local_id(1) * 4 + get_local_id(0);"
       "  shared[own] = get_global_id(0) + 100 * get_global_id(1) + 10000 * get_group_id(1);"
       "  barrier(CLK_LOCAL_MEM_FENCE);"
-      "  out[y * 16 + x] = shared[7 - own] + c + s.c + s.v.w + s.s + v.z + table[x] + (none == 0) + get_work_dim();"
+      "  out[y * 16 + x] = shared[7 - own] + c + s.c + s.v.w + s.s + v.z + table[x] + (none == 0) + "
+      "get_work_dim();"
       "}",
       "");
   const struct {
@@ -159,7 +163,8 @@ static void outOfOrder(void) {
   OK(clWaitForEvents(1, &all));
   showBuffer(b);
   cl_ulong last = 1, time;
-  for (cl_profiling_info step = CL_PROFILING_COMMAND_QUEUED; step <= CL_PROFILING_COMMAND_END; ++step, last = time) {
+  for (cl_profiling_info step = CL_PROFILING_COMMAND_QUEUED; step <= CL_PROFILING_COMMAND_END;
+       ++step, last = time) {
     OK(clGetEventProfilingInfo(unhindered, step, sizeof time, &time, NULL));
     EXPECT(time >= last, 1);
   }
@@ -171,7 +176,8 @@ static cl_program throughBinary(cl_program program) {
   unsigned char* bytes = malloc(size);
   OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
   cl_int status;
-  cl_program again = clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char**)&bytes, NULL, &status);
+  cl_program again =
+      clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char**)&bytes, NULL, &status);
   OK(status);
   return again;
 }
@@ -187,8 +193,10 @@ static void linking(void) {
   cl_program header = fromSource("int twice(int x); int shifted(int x);\n#define BASE 1000\n");
   const char* name = "parts.h";
   const char* sources[] = {
-      "#include \"parts.h\"\nkernel void k(global int* a) { a[get_global_id(0)] = shifted(get_global_id(0)) + BASE; }",
-      "#include <parts.h>\nstatic int own(void) { return STEP; }\nint shifted(int x) { return twice(x) + own(); }",
+      "#include \"parts.h\"\nkernel void k(global int* a) { a[get_global_id(0)] = shifted(get_global_id(0)) "
+      "+ BASE; }",
+      "#include <parts.h>\nstatic int own(void) { return STEP; }\nint shifted(int x) { return twice(x) + "
+      "own(); }",
       "static int own(void) { return STEP; }\nint twice(int x) { return max(x, 5) * own(); }"};
   const char* options[] = {"", "-D STEP=7", "-DSTEP=2"};
   cl_program parts[3];
@@ -197,8 +205,8 @@ static void linking(void) {
     OK(clCompileProgram(parts[i], 0, NULL, options[i], 1, &header, &name, NULL, NULL));
   }
   cl_int status;
-  const cl_program inputs[] = {clLinkProgram(context, 1, &device, "-create-library", 2, parts + 1, NULL, NULL, &status),
-                               parts[0]};
+  const cl_program inputs[] = {
+      clLinkProgram(context, 1, &device, "-create-library", 2, parts + 1, NULL, NULL, &status), parts[0]};
   OK(status);
   cl_program whole = clLinkProgram(context, 1, &device, "", 2, inputs, NULL, NULL, &status);
   OK(status);
@@ -213,7 +221,8 @@ static void writeHeader(const char* text) {
 }
 
 static void binaries(void) {
-  const char* source = "#include \"factor.h\"\nkernel void k(global int* a) { a[get_global_id(0)] *= FACTOR + MORE; }";
+  const char* source =
+      "#include \"factor.h\"\nkernel void k(global int* a) { a[get_global_id(0)] *= FACTOR + MORE; }";
   writeHeader("#define FACTOR 3\n");
   cl_program kept = throughBinary(built(fromSource(source), "-I . -DMORE=10"));
   writeHeader("#define FACTOR 4\n");
@@ -224,7 +233,8 @@ static void binaries(void) {
 
 static void argumentInfo(void) {
   cl_kernel kernel = newKernel(
-      "kernel void k(global const float4* restrict in, local volatile int* shared, constant char* table, uint n) {}",
+      "kernel void k(global const float4* restrict in, local volatile int* shared, constant char* table, "
+      "uint n) {}",
       "-cl-kernel-arg-info");
   for (cl_uint i = 0; i < 4; ++i) {
     char name[32], type[32];
@@ -240,7 +250,11 @@ static void argumentInfo(void) {
 }
 
 static void printing(void) {
-  launch(queue, newKernel("kernel void k() { printf(\"%d %5.2f %s %v2hlx\\n\", -3, 1.5f, \"text\", (uint2)(10, 11)); }", ""), 1);
+  launch(
+      queue,
+      newKernel("kernel void k() { printf(\"%d %5.2f %s %v2hlx\\n\", -3, 1.5f, \"text\", (uint2)(10, 11)); }",
+                ""),
+      1);
   OK(clFinish(queue));
 }
 
@@ -264,9 +278,10 @@ static void threads(void) {
 }
 
 int main(int argc, char** argv) {
-  const Scenario scenarios[] = {{"boxes", boxes}, {"hostPointers", hostPointers}, {"grids", grids},
-                                {"userEvents", userEvents}, {"outOfOrder", outOfOrder}, {"linking", linking},
-                                {"binaries", binaries}, {"argumentInfo", argumentInfo}, {"printing", printing},
-                                {"threads", threads}};
+  const Scenario scenarios[] = {{"boxes", boxes},           {"hostPointers", hostPointers},
+                                {"grids", grids},           {"userEvents", userEvents},
+                                {"outOfOrder", outOfOrder}, {"linking", linking},
+                                {"binaries", binaries},     {"argumentInfo", argumentInfo},
+                                {"printing", printing},     {"threads", threads}};
   return runScenario(argv[1], scenarios, COUNT(scenarios));
 }

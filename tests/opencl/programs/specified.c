@@ -11,7 +11,8 @@ enum { kItems = 200 };
 static const int* resultsOf(const char* outside, const char* body, size_t local) {
   static int results[kItems];
   char source[2000];
-  snprintf(source, sizeof source, "%s\nkernel void k(global int* out) { int i = get_global_id(0); %s }", outside, body);
+  snprintf(source, sizeof source, "%s\nkernel void k(global int* out) { int i = get_global_id(0); %s }",
+           outside, body);
   cl_kernel kernel = newKernel(source, "-cl-std=CL3.0 -Werror");
   cl_mem out = newBuffer(0, sizeof results, NULL);
   setBuffer(kernel, 0, out);
@@ -24,10 +25,13 @@ static const int* resultsOf(const char* outside, const char* body, size_t local)
 static void subGroups(void) {
   size_t lanes;
   const size_t local = 100;
-  OK(clGetKernelSubGroupInfo(newKernel("kernel void k() {}", ""), device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
-                             sizeof local, &local, sizeof lanes, &lanes, NULL));
-  const int* out = resultsOf("", "out[i] = sub_group_reduce_add(1) + 100 * sub_group_scan_exclusive_add(1) +"
-                             "10000 * sub_group_broadcast(i, 1);", local);
+  OK(clGetKernelSubGroupInfo(newKernel("kernel void k() {}", ""), device,
+                             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof local, &local, sizeof lanes,
+                             &lanes, NULL));
+  const int* out = resultsOf("",
+                             "out[i] = sub_group_reduce_add(1) + 100 * sub_group_scan_exclusive_add(1) +"
+                             "10000 * sub_group_broadcast(i, 1);",
+                             local);
   for (int i = 0; i < kItems; ++i) {
     const int lane = i % local % lanes, rest = local - (i % local - lane);
     EXPECT(out[i], (rest < lanes ? rest : lanes) + 100 * lane + 10000 * (i - lane + 1));
@@ -37,47 +41,59 @@ static void subGroups(void) {
 static void groupFunctions(void) {
   const int* out = resultsOf("#ifndef __opencl_c_work_group_collective_functions\n#error\n#endif",
                              "out[i] = work_group_scan_inclusive_add(2) + 1000 * work_group_reduce_max(i) +"
-                             "1000000 * work_group_any(i == 150);", 100);
+                             "1000000 * work_group_any(i == 150);",
+                             100);
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], 2 * (i % 100 + 1) + (i < 100 ? 99000 : 1199000));
 }
 
 static void genericPointers(void) {
   const int* out = resultsOf(
-      "global int base = 7; int spaceOf(int* p) { return *p + (to_global(p) ? 100 : to_local(p) ? 200 : 300); }",
+      "global int base = 7; int spaceOf(int* p) { return *p + (to_global(p) ? 100 : to_local(p) ? 200 : "
+      "300); }",
       "local int shared[50]; int own = 9; shared[i % 50] = 8;"
-      "out[i] = spaceOf(i % 3 == 0 ? (int*)&base : i % 3 == 1 ? (int*)&shared[i % 50] : (int*)&own);", 50);
+      "out[i] = spaceOf(i % 3 == 0 ? (int*)&base : i % 3 == 1 ? (int*)&shared[i % 50] : (int*)&own);",
+      50);
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], 107 + 101 * (i % 3));
 }
 
 static void unevenGroups(void) {
-  const int* out = resultsOf("", "barrier(CLK_LOCAL_MEM_FENCE);"
+  const int* out = resultsOf("",
+                             "barrier(CLK_LOCAL_MEM_FENCE);"
                              "out[i] = get_local_size(0) + 1000 * get_enqueued_local_size(0) +"
-                             "100000 * get_num_groups(0) + 1000000 * get_global_size(0);", 96);
+                             "100000 * get_num_groups(0) + 1000000 * get_global_size(0);",
+                             96);
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], (i < 192 ? 96 : 8) + 200396000);
 }
 
 static void halvesAndDoubles(void) {
   // 2048 + i rounds to an even number in half, and 2^40 + i is exact in double.
-  const int* out = resultsOf("#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
-                             "out[i] = (int)((half)2048 + (half)i) + 10000 * (int)(0x1p40 + i - 0x1p40);", 100);
+  const int* out =
+      resultsOf("#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
+                "out[i] = (int)((half)2048 + (half)i) + 10000 * (int)(0x1p40 + i - 0x1p40);", 100);
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], 2048 + (i % 4 == 3 ? i + 1 : i & ~1) + 10000 * i);
 }
 
 /// Those that the device libraries get wrong.
 static void builtIns(void) {
-  const int* out = resultsOf("", "int least = INT_MIN + i; ushort4 room; half* guard = (half*)&room; vstore_half(5.0f, 3, guard);"
+  const int* out = resultsOf(
+      "",
+      "int least = INT_MIN + i; ushort4 room; half* guard = (half*)&room; vstore_half(5.0f, 3, guard);"
       "vstorea_half3((float3)i, 0, guard);"
       "out[i] = (abs(least) / 0x40000000UL) + 10 * (abs_diff((int2)INT_MAX, (int2)least).y == UINT_MAX - i) +"
-      "100 * (int)vload_half(3, guard) + 1000 * (convert_float_rtz(least) < -2e9f);", 100);
+      "100 * (int)vload_half(3, guard) + 1000 * (convert_float_rtz(least) < -2e9f);",
+      100);
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], i == 0 ? 1512 : 1511);
 }
 
 static void atomics(void) {
-  const int* out = resultsOf("global atomic_int total;",
-      "local atomic_int count; if (i == 0) atomic_init(&count, 0); barrier(CLK_LOCAL_MEM_FENCE);"
-      "atomic_fetch_add(&total, i); atomic_fetch_add_explicit(&count, 1, memory_order_relaxed, memory_scope_work_group);"
-      "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); out[i] = 1000 * atomic_load(&total) + atomic_load(&count);",
-      kItems);
+  const int* out =
+      resultsOf("global atomic_int total;",
+                "local atomic_int count; if (i == 0) atomic_init(&count, 0); barrier(CLK_LOCAL_MEM_FENCE);"
+                "atomic_fetch_add(&total, i); atomic_fetch_add_explicit(&count, 1, memory_order_relaxed, "
+                "memory_scope_work_group);"
+                "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); out[i] = 1000 * atomic_load(&total) + "
+                "atomic_load(&count);",
+                kItems);
   for (int i = 0; i < kItems; ++i) EXPECT(out[i], 19900200);
 }
 
@@ -96,7 +112,8 @@ static void sharedMemory(void) {
   OK(clEnqueueSVMMemFill(queue, &nodes[0]->value, &forty, sizeof forty, sizeof forty, 0, NULL, NULL));
   cl_kernel kernel = newKernel(
       "typedef struct Node { global struct Node* next; int value; } Node;"
-      "kernel void k(global Node* head) { for (global Node* n = head->next; n; n = n->next) head->value += n->value; }",
+      "kernel void k(global Node* head) { for (global Node* n = head->next; n; n = n->next) head->value += "
+      "n->value; }",
       "-cl-std=CL2.0");
   OK(clSetKernelArgSVMPointer(kernel, 0, nodes[2]));
   OK(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof nodes, nodes));
@@ -208,7 +225,8 @@ static void badRanges(void) {
   const size_t zero[] = {0, 0, 0}, lower[] = {7, 1, 0}, region[] = {8, 2, 1}, tall[] = {1, 5, 1};
   EXPECT(clEnqueueCopyBufferRect(queue, buffer, buffer, zero, lower, region, 32, 0, 32, 0, 0, NULL, NULL),
          CL_MEM_COPY_OVERLAP);
-  EXPECT(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, zero, zero, tall, 1UL << 62, 0, 0, 0, bytes, 0, NULL, NULL),
+  EXPECT(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, zero, zero, tall, 1UL << 62, 0, 0, 0, bytes, 0, NULL,
+                                 NULL),
          CL_INVALID_VALUE);
 }
 
@@ -264,7 +282,9 @@ static void images(void) {
     EXPECT(clCreateSampler(context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST, &status), NULL);
     EXPECT(status, CL_INVALID_OPERATION);
   }
-  newKernel("#if defined(__IMAGE_SUPPORT__) || defined(cl_khr_3d_image_writes)\n#error\n#endif\nkernel void k() {}", "");
+  newKernel(
+      "#if defined(__IMAGE_SUPPORT__) || defined(cl_khr_3d_image_writes)\n#error\n#endif\nkernel void k() {}",
+      "");
 }
 
 /// Errors that are answers, and no mistakes.
@@ -282,11 +302,25 @@ static void probes(void) {
 }
 
 int main(int argc, char** argv) {
-  const Scenario scenarios[] = {
-      {"subGroups", subGroups}, {"groupFunctions", groupFunctions}, {"genericPointers", genericPointers},
-      {"unevenGroups", unevenGroups}, {"halvesAndDoubles", halvesAndDoubles}, {"sharedMemory", sharedMemory},
-      {"failedEvent", failedEvent}, {"longChain", longChain}, {"destructors", destructors}, {"forks", forks},
-      {"badHandles", badHandles}, {"badRanges", badRanges}, {"badPrograms", badPrograms}, {"wildKernel", wildKernel},
-      {"readsTooFar", readsTooFar}, {"manyRounds", manyRounds}, {"builtIns", builtIns}, {"atomics", atomics}, {"images", images}, {"probes", probes}};
+  const Scenario scenarios[] = {{"subGroups", subGroups},
+                                {"groupFunctions", groupFunctions},
+                                {"genericPointers", genericPointers},
+                                {"unevenGroups", unevenGroups},
+                                {"halvesAndDoubles", halvesAndDoubles},
+                                {"sharedMemory", sharedMemory},
+                                {"failedEvent", failedEvent},
+                                {"longChain", longChain},
+                                {"destructors", destructors},
+                                {"forks", forks},
+                                {"badHandles", badHandles},
+                                {"badRanges", badRanges},
+                                {"badPrograms", badPrograms},
+                                {"wildKernel", wildKernel},
+                                {"readsTooFar", readsTooFar},
+                                {"manyRounds", manyRounds},
+                                {"builtIns", builtIns},
+                                {"atomics", atomics},
+                                {"images", images},
+                                {"probes", probes}};
   return runScenario(argv[1], scenarios, COUNT(scenarios));
 }
