@@ -67,6 +67,9 @@ Words flagsOf(const Unit& unit) {
     if (options.language == "CL3.0") flags.push_back(cat("-D", feature.name, "=1"));
   }
   add(flags, {"-Xclang", extensions});
+  // The back end may store the fourth element on its own, and the checks could not tell that it is padding.
+  if (runtime().settings().checks && device.target.hasBackEnd)
+    add(flags, {"-Xclang", "-fpreserve-vec3-type"});
   if (unit.preprocessed.empty()) add(flags, options.forPreprocessor);
   add(flags, options.forCompiler);
   return flags;
@@ -154,6 +157,7 @@ std::unique_ptr<device::Module> load(const Code& code, bool isNew, std::string& 
     if (kernel.refusal) throwError(*kernel.refusal);
   }
   std::unique_ptr<device::Module> module = runtime().load(binary);
+  // The binary knows only the text that clang was given, of the first unit.
   if (binary->source) {
     for (const Unit& unit : code.units)
       const_cast<wave::SourceMap&>(module->source()).provide(unit.name(), unit.source);

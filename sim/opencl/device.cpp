@@ -63,7 +63,8 @@ constexpr Constant kConstants[] = {
     {CL_DEVICE_AVAILABLE, 4, CL_TRUE}, {CL_DEVICE_COMPILER_AVAILABLE, 4, CL_TRUE},
     {CL_DEVICE_LINKER_AVAILABLE, 4, CL_TRUE}, {CL_DEVICE_ENDIAN_LITTLE, 4, CL_TRUE},
     {CL_DEVICE_REFERENCE_COUNT, 4, 1}, {CL_DEVICE_EXECUTION_CAPABILITIES, 8, CL_EXEC_KERNEL},
-    {CL_DEVICE_MAX_COMPUTE_UNITS, 4, host::Runtime::kComputeUnits},
+    // Programs scale their work by it.
+    {CL_DEVICE_MAX_COMPUTE_UNITS, 4, 2},
     {CL_DEVICE_MAX_CLOCK_FREQUENCY, 4, host::Runtime::kClockMegahertz},
     {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, 4, 3}, {CL_DEVICE_MAX_WORK_GROUP_SIZE, 8, Device::kGroupSize},
     {CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, 8, Device::kQueueProperties}, {CL_DEVICE_PROFILING_TIMER_RESOLUTION, 8, 1},
@@ -177,7 +178,9 @@ Info getDeviceInfo(cl_device_id handle, cl_device_info name) {
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return scalar<cl_bool>(isVersion3);
 
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return scalar<cl_device_fp_config>(isVersion3 ? kFull | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT : kBasic);
+      // clang flushes denormal singles on the GPUs where they are slow, so they are promised on none.
+      return scalar<cl_device_fp_config>(
+          isVersion3 ? (kFull ^ CL_FP_DENORM) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT : kBasic);
     case CL_DEVICE_DOUBLE_FP_CONFIG: return scalar<cl_device_fp_config>(device.hasDouble ? kFull : 0);
     case CL_DEVICE_HALF_FP_CONFIG: return scalar<cl_device_fp_config>(isVersion3 ? kFull : 0);
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:

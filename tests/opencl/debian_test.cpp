@@ -52,6 +52,7 @@ TEST(OpenClPrograms, PiglitsProgramTesterPasses) {
         "tests/cl/program/execute/global-offset.cl",
         "generated_tests/cl/builtin/int/builtin-int-abs_diff-1.0.generated.cl",
         "generated_tests/cl/builtin/int/builtin-long-abs_diff-1.0.generated.cl",
+        "generated_tests/cl/vload/vload-float-global.cl",
         "generated_tests/cl/vstore/vstorea_half-float-global.cl"}) {
     EXPECT_THAT(checkedOutputOf({kPiglit + "bin/cl-program-tester", kPiglit + file}),
                 HasSubstr("{\"result\": \"pass\" }"))

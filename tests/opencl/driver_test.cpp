@@ -15,7 +15,8 @@ TEST_P(AsOnPocl, OnEachKindOfGpuAndUnderTheChecks) {
   const ProgramResult expected = program.onPocl({GetParam()});
   ASSERT_THAT(expected, ExitsWith(0));
   ASSERT_NE(expected.out, "");
-  for (const Words& options : {Words{}, {"--check"}, {"-t", "tahiti"}, {"-t", "redwood"}}) {
+  for (const Words& options :
+       {Words{}, {"--check"}, {"-t", "tahiti"}, {"-t", "redwood"}, {"-t", "gfx1100"}}) {
     SCOPED_TRACE(testing::PrintToString(options));
     const ProgramResult result = program.exec(options, {GetParam()});
     EXPECT_THAT(result, ExitsWith(0));
@@ -31,9 +32,10 @@ INSTANTIATE_TEST_SUITE_P(OpenCl, AsOnPocl,
 
 class AsSpecified : public testing::TestWithParam<const char*> {};
 
-TEST_P(AsSpecified, WithAndWithoutTheChecks) {
+TEST_P(AsSpecified, InWavesOfBothSizesAndUnderTheChecks) {
   const HostProgram program("specified");
-  for (const Words& options : {Words{}, {"--check"}}) {
+  for (const Words& options : {Words{}, {"--check"}, {"-t", "gfx90a"}, {"-t", "gfx1100"}}) {
+    SCOPED_TRACE(testing::PrintToString(options));
     const ProgramResult result = program.exec(options, {GetParam()});
     EXPECT_THAT(result, ExitsWith(0));
     EXPECT_EQ(result.err, "");
