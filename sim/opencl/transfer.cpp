@@ -187,7 +187,7 @@ void unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, 
   const Ref<Buffer> buffer = Buffer::in(command.context(), handle);
   const auto found = std::ranges::find(buffer->mappings, pointer, &Buffer::Mapping::pointer);
   if (found == buffer->mappings.end()) invalid(CL_INVALID_VALUE, "the buffer is not mapped at that pointer");
-  const Buffer::Mapping mapping = *found;
+  const Buffer::Mapping mapping = std::move(*found);
   buffer->mappings.erase(found);
   if (!mapping.writes) return command.submit();
   command.submit([=](host::Stream& stream) {
