@@ -38,6 +38,15 @@ void connect(Node& from, Node& to) {
   from.dependents.push_back(&to);
 }
 
+Node* findCopy(const Graph& graph, hipGraphNode_t original) {
+  for (const auto& node : graph.nodes) {
+    if (node->original == original) return node.get();
+    const auto* child = std::get_if<ChildCommand>(&node->command);
+    if (Node* inner = child ? findCopy(*child->graph, original) : nullptr) return inner;
+  }
+  return nullptr;
+}
+
 /// With no place for them, it gives their number.
 void putNodes(const std::vector<Node*>& nodes, hipGraphNode_t* place, std::size_t* count) {
   const std::size_t room = place ? given(count) : 0;
@@ -122,9 +131,9 @@ Node& Graph::node(hipGraphNode_t handle) const {
 }
 
 Node& Graph::copyOf(hipGraphNode_t original) const {
-  const auto found = std::ranges::find(nodes, original, &Node::original);
-  require(original && found != nodes.end(), "the graph has no copy of that node");
-  return **found;
+  Node* found = original ? findCopy(*this, original) : nullptr;
+  require(found != nullptr, "the graph has no copy of that node");
+  return *found;
 }
 
 std::shared_ptr<Graph> Graph::clone() const {

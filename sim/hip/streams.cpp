@@ -7,7 +7,6 @@ namespace {
 constexpr u64 kLegacyHandle = 1;
 constexpr int kLeastPriority = 1;
 constexpr int kGreatestPriority = -1;
-constexpr u32 kAllUnits = (1U << Runtime::kComputeUnits) - 1;
 
 struct Streams {
   std::vector<Stream*> all;
@@ -140,12 +139,19 @@ hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int 
   return api([&] { createStream(stream, flags, priority); });
 }
 
+hipError_t hipExtStreamCreateWithCUMask(hipStream_t* stream, u32 words, const u32* mask) {
+  return api([&] {
+    require(words != 0 && mask, "the mask has no words");
+    createStream(stream, hipStreamDefault, 0);
+    if (u32& units = get<Stream>(*stream).units; (units & *mask) != 0) units &= *mask;
+  });
+}
+
 hipError_t hipExtStreamGetCUMask(hipStream_t stream, u32 words, u32* mask) {
   return api([&] {
-    Stream::of(stream);
     require(words != 0, "the mask has no words");
     std::fill_n(&given(mask), words, 0);
-    *mask = kAllUnits;
+    *mask = Stream::of(stream).units;
   });
 }
 

@@ -45,6 +45,7 @@ struct Stream : Object {
   Lane lane = takeLane();
   u32 flags = hipStreamDefault;
   int priority = 0;
+  u32 units = lowMask(Runtime::kComputeUnits);  ///< Those that it may use.
   std::shared_ptr<Capture> capture;
   std::vector<hipGraphNode_t> frontier;  ///< What its next captured node depends on.
 };

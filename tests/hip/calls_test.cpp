@@ -18,7 +18,7 @@ TEST_P(HipCalls, GiveTheRightResultsAndNoFinding) {
 
 INSTANTIATE_TEST_SUITE_P(, HipCalls,
                          testing::Values("arguments", "hostMemory", "boxes", "symbols", "streams", "pools",
-                                         "graphs", "capture", "properties", "threads", "forks",
+                                         "graphs", "capture", "ownStream", "properties", "threads", "forks",
                                          "exitsWhileBusy", "plugin", "modules"),
                          [](const auto& it) { return it.param; });
 

@@ -234,6 +234,17 @@ SCENARIO(capture) {
   OK(hipGraphDestroy(graph));
 }
 
+SCENARIO(ownStream) {
+  int *to = filled(0), *from = filled(4);
+  OK(hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeThreadLocal));
+  OK(hipMemcpyAsync_spt(to, from, kBytes, hipMemcpyDeviceToDevice, nullptr));
+  hipGraph_t graph;
+  OK(hipStreamEndCapture(hipStreamPerThread, &graph));
+  std::size_t nodes;
+  OK(hipGraphGetNodes(graph, nullptr, &nodes));
+  EXPECT(nodes == 1 && allAre(to, 0) && allAre(from, 4));
+}
+
 __global__ void rotate(int* values) {
   const int own = blockIdx.x * blockDim.x + threadIdx.x;
   const int next = values[(own + 32) % kCount];
