@@ -2,6 +2,11 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+#include <utility>
+
 #include "sim/host/runtime.h"
 
 /// A stand-in for AMD's HIP runtime, over sim/host. Its types are those of Debian's headers, of release 5.2.
@@ -40,7 +45,8 @@ hipError_t runCall(const char* function, void (*work)(const void*), const void* 
 /// The body of an entry point. It holds the lock, and makes an error code of what `work` throws.
 template <class Work>
 hipError_t api(Work work, const char* function = __builtin_FUNCTION()) {
-  return runCall(function, [](const void* it) { (*static_cast<const Work*>(it))(); }, &work);
+  return runCall(
+      function, [](const void* it) { (*static_cast<const Work*>(it))(); }, static_cast<const void*>(&work));
 }
 
 /// The one object of its type. It is never destroyed, since programs call the API from their destructors.

@@ -2,7 +2,6 @@
 // only take notes: no device opens, and no code is read.
 #include <dlfcn.h>
 
-#include <cstring>
 #include <unordered_map>
 
 #include "sim/hip/memory.h"

@@ -1,5 +1,4 @@
 // The API's many ways to launch a kernel.
-#include <cstring>
 
 #include "sim/hip/modules.h"
 #include "sim/hip/streams.h"

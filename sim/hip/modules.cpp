@@ -3,24 +3,20 @@
 
 #include <elf.h>
 
-#include <cstring>
-
 #include "sim/objects/bundles.h"
 #include "sim/objects/elf.h"
+#include "sim/toolchains/rocm.h"
 
 namespace lockstep::sim::hip {
 namespace {
 
 using Gpus = std::vector<const targets::TargetSpec*>;
 
-const targets::TargetSpec& usualGpu() {
-  const targets::TargetSpec* gpu = targets::findGpu("gfx90a");
-  return gpu ? *gpu : *targets::findGpu("gfx803");
-}
+const targets::TargetSpec& usualGpu() { return *targets::findGpu("gfx90a"); }
 
 /// Generic code gets a real processor, since programs ask for the device's name.
 const targets::TargetSpec* deviceFor(const targets::TargetSpec* gpu) {
-  return gpu && gpu->gpu.processor.ends_with("generic") ? targets::find(gpu->name) : gpu;
+  return gpu && isGeneric(*gpu) ? targets::find(gpu->name) : gpu;
 }
 
 /// The simulated ones for which it was compiled. A damaged image is reported when it is loaded.

@@ -1,7 +1,6 @@
 // What the device says of itself, as attributes and as both layouts of `hipDeviceProp_t`. All that is not
 // listed here is 0, such as the sizes of textures.
 #include <climits>
-#include <cstring>
 
 #include "sim/hip/modules.h"
 

@@ -81,7 +81,7 @@ bool readOptions(std::span<const char* const> words, FrontEndOptions& options, s
   for (const std::string_view word : words) {
     if (word.starts_with("--gpu-architecture=") || word.starts_with("--offload-arch=")) {
       const std::string_view name = word.substr(word.find('=') + 1);
-      options.target = targets::findGpu(name.substr(0, name.find(':')));
+      options.target = targets::findGpu(name);
       if (options.target) continue;
       log = cat("error: Lockstep does not simulate ", name, '\n');
       return false;

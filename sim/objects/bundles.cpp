@@ -111,7 +111,7 @@ u64 elfSize(const char* start) {
 /// 0 if the GPU cannot run it. Code for the very processor is best, and code that needs no optional feature.
 unsigned rankOf(const Bundle::Member& member, const targets::TargetSpec& gpu) {
   const targets::TargetSpec* target = targets::findGpu(member.processor);
-  if (!target || target->name != gpu.name) return 0;
+  if (!target || !targets::runsCodeOf(gpu, *target)) return 0;
   const unsigned fit = member.processor == gpu.gpu.processor   ? 3
                        : member.processor.ends_with("generic") ? 1
                                                                : 2;

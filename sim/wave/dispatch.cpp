@@ -157,6 +157,7 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
   const ArgumentLayout layout = layOutArguments(kernel, launch_, gpu_.family->pointerBytes);
 
   KernelStart& start = start_ = {&kernel, image_.addressOf(symbol)};
+  if (launch_.isCooperative) start.gridBarrier = std::make_shared<GridBarrier>();
   start.trapsOnRegisterIndex = launch_.trapsOnRegisterIndex && guard == nullptr;
   start.privateBytes = gpu_.family->privateBytes(
       kernel, std::min(launch_.dynamicStackBytes, guard ? kGuardedStackBytes : kNone));

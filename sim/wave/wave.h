@@ -13,6 +13,12 @@ namespace lockstep::sim::wave {
 inline constexpr u32 kLocalAperture = 0x10000;
 inline constexpr u32 kPrivateAperture = 0x20000;
 
+/// Where the groups of a cooperative launch wait for each other. They all run on one thread.
+struct GridBarrier {
+  u64 arrived = 0;
+  u64 releases = 0;
+};
+
 /// What all waves of a launch are told. The addresses are global.
 struct KernelStart {
   const isel::KernelInfo* info = nullptr;
@@ -23,6 +29,7 @@ struct KernelStart {
   u32 privateBytes = 0;        ///< Of each work-item.
   std::vector<u32> preloaded;  ///< The words of the arguments that a wave starts with.
   bool trapsOnRegisterIndex = true;
+  std::shared_ptr<GridBarrier> gridBarrier;  ///< Null unless the launch is cooperative.
 };
 
 /// What a wave is told of itself. It holds for the wave's place in any group.

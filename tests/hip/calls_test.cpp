@@ -22,6 +22,11 @@ INSTANTIATE_TEST_SUITE_P(, HipCalls,
                                          "exitsWhileBusy", "plugin", "modules"),
                          [](const auto& it) { return it.param; });
 
+TEST(HipRuntime, RunsAllBlocksOfACooperativeLaunchAtOnce) {
+  for (const std::string& gpu : kHipGpus)
+    EXPECT_THAT(exec({"-t", gpu}, "calls", {"cooperation"}), EndsQuietly());
+}
+
 TEST(HipRuntime, CompilesSource) {
   const ProgramResult result = exec({}, "calls", {"compiles"});
   EXPECT_THAT(result, EndsQuietly());
@@ -35,8 +40,8 @@ TEST(HipRuntime, NamesACallThatItLacksOnce) {
 }
 
 TEST(HipRuntime, ChoosesAGpuThatTheProgramHasCodeFor) {
-  const std::string out = exec({}, "calls", {"properties"}).out;
-  EXPECT_THAT(kHipGpus, testing::Contains(out.substr(0, out.find('\n'))));
+  EXPECT_EQ(exec({}, "calls", {"properties"}).out, "gfx90a\ndone\n");
+  EXPECT_EQ(exec({"-t", "gfx1031"}, "calls", {"properties"}).out, "gfx1031\ndone\n");
 }
 
 TEST(HipRuntime, SaysWhichCodeIsMissing) {
@@ -46,7 +51,7 @@ TEST(HipRuntime, SaysWhichCodeIsMissing) {
 }
 
 TEST(HipRuntime, RunsRocPrimAndThePrebuiltRocRand) {
-  for (const std::string& gpu : kHipGpus) {
+  for (const char* gpu : {"gfx803", "gfx90a", "gfx1030"}) {
     EXPECT_THAT(exec({"-t", gpu}, "libraries", {"primitives"}), EndsQuietly()) << gpu;
     EXPECT_THAT(exec({"-t", gpu}, "libraries", {"randomNumbers"}), EndsQuietly()) << gpu;
   }

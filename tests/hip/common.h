@@ -4,7 +4,7 @@
 
 namespace lockstep::test {
 
-inline const Words kHipGpus{"gfx803"};
+inline const Words kHipGpus{"gfx803", "gfx90a", "gfx1030", "gfx1100"};
 
 /// One of those in programs.cmake.
 inline std::string hipProgram(const std::string& name) { return LOCKSTEP_BINARY_DIR "/tests/hip/" + name; }

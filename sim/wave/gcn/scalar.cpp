@@ -248,6 +248,25 @@ void waitAtBarrier(State& state, const Step& step) {
   state.status = Wave::Status::AtBarrier;
 }
 
+/// The wave repeats the instruction until the last one has come.
+void waitForGrid(State& state, const Step& step) {
+  if (state.exec() == 0) return;
+  GridBarrier* barrier = state.gridBarrier;
+  if (!barrier) trap("a barrier for the whole grid, in a launch that is not cooperative");
+  if (step.offset != 0 || (state.scalars[isa::kM0] >> 16 & 63) != 0)
+    trap("a barrier for the whole grid other than the first");
+  if (state.awaitedRelease == 0) {
+    state.awaitedRelease = barrier->releases + 1;
+    if (barrier->arrived++ == state.vgpr(step.sources[0])[std::countr_zero(state.exec())])
+      *barrier = {.releases = state.awaitedRelease};
+  }
+  if (barrier->releases < state.awaitedRelease) {
+    state.next = step.address;
+  } else {
+    state.awaitedRelease = 0;
+  }
+}
+
 void sendMessage(State& state, const Step& step) {
   constexpr u32 kDeallocate = 3;
   if (step.offset != kDeallocate || !state.instructionSet->deallocatesRegisters)
@@ -432,6 +451,7 @@ Handler controlHandler(isa::ControlOp op) {
     case s_endpgm: return [](S& s, I&) { s.status = Wave::Status::Finished; };
     case s_trap: return [](S&, I& i) { trap(cat("s_trap ", i.offset)); };
     case s_barrier_wait: return waitAtBarrier;
+    case ds_gws_barrier: return waitForGrid;
     case s_sendmsg: return sendMessage;
     case s_sethalt: return [](S&, I& i) { (i.offset & 1) != 0 ? trap("the wave halts") : void(); };
     case s_code_end: return [](S&, I&) { trap("the wave has run past the end of the code"); };

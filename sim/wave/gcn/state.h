@@ -53,6 +53,7 @@ struct State {
   u64 clock = 0;
   u64 flatScratch = 0;        ///< Where hardware registers hold it.
   bool hasSignalled = false;  ///< At a split barrier.
+  u64 awaitedRelease = 0;     ///< Of the grid's barrier, while the wave waits there.
   Wave::Status status = Wave::Status::Ready;
 
   const isa::InstructionSet* instructionSet = nullptr;
@@ -65,6 +66,7 @@ struct State {
   bool isFirstWave = false;
   bool trapsOnRegisterIndex = true;
   u64 scratchBase = 0;  ///< Where the offsets in flat_scratch count from.
+  GridBarrier* gridBarrier = nullptr;
   Port global;
   Port local;
 };

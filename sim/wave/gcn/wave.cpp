@@ -61,6 +61,7 @@ void GcnWave::prepare(const KernelStart& kernel, const WavePosition& position) {
   state_.agprCount = config_.agprs;
   state_.isFirstWave = position.index == 0;
   state_.trapsOnRegisterIndex = kernel.trapsOnRegisterIndex;
+  state_.gridBarrier = kernel.gridBarrier.get();
   state_.scratchBase = scratchBase(program_.textAddress());
   state_.global = position.global;
   state_.local = position.local;
@@ -88,7 +89,7 @@ void GcnWave::start(const Extent& group) {
   state_.next = entry_;
   state_.scc = state_.hasSignalled = false;
   state_.setMode(config_.mode);
-  state_.clock = 0;
+  state_.clock = state_.awaitedRelease = 0;
   state_.flatScratch = set.scratchBase == isa::ScratchBase::SetByHardware ? position_->wavePrivate : 0;
   state_.scalars = firstScalars_;
   state_.setPair(isa::kExec, position_->active);

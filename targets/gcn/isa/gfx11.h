@@ -324,6 +324,7 @@ inline constexpr InstructionSet kGfx11 = []() consteval {
     {flat_atomic_csub, 55, "flat_atomic_csub_u32"},
   });
   set.add(Ds, {
+    {ds_gws_barrier, 29},
     {ds_add_u32, 0}, {ds_sub_u32, 1}, {ds_rsub_u32, 2}, {ds_inc_u32, 3}, {ds_dec_u32, 4}, {ds_min_i32, 5},
     {ds_max_i32, 6}, {ds_min_u32, 7}, {ds_max_u32, 8}, {ds_and_b32, 9}, {ds_or_b32, 10}, {ds_xor_b32, 11},
     {ds_mskor_b32, 12}, {ds_write_b32, 13, "ds_store_b32"}, {ds_write2_b32, 14, "ds_store_2addr_b32"},

@@ -58,6 +58,7 @@ inline constexpr InstructionSet kGfx12 = []() consteval {
 
   // clang-format off
   set.remove({
+    ds_gws_barrier,
     s_cmpk_eq_i32, s_cmpk_lg_i32, s_cmpk_gt_i32, s_cmpk_ge_i32, s_cmpk_lt_i32, s_cmpk_le_i32, s_cmpk_eq_u32,
     s_cmpk_lg_u32, s_cmpk_gt_u32, s_cmpk_ge_u32, s_cmpk_lt_u32, s_cmpk_le_u32, s_waitcnt_vscnt,
     s_waitcnt_vmcnt, s_waitcnt_expcnt, s_waitcnt_lgkmcnt, s_inst_prefetch, s_barrier, s_buffer_load_dword,

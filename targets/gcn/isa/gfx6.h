@@ -24,6 +24,7 @@ inline constexpr InstructionSet kGfx6 = []() consteval {
   set.bufferBits = {.glc = 14, .slc = 54, .hasAddress = 12};
   set.flatBits = {.glc = 16, .slc = 17};
   set.scalarOperands = 104;
+  set.hardwareRegisters[3] = HardwareRegister::Zero;
   set.maxScalarOffset = 1020;
   set.localGranule = 256;
   set.hasAddr64 = true;
@@ -178,6 +179,7 @@ inline constexpr InstructionSet kGfx6 = []() consteval {
     {buffer_atomic_fmax_x2, 96}, {buffer_wbinvl1, 113},
   });
   set.add(Ds, {
+    {ds_gws_barrier, 29},
     {ds_add_u32, 0}, {ds_sub_u32, 1}, {ds_rsub_u32, 2}, {ds_inc_u32, 3}, {ds_dec_u32, 4}, {ds_min_i32, 5},
     {ds_max_i32, 6}, {ds_min_u32, 7}, {ds_max_u32, 8}, {ds_and_b32, 9}, {ds_or_b32, 10}, {ds_xor_b32, 11},
     {ds_mskor_b32, 12}, {ds_write_b32, 13}, {ds_write2_b32, 14}, {ds_write2st64_b32, 15}, {ds_cmpst_b32, 16},

@@ -26,6 +26,7 @@ inline constexpr InstructionSet kGfx8 = []() consteval {
   set.scalarBits = {.glc = 16};
   set.flatScratch = 102;
   set.scalarOperands = 104;
+  set.hardwareRegisters[3] = HardwareRegister::Zero;
   set.maxScalarOffset = 0xfffff;
   set.localGranule = 512;
   set.hasSdwa = true;
@@ -213,6 +214,7 @@ inline constexpr InstructionSet kGfx8 = []() consteval {
     {flat_atomic_xor_x2, 106}, {flat_atomic_inc_x2, 107}, {flat_atomic_dec_x2, 108},
   });
   set.add(Ds, {
+    {ds_gws_barrier, 157},
     {ds_add_u32, 0}, {ds_sub_u32, 1}, {ds_rsub_u32, 2}, {ds_inc_u32, 3}, {ds_dec_u32, 4}, {ds_min_i32, 5},
     {ds_max_i32, 6}, {ds_min_u32, 7}, {ds_max_u32, 8}, {ds_and_b32, 9}, {ds_or_b32, 10}, {ds_xor_b32, 11},
     {ds_mskor_b32, 12}, {ds_write_b32, 13}, {ds_write2_b32, 14}, {ds_write2st64_b32, 15}, {ds_cmpst_b32, 16},

@@ -37,7 +37,7 @@ inline constexpr InstructionSet kGfx900 = []() consteval {
   set.allowsMisalignment = true;
   set.hasSlowSingleFma = false;
   set.hasSgprInitBug = false;
-  for (const unsigned id : {3, 4}) set.hardwareRegisters[id] = HardwareRegister::Zero;
+  set.hardwareRegisters[4] = HardwareRegister::Zero;
   set.hardwareRegisters[15] = HardwareRegister::Apertures;
 
   // clang-format off

@@ -66,6 +66,7 @@ Widths widthsOf(const Instruction& instruction, const InstructionSet& isa) {
   const bool hasScalar = instruction.sources[kScalarOffset] != kAbsent;
   if (isScalarMemory(format) && (row.sources[0] != 0 || row.has(kPrefetches)) && hasScalar)
     widths.sources[kScalarOffset] = 1;
+  if (format == Format::Ds && row.group == Group::Control) widths.sources[0] = 1;
   if (!isVectorMemory(format) || (row.result == 0 && row.sources[0] == 0)) return widths;
 
   const bool hasAddress = !row.has(kAddsLane) && !row.has(kCountsLanes);

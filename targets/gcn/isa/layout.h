@@ -42,7 +42,7 @@ class Layout {
       case Format::Mubuf: isa_.hasScopes ? scopedBuffer() : buffer(); return false;
       case Format::Flat:
       case Format::Global: isa_.hasScopes ? scopedFlat() : flat(); return false;
-      case Format::Ds: local(); return false;
+      case Format::Ds: local(envelope); return false;
       case Format::None:
       case Format::Count: internalError("an instruction has no format");
     }
@@ -356,7 +356,10 @@ class Layout {
     bits_.signedField(inst_.offset, 72, isa_.flatOffsetBits);
   }
 
-  void local() {
+  void local(const Envelope& envelope) {
+    // Only the barrier for a whole launch uses the global data share.
+    bool isGlobal = row_.group == Group::Control;
+    if (isGlobal) bits_.field(isGlobal, envelope.codeShift - 1, 1);
     bits_.field(inst_.offset, 0, 16);
     for (unsigned i = 0; i < 3; ++i) vgpr(inst_.sources[i], 32 + 8 * i);
     vgpr(inst_.result, 56);

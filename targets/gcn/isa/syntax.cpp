@@ -64,7 +64,10 @@ class Printer {
       case Format::Sopp: control(); break;
       case Format::Smrd: scalarOffset(inst_.offset / 4); break;
       case Format::Smem: scalarOffset(inst_.offset); break;
-      case Format::Ds: localOffsets(); break;
+      case Format::Ds:
+        localOffsets();
+        if (row_.group == Group::Control) out_ += " gds";
+        break;
       case Format::Vop1:
       case Format::Vop2:
       case Format::Vopc:
