@@ -7,6 +7,7 @@
 #include "isel/select/schedule.h"
 #include "isel/verify.h"
 #include "jit/ir/attributes.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/library/library.h"
 #include "jit/opt/pointers.h"
 #include "jit/opt/promote_slots.h"
@@ -17,6 +18,10 @@
 
 namespace lockstep::isel {
 namespace {
+
+void requireWideWaves(const ir::Function& function) {
+  if (hasNarrowWaves(function)) unsupported("code for waves of 32 work-items (wavefrontsize32)");
+}
 
 constexpr std::string_view kPassNames[] = {"lower", "optimise", "legalise", "select", "allocate"};
 
@@ -69,6 +74,7 @@ Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOp
 }
 
 void Pipeline::compile(ir::GlobalId id, Emission& emission) {
+  requireWideWaves(globals_.functionOf(id));
   id_ = id;
   isLegal_ = false;
   needs_ = loweringFor(id, folder_).run(globals_.functionOf(id), function_);
@@ -170,6 +176,7 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id, std::size_t depth) {
   if (calls_ && !library::contains(id) && calls_->staysCalled[id]) return nullptr;
   if (!global.unsupported.empty())
     unsupported(cat(global.unsupported, ", in ", text::spellName('@', global.name)));
+  requireWideWaves(callee);
   if (prefersCalls && needsOwnFrame(callee, globals_.functionOf(id_), *target_.abi)) return nullptr;
   if (calls_ && target_.environment.linking != ir::Linking::InMemory && global.isInterposable() && !isWanted)
     unsupported(cat("a call of ", text::spellName('@', global.name), ", which a linker may replace"));

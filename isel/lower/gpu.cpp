@@ -217,6 +217,8 @@ Value lowerCrossLane(Context& c, const Inst& inst, const Values& arguments) {
 Value lowerGpuIntrinsic(Context& c, const Inst& inst, const Values& arguments) {
   Folder& f = c.folder();
   const Intrinsic id = intrinsicOf(inst);
+  if ((info(id).traits & ir::kNoBackEnd) != 0)
+    unsupported(cat("llvm.", info(id).spelling, ", which needs a newer GPU"));
   if ((info(id).traits & ir::kCrossLane) != 0) return lowerCrossLane(c, inst, arguments);
   if ((info(id).traits & ir::kFloat) != 0) return lowerGpuFloatIntrinsic(c, inst, arguments);
   const auto targetAbi = [&] { return c.environment.hasLaunchRecords ? c.kernelAbi() : KernelAbi::Bare; };

@@ -20,6 +20,7 @@ unsigned immediateArguments(Intrinsic id) {
     case Intrinsic::MaskedLoad:
     case Intrinsic::MaskedGather:
     case Intrinsic::SwizzleLanes:
+    case Intrinsic::PermuteEights:
     case Intrinsic::MipsWrdsp: return 0b10;
     case Intrinsic::ShiftLanes: return 0b111100;
     case Intrinsic::MaskedStore:
@@ -113,6 +114,7 @@ bool TypeRules::fitsLetter(char letter, Type type, Type overloaded) const {
     case 'J': return type.isInt() && sameShape(type, overloaded);
     case 'K': return type.isInt() && type.isVector() && type.totalBits() == overloaded.totalBits();
     case 'G': return type.isFloat() && sameShape(type, overloaded);
+    case 'A': return type.isInt() || type.isFloat();
     case 'P': return type.isPointer();
     default: return false;
   }

@@ -19,7 +19,8 @@ enum IntrinsicTrait : u8 {
   kFromLibm = 8,
   kX86 = 16,
   kGpu = 32,
-  kCrossLane = 64
+  kCrossLane = 64,
+  kNoBackEnd = 128,  ///< Only GPUs that run other compilers' code have it.
 };
 
 struct IntrinsicInfo {

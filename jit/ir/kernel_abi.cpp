@@ -64,11 +64,11 @@ u32 numberOf(const Function& function, Attr attribute, unsigned position) {
 u32 maxGroupSizeOf(const Function& function) { return numberOf(function, Attr::AmdgpuFlatWorkGroupSize, 1); }
 
 // From gfx10 on, 32 is the default.
-bool hasNarrowWaves(const Function& function) {
+bool hasNarrowWaves(const Function& function, std::string_view processor) {
   const AttributeSet& attributes = function.attrs;
   if (const std::optional<bool> asked = targetFeature(attributes, "wavefrontsize32")) return *asked;
-  return attributes.value(Attr::TargetCpu).starts_with("gfx1") &&
-         !targetFeature(attributes, "wavefrontsize64").value_or(false);
+  if (attributes.has(Attr::TargetCpu)) processor = attributes.value(Attr::TargetCpu);
+  return processor.starts_with("gfx1") && !targetFeature(attributes, "wavefrontsize64").value_or(false);
 }
 
 std::vector<std::string> sourceTypesOf(const Module& module, const Function& kernel) {

@@ -30,7 +30,8 @@ u32 numberOf(const Function& function, Attr attribute, unsigned position);
 /// The most work-items in a group that the function was written for, or 0 if it does not say.
 u32 maxGroupSizeOf(const Function& function);
 /// Whether it was written for a processor, or a mode of one, whose waves have 32 lanes.
-bool hasNarrowWaves(const Function& function);
+/// `processor` counts if the function names none.
+bool hasNarrowWaves(const Function& function, std::string_view processor = {});
 
 /// An OpenCL kernel's parameter types, such as `float4*`, with typedefs resolved. Empty if it does not say.
 std::vector<std::string> sourceTypesOf(const Module& module, const Function& kernel);

@@ -422,11 +422,6 @@ void ModuleReader::finishOutline() {
       global.unsupported = cat("a comdat of the kind ", kind->second);
     global.comdat.clear();
   }
-  for (const Function& function : module_.functions) {
-    Global& global = module_.globals[function.global];
-    if (global.defined && global.unsupported.empty() && hasNarrowWaves(function))
-      global.unsupported = "code for waves of 32 work-items (wavefrontsize32)";
-  }
   attributes_.readModuleFlags();
   readGroupSizes();
   for (const auto& [function, kind, place] : attachments_) {

@@ -35,6 +35,7 @@ constexpr OtherSpelling kOtherSpellings[] = {
     {"amdgcn.alignbit", Fshr},
     {"amdgcn.ldexp", Ldexp},
     {"amdgcn.s.memrealtime", Clock},
+    {"amdgcn.s.barrier.wait", Barrier, 1},
     {"memcpy.inline", Memcpy},
     {"memset.inline", Memset},
     {"expect.with.probability", Expect, 1},
@@ -64,6 +65,7 @@ constexpr RespelledName kRespelled[] = {
 
 constexpr std::string_view kHints[] = {"amdgcn.s.sleep",
                                        "amdgcn.s.nop",
+                                       "amdgcn.s.barrier.signal",
                                        "amdgcn.s.setprio",
                                        "amdgcn.sched.barrier",
                                        "dbg.declare",

@@ -200,7 +200,8 @@ Error errorFrom(const Message& message) {
 reference::Platform platformOf(const targets::TargetSpec* target) {
   return {.isGpu = target && target->isGpu(),
           .flushesSingles = target && target->flushesSingles,
-          .invertsQuietBit = target && target->invertsQuietBit};
+          .invertsQuietBit = target && target->invertsQuietBit,
+          .processor = target && !target->hasBackEnd ? target->name : ""};
 }
 
 void sortVerdicts(std::span<Verdict> verdicts, std::span<const Source> sources) {

@@ -107,6 +107,7 @@ Execution Evaluator::run(const ir::Function& function, const Call& call, const L
   execution_ = {};
   floats_ = FloatUnit(platform_);
   grid_ = call.grid;
+  model_ = WaveModel(function, platform_.processor);
   item_ = nullptr;
   nextPoll_ = 0;
   launchRecords_.clear();

@@ -1,4 +1,4 @@
-// From chapters 10 and 12 of AMD's GCN3 manual.
+// From AMD's manuals for GCN 3 and RDNA.
 #include "sim/reference/cross_lane.h"
 
 namespace lockstep::reference {
@@ -25,6 +25,8 @@ unsigned dppSource(unsigned lane, u64 control) {
   if (control < 0x110) return column + count < kRowLanes ? lane + count : kNoLane;
   if (control < 0x120) return column >= count ? lane - count : kNoLane;
   if (control < 0x130) return row + (column - count) % kRowLanes;
+  if (control / 16 == 0x15) return row + count;
+  if (control / 16 == 0x16) return lane ^ count;
   switch (control) {
     case 0x130: return lane + 1;
     case 0x134: return (lane + 1) % kWaveLanes;
@@ -34,7 +36,7 @@ unsigned dppSource(unsigned lane, u64 control) {
     case 0x141: return lane ^ 7;
     case 0x142: return row == 0 ? kNoLane : row - 1;
     case 0x143: return lane < 32 ? kNoLane : 31;
-    default: notSupported("a DPP control of a later generation than GCN 3");
+    default: notSupported("an unknown DPP control");
   }
 }
 
@@ -54,7 +56,8 @@ Lane ballot(const Wave& wave, unsigned width) {
 }
 
 /// Element `element` of the result of `lane`.
-Lane resultOf(ir::Intrinsic id, unsigned width, const Wave& wave, unsigned lane, std::size_t element) {
+Lane resultOf(ir::Intrinsic id, unsigned width, const Wave& wave, unsigned lane, std::size_t element,
+              const WaveModel& model) {
   const std::span<const Lane> own = wave[lane].arguments;
   const std::size_t count = wave[lane].result.size();
   const Participant& first = *std::ranges::find_if(wave, isActive);
@@ -64,22 +67,44 @@ Lane resultOf(ir::Intrinsic id, unsigned width, const Wave& wave, unsigned lane,
   const auto valueIn = [&](unsigned source, std::size_t i, const Lane& otherwise) {
     return source != kNoLane && isActive(wave[source]) ? wave[source].arguments[i] : otherwise;
   };
+  const auto addressedBy = [&](unsigned from) -> unsigned {
+    return from - from % model.permuteReach + numberAt(wave[from], 0) / 4 % model.permuteReach;
+  };
   const Lane zero(Integer(width, 0));
   Lane anything = Lane::anything(width, Doubt::Choice);
   switch (id) {
     case ReadFirstLane: return first.arguments[element];
-    case ReadLane: return valueIn(numberAt(first, count) % kWaveLanes, element, anything);
+    case ReadLane: return valueIn(numberAt(first, count) % model.lanes, element, anything);
     case WriteLane:
-      return numberAt(first, count) % kWaveLanes == lane ? first.arguments[element]
-                                                         : own[count + 1 + element];
-    case PullLanes: return valueIn(numberAt(wave[lane], 0) / 4 % kWaveLanes, 1, zero);
+      return numberAt(first, count) % model.lanes == lane ? first.arguments[element]
+                                                          : own[count + 1 + element];
+    case PullLanes: return valueIn(addressedBy(lane), 1, zero);
     case PushLanes:
       for (unsigned source = kWaveLanes; source-- > 0;) {
-        if (isActive(wave[source]) && numberAt(wave[source], 0) / 4 % kWaveLanes == lane)
-          return wave[source].arguments[1];
+        if (isActive(wave[source]) && addressedBy(source) == lane) return wave[source].arguments[1];
       }
       return Lane(Integer(width, 0));
-    case SwizzleLanes: return valueIn(swizzleSource(lane, own[1].bits.low()), 0, zero);
+    case SwapHalves: return model.lanes == kWaveLanes ? valueIn(lane ^ 32, element, anything) : anything;
+    case PermuteEights:
+      return valueIn(lane / 8 * 8 + (own[count].bits.low() >> 3 * (lane % 8) & 7), element, zero);
+    case PermuteRow:
+    case PermuteOtherRow:
+    case PermuteRowByLane:
+    case PermuteOtherRowByLane: {
+      const bool isByLane = id == PermuteRowByLane || id == PermuteOtherRowByLane;
+      const u64 column =
+          isByLane ? numberAt(wave[lane], 2) : numberAt(first, 2 * count + lane / 8 % 2) >> 4 * (lane % 8);
+      const unsigned row = lane / kRowLanes ^ (id == PermuteOtherRow || id == PermuteOtherRowByLane ? 1 : 0);
+      const bool fetchesInactive = !own.end()[-2].bits.isZero();
+      return valueIn(row * kRowLanes + column % kRowLanes, count + element,
+                     fetchesInactive            ? anything
+                     : own.back().bits.isZero() ? own[element]
+                                                : zero);
+    }
+    case SwizzleLanes:
+      // Later GPUs read these as a rotation or the order of an FFT.
+      if (own[1].bits.low() % 0x10000 >= 0xc000) return anything;
+      return valueIn(swizzleSource(lane, own[1].bits.low()), 0, zero);
     default: {
       const std::span<const Lane> controls = own.subspan(2 * count);
       if (!controls[1].bits.bit(lane / kRowLanes) || !controls[2].bits.bit(lane % kRowLanes / 4))
@@ -95,11 +120,11 @@ Lane resultOf(ir::Intrinsic id, unsigned width, const Wave& wave, unsigned lane,
 
 }  // namespace
 
-void runCrossLane(ir::Intrinsic id, unsigned width, const Wave& wave) {
+void runCrossLane(ir::Intrinsic id, unsigned width, const Wave& wave, const WaveModel& model) {
   const Lane votes = id == Ballot ? ballot(wave, width) : Lane();
   for (unsigned lane = 0; lane < kWaveLanes; ++lane) {
     for (std::size_t element = 0; element < wave[lane].result.size(); ++element)
-      wave[lane].result[element] = id == Ballot ? votes : resultOf(id, width, wave, lane, element);
+      wave[lane].result[element] = id == Ballot ? votes : resultOf(id, width, wave, lane, element, model);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "jit/ir/intrinsics.h"
 #include "jit/ir/kernel_abi.h"
 #include "sim/reference/lane.h"
+#include "sim/reference/wave_model.h"
 
 namespace lockstep::reference {
 
@@ -17,6 +18,7 @@ struct Participant {
 };
 
 /// An intrinsic with kCrossLane, whose result has elements of `width` bits. The arguments hold no address.
-void runCrossLane(ir::Intrinsic id, unsigned width, const std::array<Participant, kWaveLanes>& wave);
+void runCrossLane(ir::Intrinsic id, unsigned width, const std::array<Participant, kWaveLanes>& wave,
+                  const WaveModel& model);
 
 }  // namespace lockstep::reference

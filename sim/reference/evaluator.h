@@ -8,6 +8,7 @@
 #include "sim/reference/float_unit.h"
 #include "sim/reference/memory.h"
 #include "sim/reference/races.h"
+#include "sim/reference/wave_model.h"
 
 namespace lockstep::reference {
 
@@ -213,6 +214,7 @@ class Evaluator {
   Platform platform_;
   bool hasWaveOperations_ = false;
 
+  WaveModel model_;
   sim::Grid grid_;
   sim::Extent groupId_{};
   u64 groupsDone_ = 0;

@@ -4,6 +4,8 @@
 #include "sim/reference/arithmetic.h"
 #include "sim/reference/cross_lane.h"
 #include "sim/reference/evaluator.h"
+#include "sim/reference/matrices.h"
+#include "sim/reference/packed.h"
 
 namespace lockstep::reference {
 namespace {
@@ -115,8 +117,14 @@ void Evaluator::gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out) {
   execution_.noticesOtherLanes |= id <= CountHighLanes || isCrossLane;
   if (isCrossLane || id == WaveBarrier) {
     item_->offered.clear();
-    for (const Lane& lane : in) item_->offered.push_back(id == Ballot ? memory_.number(lane) : lane);
+    for (const Lane& lane : in)
+      item_->offered.push_back(id == Ballot || isMatrixProduct(id) ? memory_.number(lane) : lane);
     return waitForWave(Wait::Wave);
+  }
+  if ((info(id).traits & ir::kNoBackEnd) != 0) {
+    std::vector<Lane> numbers;
+    for (const Lane& lane : in) numbers.push_back(memory_.number(lane));
+    return runPackedIntrinsic(id, numbers, out, model_.hasOcpBytes, platform_.settlesChoices);
   }
   if (axisQueryOf(id) != nullptr || id == GetLocalLinearId || id == GetGlobalLinearId) {
     out[0] = Lane(Integer(width, workItemFunction(id, in)));
@@ -127,7 +135,7 @@ void Evaluator::gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out) {
     case ImplicitArguments: out[0] = launchRecordAt(id, inst.type.addressSpace()); return;
     case KernelArguments: notSupported(cat("llvm.", info(id).spelling));
     case Barrier: item_->wait = Wait::Barrier; return;
-    case WaveSize: out[0] = Lane(Integer(width, kWaveLanes)); return;
+    case WaveSize: out[0] = Lane(Integer(width, model_.lanes)); return;
     case Clock:
       out[0] = platform_.settlesChoices ? Lane(Integer(width, execution_.steps))
                                         : Lane::anything(width, Doubt::Choice);
@@ -162,7 +170,7 @@ void Evaluator::gpuIntrinsic(const ir::Inst& inst, ConstLanes in, Lanes out) {
     why = worse(why, number.doubt);
     poison |= number.poison;
   }
-  const Integer value(64, compute(id, numbers[0], numbers[1], numbers[2], item_->number % kWaveLanes));
+  const Integer value(64, compute(id, numbers[0], numbers[1], numbers[2], item_->number % model_.lanes));
   out[0] = poison               ? Lane::poisonous(width, why)
            : why != Doubt::None ? Lane::anything(width, why)
                                 : Lane(id == MulI24 ? value.sext(width) : value.zext(width));

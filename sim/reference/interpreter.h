@@ -93,6 +93,8 @@ struct Platform {
   bool invertsQuietBit = false;  ///< As MIPS does, so a computed NaN may have either value there.
   /// Take one of the results that the language allows, instead of standing for all, and look for no races.
   bool settlesChoices = false;
+  std::string_view
+      processor;  ///< The GPU, if it is one from Vega on. A function's own attributes come first.
 };
 
 /// Has a run take one value at each use of undef, at each `freeze` and for each zero under `nsz`. What comes

@@ -7,6 +7,7 @@
 
 #include "sim/reference/cross_lane.h"
 #include "sim/reference/evaluator.h"
+#include "sim/reference/matrices.h"
 
 namespace lockstep::reference {
 namespace {
@@ -79,8 +80,8 @@ void Evaluator::findLocalObjects(const Call& call) {
 void Evaluator::runGroup(std::span<WorkItem> group) {
   const auto isDone = [](const WorkItem& item) { return item.depth == 0; };
   while (true) {
-    for (std::size_t first = 0; first < group.size(); first += kWaveLanes)
-      runWave(group.subspan(first, std::min<std::size_t>(kWaveLanes, group.size() - first)));
+    for (std::size_t first = 0; first < group.size(); first += model_.lanes)
+      runWave(group.subspan(first, std::min<std::size_t>(model_.lanes, group.size() - first)));
     const auto waiting = std::ranges::find_if_not(group, isDone);
     if (waiting == group.end()) return;
     // Hardware lets a barrier pass without those that have returned, and HIP programs count on that.
@@ -114,13 +115,17 @@ void Evaluator::runWave(std::span<WorkItem> wave) {
       item.wait = Wait::No;
       Frame& frame = item.top();
       if (meets)
-        participants[item.number % kWaveLanes] = {item.offered,
-                                                  slotOf({frame.code, frame.lanes.data()}, frame.next[-1])};
+        participants[item.number % model_.lanes] = {item.offered,
+                                                    slotOf({frame.code, frame.lanes.data()}, frame.next[-1])};
     }
     if (!meets) continue;
     const ir::Inst& inst = (*least->top().function)[least->top().next[-1]];
-    if (!inst.type.isVoid())
-      runCrossLane(intrinsicOf(inst), layout_.data().scalarBits(inst.type), participants);
+    if (isMatrixProduct(intrinsicOf(inst))) {
+      multiplyMatrices(*least->top().function, inst, std::span(participants).first(model_.lanes),
+                       platform_.settlesChoices);
+    } else if (!inst.type.isVoid()) {
+      runCrossLane(intrinsicOf(inst), layout_.data().scalarBits(inst.type), participants, model_);
+    }
     for (const Participant& participant : participants) settle(participant.result);
   }
 }

@@ -32,6 +32,7 @@ void compareTestingLlc(const Selection& selection);
 void measureScaling(const Selection& selection);
 void compareGuests(const Selection& selection);
 void compareHashes(const Selection& selection);
+void compareMatrixProducts();
 void compareKernels(const Selection& selection);
 void compareChecks(const Selection& selection);
 void measureFuzzing(const Selection& selection);

@@ -85,9 +85,31 @@ void report(const targets::TargetSpec& gpu, const std::vector<Subject>& subjects
   print("geomean", means);
 }
 
+/// These GPUs run only llc's code, so each has one row.
+void reportSimulatedOnly(const std::vector<Subject>& subjects) {
+  std::printf("\n%-17s", "Oclgrind / this");
+  for (const Subject& subject : subjects) std::printf(" %10s", subject.launch.kernel.c_str());
+  std::printf(" %8s\n", "geomean");
+  for (const targets::TargetSpec& gpu : targets::simulatedOnly()) {
+    std::printf("%-17s", std::string(gpu.name).c_str());
+    double mean = 1;
+    for (const Subject& subject : subjects) {
+      const std::unique_ptr<sim::Launcher> llcs =
+          orThrow(test::OpenClBuild(gpu, test::exampleSource(subject.launch)).loadLlcs());
+      u64 count = 0;
+      const double ratio =
+          subject.oclgrind.seconds / leastCosts({launching(*llcs, subject, count)}, kRounds)[0].seconds;
+      std::printf(" %10.0f", ratio);
+      mean *= std::pow(ratio, 1.0 / static_cast<double>(subjects.size()));
+    }
+    std::printf(" %8.0f\n", mean);
+  }
+}
+
 }  // namespace
 
 void compareKernels(const Selection& /*selection*/) {
+  compareMatrixProducts();
   std::printf("\n%-11s %10s %12s %8s\n", "Kernel", "work-items", "Oclgrind ms", "PoCL ms");
   std::vector<Subject> subjects;
   const std::vector<sim::Launch> larger = test::exampleLaunches(2 * kScale);
@@ -104,6 +126,7 @@ void compareKernels(const Selection& /*selection*/) {
                 1e3 * subject.pocl.seconds);
   }
   for (const char* name : {"tahiti", "hawaii", "tonga", "redwood"}) report(*targets::find(name), subjects);
+  reportSimulatedOnly(subjects);
 }
 
 }  // namespace lockstep::bench

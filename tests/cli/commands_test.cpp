@@ -238,7 +238,7 @@ TEST(Llc, WarnsOfWhatItDoesNotHonour) {
 }
 
 TEST(Targets, AreListed) {
-  EXPECT_EQ(std::ranges::count(lockstep({"targets"}).out, '\n'), 18);
+  EXPECT_EQ(std::ranges::count(lockstep({"targets"}).out, '\n'), 26);
   EXPECT_THAT(lockstep({"targets", "--json"}).out, HasSubstr(R"({"name": "redwood", "group": "gpu")"));
 }
 

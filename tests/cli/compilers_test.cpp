@@ -132,7 +132,7 @@ TEST(RunLines, NameTheTargets) {
 ; RUN: llc -march=mipsel -mcpu=mips32 \
 ; RUN:   -mattr=+dsp < %s | FileCheck %s -march=sparc
 ; RUN: llc --mtriple r600-- -mcpu=cypress < %s
-; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s
+; RUN: llc -mtriple=amdgcn -mcpu=gfx950 < %s
 ; RUN: llc -mtriple=aarch64 < %s
 define i8 @f(i8 %x) { ret i8 %x })");
   EXPECT_EQ(verdictsOf(result), "f:ok f:ok f:unsupported f:unsupported ");

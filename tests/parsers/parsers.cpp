@@ -190,7 +190,8 @@ unsigned recodeGcn(std::span<const u8> code, const targets::gcn::InstructionSet&
     const std::optional<targets::gcn::Decoded> decoded = targets::gcn::decode(code, isa);
     if (!decoded) continue;
     print(text.erase(), decoded->instruction, isa);
-    require(std::ranges::equal(encode(decoded->instruction, isa).view(), code.first(decoded->size)), text,
+    const auto again = targets::gcn::decode(encode(decoded->instruction, isa).view(), isa);
+    require(again && again->instruction == decoded->instruction && again->size == decoded->size, text,
             " changes when encoded");
     ++count;
   }

@@ -4,6 +4,7 @@
 
 #include "jit/ir/attributes.h"
 #include "jit/ir/builder.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/opt/callees.h"
 #include "jit/support/strings.h"
 
@@ -53,6 +54,8 @@ bool hasIntrinsic(const TargetSpec& target, const ir::Function& caller, Intrinsi
   // These have a spelling for every GPU.
   if ((id >= Intrinsic::WorkItemX && id <= Intrinsic::WorkGroupZ) || id == Intrinsic::Barrier)
     return target.isGpu();
+  if ((info(id).traits & ir::kNoBackEnd) != 0)
+    return target.family == targets::Family::Gcn && !target.hasBackEnd;
   if (name.starts_with("mips.")) return target.has(targets::kDsp);
   if (name.starts_with("x86.avx")) {
     return target.has(targets::kAvx2) || targetFeature(caller.attrs, "avx").value_or(false) ||
@@ -191,6 +194,8 @@ std::string obstacleTo(const ir::Module& module, ir::GlobalId id, const TargetSp
   if (global.threadLocal) return "a thread-local variable in llc's code";
   if (global.function == kNone) return {};
   const ir::Function& function = module.functionOf(id);
+  if (target.isGpu() && target.gpu.waveLanes == ir::kWaveLanes && hasNarrowWaves(function))
+    return "code for waves of 32 work-items (wavefrontsize32)";
   for (const ir::Parameter& param : function.params) {
     if (param.attributes.has(ir::kByVal) && target.isGpu() && param.type != ir::Type::pointer(5))
       return "llc takes byval on a GPU only in address space 5";

@@ -1,5 +1,7 @@
 #include "sim/toolchains/llc/processors.h"
 
+#include <algorithm>
+
 #include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "targets/llc_names.h"
@@ -33,6 +35,22 @@ void addProcessorsToTarget(ir::Module& module, const targets::TargetSpec& target
     const std::string own(attributes.value(Attr::TargetFeatures));
     attributes.remove(Attr::TargetFeatures);
     attributes.add(Attr::TargetFeatures, cat(own, own.empty() ? "" : ",", kLevel3Features));
+  }
+}
+
+void settleWaveSize(ir::Module& module, const targets::TargetSpec& target, const Variant& flags) {
+  const auto isWide = [](const ir::Function& function) {
+    return targetFeature(function.attrs, "wavefrontsize64").value_or(false);
+  };
+  if (target.gpu.waveLanes != 32 || (!flags.hasWideWaves && std::ranges::none_of(module.functions, isWide)))
+    return;
+  for (ir::Function& function : module.functions) {
+    if (!function.hasBody() || isWide(function) ||
+        targetFeature(function.attrs, "wavefrontsize32").value_or(false))
+      continue;
+    const std::string own(function.attrs.value(Attr::TargetFeatures));
+    function.attrs.remove(Attr::TargetFeatures);
+    function.attrs.add(Attr::TargetFeatures, cat(own, own.empty() ? "" : ",", "+wavefrontsize64"));
   }
 }
 

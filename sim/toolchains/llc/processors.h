@@ -13,4 +13,8 @@ void addProcessorsToTarget(ir::Module& module, const targets::TargetSpec& target
 /// What they make of the target, as flags would.
 Variant variantOf(const targets::TargetSpec& target, const ir::Function& function);
 
+/// Gives all functions one size of wave, where the target has two: the one that the flags or any function ask
+/// for. The reference reads it there, and llc's thunks must agree with what they call.
+void settleWaveSize(ir::Module& module, const targets::TargetSpec& target, const Variant& flags);
+
 }  // namespace lockstep::llc

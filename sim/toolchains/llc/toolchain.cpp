@@ -78,6 +78,7 @@ class Compilation {
         given_(roots.given),
         thunks_(roots.thunks) {
     if (!llc.options.isWholeCommand) addProcessorsToTarget(module_, target, flags_);
+    settleWaveSize(module_, target, flags_);
     adapt(module_, target, thunks_);
     keepClearOfHelpers(module_, target, abi());
     for (const ir::GlobalId thunk : thunks_) reach_[thunk] = sim::reachedFrom(module_, {&thunk, 1});
@@ -303,6 +304,7 @@ Result<sim::Toolchain> createToolchain(const Options& options,
   };
   toolchain.layoutOf = [setups](const TargetSpec& target) { return setups.at(target.name).layout; };
   toolchain.loosen = [llc](ir::Module& module, const TargetSpec& target) {
+    settleWaveSize(module, target, variantOf(target, llc.options.arguments));
     markApproximations(module, target, llc.version);
   };
   return toolchain;

@@ -55,6 +55,7 @@ Variant variantOf(const TargetSpec& target, std::span<const std::string> flags) 
       const bool removes = value.starts_with('-');
       const std::string feature = value.substr(removes || value.starts_with('+') ? 1 : 0);
       if (name == "mattr" && feature == "soft-float") variant.hasSoftFloat = !removes;
+      if (name == "mattr" && feature == "wavefrontsize64") variant.hasWideWaves = !removes;
       // Without these, floats do not travel as the helpers expect.
       const bool runs =
           name == "mattr" ? removes ? !listsWord("sse sse2 x87 64bit", feature) : runsFeature(target, feature)

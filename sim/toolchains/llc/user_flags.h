@@ -11,6 +11,7 @@ namespace lockstep::llc {
 
 struct Variant {
   std::string obstacle;  ///< Why the target cannot run the code, if it cannot.
+  bool hasWideWaves = false;
   bool hasSoftFloat = false;
   bool mayExceedHost = false;  ///< x86-64 code may use instructions that this machine lacks.
   bool namesProcessor = false;

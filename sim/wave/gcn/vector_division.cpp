@@ -23,7 +23,7 @@ Flagged<F> scaleForDivision(F value, F denominator, F numerator) {
   const typename D::Wide divisor = std::abs(denominator);
   const bool hasTinyReciprocal = divisor * kSmallest > 1;
   const bool hasTinyQuotient = std::abs(numerator) < divisor * kSmallest;
-  if (numerator == 0 || denominator == 0) return {std::numeric_limits<F>::quiet_NaN(), false};
+  if (numerator == 0 || denominator == 0) return {std::numeric_limits<F>::quiet_NaN(), true};
   if (biasedExponent(numerator) - biasedExponent(denominator) >= D::kFarApart)
     return {value == denominator ? up : value, true};
   if (biasedExponent(denominator) == 0) return {up, false};

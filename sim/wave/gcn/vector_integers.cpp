@@ -126,6 +126,10 @@ LaneFunction saturatingFunction(isa::IntegerOp op) {
       return laneByLane<[](u32 a, u32 b, u32 c) {
         return Sum{clampedTo<u32>(i64{a} - b - (c & 1)), subtract(a, b, c).flag};
       }>();
+    case v_subbrev_u32:
+      return laneByLane<[](u32 b, u32 a, u32 c) {
+        return Sum{clampedTo<u32>(i64{a} - b - (c & 1)), subtract(a, b, c).flag};
+      }>();
     case v_add_nc_u32: return vectorised<[](u32 a, u32 b) { return a + std::min(b, ~a); }>();
     case v_sub_nc_u32: return vectorised<[](u32 a, u32 b) { return a - std::min(a, b); }>();
     case v_subrev_nc_u32: return laneByLane<[](u32 b, u32 a) { return a - std::min(a, b); }>();

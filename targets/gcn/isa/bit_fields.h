@@ -36,6 +36,8 @@ struct FieldWriter {
   /// The bit says that the vector registers among the operands are accumulators.
   void accumulators(unsigned shift, auto... operands) { field((isAgpr(operands) || ...), shift, 1); }
   void accumulator(Operand /*operand*/) {}
+  /// The hardware does not look at this field.
+  void ignored(unsigned /*shift*/, unsigned /*count*/) {}
   /// The top bit of a register's number, at `shift`, is bit `index` of `halves` instead.
   void half(Operand operand, u8 halves, unsigned index, unsigned shift) {
     if (isVgpr(operand)) member(halves, index, shift);
@@ -66,6 +68,7 @@ struct FieldReader {
     operand(given, shift, 7);
     if (given == none) given = kAbsent;
   }
+  void ignored(unsigned shift, unsigned count) { ignoredBits |= InstructionBits{lowMask(count)} << shift; }
   static void implied(Operand& operand, Operand value) { operand = value; }
   void accumulators(unsigned shift, auto&... operands) const {
     if (at(shift, 1) != 0) (accumulator(operands), ...);
@@ -81,6 +84,7 @@ struct FieldReader {
 
   bool swapsNullAndM0 = false;
   InstructionBits bits = 0;
+  InstructionBits ignoredBits = 0;
 };
 
 }  // namespace lockstep::targets::gcn

@@ -159,6 +159,13 @@ std::optional<Decoded> decode(std::span<const u8> bytes, const InstructionSet& i
   Instruction inst = *bare;
   inst.lanes = lanes;
   const bool extended = Layout<FieldReader>(reader, inst, isa).run(*envelope);
+  // The fields of operands that the operation lacks may hold anything, so this comes before they are cleared.
+  const Encoded again = encode(inst, isa);
+  InstructionBits written = 0;
+  std::memcpy(&written, again.bytes.data(), again.size);
+  const InstructionBits differing = (written ^ reader.bits) & ~reader.ignoredBits;
+  if (again.size > bytes.size() || differing << (128 - 8 * again.size) != 0) return std::nullopt;
+
   if (!settleOperands(inst, isa) || (extended && envelope->size == 8 && !isa.hasLongLiteral))
     return std::nullopt;
   if (envelope->format == Format::Flat && !suitsSegment(inst)) return std::nullopt;
@@ -166,10 +173,6 @@ std::optional<Decoded> decode(std::span<const u8> bytes, const InstructionSet& i
   if (envelope->format == Format::Smem && inst.sources[kScalarOffset] == kLiteral) return std::nullopt;
   if (Instruction second = inst.second();
       inst.encoding == Encoding::Dual && (lanes != 32 || !settleOperands(second, isa)))
-    return std::nullopt;
-
-  const Encoded again = encode(inst, isa);
-  if (again.size > bytes.size() || !std::ranges::equal(again.view(), bytes.first(again.size)))
     return std::nullopt;
   return Decoded{inst, again.size};
 }

@@ -104,7 +104,7 @@ class Layout {
 
   void scalarMemory() {
     row_.has(kPrefetches) ? bits_.field(inst_.literal, 6, 7) : bits_.operand(inst_.result, 6, 7);
-    if (row_.sources[0] == 0 && !row_.has(kPrefetches)) return;
+    if (row_.sources[0] == 0 && !row_.has(kPrefetches)) return bits_.ignored(57, 7);
     bits_.operand(inst_.sources[kAddress], 0, 6, 0, 1);
     cacheFlags(isa_.scalarBits);
     auto& offset = inst_.sources[kScalarOffset];
@@ -114,11 +114,14 @@ class Layout {
     }
     bool immediate = offset == kAbsent || inst_.offen;
     flag(immediate, 17);
-    if (!immediate) return bits_.operand(offset, 32, 8);
+    if (!immediate) {
+      bits_.ignored(57, 7);
+      return bits_.operand(offset, 32, 8);
+    }
     if (isa_.scalarOffsets == ScalarOffsets::One) return bits_.field(inst_.offset, 32, isa_.scalarOffsetBits);
     bits_.signedField(inst_.offset, 32, isa_.scalarOffsetBits);
     flag(inst_.offen, 14);
-    if (inst_.offen) bits_.operand(offset, 57, 7);
+    inst_.offen ? bits_.operand(offset, 57, 7) : bits_.ignored(57, 7);
   }
 
   // The vector unit.
@@ -223,6 +226,9 @@ class Layout {
       if (!carries) flag(inst_.absolute[i], 8 + i);
       flag(inst_.negate[i], 61 + i);
     }
+    for (unsigned i = 0; i < 3; ++i) {
+      if (row_.sources[i] == 0) bits_.ignored(32 + 9 * i, 9);
+    }
   }
 
   void packedVector() {
@@ -256,6 +262,7 @@ class Layout {
   void dualSources(auto& operation, unsigned word) {
     const Row& row = rowOf(operation.opcode);
     bits_.operand(operation.sources[0], word, 9);
+    if (row.sources[1] == 0) bits_.ignored(word + 9, 8);
     for (unsigned i = 1; i < 3 && row.sources[i] != 0; ++i) {
       if (row.sources[i] == 'm' || row.sources[i] == 'k') {
         bits_.implied(operation.sources[i], row.sources[i] == 'm' ? kVcc : kLiteral);
