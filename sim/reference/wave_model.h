@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jit/ir/attributes.h"
 #include "jit/ir/kernel_abi.h"
 #include "jit/ir/module.h"
 

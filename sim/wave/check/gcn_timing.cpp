@@ -290,6 +290,9 @@ GcnTiming::Queue GcnTiming::queueOf(const Step& step, bool reachesLocal) const {
 void GcnTiming::check(const Step& step, bool reachesLocal) {
   const Format format = step.format;
   const Queue queue = queueOf(step, reachesLocal);
+  // Fetching a loop's start takes time, and LLVM's code for MFMAs counts on one more state there.
+  if (step.address < lastAddress_ && set_.matrixStyle == isa::MatrixStyle::Blocks) ++now_;
+  lastAddress_ = step.address;
   checkWaits(step, queue);
   checkWaitStates(step, format);
   record(step, format, queue);

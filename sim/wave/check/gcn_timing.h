@@ -63,6 +63,7 @@ class GcnTiming {
   std::array<u64, kQueues> issued_{};
   std::array<u64, kQueues> done_{};
   u64 now_ = 0;  ///< In wait states.
+  u64 lastAddress_ = 0;
 };
 
 }  // namespace lockstep::sim::wave::check

@@ -101,7 +101,7 @@ struct AlignedTwos {
 };
 
 /// RDNA 4. Each pair of products is summed on its own grid first. Terms are rounded down, but an accumulator
-/// that lies wholly below the grid counts as zero.
+/// that lies wholly below the grid counts as zero, unless the grid is as fine as the least normal number.
 template <class Real, Element kResult, unsigned kCount = 4>
 struct AlignedFours {
   static constexpr unsigned kTerms = kCount;
@@ -121,7 +121,7 @@ struct AlignedFours {
       return (term(i) + term(i + 1)) >> doublings(reachOf(i), top);
     };
     const Real scaled = sum * (reciprocalOfPower(top) * Real{0x1p26});
-    const bool counts = std::abs(scaled) >= 1 || (kResult == Element::F16 && top <= Real{0x1p12});
+    const bool counts = std::abs(scaled) >= 1 || top <= least * Real{0x1p26};
     const i32 total =
         static_cast<i32>(std::floor(counts ? scaled : 0)) + pair(0) + (kCount == 4 ? pair(kCount - 2) : 0);
     return keptIfInfinite<Real>(old, narrowed<kResult, false>(total, top * Real{0x1p-26}));
@@ -186,7 +186,7 @@ struct Chained {
 };
 
 /// An aligned sum that also takes infinities and NaNs. With kOverflows, a product beyond any float is
-/// infinite.
+/// infinite, and there is only one NaN.
 template <class Sum, bool kOverflows = false>
 struct Checked {
   static constexpr unsigned kTerms = Sum::kTerms;
@@ -199,7 +199,7 @@ struct Checked {
       const double product = double{a[i].value} * b[i].value;
       products += kOverflows && std::abs(product) >= 0x1p128 ? product * HUGE_VAL : product;
     }
-    if (isNan(old) && !isNan(products)) return quieted(old);
+    if (!kOverflows && isNan(old) && !isNan(products)) return quieted(old);
     const double sum = products + old;
     if (isNan(sum)) return fromBits<float>(kInvalid);
     return isInfinite(sum) ? static_cast<float>(sum) : Sum::add(old, a, b);
