@@ -7,6 +7,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/lexer.h"
 #include "jit/text/literals.h"
+#include "jit/text/printer.h"
 
 namespace lockstep::text {
 
@@ -217,10 +218,14 @@ void BodyPrinter::signature(const Function& function) {
   for (const AttributeSet::Entry& entry : set.entries()) {
     // LLVM takes optnone only with noinline.
     if (entry.attribute == Attr::OptNone && !set.has(Attr::NoInline)) continue;
-    if (info(entry.attribute).printing == AttrInfo::Printing::Always || (hasHints && isHint(entry.attribute)))
+    const bool isKept = isForGpuCompiler_ && info(entry.attribute).isQuoted();
+    if (info(entry.attribute).printing == AttrInfo::Printing::Always ||
+        (hasHints && isHint(entry.attribute)) || isKept)
       put(' ', spell(entry));
   }
-  if (hasHints && flushesDenormals(set)) put(R"( "denormal-fp-math-f32"="preserve-sign,preserve-sign")");
+  if (isForGpuCompiler_) put(" convergent nounwind");
+  if (hasHints && !isForGpuCompiler_ && flushesDenormals(set))
+    put(R"( "denormal-fp-math-f32"="preserve-sign,preserve-sign")");
   if (self && self->alignLog2 != kNaturalAlign) put(" align ", u64{1} << self->alignLog2);
 }
 
@@ -230,10 +235,12 @@ void BodyPrinter::function(const Function& function, bool isDump) {
   if (function.hasBody()) nameValues(function);
   signature(function);
   if (!function.hasBody()) return put('\n');
+  const bool isLocated = isForGpuCompiler_ && hasLocations(function);
   if (function.personality != kNoValue) {
     put(" personality ");
     typed(function.personality);
   }
+  if (isLocated) put(" !dbg !", function.global);
   put(" {\n");
   for (std::size_t i = 0; i < function.slots.size(); ++i) {
     const StackSlot& slot = function.slots[i];
@@ -246,7 +253,11 @@ void BodyPrinter::function(const Function& function, bool isDump) {
       for (const auto& [value, number] : hoisted_) hoisted(value, number);
     }
     for (const Value value : body_.instsOf(block)) {
-      if (body_[value].op != Op::Param) instruction(value);
+      if (body_[value].op == Op::Param) continue;
+      instruction(value);
+      if (!isLocated) continue;
+      out_.pop_back();
+      put(", !dbg !DILocation(line: ", body_.locationOf(value), ", scope: !", function.global, ")\n");
     }
   }
   put("}\n");
@@ -365,6 +376,7 @@ void BodyPrinter::memory(const Inst& inst) {
     typedList(body_.operands(inst));
   }
   if (inst.op == Op::VaArg) put(", ", speller_.type(inst.type));
+  if (isForGpuCompiler_ && inst.op == Op::Fence && inst.has(kWithinGroup)) put(R"( syncscope("workgroup"))");
   if (atomic) put(' ', spelling(ordering));
   if (inst.op == Op::CmpXchg) put(' ', spelling(failureOrdering(ordering)));
   if (inst.alignLog2 != kNaturalAlign) put(", align ", u64{1} << inst.alignLog2);

@@ -7,8 +7,13 @@ namespace lockstep::text {
 /// Appends the values and instructions of one body to `out`.
 class BodyPrinter {
  public:
-  BodyPrinter(std::string& out, Speller& speller, const ir::Body& body)
-      : out_(out), speller_(speller), module_(speller.module()), body_(body), names_(body.insts.size()) {}
+  BodyPrinter(std::string& out, Speller& speller, const ir::Body& body, bool isForGpuCompiler = false)
+      : out_(out),
+        speller_(speller),
+        module_(speller.module()),
+        body_(body),
+        names_(body.insts.size()),
+        isForGpuCompiler_(isForGpuCompiler) {}
 
   /// Prints `function`, which is the body, from the result's attributes on. A dump keeps the values' ids.
   void function(const ir::Function& function, bool isDump);
@@ -47,6 +52,7 @@ class BodyPrinter {
   /// Constant expressions that LLVM no longer has, with their numbers. They are computed on entry.
   std::vector<std::pair<ir::Value, u64>> hoisted_;
   std::string blockPrefix_;
+  bool isForGpuCompiler_;
   bool isDump_ = false;
 };
 

@@ -176,6 +176,7 @@ Value BodyReader::readInstruction() {
 
 void BodyReader::skipDebugRecord() {
   if (!lex_.token().text.starts_with("dbg_")) lex_.expected("an instruction");
+  if (lines_ && lines_->keepsAll() && lex_.token().text == "dbg_declare") return readDeclaration();
   // A record's last operand is its location, so a line that ends as `!12)` holds all of it.
   const std::string_view line = lex_.restOfLine();
   std::size_t digits = line.ends_with(')') ? line.size() - 1 : 0;
@@ -184,6 +185,25 @@ void BodyReader::skipDebugRecord() {
   lex_.advance();
   lex_.require(Tok::LParen, "'('");
   lex_.skipGroup();
+}
+
+/// It is kept if its variable is the whole of what a defined pointer points to.
+void BodyReader::readDeclaration() {
+  lex_.advance();
+  lex_.require(Tok::LParen, "'('");
+  const std::string_view operands = lex_.skipGroup();
+  const Place end = lex_.place();
+  const auto has = [&](std::string_view step) { return operands.find(step) != std::string_view::npos; };
+  if (has("DW_OP_plus") || has("DW_OP_LLVM")) return;
+  const std::size_t name = operands.find('%');
+  if (name > operands.find(',')) return;
+  lex_.seek(operands.data() + name);
+  if (const Type type = locals_.definedType(); type.isPointer()) {
+    const Value pointer = locals_.readValue(type);
+    lex_.comma();
+    lines_->declare({globals_.current, pointer, lex_.token().number, has("DW_OP_deref")});
+  }
+  lex_.seek(end);
 }
 
 void BodyReader::readAttachments(Value value) {

@@ -45,6 +45,7 @@ class BodyReader {
   void readAttachments(ir::Value value);
   void readValueAttachment(ir::Value value, std::string_view name);
   void skipDebugRecord();
+  void readDeclaration();
 
   ir::Value readPhi();
   u32 readTarget();

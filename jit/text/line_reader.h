@@ -1,8 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
-#include "jit/ir/module.h"
+#include "jit/text/debug_nodes.h"
 #include "jit/text/token.h"
 
 namespace lockstep::text {
@@ -14,7 +12,11 @@ bool isSystemHeader(std::string_view path);
 /// columns. What it cannot follow has no line; that is never an error.
 class LineReader {
  public:
-  LineReader(std::string_view text, ir::Module& module);
+  /// If `kept` is given, it gets all of the debug information.
+  LineReader(std::string_view text, ir::Module& module, DebugNodes* kept);
+
+  bool keepsAll() const { return &nodes_ != &own_; }
+  void declare(const DebugNodes::Declaration& declaration) { nodes_.declarations.push_back(declaration); }
 
   /// `definition` is what follows `!number` on its line.
   void noteNode(u64 number, std::string_view definition);
@@ -24,13 +26,14 @@ class LineReader {
   u32 locate(u64 node, Place place);
 
  private:
-  std::string_view nodeIn(std::string_view fields, std::string_view name) const;
   u32 fileOf(std::string_view scope);
   ir::SourceLine usersLine(std::string_view location);
-  u32 add(ir::SourceLine line);
+  u32 add(ir::SourceLine line, std::string_view node);
 
   ir::Module& module_;
-  std::unordered_map<u64, std::string_view> nodes_;
+  DebugNodes own_;
+  DebugNodes& nodes_;
+  bool hasLines_ = false;
   std::unordered_map<u64, u32> locations_;
   std::unordered_map<Place, u32> files_;
   Place countedTo_;

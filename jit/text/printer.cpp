@@ -1,5 +1,8 @@
 #include "jit/text/printer.h"
 
+#include <algorithm>
+
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_printer.h"
 
@@ -52,13 +55,7 @@ void addParagraph(std::string& out, std::string_view lines) {
   if (!lines.empty()) append(out, out.empty() ? "" : "\n", lines);
 }
 
-}  // namespace
-
-std::string printModule(const Module& module) {
-  return printModule(module, std::vector(module.globals.size(), true));
-}
-
-std::string printModule(const Module& module, const std::vector<bool>& wanted) {
+std::string print(const Module& module, const std::vector<bool>& wanted, bool isForGpuCompiler) {
   Speller speller(module, true);
   std::string globals;
   BodyPrinter constants(globals, speller, module.constants);
@@ -79,7 +76,7 @@ std::string printModule(const Module& module, const std::vector<bool>& wanted) {
     append(globals, defined ? "define " : "declare ",
            defined || global.linkage == Linkage::ExternWeak ? spell(global.linkage) : "",
            spellLocality(global, defined), spell(function.callConv));
-    BodyPrinter(globals, speller, function).function(function, false);
+    BodyPrinter(globals, speller, function, isForGpuCompiler).function(function, false);
   }
 
   std::string out;
@@ -88,6 +85,40 @@ std::string printModule(const Module& module, const std::vector<bool>& wanted) {
   addParagraph(out, speller.typeDefinitions());
   addParagraph(out, globals);
   addParagraph(out, speller.declarations());
+  return out;
+}
+
+}  // namespace
+
+bool hasLocations(const Function& function) {
+  return std::ranges::any_of(function.locations, [](const LocationRun& run) { return run.location != 0; });
+}
+
+std::string printModule(const Module& module) {
+  return print(module, std::vector(module.globals.size(), true), false);
+}
+
+std::string printModule(const Module& module, const std::vector<bool>& wanted) {
+  return print(module, wanted, false);
+}
+
+/// A function's subprogram has the number of its global, and the other nodes follow.
+std::string printForGpuCompiler(const Module& module) {
+  std::string out = print(module, std::vector(module.globals.size(), true), true);
+  const u64 unit = module.globals.size();
+  append(out, "!llvm.dbg.cu = !{!", unit, "}\n!llvm.module.flags = !{!", unit + 2, ", !", unit + 3, "}\n");
+  append(out, '!', unit, " = distinct !DICompileUnit(language: DW_LANG_C99, file: !", unit + 1,
+         ", emissionKind: LineTablesOnly)\n");
+  append(out, '!', unit + 1, " = !DIFile(filename: \"locations\", directory: \"\")\n");
+  append(out, '!', unit + 2, " = !{i32 2, !\"Debug Info Version\", i32 3}\n");
+  append(out, '!', unit + 3, " = !{i32 1, !\"amdhsa_code_object_version\", i32 ",
+         100 * codeObjectVersionOf(module), "}\n");
+  for (const Function& function : module.functions) {
+    if (!hasLocations(function)) continue;
+    append(out, '!', function.global, " = distinct !DISubprogram(name: \"f\", file: !", unit + 1,
+           ", scopeLine: ", function.location,
+           ", type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !", unit, ")\n");
+  }
   return out;
 }
 

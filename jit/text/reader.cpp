@@ -40,7 +40,7 @@ class ModuleReader {
   ModuleReader(std::string_view text, Module& module, ReadOptions options)
       : module_(module),
         lex_(text, module.fileName),
-        lines_(options.keepsLines ? std::make_unique<LineReader>(text, module) : nullptr) {}
+        lines_(options.keepsLines ? std::make_unique<LineReader>(text, module, options.debugNodes) : nullptr) {}
 
   /// With `isLazy`, reads only the bodies that may be inlined or copied into their users.
   void read(bool isLazy) {

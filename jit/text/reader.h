@@ -9,9 +9,12 @@
 
 namespace lockstep::text {
 
+struct DebugNodes;
+
 struct ReadOptions {
   /// Keep each instruction's source line. A module without debug information gets the lines of its own text.
   bool keepsLines = false;
+  DebugNodes* debugNodes = nullptr;  ///< With `keepsLines`, it gets the rest of the debug information.
 };
 
 /// Reads and verifies LLVM IR in the syntax of LLVM 3.8 to 22. Nothing is folded. A definition that needs

@@ -5,6 +5,7 @@
 
 #include "jit/ir/module.h"
 #include "sim/launch.h"
+#include "sim/wave/debug_info.h"
 #include "sim/wave/variable_descriptor.h"
 
 namespace lockstep::sim::device {
@@ -41,6 +42,7 @@ struct Binary {
   std::vector<std::string> symbols;                    ///< Of the kernels, in the order of the input.
   isel::Image image;
   wave::Instrumentation instrumentation;
+  wave::DebugInfo debug;
   std::optional<ir::Module> module;   ///< Unless the input was machine code.
   std::optional<std::string> source;  ///< The input, if it has lines and there is no file to read them from.
 };

@@ -7,8 +7,9 @@
 
 #include "isel/compile.h"
 #include "jit/ir/attributes.h"
+#include "jit/ir/kernel_abi.h"
 #include "jit/text/printer.h"
-#include "sim/device/instrument.h"
+#include "sim/device/checked_code.h"
 #include "sim/device/parameters.h"
 #include "sim/device/services.h"
 #include "sim/device/source_names.h"
@@ -38,7 +39,7 @@ const targets::TargetSpec* targetOf(const ir::Module& module, const ir::Function
 bool keepsLines(const BuildOptions& options) { return options.checks || options.keepsLines; }
 
 bool usesLlc(const BuildOptions& options) {
-  return options.llc || (options.target && !options.target->hasBackEnd);
+  return options.llc || options.prefersLlvm || (options.target && !options.target->hasBackEnd);
 }
 
 void addKernels(Binary& binary, std::vector<std::string> symbols, const BuildOptions& options) {
@@ -123,6 +124,7 @@ void readObject(Binary& binary, std::string_view bytes, const BuildOptions& opti
   binary.target = read.target;
   addKernels(binary, std::move(symbols), options);
   setImage(binary, std::move(read.object.image));
+  binary.debug = std::move(read.object.debug);
   for (auto& [symbol, kernel] : binary.kernels)
     kernel.parameters = parametersOf(symbol, binary.image.kernels[kernel.info]);
 }
@@ -140,25 +142,37 @@ Ids rootsOf(const Binary& binary, const ir::Module& module, const BuildOptions& 
   return roots;
 }
 
-void compile(Binary& binary, const ir::Module& module, const BuildOptions& options) {
+/// What is known of a module beside its IR.
+struct Origin {
+  std::string_view text;
+  const text::DebugNodes* nodes = nullptr;
+  bool isUnoptimised = false;
+};
+
+Ids buildForChecks(Binary& binary, const ir::Module& module, const Origin& origin,
+                   const BuildOptions& options, bool usesLlvm, std::vector<bool> exempt = {}) {
+  CheckedCode code = compileForChecks(module, binary.hasLinesOfIr() ? nullptr : origin.nodes,
+                                      rootsOf(binary, module, options), *binary.target, options, usesLlvm,
+                                      std::move(exempt));
+  setImage(binary, std::move(code.image));
+  binary.instrumentation = std::move(code.instrumentation);
+  binary.debug = std::move(code.debug);
+  return refusedKernels(binary);
+}
+
+void compile(Binary& binary, const ir::Module& module, const Origin& origin, const BuildOptions& options) {
   const Ids roots = rootsOf(binary, module, options);
   // To the compiler, no roots would mean every function.
   if (roots.empty()) return;
-  const auto imageOf = [&](const ir::Module& from) {
-    return isel::compile(from, *orThrow(targets::createBackend(*binary.target)),
-                         {.roots = roots, .threads = options.threads});
-  };
-  if (!options.checks) return setImage(binary, imageOf(module));
-  const auto compileForChecks = [&](const std::vector<bool>& exempt) {
-    ir::Module instrumented = module;
-    binary.instrumentation = instrument(instrumented, binary.target->dataLayout(), exempt);
-    setImage(binary, imageOf(instrumented));
-    return refusedKernels(binary);
-  };
-  const Ids refused = compileForChecks({});
+  if (!options.checks) {
+    return setImage(binary, isel::compile(module, *orThrow(targets::createBackend(*binary.target)),
+                                          {.roots = roots, .threads = options.threads}));
+  }
+  const Ids refused = buildForChecks(binary, module, origin, options, false);
   if (refused.empty()) return;
-  if (!improves(compileForChecks(reachedFrom(module, refused)).size(), refused.size(), binary))
-    compileForChecks({});
+  if (!improves(buildForChecks(binary, module, origin, options, false, reachedFrom(module, refused)).size(),
+                refused.size(), binary))
+    buildForChecks(binary, module, origin, options, false);
 }
 
 /// llc gets the text, if there is one, since only that has all of the debug information.
@@ -166,8 +180,10 @@ void compileWithLlc(Binary& binary, const ir::Module& module, std::string_view t
                     bool keepsLines) {
   const std::string object = orThrow(llc::compileToObject(
       llc, text.empty() ? text::printModule(module) : std::string(text), module.triple, *binary.target));
-  setImage(binary,
-           orThrow(objects::readGpuObject(object, "llc's object", binary.target, keepsLines)).object.image);
+  objects::GpuObject read =
+      orThrow(objects::readGpuObject(object, "llc's object", binary.target, keepsLines));
+  setImage(binary, std::move(read.object.image));
+  binary.debug = std::move(read.object.debug);
 }
 
 llc::Options llcFor(const targets::TargetSpec& target, const BuildOptions& options) {
@@ -176,7 +192,7 @@ llc::Options llcFor(const targets::TargetSpec& target, const BuildOptions& optio
   return {.program = rocmFor(target).llc, .version = kAnyRecentVersion, .caches = options.caches};
 }
 
-void buildModule(Binary& binary, ir::Module given, std::string_view text, const BuildOptions& options) {
+void buildModule(Binary& binary, ir::Module given, const Origin& origin, const BuildOptions& options) {
   const ir::Module& module = binary.module.emplace(std::move(given));
   std::vector<std::string> symbols;
   for (const ir::Function& function : module.functions) {
@@ -195,8 +211,24 @@ void buildModule(Binary& binary, ir::Module given, std::string_view text, const 
     kernel.parameters = parametersOf(module, kernel.function, layout);
   }
   if (options.isForReference) return;
-  if (!options.llc && binary.target->hasBackEnd) return compile(binary, module, options);
-  compileWithLlc(binary, module, text, options.llc.value_or(llcFor(*binary.target, options)),
+  if (!options.llc && !options.prefersLlvm && binary.target->hasBackEnd) {
+    if (std::ranges::any_of(module.functions,
+                            [](const ir::Function& it) { return it.hasBody() && hasNarrowWaves(it); }))
+      unsupported(cat("code for waves of 32 work-items (wavefrontsize32) on ", binary.target->name));
+    return compile(binary, module, origin, options);
+  }
+  if (options.checks && !options.llc && !binary.symbols.empty() && module.triple.ends_with("amdhsa")) {
+    try {
+      buildForChecks(binary, module, origin, options, true);
+      if (!callsUndefined(binary.image)) return;
+      unsupported("a call of an undefined function");
+    } catch (const Failure&) {
+      // llc does not optimise, so source is better compiled again.
+      if (origin.isUnoptimised) throw;
+      binary.instrumentation = {};
+    }
+  }
+  compileWithLlc(binary, module, origin.text, options.llc.value_or(llcFor(*binary.target, options)),
                  keepsLines(options));
 }
 
@@ -215,7 +247,8 @@ std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& 
     reading.serviceChannel =
         Services::channelAddress(options.target ? *options.target : *targets::find("tonga"));
   // In llc's code, only debug information tells the checks where variables lie.
-  if (usesLlc(options) && options.checks) reading.flags.insert(reading.flags.begin(), "-g");
+  if (options.keepsVariables || (usesLlc(options) && options.checks && !keepsFaults))
+    reading.flags.insert(reading.flags.begin(), "-g");
   const std::size_t logged = log.size();
   const std::string bytes = orThrow(readInput(input, reading, log));
   if (isHip(input.path) && log.size() != logged)
@@ -223,7 +256,10 @@ std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& 
   const auto binary = std::make_shared<Binary>(Binary{input.path});
   blaming(input.path, [&] {
     if (objects::isGpuObject(bytes)) return readObject(*binary, bytes, options);
-    buildModule(*binary, orThrow(parseInput(bytes, input.path, reading.keepsLines)), bytes, options);
+    text::DebugNodes nodes;
+    text::ReadOptions parsing{reading.keepsLines, options.checks ? &nodes : nullptr};
+    buildModule(*binary, orThrow(parseInput(bytes, input.path, parsing)), {bytes, &nodes, keepsFaults},
+                options);
     if (reading.keepsLines && (input.bytes || input.path == "-"))
       binary->source = input.bytes.value_or(bytes);
     // Without debug information, the lines are those of IR that the user never sees.
@@ -234,8 +270,15 @@ std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& 
 
 std::shared_ptr<const Binary> buildAsAsked(const Input& input, const BuildOptions& options,
                                            std::string& log) {
-  const bool keepsFaults = options.checks && !usesLlc(options) && isForGpu(input.path);
-  std::shared_ptr<const Binary> first = buildOnce(input, options, keepsFaults, log);
+  const bool keepsFaults = options.checks && !options.llc && isForGpu(input.path);
+  std::shared_ptr<const Binary> first;
+  try {
+    first = buildOnce(input, options, keepsFaults, log);
+  } catch (const Failure& failure) {
+    if (!keepsFaults || !usesLlc(options) || failure.error.kind != Error::Kind::Unsupported) throw;
+    log.clear();
+    return buildOnce(input, options, false, log);
+  }
   const std::size_t refused = refusedKernels(*first).size();
   if (!keepsFaults || refused == 0) return first;
   // Only the optimiser may bring a kernel within a target's limits, as by turning recursion into a loop.
@@ -249,7 +292,7 @@ std::shared_ptr<const Binary> tryToBuild(const Input& input, const BuildOptions&
                                          std::string& log) try {
   std::string own;
   std::shared_ptr<const Binary> binary = buildAsAsked(input, options, own);
-  if (!refusedKernels(*binary).empty() || (options.llc && callsUndefined(binary->image))) return nullptr;
+  if (!refusedKernels(*binary).empty() || (usesLlc(options) && callsUndefined(binary->image))) return nullptr;
   log = own;
   return binary;
 } catch (const Failure&) {
@@ -265,7 +308,7 @@ std::shared_ptr<const Binary> buildOtherwise(const Input& input, BuildOptions op
   const bool triesRocm = !isHip(input.path) && !std::exchange(options.prefersRocm, true);
   if (std::shared_ptr<const Binary> binary = triesRocm ? tryToBuild(input, options, log) : nullptr)
     return binary;
-  options.llc = llcFor(target, options);
+  options.prefersLlvm = true;
   return hasCompiled || triesRocm ? tryToBuild(input, options, log) : nullptr;
 }
 
@@ -296,7 +339,7 @@ std::shared_ptr<const Binary> build(const Input& input, const BuildOptions& opti
 
 std::shared_ptr<const Binary> build(ir::Module module, const std::string& name, const BuildOptions& options) {
   const auto binary = std::make_shared<Binary>(Binary{name});
-  blaming(name, [&] { buildModule(*binary, std::move(module), "", options); });
+  blaming(name, [&] { buildModule(*binary, std::move(module), {}, options); });
   return binary;
 }
 

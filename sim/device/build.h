@@ -19,6 +19,7 @@ struct BuildOptions {
   /// Makes the checks exact: clang does not optimise, and the IR is instrumented. It implies `keepsLines`.
   bool checks = false;
   bool keepsLines = false;
+  bool keepsVariables = false;  ///< With `checks`, the source's variables stay in memory, for the debugger.
   /// If given, llc is the back end. Its code is never instrumented.
   std::optional<llc::Options> llc;
   /// No code is made, and `target` only gives the data layout. See `launchOnReference`.
@@ -28,6 +29,7 @@ struct BuildOptions {
   bool prefersRocm = false;
   /// What clang and llc make is kept in the user's cache folder, by its content.
   bool caches = false;
+  bool prefersLlvm = false;  ///< LLVM compiles, as it does for a GPU that Lockstep has no back end for.
 };
 
 /// Compiles OpenCL C, HIP, bitcode or IR text, or reads an object or a bundle of them. Throws a Failure.

@@ -7,6 +7,7 @@
 #include "isel/gpu/local_memory.h"
 #include "jit/ir/inserter.h"
 #include "jit/support/strings.h"
+#include "sim/device/markers.h"
 #include "sim/device/slots.h"
 
 namespace lockstep::sim::device {
@@ -25,7 +26,7 @@ struct Descriptors {
     for (std::size_t number = module.globals.size();
          descriptor.symbol.empty() || module.find(descriptor.symbol) != kNone; ++number)
       descriptor.symbol = cat("lockstep.descriptor.", number);
-    return module.addGlobal({.name = all.emplace_back(std::move(descriptor)).symbol,
+    return module.addGlobal({.name = all.variables.emplace_back(std::move(descriptor)).symbol,
                              .linkage = ir::Linkage::Internal,
                              .defined = true,
                              .alignLog2 = 3,
@@ -35,6 +36,7 @@ struct Descriptors {
   }
 
   ir::Module& module;
+  const InstrumentOptions& options;
   wave::Instrumentation all;
   std::map<ir::GlobalId, ir::GlobalId> ofVariables;
   ir::GlobalId ofUndef = kNone;
@@ -109,9 +111,16 @@ class Instrumenter {
       if (function_[value].op == Op::Param) entry_ = value;
     }
     const bool isInLibrary = !module_.sourceLines.empty() && function_.location == 0;
+    const InstrumentOptions& options = descriptors_.options;
+
     if (!isInLibrary) {
       for (const Value slot : riskySlots(function_)) instrumentSlot(slot);
     }
+    for (const DeclaredVariable& variable : options.variables) {
+      if (variable.function == function_.global) keepVariable(variable);
+    }
+    for (const Value value : function_.order) skipCast(value);
+    if (options.keepsAccesses && !isInLibrary) keepAccesses();
     if (!isInLibrary && !function_.locations.empty()) keepLinesApart();
     for (const Value value : function_.order) {
       if (startsLifetime(function_[value])) restart(value);
@@ -131,7 +140,7 @@ class Instrumenter {
   template <class Build>
   Value after(Value anchor, Build build) {
     anchor == ir::kNoValue ? builder_.moveBefore(function_.instsOf(0)[0]) : builder_.moveAfter(anchor);
-    function_.setLocation(function_.location);
+    if (!startsLifetime(function_[anchor])) function_.setLocation(function_.location);
     return build();
   }
 
@@ -170,11 +179,55 @@ class Instrumenter {
     replacements_[slot] = after(slot, [&] { return tagged(slot, descriptor); });
   }
 
+  void keepVariable(const DeclaredVariable& declared) {
+    wave::DebugInfo::Variable& variable = descriptors_.options.debug->variables[declared.variable];
+    const Value slot = slotOf(function_, declared.pointer);
+    // One that escapes has its descriptor already.
+    variable.isAssigned =
+        variable.argument != 0 &&
+        (slotDescriptors_.contains(slot) || std::ranges::count_if(function_.order, [&](Value value) {
+                                              return function_[value].op == Op::Store &&
+                                                     slotOf(function_, function_[value].args[0]) == slot;
+                                            }) > 1);
+    if (slot != ir::kNoValue && !slotDescriptors_.contains(slot)) instrumentSlot(slot);
+    ir::GlobalId descriptor = kNone;
+    if (slotDescriptors_.contains(slot)) {
+      descriptor = slotDescriptors_[slot];
+    } else {
+      descriptor = descriptors_.add({.name = variable.name, .size = 1, .isAlias = true});
+      const Inst pointer = function_[declared.pointer];
+      after(pointer.op == Op::Param ? entry_ : declared.pointer,
+            [&] { return declare(declared.pointer, descriptor); });
+    }
+    variable.home = wave::DebugInfo::Variable::Home::Descriptor;
+    variable.symbol = module_.globals[descriptor].name;
+  }
+
+  /// HIP reaches each variable through a generic pointer, which would keep it out of a register.
+  void skipCast(Value value) {
+    Inst& inst = function_[value];
+    if (inst.op != Op::Load && inst.op != Op::Store) return;
+    if (const Value slot = slotOf(function_, inst.args[0]); slot != ir::kNoValue) inst.args[0] = slot;
+  }
+
+  /// Makes each access volatile, but for those to variables that need no checks.
+  void keepAccesses() {
+    for (const Value value : function_.order) {
+      Inst& inst = function_[value];
+      if (inst.op != Op::Load && inst.op != Op::Store) continue;
+      Value base = inst.args[0];
+      while (function_[base].op == Op::Gep || function_[base].op == Op::AddrSpaceCast)
+        base = function_.operands(function_[base])[0];
+      const bool isUnchecked = function_[base].op == Op::Alloca && !slotDescriptors_.contains(base);
+      if (!isUnchecked) inst.flags |= ir::kVolatile;
+    }
+  }
+
   Value instrumentedGlobal(Value address) {
     const ir::GlobalId id = function_[address].imm;
     const ir::Global variable = module_.globals[id];
     const bool isLocal = variable.addressSpace == isel::kLocalSpace;
-    if (variable.kind != ir::Global::Kind::Variable ||
+    if (variable.kind != ir::Global::Kind::Variable || variable.name == descriptors_.all.markerSymbol ||
         (!isLocal && (!variable.defined || !variable.valueType.isAggregate())))
       return address;
     const u64 size = variable.defined ? layout_.allocSize(variable.valueType) : 0;
@@ -183,7 +236,8 @@ class Instrumenter {
     if (isNew) {
       descriptor->second = descriptors_.add({.name = sourceName(variable),
                                              .size = size,
-                                             .padding = paddingOf(variable.valueType, module_, layout_)});
+                                             .padding = paddingOf(variable.valueType, module_, layout_),
+                                             .isStatic = true});
     }
     Value& pointer = pointers_[id];
     if (pointer == ir::kNoValue)
@@ -274,9 +328,11 @@ class Instrumenter {
 }  // namespace
 
 wave::Instrumentation instrument(ir::Module& module, const ir::DataLayout& layout,
-                                 const std::vector<bool>& exempt) {
+                                 InstrumentOptions options) {
   const ir::TypeLayout types(layout, module.types);
-  Descriptors descriptors{module};
+  const std::vector<bool>& exempt = options.exempt;
+  Descriptors descriptors{module, options, {.showsVolatile = options.keepsAccesses}};
+  addMarkers(module, types, exempt, options.variables, descriptors.all);
   for (ir::Function& function : module.functions) {
     if (function.hasBody() && (exempt.empty() || !exempt[function.global]))
       Instrumenter(descriptors, types, function).run();

@@ -62,8 +62,8 @@ Module::Variable Module::variable(std::string_view name) const {
 
 const wave::SourceMap& Module::source() const {
   if (source_) return *source_;
-  source_ = std::make_unique<wave::SourceMap>(*image_, binary_->image,
-                                              std::filesystem::path(binary_->path).parent_path());
+  source_ = std::make_unique<wave::SourceMap>(
+      *image_, binary_->image, std::filesystem::path(binary_->path).parent_path(), &binary_->debug);
   source_->hasLinesOfIr = binary_->hasLinesOfIr();
   if (const std::optional<std::string>& text = binary_->source)
     source_->provide(displayName(binary_->path), *text);
@@ -154,8 +154,17 @@ std::optional<Finding> Module::describeStop(const wave::Dispatch& dispatch) cons
 Finding::Side Module::describe(const wave::Finding::Side& side) const {
   const wave::SourceLine line = source().lineOf(side.address);
   const wave::SourceMap::Function* function = source().functionAt(side.address);
-  const std::string file = line ? std::string(line.file) : displayName(binary_->path);
-  return {.file = file,
+  const auto fileOf = [&](const wave::SourceLine& it) {
+    return it ? std::string(it.file) : displayName(binary_->path);
+  };
+  std::vector<Finding::Frame> stack;
+  for (std::size_t i = side.calls.size() + 1; i-- > 0;) {
+    for (const wave::SourceMap::Frame& frame :
+         source().framesAt(i == side.calls.size() ? side.address : side.calls[i]))
+      stack.push_back(
+          {plainName(std::string(frame.function)), fileOf(frame.line), frame.line.line, frame.line.column});
+  }
+  return {.file = fileOf(line),
           .line = line.line,
           .column = line.column,
           .text = unindented(line.text),
@@ -166,7 +175,7 @@ Finding::Side Module::describe(const wave::Finding::Side& side) const {
           .workItem = side.workItem,
           .buffer = side.buffer,
           .offset = side.offset,
-          .stack = {{function ? plainName(function->name) : "", file, line.line, line.column}},
+          .stack = std::move(stack),
           .allocation = side.allocation};
 }
 

@@ -107,7 +107,7 @@ hiprtcResult compile(Program& program, std::span<const char* const> words) try {
   const std::string path = isHip(program.name) ? program.name : program.name + ".hip";
   const std::string source = sourceOf(program);
   const std::string text = orThrow(readInput({path, source}, options, program.log));
-  if (!program.symbols.empty()) findSymbols(program, orThrow(parseInput(text, path, false)));
+  if (!program.symbols.empty()) findSymbols(program, orThrow(parseInput(text, path, {})));
   program.code = orThrow(llc::compileToObject({.program = rocmFor(*options.target).llc, .caches = true}, text,
                                               "amdgcn-amd-amdhsa", *options.target));
   return HIPRTC_SUCCESS;

@@ -72,6 +72,7 @@ device::BuildOptions Runtime::buildOptions() {
   return {.target = &device().target(),
           .checks = settings_.checks || settings_.debugs,
           .keepsLines = settings_.profiles,
+          .keepsVariables = settings_.debugs,
           .threads = settings_.threads,
           .prefersRocm = true,
           .caches = true};

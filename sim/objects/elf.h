@@ -3,6 +3,7 @@
 #include <span>
 
 #include "isel/image/image.h"
+#include "sim/wave/debug_info.h"
 
 namespace lockstep::sim::objects {
 
@@ -40,6 +41,7 @@ struct Object {
   std::vector<RawSymbol> rawSymbols;  ///< As long as the image's symbols.
   std::vector<Extra> extras;
   std::vector<Note> notes;
+  wave::DebugInfo debug;  ///< Empty until `readLines`.
 };
 
 bool isElf(std::string_view bytes);

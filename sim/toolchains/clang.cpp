@@ -7,7 +7,6 @@
 #include <filesystem>
 
 #include "jit/support/failure.h"
-#include "jit/text/reader.h"
 #include "sim/toolchains/cache.h"
 #include "sim/toolchains/rocm.h"
 
@@ -197,8 +196,9 @@ Result<std::string> readInput(const Input& input, const FrontEndOptions& options
   return text;
 }
 
-Result<ir::Module> parseInput(std::string_view text, const std::string& path, bool keepsLines) {
-  Result<ir::Module> module = text::readModule(text, displayName(path), {keepsLines});
+Result<ir::Module> parseInput(std::string_view text, const std::string& path,
+                              const text::ReadOptions& options) {
+  Result<ir::Module> module = text::readModule(text, displayName(path), options);
   if (!needsFrontEnd(path)) return module;
   if (!module) {
     Error error = module.error();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/ir/module.h"
+#include "jit/text/reader.h"
 #include "sim/toolchains/files.h"
 #include "targets/targets.h"
 
@@ -33,6 +33,7 @@ bool needsFrontEnd(const std::string& path);
 /// What those programs say is appended to `messages`, also when they fail.
 Result<std::string> readInput(const Input& input, const FrontEndOptions& options, std::string& messages);
 /// Reads what `readInput` gave for that path.
-Result<ir::Module> parseInput(std::string_view text, const std::string& path, bool keepsLines);
+Result<ir::Module> parseInput(std::string_view text, const std::string& path,
+                              const text::ReadOptions& options);
 
 }  // namespace lockstep::sim

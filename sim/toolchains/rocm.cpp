@@ -84,4 +84,31 @@ Result<std::string> deviceLibraryFor(const Rocm& rocm, const targets::TargetSpec
   return folder.string();
 }
 
+Result<std::string> compileAsRocm(std::string_view ir, const targets::TargetSpec& gpu, bool hasWideWaves,
+                                  bool caches) {
+  const Rocm rocm = rocmFor(gpu);
+  const Result<std::string> library = deviceLibraryFor(rocm, gpu);
+  if (!library) return library;
+  std::vector<std::string> words{rocm.clang,
+                                 "-target",
+                                 "amdgcn-amd-amdhsa",
+                                 cat("-mcpu=", gpu.gpu.processor),
+                                 "--rocm-device-lib-path=" + *library,
+                                 "-O2",
+                                 "-w",
+                                 "-c",
+                                 "-x",
+                                 "ir",
+                                 "-",
+                                 "-o",
+                                 "-"};
+  if (isGeneric(gpu)) words.emplace_back("-mcode-object-version=6");
+  if (hasWideWaves) words.emplace_back("-mwavefrontsize64");
+  Result<Finished> finished = caches ? runCached(words, ir) : runCommand(words, ir, 0);
+  if (!finished) return finished.error();
+  if (finished->succeeded) return std::move(finished->output);
+  return Error(Error::Kind::Unsupported,
+               cat(rocm.clang, " fails: ", finished->messages.substr(0, finished->messages.find('\n'))));
+}
+
 }  // namespace lockstep::sim

@@ -22,6 +22,10 @@ Rocm rocmFor(const targets::TargetSpec& gpu);
 /// is a copy in the cache, with the constants that it lacks.
 Result<std::string> deviceLibraryFor(const Rocm& rocm, const targets::TargetSpec& gpu);
 
+/// The object that clang makes of IR at -O2, with what it needs of the device library.
+Result<std::string> compileAsRocm(std::string_view ir, const targets::TargetSpec& gpu, bool hasWideWaves,
+                                  bool caches);
+
 /// Whether it is one of ROCm's targets for a whole family, which need code objects of version 6.
 bool isGeneric(const targets::TargetSpec& gpu);
 

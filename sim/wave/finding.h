@@ -22,6 +22,8 @@ struct Finding {
     std::string buffer;  ///< Empty if it touches none.
     i64 offset = 0;
     u64 allocation = 0;
+    std::vector<u64>
+        calls;  ///< The instructions that made the real calls which led there, from the outermost.
   };
 
   Kind kind = Kind::OutOfBounds;
@@ -32,6 +34,15 @@ struct Finding {
   u64 step = 0;
   u32 wave = 0;
   u32 lane = 0;
+};
+
+/// Where a variable lies for one work-item. A private address counts from the start of the work-item's own
+/// memory.
+struct VariablePlace {
+  enum class Space : u8 { Global, Local, Private };
+
+  Space space = Space::Global;
+  u64 address = 0;
 };
 
 /// Bytes of global memory that a launch has used in one way.

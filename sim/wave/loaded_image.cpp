@@ -1,6 +1,7 @@
 #include "sim/wave/loaded_image.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/support/failure.h"
 #include "runtime/load/link.h"
@@ -83,7 +84,8 @@ void LoadedImage::load(const isel::Image& image, const Instrumentation& instrume
     u32& first = definitions_.try_emplace(symbols_[i].name, i).first->second;
     if (symbols_[first].kernel == kNone && symbols_[i].kernel != kNone) first = i;
   }
-  for (const VariableDescriptor& descriptor : instrumentation) {
+  instrumentation_ = instrumentation;
+  for (const VariableDescriptor& descriptor : std::exchange(instrumentation_.variables, {})) {
     if (const u32 symbol = findSymbol(descriptor.symbol); symbol != kNone)
       descriptors_.emplace(addresses_[symbol], descriptor);
   }

@@ -31,6 +31,8 @@ class LoadedImage {
   /// By the address of their words.
   const std::map<u64, VariableDescriptor>& descriptors() const { return descriptors_; }
 
+  const Instrumentation& instrumentation() const { return instrumentation_; }
+
   /// A thread's waves, which keep the code that they have decoded from launch to launch.
   Group& group(unsigned thread);
   /// An address in the code, as in `saxpy+0x1c`.
@@ -52,6 +54,7 @@ class LoadedImage {
   std::vector<isel::KernelInfo> kernels_;
   std::vector<u64> addresses_;
   std::map<u64, VariableDescriptor> descriptors_;
+  Instrumentation instrumentation_;  ///< Without its variables.
   std::deque<Group> groups_;
 };
 

@@ -175,6 +175,14 @@ std::vector<UsedRange> Session::footprint() const {
   return checker_ ? checker_->footprint() : std::vector<UsedRange>();
 }
 
+std::optional<VariablePlace> Session::placeOf(u64 descriptor, u32 wave, u32 lane, u32 depth) const {
+  return checker_->memory().placeOf(descriptor, wave, lane, depth);
+}
+
+bool Session::isUnset(Memory& memory, u64 address) const {
+  return checker_->memory().isUnset(memory, address);
+}
+
 std::size_t Session::findingsVersion() const { return checker_ ? checker_->version() : 0; }
 
 }  // namespace lockstep::sim::wave

@@ -50,6 +50,10 @@ class Session {
   std::vector<Finding> findings() const;
   /// What the launch has used of memory that outlives it. Empty without the checks.
   std::vector<UsedRange> footprint() const;
+  /// These two need the checks. Where the code has last declared the variable of the descriptor at this
+  /// address, with so many real calls open.
+  std::optional<VariablePlace> placeOf(u64 descriptor, u32 wave, u32 lane, u32 depth) const;
+  bool isUnset(Memory& memory, u64 address) const;
   /// Grows whenever `findings()` may have changed in more than its counts.
   std::size_t findingsVersion() const;
 

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "jit/text/line_reader.h"
 #include "sim/wave/loaded_image.h"
 
 namespace lockstep::sim::wave {
@@ -13,6 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr u64 kMaxSourceBytes = u64{1} << 28;
+
+const DebugInfo& noDebugInfo() {
+  static const DebugInfo& none = *new DebugInfo;
+  return none;
+}
 
 std::vector<std::string> linesIn(std::istream&& text) {
   std::vector<std::string> lines;
@@ -35,13 +41,16 @@ std::string shortenedPath(const std::string& file) {
   return relative.empty() || *relative.begin() == ".." ? path : relative;
 }
 
-SourceMap::SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder)
-    : folder_(std::move(folder)),
+SourceMap::SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder,
+                     const DebugInfo* debug)
+    : debug_(debug ? *debug : noDebugInfo()),
+      folder_(std::move(folder)),
       family_(*loaded.gpu().family),
       textAddress_(loaded.text().address),
       text_(loaded.text().bytes),
       lines_(image.lines),
       files_(image.sourceFiles) {
+  for (const std::string& file : files_) isSystem_.push_back(text::isSystemHeader(file));
   std::ranges::transform(files_, files_.begin(), shortenedPath);
   std::map<u64, Function> byAddress;
   for (u32 i = 0; i < image.symbols.size(); ++i) {
@@ -91,9 +100,10 @@ std::string SourceMap::disassemble(u64 address) const {
   return text;
 }
 
-SourceLine SourceMap::lineOf(u64 address) const {
+/// The end of the lines if there is none.
+std::vector<isel::LineEntry>::const_iterator SourceMap::entryFor(u64 address, bool& isBorrowed) const {
   const Function* function = functionAt(address);
-  if (function == nullptr) return {};
+  if (function == nullptr) return lines_.end();
   if (const ListedStep* step = family_.hasClauses ? stepAt(address) : nullptr;
       step && step->kind == ListedStep::Kind::Clause)
     address = step->target;
@@ -108,11 +118,39 @@ SourceLine SourceMap::lineOf(u64 address) const {
   const auto hasLine = [](const isel::LineEntry& entry) { return entry.line != 0; };
   const auto before = std::find_if(std::reverse_iterator(here), std::reverse_iterator(first), hasLine).base();
   const auto entry = before != first ? before - 1 : std::find_if(here, std::max(here, last), hasLine);
-  if (entry >= last) return {};
-  const std::string& file = files_[entry->file];
-  const std::span<const std::string> text = textOf(file);
-  return {file, entry->line, entry->column,
-          entry->line <= text.size() ? text[entry->line - 1] : std::string_view(), entry + 1 != here};
+  isBorrowed = entry + 1 != here;
+  return entry < last ? entry : lines_.end();
+}
+
+SourceLine SourceMap::lineAt(u32 file, u32 line, u32 column) const {
+  const std::span<const std::string> text = textOf(files_[file]);
+  return {files_[file], line, column, line - 1 < text.size() ? text[line - 1] : std::string_view()};
+}
+
+SourceLine SourceMap::lineOf(u64 address) const {
+  bool isBorrowed = false;
+  const auto entry = entryFor(address, isBorrowed);
+  if (entry == lines_.end()) return {};
+  SourceLine line = lineAt(entry->file, entry->line, entry->column);
+  line.isBorrowed = isBorrowed;
+  return line;
+}
+
+std::vector<SourceMap::Frame> SourceMap::framesAt(u64 address) const {
+  const Function* function = functionAt(address);
+  if (function == nullptr) return {};
+  bool isBorrowed = false;
+  const auto entry = entryFor(address, isBorrowed);
+  const auto known =
+      entry == lines_.end() ? debug_.locationFrom.end() : debug_.locationFrom.find(entry->offset);
+  if (known == debug_.locationFrom.end()) return {{function->name, lineOf(address)}};
+  std::vector<Frame> frames;
+  for (u32 index = known->second; index != kNone; index = debug_.locations[index].caller) {
+    const DebugInfo::Location& it = debug_.locations[index];
+    frames.push_back({it.scope == kNone ? function->name : debug_.scopes[it.scope].function,
+                      lineAt(it.file, it.line, it.column), it.scope, it.caller, isSystem_[it.file]});
+  }
+  return frames;
 }
 
 std::span<const std::string> SourceMap::textOf(std::string_view file) const {

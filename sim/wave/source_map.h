@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "isel/image/image.h"
+#include "sim/wave/debug_info.h"
 #include "sim/wave/listing.h"
 
 namespace lockstep::sim::wave {
@@ -36,12 +36,25 @@ class SourceMap {
     u32 waveLanes = 0;
   };
 
-  /// `loaded` is `image` in memory, and must outlive this. A source file that has moved is looked for in
-  /// `folder`.
-  SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder = {});
+  /// A call that has not returned, at the line where it stands.
+  struct Frame {
+    std::string_view function;  ///< A symbol, if there is no debug information.
+    SourceLine line;
+    u32 scope = kNone;
+    u32 call = kNone;  ///< The location from which it was inlined.
+    bool isSystem = false;
+  };
+
+  /// `loaded` is `image` in memory, and must outlive this, as must `debug`. A source file that has moved is
+  /// looked for in `folder`.
+  SourceMap(const LoadedImage& loaded, const isel::Image& image, std::string folder = {},
+            const DebugInfo* debug = nullptr);
 
   /// Code from a system header has the line that called it. Each slot of a bundle has its own line.
   SourceLine lineOf(u64 address) const;
+  /// The function at the address, and then those that it was inlined into. Empty outside the code.
+  std::vector<Frame> framesAt(u64 address) const;
+  const DebugInfo& debug() const { return debug_; }
   /// The instruction, or the slots of the bundle with ` | ` between them. Empty outside the code.
   std::string disassemble(u64 address) const;
 
@@ -61,6 +74,10 @@ class SourceMap {
   bool hasLinesOfIr = false;
 
  private:
+  std::vector<isel::LineEntry>::const_iterator entryFor(u64 address, bool& isBorrowed) const;
+  SourceLine lineAt(u32 file, u32 line, u32 column) const;
+
+  const DebugInfo& debug_;
   std::string folder_;
   const Family& family_;
   u64 textAddress_;
@@ -68,6 +85,7 @@ class SourceMap {
   std::vector<Function> functions_;
   std::vector<isel::LineEntry> lines_;
   std::vector<std::string> files_;
+  std::vector<bool> isSystem_;  ///< By file.
   mutable std::map<u64, std::vector<ListedStep>> listings_;
   mutable std::map<std::string, std::vector<std::string>, std::less<>> texts_;
 };

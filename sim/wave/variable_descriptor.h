@@ -20,9 +20,41 @@ struct VariableDescriptor {
   u64 size = 0;               ///< 0 for the local memory whose size the launch gives.
   std::vector<bool> padding;  ///< For each byte of an element. Empty if it has none.
   bool isUndef = false;       ///< It is no variable: the code loads its words in place of `undef`.
+  bool isStatic = false;      ///< It is in local or global memory.
+  bool isAlias = false;       ///< It only tells the debugger where something lies that is set already.
+};
+
+/// Something that the source says and machine code would lose. The code stores an operand to the marker's
+/// word.
+struct Marker {
+  enum class Kind : u8 {
+    Release,  ///< A fence, or the ordering of the atomic that follows.
+    Acquire,  ///< The same, for the atomic before.
+    WaveBarrier,
+    BarrierFlags,  ///< OpenCL's, for the next barrier.
+    VolatileLoad,
+    Alignment,    ///< The operand is an address, which must be a multiple of `limit`.
+    MemberIndex,  ///< The operand is an index into a struct's array of `limit` elements.
+    CopyStart,    ///< Of an asynchronous copy.
+    CopyEnd,
+    CopyWait,
+  };
+
+  Kind kind = Kind::Release;
+  bool isWithinGroup = false;  ///< These two are of a release.
+  bool needsAcquire = false;
+  bool writes = false;  ///< These two are of the access that follows.
+  u32 bytes = 0;
+  u64 limit = 0;
 };
 
 /// The data that travels beside an instrumented image.
-using Instrumentation = std::vector<VariableDescriptor>;
+struct Instrumentation {
+  std::vector<VariableDescriptor> variables;
+  std::string markerSymbol;  ///< It has a word for each marker.
+  std::vector<Marker> markers;
+  bool showsOrder = false;     ///< Every fence has its marker, so races can follow the source's rules.
+  bool showsVolatile = false;  ///< Every load is volatile, and those of the source have a marker.
+};
 
 }  // namespace lockstep::sim::wave

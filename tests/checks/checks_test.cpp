@@ -136,6 +136,36 @@ TEST_P(EachGpu, ReportsEachFaultOnceAndNoTwin) {
   }
 }
 
+class EachFamily : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Checks, EachFamily, testing::Values("tonga", "gfx90a", "gfx1100"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(EachFamily, FindsWhatOnlyTheSourceShows) {
+  for (const std::string& file : {kFolder + "source.cl", kFolder + "source.hip"}) {
+    for (const Case& test : casesOf(test::readFile(file))) {
+      EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", GetParam()}), test.expected())
+          << test.kernel;
+      EXPECT_THAT(findingsOf(file, test.kernel, test.launch, {"-t", GetParam(), "-DFIXED"}), IsEmpty())
+          << test.kernel;
+    }
+  }
+}
+
+TEST_P(EachFamily, GivesTheCallsOfBothSides) {
+  const test::TempDir dir;
+  const std::string file = dir.write("k.cl", R"(void put(local int* tile, int i) { tile[i] = i; }
+__attribute__((noinline)) int get(local int* tile, int i) { return tile[i]; }
+int neighbour(local int* tile, int i) { return get(tile, i ^ 1); }
+kernel void k(global int* out) {
+  local int tile[2];
+  put(tile, get_local_id(0));
+  out[get_local_id(0)] = neighbour(tile, get_local_id(0));
+})");
+  EXPECT_THAT(run(file, "k", {"2", "2", "i32[0;2]"}, {"--check", "-t", GetParam()}).out,
+              testing::ContainsRegex("#0 get at .*k.cl:2:.*#1 neighbour at .*k.cl:3:.*#2 k at .*k.cl:7:.*"
+                                     "#0 put at .*k.cl:1:.*#1 k at .*k.cl:6:"));
+}
+
 TEST_P(EachGpu, FindsInSourceWhatTheOptimiserWouldHide) {
   const std::string file = dir_.write("k.cl", R"(kernel void k(global int* out) {
   int weights[3] = {1, 2, 3}, sum = 0;

@@ -273,7 +273,7 @@ TEST_F(Commands, EvaluateAsCDoes) {
                       {"x/i $pc", "=> spread+0x0:"},
                       {"disassemble $pc,+4", "=> spread+0x0:"},
                       {"disassemble 0,4", "error: there is no code at address"},
-                      {"info args", "%scale = 0.25\n"}});
+                      {"info args", "scale = 0.25\n"}});
   converse(spread("redwood"), {{"item 6,3", ""},
                                {"p $T0.Y", "= 1 in lane 6"},
                                {"p t1.x", "= 1 in all lanes"},
@@ -362,7 +362,7 @@ __global__ void k(int* out) {
                                   {"p tile[1][2]", "= 2.5\n"},
                                   {"p tile[1]", "{0.0, 0.0, 2.5}"},
                                   {"p calls", "= 42\n"},
-                                  {"info locals", "calls = 42\n"},
+                                  {"info variables", "calls = 42\n"},
                                   {"r", ""},
                                   {"p calls", "= 42\n"}});
   converse(Words{object} + rest, {{"watch calls", ""},

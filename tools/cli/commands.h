@@ -62,6 +62,7 @@ struct LaunchArguments {
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
   std::optional<u64> scheduleSeed;
+  bool isForDebugger = false;
   std::optional<std::string> trace;  ///< The wave, as [GROUP:]WAVE.
   bool profile = false;
   bool approximations = false;

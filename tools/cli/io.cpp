@@ -76,7 +76,7 @@ Result<std::string> readInput(const std::string& path, const FrontEndOptions& op
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options) {
   Result<std::string> text = readInput(path, options);
   if (!text) return text.error();
-  Result<ir::Module> module = sim::parseInput(*text, path, options.keepsLines);
+  Result<ir::Module> module = sim::parseInput(*text, path, {options.keepsLines});
   if (!module) return module.error();
   return compare::Source{*std::move(text), *std::move(module)};
 }

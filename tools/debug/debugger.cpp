@@ -53,23 +53,35 @@ std::string Debugger::placeOf(u64 address) const {
   return function ? cat(plainName(function->name), '+', Hex{address - function->address}) : cat(Hex{address});
 }
 
-std::string Debugger::frameOf(u64 address, const SourceLine& line) const {
-  const SourceMap::Function* function = source_.functionAt(address);
-  if (!line || function == nullptr) return placeOf(address);
-  return cat(plainName(function->name), " at ", line.file, ':', line.line);
+Scope Debugger::scope() const {
+  const std::vector<Frame> frames = framesOf(replay_, wave_);
+  const u32 number = std::min<u32>(frame_, frames.size() - 1);
+  return {frames[number].scope, frames[number].line.line, number};
+}
+
+std::string Debugger::nameOfFrame(const Frame& frame) const {
+  if (!frame.line) return placeOf(frame.address);
+  return cat(plainName(std::string(frame.function)), " at ", frame.line.file, ':', frame.line.line);
+}
+
+/// The wave's innermost frame, as if it stood at this line.
+std::string Debugger::frameOf(u32 wave, const SourceLine& line) const {
+  Frame frame = framesOf(replay_, wave)[0];
+  frame.line = line;
+  return nameOfFrame(frame);
 }
 
 void Debugger::showPlace(bool showsFrame, bool showsInstruction) {
   group_ = replay_.group().id();
   lane_ = std::min(lane_, view().laneCount() - 1);
-  listedUntil_ = 0;
+  listedUntil_ = frame_ = 0;
   if (replay_.group().status(wave_) == sim::wave::Wave::Status::Finished)
     return say('[', view().describe(), "] has finished.\n");
   const u64 address = view().state().programCounter();
   const SourceLine line = currentLine();
-  const bool isElsewhere = std::exchange(function_, source_.functionAt(address)) != function_;
+  const bool isElsewhere = std::exchange(function_, framesOf(replay_, wave_)[0].function) != function_;
   if (showsFrame || isElsewhere || (line && line.file != listedFile_))
-    say('[', view().describe(), "] ", frameOf(address, line), '\n');
+    say('[', view().describe(), "] ", frameOf(wave_, line), '\n');
   if (line) {
     listedFile_ = line.file;
     say(line.line, '\t', line.text, '\n');

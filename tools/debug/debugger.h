@@ -69,12 +69,14 @@ class Debugger {
   // debugger.cpp
   void introduce() const;
   View view() const { return {replay_, wave_, lane_}; }
-  Expression parse(Text text) const { return parseExpression(text, replay_); }
+  Scope scope() const;
+  Expression parse(Text text) const { return parseExpression(text, replay_, scope()); }
   /// A whole number. Without any text it is 1.
   u64 countIn(Text text, u64 least = 1) const;
   SourceLine currentLine() const;
   std::string placeOf(u64 address) const;
-  std::string frameOf(u64 address, const SourceLine& line) const;
+  std::string frameOf(u32 wave, const SourceLine& line) const;
+  std::string nameOfFrame(const Frame& frame) const;
   void report(const Stop& stop, bool showsInstruction, bool isBackwards = false);
   void reportFindings(const Stop& stop);
   void reportHits(const Stop& stop);
@@ -110,6 +112,8 @@ class Debugger {
 
   // stopping.cpp
   Breakpoint locate(Text text) const;
+  std::optional<u32> firstLineOf(Text function) const;
+  Scope scopeOf(const Breakpoint& breakpoint) const;
   u32 lineAt(Text file, u64 number) const;
   Text fileNamed(Text name) const;
   void addBreakpoint(Text rest, bool isTemporary);
@@ -137,8 +141,10 @@ class Debugger {
   void display(Text rest);
   void undisplay(Text rest);
   void showDisplay(const Display& display) const;
+  bool listSourceVariables(bool isArguments) const;
   void listRegisters(Text rest);
   void listArguments(Text rest);
+  void listLocals(Text rest);
   void listVariables(Text rest);
 
   // listing.cpp
@@ -146,7 +152,10 @@ class Debugger {
   void list(Text rest);
   void disassemble(Text rest);
   void backtrace(Text rest);
+  void selectFrame(i64 number);
   void frame(Text rest);
+  void up(Text rest);
+  void down(Text rest);
   void listWaves(Text rest);
   void listLanes(Text rest);
   void listFindings(Text rest);
@@ -164,9 +173,10 @@ class Debugger {
   sim::Extent group_{};
   u32 wave_ = 0;
   u32 lane_ = 0;
+  u32 frame_ = 0;
   u32 shownWave_ = kNone;  // It has been seen to stop here.
   u32 stopLine_ = kNone;   // Of the breakpoint that the selected wave stands at.
-  const SourceMap::Function* function_ = nullptr;
+  std::string function_;
   Text listedFile_;
   u32 listedUntil_ = 0;
   u32 displayCount_ = 0;

@@ -7,6 +7,7 @@
 
 #include "jit/support/failure.h"
 #include "tools/debug/names.h"
+#include "tools/debug/source_values.h"
 
 namespace lockstep::debug {
 namespace {
@@ -80,16 +81,25 @@ Type commonType(Type a, Type b) {
   return {isUnsigned ? Kind::Unsigned : Kind::Signed, bytes};
 }
 
+u64 strideOf(const Expression& pointer) {
+  return pointer.pointee != kNone ? std::max<u64>(pointer.debug->types[pointer.pointee].size, 1)
+                                  : pointer.type.bytes * productOf(pointer.rows);
+}
+
 Expression movedPointer(const Expression& pointer, const Expression& index, i64 direction) {
   if (index.type.isFloat() || index.type.isPointer()) badInput("an index must be an integer");
-  const u64 stride = direction * pointer.type.bytes * productOf(pointer.rows);
+  const u64 stride = direction * strideOf(pointer);
   Expression moved = derived(pointer, index, pointer.type,
                              [=](const View& view) { return pointer(view) + stride * index(view); });
   moved.rows = pointer.rows;
+  moved.debug = pointer.debug;
+  moved.pointee = pointer.pointee;
+  moved.showsUnset = pointer.showsUnset;
   return moved;
 }
 
 Expression combined(Operator op, const Expression& a, const Expression& b) {
+  if (a.whole != kNone || b.whole != kNone) return combined(op, decayed(a), decayed(b));
   if (op <= Operator::AndThen) {
     return derived(a, b, kInt, [=](const View& view) {
       return holds(a, view) == (op == Operator::OrElse) ? op == Operator::OrElse : holds(b, view);
@@ -99,8 +109,9 @@ Expression combined(Operator op, const Expression& a, const Expression& b) {
     return movedPointer(a, b, op == Operator::Add ? 1 : -1);
   if (op == Operator::Add && b.type.isPointer()) return movedPointer(b, a, 1);
   if (op == Operator::Subtract && a.type.isPointer())
-    return derived(a, b, kLong,
-                   [=](const View& view) { return static_cast<i64>(a(view) - b(view)) / a.type.bytes; });
+    return derived(a, b, kLong, [=](const View& view) {
+      return static_cast<i64>(a(view) - b(view)) / static_cast<i64>(strideOf(a));
+    });
   const Type common = commonType(a.type, op <= Operator::ShiftRight && !b.type.isFloat() ? kInt : b.type);
   const Type result = compares(op) ? kInt : common;
   if (!common.isFloat()) {
@@ -118,6 +129,8 @@ Expression combined(Operator op, const Expression& a, const Expression& b) {
 }
 
 Expression pointee(const Expression& pointer) {
+  if (pointer.whole != kNone) return pointee(decayed(pointer));
+  if (pointer.pointee != kNone) return objectAt(pointer, pointer.pointee);
   if (!pointer.type.isPointer()) badInput("that is not a pointer; cast it, as in *(local int*)16");
   if (!pointer.rows.empty())
     return {pointer,
@@ -143,7 +156,8 @@ Expression converted(const Expression& from, Type type) {
 
 class Parser {
  public:
-  Parser(std::string_view text, const Replay& replay) : rest_(text), replay_(replay) {}
+  Parser(std::string_view text, const Replay& replay, const Scope& scope)
+      : rest_(text), replay_(replay), scope_(scope) {}
 
   Expression whole() {
     if (rest_.size() > kMaxLength) badInput("an expression may have ", kMaxLength, " characters");
@@ -201,7 +215,8 @@ class Parser {
   }
 
   Expression repeated(Expression first, const Expression& count) const {
-    if (first.home == Space::None) badInput("only what lies in memory can be repeated with @");
+    if (first.home == Space::None || first.whole != kNone)
+      badInput("only what lies in memory can be repeated with @");
     first.count = constant(count, "the count after @", 1, kMaxElements);
     return first;
   }
@@ -216,7 +231,12 @@ class Parser {
       Expression place = unary();
       if (place.home == Space::None && place.count != 0) return place;
       if (place.home == Space::None) badInput("only what lies in memory has an address");
-      return {place.run, place.type.pointerInto(place.home), place.varies, place.changes};
+      return {.run = place.run,
+              .type = place.type.pointerInto(place.home),
+              .varies = place.varies,
+              .changes = place.changes,
+              .debug = place.debug,
+              .pointee = place.whole};
     }
     const std::string_view before = rest_;
     if (accept('(')) {
@@ -224,11 +244,27 @@ class Parser {
       rest_ = before;
     }
     Expression expression = primary();
-    while (accept('[')) {
-      expression = indexed(expression, binary(1));
-      expect(']');
+    for (;;) {
+      if (accept('[')) {
+        expression = indexed(decayed(expression), binary(1));
+        expect(']');
+      } else if (accept('.')) {
+        expression = memberOf(expression, identifier());
+      } else if (rest_.starts_with("->")) {
+        rest_.remove_prefix(2);
+        expression = memberOf(pointee(expression), identifier());
+      } else {
+        return expression;
+      }
     }
-    return expression;
+  }
+
+  /// A word up to its first dot.
+  std::string_view identifier() {
+    const std::string_view whole = word();
+    const std::string_view name = whole.substr(0, whole.find('.'));
+    rest_ = {name.end(), rest_.end()};
+    return name;
   }
 
   /// After the parenthesis.
@@ -243,7 +279,7 @@ class Parser {
     if (type.bytes == 0) return std::nullopt;
     const bool isPointer = accept('*');
     expect(')');
-    const Expression from = unary();
+    const Expression from = decayed(unary());
     if (!isPointer) return converted(from, type);
     if (space == Space::None) space = from.type.isPointer() ? from.type.pointsInto : Space::Global;
     const u64 kept = from.type.isPointer() ? ~u64{0} : lowMask(8 * from.type.bytes);
@@ -272,6 +308,10 @@ class Parser {
       return inner;
     }
     if (std::isdigit(static_cast<u8>(peek())) != 0 || peek() == '.') return number();
+    const std::string_view before = rest_;
+    if (const std::optional<Expression> variable = sourceVariable(identifier(), replay_, scope_))
+      return *variable;
+    rest_ = before;
     std::string name(word());
     if (name.empty()) unexpected();
     if (accept('(')) return called(name);
@@ -320,6 +360,7 @@ class Parser {
 
   std::string_view rest_;
   const Replay& replay_;
+  Scope scope_;
 };
 
 }  // namespace
@@ -328,8 +369,16 @@ u64 productOf(std::span<const u64> shape) {
   return std::accumulate(shape.begin(), shape.end(), u64{1}, std::multiplies());
 }
 
-Expression parseExpression(std::string_view text, const Replay& replay) {
-  return Parser(text, replay).whole();
+u64 Expression::operator()(const View& view) const {
+  const u64 result = run(view);
+  if (home == Space::None) return result;
+  const u64 value = view.load(home, result, type);
+  if (showsUnset && view.isUnset(home, result, type.bytes)) badInput(kUnset);
+  return value;
+}
+
+Expression parseExpression(std::string_view text, const Replay& replay, const Scope& scope) {
+  return Parser(text, replay, scope).whole();
 }
 
 Mask lanesWhere(const Expression& condition, const Replay& replay, u32 wave, Mask lanes) {

@@ -29,7 +29,11 @@ void Debugger::list(Text rest) {
       return SourceLine{fileNamed(colon == Text::npos ? "" : text.substr(0, colon)),
                         static_cast<u32>(std::min<u64>(countIn(text.substr(colon + 1)), kNone))};
     }
-    const SourceLine line = text.empty() ? currentLine() : source_.lineOf(locate(text).place);
+    const Breakpoint place = text.empty() ? Breakpoint() : locate(text);
+    const SourceLine line = text.empty()
+                                ? (frame_ == 0 ? currentLine() : framesOf(replay_, wave_)[frame_].line)
+                            : place.kind == Breakpoint::Kind::Line ? replay_.sites().lines()[place.place]
+                                                                   : source_.lineOf(place.place);
     return line ? line : SourceLine{fileNamed(""), 1};
   };
   const std::size_t comma = rest.find(',');
@@ -63,7 +67,12 @@ void Debugger::disassemble(Text rest) {
     return;
   }
   const bool hasFinished = replay_.group().status(wave_) == sim::wave::Wave::Status::Finished;
-  const Breakpoint place = locate(rest.empty() && hasFinished ? subject_.launch.kernel : rest);
+  if (rest.empty() && hasFinished) rest = subject_.launch.kernel;
+  for (const SourceMap::Function& function : source_.functions()) {
+    if (function.name == rest || plainName(function.name) == rest)
+      return showInstructions(source_.stepsOf(function), !flag.empty());
+  }
+  const Breakpoint place = locate(rest);
   if (place.kind == Breakpoint::Kind::Address)
     return showInstructions(source_.stepsOf(*source_.functionAt(place.place)), !flag.empty());
   for (const SourceMap::Function& function : source_.functions()) {
@@ -80,18 +89,29 @@ void Debugger::backtrace(Text rest) {
   expectNothing(rest);
   if (replay_.group().status(wave_) == sim::wave::Wave::Status::Finished)
     badInput("wave ", wave_, " has finished");
-  say("#0  ", frameOf(view().state().programCounter(), currentLine()), '\n');
-  const std::span<const Track::Call> calls = replay_.track(wave_).calls();
-  for (std::size_t depth = 1; depth <= calls.size(); ++depth) {
-    const u64 address = calls[calls.size() - depth].address;
-    say(padded(cat('#', depth), -3), ' ', frameOf(address, source_.lineOf(address)), '\n');
-  }
+  const std::vector<Frame> frames = framesOf(replay_, wave_);
+  say("#0  ", frameOf(wave_, currentLine()), '\n');
+  for (std::size_t number = 1; number < frames.size(); ++number)
+    say(padded(cat('#', number), -3), ' ', nameOfFrame(frames[number]), '\n');
 }
 
-void Debugger::frame(Text rest) {
-  if (rest != "0") expectNothing(rest);
-  showPlace(true, true);
+void Debugger::selectFrame(i64 number) {
+  const std::vector<Frame> frames = framesOf(replay_, wave_);
+  if (number < 0) badInput("this is the innermost frame");
+  if (number >= std::ssize(frames))
+    badInput("there is no frame ", number, "; the outermost is ", frames.size() - 1);
+  if (number == 0) return showPlace(true, true);
+  frame_ = number;
+  const SourceLine& line = frames[frame_].line;
+  say(padded(cat('#', number), -3), ' ', nameOfFrame(frames[frame_]), '\n');
+  if (line) say(line.line, '\t', line.text, '\n');
 }
+
+void Debugger::frame(Text rest) { selectFrame(rest.empty() ? frame_ : static_cast<i64>(countIn(rest, 0))); }
+
+void Debugger::up(Text rest) { selectFrame(frame_ + static_cast<i64>(countIn(rest))); }
+
+void Debugger::down(Text rest) { selectFrame(frame_ - static_cast<i64>(countIn(rest))); }
 
 void Debugger::listWaves(Text /*rest*/) {
   using Status = sim::wave::Wave::Status;
@@ -113,7 +133,7 @@ void Debugger::listWaves(Text /*rest*/) {
       say("not started\n");
     } else {
       say(status == Status::AtBarrier ? "waits at a barrier" : cat(std::popcount(wave.active()), " active"),
-          ", in ", frameOf(address, line), '\n');
+          ", in ", frameOf(index, line), '\n');
     }
   }
 }

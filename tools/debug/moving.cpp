@@ -62,10 +62,9 @@ Goal Debugger::goalOf(Stride stride, Text count) const {
   const Track& track = replay_.track(wave_);
   const bool wantsLine = stride >= Stride::Line && !replay_.sites().lines().empty();
   const bool passesCalls = stride == Stride::OverCall || stride == Stride::LineOverCall;
-  const std::size_t depth = passesCalls ? track.calls().size() : ~std::size_t{0};
-  return {
-      [&track, wantsLine, depth] { return (!wantsLine || track.isStop()) && track.calls().size() <= depth; },
-      wave_, countIn(count)};
+  const u32 depth = passesCalls ? track.depth() - frame_ : kNone;
+  return {[&track, wantsLine, depth] { return (!wantsLine || track.isStop()) && track.depth() <= depth; },
+          wave_, countIn(count)};
 }
 
 void Debugger::stride(Stride stride, Text count) {
@@ -81,23 +80,27 @@ void Debugger::finish(Text rest) {
   expectNothing(rest);
   requireRunningWave();
   const Track& track = replay_.track(wave_);
-  const std::size_t depth = track.calls().size();
-  if (depth == 0) badInput("the wave is in no call; inlined functions make none");
-  report(navigator_.forwards({[&] { return track.calls().size() < depth; }, wave_}, shownWave_), false);
+  const u32 depth = track.depth() - frame_;
+  if (depth == 0) badInput("the wave is in no call");
+  // A compiler mixes an inlined call with what is around it, so it ends with its last instruction.
+  const u64 end = endOfInlinedCall(replay_, wave_, frame_);
+  const auto hasReturned = [&] {
+    return track.depth() < depth && track.active() != 0 && view().state().programCounter() >= end;
+  };
+  report(navigator_.forwards({hasReturned, wave_}, shownWave_), false);
 }
 
 void Debugger::until(Text rest) {
   requireRunningWave();
   const Track& track = replay_.track(wave_);
-  const std::size_t depth = track.calls().size();
+  const u32 depth = track.depth();
   const SourceLine from = currentLine();
   const Breakpoint place = locate(rest);
   const auto isReached = [&] {
-    if (track.calls().size() < depth) return true;
-    if (rest.empty() && !from)
-      return track.calls().size() == depth && view().state().programCounter() > place.place;
+    if (track.depth() < depth) return true;
+    if (rest.empty() && !from) return track.depth() == depth && view().state().programCounter() > place.place;
     if (rest.empty()) {
-      if (!track.isStop() || track.calls().size() != depth) return false;
+      if (!track.isStop() || track.depth() != depth) return false;
       const SourceLine& line = replay_.sites().lines()[track.line()];
       return line.file == from.file && line.line > from.line;
     }

@@ -214,16 +214,16 @@ Found builtIn(std::string name, const Replay& replay) {
   return registersOf(replay).find(name, replay);
 }
 
+}  // namespace
+
 /// clang puts the function's name before that of a variable inside it: `k.tile`, or `_ZZ1kPiE4tile`.
-Found variableNamed(std::string_view name, const Subject& subject) {
+const Variable* variableNamed(std::string_view name, const Subject& subject) {
   for (const Variable& it : subject.variables) {
     const bool isMangled = it.symbol.starts_with("_Z") && it.symbol.ends_with(cat(name.size(), name));
-    if (it.symbol == name || it.symbol.ends_with(cat('.', name)) || isMangled) return expressionOf(it);
+    if (it.symbol == name || it.symbol.ends_with(cat('.', name)) || isMangled) return &it;
   }
-  return std::nullopt;
+  return nullptr;
 }
-
-}  // namespace
 
 Expression constantOf(u64 bits, Type type) {
   return {[bits](const View&) { return bits; }, type};
@@ -262,7 +262,7 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
     if (arguments.emplace_back(subject.launch.arguments[index].name.substr(1)) == bare && name[0] != '$')
       return argumentAt(index, replay);
   }
-  if (const Found found = variableNamed(name, subject)) return *found;
+  if (const Variable* found = variableNamed(name, subject)) return expressionOf(*found);
   if (const Found found = name[0] == '%' ? Found() : builtIn(bare, replay)) return *found;
   for (const SourceMap::Function& function : subject.module.source().functions()) {
     if (function.name == name || plainName(function.name) == name)
@@ -271,9 +271,10 @@ Expression meaningOf(std::string_view name, const Replay& replay) {
   if (name[0] == '$') badInput("there is no register ", name, " on ", subject.gpu().target.name);
   // A suggestion for a name of one or two letters would be noise.
   const std::string hint = bare.size() < 3 ? "" : values::suggestion(bare, arguments);
-  badInput(
-      "there is no argument, variable, id or register '", name, '\'',
-      hint.empty() ? "; a private variable is known only as a register, which 'disassemble /s' shows" : hint);
+  badInput("there is no argument, variable, id or register '", name, '\'',
+           hint.empty() && subject.module.source().debug().variables.empty()
+               ? "; compile with -g for the source's variables"
+               : hint);
 }
 
 std::vector<std::string> registerNames(const Replay& replay) {

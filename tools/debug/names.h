@@ -9,6 +9,8 @@ Expression constantOf(u64 bits, Type type);
 /// An argument, a variable, a function, an id or a register. `%` before the name says that it is an argument,
 /// and `$` that it is not. Throws a Failure if it is none.
 Expression meaningOf(std::string_view name, const Replay& replay);
+/// One in memory, or null.
+const Variable* variableNamed(std::string_view name, const Subject& subject);
 Expression expressionOf(const Variable& variable);
 Expression argumentAt(u32 index, const Replay& replay);
 

@@ -4,6 +4,7 @@
 #include "jit/support/failure.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/names.h"
+#include "tools/debug/source_values.h"
 #include "tools/debug/words.h"
 
 namespace lockstep::debug {
@@ -71,10 +72,12 @@ Debugger::Format Debugger::takeFormat(Text& rest) {
   return format;
 }
 
-std::string Debugger::valueOf(const Expression& expression, char format) const {
+std::string Debugger::valueOf(const Expression& expression, char format) const try {
   const View own = view();
   const Type type = expression.type;
   if (format == 'i') return cat(placeOf(expression(own)), ": ", source_.disassemble(expression(own)));
+  if (expression.whole != kNone)
+    return spellWhole(expression, own, format) + (expression.varies ? cat(" in lane ", lane_) : "");
   if (expression.count != 0 && expression.home != Space::None)
     return elementsOf(own, expression.home, expression.run(own), expression.count, type, format);
   if (!expression.varies) {
@@ -100,6 +103,9 @@ std::string Debugger::valueOf(const Expression& expression, char format) const {
   }
   if (std::ranges::count(cells, cells[0]) == std::ssize(cells)) return cells[0] + " in all lanes";
   return cat(cells[lane_], " in lane ", lane_, tableOf(cells, own.active()));
+} catch (const Failure& failure) {
+  if (failure.error.cause != kUnset && failure.error.cause != kOptimisedOut) throw;
+  return failure.error.cause;
 }
 
 void Debugger::print(Text rest) {
@@ -189,7 +195,28 @@ void Debugger::listRegisters(Text rest) {
   }
 }
 
+/// For the selected work-item. False if the debug information has none of the frame's variables.
+bool Debugger::listSourceVariables(bool isArguments) const {
+  const sim::wave::DebugInfo& info = source_.debug();
+  const Scope own = scope();
+  const std::vector<u32> variables = variablesIn(info, own.scope);
+  bool hasListed = false;
+  for (const u32 index : variables) {
+    const sim::wave::DebugInfo::Variable& variable = info.variables[index];
+    if ((variable.argument != 0) != isArguments) continue;
+    Expression value = sourceVariable(index, replay_, own);
+    value.varies = false;
+    const u64 count = value.home == Space::None ? std::exchange(value.count, 0) : 0;
+    say(variable.name, " = ", valueOf(value, 0),
+        count == 0 ? "" : cat(", ", count, count == 1 ? " element" : " elements"), '\n');
+    hasListed = true;
+  }
+  if (!hasListed && !variables.empty()) say(isArguments ? "No arguments.\n" : "No locals.\n");
+  return !variables.empty();
+}
+
 void Debugger::listArguments(Text /*rest*/) {
+  if (listSourceVariables(true)) return;
   for (u32 index = 0; index < subject_.launch.arguments.size(); ++index) {
     const sim::LaunchArgument& argument = subject_.launch.arguments[index];
     say(argument.name, " = ");
@@ -201,6 +228,10 @@ void Debugger::listArguments(Text /*rest*/) {
     const u64 count = std::exchange(value.count, 0);
     say(valueOf(value, 0), count == 0 ? "" : cat(", ", count, count == 1 ? " element" : " elements"), '\n');
   }
+}
+
+void Debugger::listLocals(Text rest) {
+  if (!listSourceVariables(false)) listVariables(rest);
 }
 
 void Debugger::listVariables(Text /*rest*/) {

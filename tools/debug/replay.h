@@ -49,6 +49,7 @@ class Replay {
   const Track& track(u32 wave) const { return tracks_[wave]; }
   u32 privateBytes() const { return session_->dispatch().start().privateBytes; }
   Memory& memory(Space space) const;
+  const sim::wave::Session& session() const { return *session_; }
   /// The address in a pointer argument.
   u64 valueOf(u32 argument) const { return session_->dispatch().valueOf(argument); }
   /// The arguments, with their buffers as they are now.

@@ -39,6 +39,19 @@ std::vector<Block> blocksOf(std::span<const ListedStep> steps) {
 
 }  // namespace
 
+std::vector<SourceMap::Frame> usersFramesAt(const SourceMap& source, u64 address) {
+  std::vector<SourceMap::Frame> frames = source.framesAt(address);
+  if (const auto own = std::ranges::find(frames, false, &SourceMap::Frame::isSystem); own != frames.end())
+    frames.erase(frames.begin(), own);
+  return frames;
+}
+
+u64 addressOf(const Site& site, const SourceLine& line, const SourceMap& source) {
+  const auto found = std::ranges::find(site.step->parts, line,
+                                       [&](const ListedStep::Part& it) { return source.lineOf(it.address); });
+  return found == site.step->parts.end() ? site.step->address() : found->address;
+}
+
 void Sites::dropHoisted(const Block& block, std::set<u32>& accessing) {
   std::map<u32, bool> isHoisted;  // Of the lines that have code further on.
   const auto follows = [&](u32 line, u32 other) {
@@ -85,6 +98,12 @@ Sites::Sites(const SourceMap& source) {
       const std::size_t leaders = site.kind == Kind::Plain || site.lines.empty() ? 0 : 1;
       std::ranges::sort(std::span(site.lines).subspan(leaders), {},
                         [&](u32 line) { return lines_[line].line; });
+      if (!source.debug().locations.empty()) {
+        const std::vector<SourceMap::Frame> frames = usersFramesAt(
+            source, site.lines.empty() ? step.address() : addressOf(site, lines_[site.lines[0]], source));
+        site.depth = frames.size() - 1;
+        site.call = frames[0].call;
+      }
       if (step.target >= function.address && step.target <= step.address())
         sites_[byWord_[(step.target - start_) / 4]].startsLoop = true;
     }

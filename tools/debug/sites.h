@@ -24,7 +24,14 @@ struct Site {
   /// comes after that.
   std::vector<u32> lines;
   bool startsLoop = false;
+  u32 depth = 0;     ///< How many inlined calls its first line is in.
+  u32 call = kNone;  ///< The location of the innermost.
 };
+
+/// Those at the address, without the innermost ones that are in system headers.
+std::vector<SourceMap::Frame> usersFramesAt(const SourceMap& source, u64 address);
+/// The address of the site's part that has this line, or else of its first.
+u64 addressOf(const Site& site, const SourceLine& line, const SourceMap& source);
 
 /// What a SourceMap says of each instruction, in a table that is quick enough to ask at every step.
 class Sites {

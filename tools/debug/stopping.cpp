@@ -47,6 +47,45 @@ u32 Debugger::lineAt(Text file, u64 number) const {
   return best;
 }
 
+/// The first line that runs of a function that has variables or was inlined. Its arguments are set by then.
+std::optional<u32> Debugger::firstLineOf(Text function) const {
+  for (const SourceMap::Function& whole : source_.functions()) {
+    for (const ListedStep& step : source_.stepsOf(whole)) {
+      const Site& site = replay_.sites().at(step.address());
+      for (const u32 line : site.lines) {
+        const SourceMap::Frame frame =
+            usersFramesAt(source_, addressOf(site, replay_.sites().lines()[line], source_))[0];
+        const bool isNamed =
+            frame.function.substr(0, frame.function.find('<')) == function || frame.function == function;
+        // A function's own start has no column.
+        const bool isInBody = frame.line.column != 0 && !source_.debug().variables.empty();
+        if (isNamed && (frame.call != kNone || isInBody)) return line;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Scope Debugger::scopeOf(const Breakpoint& breakpoint) const {
+  if (breakpoint.kind != Kind::Line && breakpoint.kind != Kind::Address) return scope();
+  const auto scopeAt = [&](u64 address) {
+    const SourceMap::Frame frame = usersFramesAt(source_, address)[0];
+    return Scope{frame.scope, frame.line.line};
+  };
+  if (breakpoint.kind == Kind::Address) return scopeAt(breakpoint.place);
+  // A loop's line has code outside the loop's own scope too. An inner scope comes after those around it.
+  Scope innermost;
+  for (const SourceMap::Function& function : source_.functions()) {
+    for (const ListedStep& step : source_.stepsOf(function)) {
+      const Site& site = replay_.sites().at(step.address());
+      if (std::ranges::count(site.lines, breakpoint.place) == 0) continue;
+      const Scope it = scopeAt(addressOf(site, replay_.sites().lines()[breakpoint.place], source_));
+      if (it.scope + 1 > innermost.scope + 1) innermost = it;
+    }
+  }
+  return innermost;
+}
+
 Breakpoint Debugger::locate(Text text) const {
   const std::size_t colon = text.rfind(':');
   const auto atLine = [&](u32 index) {
@@ -56,12 +95,15 @@ Breakpoint Debugger::locate(Text text) const {
   if (isNumber(text.substr(colon + 1)))
     return atLine(
         lineAt(fileNamed(colon == Text::npos ? "" : text.substr(0, colon)), countIn(text.substr(colon + 1))));
+  if (const std::optional<u32> line = text.empty() ? std::nullopt : firstLineOf(text)) return atLine(*line);
   for (const SourceMap::Function& function : source_.functions()) {
     if (function.name != text && plainName(function.name) != text) continue;
     return {Kind::Address, function.address, placeOf(function.address)};
   }
   if (!text.empty() && text.find_first_of("*+$") == Text::npos && !text.starts_with("0x"))
-    badInput("there is no function '", text, "'; it may have been inlined, so give a line");
+    badInput("there is no function '", text,
+             source_.debug().locations.empty() ? "'; it may have been inlined, so compile with -g"
+                                               : "' with code");
   const u64 address =
       text.empty() ? view().state().programCounter() : parse(text.substr(text[0] == '*' ? 1 : 0))(view());
   const ListedStep* step = source_.stepAt(address);
@@ -71,7 +113,7 @@ Breakpoint Debugger::locate(Text text) const {
 }
 
 void Debugger::setCondition(Breakpoint& breakpoint, Text text) const {
-  breakpoint.condition = parse(text);
+  breakpoint.condition = parseExpression(text, replay_, scopeOf(breakpoint));
   breakpoint.conditionText = text;
   if (breakpoint.kind == Kind::Condition) breakpoint.what = text;
 }
@@ -124,10 +166,12 @@ void Debugger::addWatchpoint(Text rest, Kind kind) {
   const bool isBuffer = memory.home == Space::None && memory.type.isPointer() && memory.count != 0;
   if (memory.home == Space::None && !isBuffer)
     badInput("only memory can be watched, as in 'watch out[3]'; for a register, try 'break if CONDITION'");
+  const auto [space, start] =
+      view().resolve(isBuffer ? memory.type.pointsInto : memory.home, memory.run(view()));
   Breakpoint watchpoint{.kind = kind,
-                        .place = memory.run(view()),
+                        .place = start,
                         .what = std::string(what),
-                        .space = isBuffer ? memory.type.pointsInto : memory.home,
+                        .space = space,
                         .element = memory.type.element(),
                         .count = std::max<u64>(memory.count, 1),
                         .wave = wave_,

@@ -22,7 +22,8 @@ void Track::moveTo(sim::wave::Wave& wave) {
   site_ = &sites_->at(address);
   hasMoved_ = true;
   if (left.kind == Kind::Call) {
-    calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_, line_});
+    calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_, line_,
+                      (calls_.empty() ? 0 : calls_.back().depth) + left.depth + 1});
     pass_ = ++passCount_;
   } else if (left.kind == Kind::Return && !calls_.empty() && calls_.back().returnAddress == address) {
     pass_ = calls_.back().pass;
@@ -47,7 +48,9 @@ void Track::arrive(Mask active) {
   if (isStop_) line_ = lines[0];
   for (std::size_t i = 0; i < lines.size(); ++i) {
     Visit& visit = visits_[lines[i]];
-    if (visit.pass != pass_) visit = {pass_};
+    // Each inlined call of a function comes to its lines anew.
+    const u32 call = i == 0 ? site_->call : visit.call;
+    if (visit.pass != pass_ || visit.call != call) visit = {pass_, 0, call};
     arrivals_[i] = active & ~visit.lanes;
     visit.lanes |= active;
     if (arrivals_[i] == 0 || isStop_) continue;

@@ -20,6 +20,7 @@ class Track {
     u64 returnAddress;
     u64 pass;
     u32 line;
+    u32 depth;  ///< Of the callee.
   };
 
   explicit Track(const Sites& sites) : sites_(&sites), visits_(sites.lines().size()) {}
@@ -39,11 +40,14 @@ class Track {
   u32 line() const { return line_; }
   bool hasMoved() const { return hasMoved_; }
   std::span<const Call> calls() const { return calls_; }
+  /// How many calls are open, real or inlined.
+  u32 depth() const { return (calls_.empty() ? 0 : calls_.back().depth) + site_->depth; }
 
  private:
   struct Visit {
     u64 pass = 0;
     Mask lanes = 0;
+    u32 call = kNone;
   };
 
   void arrive(Mask active);

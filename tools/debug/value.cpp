@@ -25,7 +25,7 @@ Type typeNamed(std::string_view name) {
 }
 
 std::string nameOf(Type type) {
-  constexpr std::string_view kSpaces[] = {"", "global ", "local ", "private "};
+  constexpr std::string_view kSpaces[] = {"", "global ", "local ", "private ", ""};
   const auto* found = std::ranges::find_if(kTypes, [&](const auto& known) {
     return known.second.bytes == type.bytes &&
            known.second.kind == (type.kind > Kind::Float ? Kind::Signed : type.kind);

@@ -6,7 +6,8 @@
 
 namespace lockstep::debug {
 
-enum class Space : u8 { None, Global, Local, Private };
+/// A generic address tells by its high word which of the others it is in.
+enum class Space : u8 { None, Global, Local, Private, Generic };
 
 /// A number, or a pointer to such numbers.
 struct Type {

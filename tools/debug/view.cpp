@@ -24,6 +24,25 @@ std::string View::describe() const {
              spell(globalId()));
 }
 
+std::pair<Space, u64> View::resolve(Space space, u64 address) const {
+  if (space == Space::Generic) {
+    const u32 high = address >> 32;
+    space = high == sim::wave::kLocalAperture     ? Space::Local
+            : high == sim::wave::kPrivateAperture ? Space::Private
+                                                  : Space::Global;
+    if (space != Space::Global) address &= lowMask(32);
+  }
+  return {space, address};
+}
+
+bool View::isUnset(Space space, u64 address, u64 size) const {
+  std::tie(space, address) = resolve(space, address);
+  for (u64 byte = 0; byte < size; ++byte) {
+    if (!replay.session().isUnset(replay.memory(space), locate(space, address + byte))) return false;
+  }
+  return true;
+}
+
 u64 View::locate(Space space, u64 address) const {
   if (space != Space::Private) return address;
   const Subject& subject = replay.subject();
@@ -39,6 +58,7 @@ u64 View::locate(Space space, u64 address) const {
 }
 
 u64 View::load(Space space, u64 address, Type type) const {
+  std::tie(space, address) = resolve(space, address);
   u64 bits = 0;
   for (unsigned byte = 0; byte < type.bytes; ++byte) {
     const u64 place = locate(space, address + byte);
@@ -51,6 +71,7 @@ u64 View::load(Space space, u64 address, Type type) const {
 }
 
 void View::requireWhole(Space space, u64 address, u64 size) const {
+  std::tie(space, address) = resolve(space, address);
   load(space, address, {.bytes = 1});
   const Memory::Allocation& holder = *holderOf(replay.memory(space), locate(space, address));
   if (holderOf(replay.memory(space), locate(space, address + size - 1)) != &holder)
@@ -58,6 +79,7 @@ void View::requireWhole(Space space, u64 address, u64 size) const {
 }
 
 std::string View::nameOf(Space space, u64 address) const {
+  std::tie(space, address) = resolve(space, address);
   const Memory::Allocation* holder =
       space == Space::Private ? nullptr : holderOf(replay.memory(space), address);
   if (holder == nullptr) return {};

@@ -18,6 +18,10 @@ struct View {
   /// As in `group 1, wave 0, lane 3, work-item 67`.
   std::string describe() const;
 
+  /// The same place, in a space that is not generic.
+  std::pair<Space, u64> resolve(Space space, u64 address) const;
+  /// Whether nothing has set any of these bytes, as far as the checks know.
+  bool isUnset(Space space, u64 address, u64 size) const;
   /// Where a byte lies in `replay.memory(space)`. Private memory is a part of global memory.
   u64 locate(Space space, u64 address) const;
   /// Throws a Failure outside the allocations.

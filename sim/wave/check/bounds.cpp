@@ -121,16 +121,22 @@ void Bounds::placeInInstrumented(Place& place, i64 position, unsigned lane) {
 }
 
 void Bounds::declare(const Place& place, i64 position, unsigned lane) {
-  constexpr u64 kNowhere = u64{1} << 62;
   std::vector<Object::Starts>& places = objects_[place.object].places[log_.wave];
   auto starts = std::ranges::find_if(places, [&](const Object::Starts& it) {
-    return it[lane] == static_cast<u64>(position) || it[lane] == kNowhere;
+    return it[lane] == static_cast<u64>(position) || it[lane] == Object::kNowhere;
   });
   if (starts == places.end()) {
-    places.emplace_back().fill(kNowhere);
+    places.emplace_back().fill(Object::kNowhere);
     starts = places.end() - 1;
   }
   (*starts)[lane] = position;
+  Object& variable = objects_[place.object];
+  std::vector<Object::Starts>& latest = variable.latest[log_.wave];
+  // A variable that is not private has one place for all calls.
+  const std::size_t depth = place.holder->isPrivate ? log_.calls.size() : 0;
+  while (latest.size() <= depth) latest.emplace_back().fill(Object::kNowhere);
+  latest[depth][lane] = position;
+  variable.holder = place.holder;
   log_.subjects[place.object].isShared = isLocal_;
 }
 

@@ -56,6 +56,9 @@ bool explains(const Located& root, const Located& other) {
                isAtSamePlace(root, 0, other, 1);
       // The write missed the place that is then read.
       return root.writes && other.load() != 0 && other.object == root.object;
+    case Kind::MissingWait:
+      return root.object != kNone && other.object == root.object &&
+             (other.kind == Kind::Race || other.load() != 0);
     default: return false;
   }
 }
@@ -92,7 +95,7 @@ bool shareCause(const Located& a, const Located& b) {
       return shareObject || isAtSamePlace(a, 1, b, 1) || (a.object == kNone && b.object == kNone);
     case Kind::UseAfterFree: return shareObject;
     case Kind::BarrierDivergence: return a.group == b.group;
-    case Kind::MissingWait: return a.sides[1].address == b.sides[1].address;
+    case Kind::MissingWait: return a.sides.back().address == b.sides.back().address;
     default: return false;
   }
 }

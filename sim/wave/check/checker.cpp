@@ -52,6 +52,7 @@ void Checker::createTrackers(const Dispatch& dispatch) {
 
 void Checker::watch(const Dispatch& dispatch) {
   log_.group = group_ = &dispatch.group(0);
+  log_.text = dispatch.image().text().address;
   hasBudget_ = dispatch.launch().groupLimit.count() != 0;
   memory_ = std::make_unique<MemoryChecks>(dispatch, log_);
   createTrackers(dispatch);
@@ -76,6 +77,15 @@ void Checker::enter(u64 call, u64 callee) {
   };
   const bool hidesCallee = isUsers(log_.address) && !isUsers(callee);
   calls_[log_.wave].push_back({call, hidesCallee ? log_.address : 0});
+  showCalls();
+}
+
+/// Within a library, its user's call takes the place of the running instruction.
+void Checker::showCalls() {
+  log_.calls.clear();
+  for (const Call& call : calls_[log_.wave]) {
+    if (call.blamed == 0) log_.calls.push_back(call.address);
+  }
 }
 
 Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
@@ -84,11 +94,15 @@ Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
   std::vector<Call>& calls = calls_[wave];
   log_.wave = wave;
   log_.step = stepsBefore;
+  showCalls();
   Wave::Status status = Wave::Status::Ready;
   Tracker::Event event;
   for (u64 next = running.programCounter(); steps != 0 && status == Wave::Status::Ready; --steps) {
     ++log_.step;
-    if (!calls.empty() && next == calls.back().address + kCallBytes) calls.pop_back();
+    if (!calls.empty() && next == calls.back().address + kCallBytes) {
+      calls.pop_back();
+      showCalls();
+    }
     const bool isHidden = !calls.empty() && calls.back().blamed != 0;
     log_.address = isHidden ? calls.back().blamed : next;
     try {
@@ -106,7 +120,7 @@ Wave::Status Checker::advance(u32 wave, u32 steps, u64 stepsBefore) {
       loops_.jumpedBack(event.address, next, running.activeLanes(), event.testsLoop);
   }
   if (status == Wave::Status::Ready) return status;
-  if (status == Wave::Status::AtBarrier) arrive(event);
+  status == Wave::Status::AtBarrier ? arrive(event) : memory_->finishWave();
   bool isOpen = true;
   for (u32 other = 0; other < trackers_.size(); ++other)
     isOpen = isOpen && group_->status(other) != Wave::Status::AtBarrier;
@@ -153,8 +167,7 @@ void Checker::openBarrier() {
   }
   std::ranges::fill(arrivals_, Arrival());
   ++log_.interval;
-  memory_->separate(true);
-  memory_->separate(false);
+  memory_->openBarrier();
 }
 
 bool Checker::recordFault(const Fault& fault) {
@@ -170,6 +183,11 @@ bool Checker::recordFault(const Fault& fault) {
 
 bool Checker::isEndless() {
   if (loops_.isStuck(memory_->changes(), memory_->privateDigest(log_.wave))) return true;
+  // A loop that comes to new memory is getting somewhere, and there is only so much of it.
+  if (std::exchange(firstTouches_, memory_->firstTouches()) != memory_->firstTouches()) {
+    workBeforeGroup_ = memory_->work();
+    stepsBeforeGroup_ = log_.step;
+  }
   const u64 steps = log_.step - stepsBeforeGroup_;
   if (!hasBudget_ || steps + memory_->work() - workBeforeGroup_ < kGroupBudget) return false;
   loops_.giveUp(cat("after ", steps, " steps of its group; --timeout allows more"));

@@ -26,6 +26,7 @@ class Checker final : public Guard {
     return causesOf(log_.records(), memory_->seedLoads(), log_.source);
   }
   std::vector<UsedRange> footprint() const { return memory_->footprint(); }
+  MemoryChecks& memory() const { return *memory_; }
   std::size_t version() const { return log_.records().size() + memory_->seedLoads().size(); }
 
   Mask admit(Memory& memory, const Access& access, const Intent& intent) override {
@@ -50,6 +51,7 @@ class Checker final : public Guard {
   };
 
   void enter(u64 call, u64 callee);
+  void showCalls();
   void createTrackers(const Dispatch& dispatch);
   void arrive(const Tracker::Event& barrier);
   void openBarrier();
@@ -65,6 +67,7 @@ class Checker final : public Guard {
   bool hasBudget_ = false;
   u64 workBeforeGroup_ = 0;
   u64 stepsBeforeGroup_ = 0;
+  u64 firstTouches_ = 0;
 };
 
 }  // namespace lockstep::sim::wave::check

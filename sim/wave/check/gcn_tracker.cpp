@@ -183,8 +183,9 @@ class GcnTracker final : public Tracker {
   }
 
   void wait(const Step& step) {
-    if (lost_ == LostBarriers::None) return;
     const isa::Outstanding counts = isa::outstandingAfter(step, *state_.instructionSet);
+    if (counts.stores == 0) memory_.drain();
+    if (lost_ == LostBarriers::None) return;
     if (counts.local == 0) memory_.separate(true);
     if (counts.stores == 0 && (counts.local == 0 || state_.instructionSet->countsStoresApart))
       memory_.separate(false);
@@ -350,7 +351,20 @@ class GcnTracker final : public Tracker {
     const Mask written = gcn::permuteLanes(movedValues_[0], kLaneNumbers, state_, step);
     moveShadows(moved_[0], vgpr(step.sources[data]),
                 [&](Row& to, const Row& from) { gcn::permuteLanes(to, from, state_, step); });
+    if (step.opcode == Opcode::ds_bpermute_b32) markInactiveSources(step);
     vgpr(step.result).take(moved_[0], written);
+  }
+
+  /// The hardware gives zero for an inactive lane, but a shuffle in the source gives nothing defined.
+  void markInactiveSources(const Step& step) {
+    const Row& addresses = state_.vgpr(step.sources[isa::kAddress]);
+    Row ones;
+    kRows.fill(ones, 1);
+    gcn::permuteLanes(movedValues_[0], ones, state_, step);
+    forEachLane(lanes_ & kRows.lanesWith(movedValues_[0], 0), [&](unsigned lane) {
+      const u32 source = (addresses[lane] + step.offset) / 4 % state_.lanes;
+      moved_[0].set(lane, {~u32{0}, log_.originOf(Origin::Kind::InactiveLane, lane, kNone, source, 4)});
+    });
   }
 
   unsigned selectedLane(const Step& step) {

@@ -20,7 +20,7 @@ Record* Log::noteAt(u64 blamed, Finding::Kind kind, Mask lanes, u64 other) {
     record.lane = std::countr_zero(lanes);
     record.group = groupsStarted;
     record.interval = interval;
-    record.sides.push_back({.address = blamed, .workItem = workItem(record.lane)});
+    record.sides.push_back({.address = blamed, .workItem = workItem(record.lane), .calls = calls});
   }
   Record& record = *last_.second;
   if (std::exchange(record.countedStep, step) != step) record.countedLanes = 0;
@@ -30,9 +30,23 @@ Record* Log::noteAt(u64 blamed, Finding::Kind kind, Mask lanes, u64 other) {
   return isNew ? &record : nullptr;
 }
 
+u32 Log::siteInCall() {
+  calls.push_back(address);
+  const auto [known, isNew] = siteNumbers_.try_emplace(calls, sites_.size());
+  calls.pop_back();
+  if (isNew) sites_.push_back(&known->first);
+  return known->second < kFirstSiteInCall ? kFirstSiteInCall + known->second : (address - text) / 4;
+}
+
+Finding::Side Log::sideAt(u32 site) const {
+  if (site < kFirstSiteInCall || site - kFirstSiteInCall >= sites_.size()) return {text + 4 * u64{site}};
+  const std::vector<u64>& chain = *sites_[site - kFirstSiteInCall];
+  return {.address = chain.back(), .calls = {chain.begin(), chain.end() - 1}};
+}
+
 u32 Log::originOf(Origin::Kind kind, unsigned lane, u32 object, i64 offset, u32 bytes) {
   const auto [place, isNew] = originsByLoad_.try_emplace({address, kind}, origins_.size());
-  if (isNew) origins_.push_back({kind, address});
+  if (isNew) origins_.push_back({kind, address, calls});
   Origin& origin = origins_[place->second];
   origin.loads[origin.latest = lane] = {workItem(lane), object, offset, bytes};
   return kFirstLoadOrigin + place->second;
@@ -80,6 +94,17 @@ Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
         cat("a value from a ", tag == kUnsetVariable ? "variable" : "register", " that was never set ", harm);
     return record;
   }
+  if (origin->kind == Origin::Kind::InactiveLane) {
+    // The shuffle is what must change.
+    const Origin::Load& asked =
+        origin->loads[origin->loads[record->lane].bytes != 0 ? record->lane : origin->latest];
+    record->message = cat("a value that is shuffled from the inactive lane ", asked.offset, ' ', harm);
+    record->sides.insert(record->sides.begin(), {.address = origin->address,
+                                                 .action = "shuffled",
+                                                 .workItem = asked.workItem,
+                                                 .calls = origin->calls});
+    return nullptr;
+  }
   const Origin::Load& load =
       origin->loads[origin->loads[record->lane].object != kNone ? record->lane : origin->latest];
   if (isPastEnd) {
@@ -92,7 +117,7 @@ Record* Log::reach(Sink sink, u32 tag, Mask lanes) {
   record->isShared = subject.isShared;
   record->message = cat("an uninitialised value from ", subject.name, ' ', harm);
   record->sides.push_back(
-      {origin->address, "read", load.workItem, subject.name, load.offset, subject.allocation});
+      {origin->address, "read", load.workItem, subject.name, load.offset, subject.allocation, origin->calls});
   return record;
 }
 

@@ -33,8 +33,9 @@ struct Record : Finding {
 struct Origin {
   enum class Kind : u8 {
     Unwritten,
-    PastEnd,  ///< It began in bounds. Compilers widen loads, so it is wrong only if the rest is used.
-    Refused,  ///< It has been reported.
+    PastEnd,       ///< It began in bounds. Compilers widen loads, so it is wrong only if the rest is used.
+    Refused,       ///< It has been reported.
+    InactiveLane,  ///< No load, but a shuffle. Its offset is the lane that it asked for.
   };
   struct Load {
     Extent workItem{};
@@ -45,6 +46,7 @@ struct Origin {
 
   Kind kind = Kind::Unwritten;
   u64 address = 0;
+  std::vector<u64> calls;
   std::array<Load, kLanes> loads;  ///< The latest of each lane.
   unsigned latest = 0;
 };
@@ -80,6 +82,9 @@ class Log {
   Mask reach(Sink sink, const ShadowRow& row, Mask lanes);
   void describeBounds(Record& record, Use use, u32 bytes, u32 object, i64 offset) const;
   static void describeRegisterIndex(Record& record, Use use, i32 index);
+  /// A number of 22 bits for the running instruction, with the calls that led there.
+  u32 site() { return calls.empty() ? (address - text) / 4 : siteInCall(); }
+  Finding::Side sideAt(u32 site) const;
   Extent workItem(unsigned lane) const { return group->globalId(wave, lane); }
 
   const std::deque<Record>& records() const { return records_; }
@@ -91,14 +96,21 @@ class Log {
   u64 interval = 0;
   u64 step = 0;
   u64 address = 0;  ///< Of the running instruction.
+  u64 text = 0;
+  std::vector<u64> calls;  ///< As in a finding's side.
   u32 wave = 0;
 
  private:
+  static constexpr u32 kFirstSiteInCall = 1 << 21;
+
+  u32 siteInCall();
   using Key = std::tuple<Finding::Kind, u64, u64>;
 
   std::deque<Record> records_;
   std::map<Key, Record*> byKey_;
   std::pair<Key, Record*> last_{};
+  std::map<std::vector<u64>, u32> siteNumbers_;  ///< By the calls and then the address.
+  std::vector<const std::vector<u64>*> sites_;
   std::deque<Origin> origins_;
   std::map<std::pair<u64, Origin::Kind>, u32> originsByLoad_;
 };

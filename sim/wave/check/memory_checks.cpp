@@ -89,9 +89,14 @@ MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
     : log_(log),
       global_(dispatch.image().gpu().global),
       grid_(dispatch.launch().grid),
-      text_(dispatch.image().text().address),
+      privateBytes_(dispatch.start().privateBytes),
+
       objects_(dispatch, log),
       bounds_(objects_, log),
+      races_(dispatch.image().instrumentation().showsOrder ? Races::Model::Source : Races::Model::MachineCode,
+             dispatch.group(0).waveLanes()),
+      markers_(dispatch, log, races_),
+      showsVolatile_(dispatch.image().instrumentation().showsVolatile),
       privateDigests_(dispatch.group(0).waveCount()),
       recentLoads_(dispatch.group(0).waveCount()),
       loadCounts_(recentLoads_.size()) {}
@@ -99,6 +104,38 @@ MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
 void MemoryChecks::startGroup() {
   objects_.startGroup();
   races_.startGroup(log_.group->id(), grid_.groupSize());
+  markers_.startGroup();
+}
+
+void MemoryChecks::openBarrier() {
+  const std::array<bool, 2> orders = markers_.takeBarrier();
+  for (const bool isLocal : {false, true}) {
+    if (orders[isLocal ? 1 : 0]) separate(isLocal);
+  }
+}
+
+std::optional<VariablePlace> MemoryChecks::placeOf(u64 descriptor, u32 wave, u32 lane, u32 depth) const {
+  using Space = VariablePlace::Space;
+  const Object* variable = objects_.variableOf(descriptor);
+  if (!variable || !variable->holder) return std::nullopt;
+  const Object& holder = *variable->holder;
+  if (!holder.isPrivate) depth = 0;
+  const u64 position =
+      depth < variable->latest[wave].size() ? variable->latest[wave][depth][lane] : Object::kNowhere;
+  if (position == Object::kNowhere) return std::nullopt;
+  if (!holder.isPrivate) return {{holder.isLocal ? Space::Local : Space::Global, position}};
+  // Where the lanes do not take turns by words, the position is a global address.
+  const u64 start = log_.group->position(wave).wavePrivate;
+  return {{Space::Private, position < start ? position : (position - start) % privateBytes_}};
+}
+
+bool MemoryChecks::isUnset(Memory& memory, u64 address) {
+  Memory::Allocation* allocation = memory.below(address);
+  if (!allocation || !allocation->holds(address, 1, Use::Read)) return false;
+  const u64 offset = address - allocation->base;
+  return (objects_.shadowOf(objects_[objects_.numberOf(memory, *allocation)], offset).unknown >>
+              8 * (offset % 4) &
+          255) != 0;
 }
 
 Transfer& MemoryChecks::expect() {
@@ -136,9 +173,9 @@ std::vector<UsedRange> MemoryChecks::footprint() {
   std::vector<UsedRange> ranges;
   for (u32 number = 0; number < objects_.count(); ++number) {
     const Object& object = objects_[number];
-    if (object.allocation && !object.keepsShadows())
-      object.history.list(object.allocation->base, text_, ranges);
+    if (object.allocation && !object.keepsShadows()) object.history.list(object.allocation->base, ranges);
   }
+  for (UsedRange& range : ranges) range.instruction = log_.sideAt(range.instruction).address;
   return ranges;
 }
 
@@ -292,11 +329,19 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
     u32 rest = it.item;
     for (unsigned axis = 0; axis < 3; rest /= grid_.local[axis++])
       id[axis] = grid_.offset[axis] + group[axis] * grid_.local[axis] + rest % grid_.local[axis];
-    return Finding::Side{
-        text_ + 4 * u64{it.site},         std::string(nameOf(use)), id,
-        log_.subjects[place.object].name, place.offset + skipped,   log_.subjects[place.object].allocation};
+    const Finding::Side site = log_.sideAt(it.site);
+    const Log::Subject& subject = log_.subjects[place.object];
+    return Finding::Side{site.address,           std::string(nameOf(use)), id,        subject.name,
+                         place.offset + skipped, subject.allocation,       site.calls};
   };
-  Record* record = log_.note(Finding::Kind::Race, Mask{1} << touch.item % lanes, text_ + 4 * u64{rival.site});
+  const bool isInWave = races_.isInThisGroup(rival) && touch.item / lanes == rival.item / lanes;
+  // Otherwise the lower lane wrote there in an earlier round of a loop.
+  if (isInWave && races_.model() == Races::Model::MachineCode &&
+      (!access_ || (access_->lanes >> rival.item % lanes & 1) == 0 ||
+       access_->address(touch.item % lanes) + skipped - access_->address(rival.item % lanes) >=
+           access_->bytes))
+    return;
+  Record* record = log_.note(Finding::Kind::Race, Mask{1} << touch.item % lanes, rival.site);
   if (!record) return;
   record->sides = {sideOf(touch, log_.group->id()), sideOf(rival, races_.groupOf(rival))};
   // Blame the read, since it is the access that gets a wrong value.
@@ -320,7 +365,7 @@ void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsign
   if (holder.isPrivate || (!holder.allocation->writable && !holder.allocation->isOfHeap) ||
       holder.allocation->isService)
     return;
-  const Touch touch{0, (log_.address - text_) / 4, log_.wave * log_.group->waveLanes() + lane, kind};
+  const Touch touch{0, log_.site(), log_.wave * log_.group->waveLanes() + lane, kind};
   forEachPiece(place.inHolder, bytes, [&](u32 done, u32 piece) {
     if (static_cast<u64>(place.offset + done) >= place.size) return;
     const u32 inside = std::min<u64>(piece, place.size - (place.offset + done));
@@ -348,6 +393,22 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
   Transfer& transfer = transfers_[next_];
   if (next_ + 1 < expected_) ++next_;
   log_.address = transfer.instruction;
+  if (const u64 first = access.address(std::countr_zero(access.lanes));
+      markers_.holds(first) && intent.data && &memory == &global_) {
+    markers_.run(first, access.lanes, *intent.data);
+    return access.lanes;
+  }
+  access_ = &access;
+  const bool isWatched = markers_.isWatching();
+  const bool isCoherent =
+      showsVolatile_ ? intent.use == Use::Read && markers_.takeVolatile() : transfer.isCoherent;
+  const u32 firstItem = log_.wave * log_.group->waveLanes();
+  // In machine code, any store may be an atomic one, and so may a load that bypasses the cache.
+  if (races_.model() == Races::Model::MachineCode && &memory == &global_ && !access.isInterleaved &&
+      (intent.use == Use::Write || (intent.use == Use::Read && isCoherent))) {
+    races_.synchronise(firstItem, access.address(std::countr_zero(access.lanes)), false,
+                       intent.use == Use::Write, intent.use == Use::Read);
+  }
   work_ += std::popcount(access.lanes);
   noteSeeds(access, intent);
   const Mask astray = log_.reach(Sink::Address, transfer.address, access.lanes);
@@ -361,17 +422,23 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
     const bool storesReported =
         intent.use != Use::Read &&
         log_.isReported(dataOf(transfer, lane, access.position, 4 - access.position % 4));
+    if (isWatched && place.holder && !place.declares)
+      markers_.watch(place, address, access.bytes, intent.use, lane);
     if (!place.holder) {
       refused |= Mask{1} << lane;
       if (!place.declares && !storesReported) bounds_.refuse(place, Mask{1} << lane);
     } else if (place.holder->allocation->isService) {
       ++changes_;
     } else if (place.declares) {
-      if (place.holder->isPrivate || lane == static_cast<unsigned>(std::countr_zero(access.lanes)))
-        startLife(place, objects_[place.object].padding, access.isInterleaved ? log_.group->waveLanes() : 1);
+      const VariableDescriptor& descriptor = *objects_[place.object].descriptor;
+      if (!descriptor.isAlias &&
+          (place.holder->isPrivate || lane == static_cast<unsigned>(std::countr_zero(access.lanes))))
+        startLife(place, descriptor.padding, access.isInterleaved ? log_.group->waveLanes() : 1);
     } else if (intent.use == Use::Read) {
       load(place, access, intent.isSigned, lane, transfer);
-      touch(place, access.bytes, transfer.isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
+      touch(place, access.bytes, isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
+      if (isCoherent && races_.model() == Races::Model::Source && !place.holder->isPrivate)
+        races_.synchronise(firstItem + lane, address, place.holder->isLocal, false, true);
     } else if (intent.use == Use::Write) {
       store(place, access, intent, lane, transfer);
       if (!storesReported) touch(place, access.bytes, Touch::Write, lane, intent.data);
@@ -380,8 +447,7 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
                              (access.bytes < 8 || intent.data[1][lane] == 0);
       update(place, access, intent, lane, transfer);
       touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane, nullptr);
-      races_.synchronise(log_.wave * log_.group->waveLanes() + lane, address, place.holder->isLocal,
-                         transfer.returns);
+      races_.synchronise(firstItem + lane, address, place.holder->isLocal, !onlyReads, transfer.returns);
       hasUpdated_ = true;
     }
   });
@@ -413,6 +479,8 @@ bool MemoryChecks::admitUniform(u64 address, u32 bytes) {
   for (u32 done = 0; done < bytes; done += 4)
     transfer.loaded[done / 4] = shadowAt(place, done, 4, bytes, lane);
   if (transfer.lanes == 0) return true;
+  access_ = nullptr;
+  if (markers_.isWatching()) markers_.watch(place, address, bytes, Use::Read, lane);
   // The first and the last lane are enough: any writer is another work-item than one of them.
   touch(place, bytes, Touch::Read, lane, nullptr);
   if (!isPowerOfTwo(lanes)) touch(place, bytes, Touch::Read, floorLog2(lanes), nullptr);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/wave/check/bounds.h"
+#include "sim/wave/check/markers.h"
 
 namespace lockstep::sim::wave::check {
 
@@ -30,6 +30,12 @@ class MemoryChecks {
   void startGroup();
   /// All work-items have passed a barrier for that memory.
   void separate(bool isLocal) { races_.separate(isLocal); }
+  void openBarrier();
+  void finishWave() { markers_.finishWave(); }
+  /// The running wave has waited for all its stores to global memory.
+  void drain() {
+    if (races_.model() == Races::Model::MachineCode) races_.drain(log_.wave);
+  }
 
   /// Announces an access of the coming step. The result is valid until `endStep`.
   Transfer& expect();
@@ -54,6 +60,9 @@ class MemoryChecks {
   /// How often other memory has changed, and how many lanes have accessed it.
   u64 changes() const { return changes_; }
   u64 work() const { return work_; }
+  u64 firstTouches() const { return races_.firstTouches(); }
+  std::optional<VariablePlace> placeOf(u64 descriptor, u32 wave, u32 lane, u32 depth) const;
+  bool isUnset(Memory& memory, u64 address);
   std::vector<UsedRange> footprint();
   std::span<const u64> seedLoads() const { return seedLoads_; }
 
@@ -80,10 +89,14 @@ class MemoryChecks {
   Log& log_;
   Memory& global_;
   const Grid& grid_;
-  u64 text_;
+  u32 privateBytes_;
+
   Objects objects_;
   Bounds bounds_;
   Races races_;
+  Markers markers_;
+  bool showsVolatile_;
+  const Access* access_ = nullptr;  ///< The running one, unless it is uniform.
   bool hasUpdated_ = false;
 
   std::array<Transfer, 5> transfers_;

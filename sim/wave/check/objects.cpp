@@ -81,8 +81,10 @@ void Objects::addInstrumented(u64 address, const VariableDescriptor& descriptor)
   }
   const u32 number = add(
       descriptor.name, {.size = descriptor.size == 0 ? dispatch_.launch().dynamicLocalBytes : descriptor.size,
-                        .padding = descriptor.padding});
+                        .descriptor = &descriptor});
   objects_[number]->places.resize(dispatch_.group(0).waveCount());
+  objects_[number]->latest.resize(dispatch_.group(0).waveCount());
+
   tags_[address] = {0, tagOf(number, true)};
   tags_[address + 4] = {0, tagOf(number, false)};
 }
@@ -109,6 +111,12 @@ Objects::Tagged Objects::decode(u32 tag) const {
   return tagged.object < objects_.size() && tag != kMixed && tag == tagOf(tagged.object, tagged.declares)
              ? tagged
              : Tagged();
+}
+
+const Object* Objects::variableOf(u64 descriptor) const {
+  const auto known = tags_.find(descriptor);
+  const u32 number = known == tags_.end() ? kNone : decode(known->second.tag).object;
+  return number == kNone ? nullptr : objects_[number].get();
 }
 
 void Objects::startGroup() {

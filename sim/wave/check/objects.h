@@ -9,6 +9,7 @@ namespace lockstep::sim::wave::check {
 /// Something that an access must stay inside: a whole allocation, or a variable within one.
 struct Object {
   using Starts = std::array<u64, kLanes>;
+  static constexpr u64 kNowhere = u64{1} << 62;
 
   /// Local and private memory have a shadow for each word. Global memory only knows which bytes are unset.
   bool keepsShadows() const { return isLocal || isPrivate; }
@@ -19,7 +20,9 @@ struct Object {
   /// Null for a variable, which lies wherever the code has declared it: for each wave, in one or more places.
   Memory::Allocation* allocation = nullptr;
   std::vector<std::vector<Starts>> places;
-  std::vector<bool> padding;  ///< As in its descriptor.
+  std::vector<std::vector<Starts>> latest;  ///< By wave and by depth of calls, where it was last declared.
+  const VariableDescriptor* descriptor = nullptr;
+  const Object* holder = nullptr;  ///< The allocation that those places are in.
 
   // The rest is of allocations.
   bool isLocal = false;
@@ -60,6 +63,8 @@ class Objects {
   }
   /// No object if the tag is not exactly one pointer's.
   Tagged decode(u32 tag) const;
+  /// The variable of the descriptor at this address, if the launch has come upon it.
+  const Object* variableOf(u64 descriptor) const;
   bool isLocal(const Memory& memory) const { return &memory == &local_; }
   /// The shadow of the word that holds the byte at `offset` of an allocation.
   Shadow shadowOf(const Object& holder, u64 offset) {

@@ -21,7 +21,7 @@ int debug(const LaunchArguments& arguments) {
   if (arguments.file == "-")
     badInput("debug reads its commands from standard input, so the kernel needs a file");
   LaunchArguments checked = arguments;
-  checked.check = true;
+  checked.check = checked.isForDebugger = true;
   const LaunchSetup setup(checked);
   if (setup.loaded.kernel.refusal) return setup.report(*setup.loaded.kernel.refusal);
   debug::Subject subject{

@@ -18,6 +18,7 @@ std::shared_ptr<const Binary> build(const LaunchArguments& arguments) {
       .flags = arguments.clangArguments,
       .checks = arguments.check,
       .keepsLines = arguments.check || arguments.trace || arguments.profile,
+      .keepsVariables = arguments.isForDebugger,
       .isForReference = arguments.target == "ref",
       .threads = arguments.jobs};
   if (options.isForReference && (options.keepsLines || arguments.scheduleSeed))

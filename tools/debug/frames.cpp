@@ -1,0 +1,41 @@
+#include "tools/debug/frames.h"
+#include <algorithm>
+
+namespace lockstep::debug {
+
+std::vector<Frame> framesOf(const Replay& replay, u32 wave) {
+  const SourceMap& source = replay.subject().module.source();
+  const Track& track = replay.track(wave);
+  const Site& site = track.site();
+  // An R600 bundle may have the code of several lines.
+  const bool isOnLine = site.step && site.step->parts.size() > 1 && !site.lines.empty();
+  const u32 line =
+      isOnLine && std::ranges::count(site.lines, track.line()) == 0 ? site.lines[0] : track.line();
+  u64 address = isOnLine ? addressOf(site, replay.sites().lines()[line], source)
+                         : replay.group().wave(wave).programCounter();
+  std::vector<Frame> frames;
+  for (u32 depth = track.calls().size();; address = track.calls()[--depth].address) {
+    for (const SourceMap::Frame& frame :
+         frames.empty() ? usersFramesAt(source, address) : source.framesAt(address))
+      frames.push_back({frame, address, depth});
+    if (frames.empty()) frames.push_back({{}, address, depth});
+    if (depth == 0) return frames;
+  }
+}
+
+u64 endOfInlinedCall(const Replay& replay, u32 wave, u32 frame) {
+  const SourceMap& source = replay.subject().module.source();
+  const Frame own = framesOf(replay, wave)[frame];
+  u64 end = 0;
+  if (own.call == kNone) return end;
+  for (const ListedStep& step : source.stepsOf(*source.functionAt(own.address))) {
+    const auto isInside = [&](const ListedStep::Part& part) {
+      return std::ranges::count(source.framesAt(part.address), own.call, &SourceMap::Frame::call) != 0;
+    };
+    if (step.kind != ListedStep::Kind::Clause && std::ranges::any_of(step.parts, isInside))
+      end = step.address() + step.size;
+  }
+  return end;
+}
+
+}  // namespace lockstep::debug
