@@ -179,6 +179,8 @@ std::optional<VariablePlace> Session::placeOf(u64 descriptor, u32 wave, u32 lane
   return checker_->memory().placeOf(descriptor, wave, lane, depth);
 }
 
+bool Session::hasContiguousFrames() const { return checker_ && checker_->memory().hasContiguousFrames(); }
+
 bool Session::isUnset(Memory& memory, u64 address) const {
   return checker_->memory().isUnset(memory, address);
 }

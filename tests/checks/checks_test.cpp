@@ -438,9 +438,10 @@ TEST_P(EachGpu, SteppingAndRunningAgree) {
 TEST(Checks, ReportsEachFaultInACodeObject) {
   const test::TempDir dir;
   for (const bool isFixed : {false, true}) {
+    // ROCm's mem_fence is for the group, and leaves no wait in the code.
     const std::string file = outputOfClang(
         dir, isFixed ? "fixed.o" : "faulty.o",
-        {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga", "-cl-std=CL1.2", kFolder + "faults.cl"}, isFixed);
+        {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga", "-cl-std=CL1.2", R"(-DFENCE=__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"))", kFolder + "faults.cl"}, isFixed);
     expectFindings(casesOf(test::readFile(kFolder + "faults.cl")), file, isFixed, "tonga");
   }
 }

@@ -7,6 +7,9 @@
 #else
 #define BUG(wrong, right) wrong
 #endif
+#ifndef FENCE
+#define FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
 #define LID get_local_id(0)
 #define GID get_global_id(0)
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -222,7 +225,7 @@ kernel void between_lanes(global int* out, global const int* in) {
   local int tile[32];
   tile[LID] = in[GID];
   BUG(, SYNC);
-  out[GID] = tile[31 - LID];  // finds race
+  out[GID] = tile[31 - LID];  // finds race own
 }
 
 // launch 64 64 i32[0;64] i32[1;64]
@@ -230,7 +233,7 @@ __attribute__((reqd_work_group_size(64, 1, 1))) kernel void one_wave(global int*
   local int tile[64];
   tile[LID] = in[GID];
   BUG(, SYNC);
-  out[GID] = tile[63 - LID];  // finds race
+  out[GID] = tile[63 - LID];  // finds race own
 }
 
 // launch 512 256 i32[0;2] i32[1;512] local[1024]
@@ -265,7 +268,7 @@ kernel void between_groups(global int* out) {
 
 // launch 64 64 i32[0;1]
 kernel void lost_update(global int* count) {
-  BUG(count[0] += 1, atomic_inc(count));  // finds race
+  BUG(count[0] += 1, atomic_inc(count));  // finds race own
 }
 
 // launch 128 64 u8[0;129]
@@ -307,7 +310,7 @@ kernel void last_group_sums(global int* parts, global int* done, global int* tot
 #ifndef __R600__
   if (LID != 0) return;
   parts[get_group_id(0)] = GID;
-  mem_fence(CLK_GLOBAL_MEM_FENCE);
+  FENCE;
   if (BUG(get_group_id(0), atomic_inc(done)) == 3)
     *total = parts[0] + parts[1] + parts[2] + parts[3];  // finds race tahiti hawaii tonga
 #endif

@@ -55,7 +55,7 @@ __global__ void locked(int* lock, volatile int* count) {
   if (threadIdx.x != 0) return;
   BUG(, while (atomicCAS(lock, 0, 1) != 0){});
   __threadfence();
-  *count = *count + 1;  // finds race
+  *count = *count + 1;  // finds race own
   __threadfence();
   BUG(, atomicExch(lock, 0));
 }

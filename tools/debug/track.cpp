@@ -1,6 +1,7 @@
 #include "tools/debug/track.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep::debug {
 
@@ -11,6 +12,7 @@ void Track::start(sim::wave::Wave& wave) {
   calls_.clear();
   pass_ = ++passCount_;
   line_ = kNone;
+  inlinedDepth_ = 0;
   hasMoved_ = leavesBarrier_ = false;
   site_ = &sites_->at(address);
   arrive(site_->lanesIn(wave));
@@ -23,7 +25,7 @@ void Track::moveTo(sim::wave::Wave& wave) {
   hasMoved_ = true;
   if (left.kind == Kind::Call) {
     calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_, line_,
-                      (calls_.empty() ? 0 : calls_.back().depth) + left.depth + 1});
+                      (calls_.empty() ? 0 : calls_.back().depth) + left.depth + 1, active_});
     pass_ = ++passCount_;
   } else if (left.kind == Kind::Return && !calls_.empty() && calls_.back().returnAddress == address) {
     pass_ = calls_.back().pass;
@@ -38,10 +40,15 @@ void Track::moveTo(sim::wave::Wave& wave) {
     pass_ = ++passCount_;
     leavesBarrier_ = false;
   }
+  // The rest of the line that made an inlined call is no stop, as after a real one.
+  if (!site_->lines.empty() && site_->depth < std::exchange(inlinedDepth_, site_->depth) &&
+      site_->kind == Kind::Plain)
+    line_ = site_->lines[0];
   arrive(site_->lanesIn(wave));
 }
 
 void Track::arrive(Mask active) {
+  if (!calls_.empty()) active &= calls_.back().lanes;
   active_ = active;
   const std::vector<u32>& lines = site_->lines;
   isStop_ = active != 0 && !lines.empty() && site_->kind != Kind::Plain && lines[0] != line_;

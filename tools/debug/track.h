@@ -21,6 +21,7 @@ class Track {
     u64 pass;
     u32 line;
     u32 depth;  ///< Of the callee.
+    Mask lanes;  ///< That called. The callee turns the others on only to save their registers.
   };
 
   explicit Track(const Sites& sites) : sites_(&sites), visits_(sites.lines().size()) {}
@@ -61,6 +62,7 @@ class Track {
   u64 pass_ = 0;
   u64 passCount_ = 0;
   u32 line_ = kNone;
+  u32 inlinedDepth_ = 0;  ///< Of the latest site with a line.
   bool isStop_ = false;
   bool hasMoved_ = false;
   bool leavesBarrier_ = false;

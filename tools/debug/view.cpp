@@ -48,13 +48,18 @@ u64 View::locate(Space space, u64 address) const {
   const Subject& subject = replay.subject();
   const sim::wave::Family& family = *subject.gpu().family;
   const u64 size = replay.privateBytes();
+  const u64 start = replay.group().position(wave).wavePrivate;
+  // A pointer into such a frame has the lane's place in it: on GCN within the wave's part, on R600 within all.
+  if (const u64 offset = family.separatesPrivate ? address : address - start;
+      replay.session().hasContiguousFrames() && offset < size * subject.info().waveLanes)
+    return start + offset;
   if (address >= size)
     badInput("there is no private address ", address, ": a work-item has ", size, " bytes");
   // On GCN the lanes take turns by words.
   const u64 offset = family.separatesPrivate
                          ? (address / 4 * subject.info().waveLanes + lane) * 4 + address % 4
                          : lane * size + address;
-  return replay.group().position(wave).wavePrivate + offset;
+  return start + offset;
 }
 
 u64 View::load(Space space, u64 address, Type type) const {

@@ -89,8 +89,6 @@ MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
     : log_(log),
       global_(dispatch.image().gpu().global),
       grid_(dispatch.launch().grid),
-      privateBytes_(dispatch.start().privateBytes),
-
       objects_(dispatch, log),
       bounds_(objects_, log),
       races_(dispatch.image().instrumentation().showsOrder ? Races::Model::Source : Races::Model::MachineCode,
@@ -125,8 +123,7 @@ std::optional<VariablePlace> MemoryChecks::placeOf(u64 descriptor, u32 wave, u32
   if (position == Object::kNowhere) return std::nullopt;
   if (!holder.isPrivate) return {{holder.isLocal ? Space::Local : Space::Global, position}};
   // Where the lanes do not take turns by words, the position is a global address.
-  const u64 start = log_.group->position(wave).wavePrivate;
-  return {{Space::Private, position < start ? position : (position - start) % privateBytes_}};
+  return {{position < log_.group->position(wave).wavePrivate ? Space::Private : Space::Global, position}};
 }
 
 bool MemoryChecks::isUnset(Memory& memory, u64 address) {
@@ -431,6 +428,7 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
       ++changes_;
     } else if (place.declares) {
       const VariableDescriptor& descriptor = *objects_[place.object].descriptor;
+      hasContiguousFrames_ |= place.holder->isPrivate && !access.isInterleaved;
       if (!descriptor.isAlias &&
           (place.holder->isPrivate || lane == static_cast<unsigned>(std::countr_zero(access.lanes))))
         startLife(place, descriptor.padding, access.isInterleaved ? log_.group->waveLanes() : 1);

@@ -62,6 +62,7 @@ class MemoryChecks {
   u64 work() const { return work_; }
   u64 firstTouches() const { return races_.firstTouches(); }
   std::optional<VariablePlace> placeOf(u64 descriptor, u32 wave, u32 lane, u32 depth) const;
+  bool hasContiguousFrames() const { return hasContiguousFrames_; }
   bool isUnset(Memory& memory, u64 address);
   std::vector<UsedRange> footprint();
   std::span<const u64> seedLoads() const { return seedLoads_; }
@@ -89,7 +90,6 @@ class MemoryChecks {
   Log& log_;
   Memory& global_;
   const Grid& grid_;
-  u32 privateBytes_;
 
   Objects objects_;
   Bounds bounds_;
@@ -98,6 +98,7 @@ class MemoryChecks {
   bool showsVolatile_;
   const Access* access_ = nullptr;  ///< The running one, unless it is uniform.
   bool hasUpdated_ = false;
+  bool hasContiguousFrames_ = false;
 
   std::array<Transfer, 5> transfers_;
   std::size_t expected_ = 0;
