@@ -229,7 +229,7 @@ class ImageBuilder {
     const std::vector<CallNeeds> needs = sumCallNeeds(functions);
     for (std::size_t i = 0; i < functions.size(); ++i) {
       try {
-        if (functions[i]->kernel) target_.provideFor(*functions[i]->kernel, needs[i]);
+        if (auto& kernel = functions[i]->kernel) target_.provideFor(*kernel, needs[i]);
       } catch (Failure& failure) {
         refuse(definitions_[indices_.at(functions[i]->function)], std::move(failure.error));
       }

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Turns a file of rewrite rules into a C++ switch on `inst.op`. docs/internals/architecture.md gives the syntax.
+"""Turns a file of rewrite rules into a C++ switch on `inst.op`.
+
+docs/internals/architecture.md gives the syntax.
 
 usage: rulegen.py RULES OUTPUT
 """

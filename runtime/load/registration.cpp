@@ -94,7 +94,7 @@ Result<std::unique_ptr<Registration>> Registration::create(const isel::Image& im
   }
   if (!frames.empty()) {
     made->frames_ = frames.data();
-    registerTable(made->frames_, made->record_.data());
+    registerTable(made->frames_, static_cast<void*>(made->record_.data()));
     forEachEntry(made->frames_, registerEntry);
   }
   return made;

@@ -16,6 +16,7 @@
 #include <cstring>
 #include <mutex>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -39,7 +40,7 @@ struct Table {
     pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
     pthread_mutex_init(&alive, &robust);
     // Nothing ever waits for it, so it stands outside the order of the other locks.
-    pthread_mutex_trylock(&alive);
+    std::ignore = pthread_mutex_trylock(&alive);
   }
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;

@@ -32,7 +32,8 @@ class Recorder {
  public:
   explicit Recorder(ir::Module& module)
       : module_(module),
-        space_(module.triple.starts_with("amdgcn") || module.triple.starts_with("r600") ? values::kGlobalSpace : 0),
+        space_(module.triple.starts_with("amdgcn") || module.triple.starts_with("r600") ? values::kGlobalSpace
+                                                                                        : 0),
         slots_(addVariable("printed", module.types.array(ir::kI64, kSlots))),
         count_(addVariable("printed.count", ir::kI32)) {}
 

@@ -93,11 +93,12 @@ int main() {
   }
   return caught;
 })");
+  const std::string root = LOCKSTEP_SOURCE_DIR;
+  const std::string build = LOCKSTEP_BINARY_DIR;
   const std::string llvms = "/usr/lib/llvm-19/lib/libunwind.so.1";
   for (const auto& [first, second] : {std::pair{llvms, std::string("-lgcc_s")}, {"-lgcc_s", llvms}}) {
-    outputOf({"c++", source, "-I" LOCKSTEP_SOURCE_DIR "/runtime/include",
-              "-I" LOCKSTEP_SOURCE_DIR "/jit/include", "-Wl,--no-as-needed", first, second,
-              "-L" LOCKSTEP_BINARY_DIR, "-Wl,-rpath," LOCKSTEP_BINARY_DIR, "-llockstep", "-o",
+    outputOf({"c++", source, "-I" + root + "/runtime/include", "-I" + root + "/jit/include",
+              "-Wl,--no-as-needed", first, second, "-L" + build, "-Wl,-rpath," + build, "-llockstep", "-o",
               folder.path("host")});
     EXPECT_EQ(runProgram({folder.path("host")}).status, 6) << first;
   }

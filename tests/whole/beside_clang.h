@@ -24,7 +24,7 @@ inline std::string endOf(const Words& command) {
 class BesideClang : public testing::Test {
  protected:
   std::string irOf(const std::string& name, const std::string& text, const Words& flags = {}) {
-    const std::string source = folder_.write(name, text);
+    std::string source = folder_.write(name, text);
     if (name.ends_with(".ll")) return source;
     outputOf(Words{"clang-19", "-O2", "-S", "-emit-llvm", source, "-o", source + ".ll"} + flags);
     return source + ".ll";

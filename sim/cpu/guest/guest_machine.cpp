@@ -132,7 +132,7 @@ void GuestMachine::release() {
 
 Result<u64> GuestMachine::keepText(const std::string& text) {
   if (const auto known = state_->keptTexts.find(text); known != state_->keptTexts.end()) return known->second;
-  const Result<u64> address = allocate(text.size() + 1, 1, 0);
+  Result<u64> address = allocate(text.size() + 1, 1, 0);
   if (!address) return address;
   std::ranges::copy(text, at(*address));
   return state_->keptTexts[text] = *address;

@@ -8,6 +8,7 @@
 #include "sim/cpu/guest/adapters.h"
 #include "sim/cpu/guest/program.h"
 #include "sim/values/parser.h"
+#include "targets/backends.h"
 #include "targets/triples.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
@@ -15,7 +16,6 @@
 #include "tools/cli/run/constructors.h"
 #include "tools/cli/run/native_main.h"
 #include "tools/cli/run/support.h"
-#include "targets/backends.h"
 
 namespace lockstep::cli {
 
@@ -30,8 +30,8 @@ int runGuestMain(const RunArguments& arguments, const ir::Module& module, ir::Gl
   const std::unique_ptr<sim::Machine> machine =
       orThrow(engineNamed(arguments.engine, std::array{&target})(target));
   auto& guest = static_cast<sim::guest::GuestMachine&>(*machine);
-  isel::Image image =
-      isel::compile(module, *orThrow(targets::createBackend(target)), {.keepsCallers = true, .threads = arguments.jobs});
+  isel::Image image = isel::compile(module, *orThrow(targets::createBackend(target)),
+                                    {.keepsCallers = true, .threads = arguments.jobs});
   const auto refusal = std::ranges::find(image.refusals, "main", &isel::Refusal::name);
   if (refusal != image.refusals.end()) return reportRefusal(arguments, refusal->error);
   if (auto error = runtime::startupError(module, image)) return reportRefusal(arguments, *error);
