@@ -211,12 +211,8 @@ void buildModule(Binary& binary, ir::Module given, const Origin& origin, const B
     kernel.parameters = parametersOf(module, kernel.function, layout);
   }
   if (options.isForReference) return;
-  if (!options.llc && !options.prefersLlvm && binary.target->hasBackEnd) {
-    if (std::ranges::any_of(module.functions,
-                            [](const ir::Function& it) { return it.hasBody() && hasNarrowWaves(it); }))
-      unsupported(cat("code for waves of 32 work-items (wavefrontsize32) on ", binary.target->name));
+  if (!options.llc && !options.prefersLlvm && binary.target->hasBackEnd)
     return compile(binary, module, origin, options);
-  }
   if (options.checks && !options.llc && !binary.symbols.empty() && module.triple.ends_with("amdhsa")) {
     try {
       buildForChecks(binary, module, origin, options, true);
