@@ -436,7 +436,10 @@ void BodyPrinter::call(const Inst& inst) {
 }
 
 void BodyPrinter::asmStrings(const Inst& inst) {
-  put(inst.has(kVolatile) ? "asm sideeffect" : "asm", R"( "", ")", inst.type.isVoid() ? "" : "=r,");
+  put(inst.has(kVolatile) ? "asm sideeffect" : "asm", R"( "", ")",
+      inst.type.isVoid()  ? ""
+      : isForGpuCompiler_ ? "=v,"
+                          : "=r,");
   for (std::size_t i = 0; i < body_.operands(inst).size(); ++i) put(i == inst.imm ? "0," : "X,");
   put("~{memory}\"");
 }

@@ -76,7 +76,7 @@ Value BodyReader::readAccess(Op op) {
     lex_.comma();
   }
   inst.args[0] = values_.readTyped().value;
-  if (atomic) inst.aux = static_cast<u8>(readOrdering());
+  if (atomic) inst.aux = static_cast<u8>(readOrdering(&inst.flags));
   inst.alignLog2 = readOptionalAlignment();
   return builder_.append(inst);
 }
@@ -108,7 +108,7 @@ Value BodyReader::readAtomicUpdate(Op op) {
     inst.args[i] = operand.value;
     inst.type = operand.type;
   }
-  Ordering ordering = readOrdering();
+  Ordering ordering = readOrdering(&inst.flags);
   if (op == Op::CmpXchg) {
     ordering = covering(ordering, readOrdering());
     inst.type = module_.types.structure({inst.type, kI1});

@@ -295,6 +295,24 @@ std::shared_ptr<const Binary> tryToBuild(const Input& input, const BuildOptions&
   return nullptr;
 }
 
+/// HIP's classes and templates are slow without an optimiser, so LLVM compiles them for the checks on any
+/// GPU. Null if that is not called for, or gives less than Lockstep's back end may.
+std::shared_ptr<const Binary> buildCheckedHip(const Input& input, BuildOptions options, std::string& log) {
+  if (!isHip(input.path) || !options.checks || options.isForReference || usesLlc(options)) return nullptr;
+  options.prefersLlvm = true;
+  std::string own;
+  try {
+    std::shared_ptr<const Binary> binary = buildOnce(input, options, true, own);
+    if (!refusedKernels(*binary).empty()) return nullptr;
+    log += own;
+    return binary;
+  } catch (const Failure& failure) {
+    if (failure.error.kind == Error::Kind::Unsupported) return nullptr;
+    log += own;
+    throw;
+  }
+}
+
 /// Other ways to compile source, each of which knows more than the one before.
 std::shared_ptr<const Binary> buildOtherwise(const Input& input, BuildOptions options, bool hasCompiled,
                                              std::string& log) {
@@ -317,8 +335,9 @@ std::shared_ptr<const Binary> build(const Input& input, const BuildOptions& opti
     blaming(input.path, [&] { readObject(*read, *input.bytes, options); });
     return read;
   }
+  std::shared_ptr<const Binary> binary = buildCheckedHip(input, options, log);
+  if (binary) return binary;
   std::string own;
-  std::shared_ptr<const Binary> binary;
   try {
     binary = buildAsAsked(input, options, own);
   } catch (const Failure&) {

@@ -1,9 +1,12 @@
 #include "sim/device/debug_reader.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "jit/support/strings.h"
 #include "jit/text/line_reader.h"
+#include "sim/device/source_names.h"
+#include "sim/values/leaves.h"
 
 namespace lockstep::sim::device {
 namespace {
@@ -23,6 +26,14 @@ bool has(Node node, std::string_view name, std::string_view value) {
 bool hasFlag(Node node, std::string_view flag) {
   const std::string_view flags = DebugNodes::field(node, "flags");
   return flags.substr(0, flags.find(',')).find(flag) != std::string_view::npos;
+}
+
+u64 valueIn(Node constant) {
+  const std::string_view digits = DebugNodes::field(constant, "value");
+  const bool isNegative = digits.starts_with('-');
+  u64 value = 0;
+  std::from_chars(digits.begin() + (isNegative ? 1 : 0), digits.end(), value);
+  return isNegative ? -value : value;
 }
 
 class Reader {
@@ -49,13 +60,12 @@ class Reader {
     // The order of a hash table would change from run to run.
     std::vector<Node> statics;
     for (const auto& [number, node] : nodes_.nodes) {
-      if (node.starts_with("!DIGlobalVariable(") && !DebugNodes::stringIn(node, "name").empty())
-        statics.push_back(node);
+      if (node.starts_with("!DIGlobalVariableExpression(")) statics.push_back(node);
     }
     std::ranges::sort(statics, {}, &Node::data);
-    for (const Node node : statics) {
-      if (!text::isSystemHeader(nodes_.pathIn(node)))
-        info.variables[addVariable(node)].home = DebugInfo::Variable::Home::Static;
+    for (const Node node : statics) addStatic(node);
+    for (const ir::Global& global : module_.globals) {
+      if (!global.defined && global.addressSpace == values::kLocalSpace) addDynamicArray(global);
     }
   }
 
@@ -112,6 +122,35 @@ class Reader {
         .emplace_back(info.variables.size() - 1);
   }
 
+  void addStatic(Node expression) {
+    const Node node = nodes_.nodeIn(expression, "var");
+    if (DebugNodes::stringIn(node, "name").empty() || text::isSystemHeader(nodes_.pathIn(node))) return;
+    DebugInfo::Variable& variable = info.variables[addVariable(node)];
+    constexpr std::string_view kConstant = "!DIExpression(DW_OP_constu, ";
+    const std::string_view steps = DebugNodes::field(expression, "expr");
+    // An address space is given by a constant too.
+    const bool isConstant =
+        steps.starts_with(kConstant) && steps.substr(0, steps.find(')')).ends_with("DW_OP_stack_value");
+    variable.home = isConstant ? DebugInfo::Variable::Home::Constant : DebugInfo::Variable::Home::Static;
+    if (isConstant) std::from_chars(steps.begin() + kConstant.size(), steps.end(), variable.value);
+  }
+
+  /// Debug information leaves out `extern __shared__`, so its type is the IR's.
+  void addDynamicArray(const ir::Global& global) {
+    if (global.valueType.kind() != ir::Type::Kind::Array) return;
+    const ir::Type element = module_.types[global.valueType].member(0);
+    if (element.isAggregate() || element.isVector() || element.isPointer()) return;
+    const std::string name = element.isInt()       ? cat("int", element.bits(), "_t")
+                             : element == ir::kF64 ? "double"
+                                                   : "float";
+    info.types.push_back({element.isInt() ? Kind::Signed : Kind::Float, name, element.bits() / 8U});
+    info.types.push_back(arrayOf(info.types.size() - 1, {}));
+    info.globals.push_back(info.variables.size());
+    info.variables.push_back({.name = demangled(global.name),
+                              .type = static_cast<u32>(info.types.size() - 1),
+                              .home = DebugInfo::Variable::Home::Static});
+  }
+
   /// `ranges` has the counts, from the outermost.
   DebugInfo::Type arrayOf(u32 element, std::span<const Node> ranges) {
     if (ranges.size() > 1) {
@@ -140,9 +179,13 @@ class Reader {
     const auto is = [&](std::string_view tag) { return has(node, "tag", cat("DW_TAG_", tag, "_type")); };
     const Node base = nodes_.nodeIn(node, "baseType");
     const bool isPointer = is("pointer") || is("reference") || is("rvalue_reference");
-    // Qualifiers, typedefs and enumerations are what they stand for.
-    if ((node.starts_with("!DIDerivedType") && !isPointer) || (is("enumeration") && !base.empty()))
-      return typeOf(base, depth);
+    // Qualifiers and typedefs are what they stand for.
+    if (node.starts_with("!DIDerivedType") && !isPointer) {
+      const u32 meant = typeOf(base, depth);
+      if (meant != kNone && info.types[meant].name.empty() && has(node, "tag", "DW_TAG_typedef"))
+        info.types[meant].name = DebugNodes::stringIn(node, "name");
+      return meant;
+    }
     DebugInfo::Type type{.name = DebugNodes::stringIn(node, "name"),
                          .size = DebugNodes::numberIn(node, "size") / 8};
     const u32 index = types_[node.data()] = info.types.size();
@@ -160,10 +203,16 @@ class Reader {
     } else if (is("structure") || is("class") || is("union")) {
       type.kind = Kind::Struct;
       addMembers(type, node, depth);
+    } else if (is("enumeration")) {
+      const u32 underlying = typeOf(base, depth);
+      type.kind = underlying == kNone ? Kind::Signed : info.types[underlying].kind;
+      for (const Node constant : nodes_.membersOf(nodes_.nodeIn(node, "elements")))
+        type.constants.emplace_back(DebugNodes::stringIn(constant, "name"), valueIn(constant));
     } else {
-      type.kind = has(node, "encoding", "DW_ATE_float")                         ? Kind::Float
-                  : has(node, "encoding", "DW_ATE_signed") || is("enumeration") ? Kind::Signed
-                                                                                : Kind::Unsigned;
+      type.kind = has(node, "encoding", "DW_ATE_float")    ? Kind::Float
+                  : has(node, "encoding", "DW_ATE_signed") ? Kind::Signed
+                                                           : Kind::Unsigned;
+      if (has(node, "encoding", "DW_ATE_boolean")) type.constants = {{"false", 0}, {"true", 1}};
     }
     info.types[index] = std::move(type);
     return index;

@@ -9,6 +9,7 @@
 #include "jit/ir/builder.h"
 #include "jit/ir/cfg.h"
 #include "jit/text/printer.h"
+#include "sim/device/slots.h"
 
 namespace lockstep::sim::device {
 namespace {
@@ -33,6 +34,7 @@ bool canBeCopied(const ir::Function& function) {
 /// What all bodies that are copied into one function share.
 struct Output {
   const ir::Module& module;
+  const ir::TypeLayout& layout;
   const std::vector<bool>& isInlined;
   wave::DebugInfo& info;
   ir::Function& function;
@@ -161,9 +163,7 @@ class Copier {
                                   .type = param.type,
                                   .args = {b_.constant(ir::kI32, 1)},
                                   .imm = type.raw()});
-      const Value end = b_.gep(param.type, type, std::array{copy, b_.constant(ir::kI32, 1)});
-      const Value size =
-          b_.binary(Op::Sub, b_.unary(Op::PtrToInt, ir::kI32, end), b_.unary(Op::PtrToInt, ir::kI32, copy));
+      const Value size = b_.constant(ir::kI32, static_cast<i64>(out_.layout.allocSize(type)));
       b_.intrinsic(ir::Intrinsic::Memcpy, ir::kVoid,
                    std::array{copy, arguments[i], size, b_.constant(ir::kI1, 0)});
       arguments[i] = copy;
@@ -182,6 +182,7 @@ class Copier {
       phis_.push_back(value);
     } else if (inst.op == Op::Alloca && inst.block == 0 && from_[inst.args[0]].op == Op::Const) {
       copy = addSlot(copyOf(inst));
+      if (from_.location == 0) out_.function[copy].flags |= kTrusted;
       if (!from_.nameOf(value).empty()) out_.function.variableNames.emplace_back(copy, from_.nameOf(value));
     } else if (const ir::Function* callee = inst.op == Op::Call ? inlinedBy(inst) : nullptr) {
       copy = inlineCall(inst, *callee, location);
@@ -212,14 +213,14 @@ class Copier {
   std::map<u32, u32> locations_;
 };
 
-ir::Function flattened(const ir::Module& module, const ir::Function& from, const std::vector<bool>& isInlined,
-                       wave::DebugInfo& info) {
+ir::Function flattened(const ir::Module& module, const ir::TypeLayout& layout, const ir::Function& from,
+                       const std::vector<bool>& isInlined, wave::DebugInfo& info) {
   ir::Function to = from;
   to.clear();
   to.params.clear();
   to.variableNames.clear();
   std::erase_if(to.attachments, [](const ir::Attachment& it) { return it.value != ir::kNoValue; });
-  Output out{module, isInlined, info, to, ir::Builder(to)};
+  Output out{module, layout, isInlined, info, to, ir::Builder(to)};
   out.builder.setBlock(out.builder.addBlock());
   Values arguments;
   for (const ir::Parameter& param : from.params)
@@ -231,8 +232,9 @@ ir::Function flattened(const ir::Module& module, const ir::Function& from, const
 
 }  // namespace
 
-void flatten(ir::Module& module, std::span<const ir::GlobalId> roots, wave::DebugInfo& info,
-             bool keepsCalls) {
+std::vector<ir::GlobalId> flatten(ir::Module& module, const ir::TypeLayout& layout,
+                                  std::span<const ir::GlobalId> roots, wave::DebugInfo& info,
+                                  bool keepsCalls) {
   std::vector<bool> isInlined(module.globals.size());
   for (const ir::Function& function : module.functions) {
     isInlined[function.global] = text::hasLocations(function) && canBeCopied(function) &&
@@ -247,11 +249,14 @@ void flatten(ir::Module& module, std::span<const ir::GlobalId> roots, wave::Debu
     if (module.globals[id].function == kNone || done.contains(id)) continue;
     const ir::Function& from = module.functionOf(id);
     if (!text::hasLocations(from) || !canBeCopied(from)) continue;
-    for (const Inst& inst : (done[id] = flattened(module, from, isInlined, info)).insts) {
+    for (const Inst& inst : (done[id] = flattened(module, layout, from, isInlined, info)).insts) {
       if (inst.op == Op::Global) work.push_back(inst.imm);
     }
   }
-  for (auto& [id, function] : done) module.functions[module.globals[id].function] = std::move(function);
+  std::vector<ir::GlobalId> left;
+  for (auto& [id, function] : done)
+    module.functions[module.globals[left.emplace_back(id)].function] = std::move(function);
+  return left;
 }
 
 }  // namespace lockstep::sim::device

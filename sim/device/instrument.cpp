@@ -7,8 +7,10 @@
 #include "isel/gpu/local_memory.h"
 #include "jit/ir/inserter.h"
 #include "jit/support/strings.h"
+#include "sim/device/doubts.h"
 #include "sim/device/markers.h"
 #include "sim/device/slots.h"
+#include "sim/device/source_names.h"
 
 namespace lockstep::sim::device {
 namespace {
@@ -40,6 +42,7 @@ struct Descriptors {
   wave::Instrumentation all;
   std::map<ir::GlobalId, ir::GlobalId> ofVariables;
   ir::GlobalId ofUndef = kNone;
+  ir::GlobalId ofStray = kNone;
 };
 
 /// As the source calls it. LLVM appends such endings as `.addr` and `.i`.
@@ -51,18 +54,16 @@ std::string sourceName(const ir::Function& function, Value slot) {
 }
 
 /// As the source calls it. clang puts a kernel's name before that of its local variable.
-std::string sourceName(const ir::Global& variable) {
+std::string sourceName(const ir::Global& variable, bool hasSource) {
   const std::string& name = variable.name;
-  if (name.starts_with("_ZZ")) {
-    // A C++ function's variable ends in E, the length of its name, and the name.
-    for (std::size_t length = 1; length < name.size(); ++length) {
-      const std::string last = name.substr(name.size() - length);
-      if (name.ends_with(cat('E', length, last))) return last;
-    }
+  if (name.starts_with("_Z")) {
+    const std::string plain = demangled(name);
+    return name.starts_with("_ZZ") ? plain.substr(plain.rfind(':') + 1) : plain;
   }
   const std::size_t dot = name.find('.');
-  return variable.addressSpace == isel::kLocalSpace && dot != std::string::npos ? name.substr(dot + 1)
-                                                                                : '@' + name;
+  if (dot != std::string::npos && (variable.addressSpace == isel::kLocalSpace || hasSource))
+    return name.substr((name.starts_with("__const.") ? name.rfind('.') : dot) + 1);
+  return hasSource ? name : '@' + name;
 }
 
 /// Clears the bytes of `padding` that hold the fields of a `type` at `offset`.
@@ -113,8 +114,11 @@ class Instrumenter {
     const bool isInLibrary = !module_.sourceLines.empty() && function_.location == 0;
     const InstrumentOptions& options = descriptors_.options;
 
+    const std::vector<Indexed> indexed = isInLibrary ? std::vector<Indexed>() : indexedAccesses();
     if (!isInLibrary) {
-      for (const Value slot : riskySlots(function_)) instrumentSlot(slot);
+      for (const Value slot : riskySlots(function_, module_, layout_)) {
+        if (!function_[slot].has(kTrusted)) instrumentSlot(slot);
+      }
     }
     for (const DeclaredVariable& variable : options.variables) {
       if (variable.function == function_.global) keepVariable(variable);
@@ -132,10 +136,54 @@ class Instrumenter {
       }
       showAtomic(value);
     }
+    for (const Indexed& access : indexed) checkIndices(access);
     builder_.finish();
   }
 
  private:
+  struct Indexed {
+    Value access;
+    std::size_t operand;
+    std::vector<std::pair<Value, u64>> indices;
+  };
+
+  bool isLibrarys(Value value) const {
+    return isOfLibrary(module_, descriptors_.options.debug, function_, value);
+  }
+
+  std::vector<Indexed> indexedAccesses() const {
+    std::vector<Indexed> found;
+    for (const Value value : function_.order) {
+      const std::span<const Value> pointers = pointersOf(function_, function_[value]);
+      for (std::size_t i = 0; i < pointers.size(); ++i) {
+        const Inst& base = function_[baseOf(function_, pointers[i])];
+        Indexed access{value, i, innerIndicesOf(function_, module_, pointers[i])};
+        if (!access.indices.empty() && (base.op != Op::Alloca || !base.has(kTrusted)))
+          found.push_back(std::move(access));
+      }
+    }
+    return found;
+  }
+
+  /// An optimiser drops all of this where it can tell that the indices are in range.
+  void checkIndices(const Indexed& it) {
+    ir::GlobalId& id = descriptors_.ofStray;
+    if (id == kNone) id = descriptors_.add({.isStray = true});
+    if (stray_ == ir::kNoValue)
+      stray_ = after(entry_, [&] {
+        return builder_.load(ir::kI32, builder_.global(id, Type::pointer(kGlobalSpace)), 2);
+      });
+    builder_.moveBefore(it.access);
+    Value added = builder_.constant(ir::kI32, 0);
+    for (auto [position, limit] : it.indices) {
+      if (function_.typeOf(position) != ir::kI32) position = builder_.unary(Op::Trunc, ir::kI32, position);
+      const Value end = builder_.constant(ir::kI32, static_cast<i32>(std::min<u64>(limit, INT32_MAX)));
+      added = builder_.select(builder_.icmp(ir::Cond::Ult, position, end), added, stray_);
+    }
+    const Value pointer = offsetBy(function_.operands(function_[it.access])[it.operand], added);
+    function_.operands(function_[it.access])[it.operand] = pointer;
+  }
+
   /// What `build` appends comes after `anchor`, or first of all if that is no value.
   template <class Build>
   Value after(Value anchor, Build build) {
@@ -169,13 +217,17 @@ class Instrumenter {
 
   void instrumentSlot(Value slot) {
     const Inst count = function_[function_[slot].args[0]];
-    const u64 size =
-        count.op == Op::Const ? count.constant() * layout_.allocSize(function_[slot].immType()) : 0;
+    const u64 size = sizeOfSlot(function_, layout_, slot);
     if (size == 0) return;
     const ir::GlobalId descriptor = slotDescriptors_[slot] =
         descriptors_.add({.name = sourceName(function_, slot),
                           .size = size,
                           .padding = paddingOf(function_[slot].immType(), module_, layout_)});
+    // LLVM knows that any offset into a single byte is zero, and would drop the tag.
+    const Value roomier = builder_.constant(count.type, count.constant() * (size == 1 ? 2 : 1));
+    function_[slot].args[0] = roomier;
+    // Shadows are reset by words.
+    if (function_[slot].alignLog2 < 2) function_[slot].alignLog2 = 2;
     replacements_[slot] = after(slot, [&] { return tagged(slot, descriptor); });
   }
 
@@ -187,7 +239,7 @@ class Instrumenter {
         variable.argument != 0 &&
         (slotDescriptors_.contains(slot) || std::ranges::count_if(function_.order, [&](Value value) {
                                               return function_[value].op == Op::Store &&
-                                                     slotOf(function_, function_[value].args[0]) == slot;
+                                                     baseOf(function_, function_[value].args[0]) == slot;
                                             }) > 1);
     if (slot != ir::kNoValue && !slotDescriptors_.contains(slot)) instrumentSlot(slot);
     ir::GlobalId descriptor = kNone;
@@ -210,16 +262,16 @@ class Instrumenter {
     if (const Value slot = slotOf(function_, inst.args[0]); slot != ir::kNoValue) inst.args[0] = slot;
   }
 
-  /// Makes each access volatile, but for those to variables that need no checks.
+  /// Makes each of the user's accesses volatile, but for those to variables that need no checks.
   void keepAccesses() {
     for (const Value value : function_.order) {
       Inst& inst = function_[value];
       if (inst.op != Op::Load && inst.op != Op::Store) continue;
-      Value base = inst.args[0];
-      while (function_[base].op == Op::Gep || function_[base].op == Op::AddrSpaceCast)
-        base = function_.operands(function_[base])[0];
-      const bool isUnchecked = function_[base].op == Op::Alloca && !slotDescriptors_.contains(base);
-      if (!isUnchecked) inst.flags |= ir::kVolatile;
+      const Value base = baseOf(function_, inst.args[0]);
+      const bool isUnchecked = function_[base].op == Op::Global
+                                   ? module_.globals[function_[base].imm].name.starts_with(kDoubtPrefix)
+                                   : function_[base].op == Op::Alloca && !slotDescriptors_.contains(base);
+      if (!isUnchecked && !isLibrarys(value)) inst.flags |= ir::kVolatile;
     }
   }
 
@@ -231,10 +283,11 @@ class Instrumenter {
         (!isLocal && (!variable.defined || !variable.valueType.isAggregate())))
       return address;
     const u64 size = variable.defined ? layout_.allocSize(variable.valueType) : 0;
-    if (size == 0 && variable.defined) return address;
+    // HIP's threadIdx and its kin are empty classes.
+    if (size <= (isLocal ? 0 : 1) && variable.defined) return address;
     const auto [descriptor, isNew] = descriptors_.ofVariables.try_emplace(id);
     if (isNew) {
-      descriptor->second = descriptors_.add({.name = sourceName(variable),
+      descriptor->second = descriptors_.add({.name = sourceName(variable, module_.sourceFiles.size() > 1),
                                              .size = size,
                                              .padding = paddingOf(variable.valueType, module_, layout_),
                                              .isStatic = true});
@@ -283,7 +336,8 @@ class Instrumenter {
     const auto lineOf = [&](Value value) { return module_.sourceLines[function_.locationOf(value)].line; };
     for (const Value value : function_.order) {
       Inst& inst = function_[value];
-      if ((inst.op != Op::Load && inst.op != Op::Store) || slotOf(function_, inst.args[0]) != ir::kNoValue)
+      if ((inst.op != Op::Load && inst.op != Op::Store) ||
+          function_[baseOf(function_, inst.args[0])].op == Op::Alloca || isLibrarys(value))
         continue;
       const unsigned space = function_.typeOf(inst.args[0]).addressSpace();
       if (space != isel::kLocalSpace && (inst.op == Op::Load || space > kGlobalSpace)) continue;
@@ -320,6 +374,7 @@ class Instrumenter {
   ir::Function& function_;
   ir::Inserter builder_;
   Value entry_ = ir::kNoValue;  // The last parameter.
+  Value stray_ = ir::kNoValue;
   std::map<Value, Value> replacements_;
   std::map<Value, ir::GlobalId> slotDescriptors_;
   std::map<ir::GlobalId, Value> pointers_;
@@ -331,8 +386,8 @@ wave::Instrumentation instrument(ir::Module& module, const ir::DataLayout& layou
                                  InstrumentOptions options) {
   const ir::TypeLayout types(layout, module.types);
   const std::vector<bool>& exempt = options.exempt;
-  Descriptors descriptors{module, options, {.showsVolatile = options.keepsAccesses}};
-  addMarkers(module, types, exempt, options.variables, descriptors.all);
+  Descriptors descriptors{module, options, {}};
+  addMarkers(module, types, options, descriptors.all);
   for (ir::Function& function : module.functions) {
     if (function.hasBody() && (exempt.empty() || !exempt[function.global]))
       Instrumenter(descriptors, types, function).run();

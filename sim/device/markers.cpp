@@ -4,6 +4,7 @@
 
 #include "jit/ir/inserter.h"
 #include "jit/support/strings.h"
+#include "jit/text/line_reader.h"
 #include "jit/text/printer.h"
 #include "sim/device/slots.h"
 #include "sim/values/leaves.h"
@@ -20,24 +21,41 @@ using wave::Marker;
 using Kind = Marker::Kind;
 
 constexpr u64 kWordBytes = 4;
+constexpr i64 kLocalFenceFlag = 1;
+constexpr i64 kGlobalFenceFlag = 2;
+constexpr i64 kMaxEvents = 16;
 
 /// OpenCL's functions whose meaning their code does not show.
-enum class BuiltIn : u8 { Barrier, SubGroupBarrier, Fence, Copy, Wait };
+enum class BuiltIn : u8 { Barrier, SubGroupBarrier, Fence, ReadFence, Copy, Wait };
 constexpr std::pair<std::string_view, BuiltIn> kBuiltIns[] = {
     {"barrier", BuiltIn::Barrier},
     {"work_group_barrier", BuiltIn::Barrier},
     {"sub_group_barrier", BuiltIn::SubGroupBarrier},
     {"mem_fence", BuiltIn::Fence},
     {"write_mem_fence", BuiltIn::Fence},
+    {"read_mem_fence", BuiltIn::ReadFence},
     {"async_work_group_copy", BuiltIn::Copy},
     {"async_work_group_strided_copy", BuiltIn::Copy},
     {"wait_group_events", BuiltIn::Wait}};
 
+bool isNamed(std::string_view symbol, std::string_view name) {
+  return symbol.starts_with("_Z") && symbol.substr(2).starts_with(cat(name.size(), name));
+}
+
 std::optional<BuiltIn> builtInNamed(std::string_view symbol) {
   for (const auto& [name, builtIn] : kBuiltIns) {
-    if (symbol.starts_with("_Z") && symbol.substr(2).starts_with(cat(name.size(), name))) return builtIn;
+    if (isNamed(symbol, name)) return builtIn;
   }
   return std::nullopt;
+}
+
+/// OpenCL 1.2's atomics order nothing, whatever a library makes of them.
+bool isRelaxedAtomic(std::string_view symbol) {
+  constexpr std::string_view kUpdates[] = {"add", "sub", "xchg", "inc", "dec", "cmpxchg",
+                                           "min", "max", "and",  "or",  "xor"};
+  return std::ranges::any_of(kUpdates, [&](std::string_view update) {
+    return isNamed(symbol, cat("atomic_", update)) || isNamed(symbol, cat("atom_", update));
+  });
 }
 
 bool releases(Ordering ordering) { return ordering >= Ordering::Release; }
@@ -46,12 +64,14 @@ bool acquires(Ordering ordering) { return ordering == Ordering::Acquire || order
 class FunctionMarker {
  public:
   FunctionMarker(const ir::Module& module, const ir::TypeLayout& layout, ir::Function& function,
-                 ir::GlobalId words, wave::Instrumentation& instrumentation, bool hasCopies)
+                 ir::GlobalId words, const InstrumentOptions& options, wave::Instrumentation& instrumentation,
+                 bool hasCopies)
       : module_(module),
         layout_(layout),
         function_(function),
         b_(function),
         words_(words),
+        options_(options),
         out_(instrumentation),
         hasSource_(module.sourceFiles.size() > 1 ? text::hasLocations(function)
                                                  : !module.globals[function.global].isLocal()),
@@ -59,48 +79,78 @@ class FunctionMarker {
 
   /// Gives each value's new number.
   std::vector<Value> run() {
+    const bool isRelaxed = !hasSource_ && isRelaxedAtomic(module_.globals[function_.global].name);
     for (const Value value : function_.order) {
       const Inst inst = function_[value];
       if (inst.op == Op::Call && hasSource_) markCall(value);
       if (inst.op == Op::Intrinsic) markIntrinsic(value, intrinsicOf(inst));
       if (inst.op < Op::Load || inst.op > Op::Fence) continue;
-      if (inst.op != Op::Fence && hasSource_) markAccess(value, inst);
-      markOrdering(value, inst);
+      if (!isRelaxed) markOrdering(value, inst);
+      if (inst.op != Op::Fence) markAccess(value, inst);
+    }
+    // A copy's event is the marker's, since the libraries give all copies the same one.
+    for (const Value value : events_.empty() ? Values() : function_.order) {
+      for (Value& operand : function_.operands(function_[value])) {
+        if (const auto event = events_.find(operand); event != events_.end()) operand = event->second;
+      }
     }
     return b_.finish();
   }
 
  private:
+  using Values = std::vector<Value>;
+
   void add(Marker marker, Value operand = ir::kNoValue) {
     const Type pointer = Type::pointer(values::kGlobalSpace);
     const Value offset = b_.constant(ir::kI32, static_cast<i64>(kWordBytes * out_.markers.size()));
-    out_.markers.push_back(std::move(marker));
+    out_.markers.push_back(marker);
     b_.store(b_.gep(pointer, ir::kI8, std::array{b_.global(words_, pointer), offset}),
              operand == ir::kNoValue ? b_.constant(ir::kI32, 0) : operand, 2, ir::kVolatile);
   }
 
+  /// The low word of a pointer, or of an integer that has one.
+  Value wordOf(Value value) {
+    const Type type = function_.typeOf(value);
+    return type == ir::kI32 ? value : b_.unary(type.isPointer() ? Op::PtrToInt : Op::Trunc, ir::kI32, value);
+  }
+
+  Values operandsOf(Value value) const {
+    const std::span<const Value> operands = function_.operands(function_[value]);
+    return {operands.begin(), operands.end()};
+  }
+
   void markOrdering(Value value, const Inst& inst) {
     const auto ordering = static_cast<Ordering>(inst.aux);
+    const bool isWithinGroup = inst.has(ir::kWithinGroup);
     b_.moveBefore(value);
-    // Code that fences before a relaxed atomic seldom has a fence on the other side too.
+    // The idiom of __threadfence has no second fence on the other side.
     if (releases(ordering))
-      add({.kind = Kind::Release,
-           .isWithinGroup = inst.has(ir::kWithinGroup),
-           .needsAcquire = inst.op != Op::Fence});
+      add({Kind::Release, isWithinGroup, inst.op != Op::Fence || ordering == Ordering::Release});
     b_.moveAfter(value);
-    if (acquires(ordering)) add({Kind::Acquire});
+    if (acquires(ordering)) add({Kind::Acquire, isWithinGroup});
   }
 
   void markIntrinsic(Value value, ir::Intrinsic id) {
     b_.moveBefore(value);
+    // Libraries for these GPUs, such as rocPRIM, leave the fences out.
+    if (id == ir::Intrinsic::WaveBarrier && isOfLibrary(module_, options_.debug, function_, value))
+      add({Kind::Release, true, true});
     if (id == ir::Intrinsic::WaveBarrier) add({Kind::WaveBarrier});
     // libclc has no wait_group_events, and the reader makes a barrier of it.
     if (id == ir::Intrinsic::Barrier && hasSource_ && hasCopies_) add({Kind::CopyWait});
+    const Inst inst = function_[value];
+    const Values operands = operandsOf(value);
+    if (!hasSource_ || !inst.has(ir::kHasAttributes)) return;
+    for (std::size_t i = 0, count = pointersOf(function_, inst).size(); i < count; ++i) {
+      const Inst size = function_[operands[2]];
+      if (size.op == Op::Const)
+        markAlignment(value, operands[i], function_.attributes(inst)[i + 1].alignLog2,
+                      {.writes = i == 0, .bytes = static_cast<u32>(size.constant())});
+    }
   }
 
   void markCall(Value value) {
-    const Values operands(function_.operands(function_[value]).begin(),
-                          function_.operands(function_[value]).end());
+    const Values operands = operandsOf(value);
     const Inst target = function_[operands[0]];
     if (target.op != Op::Global) return;
     // A program may have a function of its own with such a name.
@@ -108,147 +158,149 @@ class FunctionMarker {
         text::hasLocations(module_.functionOf(target.imm)))
       return;
     const std::optional<BuiltIn> builtIn = builtInNamed(module_.globals[target.imm].name);
-    if (!builtIn) return;
+    if (!builtIn || operands.size() < 2) return;
+    const Inst flags = function_[operands[1]];
+    const auto isGiven = [&](i64 bits) { return flags.op == Op::Const && (flags.constant() & bits) == bits; };
+    const bool isWithinGroup = flags.op == Op::Const && !isGiven(kGlobalFenceFlag);
     b_.moveBefore(value);
     switch (*builtIn) {
       case BuiltIn::Barrier:
-        if (operands.size() > 1 && function_.typeOf(operands[1]) == ir::kI32)
+        if (flags.type == ir::kI32 && !isGiven(kLocalFenceFlag | kGlobalFenceFlag))
           add({Kind::BarrierFlags}, operands[1]);
         return;
-      case BuiltIn::SubGroupBarrier:
-        add({.kind = Kind::Release, .isWithinGroup = true});
-        return add({Kind::WaveBarrier});
+      case BuiltIn::SubGroupBarrier: add({Kind::Release, true, true}); return add({Kind::WaveBarrier});
       // OpenCL 1.2 has no other fence, so programs use this one between groups too.
-      case BuiltIn::Fence: return add({Kind::Release});
-      case BuiltIn::Wait: return add({Kind::CopyWait});
-      case BuiltIn::Copy:
-        add({Kind::CopyStart});
-        b_.moveAfter(value);
-        return add({Kind::CopyEnd});
+      case BuiltIn::Fence: add({Kind::Release, isWithinGroup}); [[fallthrough]];
+      case BuiltIn::ReadFence: return add({Kind::Acquire, isWithinGroup});
+      case BuiltIn::Wait: return markWait(operands);
+      case BuiltIn::Copy: return markCopy(value, operands);
+    }
+  }
+
+  /// A new event is the number of its copy's marker.
+  void markCopy(Value call, const Values& operands) {
+    const Type type = function_.typeOf(call);
+    const auto hasWord = [&](Value it) {
+      return function_.typeOf(it).isPointer() || function_.typeOf(it) == ir::kI32 ||
+             function_.typeOf(it) == ir::kI64;
+    };
+    if (!type.isPointer() || !std::ranges::all_of(operands, hasWord)) return;
+    Value hash = b_.constant(ir::kI32, 0);
+    for (std::size_t i = 1; i + 1 < operands.size(); ++i)
+      hash = b_.binary(Op::Add, b_.binary(Op::Mul, hash, b_.constant(ir::kI32, 8191)), wordOf(operands[i]));
+    add({Kind::CopyArguments}, hash);
+    const auto known = events_.find(operands.back());
+    const Value given = wordOf(known == events_.end() ? operands.back() : known->second);
+    // Null is -1 in some address spaces.
+    const Value isNew = b_.icmp(ir::Cond::Sle, given, b_.constant(ir::kI32, 0));
+    const Value event = b_.select(isNew, b_.constant(ir::kI32, std::ssize(out_.markers)), given);
+    events_[call] = b_.unary(Op::IntToPtr, type, event);
+    eventType_ = type;
+    add({Kind::CopyStart}, event);
+    b_.moveAfter(call);
+    add({Kind::CopyEnd});
+  }
+
+  void markWait(const Values& operands) {
+    const Inst count = function_[operands[1]];
+    if (eventType_.isVoid() || count.op != Op::Const || count.constant() > kMaxEvents || operands.size() < 3)
+      return add({Kind::CopyWait});
+    // The oldest GPUs cannot load through a generic pointer.
+    const Value list =
+        function_[operands[2]].op == Op::AddrSpaceCast ? function_[operands[2]].args[0] : operands[2];
+    for (i64 i = 0; i < count.constant(); ++i) {
+      const Value place =
+          b_.gep(function_.typeOf(list), eventType_, std::array{list, b_.constant(ir::kI32, i)});
+      add({Kind::CopyWait}, wordOf(b_.load(eventType_, place)));
     }
   }
 
   void markAccess(Value value, const Inst& inst) {
     const Value pointer = inst.args[0];
-    if (slotOf(function_, pointer) != ir::kNoValue) return;
-    const u32 bytes = layout_.storeSize(inst.op == Op::Load ? inst.type : function_.typeOf(inst.args[1]));
-    const Marker access{.writes = inst.op != Op::Load, .bytes = bytes};
+    const u32 bytes = bytesOf(function_, layout_, inst);
+    Marker access{.isWithinGroup = inst.has(ir::kWithinGroup), .writes = inst.op != Op::Load, .bytes = bytes};
     b_.moveBefore(value);
-    markMembers(pointer, access);
-    const u64 alignment = inst.alignLog2 == ir::kNaturalAlign ? 1 : u64{1} << inst.alignLog2;
-    // A frame is only as aligned as the back end finds useful.
-    if (function_.typeOf(pointer).addressSpace() != values::kPrivateSpace &&
-        mayBeMisaligned(pointer, alignment)) {
-      Marker marker = access;
-      marker.kind = Kind::Alignment;
-      marker.limit = alignment;
-      add(marker, b_.unary(Op::PtrToInt, ir::kI32, pointer));
-    }
-    if (out_.showsVolatile && inst.op == Op::Load && (inst.has(ir::kVolatile) || inst.aux != 0))
-      add({Kind::VolatileLoad});
+    // clang aligns an event_t as a wider pointer than it is.
+    const bool isEvent = (inst.op == Op::Load ? inst.type : function_.typeOf(inst.args[1])) == eventType_;
+    if (hasSource_ && !isEvent) markAlignment(value, pointer, inst.alignLog2, access);
+    if (function_.typeOf(pointer).addressSpace() == values::kPrivateSpace ||
+        function_[baseOf(function_, pointer)].op == Op::Alloca)
+      return;
+    // An update shows what it is, but for its scope, unless an optimiser makes a load or a store of it.
+    const bool isUpdate = inst.op != Op::Load && inst.op != Op::Store;
+    if (isUpdate ? !access.isWithinGroup && !options_.keepsAccesses
+                 : inst.aux == 0 && !inst.has(ir::kVolatile))
+      return;
+    // Those libraries also say volatile where they mean atomic.
+    access.kind = inst.aux != 0 || isOfLibrary(module_, options_.debug, function_, value) ? Kind::Atomic
+                                                                                          : Kind::Volatile;
+    add(access, wordOf(pointer));
   }
 
-  /// Calls `visit` for each index of a Gep after the first, with the type that it indexes.
-  template <class Visit>
-  void forEachIndex(const Inst& gep, Visit visit) {
-    const Values operands(function_.operands(gep).begin(), function_.operands(gep).end());
-    Type type = gep.immType();
-    for (std::size_t i = 2; i < operands.size() && type.isAggregate(); ++i) {
-      const Inst position = function_[operands[i]];
-      visit(type, operands[i]);
-      type = module_.types[type].member(position.op == Op::Const ? position.constant() : 0);
-    }
+  void markAlignment(Value access, Value pointer, u8 alignLog2, Marker marker) {
+    if (alignLog2 == ir::kNaturalAlign || alignLog2 == 0) return;
+    marker.kind = Kind::Alignment;
+    marker.limit = u64{1} << alignLog2;
+    // Such a pointer is most often to the library's own variables, which a marker would keep in memory.
+    if (function_[baseOf(function_, pointer)].op == Op::Load && marker.limit < 16 &&
+        isOfLibrary(module_, options_.debug, function_, access))
+      return;
+    if (mayBeMisaligned(pointer, marker.limit)) add(marker, wordOf(pointer));
   }
 
-  /// The struct that has `pointer` as a member other than its last, or void. The last may be meant to grow.
-  Type holderOf(Value pointer) {
-    Type holder;
-    if (function_[pointer].op != Op::Gep) return holder;
-    forEachIndex(Inst(function_[pointer]),
-                 [&](Type type, Value position) { holder = innerMember(type, position); });
-    return holder;
-  }
-
-  Type innerMember(Type type, Value position) const {
-    const bool isInner = type.kind() == Type::Kind::Struct &&
-                         function_[position].constant() + u64{1} < module_.types[type].count;
-    return isInner ? type : Type();
-  }
-
-  void markMembers(Value pointer, Marker marker) {
-    marker.kind = Kind::MemberIndex;
-    for (; function_[pointer].op == Op::Gep; pointer = function_.operands(function_[pointer])[0]) {
-      const Inst gep = function_[pointer];
-      if (gep.type.isVector() || function_.operands(gep).size() < 3) return;
-      const Inst first = function_[function_.operands(gep)[1]];
-      Type holder =
-          first.op == Op::Const && first.constant() == 0 ? holderOf(function_.operands(gep)[0]) : Type();
-      forEachIndex(gep, [&](Type type, Value position) {
-        const Inst known = function_[position];
-        marker.limit = module_.types[type].count;
-        const bool isInside = known.op == Op::Const && static_cast<u64>(known.constant()) < marker.limit;
-        if (type.kind() == Type::Kind::Array && !holder.isVoid() && !isInside && known.type.bits() >= 32)
-          add(marker, known.type == ir::kI32 ? position : b_.unary(Op::Trunc, ir::kI32, position));
-        holder = innerMember(type, position);
-      });
-    }
-  }
-
-  /// A pointer of unknown origin is trusted as far as a word, so that plain arrays of floats cost nothing.
   bool mayBeMisaligned(Value pointer, u64 alignment) {
-    if (alignment == 1) return false;
+    const Inst origin = function_[baseOf(function_, pointer)];
+    if (origin.op == Op::Alloca && origin.has(kTrusted)) return false;
     u64 offsets = 0;
-    for (;;) {
-      const Inst inst = function_[pointer];
-      if (inst.op == Op::Alloca) return false;
-      if (inst.op == Op::Global && module_.globals[inst.imm].defined &&
-          module_.globals[inst.imm].alignLog2 != ir::kNaturalAlign)
-        return (offsets | u64{1} << module_.globals[inst.imm].alignLog2) % alignment != 0;
-      if (inst.op != Op::Gep && inst.op != Op::AddrSpaceCast) break;
-      pointer = function_.operands(inst)[0];
-      if (inst.op == Op::AddrSpaceCast || function_.operands(inst).size() < 2) continue;
-      const auto step = [&](Value position, u64 size) {
-        offsets |= function_[position].op == Op::Const ? function_[position].constant() * size : size;
-      };
-      step(function_.operands(inst)[1], layout_.allocSize(inst.immType()));
-      forEachIndex(inst, [&](Type type, Value position) {
-        if (type.kind() == Type::Kind::Array)
-          return step(position, layout_.allocSize(module_.types[type].member(0)));
-        offsets |= layout_.memberOffset(type, function_[position].constant());
-      });
-    }
-    return (offsets | (hasByteOffsets() ? 1 : kWordBytes)) % alignment != 0;
+    for (const auto& [position, stride] : termsOf(function_, module_, layout_, pointer, offsets))
+      offsets |= stride;
+    // Only offsets count in a variable, since its start is the compiler's choice. OpenCL's buffers are
+    // aligned, so that plain arrays of floats cost nothing there.
+    if (origin.op != Op::Alloca && origin.op != Op::Global)
+      offsets |= function_.typeOf(pointer).addressSpace() == 0 || hasByteOffsets() ? 1 : kWordBytes;
+    return offsets % alignment != 0;
   }
 
-  /// Whether the function moves any pointer by less than a word, which may then pass through a variable.
+  /// Whether the function or a caller may move a pointer by less than a word, which may then pass through a
+  /// variable.
   bool hasByteOffsets() {
     if (!hasByteOffsets_) {
       hasByteOffsets_ = std::ranges::any_of(function_.order, [&](Value value) {
         const Inst& inst = function_[value];
-        return inst.op == Op::IntToPtr ||
+        const bool isGiven = inst.op == Op::Param && function_.callConv != ir::CallConv::Kernel;
+        return inst.op == Op::IntToPtr || isGiven ||
                (inst.op == Op::Gep && layout_.allocSize(inst.immType()) % kWordBytes != 0);
       });
     }
     return *hasByteOffsets_;
   }
 
-  using Values = std::vector<Value>;
-
   const ir::Module& module_;
   const ir::TypeLayout& layout_;
   ir::Function& function_;
   ir::Inserter b_;
   ir::GlobalId words_;
+  const InstrumentOptions& options_;
   wave::Instrumentation& out_;
   bool hasSource_;  ///< Otherwise it is of a library, in which only the fences are marked.
   bool hasCopies_;
   std::optional<bool> hasByteOffsets_;
+  std::map<Value, Value> events_;  // By the copy.
+  Type eventType_;
 };
 
 }  // namespace
 
-void addMarkers(ir::Module& module, const ir::TypeLayout& layout, const std::vector<bool>& exempt,
-                std::span<DeclaredVariable> variables, wave::Instrumentation& instrumentation) {
+bool isOfLibrary(const ir::Module& module, const wave::DebugInfo* debug, const ir::Function& function,
+                 Value value) {
+  const u32 location = function.locationOf(value);
+  return debug != nullptr && location != 0 && location < debug->locations.size() &&
+         text::isSystemHeader(module.sourceFiles[debug->locations[location].file]);
+}
+
+void addMarkers(ir::Module& module, const ir::TypeLayout& layout, InstrumentOptions& options,
+                wave::Instrumentation& instrumentation) {
+  const std::vector<bool>& exempt = options.exempt;
   for (instrumentation.markerSymbol = "lockstep.markers"; module.find(instrumentation.markerSymbol) != kNone;)
     instrumentation.markerSymbol += '.';
   const ir::GlobalId words = module.addGlobal({.name = instrumentation.markerSymbol,
@@ -261,8 +313,8 @@ void addMarkers(ir::Module& module, const ir::TypeLayout& layout, const std::vec
   for (ir::Function& function : module.functions) {
     if (!function.hasBody() || (!exempt.empty() && exempt[function.global])) continue;
     const std::vector<Value> renamed =
-        FunctionMarker(module, layout, function, words, instrumentation, hasCopies).run();
-    for (DeclaredVariable& variable : variables) {
+        FunctionMarker(module, layout, function, words, options, instrumentation, hasCopies).run();
+    for (DeclaredVariable& variable : options.variables) {
       if (variable.function == function.global) variable.pointer = renamed[index(variable.pointer)];
     }
   }

@@ -15,6 +15,7 @@ using Kind = DebugInfo::Type::Kind;
 using Home = DebugInfo::Variable::Home;
 
 constexpr unsigned kMaxNesting = 256;
+constexpr u32 kFirstScalarRegister = 32;
 
 u64 numberOf(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute;
@@ -26,6 +27,16 @@ u64 numberOf(Dwarf_Die& entry, unsigned name) {
 std::string nameOf(Dwarf_Die& entry) {
   const char* name = dwarf_diename(&entry);
   return name ? name : "";
+}
+
+u32 frameRegisterOf(Dwarf_Die& function) {
+  Dwarf_Attribute attribute;
+  Dwarf_Op* steps = nullptr;
+  std::size_t count = 0;
+  const bool isKnown =
+      dwarf_getlocation(dwarf_attr(&function, DW_AT_frame_base, &attribute), &steps, &count) == 0;
+  return isKnown && count == 1 && steps[0].atom == DW_OP_regx ? steps[0].number - kFirstScalarRegister
+                                                              : kNone;
 }
 
 template <class Visit>
@@ -111,6 +122,7 @@ class ScopeReader {
       const Context inner{static_cast<u32>(info_.scopes.size()),
                           isInlined ? static_cast<u32>(info_.locations.size()) : outer.caller};
       if (!paint(entry, inner)) return;
+      if (tag == DW_TAG_subprogram) frameRegister_ = frameRegisterOf(entry);
       info_.scopes.push_back(
           {isBlock ? info_.scopes[outer.scope].function : nameOf(entry), isBlock ? outer.scope : kNone});
       if (isInlined) {
@@ -145,6 +157,7 @@ class ScopeReader {
       variable.home = isInFrame ? Home::Frame : isStatic ? Home::Static : Home::None;
       variable.value = steps[0].number;
       variable.isAssigned = isInFrame;
+      variable.frameRegister = frameRegister_;
     }
     siblings.push_back(info_.variables.size());
     info_.variables.push_back(std::move(variable));
@@ -174,15 +187,16 @@ class ScopeReader {
     Dwarf_Attribute attribute;
     Dwarf_Die entry;
     if (++depth == kMaxNesting ||
-        !dwarf_formref_die(dwarf_attr_integrate(&user, DW_AT_type, &attribute), &entry) ||
-        dwarf_peel_type(&entry, &entry) != 0)
+        !dwarf_formref_die(dwarf_attr_integrate(&user, DW_AT_type, &attribute), &entry))
       return kNone;
+    const std::string alias = nameOf(entry);
+    if (dwarf_peel_type(&entry, &entry) != 0) return kNone;
     const auto [known, isNew] = types_.try_emplace(dwarf_dieoffset(&entry), info_.types.size());
     const u32 index = known->second;
     if (!isNew) return index;
     Dwarf_Word size = 0;
     dwarf_aggregate_size(&entry, &size);
-    DebugInfo::Type type{.name = nameOf(entry), .size = size};
+    DebugInfo::Type type{.name = nameOf(entry).empty() ? alias : nameOf(entry), .size = size};
     info_.types.push_back(type);
     const int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type) {
@@ -210,6 +224,12 @@ class ScopeReader {
       const bool isSigned =
           encoding == DW_ATE_signed || encoding == DW_ATE_signed_char || tag == DW_TAG_enumeration_type;
       type.kind = encoding == DW_ATE_float ? Kind::Float : isSigned ? Kind::Signed : Kind::Unsigned;
+      if (encoding == DW_ATE_boolean) type.constants = {{"false", 0}, {"true", 1}};
+      forEachChild(entry, [&](Dwarf_Die constant) {
+        type.constants.emplace_back(nameOf(constant), numberOf(constant, DW_AT_const_value));
+      });
+      if (const u32 underlying = typeOf(entry, depth); underlying != kNone)
+        type.kind = info_.types[underlying].kind;
     }
     info_.types[index] = std::move(type);
     return index;
@@ -219,6 +239,7 @@ class ScopeReader {
   const std::function<u32(const char*)>& fileNamed_;
   DebugInfo& info_;
   Dwarf_Files* files_ = nullptr;
+  u32 frameRegister_ = kNone;
   std::map<u64, Context> contexts_;  // The innermost one, from each address on.
   std::unordered_map<Dwarf_Off, u32> types_;
 };

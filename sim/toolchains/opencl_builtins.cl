@@ -33,6 +33,13 @@ __LOCKSTEP_WIDTHS(__LOCKSTEP_MAD_HI, short, ushort, "s")
 __LOCKSTEP_WIDTHS(__LOCKSTEP_MAD_HI, ushort, ushort, "t")
 __LOCKSTEP_WIDTHS(__LOCKSTEP_MAD_HI, uint, uint, "j")
 __LOCKSTEP_WIDTHS(__LOCKSTEP_MAD_HI, ulong, ulong, "m")
+
+// libclc's has another symbol than the one that clang calls. Its copies are done at once.
+__attribute__((nodebug)) static inline void __lockstep_wait(int __count, __attribute__((address_space(0))) void* __events)
+    __asm__("_Z17wait_group_eventsiPU3AS09ocl_event");
+static inline void __lockstep_wait(int __count, __attribute__((address_space(0))) void* __events) {
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 #else
 
 // ROCm's touch a fourth element.

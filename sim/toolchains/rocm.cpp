@@ -88,20 +88,12 @@ Result<std::string> compileAsRocm(std::string_view ir, const targets::TargetSpec
                                   bool caches) {
   const Rocm rocm = rocmFor(gpu);
   const Result<std::string> library = deviceLibraryFor(rocm, gpu);
-  if (!library) return library;
-  std::vector<std::string> words{rocm.clang,
-                                 "-target",
-                                 "amdgcn-amd-amdhsa",
-                                 cat("-mcpu=", gpu.gpu.processor),
-                                 "--rocm-device-lib-path=" + *library,
-                                 "-O2",
-                                 "-w",
-                                 "-c",
-                                 "-x",
-                                 "ir",
-                                 "-",
-                                 "-o",
-                                 "-"};
+  if (!library) return library.error();
+  std::vector<std::string> words{rocm.clang, "-target", "amdgcn-amd-amdhsa", cat("-mcpu=", gpu.gpu.processor),
+                                 "--rocm-device-lib-path=" + *library, "-O2",
+                                 // It would let one lane make a whole wave's atomics.
+                                 "-mllvm", "-amdgpu-atomic-optimizer-strategy=None", "-w", "-c", "-x", "ir",
+                                 "-", "-o", "-"};
   if (isGeneric(gpu)) words.emplace_back("-mcode-object-version=6");
   if (hasWideWaves) words.emplace_back("-mwavefrontsize64");
   Result<Finished> finished = caches ? runCached(words, ir) : runCommand(words, ir, 0);

@@ -29,13 +29,14 @@ struct DebugInfo {
     u32 dwarfSpace = 0;  ///< Of a pointer: 1 is private and 2 local, and with any other it has 64 bits.
     bool isReference = false;
     std::vector<Member> members;
+    std::vector<std::pair<std::string, u64>> constants;  ///< Of an enumeration, or of bool.
   };
 
   struct Variable {
     enum class Home : u8 {
       None,
       Descriptor,  ///< Where the checks have last seen the descriptor `symbol` declared.
-      Frame,       ///< At `value` in the kernel's private memory.
+      Frame,       ///< At `value` in its function's frame.
       Constant,    ///< Nowhere, since it is always `value`.
       Static,      ///< In local or global memory, under its own name.
     };
@@ -49,6 +50,7 @@ struct DebugInfo {
     bool isAssigned = false;  ///< A parameter may have changed since the call.
     std::string symbol;
     u64 value = 0;
+    u32 frameRegister = kNone;  ///< The scalar register that has the start of that frame, if any.
   };
 
   struct Scope {

@@ -20,8 +20,9 @@ struct VariableDescriptor {
   u64 size = 0;               ///< 0 for the local memory whose size the launch gives.
   std::vector<bool> padding;  ///< For each byte of an element. Empty if it has none.
   bool isUndef = false;       ///< It is no variable: the code loads its words in place of `undef`.
-  bool isStatic = false;      ///< It is in local or global memory.
-  bool isAlias = false;       ///< It only tells the debugger where something lies that is set already.
+  bool isStray = false;   ///< Nor is this: its word is added to an address whose index has left its array.
+  bool isStatic = false;  ///< It is in local or global memory.
+  bool isAlias = false;   ///< It only tells the debugger where something lies that is set already.
 };
 
 /// Something that the source says and machine code would lose. The code stores an operand to the marker's
@@ -32,18 +33,19 @@ struct Marker {
     Acquire,  ///< The same, for the atomic before.
     WaveBarrier,
     BarrierFlags,  ///< OpenCL's, for the next barrier.
-    VolatileLoad,
-    Alignment,    ///< The operand is an address, which must be a multiple of `limit`.
-    MemberIndex,  ///< The operand is an index into a struct's array of `limit` elements.
-    CopyStart,    ///< Of an asynchronous copy.
+    Volatile,      ///< For these three, the operand is the address of the next access.
+    Atomic,
+    Alignment,      ///< It must be a multiple of `limit`.
+    CopyArguments,  ///< A hash of those of an asynchronous copy.
+    CopyStart,      ///< The operand is its event.
     CopyEnd,
-    CopyWait,
+    CopyWait,  ///< For an event, or for all if that is 0.
   };
 
   Kind kind = Kind::Release;
-  bool isWithinGroup = false;  ///< These two are of a release.
-  bool needsAcquire = false;
-  bool writes = false;  ///< These two are of the access that follows.
+  bool isWithinGroup = false;  ///< The scope of a release, an acquire or an atomic.
+  bool needsAcquire = false;   ///< Of a release.
+  bool writes = false;         ///< These two are of the access that follows.
   u32 bytes = 0;
   u64 limit = 0;
 };
@@ -53,8 +55,7 @@ struct Instrumentation {
   std::vector<VariableDescriptor> variables;
   std::string markerSymbol;  ///< It has a word for each marker.
   std::vector<Marker> markers;
-  bool showsOrder = false;     ///< Every fence has its marker, so races can follow the source's rules.
-  bool showsVolatile = false;  ///< Every load is volatile, and those of the source have a marker.
+  bool showsOrder = false;  ///< Every fence has its marker, so races can follow the source's rules.
 };
 
 }  // namespace lockstep::sim::wave

@@ -141,14 +141,56 @@ INSTANTIATE_TEST_SUITE_P(Checks, EachFamily, testing::Values("tonga", "gfx90a", 
                          [](const auto& info) { return info.param; });
 
 TEST_P(EachFamily, FindsWhatOnlyTheSourceShows) {
-  for (const std::string& file : {kFolder + "source.cl", kFolder + "source.hip"}) {
-    for (const Case& test : casesOf(test::readFile(file))) {
-      EXPECT_EQ(findingsOf(file, test.kernel, test.launch, {"-t", GetParam()}), test.expected())
-          << test.kernel;
-      EXPECT_THAT(findingsOf(file, test.kernel, test.launch, {"-t", GetParam(), "-DFIXED"}), IsEmpty())
+  const test::TempDir dir;
+  // Debian's device library has no gfx1100.
+  const std::string gpu = GetParam() == "gfx1100" ? "gfx1030" : GetParam();
+  for (const bool isFixed : {false, true}) {
+    const std::string hip =
+        outputOfClang(dir, "unoptimised.ll",
+                      {"-x", "hip", "--offload-arch=" + (gpu == "tonga" ? "gfx802" : gpu),
+                       "--cuda-device-only", "--rocm-path=/usr", "-include", "hip/hip_runtime.h", "-S",
+                       "-emit-llvm", "-Xclang", "-disable-llvm-passes", kFolder + "source.hip"},
+                      isFixed);
+    expectFindings(casesOf(test::readFile(kFolder + "source.hip")), hip, isFixed, gpu);
+    for (const Case& test : casesOf(test::readFile(kFolder + "source.cl"))) {
+      EXPECT_EQ(findingsOf(kFolder + "source.cl", test.kernel, test.launch,
+                           {"-t", GetParam(), isFixed ? "-DFIXED" : "-DFAULTY"}),
+                isFixed ? Words() : test.expected())
           << test.kernel;
     }
   }
+}
+
+TEST_P(EachFamily, NamesVariablesAsTheSourceDoes) {
+  const test::TempDir dir;
+  const std::string file = dir.write("k.hip", R"(namespace tables { __constant__ int primes[3] = {2, 3, 5}; }
+__global__ void k(int* out) {
+  int sums[3];
+  for (int i = 0; i < 2; ++i) sums[i] = i;
+  out[0] = sums[2];
+  out[1] = tables::primes[out[1]];
+  out[2] = __all(threadIdx.x < 2);
+})");
+  EXPECT_THAT(
+      run(file, "k", {"1", "1", "i32[3;3]"}, {"--check", "-t", GetParam()}).out,
+      testing::AllOf(HasSubstr("an uninitialised value from sums"), HasSubstr("12 bytes of tables::primes")));
+}
+
+TEST(Checks, LetALibraryLeaveOutItsFences) {
+  const test::TempDir dir;
+  const std::string file = dir.write("k.hip", R"(#include <rocprim/block/block_exchange.hpp>
+#include <rocprim/warp/warp_scan.hpp>
+__global__ void k(int* out) {
+  using Exchange = rocprim::block_exchange<int, 64, 2>;
+  using Scan = rocprim::warp_scan<int, 15>;
+  __shared__ Exchange::storage_type exchanged;
+  __shared__ Scan::storage_type scanned;
+  int items[] = {1, 1};
+  Exchange().blocked_to_warp_striped(items, items, exchanged);
+  if (threadIdx.x < 15) Scan().inclusive_scan(items[0], out[threadIdx.x], scanned);
+})");
+  EXPECT_EQ(run(file, "k", {"64", "64", "i32[0;15]"}, {"--check", "-t", "gfx1030"}).out,
+            "%out = i32[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]\n");
 }
 
 TEST_P(EachFamily, GivesTheCallsOfBothSides) {
@@ -439,9 +481,11 @@ TEST(Checks, ReportsEachFaultInACodeObject) {
   const test::TempDir dir;
   for (const bool isFixed : {false, true}) {
     // ROCm's mem_fence is for the group, and leaves no wait in the code.
-    const std::string file = outputOfClang(
-        dir, isFixed ? "fixed.o" : "faulty.o",
-        {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga", "-cl-std=CL1.2", R"(-DFENCE=__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"))", kFolder + "faults.cl"}, isFixed);
+    const std::string file =
+        outputOfClang(dir, isFixed ? "fixed.o" : "faulty.o",
+                      {"-target", "amdgcn-amd-amdhsa", "-mcpu=tonga", "-cl-std=CL1.2",
+                       R"(-DFENCE=__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"))", kFolder + "faults.cl"},
+                      isFixed);
     expectFindings(casesOf(test::readFile(kFolder + "faults.cl")), file, isFixed, "tonga");
   }
 }

@@ -130,25 +130,66 @@ __global__ void k(float* out, int n) {
     const std::string output = debugged(
         file, gpu, "k", "break sum\nrun\nprint pair\nup\nprint both.y\nprint pairs[1].first\nprint n\n",
         {"f32[0; 4]", "3"});
-    for (const char* expected : {"pair = {{flags = 5, first = -3}, second = 1.5} in lane 0", "both.y = 2.0 in all lanes",
-                                 "pairs[1].first = -3\n", "n = 3\n"})
+    for (const char* expected : {"pair = {{flags = 5, first = -3}, second = 1.5} in lane 0",
+                                 "both.y = 2.0 in all lanes", "pairs[1].first = -3\n", "n = 3\n"})
       EXPECT_THAT(output, HasSubstr(expected)) << gpu;
   }
 }
 
+TEST(HipVariables, HaveTheSourcesTypesAndNames) {
+  const test::TempDir dir;
+  const std::string file = dir.write("k.hip", R"(enum class Mode : char { Slow = -1, Fast = 2 };
+namespace geo {
+struct Vec {
+  __device__ float scaled(float by) const { return x * by; }
+  __device__ float scaled(int by) const { return y * by; }
+  float x, y;
+};
+}
+__global__ void k(float* out, int n) {
+  extern __shared__ float spare[];
+  const bool isOdd = threadIdx.x % 2;
+  const Mode mode = isOdd ? Mode::Fast : Mode::Slow;
+  const geo::Vec v{0.5f, 2};
+  spare[threadIdx.x] = v.scaled(3.0f);
+  out[threadIdx.x] = v.scaled(n) + spare[threadIdx.x] + int(mode);
+})");
+  const std::string output = debugged(file, "gfx90a", "k", R"(break geo::Vec::scaled
+run
+print x * by
+whatis this
+continue
+print y * by
+up
+lane 1
+info locals
+print mode == Mode::Fast ? sizeof(v) : 0
+print spare[2]
+ptype v
+)",
+                                      {"--shared", "16", "f32[0; 4]", "3"});
+  for (const char* expected :
+       {"x * by = 1.5 in all", "type = Vec*", "y * by = 6.0 in all", "isOdd = true\nmode = Fast\n",
+        "? sizeof(v) : 0 = 8 in lane 1", "spare[2] = 1.5", "struct Vec { float x; float y; }"})
+    EXPECT_THAT(output, HasSubstr(expected));
+}
+
 TEST(ObjectVariables, AreRightOrOptimisedOut) {
   const test::TempDir dir;
-  const auto debugAt = [&](const char* level, const std::string& script) {
+  const auto debugAt = [&](const char* level, const std::string& script, const char* kernel = "records") {
     test::outputOf({"clang-19", level, "-g", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx803",
                     "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", kSource, "-o",
                     dir.path("k.o")});
-    return debugged(dir.path("k.o"), "tonga", "records", script);
+    return debugged(dir.path("k.o"), "tonga", kernel, script);
   };
   EXPECT_THAT(debugAt("-O0", "break 37\nrun\nlane 2\nprint grid\nprint record.sums.high\n"),
               testing::AllOf(HasSubstr("grid = {{1, 2}, {-203, -99}}"),
                              HasSubstr("record.sums.high = -9 in all lanes")));
   EXPECT_THAT(debugAt("-O2", "break 37\nrun\nprint id\nprint n\n"),
               testing::AllOf(HasSubstr("id = <optimized out>"), HasSubstr("n = 3\n")));
+  EXPECT_THAT(debugAt("-O0", "break scaled\nrun\ncontinue\nlane 2\ninfo args\nup\nprint round\n"),
+              testing::AllOf(HasSubstr("value = 1\nfactor = 2\n"), HasSubstr("round = 1 in all lanes")));
+  EXPECT_THAT(debugAt("-O2", "break 44\nrun\nprint n\n", "recursion"), HasSubstr("n = <optimized out>"));
 }
 
 }  // namespace

@@ -66,9 +66,13 @@ TEST(OpenClPrograms, ClblastsDotProductPasses) {
 
 TEST(OpenClPrograms, PyOpenClScans) {
   const TempDir cache;
-  EXPECT_EQ(checkedOutputOf({"env", "XDG_CACHE_HOME=" + cache.path(""), "/usr/bin/python3",
-                             cat(kOpenClPrograms, "arrays.py"), "arithmetic", "scans"}),
-            "arithmetic passed on Lockstep\nscans passed on Lockstep\n");
+  // That kernel hands global memory on through a barrier for local memory, which Oclgrind reports too.
+  const ProgramResult result =
+      lockstep({"exec", "--check", "--suppress", cache.write("known", "race function:scan_lev1\n"), "--",
+                "env", "XDG_CACHE_HOME=" + cache.path(""), "/usr/bin/python3",
+                cat(kOpenClPrograms, "arrays.py"), "arithmetic", "scans"});
+  EXPECT_THAT(result, ExitsWith(0));
+  EXPECT_EQ(result.out, "arithmetic passed on Lockstep\nscans passed on Lockstep\n");
 }
 
 }  // namespace

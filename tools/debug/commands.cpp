@@ -11,7 +11,7 @@ constexpr std::string_view kExpressions = R"(Expressions are C's, and are evalua
               Both: $exec, $pc. The $ may be left out. $v3[5] is one lane's.
   Ids         gid, lid and group, with .x, .y or .z; wave; lane; get_global_id(0), threadIdx.x and their kin.
   Arguments   By name, or as %0 where an object has none.
-  Variables   Those that 'info locals' lists. One that lives in a register has no name.
+  Variables   The source's, as in p->items[2].x, with the members of this and the constants of enumerations.
   Memory      out[3], *out, &out[3], and out[0]@8 for eight elements. local[2] and private[2] count words
               from the start of those memories. A cast gives a type, as in *(local float*)64.
   Floats      A register is a float beside a float, as in $v3 > 0.5. as_float(x) and as_int(x) keep the bits.
@@ -78,6 +78,8 @@ std::span<const Debugger::Command> Debugger::commands() {
       {"print p", &D::print, "[/F] EXPRESSION",
        "Print a value, across the lanes if they differ.\nF is d, u, x, o, t (binary), c, or f to take the "
        "bits for a float.\nInactive lanes are in parentheses. See 'help expressions'."},
+      {"whatis", &D::whatIs, "EXPRESSION", "Print a value's type."},
+      {"ptype", &D::printType, "EXPRESSION", "The same, with a struct's members."},
       {"x", &D::examine, "[/NFU] ADDRESS",
        "Print N units of memory.\nF is as for print, or i for instructions. U is b, h, w or g, for 1, 2, 4 "
        "or 8 bytes."},

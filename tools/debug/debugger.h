@@ -112,7 +112,7 @@ class Debugger {
 
   // stopping.cpp
   Breakpoint locate(Text text) const;
-  std::optional<u32> firstLineOf(Text function) const;
+  std::vector<u32> firstLinesOf(Text function) const;
   Scope scopeOf(const Breakpoint& breakpoint) const;
   u32 lineAt(Text file, u64 number) const;
   Text fileNamed(Text name) const;
@@ -137,6 +137,8 @@ class Debugger {
   static Format takeFormat(Text& rest);
   std::string valueOf(const Expression& expression, char format) const;
   void print(Text rest);
+  void whatIs(Text rest);
+  void printType(Text rest);
   void examine(Text rest);
   void display(Text rest);
   void undisplay(Text rest);

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 #include "jit/support/failure.h"
 #include "tools/debug/names.h"
+#include "tools/debug/source_types.h"
 #include "tools/debug/source_values.h"
 
 namespace lockstep::debug {
@@ -161,7 +163,7 @@ class Parser {
 
   Expression whole() {
     if (rest_.size() > kMaxLength) badInput("an expression may have ", kMaxLength, " characters");
-    Expression expression = binary(1);
+    Expression expression = conditional();
     if (peek() == '=') badInput("nothing can be changed in a run that is replayed; == compares");
     if (peek() != 0) unexpected();
     return expression;
@@ -192,6 +194,20 @@ class Parser {
     const std::string_view taken(rest_.begin(), end);
     rest_.remove_prefix(taken.size());
     return taken;
+  }
+
+  Expression conditional() {
+    Expression test = binary(1);
+    if (!accept('?')) return test;
+    const Expression first = decayed(conditional());
+    expect(':');
+    const Expression second = decayed(conditional());
+    if (first.type.isPointer() || second.type.isPointer()) badInput("?: chooses between numbers");
+    const Type type = commonType(first.type, second.type);
+    return derived(test, derived(first, second, type, {}), type,
+                   [test, a = converted(first, type), b = converted(second, type)](const View& view) {
+                     return holds(test, view) ? a(view) : b(view);
+                   });
   }
 
   Expression binary(int lowest) {
@@ -236,7 +252,7 @@ class Parser {
               .varies = place.varies,
               .changes = place.changes,
               .debug = place.debug,
-              .pointee = place.whole};
+              .pointee = place.declared};
     }
     const std::string_view before = rest_;
     if (accept('(')) {
@@ -246,7 +262,7 @@ class Parser {
     Expression expression = primary();
     for (;;) {
       if (accept('[')) {
-        expression = indexed(decayed(expression), binary(1));
+        expression = indexed(decayed(expression), conditional());
         expect(']');
       } else if (accept('.')) {
         expression = memberOf(expression, identifier());
@@ -303,14 +319,18 @@ class Parser {
 
   Expression primary() {
     if (accept('(')) {
-      Expression inner = binary(1);
+      Expression inner = conditional();
       expect(')');
       return inner;
     }
+    if (rest_.size() >= 3 && rest_[0] == '\'' && rest_[2] == '\'')
+      return constantOf(static_cast<u8>(std::exchange(rest_, rest_.substr(3))[1]), kInt);
     if (std::isdigit(static_cast<u8>(peek())) != 0 || peek() == '.') return number();
     const std::string_view before = rest_;
-    if (const std::optional<Expression> variable = sourceVariable(identifier(), replay_, scope_))
-      return *variable;
+    // Debug information is kept without namespaces.
+    std::string_view last = identifier();
+    for (; rest_.starts_with("::"); last = identifier()) rest_.remove_prefix(2);
+    if (const std::optional<Expression> variable = sourceVariable(last, replay_, scope_)) return *variable;
     rest_ = before;
     std::string name(word());
     if (name.empty()) unexpected();
@@ -325,8 +345,9 @@ class Parser {
   }
 
   Expression called(const std::string& name) {
-    const Expression argument = binary(1);
+    const Expression argument = conditional();
     expect(')');
+    if (name == "sizeof") return constantOf(sizeOf(argument), {Kind::Unsigned, 8});
     const Type type = name.starts_with("as_") ? typeNamed(name.substr(3)) : Type{.bytes = 0};
     if (type.bytes == 0)
       return meaningOf(cat(name, '.', "xyz"[constant(argument, "the axis", 0, 2)]), replay_);

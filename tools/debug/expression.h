@@ -25,6 +25,7 @@ struct Expression {
   u32 whole = kNone;        ///< Its type, if it is a struct, an array or a vector.
   u32 pointee = kNone;      ///< The type that it points to.
   bool showsUnset = false;  ///< It has no value until something sets it.
+  u32 declared = kNone;     ///< Its own type.
 };
 
 u64 productOf(std::span<const u64> shape);

@@ -1,5 +1,8 @@
 #include "tools/debug/frames.h"
+
 #include <algorithm>
+
+#include "sim/wave/gcn/wave.h"
 
 namespace lockstep::debug {
 
@@ -36,6 +39,24 @@ u64 endOfInlinedCall(const Replay& replay, u32 wave, u32 frame) {
       end = step.address() + step.size;
   }
   return end;
+}
+
+std::optional<u32> startOfFrame(const Replay& replay, u32 wave, const Frame& frame, u32 base) {
+  if (frame.realDepth == 0) return 0;
+  if (base - Track::kStackPointer > 1) return std::nullopt;
+  const std::span<const Track::Call> calls = replay.track(wave).calls();
+  const u32 start =
+      frame.realDepth < calls.size()
+          ? calls[frame.realDepth].stack[base - Track::kStackPointer]
+          : static_cast<sim::wave::gcn::GcnWave&>(replay.group().wave(wave)).state().scalars[base];
+  // Outside the function's body, it is still or again the caller's.
+  if (start < calls[frame.realDepth - 1].stack[0]) return std::nullopt;
+  // With buffer instructions, it counts the bytes of all lanes.
+  const SourceMap& source = replay.subject().module.source();
+  const bool countsOneLane =
+      std::ranges::any_of(source.stepsOf(*source.functionAt(frame.address)),
+                          [](const ListedStep& step) { return step.parts[0].text.starts_with("scratch_"); });
+  return countsOneLane ? start : start / replay.subject().info().waveLanes;
 }
 
 }  // namespace lockstep::debug

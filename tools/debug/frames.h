@@ -15,6 +15,9 @@ std::vector<Frame> framesOf(const Replay& replay, u32 wave);
 /// The address after the last instruction of a frame that was inlined, or else 0.
 u64 endOfInlinedCall(const Replay& replay, u32 wave, u32 frame);
 
+/// In the work-item's private memory, if the scalar register `base` has it by now.
+std::optional<u32> startOfFrame(const Replay& replay, u32 wave, const Frame& frame, u32 base);
+
 /// Where names are looked up.
 struct Scope {
   u32 scope = kNone;  ///< Of the debug information.

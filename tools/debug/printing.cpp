@@ -4,6 +4,7 @@
 #include "jit/support/failure.h"
 #include "tools/debug/debugger.h"
 #include "tools/debug/names.h"
+#include "tools/debug/source_types.h"
 #include "tools/debug/source_values.h"
 #include "tools/debug/words.h"
 
@@ -83,7 +84,7 @@ std::string Debugger::valueOf(const Expression& expression, char format) const t
   if (!expression.varies) {
     const u64 bits = expression(own);
     if (type.isPointer()) {
-      return cat('(', nameOf(type), ") ", addressOf(own, type.pointsInto, bits),
+      return cat('(', typeOf(expression), ") ", addressOf(own, type.pointsInto, bits),
                  expression.count == 0 ? ""
                                        : ' ' + elementsOf(own, type.pointsInto, bits, expression.count,
                                                           type.element(), format));
@@ -91,14 +92,15 @@ std::string Debugger::valueOf(const Expression& expression, char format) const t
     if (format == 0 && type.kind == Type::Kind::Lanes)
       return cat(Hex{bits}, ' ', drawLanes(bits, own.laneCount()));
     if (format == 0 && type.kind == Type::Kind::Code) return cat(Hex{bits}, " <", placeOf(bits), '>');
-    return spell(bits, type, format);
+    return spellAs(expression, bits, format);
   }
   std::vector<std::string> cells(own.laneCount(), "?");
-  for (u32 lane = 0; lane < cells.size(); ++lane) {
+  for (u32 lane = 0, failures = 0; lane < cells.size(); ++lane) {
     try {
-      cells[lane] = spell(expression({replay_, wave_, lane}), type, format);
-    } catch (const Failure&) {
-      if (lane + 1 == cells.size() && std::ranges::count(cells, "?") == std::ssize(cells)) throw;
+      cells[lane] = spellAs(expression, expression({replay_, wave_, lane}), format);
+    } catch (const Failure& failure) {
+      if (++failures == cells.size()) throw;
+      if (failure.error.cause == kUnset) cells[lane] = kUnset;
     }
   }
   if (std::ranges::count(cells, cells[0]) == std::ssize(cells)) return cells[0] + " in all lanes";
@@ -115,6 +117,10 @@ void Debugger::print(Text rest) {
   if (rest.empty()) badInput("print takes an expression; see 'help expressions'");
   say(rest, " = ", valueOf(parse(rest), format.letter), '\n');
 }
+
+void Debugger::whatIs(Text rest) { say("type = ", typeOf(parse(rest)), '\n'); }
+
+void Debugger::printType(Text rest) { say("type = ", typeOf(parse(rest), true), '\n'); }
 
 void Debugger::examine(Text rest) {
   const Format format = takeFormat(rest);

@@ -14,7 +14,7 @@ constexpr u64 kLookAhead = u64{1} << 20;
 Replay::Replay(const Subject& subject, Watcher& watcher)
     : subject_(subject),
       watcher_(watcher),
-      sites_(subject.module.source()),
+      sites_(subject.module.source(), subject.kernel.symbol),
       start_(subject.gpu().global),
       services_(subject.module.device().services().state) {
   restart();

@@ -75,19 +75,28 @@ void Sites::dropHoisted(const Block& block, std::set<u32>& accessing) {
   }
 }
 
-Sites::Sites(const SourceMap& source) {
+Sites::Sites(const SourceMap& source, std::string_view kernel) {
   std::map<std::pair<std::string_view, u32>, u32> numbers;
+  using Variable = sim::wave::DebugInfo::Variable;
+  const bool keepsVariables =
+      std::ranges::count(source.debug().variables, Variable::Home::Descriptor, &Variable::home) != 0;
+  SourceLine calleesStart;
   const auto note = [&](Site& site, u64 address) {
     const SourceLine line = source.lineOf(address);
     if (!line || line.isBorrowed || site.kind == Kind::Clause ||
         site.step->predicate == ListedStep::Predicate::Set)
       return;
+    // Variables in memory change in the source's order, and all that lies between may have been moved.
+    if (keepsVariables && site.kind == Kind::Plain && site.step->target == 0) return;
+    // A called function's arguments are set only after the code of its start, which has no column.
+    if (line.column == 0 && !source.debug().variables.empty() && line == calleesStart) return;
     const auto [number, isNew] = numbers.try_emplace({line.file, line.line}, lines_.size());
     if (isNew) lines_.push_back(line);
     if (std::ranges::count(site.lines, number->second) == 0 && site.lines.size() < kMaxSiteLines)
       site.lines.push_back(number->second);
   };
   for (const SourceMap::Function& function : source.functions()) {
+    calleesStart = function.name == kernel ? SourceLine() : source.lineOf(function.address);
     if (byWord_.empty()) start_ = function.address;
     byWord_.resize(std::max<u64>(byWord_.size(), divideUp(function.address + function.size - start_, 4)));
     for (const ListedStep& step : source.stepsOf(function)) {

@@ -36,7 +36,7 @@ u64 addressOf(const Site& site, const SourceLine& line, const SourceMap& source)
 /// What a SourceMap says of each instruction, in a table that is quick enough to ask at every step.
 class Sites {
  public:
-  explicit Sites(const SourceMap& source);
+  Sites(const SourceMap& source, std::string_view kernel);
 
   const Site& at(u64 address) const {
     const u64 word = (address - start_) / 4;

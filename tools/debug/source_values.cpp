@@ -5,6 +5,8 @@
 
 #include "jit/support/failure.h"
 #include "tools/debug/names.h"
+#include "tools/debug/source_types.h"
+#include "tools/debug/words.h"
 
 namespace lockstep::debug {
 namespace {
@@ -50,8 +52,15 @@ Type leafOf(const DebugInfo& info, u32 index) {
 bool isPlain(const DebugInfo& info, u32 index) {
   const DebugInfo::Type& type = typeAt(info, index);
   const DebugInfo::Type& element = typeAt(info, type.element);
-  return isNumber(type) ||
+  return (isNumber(type) && type.constants.empty()) ||
          (type.kind == Kind::Pointer && (isNumber(element) || element.kind == Kind::Unknown));
+}
+
+Expression constantOfType(const DebugInfo& info, u32 index, u64 bits) {
+  Expression constant = constantOf(normalised(bits, leafOf(info, index)), leafOf(info, index));
+  constant.debug = &info;
+  constant.declared = index;
+  return constant;
 }
 
 u64 genericAddress(Space space, u64 address) {
@@ -65,7 +74,7 @@ Expression movedBy(const Expression& whole, u64 bytes) {
   Expression pointer = whole;
   pointer.run = [run = whole.run, bytes](const View& view) { return run(view) + bytes; };
   pointer.type = kWord.pointerInto(std::exchange(pointer.home, Space::None));
-  pointer.whole = kNone;
+  pointer.whole = pointer.declared = kNone;
   return pointer;
 }
 
@@ -109,12 +118,13 @@ Expression addressOfLocal(u32 index, const Replay& replay, u32 firstFrame) {
         [&](const Frame& it) { return std::ranges::count(variablesIn(info, it.scope), index) != 0; });
     if (frame == frames.end()) badInput(variable.name, " is not in scope here");
     if (descriptor != 0) return declaredAt(view, descriptor, frame->realDepth);
-    // Only a kernel's frame starts at a known address. R600 counts a frame in words, and keeps it in
-    // registers.
-    if (variable.home != Home::Frame || frame->realDepth != 0 ||
-        !view.replay.subject().gpu().family->separatesPrivate)
-      badInput(kOptimisedOut);
-    return genericAddress(Space::Private, variable.value);
+    // R600 counts a frame in words, and keeps it in registers.
+    const std::optional<u32> start =
+        variable.home == Home::Frame && view.replay.subject().gpu().family->separatesPrivate
+            ? startOfFrame(view.replay, view.wave, *frame, variable.frameRegister)
+            : std::nullopt;
+    if (!start) badInput(kOptimisedOut);
+    return genericAddress(Space::Private, *start + variable.value);
   };
   return {run, {}, true, true};
 }
@@ -125,6 +135,46 @@ bool isKernelsParameter(const DebugInfo::Variable& variable, const Replay& repla
   const std::string& function = scope.scope == kNone ? "" : info.scopes[scope.scope].function;
   return variable.argument - 1 < replay.subject().launch.arguments.size() &&
          (kernel == function || kernel.ends_with("::" + function) || kernel.starts_with(function + '<'));
+}
+
+/// Whether `name` stands where C would change it, as in `n -= 1`, `p++` or `f(&n)`.
+bool isChangedIn(std::string_view line, std::string_view name) {
+  const auto isOfWord = [](u8 c) { return std::isalnum(c) != 0 || c == '_'; };
+  for (std::size_t at = 0; (at = line.find(name, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + name.size();
+    if ((at != 0 && isOfWord(line[at - 1])) || (end < line.size() && isOfWord(line[end]))) continue;
+    const std::string_view before = trimmed(line.substr(0, at));
+    const std::string_view after = trimmed(line.substr(end));
+    if (after.starts_with("++") || after.starts_with("--")) return true;
+    if (after.starts_with('[') || after.starts_with("->") || before.ends_with('*') || before.ends_with('.'))
+      continue;
+    if (before.ends_with("++") || before.ends_with("--") || line.substr(0, at).ends_with('&')) return true;
+    const std::size_t sign = after.starts_with("<<") || after.starts_with(">>") ? 2
+                             : after.find_first_of("+-*/%&|^") == 0             ? 1
+                                                                                : 0;
+    if (after.substr(sign).starts_with('=') && !after.starts_with("==")) return true;
+  }
+  return false;
+}
+
+/// An optimised object does not say whether a parameter still has the launch's value, so the source must.
+bool mayHaveChanged(const DebugInfo::Variable& parameter, const Replay& replay, Scope scope) {
+  if (parameter.home != Home::None) return parameter.isAssigned;
+  const SourceMap& source = replay.subject().module.source();
+  const DebugInfo& info = source.debug();
+  u32 file = 0;
+  u32 last = 0;
+  for (const DebugInfo::Location& it : info.locations) {
+    if (it.scope == kNone || info.scopes[it.scope].function != info.scopes[scope.scope].function) continue;
+    if (it.line > last) std::tie(file, last) = std::pair(it.file, it.line);
+  }
+  if (last == 0) return false;
+  const std::span<const std::string> lines =
+      source.textOf(sim::wave::shortenedPath(replay.subject().module.binary().image.sourceFiles[file]));
+  for (u64 line = parameter.line; line != 0 && line <= std::min<u64>(last, lines.size()); ++line) {
+    if (isChangedIn(lines[line - 1], parameter.name)) return true;
+  }
+  return false;
 }
 
 Expression valueOf(const Expression& whole, const DebugInfo::Type::Member& member) {
@@ -157,7 +207,7 @@ class Speller {
   std::string spell(const Expression& it, unsigned depth) {
     if (it.whole == kNone) {
       try {
-        return debug::spell(it(view_), it.type, format_);
+        return spellAs(it, it(view_), format_);
       } catch (const Failure& failure) {
         if (failure.error.cause != kUnset) throw;
         return std::string(kUnset);
@@ -210,21 +260,38 @@ std::vector<u32> variablesIn(const DebugInfo& info, u32 scope) {
 
 std::optional<Expression> sourceVariable(std::string_view name, const Replay& replay, const Scope& scope) {
   const DebugInfo& info = replay.subject().module.source().debug();
-  std::vector<u32> named = variablesIn(info, scope.scope);
-  named.insert(named.end(), info.globals.begin(), info.globals.end());
-  std::erase_if(named, [&](u32 index) { return info.variables[index].name != name; });
-  if (named.empty()) return std::nullopt;
-  // One that is declared further down does not hide another yet.
-  const auto declared =
-      std::ranges::find_if(named, [&](u32 index) { return info.variables[index].line <= scope.line; });
-  return sourceVariable(declared == named.end() ? named[0] : *declared, replay, scope);
+  const auto find = [&](std::vector<u32> named, std::string_view wanted) -> std::optional<Expression> {
+    std::erase_if(named, [&](u32 index) { return info.variables[index].name != wanted; });
+    if (named.empty()) return std::nullopt;
+    // One that is declared further down does not hide another yet.
+    const auto declared =
+        std::ranges::find_if(named, [&](u32 index) { return info.variables[index].line <= scope.line; });
+    return sourceVariable(declared == named.end() ? named[0] : *declared, replay, scope);
+  };
+  if (name.empty()) return std::nullopt;
+  if (std::optional<Expression> local = find(variablesIn(info, scope.scope), name)) return local;
+  // A lambda's captures are members too.
+  if (const std::optional<Expression> self = find(variablesIn(info, scope.scope), "this");
+      self && self->pointee != kNone) {
+    if (std::optional<Expression> member = findMember(objectAt(*self, self->pointee), name, 0)) return member;
+  }
+  if (std::optional<Expression> global = find(info.globals, name)) return global;
+  for (u32 index = 0; index < info.types.size(); ++index) {
+    for (const auto& [constant, value] : info.types[index].constants) {
+      if (constant == name) return constantOfType(info, index, value);
+    }
+  }
+  return name == "true" || name == "false" ? std::optional(constantOf(name == "true" ? 1 : 0, {}))
+                                           : std::nullopt;
 }
 
 Expression sourceVariable(u32 index, const Replay& replay, const Scope& scope) {
   const Subject& subject = replay.subject();
   const DebugInfo& info = subject.module.source().debug();
   const DebugInfo::Variable& variable = info.variables[index];
-  if (isKernelsParameter(variable, replay, scope) && isPlain(info, variable.type) && !variable.isAssigned) {
+  const bool isGiven =
+      isPlain(info, variable.type) || (variable.home == Home::None && isNumber(typeAt(info, variable.type)));
+  if (isKernelsParameter(variable, replay, scope) && isGiven && !mayHaveChanged(variable, replay, scope)) {
     const u32 argument = variable.argument - 1;
     const bool isSame = variable.home == Home::Descriptor
                             ? subject.launch.arguments[argument].name == '%' + variable.name
@@ -234,7 +301,7 @@ Expression sourceVariable(u32 index, const Replay& replay, const Scope& scope) {
       return argumentAt(argument, replay);
   }
   if (variable.home == Home::Constant && isNumber(typeAt(info, variable.type)))
-    return constantOf(normalised(variable.value, leafOf(info, variable.type)), leafOf(info, variable.type));
+    return constantOfType(info, variable.type, variable.value);
   Expression pointer = variable.home == Home::Static ? addressOfStatic(variable.name, replay)
                                                      : addressOfLocal(index, replay, scope.frame);
   pointer.type = kWord.pointerInto(Space::Generic);
@@ -258,7 +325,8 @@ Expression objectAt(const Expression& pointer, u32 index) {
                     .changes = true,
                     .home = space,
                     .debug = &info,
-                    .showsUnset = pointer.showsUnset || space == Space::Private};
+                    .showsUnset = pointer.showsUnset || space == Space::Private,
+                    .declared = index};
   if (isNumber(type)) return object;
   if (type.kind != Kind::Pointer) {
     if (index == kNone) badInput("its type is unknown; cast the pointer, as in *(global int*)p");
@@ -276,7 +344,8 @@ Expression objectAt(const Expression& pointer, u32 index) {
                           .varies = object.varies,
                           .changes = true,
                           .debug = &info,
-                          .pointee = type.element};
+                          .pointee = type.element,
+                          .declared = index};
   return type.isReference ? objectAt(loaded, type.element) : loaded;
 }
 

@@ -19,6 +19,11 @@ std::pair<std::string_view, std::optional<std::string_view>> splitAtIf(std::stri
   return {text, std::nullopt};
 }
 
+Breakpoint breakpointAt(const Replay& replay, u32 index) {
+  const SourceLine& line = replay.sites().lines()[index];
+  return {Kind::Line, index, cat(line.file, ':', line.line)};
+}
+
 }  // namespace
 
 Debugger::Text Debugger::fileNamed(Text name) const {
@@ -47,8 +52,15 @@ u32 Debugger::lineAt(Text file, u64 number) const {
   return best;
 }
 
-/// The first line that runs of a function that has variables or was inlined. Its arguments are set by then.
-std::optional<u32> Debugger::firstLineOf(Text function) const {
+/// The first line that runs of each such function that has variables or was inlined. Its arguments are set by
+/// then.
+std::vector<u32> Debugger::firstLinesOf(Text function) const {
+  // Debug information is kept without namespaces and classes.
+  if (const std::size_t last = function.substr(0, function.find('<')).rfind("::"); last != Text::npos)
+    function.remove_prefix(last + 2);
+  const sim::wave::DebugInfo& info = source_.debug();
+  std::set<u32> seen;
+  std::vector<u32> lines;
   for (const SourceMap::Function& whole : source_.functions()) {
     for (const ListedStep& step : source_.stepsOf(whole)) {
       const Site& site = replay_.sites().at(step.address());
@@ -58,12 +70,16 @@ std::optional<u32> Debugger::firstLineOf(Text function) const {
         const bool isNamed =
             frame.function.substr(0, frame.function.find('<')) == function || frame.function == function;
         // A function's own start has no column.
-        const bool isInBody = frame.line.column != 0 && !source_.debug().variables.empty();
-        if (isNamed && (frame.call != kNone || isInBody)) return line;
+        const bool isInBody = frame.line.column != 0 && !info.variables.empty();
+        if (!isNamed || (frame.call == kNone && !isInBody)) continue;
+        // Only the source's own debug information has one scope for all calls of a function.
+        u32 scope = replay_.subject().module.binary().module ? frame.scope : kNone;
+        while (scope != kNone && info.scopes[scope].parent != kNone) scope = info.scopes[scope].parent;
+        if (seen.insert(scope).second && std::ranges::count(lines, line) == 0) lines.push_back(line);
       }
     }
   }
-  return std::nullopt;
+  return lines;
 }
 
 Scope Debugger::scopeOf(const Breakpoint& breakpoint) const {
@@ -88,14 +104,12 @@ Scope Debugger::scopeOf(const Breakpoint& breakpoint) const {
 
 Breakpoint Debugger::locate(Text text) const {
   const std::size_t colon = text.rfind(':');
-  const auto atLine = [&](u32 index) {
-    const SourceLine& line = replay_.sites().lines()[index];
-    return Breakpoint{Kind::Line, index, cat(line.file, ':', line.line)};
-  };
+  const auto atLine = [&](u32 index) { return breakpointAt(replay_, index); };
   if (isNumber(text.substr(colon + 1)))
     return atLine(
         lineAt(fileNamed(colon == Text::npos ? "" : text.substr(0, colon)), countIn(text.substr(colon + 1))));
-  if (const std::optional<u32> line = text.empty() ? std::nullopt : firstLineOf(text)) return atLine(*line);
+  if (const std::vector<u32> lines = text.empty() ? std::vector<u32>() : firstLinesOf(text); !lines.empty())
+    return atLine(lines[0]);
   for (const SourceMap::Function& function : source_.functions()) {
     if (function.name != text && plainName(function.name) != text) continue;
     return {Kind::Address, function.address, placeOf(function.address)};
@@ -129,10 +143,18 @@ void Debugger::addBreakpoint(Text rest, bool isTemporary) {
     if (!isQuiet_) say("In this module, ", failure.error.cause, ". The breakpoint waits for another.\n");
     return;
   }
-  if (condition) setCondition(breakpoint, *condition);
-  breakpoint.isTemporary = isTemporary;
-  const Breakpoint& added = breakpoints_.add(std::move(breakpoint));
-  if (!isQuiet_) say(added.title(), added.kind == Kind::Condition ? " when " : " at ", added.what, '\n');
+  std::vector<Breakpoint> all{breakpoint};
+  // Each overload gets its own.
+  for (const u32 line :
+       breakpoint.kind == Kind::Line && !place.empty() ? firstLinesOf(place) : std::vector<u32>()) {
+    if (line != breakpoint.place) all.push_back(breakpointAt(replay_, line));
+  }
+  for (Breakpoint& it : all) {
+    if (condition) setCondition(it, *condition);
+    it.isTemporary = isTemporary;
+    const Breakpoint& added = breakpoints_.add(std::move(it));
+    if (!isQuiet_) say(added.title(), added.kind == Kind::Condition ? " when " : " at ", added.what, '\n');
+  }
 }
 
 std::vector<std::string> Debugger::breakpointCommands() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/wave/gcn/wave.h"
+
 namespace lockstep::debug {
 
 using Kind = ListedStep::Kind;
@@ -10,6 +12,7 @@ using Kind = ListedStep::Kind;
 void Track::start(sim::wave::Wave& wave) {
   const u64 address = wave.programCounter();
   calls_.clear();
+  callingLines_.clear();
   pass_ = ++passCount_;
   line_ = kNone;
   inlinedDepth_ = 0;
@@ -24,8 +27,15 @@ void Track::moveTo(sim::wave::Wave& wave) {
   site_ = &sites_->at(address);
   hasMoved_ = true;
   if (left.kind == Kind::Call) {
-    calls_.push_back({left.step->address(), left.step->address() + left.step->size, pass_, line_,
-                      (calls_.empty() ? 0 : calls_.back().depth) + left.depth + 1, active_});
+    // R600 has no calls.
+    const auto& scalars = static_cast<sim::wave::gcn::GcnWave&>(wave).state().scalars;
+    calls_.push_back({left.step->address(),
+                      left.step->address() + left.step->size,
+                      pass_,
+                      line_,
+                      (calls_.empty() ? 0 : calls_.back().depth) + left.depth + 1,
+                      active_,
+                      {scalars[kStackPointer], scalars[kStackPointer + 1]}});
     pass_ = ++passCount_;
   } else if (left.kind == Kind::Return && !calls_.empty() && calls_.back().returnAddress == address) {
     pass_ = calls_.back().pass;
@@ -41,9 +51,13 @@ void Track::moveTo(sim::wave::Wave& wave) {
     leavesBarrier_ = false;
   }
   // The rest of the line that made an inlined call is no stop, as after a real one.
-  if (!site_->lines.empty() && site_->depth < std::exchange(inlinedDepth_, site_->depth) &&
-      site_->kind == Kind::Plain)
-    line_ = site_->lines[0];
+  if (!site_->lines.empty()) {
+    if (callingLines_.size() <= depth()) callingLines_.resize(depth() + 1, kNone);
+    const bool isSameLine = std::exchange(callingLines_[depth()], site_->lines[0]) == site_->lines[0];
+    if (site_->depth < std::exchange(inlinedDepth_, site_->depth) &&
+        (site_->kind == Kind::Plain || isSameLine))
+      line_ = site_->lines[0];
+  }
   arrive(site_->lanesIn(wave));
 }
 

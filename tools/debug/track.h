@@ -15,13 +15,16 @@ using sim::wave::Mask;
 /// calls, and a lane arrives at a line only once in each pass.
 class Track {
  public:
+  static constexpr u32 kStackPointer = 32;  ///< A scalar register, and the frame pointer is the next.
+
   struct Call {
     u64 address;  ///< Of the instruction that called.
     u64 returnAddress;
     u64 pass;
     u32 line;
-    u32 depth;  ///< Of the callee.
-    Mask lanes;  ///< That called. The callee turns the others on only to save their registers.
+    u32 depth;                 ///< Of the callee.
+    Mask lanes;                ///< That called. The callee turns the others on only to save their registers.
+    std::array<u32, 2> stack;  ///< The stack and frame pointers then.
   };
 
   explicit Track(const Sites& sites) : sites_(&sites), visits_(sites.lines().size()) {}
@@ -62,7 +65,8 @@ class Track {
   u64 pass_ = 0;
   u64 passCount_ = 0;
   u32 line_ = kNone;
-  u32 inlinedDepth_ = 0;  ///< Of the latest site with a line.
+  u32 inlinedDepth_ = 0;           ///< Of the latest site with a line.
+  std::vector<u32> callingLines_;  ///< The latest line at each depth.
   bool isStop_ = false;
   bool hasMoved_ = false;
   bool leavesBarrier_ = false;

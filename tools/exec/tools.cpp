@@ -100,7 +100,7 @@ void debugLaunch(const Settings& settings, device::Module& module, const device:
 device::LaunchReport profileLaunch(device::Module& module, const device::Kernel& kernel, Launch& launch,
                                    device::LaunchOptions options) {
   const wave::SourceMap& source = module.source();
-  const debug::Sites sites(source);
+  const debug::Sites sites(source, kernel.symbol);
   debug::Profile profile(module.device().gpu().local, module.device().target());
   options.observer = &profile;
   options.drive = [&](wave::Session& session) {

@@ -211,7 +211,8 @@ Place Bounds::search(u64 address, u32 tag, unsigned lane) {
       isSameForAll = isSameForAll && (objects_.described(true).empty() || !objects_[place.object].allocation);
     }
   }
-  if (!fits(place)) place.holder = nullptr;
+  place.isStray = tagged.isStray && fits(place);
+  if (!fits(place) || place.isStray) place.holder = nullptr;
   const u64 start = address - place.offset;
   if (isSameForAll && place.holder && place.size >= bytes_ &&
       place.holder->allocation->holds(start, place.size, use_)) {
@@ -231,6 +232,8 @@ void Bounds::refuse(const Place& place, Mask lanes) {
   log_.describeBounds(*record, use_, bytes_, place.object, place.offset);
   if (isFreed) {
     record->message += ", which has been freed";
+  } else if (place.isStray) {
+    record->message += " has an index that leaves its member or row";
   } else if (allocation && !allocation->writable && use_ != Use::Read) {
     record->message += ", which can only be read";
   }

@@ -12,6 +12,7 @@ struct Place {
   i64 offset = 0;
   u64 size = 0;
   bool declares = false;
+  bool isStray = false;  ///< It is inside the object, but not in the member or row that it indexes.
 };
 
 /// Finds the object that an access means, and whether it stays inside.

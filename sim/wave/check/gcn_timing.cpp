@@ -252,6 +252,9 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
   // The hardware interlocks a scalar write with an earlier vector one.
   if (isa::isScalarAlu(format))
     forEachResult(step, [&](Operand operand) { registers_[operand].vectorWrite = {}; });
+  if (format == Format::Flat && step.segment == isa::Segment::Flat && set_.countsStoresApart &&
+      queue != kLocal)
+    ++issued_[kLocal];
   if (queue == kQueues) return;
 
   const Event access{step.address, ++issued_[queue], queue};
@@ -279,7 +282,8 @@ void GcnTiming::record(const Step& step, Format format, Queue queue) {
 }
 
 GcnTiming::Queue GcnTiming::queueOf(const Step& step, bool reachesLocal) const {
-  if (step.format == Format::Ds || (reachesLocal && set_.countsScalarsApart)) return kLocal;
+  // Since RDNA, a flat access takes its turn with those to local memory.
+  if (step.format == Format::Ds || (reachesLocal && set_.countsStoresApart)) return kLocal;
   if (isa::isScalarMemory(step.format) || reachesLocal || step.row().has(isa::kArrivesLate))
     return kUnordered;
   if (!isa::isVectorMemory(step.format)) return kQueues;

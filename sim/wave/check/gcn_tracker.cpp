@@ -353,6 +353,7 @@ class GcnTracker final : public Tracker {
                 [&](Row& to, const Row& from) { gcn::permuteLanes(to, from, state_, step); });
     if (step.opcode == Opcode::ds_bpermute_b32) markInactiveSources(step);
     vgpr(step.result).take(moved_[0], written);
+    memory_.shuffle();
   }
 
   /// The hardware gives zero for an inactive lane, but a shuffle in the source gives nothing defined.

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "jit/support/strings.h"
+#include "sim/wave/source_map.h"
 
 namespace lockstep::sim::wave::check {
 namespace {
@@ -83,6 +84,12 @@ bool looksLikePadding(u32 unknownBytes, u64 offset, u32 bytes) {
   return true;
 }
 
+/// rocPRIM's kernels are compiled into its users' programs, most often without lines.
+bool isInLibrarysKernel(const Log& log) {
+  const SourceMap::Function* function = log.source ? log.source->functionAt(log.address) : nullptr;
+  return function != nullptr && function->name.starts_with("_ZN7rocprim");
+}
+
 }  // namespace
 
 MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
@@ -94,7 +101,6 @@ MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
       races_(dispatch.image().instrumentation().showsOrder ? Races::Model::Source : Races::Model::MachineCode,
              dispatch.group(0).waveLanes()),
       markers_(dispatch, log, races_),
-      showsVolatile_(dispatch.image().instrumentation().showsVolatile),
       privateDigests_(dispatch.group(0).waveCount()),
       recentLoads_(dispatch.group(0).waveCount()),
       loadCounts_(recentLoads_.size()) {}
@@ -107,6 +113,7 @@ void MemoryChecks::startGroup() {
 
 void MemoryChecks::openBarrier() {
   const std::array<bool, 2> orders = markers_.takeBarrier();
+  races_.meet();
   for (const bool isLocal : {false, true}) {
     if (orders[isLocal ? 1 : 0]) separate(isLocal);
   }
@@ -225,6 +232,13 @@ void MemoryChecks::checkStored(const Place& place, const Access& access, unsigne
   // Whatever the buffer's type is said to be, a compiler stores a vector of three with any fourth register.
   const bool mayBePadding = place.holder->hasPadding || (origin == kUnsetRegister && access.bytes == 16);
   if (mayBePadding && looksLikePadding(unknownBytes, place.offset, access.bytes)) return;
+  // Such a kernel also works on the items past the end of its input. That is wrong only if they are used.
+  if (std::vector<bool>& unset = place.holder->allocation->unset;
+      origin == kUnsetRegister && place.inHolder + access.bytes <= unset.size() && isInLibrarysKernel(log_)) {
+    for (u32 byte = 0; byte < access.bytes; ++byte)
+      unset[place.inHolder + byte] = (unknownBytes >> byte & 1) != 0;
+    return;
+  }
   if (Record* record = log_.reach(Sink::Store, origin, Mask{1} << lane)) {
     record->sides[0].buffer = log_.subjects[place.object].name;
     record->sides[0].offset = place.offset + std::countr_zero(unknownBytes);
@@ -245,8 +259,8 @@ void MemoryChecks::store(const Place& place, const Access& access, const Intent&
                          const Transfer& transfer) {
   Object& holder = *place.holder;
   const bool keepsShadows = holder.keepsShadows();
-  if (!keepsShadows) checkStored(place, access, lane, transfer);
   noteWritten(*holder.allocation, place.inHolder, access.bytes);
+  if (!keepsShadows) checkStored(place, access, lane, transfer);
   forEachPiece(place.inHolder, access.bytes, [&](u32 done, u32 bytes) {
     const u64 at = place.inHolder + done;
     if (keepsShadows)
@@ -366,11 +380,35 @@ void MemoryChecks::touch(const Place& place, u32 bytes, Touch::Kind kind, unsign
   forEachPiece(place.inHolder, bytes, [&](u32 done, u32 piece) {
     if (static_cast<u64>(place.offset + done) >= place.size) return;
     const u32 inside = std::min<u64>(piece, place.size - (place.offset + done));
-    const u32 value = data ? data[done / 4][lane] >> 8 * (done % 4) : 0;
+    const u32 value = !data ? 0 : kind == Touch::Write ? data[done / 4][lane] >> 8 * (done % 4) : ~u32{0};
     if (const std::optional<Touch> rival =
             races_.add(holder.history, holder.isLocal, place.inHolder + done, inside, touch, value))
       reportRace(place, done, touch, *rival);
   });
+}
+
+/// A load or a store that the source calls volatile or atomic.
+void MemoryChecks::touchQualified(const Place& place, const Access& access, const Intent& intent,
+                                  unsigned lane, const Marker& qualifier) {
+  const u32 item = log_.wave * log_.group->waveLanes() + lane;
+  const bool reads = intent.use == Use::Read;
+  const bool isAtomic = qualifier.kind == Marker::Kind::Atomic;
+  const bool isFlag = !reads && !isAtomic && races_.hasReleased(item);
+  if (isFlag) races_.setTrait(log_.site(), Races::Trait::Flag);
+  const Touch::Kind kind = reads ? Touch::AtomicRead : isAtomic ? Touch::Atomic : Touch::Write;
+  touch(place, access.bytes, kind, lane, kind == Touch::Write ? intent.data : nullptr);
+  if (kind != Touch::Write || isFlag)
+    races_.synchronise(item, {access.address(lane), place.holder->isLocal, qualifier.isWithinGroup}, !reads,
+                       reads);
+}
+
+/// There, any store may be an atomic one, and so may a load that bypasses the cache.
+void MemoryChecks::synchroniseInMachineCode(const Access& access, Use use) {
+  const u32 item = log_.wave * log_.group->waveLanes();
+  const u64 first = access.address(std::countr_zero(access.lanes));
+  first == access.address(floorLog2(access.lanes))
+      ? races_.synchronise(item, {first, false, false}, use == Use::Write, use == Use::Read)
+      : races_.synchroniseWithAny(item, use == Use::Write);
 }
 
 /// A loop around a compare-and-swap starts with a plain read, which may well see a stale value.
@@ -397,15 +435,13 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
   }
   access_ = &access;
   const bool isWatched = markers_.isWatching();
-  const bool isCoherent =
-      showsVolatile_ ? intent.use == Use::Read && markers_.takeVolatile() : transfer.isCoherent;
-  const u32 firstItem = log_.wave * log_.group->waveLanes();
-  // In machine code, any store may be an atomic one, and so may a load that bypasses the cache.
-  if (races_.model() == Races::Model::MachineCode && &memory == &global_ && !access.isInterleaved &&
-      (intent.use == Use::Write || (intent.use == Use::Read && isCoherent))) {
-    races_.synchronise(firstItem, access.address(std::countr_zero(access.lanes)), false,
-                       intent.use == Use::Write, intent.use == Use::Read);
-  }
+  const bool isOfSource = races_.model() == Races::Model::Source;
+  const bool isCoherent = !isOfSource && intent.use == Use::Read && transfer.isCoherent;
+  if (!isOfSource && &memory == &global_ && !access.isInterleaved && (intent.use == Use::Write || isCoherent))
+    synchroniseInMachineCode(access, intent.use);
+  const Marker* qualifier = markers_.qualifierOf(access, intent.use);
+  const bool isWithinGroup = qualifier != nullptr && qualifier->isWithinGroup;
+  if (isWithinGroup) races_.setTrait(log_.site(), Races::Trait::WithinGroup);
   work_ += std::popcount(access.lanes);
   noteSeeds(access, intent);
   const Mask astray = log_.reach(Sink::Address, transfer.address, access.lanes);
@@ -434,18 +470,21 @@ Mask MemoryChecks::admit(Memory& memory, const Access& access, const Intent& int
         startLife(place, descriptor.padding, access.isInterleaved ? log_.group->waveLanes() : 1);
     } else if (intent.use == Use::Read) {
       load(place, access, intent.isSigned, lane, transfer);
-      touch(place, access.bytes, isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
-      if (isCoherent && races_.model() == Races::Model::Source && !place.holder->isPrivate)
-        races_.synchronise(firstItem + lane, address, place.holder->isLocal, false, true);
+      qualifier ? touchQualified(place, access, intent, lane, *qualifier)
+                : touch(place, access.bytes, isCoherent ? Touch::AtomicRead : Touch::Read, lane, nullptr);
     } else if (intent.use == Use::Write) {
       store(place, access, intent, lane, transfer);
-      if (!storesReported) touch(place, access.bytes, Touch::Write, lane, intent.data);
+      if (storesReported) return;
+      qualifier ? touchQualified(place, access, intent, lane, *qualifier)
+                : touch(place, access.bytes, Touch::Write, lane, intent.data);
     } else {
       const bool onlyReads = intent.update == AtomicOp::Or && intent.data[0][lane] == 0 &&
                              (access.bytes < 8 || intent.data[1][lane] == 0);
       update(place, access, intent, lane, transfer);
-      touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane, nullptr);
-      races_.synchronise(firstItem + lane, address, place.holder->isLocal, !onlyReads, transfer.returns);
+      touch(place, access.bytes, onlyReads ? Touch::AtomicRead : Touch::Atomic, lane,
+            transfer.returns ? intent.data : nullptr);
+      races_.synchronise(log_.wave * log_.group->waveLanes() + lane,
+                         {address, place.holder->isLocal, isWithinGroup}, !onlyReads, transfer.returns);
       hasUpdated_ = true;
     }
   });

@@ -32,6 +32,8 @@ class MemoryChecks {
   void separate(bool isLocal) { races_.separate(isLocal); }
   void openBarrier();
   void finishWave() { markers_.finishWave(); }
+  /// The running wave's lanes have exchanged values, and so may have told each other of an atomic's result.
+  void shuffle() { races_.meetInWave(log_.wave); }
   /// The running wave has waited for all its stores to global memory.
   void drain() {
     if (races_.model() == Races::Model::MachineCode) races_.drain(log_.wave);
@@ -83,7 +85,11 @@ class MemoryChecks {
                    Transfer& transfer);
   void noteChange(const Object& holder, u64 at, u8 value);
   void checkStored(const Place& place, const Access& access, unsigned lane, const Transfer& transfer);
+  /// `data` is what a write stores. For an atomic, it is null unless the result is used.
   void touch(const Place& place, u32 bytes, Touch::Kind kind, unsigned lane, const Row* data);
+  void touchQualified(const Place& place, const Access& access, const Intent& intent, unsigned lane,
+                      const Marker& qualifier);
+  void synchroniseInMachineCode(const Access& access, Use use);
   void reportRace(const Place& place, u32 skipped, Touch touch, Touch rival);
   void noteSeeds(const Access& access, const Intent& intent);
 
@@ -95,7 +101,6 @@ class MemoryChecks {
   Bounds bounds_;
   Races races_;
   Markers markers_;
-  bool showsVolatile_;
   const Access* access_ = nullptr;  ///< The running one, unless it is uniform.
   bool hasUpdated_ = false;
   bool hasContiguousFrames_ = false;

@@ -7,6 +7,7 @@ namespace lockstep::sim::wave::check {
 namespace {
 
 constexpr u32 kMaxTagged = 0x7000;
+constexpr u32 kStray = 0x2aab0000;
 
 /// The high half is a hash of the low one, so that a sum of several tags is hardly ever another.
 u32 tagOf(u32 object, bool declares) {
@@ -37,7 +38,7 @@ Objects::Objects(const Dispatch& dispatch, Log& log)
     object.isArgument = true;
     tags_[pointer.place] = {0, tagOf(number, false)};
   }
-  const auto isVariable = [](const auto& entry) { return !entry.second.isUndef; };
+  const auto isVariable = [](const auto& entry) { return !entry.second.isUndef && !entry.second.isStray; };
   if (std::ranges::any_of(dispatch.image().descriptors(), isVariable)) return;
   addDescribed(start.info->privateVariables, false);
   addDescribed(start.info->localVariables, true);
@@ -79,6 +80,10 @@ void Objects::addInstrumented(u64 address, const VariableDescriptor& descriptor)
     tags_[address] = tags_[address + 4] = {~u32{0}, kUnsetVariable};
     return;
   }
+  if (descriptor.isStray) {
+    tags_[address] = tags_[address + 4] = {0, kStray};
+    return;
+  }
   const u32 number = add(
       descriptor.name, {.size = descriptor.size == 0 ? dispatch_.launch().dynamicLocalBytes : descriptor.size,
                         .descriptor = &descriptor});
@@ -108,9 +113,10 @@ Shadow Objects::globalShadowOf(const Object& holder, u64 offset) {
 
 Objects::Tagged Objects::decode(u32 tag) const {
   const Tagged tagged{(tag & 0xffff) / 2 - 1, (tag & 1) != 0};
-  return tagged.object < objects_.size() && tag != kMixed && tag == tagOf(tagged.object, tagged.declares)
-             ? tagged
-             : Tagged();
+  if (tag == kStray) return {.isStray = true};
+  if (tagged.object >= objects_.size() || tag == kMixed) return {};
+  const u32 added = tag - tagOf(tagged.object, tagged.declares);
+  return added == 0 || added == kStray ? Tagged{tagged.object, tagged.declares, added != 0} : Tagged();
 }
 
 const Object* Objects::variableOf(u64 descriptor) const {

@@ -42,6 +42,7 @@ class Objects {
   struct Tagged {
     u32 object = kNone;
     bool declares = false;  ///< An access through it only shows where the variable starts.
+    bool isStray = false;   ///< One of its indices has left a member or a row.
   };
 
   /// A variable whose place the compiler has given.

@@ -42,45 +42,30 @@ void History::list(u64 base, std::vector<UsedRange>& ranges) const {
 }
 
 void Races::startGroup(const Extent& id, u32 items) {
-  items_.resize(items);
   waves_.assign(divideUp(items, waveLanes_), {});
   intervalStart_.fill(++tick_);
+  model_ == Model::Source ? releases_.startGroup(items, tick_) : waits_.startGroup(groups_.size(), items);
   groups_.push_back({tick_, id});
 }
 
+void Races::separateWave(u32 wave) {
+  waves_[wave].ordered = waves_[wave].released;
+  meetInWave(wave);
+}
+
 void Races::release(u32 item, bool isWithinGroup, bool needsAcquire) {
-  waves_[item / waveLanes_].released = items_[item].released[needsAcquire ? 1 : 0] = tick_;
-  if (!isWithinGroup) ownGroup().released[needsAcquire ? 1 : 0] = tick_;
+  WaveState& wave = waves_[item / waveLanes_];
+  wave.released = tick_;
+  releases_.release(
+      {groups_.back().start, item, tick_, wave.ordered, {intervalStart_[0] - 1, intervalStart_[1] - 1}},
+      isWithinGroup, needsAcquire);
 }
 
-void Races::acquire(u32 item) {
-  items_[item].seen[1] = items_[item].seen[0];
-  if (const auto own = groupParties_.find(groups_.size() - 1); own != groupParties_.end())
-    own->second.seen[1] = own->second.seen[0];
-}
-
-void Races::drain(u32 wave) {
-  hasWaits_ = true;
-  groupDrained_ = tick_;
-  if (std::exchange(waves_[wave].hasStored, false)) ++tick_;
-}
-
-void Races::synchronise(u32 item, u64 address, bool isLocal, bool updates, bool observes) {
-  const std::size_t hash = address / 4 * 0x9e3779b97f4a7c15 >> 61;
-  Party& own = items_[partyOf(item)];
-  Party* group = isLocal ? nullptr : &ownGroup();
-  // One compute unit keeps its accesses in order without a wait.
-  if (model_ == Model::MachineCode) {
-    own.released[0] = tick_;
-    if (group)
-      group->released[0] =
-          hasWaits_ ? groupDrained_ - (waves_[item / waveLanes_].hasStored && groupDrained_ == tick_ ? 1 : 0)
-                    : tick_;
-  }
-  for (Party* party : {&own, group}) {
-    for (std::size_t i = 0; party && updates && i < 2; ++i) party->published[i][hash] = party->released[i];
-    if (party && observes) party->seen[0][hash] = tick_;
-  }
+void Races::synchronise(u32 item, const Releases::Word& word, bool updates, bool observes) {
+  if (model_ == Model::MachineCode)
+    return waits_.synchronise(item, &word.address, word.isLocal, updates, observes, tick_);
+  if (observes) releases_.observe(item, word, tick_);
+  if (updates) releases_.publish(item, word, tick_);
 }
 
 std::size_t Races::indexOfGroup(Touch touch) const {
@@ -88,31 +73,33 @@ std::size_t Races::indexOfGroup(Touch touch) const {
          groups_.begin() - 1;
 }
 
-bool Races::isSynchronised(Touch old, Touch touch) const {
-  const Party* earlier = &items_[partyOf(old.item)];
-  const Party* later = &items_[partyOf(touch.item)];
-  if (!isInThisGroup(old)) {
-    const auto own = groupParties_.find(groups_.size() - 1);
-    const auto other = own == groupParties_.end() ? own : groupParties_.find(indexOfGroup(old));
-    if (other == groupParties_.end()) return false;
-    earlier = &other->second;
-    later = &own->second;
-  }
-  // Within one instruction, lower lanes come first.
-  const u32 soonest = old.tick + (old.item < touch.item ? 0 : 1);
-  for (std::size_t kind = 0; kind < 2; ++kind) {
-    for (std::size_t i = 0; i < earlier->published[kind].size(); ++i) {
-      if (earlier->published[kind][i] >= old.tick && later->seen[kind][i] >= soonest) return true;
-    }
-  }
-  return false;
+bool Races::isSynchronised(const History::Cell& cell, Touch old, Touch touch, bool isLocal) {
+  // Whoever has seen the result of a word's last update comes after all its updates, as the group that draws
+  // the last ticket and resets the counter.
+  if (old.kind == Touch::Atomic && cell.write.kind == Touch::Atomic && cell.value != 0 &&
+      touch.kind != Touch::Atomic && !isConcurrent(cell.write, touch, isLocal))
+    return true;
+  const std::size_t group = indexOfGroup(old);
+  if (model_ == Model::Source)
+    return releases_.knows(touch.item, groups_[group].start, old.item, old.tick, isLocal);
+  return waits_.orders({group, static_cast<u32>(old.item), static_cast<u32>(old.tick)}, touch.item);
 }
 
-bool Races::conflict(Touch a, Touch b) const {
-  const u64 weaker = std::min(+a.kind, +b.kind);
-  const u64 stronger = std::max(+a.kind, +b.kind);
-  if (stronger == Touch::Write) return weaker != Touch::AtomicRead || model_ == Model::Source;
-  return stronger == Touch::Atomic && weaker == Touch::Read;
+bool Races::has(Touch touch, Trait trait) const {
+  const auto found = traits_.find(touch.site);
+  return found != traits_.end() && found->second == trait;
+}
+
+inline bool Races::conflict(Touch old, Touch touch) const {
+  const u64 weaker = std::min(+old.kind, +touch.kind);
+  const u64 stronger = std::max(+old.kind, +touch.kind);
+  if (stronger < Touch::Atomic) return false;
+  if (weaker == Touch::Read || weaker == Touch::Write) return true;
+  if (stronger == Touch::Atomic)
+    return !traits_.empty() && !isInThisGroup(old) &&
+           (has(old, Trait::WithinGroup) || has(touch, Trait::WithinGroup));
+  if (model_ == Model::MachineCode) return weaker != Touch::AtomicRead;
+  return !has(old.kind == Touch::Write ? old : touch, Trait::Flag);
 }
 
 bool Races::isConcurrent(Touch old, Touch touch, bool isLocal) const {
@@ -135,23 +122,28 @@ std::optional<Touch> Races::add(History& history, bool isLocal, u64 offset, u32 
                                 u32 value) {
   touch.tick = tick_;
   std::optional<Touch> rival;
-  const auto meet = [&](Touch old) {
-    if (conflict(old, touch) && isConcurrent(old, touch, isLocal) && !rival && !isSynchronised(old, touch))
-      rival = old;
-  };
   const auto [cells, size] = history.at(offset, bytes == 4);
   for (u32 i = 0; i * size < bytes; ++i) {
     History::Cell& cell = cells[i];
+    const auto meet = [&](Touch& old) {
+      if (!isConcurrent(old, touch, isLocal) || !conflict(old, touch) || rival) return;
+      if (!isSynchronised(cell, old, touch, isLocal)) {
+        rival = old;
+      } else if (touch.kind == Touch::Write) {
+        // What races with it races with this write too, which is quicker to find.
+        old = {};
+      }
+    };
     const u32 part = size == 4 ? value : value >> 8 * i & 255;
     firstTouches_ += (cell.write.tick | cell.others[0].tick) == 0 ? 1 : 0;
     // It does not matter which of two equal values is written last.
     const bool overwrites = touch.kind == Touch::Write && cell.write.kind == Touch::Write;
-    if (!overwrites || cell.value != part) meet(cell.write);
+    if (Touch write = cell.write; !overwrites || cell.value != part) meet(write);
     if (model_ == Model::MachineCode && overwrites && cell.value != part && !rival &&
         cell.write.tick == tick_ && cell.write.site == touch.site && cell.write.item < touch.item &&
-        partyOf(cell.write.item) == partyOf(touch.item))
+        (cell.write.item ^ touch.item) < waveLanes_)
       rival = cell.write;
-    if (touch.kind != Touch::AtomicRead) {
+    if (touch.kind != Touch::AtomicRead && (touch.kind != Touch::Read || cell.write.kind == Touch::Atomic)) {
       meet(cell.others[0]);
       meet(cell.others[1]);
     }
@@ -161,8 +153,7 @@ std::optional<Touch> Races::add(History& history, bool isLocal, u64 offset, u32 
     }
     if (cell.write.kind == Touch::Atomic && isConcurrent(cell.write, touch, isLocal))
       keep(cell, cell.write, isLocal);
-    if (model_ == Model::MachineCode && touch.kind == Touch::Write && !isLocal)
-      waves_[touch.item / waveLanes_].hasStored = true;
+    if (model_ == Model::MachineCode && touch.kind == Touch::Write && !isLocal) waits_.noteStore(touch.item);
     cell.write = touch;
     cell.value = part;
   }

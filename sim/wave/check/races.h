@@ -3,6 +3,8 @@
 #include <memory>
 #include <unordered_map>
 
+#include "sim/wave/check/releases.h"
+#include "sim/wave/check/waits.h"
 #include "sim/wave/finding.h"
 #include "sim/wave/lanes.h"
 
@@ -42,38 +44,49 @@ class History {
 /// Knows which accesses are ordered: by one work-item's program, by a barrier, or through atomics.
 ///
 /// Groups run one after the other, and a clock ticks at each group, barrier, fence and atomic. So a touch's
-/// tick tells its group, and whether a barrier has come since. An access is ordered through atomics if its
-/// owner then released it and updated a word, and the later access's owner has since looked at what an update
-/// of that word returned. Between groups, what any work-item does counts for its group.
+/// tick tells its group, and whether a barrier has come since.
 class Races {
  public:
   enum class Model : u8 {
-    Source,  ///< Only a fence or an atomic's ordering releases, and a wave's lanes are ordered like any
-             ///< others.
-    /// A wave's instructions are in order. A wait for its stores releases them, and any store may be an
-    /// atomic one.
-    MachineCode,
+    Source,       ///< A wave's lanes are ordered like any others, and atomics as `Releases` says.
+    MachineCode,  ///< A wave's instructions are in order, and atomics as `Waits` says.
   };
 
-  Races(Model model, u32 waveLanes) : model_(model), waveLanes_(waveLanes) {}
+  /// What the source says of an instruction that a touch's kind does not.
+  enum class Trait : u8 {
+    None,
+    WithinGroup,  ///< It is atomic only to its own group.
+    Flag,         ///< It is a volatile store after a fence, which atomics and volatile loads may meet.
+  };
+
+  Races(Model model, u32 waveLanes)
+      : model_(model), waveLanes_(waveLanes), releases_(waveLanes), waits_(waveLanes) {}
 
   Model model() const { return model_; }
   void startGroup(const Extent& id, u32 items);
-  /// All work-items have passed a barrier for that memory.
+  /// All work-items have passed a barrier, and for that memory.
+  void meet() { releases_.meet(++tick_); }
   void separate(bool isLocal) { intervalStart_[isLocal ? 1 : 0] = ++tick_; }
-  /// The same for the lanes of a wave, and for what they have released.
-  void separateWave(u32 wave) { waves_[wave].ordered = waves_[wave].released; }
-  /// With `needsAcquire`, the other side must acquire. After these, `endAtomic` must come.
+  /// The lanes of a wave have told each other what they know.
+  void meetInWave(u32 wave) { releases_.meetInWave(wave, tick_); }
+  /// The same, and what they have released is ordered among them.
+  void separateWave(u32 wave);
+  /// With `needsAcquire`, the other side must acquire. After this and `synchronise`, `endAtomic` must come.
   void release(u32 item, bool isWithinGroup, bool needsAcquire);
-  void acquire(u32 item);
-  void synchronise(u32 item, u64 address, bool isLocal, bool updates, bool observes);
+  void acquire(u32 item, bool isWithinGroup) { releases_.acquire(item, isWithinGroup, tick_); }
+  bool hasReleased(u32 item) const { return releases_.hasReleased(item); }
+  void synchronise(u32 item, const Releases::Word& word, bool updates, bool observes);
   void endAtomic() { ++tick_; }
-  /// In machine code, a wave has waited for its stores. Until one has, all stores count as done.
-  void drain(u32 wave);
+  void setTrait(u32 site, Trait trait) { traits_[site] = trait; }
+  /// In machine code, a wave has waited for its stores, or has accessed many global words that may be flags.
+  void drain(u32 wave) { tick_ += waits_.drain(wave, tick_) ? 1 : 0; }
+  void synchroniseWithAny(u32 item, bool updates) {
+    waits_.synchronise(item, nullptr, false, updates, !updates, tick_);
+  }
 
   /// Adds an access within one word. Gives an earlier one that it races with, if there is one. In machine
   /// code that may be a lower lane's write by the same instruction, which the caller must rule out if it was
-  /// earlier.
+  /// earlier. An atomic's `value` is not zero if its result is used.
   std::optional<Touch> add(History& history, bool isLocal, u64 offset, u32 bytes, Touch touch, u32 value);
 
   bool isInThisGroup(Touch touch) const { return touch.tick >= groups_.back().start; }
@@ -82,18 +95,9 @@ class Races {
   u64 firstTouches() const { return firstTouches_; }
 
  private:
-  /// By a hash of an atomic's address.
-  using Ticks = std::array<u32, 8>;
-  /// Of each pair, the second is for releases that need an acquire.
-  struct Party {
-    std::array<u32, 2> released{};
-    std::array<Ticks, 2> published{};  ///< What had been released at its latest update.
-    std::array<Ticks, 2> seen{};       ///< When it last looked.
-  };
   struct WaveState {
     u32 released = 0;
     u32 ordered = 0;
-    bool hasStored = false;
   };
   struct Started {
     u32 start;
@@ -101,11 +105,10 @@ class Races {
   };
 
   std::size_t indexOfGroup(Touch touch) const;
-  u32 partyOf(u32 item) const { return model_ == Model::Source ? item : item - item % waveLanes_; }
-  Party& ownGroup() { return groupParties_[groups_.size() - 1]; }
-  bool conflict(Touch a, Touch b) const;
+  bool has(Touch touch, Trait trait) const;
+  bool conflict(Touch old, Touch touch) const;
   bool isConcurrent(Touch old, Touch touch, bool isLocal) const;
-  bool isSynchronised(Touch old, Touch touch) const;
+  bool isSynchronised(const History::Cell& cell, Touch old, Touch touch, bool isLocal);
   void keep(History::Cell& cell, Touch touch, bool isLocal) const;
 
   Model model_;
@@ -114,11 +117,10 @@ class Races {
   u64 firstTouches_ = 0;
   std::array<u32, 2> intervalStart_{};
   std::vector<Started> groups_;
-  std::vector<Party> items_;
   std::vector<WaveState> waves_;
-  u32 groupDrained_ = 0;
-  bool hasWaits_ = false;
-  std::unordered_map<std::size_t, Party> groupParties_;
+  std::unordered_map<u32, Trait> traits_;  // By site.
+  Releases releases_;
+  Waits waits_;
 };
 
 }  // namespace lockstep::sim::wave::check

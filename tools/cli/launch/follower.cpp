@@ -80,7 +80,7 @@ sim::Outcome Follower::run(sim::wave::Session& session) {
 
 /// Gives an outcome only if it runs out of time.
 std::optional<sim::Outcome> Follower::follow(sim::wave::Session& session) {
-  const debug::Sites sites(source_);
+  const debug::Sites sites(source_, setup_.launch.kernel);
   const sim::Launch& launch = setup_.launch;
   const sim::wave::Group& group = session.group();
   // The session's time limits hold for each call, so they never end a single step.
