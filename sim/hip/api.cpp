@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "sim/hip/streams.h"
+#include "sim/hip/background.h"
 
 namespace lockstep::sim::hip {
 namespace {
@@ -53,6 +53,7 @@ void lacks(std::string_view feature) {
 }
 
 void failIfFaulted() {
+  finishBackground();
   auto& fault = lasting<Fault>();
   if (fault.code == hipSuccess) return;
   fault.isKnown = true;
@@ -62,6 +63,8 @@ void failIfFaulted() {
 hipError_t runCall(const char* function, void (*work)(const void*), const void* context) {
   const host::Call call(function);
   const hipError_t result = attempt(work, context);
+  // It is an answer, and no error.
+  if (result == hipErrorNotReady) return result;
   Thread& thread = Thread::current();
   thread.lastResult = result;
   if (result != hipSuccess) thread.lastError = result;

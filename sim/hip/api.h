@@ -59,7 +59,7 @@ T& lasting() {
 inline u64 addressOf(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 inline void* pointerTo(u64 address) { return std::bit_cast<void*>(address); }
 
-/// With its device open.
+/// With its device open, and no launch in the background.
 Runtime& runtime();
 
 /// A kernel's fault outlasts its launch. The launch itself succeeds, as on a GPU, and then every call that

@@ -25,13 +25,7 @@ hipError_t errorOf(Status status) {
 }
 
 struct Runner {
-  void operator()(KernelCommand& command) const {
-    Function& function = *command.function;
-    const Status status =
-        runtime().launch(stream, function.module->loaded(), function.kernel(), command.launch);
-    if (status == Status::BadLaunch) requireDone(status);
-    lasting<Fault>().code = errorOf(status);
-  }
+  void operator()(KernelCommand& command) const { launch(command, stream); }
 
   void operator()(const CopyCommand& copy) const {
     requireDone(runtime().copy(stream, regionOf(copy.dstPtr, copy.dstPos), regionOf(copy.srcPtr, copy.srcPos),
@@ -68,6 +62,14 @@ struct Runner {
 
 void requireDone(Status status) {
   if (status != Status::Ok) fail(errorOf(status));
+}
+
+void launch(KernelCommand& command, host::Stream& stream, std::future<device::LaunchReport> started) {
+  Function& function = *command.function;
+  const Status status = runtime().launch(stream, function.module->loaded(), function.kernel(), command.launch,
+                                         std::move(started));
+  if (status == Status::BadLaunch) requireDone(status);
+  lasting<Fault>().code = errorOf(status);
 }
 
 void run(Command& command, host::Stream& stream) { std::visit(Runner{stream}, command); }

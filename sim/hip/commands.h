@@ -58,6 +58,8 @@ using Command = std::variant<KernelCommand, CopyCommand, FillCommand, HostComman
                              WaitCommand, RecordCommand, AllocateCommand, FreeCommand>;
 
 void run(Command& command, host::Stream& stream);
+/// `started` is as for the Runtime.
+void launch(KernelCommand& command, host::Stream& stream, std::future<device::LaunchReport> started = {});
 /// Fails with the error for a request that did nothing.
 void requireDone(host::Status status);
 

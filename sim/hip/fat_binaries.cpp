@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "sim/hip/background.h"
 #include "sim/hip/memory.h"
 #include "sim/hip/modules.h"
 #include "sim/objects/bundles.h"
@@ -33,7 +34,7 @@ struct Program {
 };
 
 void registerWithDevice(const device::Module::Variable& variable) {
-  Runtime::get().registerHost(pointerTo(variable.address), variable.size, kManagedVariable);
+  runtime().registerHost(pointerTo(variable.address), variable.size, kManagedVariable);
 }
 
 }  // namespace
@@ -49,6 +50,7 @@ void openDeviceFor(std::string_view image) {
 
 Runtime& runtime() {
   openDeviceFor({});
+  finishBackground();
   return Runtime::get();
 }
 
@@ -128,6 +130,7 @@ void __hipUnregisterFatBinary(void* handle) {
   auto& program = lasting<Program>();
   auto* module = find<Module>(handle);
   if (!module) return;
+  finishBackground();
   const auto isOwn = [&](const auto& entry) { return entry.second.module == module; };
   std::erase_if(program.kernels, isOwn);
   std::erase_if(program.variables, isOwn);

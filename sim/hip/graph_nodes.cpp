@@ -39,6 +39,8 @@ void change(Node& node, Command command) {
   require(node.command.index() == command.index(), "the node is of another kind");
   if (auto* kernel = std::get_if<KernelCommand>(&command))
     kernel->launch.isCooperative = std::get<KernelCommand>(node.command).launch.isCooperative;
+  if (const auto* copy = std::get_if<CopyCommand>(&command))
+    require(copy->extent.width != 0, "the copy is empty");
   node.set(std::move(command));
 }
 

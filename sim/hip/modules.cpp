@@ -3,6 +3,7 @@
 
 #include <elf.h>
 
+#include "sim/hip/background.h"
 #include "sim/objects/bundles.h"
 #include "sim/objects/elf.h"
 #include "sim/toolchains/rocm.h"
@@ -88,6 +89,7 @@ void openDevice(std::span<const std::string_view> images) {
 }
 
 device::Module& Module::loaded() {
+  finishBackground();
   if (loaded_) return *loaded_;
   if (error_ != hipSuccess) fail(error_);
   try {

@@ -44,8 +44,8 @@ struct Function : Object {
   std::string symbol;
 };
 
-inline constexpr u32 kGroupsPerUnit = Runtime::kResidentGroups / Runtime::kComputeUnits;
-inline constexpr u32 kWorkItemsPerUnit = 2 * kMaxGroupSize;
+inline constexpr u32 kGroupsPerUnit = wave::kResidentGroups / Runtime::kComputeUnits;
+inline constexpr u32 kWorkItemsPerUnit = wave::kResidentWorkItems / Runtime::kComputeUnits;
 
 /// Destroys it and its functions.
 void unload(Module& module);

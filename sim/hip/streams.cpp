@@ -1,6 +1,8 @@
 // Streams and events. The null stream waits for every blocking stream, and each of those waits for it.
 #include "sim/hip/streams.h"
 
+#include "sim/hip/background.h"
+
 namespace lockstep::sim::hip {
 namespace {
 
@@ -46,6 +48,7 @@ void createEvent(hipEvent_t* handle, u32 flags) {
 void waitFor(const Event& event) {
   if (const std::shared_ptr<Capture> capture = event.capture.lock())
     breakCapture(*capture, hipErrorCapturedEvent, "the event was recorded in a capture");
+  if (isInBackground() && !awaitsBackground(event)) return;
   failIfFaulted();
   runtime().synchronise(event.clock);
 }
@@ -75,6 +78,10 @@ Stream& Stream::of(hipStream_t handle) {
 
 bool Stream::isNull() const { return this == lasting<Streams>().null; }
 
+bool Stream::follows(const Stream& other) const {
+  return this == &other || (isNull() && isBlocking(other)) || (other.isNull() && isBlocking(*this));
+}
+
 host::Stream& Stream::order() {
   if (capture) breakCapture(*capture, hipErrorStreamCaptureUnsupported, "the stream is capturing");
   failIfFaulted();
@@ -96,10 +103,16 @@ void Stream::submit(Command command) {
   if (capture) return addToCapture(*this, std::move(command));
   // While a callback runs, another thread may destroy the stream.
   const Lane held = lane;
-  run(command, order());
+  auto* kernel = std::get_if<KernelCommand>(&command);
+  host::Stream& ordered = order();
+  if (kernel && mayWaitForHost(*kernel)) return launchInBackground(std::move(*kernel), *this);
+  run(command, ordered);
 }
 
-void Stream::wait() { runtime().synchronise(order().now()); }
+void Stream::wait() {
+  if (!capture && isInBackground() && !awaitsBackground(*this)) return;
+  runtime().synchronise(order().now());
+}
 
 void Stream::close() {
   if (capture) capture->isInvalid = true;
@@ -108,6 +121,7 @@ void Stream::close() {
 }
 
 void record(Event& event, Stream& stream) {
+  if (!stream.capture && recordAfterBackground(event, stream)) return;
   if (!stream.capture) return stream.submit(RecordCommand{share(event)});
   event.capture = stream.capture;
   event.frontier = stream.frontier;
@@ -174,8 +188,12 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
   return api([&] { Stream::of(stream).wait(); });
 }
 
-hipError_t hipStreamQuery(hipStream_t stream) {
-  return api([&] { Stream::of(stream).wait(); });
+hipError_t hipStreamQuery(hipStream_t handle) {
+  return api([&] {
+    Stream& stream = Stream::of(handle);
+    if (!stream.capture && isInBackground() && awaitsBackground(stream)) fail(hipErrorNotReady);
+    stream.wait();
+  });
 }
 
 hipError_t hipDeviceSynchronize() { return api(waitForDevice); }
@@ -225,6 +243,7 @@ hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback
     require(callback != nullptr, "the callback is null");
     requireFlags(flags, 0);
     // Unlike a host function, it also runs after a fault, and is told of that.
+    finishBackground();
     const hipError_t status = lasting<Fault>().code;
     Stream& target = Stream::of(stream);
     if (status == hipSuccess) target.wait();
@@ -261,8 +280,12 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
   return api([&] { waitFor(get<Event>(event)); });
 }
 
-hipError_t hipEventQuery(hipEvent_t event) {
-  return api([&] { waitFor(get<Event>(event)); });
+hipError_t hipEventQuery(hipEvent_t handle) {
+  return api([&] {
+    const auto& event = get<Event>(handle);
+    if (event.capture.expired() && isInBackground() && awaitsBackground(event)) fail(hipErrorNotReady);
+    waitFor(event);
+  });
 }
 
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {

@@ -41,6 +41,8 @@ struct Stream : Object {
   /// Waits, and destroys it.
   void close();
   bool isNull() const;
+  /// Whether its next command would come after those that the other has.
+  bool follows(const Stream& other) const;
 
   Lane lane = takeLane();
   u32 flags = hipStreamDefault;

@@ -21,6 +21,8 @@ constexpr u64 kPageBytes = 4096;
 
 u8* hostBytes(u64 address) { return std::bit_cast<u8*>(address); }
 
+u64 roomFor(u64 size) { return alignUp(size, device::Device::kAlignment); }
+
 bool isEmpty(const Box& box) { return std::ranges::count(box, 0) != 0; }
 
 /// From its first byte to its last. The largest number if that overflows.
@@ -81,7 +83,7 @@ void Runtime::State::reportLeaks() const {
 }
 
 Allocation& Runtime::add(u64 address, u64 size, Placement placement, u32 flags) {
-  state_->liveBytes += placement == Placement::Registered ? 0 : size;
+  state_->liveBytes += placement == Placement::Registered ? 0 : roomFor(size);
   if (placement != Placement::Device && !settings_.checks && size != 0) {
     std::span<u8>& readable = device().gpu().global.below(address)->bytes;
     readable = {readable.data(), alignUp(address + size, kPageBytes) - address};
@@ -92,7 +94,7 @@ Allocation& Runtime::add(u64 address, u64 size, Placement placement, u32 flags) 
 std::optional<u64> Runtime::allocate(u64 size, Placement placement, u32 flags) try {
   if (size > kMaxAllocation)
     say(cat("an allocation of ", size, " bytes fails; the limit is ", kMaxAllocation));
-  if (size > kMaxAllocation || state_->liveBytes + size > kMemoryBytes) return std::nullopt;
+  if (size > kMaxAllocation || state_->liveBytes + roomFor(size) > kMemoryBytes) return std::nullopt;
   using Contents = device::Device::Contents;
   std::string name = nameOf({.number = state_->lastNumber + 1});
   const u64 address = placement != Placement::Device
@@ -133,7 +135,7 @@ Status Runtime::free(u64 address, Stream* stream) {
   }
   Allocation& allocation = found->second;
   const bool isRegistered = allocation.placement == Placement::Registered;
-  state.liveBytes -= isRegistered ? 0 : allocation.size;
+  state.liveBytes -= isRegistered ? 0 : roomFor(allocation.size);
   if (settings_.checks) {
     const HostWatch::Pause pause(state.watch);
     const u64 end = address + allocation.size;

@@ -90,21 +90,29 @@ std::unique_ptr<device::Module> Runtime::load(std::shared_ptr<const device::Bina
   return module;
 }
 
-Status Runtime::launch(Stream& stream, device::Module& module, const device::Kernel& kernel, Launch& launch) {
+device::LaunchReport Runtime::execute(device::Module& module, const device::Kernel& kernel,
+                                      Launch& launch) const {
   launch.threads = settings_.threads;
   launch.limit = kForever;
-  const bool isFollowed = !launch.isCooperative;
-  if (!isFollowed && settings_.checks)
+  if (launch.isCooperative) return module.launch(kernel, launch);
+  return launchWithTools(
+      settings_, module, kernel, launch,
+      {.checks = settings_.checks, .seed = settings_.seed, .listsFootprint = settings_.checks});
+}
+
+std::future<device::LaunchReport> Runtime::start(device::Module& module, const device::Kernel& kernel,
+                                                 Launch& launch) const {
+  return std::async(std::launch::async, [&] { return execute(module, kernel, launch); });
+}
+
+Status Runtime::launch(Stream& stream, device::Module& module, const device::Kernel& kernel, Launch& launch,
+                       std::future<device::LaunchReport> started) {
+  if (launch.isCooperative && settings_.checks)
     say(cat("the cooperative launch of ", kernel.name, " is only checked for its bounds"));
   const HostWatch::Pause pause(state_->watch);
   device::LaunchReport result;
   try {
-    result =
-        !isFollowed
-            ? module.launch(kernel, launch)
-            : launchWithTools(
-                  settings_, module, kernel, launch,
-                  {.checks = settings_.checks, .seed = settings_.seed, .listsFootprint = settings_.checks});
+    result = started.valid() ? started.get() : execute(module, kernel, launch);
   } catch (const Failure& failure) {
     if (failure.error.kind == Error::Kind::BadInput) {
       report(Kind::ApiError, failure.error.cause);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "sim/device/build.h"
 #include "sim/device/module.h"
 #include "sim/host/call.h"
@@ -59,8 +61,6 @@ class Runtime {
   /// What the device claims to have.
   static constexpr u32 kComputeUnits = 8;
   static constexpr u32 kClockMegahertz = 1000;
-  /// The most groups of a cooperative launch.
-  static constexpr u32 kResidentGroups = 8 * kComputeUnits;
 
   /// It is never destroyed, since programs call the APIs from their own destructors.
   static Runtime& get();
@@ -102,7 +102,13 @@ class Runtime {
   u8* map(Stream& stream, u64 address, u64 size, bool writes);
   /// Runs the kernel, prints its output and reports its findings. The Runtime sets the launch's threads and
   /// limits. Pointer arguments should be of the kind `Address`, or `Null`.
-  Status launch(Stream& stream, device::Module& module, const device::Kernel& kernel, Launch& launch);
+  /// With `started`, it waits for that run of the kernel instead.
+  Status launch(Stream& stream, device::Module& module, const device::Kernel& kernel, Launch& launch,
+                std::future<device::LaunchReport> started = {});
+  /// Starts an unchecked launch on a thread of its own. Nothing may use the device until `launch` has been
+  /// given the result.
+  std::future<device::LaunchReport> start(device::Module& module, const device::Kernel& kernel,
+                                          Launch& launch) const;
   /// The host has waited for these commands, or has seen that they ended. Call it before a callback, too.
   void synchronise(const Clock& clock);
   void synchroniseAll();
@@ -134,6 +140,7 @@ class Runtime {
   bool admits(const Region& region, const Box& box, wave::Use use);
   void noteUse(const Stream& stream, const std::shared_ptr<const struct Accessor>& accessor,
                const Region& region, const Box& box, wave::Use use);
+  device::LaunchReport execute(device::Module& module, const device::Kernel& kernel, Launch& launch) const;
   Status conclude(device::LaunchReport& report, const Launch& launch);
 
   Settings settings_;

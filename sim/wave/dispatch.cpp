@@ -27,10 +27,12 @@ Dispatch::Dispatch(LoadedImage& image, u32 symbol, Launch& launch, Observer* obs
     : image_(image),
       gpu_(image.gpu()),
       launch_(launch),
+      observer_(observer),
+      guard_(guard),
       globalTop_(gpu_.global.top()),
       localTop_(gpu_.local.top()) {
   try {
-    setUp(symbol, observer, guard);
+    setUp(symbol);
   } catch (...) {
     release();
     throw;
@@ -44,9 +46,11 @@ void Dispatch::release() {
   for (const auto& [argument, size] : borrowed_) argument->bytes.resize(size);
 }
 
-Group& Dispatch::group(unsigned thread) const { return image_.group(thread); }
+Group& Dispatch::group(unsigned resident) const { return image_.group(resident); }
 
-Memory& Dispatch::localMemory(unsigned thread) { return thread == 0 ? gpu_.local : otherLocals_[thread - 1]; }
+Memory& Dispatch::localMemory(unsigned resident) {
+  return resident == 0 ? gpu_.local : otherLocals_[resident - 1];
+}
 
 u64 Dispatch::findRoom(const std::string& name, u64 size) const {
   const std::optional<u64> address = gpu_.global.nextFree(size, kBufferAlignment);
@@ -148,7 +152,34 @@ void Dispatch::preloadArguments() {
   std::memcpy(start_.preloaded.data(), gpu_.global.bytes(start_.arguments + offset, bytes).data(), bytes);
 }
 
-void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
+u64 Dispatch::mostResident() const {
+  const Grid& grid = launch_.grid;
+  const u64 groupPrivate = u64{start_.privateBytes} * alignUp(grid.groupSize(), start_.info->waveLanes);
+  return std::clamp<u64>(kPrivateBudget / (groupPrivate + 1), 1, grid.groupCount());
+}
+
+void Dispatch::prepareGroup(unsigned resident, std::vector<WavePosition> positions) {
+  const isel::KernelInfo& kernel = *start_.info;
+  if (resident != 0) otherLocals_.emplace_back(gpu_.local);
+  for (WavePosition& position : positions) {
+    position.global = Port(gpu_.global, isShared_, observer_, guard_);
+    if (kernel.hasDynamicStack)
+      position.global.watchStack({position.wavePrivate + u64{start_.privateBytes} * kernel.waveLanes,
+                                  kStackSpacing / 2, start_.privateBytes});
+    position.local = Port(localMemory(resident), false, observer_, guard_);
+  }
+  group(resident).prepare(start_, launch_.grid, std::move(positions));
+}
+
+void Dispatch::fillGpu() try {
+  const u64 count =
+      std::min<u64>({kResidentGroups, kResidentWorkItems / launch_.grid.groupSize(), mostResident()});
+  while (residentCount() < count)
+    prepareGroup(residentCount(), positionsWithPrivateMemory(start_.privateBytes));
+} catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the groups that have room go on.
+}
+
+void Dispatch::setUp(u32 symbol) {
   const isel::KernelInfo& kernel = image_.kernelOf(symbol);
   const Grid& grid = launch_.grid;
   std::optional<Error> error = checkGrid(grid);
@@ -158,17 +189,16 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
 
   KernelStart& start = start_ = {&kernel, image_.addressOf(symbol)};
   if (launch_.isCooperative) start.gridBarrier = std::make_shared<GridBarrier>();
-  start.trapsOnRegisterIndex = launch_.trapsOnRegisterIndex && guard == nullptr;
+  start.trapsOnRegisterIndex = launch_.trapsOnRegisterIndex && guard_ == nullptr;
   start.privateBytes = gpu_.family->privateBytes(
-      kernel, std::min(launch_.dynamicStackBytes, guard ? kGuardedStackBytes : kNone));
-  const u64 groupPrivate = u64{start.privateBytes} * alignUp(grid.groupSize(), kernel.waveLanes);
-  threadCount_ = std::max<u64>(
-      1, std::min({u64{launch_.threads}, grid.groupCount(), kPrivateBudget / (groupPrivate + 1)}));
-  if (launch_.isCooperative) threadCount_ = grid.groupCount();
+      kernel, std::min(launch_.dynamicStackBytes, guard_ ? kGuardedStackBytes : kNone));
+  const u64 residents =
+      launch_.isCooperative ? grid.groupCount() : std::clamp<u64>(launch_.threads, 1, mostResident());
+  isShared_ = residents > 1 && !launch_.isCooperative;
   // Private memory comes first, so that it is near the code.
-  std::vector<std::vector<WavePosition>> positions(threadCount_);
-  for (std::vector<WavePosition>& ofThread : positions)
-    ofThread = positionsWithPrivateMemory(start.privateBytes);
+  std::vector<std::vector<WavePosition>> positions(residents);
+  for (std::vector<WavePosition>& ofGroup : positions)
+    ofGroup = positionsWithPrivateMemory(start.privateBytes);
 
   Memory& local = gpu_.local;
   const u64 variables = u64{kernel.localBytes} + launch_.dynamicLocalBytes;
@@ -192,19 +222,10 @@ void Dispatch::setUp(u32 symbol, Observer* observer, Guard* guard) {
       placeReadOnly("the dispatch packet", makePacket(grid, start, lastLocal.base + lastLocal.size));
   notePointers(layout.own);
   preloadArguments();
-  guard ? protectReadOnly() : gpu_.global.forgetUnset();
+  guard_ ? protectReadOnly() : gpu_.global.forgetUnset();
 
-  while (otherLocals_.size() + 1 < threadCount_) otherLocals_.emplace_back(local);
-  for (unsigned thread = 0; thread < threadCount_; ++thread) {
-    for (WavePosition& position : positions[thread]) {
-      position.global = Port(gpu_.global, threadCount_ > 1, observer, guard);
-      if (kernel.hasDynamicStack)
-        position.global.watchStack({position.wavePrivate + u64{start.privateBytes} * kernel.waveLanes,
-                                    kStackSpacing / 2, start.privateBytes});
-      position.local = Port(localMemory(thread), false, observer, guard);
-    }
-    group(thread).prepare(start, grid, std::move(positions[thread]));
-  }
+  for (unsigned resident = 0; resident < residents; ++resident)
+    prepareGroup(resident, std::move(positions[resident]));
 }
 
 Outcome Dispatch::stopAt(const Fault& fault, const Group& group) {

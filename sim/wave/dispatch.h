@@ -32,10 +32,12 @@ class Dispatch {
   std::span<const Pointer> pointers() const { return pointers_; }
   /// The address that a pointer argument was given.
   u64 valueOf(u32 argument) const { return values_[argument]; }
-  /// How many groups are resident. In a cooperative launch all are, and one thread runs them.
-  unsigned threadCount() const { return threadCount_; }
-  Group& group(unsigned thread) const;
-  Memory& localMemory(unsigned thread);
+  /// How many groups are resident: at first one for each thread, and in a cooperative launch all.
+  unsigned residentCount() const { return otherLocals_.size() + 1; }
+  /// Raises that to what the simulated GPU claims to hold, as far as there is room. No group may be running.
+  void fillGpu();
+  Group& group(unsigned resident) const;
+  Memory& localMemory(unsigned resident);
   /// What happened, with the work-item and the instruction.
   std::string describe(const Fault& fault, const Group& group) const;
 
@@ -49,7 +51,9 @@ class Dispatch {
   const std::optional<Stop>& stop() const { return stop_; }
 
  private:
-  void setUp(u32 symbol, Observer* observer, Guard* guard);
+  void setUp(u32 symbol);
+  u64 mostResident() const;
+  void prepareGroup(unsigned resident, std::vector<WavePosition> positions);
   void notePointers(std::span<const isel::KernelArgument> places);
   u64 findRoom(const std::string& name, u64 size) const;
   u64 placeReadOnly(const std::string& name, std::span<const u8> bytes);
@@ -62,22 +66,29 @@ class Dispatch {
   LoadedImage& image_;
   Gpu& gpu_;
   Launch& launch_;
+  Observer* observer_;
+  Guard* guard_;
   KernelStart start_;
   std::vector<Pointer> pointers_;
-  unsigned threadCount_ = 1;
+  bool isShared_ = false;  ///< By several threads.
   std::vector<u64> values_;
   std::optional<Stop> stop_;
   std::vector<Memory::Allocation*> protected_;
   u64 globalTop_;  ///< These two are from before the launch.
   u64 localTop_;
   std::vector<std::pair<LaunchArgument*, u64>> borrowed_;  ///< With its size before it was padded.
-  std::deque<Memory> otherLocals_;                         ///< Of the threads after the first.
+  std::deque<Memory> otherLocals_;                         ///< Of the groups after the first.
 };
 
 /// How many steps a wave runs before the next has its turn.
 inline constexpr u32 kStepsInTurn = 2048;
 
-/// Runs all groups. With one thread they run in their order, and the waves of each take turns.
+/// The GPU holds so many groups at once, if they have no more than so many work-items.
+inline constexpr u32 kResidentGroups = 64;
+inline constexpr u32 kResidentWorkItems = 16 * kMaxGroupSize;
+
+/// Runs all groups. With one thread they run in their order, until one takes long enough to be waiting for
+/// another. The waves of each take turns.
 LaunchResult runGroups(Dispatch& dispatch);
 
 }  // namespace lockstep::sim::wave

@@ -27,6 +27,19 @@ TEST(HipRuntime, RunsAllBlocksOfACooperativeLaunchAtOnce) {
     EXPECT_THAT(exec({"-t", gpu}, "calls", {"cooperation"}), EndsQuietly());
 }
 
+TEST(HipRuntime, LetsResidentBlocksWaitForEachOther) {
+  for (const char* threads : {"1", "3"}) {
+    EXPECT_THAT(exec({"-j", threads}, "calls", {"blocksMeet"}), EndsQuietly());
+    for (const char* failing : {"1", "40"})
+      EXPECT_THAT(exec({"-j", threads}, "calls", {"blocksMeet", failing}).out, "done\n");
+  }
+}
+
+TEST(HipRuntime, LetsAKernelWaitForTheHost) {
+  EXPECT_THAT(exec({}, "calls", {"waitsForHost"}), EndsQuietly());
+  EXPECT_EQ(exec({}, "calls", {"waitsForHost", "faults"}).out, "done\n");
+}
+
 TEST(HipRuntime, CompilesSource) {
   const ProgramResult result = exec({}, "calls", {"compiles"});
   EXPECT_THAT(result, EndsQuietly());

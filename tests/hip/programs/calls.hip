@@ -263,6 +263,85 @@ SCENARIO(cooperation) {
   OK(hipFree(values));
 }
 
+// Each block adds its number, and waits until all have. Its private and shared arrays must last meanwhile.
+__global__ void meet(int* count, int* sums, int stop) {
+  __shared__ int shared[kCount];
+  volatile int own[8];
+  shared[threadIdx.x] = own[threadIdx.x % 8] = blockIdx.x;
+  if (blockIdx.x == stop) __builtin_trap();
+  if (threadIdx.x == 0) atomicAdd(count, 1);
+  do __syncthreads();
+  while (__syncthreads_or(atomicAdd(count, 0) < min(int(gridDim.x), 64)));
+  atomicAdd(&sums[threadIdx.x], shared[kCount - 1 - threadIdx.x] + own[threadIdx.x % 8]);
+}
+
+SCENARIO(blocksMeet) {
+  int resident, units;
+  OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&resident, meet, kCount, 0));
+  OK(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
+  EXPECT(resident * units == 64);
+  for (const int blocks : {3, 64, 1000}) {
+    int* sums = filled(0);
+    meet<<<blocks, kCount>>>(filled(0), sums, -1);
+    EXPECT(allAre(sums, blocks * (blocks - 1)));
+  }
+  if (argument.empty()) return;
+  meet<<<64, kCount>>>(filled(0), filled(0), std::stoi(argument));
+  EXPECT(hipDeviceSynchronize() == hipErrorLaunchFailure);
+}
+
+struct Mailbox {
+  volatile int* words;
+};
+
+// Answers the host's word with the next number, or faults if it is negative.
+__global__ void answer(Mailbox box) {
+  while (box.words[0] == 0) {}
+  if (box.words[0] < 0) __builtin_trap();
+  box.words[1] = box.words[0] + 1;
+}
+
+SCENARIO(waitsForHost) {
+  int* pinned;
+  OK(hipHostMalloc(&pinned, 2 * sizeof(int)));
+  volatile int* words = pinned;
+  hipStream_t stream, idle;
+  OK(hipStreamCreate(&stream));
+  OK(hipStreamCreate(&idle));
+  hipEvent_t before, after;
+  OK(hipEventCreate(&before));
+  OK(hipEventCreate(&after));
+  words[0] = words[1] = 0;
+  OK(hipEventRecord(before, stream));
+  answer<<<1, 1, 0, stream>>>({words});
+  OK(hipGetLastError());
+  OK(hipEventRecord(after, stream));
+  EXPECT(hipStreamQuery(stream) == hipErrorNotReady && hipStreamQuery(nullptr) == hipErrorNotReady);
+  EXPECT(hipEventQuery(after) == hipErrorNotReady);
+  OK(hipGetLastError());
+  OK(hipStreamQuery(idle));
+  OK(hipStreamSynchronize(idle));
+  OK(hipEventQuery(before));
+  if (const pid_t child = fork(); child == 0) {
+    std::exit(0);
+  } else {
+    EXPECT(waitpid(child, nullptr, 0) == child);
+  }
+  words[0] = 41;
+  while (hipEventQuery(after) == hipErrorNotReady) std::this_thread::yield();
+  EXPECT(words[1] == 42);
+  float milliseconds;
+  OK(hipEventElapsedTime(&milliseconds, before, after));
+  EXPECT(milliseconds > 0);
+
+  words[0] = 0;
+  answer<<<1, 1>>>({words});
+  words[0] = argument.empty() ? 6 : -1;
+  int copied = 0;
+  const hipError_t result = hipMemcpy(&copied, pinned + 1, sizeof copied, hipMemcpyDefault);
+  EXPECT(argument.empty() ? result == hipSuccess && copied == 7 : result == hipErrorLaunchFailure);
+}
+
 __global__ __launch_bounds__(256) void reverse(int* values) {
   __shared__ int fixed[kCount];
   extern __shared__ int dynamic[];
