@@ -48,11 +48,6 @@ bool sharesMemory(const LaunchArgument& argument) {
   return argument.kind == LaunchArgument::Kind::Address && isShared(argument.address);
 }
 
-void recordNow(Event& event) {
-  event.time = std::chrono::steady_clock::now();
-  event.capture.reset();
-}
-
 }  // namespace
 
 bool mayWaitForHost(const KernelCommand& command) {
@@ -82,7 +77,7 @@ void finishBackground() {
   // Its own call has returned, so a refusal can only show as a fault.
   if (api([&] { launch(it->command, *it->stream->lane, std::move(it->result)); }) != hipSuccess)
     lasting<Fault>().code = hipErrorLaunchFailure;
-  for (const std::shared_ptr<Event>& event : it->events) recordNow(*event);
+  for (const std::shared_ptr<Event>& event : it->events) event->record(it->stream->lane->now());
 }
 
 bool isInBackground() { return current() && !current()->endsWithin({}); }
@@ -96,7 +91,7 @@ bool awaitsBackground(const Event& event) {
 bool recordAfterBackground(Event& event, const Stream& stream) {
   if (!isInBackground()) return false;
   std::erase(current()->events, share(event));
-  recordNow(event);
+  event.record(stream.lane->now());
   if (awaitsBackground(stream)) current()->events.push_back(share(event));
   return true;
 }

@@ -46,11 +46,7 @@ struct Runner {
   void operator()(EmptyCommand /*nothing*/) const {}
   void operator()(const WaitCommand& wait) const { stream.waitFor(wait.event->clock); }
 
-  void operator()(const RecordCommand& record) const {
-    record.event->clock = stream.now();
-    record.event->time = std::chrono::steady_clock::now();
-    record.event->capture.reset();
-  }
+  void operator()(const RecordCommand& record) const { record.event->record(stream.now()); }
 
   void operator()(const AllocateCommand& command) const { command.memory->setLive(true); }
   void operator()(const FreeCommand& command) const { command.memory->setLive(false); }

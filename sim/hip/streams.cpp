@@ -120,11 +120,19 @@ void Stream::close() {
   destroy();
 }
 
+void Event::record(const host::Clock& now) {
+  clock = now;
+  time = std::chrono::steady_clock::now();
+  capture.reset();
+}
+
 void record(Event& event, Stream& stream) {
-  if (!stream.capture && recordAfterBackground(event, stream)) return;
-  if (!stream.capture) return stream.submit(RecordCommand{share(event)});
-  event.capture = stream.capture;
-  event.frontier = stream.frontier;
+  if (stream.capture) {
+    event.capture = stream.capture;
+    event.frontier = stream.frontier;
+  } else if (!recordAfterBackground(event, stream)) {
+    stream.submit(RecordCommand{share(event)});
+  }
 }
 
 void waitForDevice() {

@@ -56,6 +56,8 @@ struct Event : Object {
   static constexpr const char* kName = "event";
   static constexpr hipError_t kInvalid = hipErrorInvalidHandle;
 
+  void record(const host::Clock& now);
+
   u32 flags = hipEventDefault;
   host::Clock clock;
   std::optional<std::chrono::steady_clock::time_point> time;  ///< Nothing until it is recorded.

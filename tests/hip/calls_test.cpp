@@ -40,6 +40,10 @@ TEST(HipRuntime, LetsAKernelWaitForTheHost) {
   EXPECT_EQ(exec({}, "calls", {"waitsForHost", "faults"}).out, "done\n");
 }
 
+TEST(HipRuntime, KeepsAGraphsCopyFromBecomingEmpty) {
+  EXPECT_THAT(exec({}, "calls", {"emptiesACopy"}), EndsQuietly());
+}
+
 TEST(HipRuntime, CompilesSource) {
   const ProgramResult result = exec({}, "calls", {"compiles"});
   EXPECT_THAT(result, EndsQuietly());

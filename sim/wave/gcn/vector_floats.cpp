@@ -1,4 +1,5 @@
 // Where the hardware gives an approximation, these give the nearest float.
+#include "sim/wave/gcn/small_floats.h"
 #include "sim/wave/gcn/step.h"
 
 namespace lockstep::sim::wave::gcn {
@@ -59,7 +60,8 @@ F fused(F a, F b, F c) {
   if constexpr (sizeof(F) == 2) {
     // The product is exact. The sum is rounded to odd, so that rounding it again does no harm.
     const float product = static_cast<float>(a) * static_cast<float>(b);
-    const auto addend = static_cast<float>(c);
+    // GCC would join a cast with the next, and call a slow library function.
+    const float addend = kHalfFormat.decode(bitsOf(c));
     const double wide = double{product} + addend;
     const auto sum = static_cast<float>(wide);
     const u32 truncated = bitsOf(sum) - (std::abs(sum) > std::abs(wide) ? 1 : 0);

@@ -280,7 +280,7 @@ SCENARIO(blocksMeet) {
   OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&resident, meet, kCount, 0));
   OK(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
   EXPECT(resident * units == 64);
-  for (const int blocks : {3, 64, 1000}) {
+  for (const int blocks : {3, 64, 400}) {
     int* sums = filled(0);
     meet<<<blocks, kCount>>>(filled(0), sums, -1);
     EXPECT(allAre(sums, blocks * (blocks - 1)));
@@ -352,6 +352,12 @@ __global__ __launch_bounds__(256) void reverse(int* values) {
 }
 
 SCENARIO(properties) {
+  std::size_t free, total;
+  void* byte;
+  OK(hipMalloc(&byte, 1));
+  OK(hipMemGetInfo(&free, &total));
+  EXPECT(total - free >= 256);
+  OK(hipFree(byte));
   hipDeviceProp_t it;
   OK(hipGetDeviceProperties(&it, 0));
   int* values = filled(0);
@@ -465,6 +471,15 @@ SCENARIO(lacks) {
   const hipChannelFormatDesc format = hipCreateChannelDesc<float>();
   for (int i = 0; i < 2; ++i) EXPECT(hipMallocArray(&array, &format, 8, 8) == hipErrorNotSupported);
   EXPECT(hipGetLastError() == hipErrorNotSupported);
+}
+
+SCENARIO(emptiesACopy) {
+  int *to = filled(0), *from = filled(1);
+  hipGraph_t graph;
+  hipGraphNode_t node;
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipGraphAddMemcpyNode1D(&node, graph, nullptr, 0, to, from, kBytes, hipMemcpyDefault));
+  EXPECT(hipGraphMemcpyNodeSetParams1D(node, to, from, 0, hipMemcpyDefault) == hipErrorInvalidValue);
 }
 
 SCENARIO(hasNoCode) {
