@@ -2,8 +2,8 @@
 
 #include "sim/hip/streams.h"
 
-/// A kernel that shares memory with the host may wait for what the host does after the launch. So it runs on a
-/// thread of its own, and if it stalls, its call returns. There is one such launch at a time, and whatever
+/// A kernel that shares memory with the host may wait for what the host does after the launch. So it runs on
+/// a thread of its own, and if it stalls, its call returns. There is one such launch at a time, and whatever
 /// needs the device waits for it first.
 namespace lockstep::sim::hip {
 

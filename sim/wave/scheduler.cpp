@@ -116,7 +116,8 @@ class Scheduler {
     return number;
   }
 
-  /// Gives each wave a turn. False if the group must stop. Of several faults, that of the lowest `rank` counts.
+  /// Gives each wave a turn. False if the group must stop. Of several faults, that of the lowest `rank`
+  /// counts.
   bool runRound(Group& group, Seat& seat, u64 rank) try {
     for (u32 wave = 0; wave < group.waveCount(); ++wave) {
       if (group.status(wave) != Wave::Status::Ready) continue;
