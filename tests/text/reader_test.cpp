@@ -273,13 +273,16 @@ TEST(Printer, KeepsEachFastMathFlagApart) {
 
 // LLVM takes a name that it does not know for a plain function, which then gets no attributes.
 TEST(Printer, SpellsGpuIntrinsicsAsLlvmKnowsThem) {
-  const std::map<char, std::string> types{{'v', "void"},   {'b', "i1"},        {'m', "i1"},
-                                          {'d', "i64"},    {'F', "float"},     {'f', "float"},
-                                          {'D', "double"}, {'H', "<2 x half>"}};
+  const std::map<char, std::string> types{{'v', "void"},   {'b', "i1"},         {'m', "i1"},
+                                          {'d', "i64"},    {'F', "float"},      {'f', "float"},
+                                          {'D', "double"}, {'H', "<2 x half>"}, {'h', "<2 x i16>"}};
   std::string calls;
   for (unsigned i = 0; i < intrinsicCount(); ++i) {
     const auto [spelling, signature, traits] = info(static_cast<Intrinsic>(i));
-    if (!spelling.starts_with("amdgcn.")) continue;
+    // The types of the last kind are not in the table. The tests of newer GPUs give them to llc.
+    if (!spelling.starts_with("amdgcn.") || signature.find('A') != std::string_view::npos) continue;
+    // Its operands have been of the type bfloat since LLVM 19.
+    if (static_cast<Intrinsic>(i) == Intrinsic::BfloatDot) continue;
     const auto typeOf = [&](char letter, const char* pointer) {
       return letter == 'p' ? pointer : types.contains(letter) ? types.at(letter) : "i32";
     };
