@@ -26,9 +26,11 @@ void sinkInductionIncrements(ir::Body& body) {
     for (std::size_t i = values.size(); i-- > 0;) {
       const ir::Inst& inst = body[values[i]];
       const Need need = needs[index(values[i])];
-      if (inst.op == ir::Op::Phi || (need == Need::None && !opt::mustRun(inst))) continue;
-      if (need == Need::AtEnd && inst.op == ir::Op::Add && body[inst.args[1]].op == ir::Op::Const &&
-          body[inst.args[0]].op == ir::Op::Phi) {
+      if (inst.op == ir::Op::Phi) continue;
+      // Dead code goes along, since it may use what is sunk.
+      if ((need == Need::None && !opt::mustRun(inst)) ||
+          (need == Need::AtEnd && inst.op == ir::Op::Add && body[inst.args[1]].op == ir::Op::Const &&
+           body[inst.args[0]].op == ir::Op::Phi)) {
         sunk.push_back(std::exchange(values[i], ir::kNoValue));
         continue;
       }
