@@ -8,12 +8,15 @@
 #include <deque>
 #include <future>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "isel/gpu/kernel_arguments.h"
 #include "isel/gpu/local_memory.h"
 #include "isel/image/layout.h"
 #include "isel/pipeline.h"
+#include "jit/ir/attributes.h"
+#include "jit/library/library.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -37,6 +40,47 @@ bool isPlaced(const ir::Global& global) {
   return global.kind != ir::Global::Kind::Alias && global.bound == ir::Global::Bound::None;
 }
 
+/// By global: whether it is a function that needs no code unless other code refers to it.
+std::vector<bool> findOptional(const ir::Module& module, const Target& target,
+                               const CompileOptions& options) {
+  const auto isForInlining = [&](const ir::Function& function) {
+    return module.globals[function.global].isLocal() && !function.attrs.has(ir::Attr::NoInline) &&
+           (function.attrs.has(ir::Attr::AlwaysInline) || target.environment.runsInWaves);
+  };
+  std::vector<bool> found(module.globals.size());
+  if (options.optimises) {
+    for (const ir::Function& function : module.functions) {
+      const ir::Global& global = module.globals[function.global];
+      const bool isLinkOnce =
+          global.linkage == ir::Linkage::LinkOnce || global.linkage == ir::Linkage::LinkOnceOdr;
+      found[function.global] = (global.isLocal() || (isLinkOnce && !options.keepsLinkOnce)) &&
+                               global.section.empty() &&
+                               (global.comdat.empty() || global.comdat == global.name);
+    }
+    // A linker takes a group whole, so it must be whole.
+    for (const ir::Global& member : module.globals) {
+      if (member.comdat.empty() || member.comdat == member.name) continue;
+      if (const ir::GlobalId leader = module.find(member.comdat); leader != kNone) found[leader] = false;
+    }
+  } else if (std::ranges::any_of(module.functions, isForInlining)) {
+    for (const ir::Function& user : module.functions) {
+      for (const ir::Inst& inst : user.insts) {
+        if (inst.op == ir::Op::Global && inst.imm != user.global &&
+            module.globals[inst.imm].function != kNone)
+          found[inst.imm] = isForInlining(module.functionOf(inst.imm));
+      }
+    }
+  }
+  for (const ir::Function& function : module.functions) {
+    if (function.callConv == ir::CallConv::Kernel) found[function.global] = false;
+  }
+  // Among these are the members of llvm.used.
+  for (const ir::Inst& inst : module.constants.insts) {
+    if (inst.op == ir::Op::Global) found[inst.imm] = false;
+  }
+  return found;
+}
+
 class ImageBuilder {
  public:
   // A GPU's object reaches its own definitions directly, as an image for memory does.
@@ -47,14 +91,18 @@ class ImageBuilder {
         target_(target),
         options_(options),
         plan_(globals_, target),
-        pipeline_(globals_, target, options) {}
+        own_(module, machineOf(target), {.verifies = options.verify}),
+        optimiser_(!options.optimises  ? nullptr
+                   : options.optimiser ? options.optimiser
+                                       : &own_),
+        pipeline_(globals_, target, options, optimiser_) {}
 
   Image build() {
     for (const ir::GlobalId root : options_.roots) require(root);
-    const std::vector<bool> isInlinedOnly =
-        options_.roots.empty() ? pipeline_.findInlinedOnly() : std::vector<bool>();
+    const std::vector<bool> isOptional =
+        options_.roots.empty() ? findOptional(module_, target_, options_) : std::vector<bool>();
     for (ir::GlobalId id = 0; options_.roots.empty() && id < module_.globals.size(); ++id) {
-      if (module_.globals[id].linkage == ir::Linkage::AvailableExternally || isInlinedOnly[id]) continue;
+      if (module_.globals[id].linkage == ir::Linkage::AvailableExternally || isOptional[id]) continue;
       const std::string& name = module_.globals[id].name;
       if (!name.starts_with("llvm.") || name == "llvm.global_ctors" || name == "llvm.global_dtors")
         require(id);
@@ -131,6 +179,12 @@ class ImageBuilder {
   }
 
   void defineAll(u32 first, u32 end) {
+    for (u32 i = first; i < end && optimiser_; ++i) {
+      const ir::GlobalId id = definitions_[i].id;
+      if (!library::contains(id) && globals_[id].kind == ir::Global::Kind::Function &&
+          !unoptimised_.contains(id))
+        optimiser_->prepare(id);
+    }
     std::vector<Definition*> queue;
     std::size_t total = 0;
     for (u32 i = first; i < end; ++i) total += sizeOf(queue.emplace_back(&definitions_[i]));
@@ -145,7 +199,8 @@ class ImageBuilder {
     };
     std::vector<std::future<void>> running;
     for (std::size_t i = 0; i + 1 < threads; ++i) {
-      if (i == others_.size()) others_.push_back(std::make_unique<Pipeline>(globals_, target_, options_));
+      if (i == others_.size())
+        others_.push_back(std::make_unique<Pipeline>(globals_, target_, options_, optimiser_));
       // Deferred if the system refuses a thread; the queue is then empty when its turn comes.
       running.push_back(std::async(std::launch::async | std::launch::deferred, work, others_[i].get()));
     }
@@ -259,8 +314,11 @@ class ImageBuilder {
   const Target& target_;
   const CompileOptions& options_;
   SectionPlan plan_;
+  opt::Optimiser own_;
+  opt::Optimiser* optimiser_;
   Pipeline pipeline_;
   std::vector<std::unique_ptr<Pipeline>> others_;  // One for each further thread.
+  std::set<ir::GlobalId> unoptimised_{options_.unoptimised.begin(), options_.unoptimised.end()};
   std::unordered_map<ir::GlobalId, bool> available_;
   std::deque<Definition> definitions_;
   std::unordered_map<ir::GlobalId, u32> indices_;
@@ -274,6 +332,12 @@ Error Refusal::describe() const {
       '@', name,
       error.kind == Error::Kind::Unsupported ? " is unsupported: " : " cannot be compiled: ", error.cause);
   return described;
+}
+
+opt::Machine machineOf(const Target& target) {
+  const Environment& environment = target.environment;
+  return {target.legality, environment.runsInWaves, environment.usesSystemLinker(),
+          environment.usesSystemLinker() && environment.linking == ir::Linking::Pic};
 }
 
 Image compile(const ir::Module& module, const Target& target, const CompileOptions& options) {

@@ -7,6 +7,11 @@
 #include "isel/image/image.h"
 #include "jit/ir/module.h"
 
+namespace lockstep::opt {
+class Optimiser;
+struct Machine;
+}  // namespace lockstep::opt
+
 namespace lockstep::isel {
 
 class Globals;
@@ -28,6 +33,12 @@ struct CompileOptions {
   std::function<bool(const Globals&, ir::GlobalId)> isElsewhere;
   /// If given, it makes each function's code in the compiler's stead.
   std::function<void(Emission&)> makeStandIn;
+  /// Run the optimiser. Functions that only the module can name, and that it no longer uses, are then no
+  /// roots.
+  bool optimises = false;
+  bool keepsLinkOnce = false;             ///< Functions with that linkage stay roots even so.
+  std::vector<ir::GlobalId> unoptimised;  ///< These are compiled as they are.
+  opt::Optimiser* optimiser = nullptr;    ///< One that lasts for several compiles, in place of `optimises`.
   /// The most threads to use. The image does not depend on it.
   unsigned threads = 1;
   /// One of `passNames()`; `print` then receives each function after that pass.
@@ -36,6 +47,8 @@ struct CompileOptions {
 };
 
 std::span<const std::string_view> passNames();
+/// What the optimiser needs to know of a target.
+opt::Machine machineOf(const Target& target);
 
 /// Compiles a verified module. What cannot be compiled is listed in the image's refusals, as Unsupported
 /// or Internal errors, and the rest works.

@@ -23,7 +23,7 @@ void requireWideWaves(const ir::Function& function) {
   if (hasNarrowWaves(function)) unsupported("code for waves of 32 work-items (wavefrontsize32)");
 }
 
-constexpr std::string_view kPassNames[] = {"lower", "optimise", "legalise", "select", "allocate"};
+constexpr std::string_view kPassNames[] = {"simplify", "lower", "optimise", "legalise", "select", "allocate"};
 
 /// A slot's address may have been kept in another slot, so promotion takes a few rounds.
 constexpr int kPromotionRounds = 3;
@@ -60,10 +60,12 @@ class DspControlInFrame : public opt::Rewriter {
 
 std::span<const std::string_view> passNames() { return kPassNames; }
 
-Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOptions& options)
+Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOptions& options,
+                   const opt::Optimiser* optimiser)
     : globals_(globals),
       target_(target),
       options_(options),
+      optimiser_(optimiser),
       generator_(target.createGenerator(globals)),
       folder_(target.legality, generator_->expander()),
       calleeFolder_(target.legality, generator_->expander()),
@@ -74,10 +76,29 @@ Pipeline::Pipeline(const Globals& globals, const Target& target, const CompileOp
 }
 
 void Pipeline::compile(ir::GlobalId id, Emission& emission) {
-  requireWideWaves(globals_.functionOf(id));
+  const ir::Function& source = globals_.functionOf(id);
+  requireWideWaves(source);
   id_ = id;
+  const ir::Function& optimised =
+      optimiser_ && !library::contains(id) ? optimiser_->finish(id, optimised_) : source;
+  if (options_.printAfter == kPassNames[0])
+    dump(kPassNames[0], text::printFunction(globals_.moduleOf(id), optimised));
+  try {
+    generate(optimised);
+  } catch (const Failure& failure) {
+    // What an inlined callee needs must stop only the calls of that callee.
+    if (failure.error.kind != Error::Kind::Unsupported || &optimised == &source) throw;
+    generate(source);
+  }
+  emission.code.alignment = target_.format.functionAlignment;
+  emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
+  emission.locate(function_.location);
+  generator_->finish(machine_, emission);
+}
+
+void Pipeline::generate(const ir::Function& source) {
   isLegal_ = false;
-  needs_ = loweringFor(id, folder_).run(globals_.functionOf(id), function_);
+  needs_ = loweringFor(id_, folder_).run(source, function_);
   verify("lower");
   dump("lower");
 
@@ -101,11 +122,6 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   allocator.run(machine_);
   dump("allocate");
   if (options_.verify) checkAllocation(machine_, fewer ? *fewer : target_.registers, allocator.liveness());
-
-  emission.code.alignment = target_.format.functionAlignment;
-  emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
-  emission.locate(function_.location);
-  generator_->finish(machine_, emission);
 }
 
 template <class Pass>
@@ -140,28 +156,6 @@ lower::Lowering& Pipeline::loweringFor(ir::GlobalId id, opt::Folder& folder) {
   return lowerings_.try_emplace({&folder, first}, folder, globals_.moduleOf(id), first).first->second;
 }
 
-std::vector<bool> Pipeline::findInlinedOnly() const {
-  const ir::Module& module = globals_.moduleOf(0);
-  const auto isCandidate = [&](const ir::Function& function) {
-    return module.globals[function.global].isLocal() && function.callConv != ir::CallConv::Kernel &&
-           !function.attrs.has(ir::Attr::NoInline) &&
-           (function.attrs.has(ir::Attr::AlwaysInline) || target_.environment.runsInWaves);
-  };
-  std::vector<bool> found(module.globals.size());
-  if (std::ranges::none_of(module.functions, isCandidate)) return found;
-  for (const ir::Function& user : module.functions) {
-    for (const Inst& inst : user.insts) {
-      if (inst.op == Op::Global && inst.imm != user.global && module.globals[inst.imm].function != kNone)
-        found[inst.imm] = isCandidate(module.functionOf(inst.imm));
-    }
-  }
-  // Among these are the members of llvm.used.
-  for (const Inst& inst : module.constants.insts) {
-    if (inst.op == Op::Global) found[inst.imm] = false;
-  }
-  return found;
-}
-
 const ir::Function* Pipeline::bodyToInline(ir::GlobalId id, std::size_t depth) {
   const ir::Global& global = globals_[id];
   if (global.kind != ir::Global::Kind::Function || !global.defined) return nullptr;
@@ -185,7 +179,8 @@ const ir::Function* Pipeline::bodyToInline(ir::GlobalId id, std::size_t depth) {
     return nullptr;
   }
   if (const auto known = callees_.find(id); known != callees_.end()) return &known->second;
-  loweringFor(id, calleeFolder_).run(callee, callee_);
+  loweringFor(id, calleeFolder_)
+      .run(optimiser_ && !library::contains(id) ? optimiser_->bodyOf(id) : callee, callee_);
   if (options_.verify) verifyAfter("lower", callee_);
   // A copy has no spare capacity, which saves much memory when there are many small callees.
   return &callees_.emplace(id, callee_).first->second;
@@ -232,9 +227,12 @@ void Pipeline::promoteSlots() {
 void Pipeline::dump(std::string_view pass) const {
   if (options_.printAfter != pass) return;
   const bool isMachineCode = pass == "select" || pass == "allocate";
-  options_.print(cat("; @", globals_[id_].name, " after ", pass, '\n',
-                     isMachineCode ? print(machine_, target_.opcodeName)
-                                   : text::printFunction(globals_.moduleOf(id_), function_)));
+  dump(pass, isMachineCode ? print(machine_, target_.opcodeName)
+                           : text::printFunction(globals_.moduleOf(id_), function_));
+}
+
+void Pipeline::dump(std::string_view pass, const std::string& text) const {
+  options_.print(cat("; @", globals_[id_].name, " after ", pass, '\n', text));
 }
 
 }  // namespace lockstep::isel

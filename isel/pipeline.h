@@ -9,22 +9,23 @@
 #include "isel/lower/lowering.h"
 #include "isel/target.h"
 #include "jit/opt/inliner.h"
+#include "jit/opt/optimiser.h"
 
 namespace lockstep::isel {
 
 /// Takes one function at a time from IR to bytes, reusing its memory. One thread uses it.
 class Pipeline {
  public:
-  Pipeline(const Globals& globals, const Target& target, const CompileOptions& options);
+  Pipeline(const Globals& globals, const Target& target, const CompileOptions& options,
+           const opt::Optimiser* optimiser);
 
   /// Throws a Failure if the function cannot be compiled.
   void compile(ir::GlobalId id, Emission& emission);
-  /// By global: whether it is a local function that is there only to be inlined, and so needs no code of its
-  /// own unless some code still refers to it.
-  std::vector<bool> findInlinedOnly() const;
   const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout; }
 
  private:
+  /// From IR to allocated machine code.
+  void generate(const ir::Function& source);
   lower::Lowering& loweringFor(ir::GlobalId id, opt::Folder& folder);
   const ir::Function* bodyToInline(ir::GlobalId id, std::size_t depth);
   void legalise();
@@ -35,10 +36,12 @@ class Pipeline {
   void replay(std::string_view name, Pass pass);
   void verify(std::string_view pass) const;
   void dump(std::string_view pass) const;
+  void dump(std::string_view pass, const std::string& text) const;
 
   const Globals& globals_;
   const Target& target_;
   const CompileOptions& options_;
+  const opt::Optimiser* optimiser_;
   std::unique_ptr<Generator> generator_;
   opt::Folder folder_;
   opt::Folder calleeFolder_;
@@ -51,6 +54,7 @@ class Pipeline {
   std::optional<CallGraph> calls_;
 
   ir::GlobalId id_ = kNone;
+  ir::Function optimised_;
   ir::Function function_;
   ir::Function spare_;
   unsigned needs_ = 0;

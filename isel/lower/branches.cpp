@@ -30,7 +30,8 @@ void branchOrContinue(Rewriter& r, Value condition, BlockId target) {
 }
 
 /// `subject` is known to lie between `least` and `most`.
-void dispatch(Rewriter& r, Value subject, std::span<const CaseRange> ranges, i64 least, i64 most) {
+void dispatch(Rewriter& r, Value subject, std::span<const CaseRange> ranges, i64 least, i64 most,
+              bool wantsTable = false) {
   Folder& f = r.folder();
   ir::Builder& builder = f.builder();
   const BlockId otherwise = r.successors()[0];
@@ -54,7 +55,7 @@ void dispatch(Rewriter& r, Value subject, std::span<const CaseRange> ranges, i64
   const i64 first = ranges.front().first > 0 && ranges.front().first < 4 ? 0 : ranges.front().first;
   const u64 span = spanOf(first, ranges.back().last);
   if (f.legality().keeps(Op::JumpTable, ir::kVoid) && ranges.size() >= kMinTableRanges &&
-      span < kMaxEntriesPerRange * ranges.size()) {
+      (wantsTable || span < kMaxEntriesPerRange * ranges.size())) {
     const Value position = f.sub(subject, first);
     if (least < first || most > ranges.back().last)
       branchOrContinue(r, f.icmp(Cond::Ugt, position, span), otherwise);
@@ -128,12 +129,13 @@ void lowerIndirectBranch(Rewriter& r, const Inst& inst) {
     f.builder().unreachable();
   } else if (f.legality().keeps(Op::JumpTable, ir::kVoid)) {
     std::vector<BlockId> table;
-    for (const BlockId target : targets) table.resize(target + 2, r.edgeTo(target));
+    for (const BlockId target : targets) table.resize(ir::numberOfBlock(target) + 1, r.edgeTo(target));
     f.builder().terminate({.op = Op::JumpTable, .args = {number}}, table);
   } else {
     std::vector<CaseRange> ranges;
     ranges.reserve(targets.size());
-    for (const BlockId target : targets) ranges.push_back({target + 1, target + 1, target});
+    for (const BlockId target : targets)
+      ranges.push_back({ir::numberOfBlock(target), ir::numberOfBlock(target), target});
     dispatch(r, number, ranges, ranges.front().first, ranges.back().last);
   }
 }
@@ -173,7 +175,7 @@ void lowerSwitch(Rewriter& r, const Inst& inst) {
   if (f.isNonNegative(subject)) std::tie(least, most) = std::pair(0, f.facts(subject).maximum(bits));
   if (r.source()[r.source().instsOf(targets[0])[0]].op == Op::Unreachable)
     std::tie(least, most) = std::pair(ranges.front().first, ranges.back().last);
-  dispatch(r, subject, ranges, least, most);
+  dispatch(r, subject, ranges, least, most, inst.aux != 0);
 }
 
 }  // namespace lockstep::isel::lower

@@ -15,46 +15,6 @@ namespace {
 
 using ir::Intrinsic;
 
-/// The operation that an intrinsic is, or that it reduces with.
-Op operationOf(Intrinsic id) {
-  switch (id) {
-    case Intrinsic::Ctpop: return Op::Ctpop;
-    case Intrinsic::Bswap: return Op::Bswap;
-    case Intrinsic::BitReverse: return Op::BitReverse;
-    case Intrinsic::Ctlz: return Op::Ctlz;
-    case Intrinsic::Cttz: return Op::Cttz;
-    case Intrinsic::Abs: return Op::Abs;
-    case Intrinsic::Fshl: return Op::Fshl;
-    case Intrinsic::Fshr: return Op::Fshr;
-    case Intrinsic::SMin:
-    case Intrinsic::ReduceSMin: return Op::SMin;
-    case Intrinsic::SMax:
-    case Intrinsic::ReduceSMax: return Op::SMax;
-    case Intrinsic::UMin:
-    case Intrinsic::ReduceUMin: return Op::UMin;
-    case Intrinsic::UMax:
-    case Intrinsic::ReduceUMax: return Op::UMax;
-    case Intrinsic::SAddSat: return Op::SAddSat;
-    case Intrinsic::UAddSat: return Op::UAddSat;
-    case Intrinsic::SSubSat: return Op::SSubSat;
-    case Intrinsic::USubSat: return Op::USubSat;
-    case Intrinsic::SAddOverflow: return Op::SAddOverflow;
-    case Intrinsic::UAddOverflow: return Op::AddCarry;
-    case Intrinsic::SSubOverflow: return Op::SSubOverflow;
-    case Intrinsic::USubOverflow: return Op::SubBorrow;
-    case Intrinsic::SMulOverflow: return Op::SMulOverflow;
-    case Intrinsic::UMulOverflow: return Op::UMulOverflow;
-    case Intrinsic::ReduceAdd: return Op::Add;
-    case Intrinsic::ReduceMul: return Op::Mul;
-    case Intrinsic::ReduceAnd: return Op::And;
-    case Intrinsic::ReduceOr: return Op::Or;
-    case Intrinsic::ReduceXor: return Op::Xor;
-    case Intrinsic::SBfe: return Op::SBfe;
-    case Intrinsic::UBfe: return Op::UBfe;
-    default: return Op::None;
-  }
-}
-
 Value shiftLeftSaturating(Folder& f, Value a, Value amount, bool isSigned) {
   const Value shifted = f.shl(a, amount);
   const Value lost = f.icmp(Cond::Ne, isSigned ? f.ashr(shifted, amount) : f.lshr(shifted, amount), a);
@@ -118,7 +78,7 @@ void lowerIntrinsic(Context& c, Value value, const Inst& inst) {
   const Op op = operationOf(id);
   if (hasFlag(op)) return lowerOverflow(c, value, op, arguments[0], arguments[1]);
   const Type type = c.lowered(inst.type);
-  if (info(id).signature == "e:I")
+  if (isReduction(id))
     return c.define(
         value, f.emit({.op = Op::Reduce, .aux = static_cast<u8>(op), .type = type, .args = {arguments[0]}}));
   if (op != Op::None) {

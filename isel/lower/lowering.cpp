@@ -179,7 +179,8 @@ void Lowering::visit(Value value, const Inst& inst) {
       return ret ? calls_.lowerReturn(*ret) : Rewriter::visit(value, inst);
     }
     case Op::Unreachable: return Rewriter::visit(value, inst);
-    case Op::BlockAddress: return define(value, f_.constant(lowered(inst.type), inst.constant() + 1));
+    case Op::BlockAddress:
+      return define(value, f_.constant(lowered(inst.type), ir::numberOfBlock(inst.constant())));
     case Op::IndirectBr: return lowerIndirectBranch(*this, inst);
     case Op::AtomicRmw:
     case Op::CmpXchg:

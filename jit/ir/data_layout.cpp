@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 
 namespace lockstep::ir {
 namespace {
@@ -144,7 +145,11 @@ DataLayout::Entry DataLayout::entryOf(Type type) const {
 
 TypeLayout::TypeLayout(const DataLayout& data, const TypeTable& types) : data_(&data), types_(&types) {
   composites_.reserve(types.all().size());
-  for (const CompositeType& type : types.all()) {
+  addNewTypes();
+}
+
+void TypeLayout::addNewTypes() {
+  for (const CompositeType& type : std::span(types_->all()).subspan(composites_.size())) {
     Composite composite{.firstOffset = static_cast<u32>(offsets_.size())};
     if (type.kind == Type::Kind::Array) {
       const u64 stride = allocSize(type.members[0]);

@@ -56,6 +56,9 @@ class TypeLayout {
 
   TypeLayout(const DataLayout& data, const TypeTable& types);
 
+  /// Needed once the table has grown.
+  void addNewTypes();
+
   const DataLayout& data() const { return *data_; }
   /// The bytes that a store writes.
   u64 storeSize(Type type) const;

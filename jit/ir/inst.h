@@ -15,6 +15,9 @@ constexpr u32 index(Value value) { return static_cast<u32>(value); }
 using BlockId = u32;
 using GlobalId = u32;
 
+/// What a block's address is in compiled code.
+constexpr i64 numberOfBlock(i64 block) { return block + 1; }
+
 enum class Op : u8 {
 #define OP(name, spelling, operands, traits) name,
 #include "jit/ir/ops.def"
@@ -139,10 +142,11 @@ enum InstFlag : u16 {
   kInvoked = kDisjoint,
   kReturnsTwiceCall = kVolatile,
   kNoBuiltinCall = kWithinGroup,
+  kNoInlineCall = kRelaxed,
   kWeakExchange = kNuw,
   kSignExtended = kNsw,
   kExternal = kNuw,
-  // Which of the three kInexactMath stands for. Only the printer asks.
+  // Which of the three kInexactMath stands for.
   kReassociates = kNonNeg,
   kUsesReciprocal = kSameSign,
   kApproximates = kInBounds,

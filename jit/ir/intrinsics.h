@@ -31,6 +31,11 @@ struct IntrinsicInfo {
 
 const IntrinsicInfo& info(Intrinsic id);
 unsigned intrinsicCount();
+/// The operation that an intrinsic is, or that it reduces with. None if there is no such operation.
+Op operationOf(Intrinsic id);
+inline bool isReduction(Intrinsic id) { return info(id).signature == "e:I"; }
+/// The other way. There must be one.
+Intrinsic intrinsicFor(Op op, bool reduces = false);
 inline Intrinsic intrinsicOf(const Inst& inst) { return static_cast<Intrinsic>(inst.imm); }
 
 }  // namespace lockstep::ir

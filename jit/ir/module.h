@@ -88,6 +88,7 @@ struct Global {
   bool constant = false;
   bool threadLocal = false;
   bool dsoLocal = false;
+  bool hasLocalUnnamedAddress = false;
   bool hasOriginal = false;  ///< Of an available_externally copy: the loader has the real definition.
   Visibility visibility = Visibility::Default;
   TlsModel tlsModel = TlsModel::GeneralDynamic;

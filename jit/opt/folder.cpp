@@ -21,11 +21,6 @@ u64 hashOf(const Inst& inst) {
 
 bool isFloating(Op op) { return op < Op::Param || op == Op::Slot; }
 
-bool followsRoundingMode(Op op) {
-  return (op >= Op::FAdd && op <= Op::FDiv) || op == Op::FSqrt || op == Op::Fma || op == Op::FRound ||
-         op == Op::FPTrunc || op == Op::SIToFP;
-}
-
 const Legality& withoutTarget() {
   static const Legality keepsNothing;
   return keepsNothing;
@@ -33,7 +28,13 @@ const Legality& withoutTarget() {
 
 }  // namespace
 
-Folder::Folder() : legality_(withoutTarget()) {}
+Folder::Folder(ir::Function& function, Editor& editor)
+    : legality_(withoutTarget()), editor_(&editor), function_(&function), builder_(function) {}
+
+void Folder::setFacts(Value value, const Facts& known) {
+  if (facts_.size() <= index(value)) facts_.resize(2 * index(value) + 64);
+  facts_[index(value)] = known;
+}
 
 void Folder::start(ir::Function& function, std::size_t sizeHint) {
   function.clear();
@@ -88,6 +89,7 @@ Value Folder::append(const Inst& inst, const Facts& known) {
 }
 
 Value Folder::keep(const Inst& inst) {
+  if (editor_) return editor_->place(inst);
   if (hasTrait(inst.op, ir::kEffect | ir::kReadsMemory | ir::kPinned)) {
     return append(inst, deriveFacts(body(), inst, facts_.data()));
   }
@@ -194,23 +196,24 @@ bool Folder::isKept(const Inst& inst) const {
   return legality_.keeps(inst.op, key);
 }
 
-/// Whether it works lane by lane on integers and floats. The folds know no pointers or aggregates.
+/// Whether it works on integers and floats alone. The folds know no pointers or aggregates.
 bool Folder::isArithmetic(const Inst& inst) const {
   const auto isNumber = [](Type type) { return type.isInt() || type.isFloat(); };
-  return hasTrait(inst.op, ir::kLanewise) && isNumber(inst.type) &&
+  return isNumber(inst.type) &&
          std::ranges::all_of(body().operands(inst), [&](Value value) { return isNumber(typeOf(value)); });
 }
 
 Value Folder::emit(Inst inst) {
-  if (!hasTarget() && !isArithmetic(inst)) return keep(inst);
+  if (editor_ && !isArithmetic(inst)) {
+    const Value combined = editor_->combine(inst);
+    return combined != ir::kNoValue ? combined : keep(inst);
+  }
   const unsigned count = info(inst.op).operands;
   if (hasTrait(inst.op, ir::kLanewise)) {
     // Each use of undef could see another value, which the folds below do not expect.
     for (unsigned i = 0; i < count; ++i) {
       if (def(inst.args[i]).op != Op::Undef) continue;
-      // Before lowering, the other arm could be poison.
-      if (inst.op == Op::Select && i != 0 && def(inst.args[3 - i]).op != Op::Undef && hasTarget())
-        return inst.args[3 - i];
+      if (inst.op == Op::Select && i != 0 && def(inst.args[3 - i]).op != Op::Undef) return inst.args[3 - i];
       inst.args[i] = constant(typeOf(inst.args[i]), 0);
     }
     if (isConstant(inst.args[0])) {
@@ -219,8 +222,10 @@ Value Folder::emit(Inst inst) {
       if (inst.op == Op::ICmp || hasTrait(inst.op, ir::kCommutative)) std::swap(inst.args[0], inst.args[1]);
     }
   }
+  if (const Value combined = editor_ ? editor_->combine(inst) : ir::kNoValue; combined != ir::kNoValue)
+    return combined;
   if (const Value folded = applyRules(inst); folded != ir::kNoValue) return folded;
-  if (!isKept(inst) && hasTarget()) {
+  if (hasTarget() && !isKept(inst)) {
     if (const Value expanded = expander_->expand(*this, inst); expanded != ir::kNoValue) return expanded;
   }
   return keep(inst);

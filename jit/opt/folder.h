@@ -31,6 +31,16 @@ class Expander {
   virtual Flagged expandFlagged(Folder& folder, const Inst& inst) = 0;
 };
 
+/// Owns a function that is not yet lowered, and takes what a folder builds for it.
+class Editor {
+ public:
+  virtual ~Editor() = default;
+  /// Folds of its own, which come before those of folds.rules. kNoValue if none applies.
+  virtual Value combine(const Inst& inst) = 0;
+  /// Adds the instruction to the function, or gives an equal one.
+  virtual Value place(const Inst& inst) = 0;
+};
+
 /// A value, or a number that takes its type from the operand beside it.
 struct Term {
   Term(Value value) : value(value) {}
@@ -56,6 +66,11 @@ inline Access accessOf(const Inst& inst, Value address) {
   return {address, inst.offset(), inst.alignLog2, inst.space, static_cast<u16>(inst.flags & ir::kVolatile)};
 }
 
+constexpr bool followsRoundingMode(Op op) {
+  return (op >= Op::FAdd && op <= Op::FDiv) || op == Op::FSqrt || op == Op::Fma || op == Op::FRound ||
+         op == Op::FPTrunc || op == Op::SIToFP || op == Op::UIToFP;
+}
+
 /// The passes that a finished function still needs.
 enum Need : u8 { kNeedsMasks = 1, kNeedsVectors = 2, kNeedsIntegers = 4, kHasCalls = 8 };
 
@@ -65,9 +80,9 @@ class Folder {
  public:
   /// Builds lowered IR for a target.
   Folder(const Legality& legality, Expander& expander) : legality_(legality), expander_(&expander) {}
-  /// Builds IR that is not yet lowered. It expands nothing, makes no operation of lowered_ops.def, and
-  /// respects poison. Memory accesses go through `emit`, since `load` and `store` make lowered ones.
-  Folder();
+  /// Builds IR that is not yet lowered, and expands nothing. The editor numbers values and gives their facts.
+  /// `start`, phis, lists and memory accesses are for lowered IR alone.
+  Folder(ir::Function& function, Editor& editor);
 
   /// Empties `function` and begins its entry block. `sizeHint` is about how many instructions will come.
   void start(ir::Function& function, std::size_t sizeHint);
@@ -87,6 +102,9 @@ class Folder {
   unsigned bitsOf(Value value) const { return typeOf(value).bits(); }
 
   const Facts& facts(Value value) const { return facts_[index(value)]; }
+  /// For an editor. The facts of values that it has not told are empty.
+  void setFacts(Value value, const Facts& known);
+  Facts derive(const Inst& inst) const { return deriveFacts(body(), inst, facts_.data()); }
   unsigned signBits(Value value) const { return facts(value).signBits; }
   bool isNonNegative(Value value) const { return facts(value).isNonNegative(bitsOf(value)); }
   /// Whether the value, read as unsigned, is known to need at most `bits` bits.
@@ -144,7 +162,7 @@ class Folder {
   /// Extends the low `bits` of `a` over the rest.
   Value extendInPlace(Value a, unsigned bits, bool bySign);
   Value bitcast(Value a, Type type) { return cast(Op::Bitcast, type, a); }
-  /// Vectors give a mask of their own type.
+  /// In lowered IR, vectors give a mask of their own type.
   Value icmp(Cond cond, Term a, Term b);
   Value select(Value condition, Term a, Term b);
   /// `carry` serves AddCarry and SubBorrow, and is false if absent.
@@ -162,7 +180,7 @@ class Folder {
   Value store(Value value, const Access& access, unsigned memoryBits = 0);
 
  private:
-  friend class FoldRules;
+  friend class RuleVocabulary;
   Value evaluateConstant(const Inst& inst);
   Value applyRules(const Inst& inst);
   Value emitAccess(Inst inst, i64 offset);
@@ -177,6 +195,7 @@ class Folder {
 
   const Legality& legality_;
   Expander* expander_ = nullptr;
+  Editor* editor_ = nullptr;
   ir::Function* function_ = nullptr;
   ir::Body unstarted_;
   ir::Builder builder_{unstarted_};

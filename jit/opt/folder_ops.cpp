@@ -106,7 +106,7 @@ Value Folder::extendInPlace(Value a, unsigned bits, bool bySign) {
 Value Folder::icmp(Cond cond, Term a, Term b) {
   const Value left = valueOf(a, b);
   const Value right = valueOf(b, a);
-  const Type type = typeOf(left).isVector() ? typeOf(left) : ir::kI1;
+  const Type type = typeOf(left).isVector() && hasTarget() ? typeOf(left) : typeOf(left).withElement(ir::kI1);
   return emit({.op = Op::ICmp, .aux = static_cast<u8>(cond), .type = type, .args = {left, right}});
 }
 

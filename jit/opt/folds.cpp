@@ -1,45 +1,22 @@
 #include <algorithm>
 
 #include "jit/opt/divide.h"
-#include "jit/opt/folder.h"
+#include "jit/opt/rule_vocabulary.h"
 
 namespace lockstep::opt {
 
-/// The vocabulary of folds.rules, for one instruction.
-class FoldRules {
+/// What folds.rules needs beyond the common vocabulary.
+class FoldRules : RuleVocabulary {
  public:
-  FoldRules(Folder& folder, const Inst& inst) : f_(folder), inst(inst), type(inst.type), bits(type.bits()) {}
+  using RuleVocabulary::RuleVocabulary;
 
   Value apply();
 
  private:
-  // The rules call these members of the folder by their bare names.
-#define FORWARD(name)                           \
-  template <class... Arguments>                 \
-  decltype(auto) name(Arguments... arguments) { \
-    return f_.name(arguments...);               \
-  }
-  // clang-format off
-  FORWARD(def) FORWARD(body) FORWARD(typeOf) FORWARD(bitsOf) FORWARD(facts) FORWARD(signBits) FORWARD(fitsIn)
-  FORWARD(isConstant) FORWARD(isNonNegative) FORWARD(constant) FORWARD(undef) FORWARD(binary) FORWARD(unary)
-  FORWARD(add) FORWARD(sub) FORWARD(mul) FORWARD(neg) FORWARD(shl) FORWARD(lshr) FORWARD(ashr) FORWARD(funnel)
-  FORWARD(bitAnd) FORWARD(bitOr) FORWARD(bitXor) FORWARD(bitNot) FORWARD(signFill) FORWARD(select)
-  FORWARD(resize) FORWARD(extendInPlace) FORWARD(bitcast) FORWARD(isSignFillOf)
-  // clang-format on
-#undef FORWARD
-
-                      Value result(Term term) {
-    return term.value != ir::kNoValue ? term.value : f_.constant(type, term.number);
-  }
-
-  /// A constant of the result's type, read as unsigned.
-  u64 bitsIn(u64 number) const { return number & lowMask(bits); }
   unsigned activeBits(Value value) const { return std::bit_width(f_.facts(value).maximum(bits)); }
   bool isMask(Value value) const { return f_.signBits(value) == f_.bitsOf(value); }
   bool isScalarInt() const { return type.isInt() && !type.isVector(); }
-  bool isBoolean(Value value) const { return f_.bitsOf(value) == 1; }
   bool isNonZero(Value value) const { return f_.facts(value).ones != 0; }
-  /// Lowered IR has no poison, and more operations.
   bool isLowered() const { return f_.hasTarget(); }
   bool keeps(Op op) const { return f_.legality().keeps(op, type); }
   bool keeps(Op op, Value operand) const { return f_.legality().keeps(op, f_.typeOf(operand)) || bits == 1; }
@@ -48,13 +25,6 @@ class FoldRules {
     Inst moved = f_.def(address);
     moved.setConstant(moved.constant() + bytes);
     return f_.keep(moved);
-  }
-
-  Value compare(Cond cond, Value left, Term right) {
-    return f_.emit({.op = Op::ICmp,
-                    .aux = static_cast<u8>(cond),
-                    .type = type,
-                    .args = {left, f_.valueOf(right, left)}});
   }
 
   /// The compare's result (-1 or 0) if the known bits of `value` settle it, else 1.
@@ -99,11 +69,6 @@ class FoldRules {
     }
     return ir::kNoValue;
   }
-
-  Folder& f_;
-  const Inst& inst;
-  const Type type;
-  const unsigned bits;
 };
 
 Value FoldRules::apply() {

@@ -83,6 +83,8 @@ struct Legality {
   /// MulAddS and MulAddU subtract their product if `aux` is 1.
   bool hasMultiplySubtract = false;
   bool hasPrefetch = false;
+  /// An address may add a register that is shifted left by up to three bits.
+  bool hasScaledIndex = false;
   /// It selects the intrinsics that move values between a wave's lanes, and the clock.
   bool hasCrossLane = false;
   std::array<u16, ir::kOpCount> kept{};

@@ -21,7 +21,8 @@ constexpr std::string_view kIntrinsicPrefix = "llvm.";
 
 u16 callFlagsOf(const AttributeSet& attributes) {
   return (attributes.has(Attr::ReturnsTwice) ? kReturnsTwiceCall : 0) |
-         (attributes.has(Attr::NoBuiltin) ? kNoBuiltinCall : 0);
+         (attributes.has(Attr::NoBuiltin) ? kNoBuiltinCall : 0) |
+         (attributes.has(Attr::NoInline) ? kNoInlineCall : 0);
 }
 
 struct AsmOutput {

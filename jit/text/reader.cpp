@@ -23,6 +23,8 @@ namespace {
 
 using namespace ir;
 
+constexpr std::size_t kMaxShortBodyBytes = 4096;
+
 /// Runs `read`, and gives the reason if it meets something unsupported.
 template <class Read>
 std::string refusalOf(const Read& read) {
@@ -40,7 +42,8 @@ class ModuleReader {
   ModuleReader(std::string_view text, Module& module, ReadOptions options)
       : module_(module),
         lex_(text, module.fileName),
-        lines_(options.keepsLines ? std::make_unique<LineReader>(text, module, options.debugNodes) : nullptr) {}
+        lines_(options.keepsLines ? std::make_unique<LineReader>(text, module, options.debugNodes)
+                                  : nullptr) {}
 
   /// With `isLazy`, reads only the bodies that may be inlined or copied into their users.
   void read(bool isLazy) {
@@ -55,6 +58,8 @@ class ModuleReader {
     resolveBlockAddresses();
     if (globals_.hasUnmarkedKernels && !isLazy) upgrade::markKernels(module_, globals_.used);
   }
+
+  std::size_t textSizeOf(GlobalId id) const { return sources_[module_.globals[id].function].text.size(); }
 
   void readLate(Function& function) {
     globals_.blockAddresses.clear();
@@ -402,8 +407,10 @@ void ModuleReader::readFunctionProperties(Global& global, const Token& name, Fun
       const std::string collector = lex_.string();
       if (collector != "statepoint-example" && collector != "coreclr" && collector != "shadow-stack")
         attributes.refusal = cat("the garbage collector ", quote(collector));
-    } else if (!lex_.accept(Tok::Qualifier) && !readPlacement(global, name) &&
-               !attributes_.readForFunction(attributes, global.defined)) {
+    } else if (lex_.at(Tok::Qualifier)) {
+      global.hasLocalUnnamedAddress = lex_.token().text == "local_unnamed_addr";
+      lex_.advance();
+    } else if (!readPlacement(global, name) && !attributes_.readForFunction(attributes, global.defined)) {
       return;
     }
   }
@@ -571,6 +578,7 @@ class KeptReader final : public LazyReader {
   }
 
   Module& module() override { return module_; }
+  bool isShort(GlobalId id) const override { return reader_.textSizeOf(id) <= kMaxShortBodyBytes; }
   std::optional<Error> readBody(GlobalId id) override {
     if (const auto known = errors_.find(id); known != errors_.end()) return known->second;
     try {

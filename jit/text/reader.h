@@ -31,6 +31,8 @@ class LazyReader {
   virtual ir::Module& module() = 0;
   /// Gives the function its body, or its reason for being unsupported. Asking again gives the same answer.
   virtual std::optional<Error> readBody(ir::GlobalId id) = 0;
+  /// Whether reading that body takes little time.
+  virtual bool isShort(ir::GlobalId id) const = 0;
 };
 
 }  // namespace lockstep::text

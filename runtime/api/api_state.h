@@ -4,6 +4,7 @@
 #include <span>
 
 #include "lockstep/jit.h"
+#include "runtime/load/helpers.h"
 #include "runtime/load/lazy_module.h"
 
 namespace lockstep {
@@ -19,6 +20,8 @@ struct [[gnu::visibility("hidden")]] Options::State {
     std::string signature;  ///< Empty if unchecked.
   };
 
+  bool optimises() const { return wantsOptimiser && !observers.debugger; }
+
   std::string fileName = "<text>";
   std::string target = "host";
   std::map<std::string, HostSymbol> symbols;
@@ -29,6 +32,7 @@ struct [[gnu::visibility("hidden")]] Options::State {
   unsigned threads = 1;
   bool useProcessSymbols = false;
   bool isLazy = false;
+  bool wantsOptimiser = true;
 };
 
 /// Members are destroyed from the last, so the code ends before what it uses.
@@ -52,6 +56,7 @@ struct [[gnu::visibility("hidden")]] Module::State {
   Result<const Export*> find(std::string_view name) const;
 
   // symbols.cpp: what the code may use.
+  const State* exporterOf(std::string_view name) const;
   const Export* findLinked(std::string_view name) const;
   void* resolve(const std::string& name);
   runtime::Host host();
@@ -63,6 +68,8 @@ struct [[gnu::visibility("hidden")]] Module::State {
   Options::State settings;
   std::map<std::string, void*> resolved;
   std::map<std::string, Export, std::less<>> exports;
+  bool hasDroppedFunctions = false;
+  runtime::Helpers helpers;
   std::unique_ptr<runtime::NativeImage> image;
   std::unique_ptr<runtime::LazyModule> lazy;
 };

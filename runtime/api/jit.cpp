@@ -1,5 +1,7 @@
 #include "lockstep/jit.h"
 
+#include <algorithm>
+
 #include "jit/opt/pointers.h"
 #include "jit/support/guarded.h"
 #include "jit/support/strings.h"
@@ -16,6 +18,7 @@ class WholeModule final : public text::LazyReader {
   explicit WholeModule(ir::Module module) : module_(std::move(module)) {}
   ir::Module& module() override { return module_; }
   std::optional<Error> readBody(ir::GlobalId /*id*/) override { return std::nullopt; }
+  bool isShort(ir::GlobalId /*id*/) const override { return true; }
 
  private:
   ir::Module module_;
@@ -75,10 +78,18 @@ Result<Module> Module::State::load(ir::Module& module, const Options& options) {
   if (auto error = state->bind(module)) return *error;
   const Result<std::unique_ptr<isel::Target>> target = runtime::nativeTarget(state->settings.target, module);
   if (!target) return target.error();
-  Result<runtime::LoadedModule> loaded =
-      runtime::compileAndLoad(module, **target, state->host(), {.threads = state->settings.threads});
+  opt::Optimiser optimiser(module, isel::machineOf(**target), {});
+  Result<runtime::LoadedModule> loaded = runtime::compileAndLoad(module, **target, state->host(),
+                                                                 {.optimises = state->settings.optimises(),
+                                                                  .keepsLinkOnce = true,
+                                                                  .optimiser = &optimiser,
+                                                                  .threads = state->settings.threads});
   if (!loaded) return loaded.error();
   state->noteExports(module, *loaded);
+  if (state->settings.optimises()) state->helpers.collect(module, optimiser, *loaded);
+  state->hasDroppedFunctions = std::ranges::any_of(module.globals, [&](const ir::Global& it) {
+    return it.function != kNone && it.isLocal() && !state->exports.contains(it.name);
+  });
   state->image = std::move(loaded->native);
   // The application may now drop whatever its resolver holds.
   state->settings.resolver = nullptr;
@@ -90,8 +101,9 @@ Result<Module> Module::State::load(std::unique_ptr<text::LazyReader> reader, u64
   const std::shared_ptr<State> state(new State{*options.state_});
   ir::Module& module = reader->module();
   if (auto error = state->bind(module)) return *error;
-  Result<std::unique_ptr<runtime::LazyModule>> lazy = runtime::LazyModule::load(
-      std::move(reader), textBytes, state->settings.target, state->host(), state->settings.onLazyError);
+  Result<std::unique_ptr<runtime::LazyModule>> lazy =
+      runtime::LazyModule::load(std::move(reader), textBytes, state->settings.target, state->host(),
+                                state->settings.onLazyError, state->settings.optimises());
   if (!lazy) return lazy.error();
   state->lazy = *std::move(lazy);
   state->noteExports(module, state->lazy->loaded());
@@ -107,7 +119,11 @@ void Module::State::start(const Module& module) {
 
 Result<const Module::State::Export*> Module::State::find(std::string_view name) const {
   const auto entry = exports.find(name);
-  if (entry == exports.end()) return Error(Error::Kind::BadInput, cat("the module does not define @", name));
+  if (entry == exports.end())
+    return Error(
+        Error::Kind::BadInput,
+        cat("the module does not define @", name,
+            hasDroppedFunctions ? ", unless as an internal function, which the optimiser may drop" : ""));
   if (!entry->second.address) return entry->second.address.error();
   return &entry->second;
 }

@@ -55,6 +55,11 @@ Options& Options::resolver(std::function<void*(const std::string&)> resolve) {
   return *this;
 }
 
+Options& Options::optimise(bool enabled) {
+  state_->wantsOptimiser = enabled;
+  return *this;
+}
+
 Options& Options::lazy(bool enabled) {
   state_->isLazy = enabled;
   return *this;

@@ -93,12 +93,17 @@ ir::Type typeOf(detail::TypeCode code) {
   }
 }
 
-const Module::State::Export* Module::State::findLinked(std::string_view name) const {
+const Module::State* Module::State::exporterOf(std::string_view name) const {
   for (const std::shared_ptr<State>& other : settings.linked) {
     const auto entry = other->exports.find(name);
-    if (entry != other->exports.end() && !entry->second.isLocal) return &entry->second;
+    if (entry != other->exports.end() && !entry->second.isLocal) return other.get();
   }
   return nullptr;
+}
+
+const Module::State::Export* Module::State::findLinked(std::string_view name) const {
+  const State* exporter = exporterOf(name);
+  return exporter ? &exporter->exports.find(name)->second : nullptr;
 }
 
 void* Module::State::resolve(const std::string& name) {
@@ -152,6 +157,8 @@ std::optional<Error> Module::State::bind(ir::Module& module) const {
     if (linked && !linked->type.empty()) offered = linked->isFunction ? linked->type : "a variable";
     if (offered.empty() || isAlias) continue;
     const std::string declared = isFunction ? signatureOf(module, module.functionOf(id)) : "a variable";
+    if (declared == offered && linked && isFunction && settings.optimises())
+      exporterOf(global.name)->helpers.offer(module, id);
     // `(...)` is how C declares a function that has no prototype.
     if (declared == offered || (isFunction && declared.ends_with("(...)") && offered.ends_with(')')))
       continue;

@@ -96,7 +96,8 @@ u64& destinationOf(u64 stub) {
 
 Result<std::unique_ptr<LazyModule>> LazyModule::load(std::unique_ptr<text::LazyReader> reader, u64 textBytes,
                                                      const std::string& target, Host host,
-                                                     std::function<void(const Error&)> onError) {
+                                                     std::function<void(const Error&)> onError,
+                                                     bool optimises) {
   ir::Module& module = reader->module();
   Result<std::unique_ptr<isel::Target>> backend = nativeTarget(target, module);
   if (!backend) return backend.error();
@@ -106,6 +107,13 @@ Result<std::unique_ptr<LazyModule>> LazyModule::load(std::unique_ptr<text::LazyR
   lazy->host_ = host;
   lazy->onError_ = std::move(onError);
   lazy->functions_.resize(module.globals.size());
+  if (optimises) {
+    const auto readShortBody = [&source = *lazy->reader_](ir::GlobalId id) {
+      return source.isShort(id) && !source.readBody(id);
+    };
+    lazy->optimiser_ = std::make_unique<opt::Optimiser>(
+        module, isel::machineOf(*lazy->target_), opt::Optimiser::Options{.readShortBody = readShortBody});
+  }
 
   // A breakpoint or a sample belongs to the body, which has the same name as its stub.
   host.observers = {};
@@ -158,7 +166,14 @@ std::optional<Error> LazyModule::compileBody(ir::GlobalId id) {
   const auto isElsewhere = [&](const isel::Globals& globals, ir::GlobalId other) {
     return other != id && known_.contains(globals.symbolName(other));
   };
-  const isel::Image image = compileFor(host_, module, *target_, {.roots = {id}, .isElsewhere = isElsewhere});
+  isel::Image image = compileFor(host_, module, *target_,
+                                 {.roots = {id},
+                                  .isElsewhere = isElsewhere,
+                                  .optimises = optimiser_ != nullptr,
+                                  .optimiser = optimiser_.get()});
+  // A helper that lacks a symbol must fail only when it is called.
+  if (optimiser_ && !image.refusals.empty())
+    image = compileFor(host_, module, *target_, {.roots = {id}, .isElsewhere = isElsewhere});
   // The root comes first.
   if (!image.refusals.empty() && findSymbol(module, image.refusals[0].name) == id)
     return image.refusals[0].describe();

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "jit/opt/optimiser.h"
 #include "jit/text/reader.h"
 #include "runtime/load/host.h"
 
@@ -19,7 +20,7 @@ class LazyModule {
   /// zero. Without it, such a call traps.
   static Result<std::unique_ptr<LazyModule>> load(std::unique_ptr<text::LazyReader> reader, u64 textBytes,
                                                   const std::string& target, Host host,
-                                                  std::function<void(const Error&)> onError);
+                                                  std::function<void(const Error&)> onError, bool optimises);
   LazyModule() = default;
   LazyModule(const LazyModule&) = delete;
   LazyModule& operator=(const LazyModule&) = delete;
@@ -58,6 +59,7 @@ class LazyModule {
 
   std::unique_ptr<text::LazyReader> reader_;
   std::unique_ptr<isel::Target> target_;
+  std::unique_ptr<opt::Optimiser> optimiser_;  // It keeps the helpers that it has read.
   Host host_;
   std::function<void(const Error&)> onError_;
   std::vector<Function> functions_;  // By global.

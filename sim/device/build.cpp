@@ -165,8 +165,10 @@ void compile(Binary& binary, const ir::Module& module, const Origin& origin, con
   // To the compiler, no roots would mean every function.
   if (roots.empty()) return;
   if (!options.checks) {
-    return setImage(binary, isel::compile(module, *orThrow(targets::createBackend(*binary.target)),
-                                          {.roots = roots, .threads = options.threads}));
+    return setImage(
+        binary,
+        isel::compile(module, *orThrow(targets::createBackend(*binary.target)),
+                      {.roots = roots, .optimises = !options.keepsLines, .threads = options.threads}));
   }
   const Ids refused = buildForChecks(binary, module, origin, options, false);
   if (refused.empty()) return;

@@ -34,8 +34,8 @@ struct Toolchain {
 };
 
 /// Lockstep's back end, with its allocation checker on, and Lockstep's machines.
-Toolchain ownToolchain();
+Toolchain ownToolchain(bool optimises = true);
 /// The same for x86-64 alone, where the code may use every symbol of this process.
-Toolchain processToolchain();
+Toolchain processToolchain(bool optimises = true);
 
 }  // namespace lockstep::sim

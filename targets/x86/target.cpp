@@ -43,7 +43,8 @@ opt::Legality legalityOf(const TargetSpec& spec) {
                     .maxOffset = 1 << 29,
                     .sufficientAlignLog2 = 0,
                     .stackAlignLog2 = 4,
-                    .hasPrefetch = true};
+                    .hasPrefetch = true,
+                    .hasScaledIndex = true};
   isel::keepBasicOperations(legality, kIntClass);
   legality.keep({Op::JumpTable}, kVoidClass);
   legality.keep({Op::AtomicRmw, Op::CmpXchg, Op::StackAlloc}, kIntClass);

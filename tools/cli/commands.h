@@ -20,6 +20,7 @@ struct ToolchainArguments {
   std::string engine = "unicorn";
   std::string llc;  ///< Empty for Lockstep's own back end.
   std::vector<std::string> llcArguments;
+  bool optimises = true;  ///< For Lockstep's own back end.
 };
 
 /// One of `count` equal parts of a campaign, counted from 1.
@@ -133,6 +134,7 @@ struct CompileArguments {
   unsigned jobs = 1;
   bool assembly = false;
   bool object = false;
+  bool optimises = true;
 };
 int compile(const CompileArguments& arguments);
 

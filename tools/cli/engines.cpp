@@ -22,8 +22,9 @@ sim::Toolchain toolchainFor(const ToolchainArguments& arguments,
                             std::span<const targets::TargetSpec* const> targets) {
   lockstep::llc::Options options{arguments.llc, arguments.llcArguments};
   std::erase(options.arguments, "");
-  sim::Toolchain toolchain =
-      arguments.llc.empty() ? sim::ownToolchain() : orThrow(lockstep::llc::createToolchain(options, targets));
+  sim::Toolchain toolchain = arguments.llc.empty()
+                                 ? sim::ownToolchain(arguments.optimises)
+                                 : orThrow(lockstep::llc::createToolchain(options, targets));
   toolchain.open = engineNamed(arguments.engine, targets);
   return toolchain;
 }
@@ -32,6 +33,7 @@ std::vector<std::string> flagsOf(const ToolchainArguments& arguments) {
   std::vector<std::string> words;
   if (arguments.engine != ToolchainArguments().engine)
     words.insert(words.end(), {"--engine", arguments.engine});
+  if (!arguments.optimises) words.emplace_back("-O0");
   if (!arguments.llc.empty()) words.insert(words.end(), {"--llc", arguments.llc});
   if (!arguments.llcArguments.empty()) words.push_back("--llc-args=" + joined(arguments.llcArguments, " "));
   return words;

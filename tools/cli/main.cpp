@@ -107,27 +107,10 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.footer("Exit status: 0 nothing wrong, 1 a finding, 2 bad usage or input, 3 nothing compared.");
     test_.program = diff_.program = fuzz_.program = reduce_.program = program;
-    addRun();
-    addCheck("test", "Check '; run:' lines on each target", test_)->callback([this] {
-      status_ = test(test_);
-    });
-    addDiff();
-    addFuzz();
-    addReduce();
-    addReport();
-    addCompile();
-    addLlc();
-    addLaunch();
-    addDebug();
-    addExec();
-    CLI::App* targets = app_.add_subcommand("targets", "List the targets");
-    targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
-    targets->callback([this] { status_ = listTargets(targetsAsJson_); });
-    addUsage();
-    for (CLI::App* command : app_.get_subcommands({})) readNumbersPlainly(*command);
   }
 
   int execute(Words words) {
+    addCommands(words.empty() ? "" : words[0]);
     if (words.empty()) {
       printError(app_.help());
       return kExitBadInput;
@@ -153,6 +136,37 @@ class CommandLine {
   }
 
  private:
+  /// Describing every command takes longer than compiling a small program, so it adds only the one that is
+  /// named.
+  void addCommands(std::string_view name) {
+    using Command = std::pair<std::string_view, void (CommandLine::*)()>;
+    constexpr Command kCommands[] = {
+        {"run", &CommandLine::addRun},         {"test", &CommandLine::addTest},
+        {"diff", &CommandLine::addDiff},       {"fuzz", &CommandLine::addFuzz},
+        {"reduce", &CommandLine::addReduce},   {"report", &CommandLine::addReport},
+        {"compile", &CommandLine::addCompile}, {"llc", &CommandLine::addLlc},
+        {"launch", &CommandLine::addLaunch},   {"debug", &CommandLine::addDebug},
+        {"exec", &CommandLine::addExec},       {"targets", &CommandLine::addTargets}};
+    const bool isKnown = std::ranges::count(kCommands, name, &Command::first) != 0;
+    for (const auto& [own, add] : kCommands) {
+      if (!isKnown || own == name) (this->*add)();
+    }
+    if (!isKnown) addUsage();
+    for (CLI::App* command : app_.get_subcommands({})) readNumbersPlainly(*command);
+  }
+
+  void addTest() {
+    addCheck("test", "Check '; run:' lines on each target", test_)->callback([this] {
+      status_ = test(test_);
+    });
+  }
+
+  void addTargets() {
+    CLI::App* targets = app_.add_subcommand("targets", "List the targets");
+    targets->add_flag("--json", targetsAsJson_, "Print one JSON object for each target");
+    targets->callback([this] { status_ = listTargets(targetsAsJson_); });
+  }
+
   void checkCommandName(const std::string& word) {
     Words names;
     for (const CLI::App* command : app_.get_subcommands([](const CLI::App*) { return true; }))
@@ -172,7 +186,17 @@ class CommandLine {
         "K/N, with K from 1: " + description);
   }
 
+  static void addLevel(CLI::App* command, bool& optimises) {
+    command
+        ->add_option_function<unsigned>(
+            "-O", [&optimises](unsigned level) { optimises = level != 0; },
+            "0 turns Lockstep's optimiser off; any other level is the default")
+        ->check(CLI::Range(0, 3))
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  }
+
   static void addToolchain(CLI::App* command, ToolchainArguments& arguments) {
+    addLevel(command, arguments.optimises);
     command
         ->add_option("--llc", arguments.llc,
                      "Run the code of this llc (LLVM 14 to 22) in place of Lockstep's")
@@ -425,6 +449,7 @@ class CommandLine {
                         "The output (default: standard output, or NAME.o with -c)");
     command->add_option("--print-after", compile_.printAfter,
                         "Print each function to standard error after this pass");
+    addLevel(command, compile_.optimises);
     addJobs(command, compile_.jobs, "How many threads compile");
     command->callback([this] { status_ = compile(compile_); });
   }

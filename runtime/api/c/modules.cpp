@@ -93,6 +93,10 @@ void lockstep_options_process_symbols(lockstep_options* options, bool enabled) {
   keeping(options, [&] { options->options.useProcessSymbols(enabled); });
 }
 
+void lockstep_options_optimise(lockstep_options* options, bool enabled) {
+  keeping(options, [&] { options->options.optimise(enabled); });
+}
+
 void lockstep_options_lazy(lockstep_options* options, bool enabled) {
   keeping(options, [&] { options->options.lazy(enabled); });
 }

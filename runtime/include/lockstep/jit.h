@@ -31,6 +31,9 @@ class LOCKSTEP_API Options {
   /// The most threads that compile a large module; 0 is one for each core. The default is 1.
   Options& threads(unsigned count);
 
+  /// On by default. Internal and private functions then cannot be looked up, since they may be gone.
+  Options& optimise(bool enabled);
+
   /// Offers a host function or variable to the code.
   Options& define(std::string name, void* address);
   /// Offers a host function. A module that declares it with another signature fails to compile.
@@ -54,7 +57,7 @@ class LOCKSTEP_API Options {
   /// result of zeros.
   Options& onLazyError(std::function<void(const Error&)> handler);
 
-  /// Tells gdb the functions' names and source lines.
+  /// Tells gdb the functions' names and source lines, and turns the optimiser off.
   Options& debugger(bool enabled = true);
   /// Tells perf the functions' names, through `/tmp/perf-PID.map`.
   Options& profiler(bool enabled = true);

@@ -52,6 +52,7 @@ void lockstep_options_free(lockstep_options* options);
 void lockstep_options_file_name(lockstep_options* options, const char* name);
 void lockstep_options_target(lockstep_options* options, const char* name);
 void lockstep_options_threads(lockstep_options* options, unsigned count);
+void lockstep_options_optimise(lockstep_options* options, bool enabled);
 void lockstep_options_define_function(lockstep_options* options, const char* name,
                                       lockstep_function function);
 void lockstep_options_define_data(lockstep_options* options, const char* name, void* address);

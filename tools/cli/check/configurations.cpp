@@ -121,7 +121,8 @@ Configuration Configurations::withOwnBackEnd(const LlcCommand& command) {
                      cat("Lockstep's back end has no -", flag.name, "; --llc runs the line as it is"));
   }
   const TargetSpec& target = targets_.emplace_back(*own);
-  sim::Toolchain& toolchain = toolchains_.emplace_back(sim::ownToolchain());
+  // The line tests a code generator.
+  sim::Toolchain& toolchain = toolchains_.emplace_back(sim::ownToolchain(false));
   // The triple names the ABI of kernels.
   toolchain.compile = [compile = toolchain.compile, triple = command.triple](
                           ir::Module module, const TargetSpec& spec, const sim::Roots& roots) {

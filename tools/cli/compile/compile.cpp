@@ -70,6 +70,7 @@ int compile(const CompileArguments& arguments) {
   const targets::TargetSpec spec = forObject(*target);
   return emit(orThrow(readSource(arguments.file, {&spec})).module, spec,
               {.assembly = !object,
+               .optimises = arguments.optimises,
                .threads = arguments.jobs,
                .printAfter = arguments.printAfter,
                .print = [](std::string_view text) { printError(text); }},

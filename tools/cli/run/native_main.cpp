@@ -76,6 +76,7 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
 [[noreturn]] void beProgram(const RunArguments& arguments, const compare::Worker* worker) {
   try {
     const FrontEndOptions reading{.keepsLines = arguments.gdb};
+    const bool optimises = arguments.optimises && !arguments.gdb;
     if (arguments.lazy) {
       const std::string text = orThrow(readInput(arguments.file, reading));
       std::unique_ptr<text::LazyReader> reader =
@@ -84,8 +85,8 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
       checkModule(arguments, module);
       const runtime::Host host = hostFor(arguments);
       shareInlineVariables(module, host);
-      const auto lazy = orThrow(
-          runtime::LazyModule::load(std::move(reader), text.size(), arguments.target, host, host.trap));
+      const auto lazy = orThrow(runtime::LazyModule::load(std::move(reader), text.size(), arguments.target,
+                                                          host, host.trap, optimises));
       interpose(module, lazy->loaded(), lazy.get());
       enterMain(arguments, module, lazy->loaded(), worker);
     }
@@ -94,8 +95,8 @@ void checkModule(const RunArguments& arguments, const ir::Module& module) {
     const auto target = orThrow(runtime::nativeTarget(arguments.target, module));
     const runtime::Host host = hostFor(arguments);
     shareInlineVariables(module, host);
-    const runtime::LoadedModule loaded =
-        orThrow(runtime::compileAndLoad(module, *target, host, {.threads = arguments.jobs}));
+    const runtime::LoadedModule loaded = orThrow(
+        runtime::compileAndLoad(module, *target, host, {.optimises = optimises, .threads = arguments.jobs}));
     interpose(module, loaded);
     enterMain(arguments, module, loaded, worker);
   } catch (const Failure& failure) {

@@ -30,8 +30,9 @@ int runGuestMain(const RunArguments& arguments, const ir::Module& module, ir::Gl
   const std::unique_ptr<sim::Machine> machine =
       orThrow(engineNamed(arguments.engine, std::array{&target})(target));
   auto& guest = static_cast<sim::guest::GuestMachine&>(*machine);
-  isel::Image image = isel::compile(module, *orThrow(targets::createBackend(target)),
-                                    {.keepsCallers = true, .threads = arguments.jobs});
+  isel::Image image =
+      isel::compile(module, *orThrow(targets::createBackend(target)),
+                    {.keepsCallers = true, .optimises = arguments.optimises, .threads = arguments.jobs});
   const auto refusal = std::ranges::find(image.refusals, "main", &isel::Refusal::name);
   if (refusal != image.refusals.end()) return reportRefusal(arguments, refusal->error);
   if (auto error = runtime::startupError(module, image)) return reportRefusal(arguments, *error);
@@ -86,8 +87,9 @@ int run(const RunArguments& arguments) {
   if (runsMain && isGuest) return runGuestMain(arguments, module, *id, *target);
   loadLibraries(arguments);
   const ir::Function& function = module.functionOf(withConstructors(module, *id, runsMain));
-  const sim::Toolchain toolchain =
-      isNative && arguments.llc.empty() ? sim::processToolchain() : toolchainFor(arguments, {&target, 1});
+  const sim::Toolchain toolchain = isNative && arguments.llc.empty()
+                                       ? sim::processToolchain(arguments.optimises)
+                                       : toolchainFor(arguments, {&target, 1});
   const values::Setting setting(module,
                                 target ? toolchain.layoutOf(*target) : values::referenceLayout(module));
 
