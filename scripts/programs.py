@@ -21,9 +21,10 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "tests/programs"
 KEPT = ROOT / "build/programs"
 CLANGS = ["clang-14", "clang-19", "clang-22"]
-C_FLAGS = {"O0": ["-O0"], "O2": ["-O2"], "v3": ["-O2", "-march=x86-64-v3"], "debug": ["-O2", "-g"]}
+C_FLAGS = {"O0": ["-O0"], "O2": ["-O2"], "v3": ["-O2", "-march=x86-64-v3"], "debug": ["-O2", "-g"],
+           "plain": ["-O2", "-Xclang", "-disable-llvm-passes"]}
 RUST_FLAGS = {"O0": ["-Copt-level=0"], "O2": ["-O"], "v3": ["-O", "-Ctarget-cpu=x86-64-v3"],
-              "debug": ["-O", "-g"]}
+              "debug": ["-O", "-g"], "plain": ["-O", "-Cno-prepopulate-passes"]}
 # For each triple: the QEMU that runs glibc's programs, and the targets, which the seeds take in turn.
 GUESTS = {"sparc": ("qemu-sparc32plus", ["sparc", "sparc+popc", "sparc+vis3"]),
           "sparcv9": ("qemu-sparc64", ["sparcv9", "sparcv9+popc", "sparcv9+vis3"]),
@@ -123,8 +124,8 @@ def own_cases() -> list[Case]:
     return [*(Case(*choice) for choice in itertools.product(programs, CLANGS, C_FLAGS)),
             *(Case(file, "rustc", flags) for file in SOURCES.glob("*.rs") for flags in RUST_FLAGS),
             # A guest has no files.
-            *(Case(file, "clang-19", "O2", guest=guest) for file in programs for guest in GUESTS
-              if "fopen" not in file.read_text())]
+            *(Case(file, "clang-19", flags, guest=guest) for file in programs for guest in GUESTS
+              for flags in ["O2", "plain"] if "fopen" not in file.read_text())]
 
 
 def csmith_cases() -> Iterator[Case]:
@@ -134,13 +135,13 @@ def csmith_cases() -> Iterator[Case]:
 
 def guest_csmith_cases(guest: str) -> Iterator[Case]:
     for seed in itertools.count(1):
-        yield Case(KEPT / f"csmith{seed}.c", "clang-19", "O0" if seed % 4 == 0 else "O2", seed, guest)
+        yield Case(KEPT / f"csmith{seed}.c", "clang-19", ["O0", "O2", "plain", "O2"][seed % 4], seed, guest)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the cases whose names hold all of these, such as "
-                        "sort, csmith, clang-14, O0, x86 or sparcv9")
+                        "sort, csmith, clang-14, O0, plain, x86 or sparcv9")
     parser.add_argument("--csmith", type=int, default=500, help="how many Csmith programs must finish")
     parser.add_argument("--guest-csmith", type=int, default=200, help="the same for each of the four triples")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())

@@ -18,7 +18,8 @@ constexpr Section kSections[] = {
     {"compile", compareCompileTimes}, {"scaling", measureScaling},     {"latency", compareLatency},
     {"run", compareRunTimes},         {"xxhash", compareHashes},       {"kernels", compareKernels},
     {"checks", compareChecks},        {"embedding", compareEmbedding}, {"guests", compareGuests},
-    {"fuzz", measureFuzzing},         {"llc", compareTestingLlc},      {"exec", measureExec}};
+    {"fuzz", measureFuzzing},         {"llc", compareTestingLlc},      {"exec", measureExec},
+    {"optimiser", compareOptimisers}};
 constexpr Processor kProcessors[] = {{"sse4.1", "-msse4.1", "x86-64+sse4.1"},
                                      {"avx2", "-march=x86-64-v3", "x86-64+avx2"}};
 

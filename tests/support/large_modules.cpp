@@ -144,7 +144,58 @@ define internal i32 @link0(i32 %x) { ret i32 %x }
   %r = call i32 @link$(i32 %v0)
   ret i32 %r
 })",
-     "tahiti tonga redwood"},
+     "host tahiti tonga redwood"},
+    {"tree of calls", 1000, R"(
+define internal i32 @link0(i32 %x) { ret i32 %x }
+|define internal i32 @link#(i32 %x) {
+  %slot = alloca i32
+  store i32 %x, ptr %slot
+  %small = icmp ult i32 %x, 2
+  br i1 %small, label %call, label %done
+call:
+  %first = add i32 %x, 1
+  %y = call i32 @link<(i32 %first)
+  %second = or i32 %y, 2
+  %z = call i32 @link~(i32 %second)
+  store i32 %z, ptr %slot
+  br label %done
+done:
+  %r = load i32, ptr %slot
+  ret i32 %r
+}
+|define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %r = call i32 @link$(i32 %v0)
+  ret i32 %r
+})"},
+    {"counted loops", 300, R"(
+define i32 @f(ptr addrspace(1) %data, i32 %v0) {
+  %i = alloca i32
+  %sum = alloca i32
+  %array = addrspacecast ptr addrspace(1) %data to ptr
+  %count = and i32 %v0, 63
+  store i32 %v0, ptr %sum
+  br label %s0
+|s<:
+  store i32 0, ptr %i
+  br label %test#
+test#:
+  %i# = load i32, ptr %i
+  %c# = icmp slt i32 %i#, %count
+  br i1 %c#, label %body#, label %s#
+body#:
+  %p# = getelementptr i32, ptr %array, i32 %i#
+  %x# = load i32, ptr %p#
+  %old# = load i32, ptr %sum
+  %y# = xor i32 %x#, #
+  %new# = add i32 %old#, %y#
+  store i32 %new#, ptr %sum
+  %n# = add nsw i32 %i#, 1
+  store i32 %n#, ptr %i
+  br label %test#
+|s$:
+  %r = load i32, ptr %sum
+  ret i32 %r
+})"},
     {"exported chain", 500, R"(
 define i32 @link0(i32 %x) alwaysinline { ret i32 %x }
 |define i32 @link#(i32 %x) alwaysinline {

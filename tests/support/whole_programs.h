@@ -9,9 +9,9 @@ namespace lockstep::test {
 inline constexpr const char* kProgramFolder = LOCKSTEP_SOURCE_DIR "/tests/programs/";
 inline constexpr const char* kLockstep = LOCKSTEP_BINARY_DIR "/lockstep";
 
-/// A C program of tests/programs.
+/// A program of tests/programs.
 struct WholeProgram {
-  std::string source() const { return std::string(kProgramFolder) + name + ".c"; }
+  std::string source() const { return std::string(kProgramFolder) + name + suffix; }
 
   /// `command`, and then the program's arguments.
   std::vector<std::string> withArguments(std::vector<std::string> command, int size) const {
@@ -25,6 +25,7 @@ struct WholeProgram {
   const char* name;
   int benchmarkSize;  ///< For a run of about 0.1 s.
   bool takesScripts = false;
+  const char* suffix = ".c";
 };
 
 inline constexpr WholeProgram kDuktape{"javascript", 10, true};
@@ -37,5 +38,8 @@ inline constexpr std::array<WholeProgram, 9> kWholePrograms{{{"sort", 40},
                                                              {"images", 18},
                                                              {"hashes", 350},
                                                              kDuktape}};
+/// These are only fast once they are optimised.
+inline constexpr std::array<WholeProgram, 5> kFrontEndPrograms{
+    {{"rows", 300}, {"dynamic", 200}, {"arrays", 200}, {"batches", 250}, {"containers", 400, false, ".cpp"}}};
 
 }  // namespace lockstep::test

@@ -10,6 +10,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+Words unoptimised() { return {"-O2", "-Xclang", "-disable-llvm-passes"}; }
+
 /// The kinds of IR that users bring.
 Words flavour(unsigned number) {
   const Words flavours[] = {{"-O2"},
@@ -30,10 +32,11 @@ void expectSameOutput(const WholeProgram& program, const std::string& source, co
   const TempDir folder;
   const std::string text = folder.path("a.ll");
   clang(flags, {"-S", "-emit-llvm", source, "-o", text});
-  clang({"-O0"}, {text, "-lm", "-o", folder.path("a")});
+  clang({"-O0"}, {text, "-lm", "-lstdc++", "-o", folder.path("a")});
   const std::string expected = outputOf(program.withArguments({folder.path("a")}, 2));
   ASSERT_NE(expected, "");
-  EXPECT_EQ(outputOf(program.withArguments({kLockstep, "run", text, "--"}, 2)), expected);
+  EXPECT_EQ(outputOf(program.withArguments({kLockstep, "run", text, "--load", "libstdc++.so.6", "--"}, 2)),
+            expected);
 }
 
 class OwnProgram : public testing::TestWithParam<std::size_t> {};
@@ -45,6 +48,12 @@ TEST_P(OwnProgram, PrintsWhatClangsBuildPrints) {
   const bool isLarge = name == "images" || name == "hashes" || name == "javascript";
   for (unsigned i = 0; i < (isLarge ? 1 : 4); ++i)
     expectSameOutput(program, program.source(), flavour(GetParam() + i + 3));
+  expectSameOutput(program, program.source(), unoptimised());
+}
+
+TEST(FrontEndPrograms, PrintWhatClangsBuildsPrint) {
+  for (const WholeProgram& program : kFrontEndPrograms)
+    expectSameOutput(program, program.source(), unoptimised());
 }
 
 INSTANTIATE_TEST_SUITE_P(Whole, OwnProgram, testing::Range<std::size_t>(0, kWholePrograms.size()),
@@ -56,13 +65,14 @@ TEST(Csmith, PrintsWhatClangsBuildPrints) {
     // Csmith leaves a file in its working directory.
     const std::string text = outputOf({"env", "-C", folder.path(""), "csmith", "--seed", cat(seed)});
     expectSameOutput({"csmith"}, folder.write("random.c", text), flavour(seed));
+    expectSameOutput({"csmith"}, folder.path("random.c"), unoptimised());
   }
 }
 
 TEST(Threads, DoNotChangeTheOutput) {
   const TempDir folder;
   const std::string text = folder.path("a.ll");
-  clang({"-O1"}, {"-S", "-emit-llvm", cat(kProgramFolder, "images.c"), "-o", text});
+  clang(unoptimised(), {"-S", "-emit-llvm", cat(kProgramFolder, "images.c"), "-o", text});
   for (const char* form : {"-c", "-S"}) {
     const std::string alone = outputOf({kLockstep, "compile", text, form, "-o", "-", "-j", "1"});
     ASSERT_GT(alone.size(), 50'000);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tools/fuzz/expressions.h"
+#include "tools/fuzz/front_end.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -14,6 +15,7 @@ class Generator {
   Generator(std::string name, u64 seed, Dialect dialect) : name_(std::move(name)), out_(seed, dialect) {}
 
   std::string run() {
+    if (out_.dialect == Dialect::Everything && out_.oneIn(4)) return generateLikeFrontEnd(name_, out_);
     const bool isLarge =
         out_.dialect == Dialect::Integers || out_.oneIn(out_.dialect == Dialect::Everything ? 8 : 30);
     chooseExpressions();
