@@ -80,6 +80,19 @@ TEST(Inliner, FollowsFunctionPointersAndTables) {
               Not(HasSubstr("call")));
 }
 
+TEST(Inliner, DecidesWhatIsConstantInTheCaller) {
+  EXPECT_THAT(simplified(R"(
+    define internal i1 @isKnown(i32 %x) {
+      %r = call i1 @llvm.is.constant.i32(i32 %x)
+      ret i1 %r
+    }
+    define i1 @f() {
+      %r = call i1 @isKnown(i32 5)
+      ret i1 %r
+    })"),
+              HasSubstr("ret i1 true"));
+}
+
 TEST(Inliner, GoesThroughInvoke) {
   const std::string text = simplified(R"(
     declare void @mayThrow()

@@ -6,19 +6,27 @@ typedef struct {
   int64_t extents[2];
 } Array;
 
-static Array make(int64_t rows, int64_t columns, size_t size) { return (Array){calloc(rows * columns, size), {rows, columns}}; }
+static Array make(int64_t rows, int64_t columns, size_t size) {
+  return (Array){calloc(rows * columns, size), {rows, columns}};
+}
 
 static int64_t place(const Array* array, int64_t row, int64_t column) {
-  if ((uint64_t)row >= (uint64_t)array->extents[0] || (uint64_t)column >= (uint64_t)array->extents[1]) abort();
+  if ((uint64_t)row >= (uint64_t)array->extents[0] || (uint64_t)column >= (uint64_t)array->extents[1])
+    abort();
   return row * array->extents[1] + column;
 }
-static float* real(const Array* array, int64_t row, int64_t column) { return (float*)array->data + place(array, row, column); }
-static int32_t* whole(const Array* array, int64_t row, int64_t column) { return (int32_t*)array->data + place(array, row, column); }
+static float* real(const Array* array, int64_t row, int64_t column) {
+  return (float*)array->data + place(array, row, column);
+}
+static int32_t* whole(const Array* array, int64_t row, int64_t column) {
+  return (int32_t*)array->data + place(array, row, column);
+}
 
 __attribute__((noinline)) static void smooth(const Array* to, const Array* from) {
   for (int64_t i = 1; i + 1 < to->extents[0]; i++) {
     for (int64_t j = 1; j + 1 < to->extents[1]; j++)
-      *real(to, i, j) = (*real(from, i - 1, j) + *real(from, i + 1, j) + *real(from, i, j - 1) + *real(from, i, j + 1)) / 4;
+      *real(to, i, j) =
+          (*real(from, i - 1, j) + *real(from, i + 1, j) + *real(from, i, j - 1) + *real(from, i, j + 1)) / 4;
   }
 }
 

@@ -13,7 +13,8 @@ OPERATOR void compare(uint8_t* out, const int32_t* left, const int32_t* right, s
   for (size_t i = 0; i < count; i++) out[i] = left[i] < right[i];
 }
 
-OPERATOR void choose(int32_t* out, const uint8_t* mask, const int32_t* in, int32_t otherwise, unsigned count) {
+OPERATOR void choose(int32_t* out, const uint8_t* mask, const int32_t* in, int32_t otherwise,
+                     unsigned count) {
   for (unsigned i = 0; i < count; i++) {
     const int32_t value = in[i];
     out[i] = mask[i] ? value : otherwise;

@@ -1,4 +1,5 @@
-// What a compiler for a dynamic language emits: boxed values, a helper for each operator, and a slow path in each.
+// What a compiler for a dynamic language emits: boxed values, a helper for each operator, and a slow path in
+// each.
 #include "common.h"
 
 typedef enum { kNil, kInteger, kFloat } Kind;
@@ -22,13 +23,15 @@ static double to_float(Box box) {
 
 static Box sum(Box a, Box b) {
   int64_t exact;
-  if (are_integers(a, b) && !__builtin_add_overflow(a.as.integer, b.as.integer, &exact)) return box_integer(exact);
+  if (are_integers(a, b) && !__builtin_add_overflow(a.as.integer, b.as.integer, &exact))
+    return box_integer(exact);
   return box_float(to_float(a) + to_float(b));
 }
 
 static Box product(Box a, Box b) {
   int64_t exact;
-  if (are_integers(a, b) && !__builtin_mul_overflow(a.as.integer, b.as.integer, &exact)) return box_integer(exact);
+  if (are_integers(a, b) && !__builtin_mul_overflow(a.as.integer, b.as.integer, &exact))
+    return box_integer(exact);
   return box_float(to_float(a) * to_float(b));
 }
 
@@ -37,7 +40,9 @@ static Box remainder_of(Box a, Box b) {
   return box_integer(a.as.integer % b.as.integer);
 }
 
-static _Bool is_below(Box a, Box b) { return are_integers(a, b) ? a.as.integer < b.as.integer : to_float(a) < to_float(b); }
+static _Bool is_below(Box a, Box b) {
+  return are_integers(a, b) ? a.as.integer < b.as.integer : to_float(a) < to_float(b);
+}
 
 static Box digit_sum(Box number, Box so_far) {
   if (is_below(number, box_integer(1))) return so_far;

@@ -1,5 +1,5 @@
-// An aggregation over records, written as a query compiler writes it: each operator is a call of a small helper,
-// and each value is a struct with a null flag.
+// An aggregation over records, written as a query compiler writes it: each operator is a call of a small
+// helper, and each value is a struct with a null flag.
 #include "common.h"
 
 typedef struct {
@@ -29,10 +29,14 @@ typedef struct {
 
 static Cell cell(int64_t number, _Bool is_null) { return (Cell){number, is_null}; }
 static Cell literal(int64_t number) { return cell(number, 0); }
-static Cell column(const Order* order, int64_t number, int bit) { return cell(number, (order->missing >> bit) & 1); }
+static Cell column(const Order* order, int64_t number, int bit) {
+  return cell(number, (order->missing >> bit) & 1);
+}
 static Cell plus(Cell a, Cell b) { return cell(a.number + b.number, a.is_null || b.is_null); }
 static Cell times(Cell a, Cell b) { return cell(a.number * b.number, a.is_null || b.is_null); }
-static Cell over(Cell a, Cell b) { return b.is_null || b.number == 0 ? cell(0, 1) : cell(a.number / b.number, a.is_null); }
+static Cell over(Cell a, Cell b) {
+  return b.is_null || b.number == 0 ? cell(0, 1) : cell(a.number / b.number, a.is_null);
+}
 static Cell coalesce(Cell a, Cell b) { return a.is_null ? b : a; }
 static _Bool holds_less(Cell a, Cell b) { return !a.is_null && !b.is_null && a.number < b.number; }
 static const Order* fetch(Cursor* cursor) { return cursor->next == cursor->end ? NULL : cursor->next++; }
@@ -59,7 +63,8 @@ int main(int argc, char** argv) {
   uint64_t state = 3;
   for (int i = 0; i < kOrders; i++) {
     const uint32_t bits = next_random(&state);
-    orders[i] = (Order){i, i / 20, bits % 50000, 1 + bits % 9, (bits >> 20) % kRegions, i % 100 == 0 ? bits % 8 : 0};
+    orders[i] =
+        (Order){i, i / 20, bits % 50000, 1 + bits % 9, (bits >> 20) % kRegions, i % 100 == 0 ? bits % 8 : 0};
   }
   Totals totals[kRegions] = {{0}};
   for (int round = 0; round < 10 * size_argument(argc, argv); round++)

@@ -214,7 +214,11 @@ class Reader {
       case Intrinsic::Assume: return kNoValue;
       case Intrinsic::Expect:
       case Intrinsic::ThreadLocalAddress: return get(arguments[0]);
-      case Intrinsic::IsConstant: return f_.constant(ir::kI1, source_[arguments[0]].op == Op::Const ? 1 : 0);
+      case Intrinsic::IsConstant:
+        // A number may yet turn constant, here or in a caller. Lowering decides the rest.
+        if (source_.typeOf(arguments[0]).isPointer())
+          return f_.constant(ir::kI1, f_.isZero(get(arguments[0])) ? 1 : 0);
+        break;
       case Intrinsic::ObjectSize: return f_.constant(inst.type, f_.isZero(get(arguments[1])) ? -1 : 0);
       default: break;
     }

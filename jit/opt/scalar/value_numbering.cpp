@@ -157,6 +157,8 @@ class ValueNumbering final : Graph::Numbering {
     if (inst.op == Op::ICmp) {
       if (const std::optional<bool> holds = conditions_.decide(inst.cond(), first, second))
         return replace(value, f_.constant(inst.type, *holds ? 1 : 0));
+    } else if (inst.op == Op::Intrinsic && intrinsicOf(inst) == ir::Intrinsic::IsConstant) {
+      if (f_.isConstant(g_.operands(value)[0])) return replace(value, f_.constant(ir::kI1, 1));
     } else if (inst.op == Op::Add && isScalar && g_[second].op == Op::Const && g_[first].op == Op::Phi) {
       inst.flags |= conditions_.wrapFlags(first, g_[second].constant());
     } else if ((inst.op == Op::SDiv || inst.op == Op::SRem) && isScalar && conditions_.isNonNegative(first) &&
