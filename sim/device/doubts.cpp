@@ -72,9 +72,12 @@ class Doubter {
     if (inst.op != Op::Intrinsic && inst.alignLog2 != ir::kNaturalAlign &&
         !(inst.op == Op::Load ? inst.type : function_.typeOf(inst.args[1])).isPointer())
       limits.emplace_back(b_.binary(Op::And, offset, word(lowMask(inst.alignLog2))), 1);
-    const Value doubt = doubtOf(slot, ir::kI32);
+    Value fits = b_.constant(ir::kI1, 1);
     for (const auto& [position, limit] : limits)
-      offset = b_.select(b_.icmp(ir::Cond::Ult, wordOf(position), word(limit)), offset, doubt);
+      fits = b_.binary(Op::And, fits, b_.icmp(ir::Cond::Ult, wordOf(position), word(limit)));
+    offset = b_.select(fits, offset, word(0));
+    const Value doubt = doubtOf(slot, ir::kI32);
+    b_.store(function_[doubt].args[0], b_.select(fits, doubt, word(1)));
     Value confined = b_.gep(function_.typeOf(slot), ir::kI8, std::array{slot, offset});
     if (function_.typeOf(pointer) != function_.typeOf(slot))
       confined = b_.unary(Op::AddrSpaceCast, function_.typeOf(pointer), confined);

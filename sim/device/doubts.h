@@ -13,7 +13,7 @@ inline constexpr std::string_view kDoubtPrefix = "lockstep.doubt.";
 /// loops.
 ///
 /// Each array becomes trusted, and gets an undefined symbol, its doubt. Its bytes start as the doubt, and an
-/// index out of range becomes the doubt. If the optimised code no longer needs that symbol, neither can
+/// /// index out of range changes the doubt. If the optimised code no longer needs that symbol, neither can
 /// matter. Otherwise it must be compiled again, with the symbol among `doubted`, which leaves that array
 /// alone.
 void addDoubts(ir::Module& module, const ir::TypeLayout& layout, ir::GlobalId function,

@@ -61,6 +61,10 @@ bool isRelaxedAtomic(std::string_view symbol) {
 bool releases(Ordering ordering) { return ordering >= Ordering::Release; }
 bool acquires(Ordering ordering) { return ordering == Ordering::Acquire || ordering >= Ordering::AcqRel; }
 
+const std::string& fileOf(const ir::Module& module, const wave::DebugInfo& debug, u32 location) {
+  return module.sourceFiles[debug.locations[location].file];
+}
+
 class FunctionMarker {
  public:
   FunctionMarker(const ir::Module& module, const ir::TypeLayout& layout, ir::Function& function,
@@ -128,6 +132,11 @@ class FunctionMarker {
       add({Kind::Release, isWithinGroup, inst.op != Op::Fence || ordering == Ordering::Release});
     b_.moveAfter(value);
     if (acquires(ordering)) add({Kind::Acquire, isWithinGroup});
+    // A tile's `sync` is nothing but a fence.
+    if (inst.op == Op::Fence && isOfLibrary(module_, options_.debug, function_, value) &&
+        fileOf(module_, *options_.debug, function_.locationOf(value)).find("cooperative_groups") !=
+            std::string::npos)
+      add({Kind::WaveBarrier});
   }
 
   void markIntrinsic(Value value, ir::Intrinsic id) {
@@ -268,8 +277,11 @@ class FunctionMarker {
       hasByteOffsets_ = std::ranges::any_of(function_.order, [&](Value value) {
         const Inst& inst = function_[value];
         const bool isGiven = inst.op == Op::Param && function_.callConv != ir::CallConv::Kernel;
-        return inst.op == Op::IntToPtr || isGiven ||
-               (inst.op == Op::Gep && layout_.allocSize(inst.immType()) % kWordBytes != 0);
+        if (inst.op != Op::Gep) return inst.op == Op::IntToPtr || isGiven;
+        u64 offsets = 0;
+        for (const auto& [position, stride] : termsOf(function_, module_, layout_, value, offsets))
+          offsets |= stride;
+        return offsets % kWordBytes != 0;
       });
     }
     return *hasByteOffsets_;
@@ -295,7 +307,7 @@ bool isOfLibrary(const ir::Module& module, const wave::DebugInfo* debug, const i
                  Value value) {
   const u32 location = function.locationOf(value);
   return debug != nullptr && location != 0 && location < debug->locations.size() &&
-         text::isSystemHeader(module.sourceFiles[debug->locations[location].file]);
+         text::isSystemHeader(fileOf(module, *debug, location));
 }
 
 void addMarkers(ir::Module& module, const ir::TypeLayout& layout, InstrumentOptions& options,

@@ -138,7 +138,7 @@ std::vector<Value> onlyReadersOf(const ir::Function& function, std::span<const S
                                  const SlotUse& write) {
   const Inst& store = function[write.user];
   if (store.op != Op::Store || !function.typeOf(store.args[1]).isPointer() ||
-      function[store.args[1]].block == kNone)
+      function[store.args[1]].op == Op::Const)
     return {};
   std::vector<Value> loads;
   for (const SlotUse& use : uses) {

@@ -1,9 +1,11 @@
-// LLVM's DWARF cannot say which lane of a register holds a variable. So a variable has a value here only if
-// it is a constant, or lies in the frame of a function for as long as that runs.
+// A variable has a value here if it is a constant, lies in the frame of a function for as long as that runs,
+// or is in whole registers. Expressions that compute a value are not followed.
 #include "sim/objects/dwarf_scopes.h"
 
 #include <dwarf.h>
 
+#include <algorithm>
+#include <optional>
 #include <span>
 #include <unordered_map>
 
@@ -15,7 +17,68 @@ using Kind = DebugInfo::Type::Kind;
 using Home = DebugInfo::Variable::Home;
 
 constexpr unsigned kMaxNesting = 256;
-constexpr u32 kFirstScalarRegister = 32;
+
+using Word = DebugInfo::Variable::Word;
+
+/// By its number in DWARF, where vector registers have one for each size of wave.
+std::optional<Word> registerNumbered(u64 number) {
+  constexpr struct {
+    u32 first;
+    u32 count;
+    Word word;
+  } kRuns[] = {{32, 64, {Word::Kind::Scalar, 0}},
+               {1088, 42, {Word::Kind::Scalar, 64}},
+               {1536, 256, {Word::Kind::Vector, 0}},
+               {2560, 256, {Word::Kind::Vector, 0}}};
+  for (const auto& [first, count, word] : kRuns) {
+    if (number - first < count) return Word{word.kind, static_cast<u32>(word.value + number - first)};
+  }
+  return std::nullopt;
+}
+
+/// Empty unless each piece is a register or a constant.
+std::vector<Word> wordsOf(std::span<const Dwarf_Op> steps) {
+  std::vector<Word> words;
+  const auto take = [&](std::initializer_list<u8> atoms) {
+    const bool matches = steps.size() >= atoms.size() &&
+                         std::ranges::equal(steps.first(atoms.size()), atoms, {}, &Dwarf_Op::atom);
+    if (matches) steps = steps.subspan(atoms.size());
+    return matches;
+  };
+  while (!steps.empty()) {
+    const Dwarf_Op first = steps[0];
+    const bool isSmall = first.atom >= DW_OP_lit0 && first.atom <= DW_OP_lit31;
+    const std::optional<Word> held = registerNumbered(first.number);
+    // LLVM leaves OpenCL's address space on a variable that it has moved from memory to a register.
+    if (held && (take({DW_OP_regx}) || (first.number2 == 0 && held->kind == Word::Kind::Vector &&
+                                        take({DW_OP_bregx, DW_OP_lit1, DW_OP_swap, DW_OP_xderef})))) {
+      words.push_back(*held);
+    } else if ((isSmall || first.atom == DW_OP_constu || first.atom == DW_OP_consts) &&
+               take({first.atom, DW_OP_stack_value})) {
+      words.push_back(
+          {Word::Kind::Constant, static_cast<u32>(isSmall ? first.atom - DW_OP_lit0 : first.number)});
+    } else {
+      return {};
+    }
+    if (!steps.empty() && (steps[0].number != 4 || !take({DW_OP_piece}))) return {};
+  }
+  return words;
+}
+
+std::vector<DebugInfo::Variable::Stay> staysOf(Dwarf_Die& variable, u64 text) {
+  std::vector<DebugInfo::Variable::Stay> stays;
+  Dwarf_Attribute attribute;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  Dwarf_Op* steps = nullptr;
+  std::size_t count = 0;
+  if (dwarf_attr(&variable, DW_AT_location, &attribute) == nullptr) return stays;
+  for (ptrdiff_t next = 0;
+       (next = dwarf_getlocations(&attribute, next, &base, &start, &end, &steps, &count)) > 0;)
+    stays.push_back({std::max(start, text) - text, end - text, wordsOf({steps, count})});
+  return stays;
+}
 
 u64 numberOf(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute;
@@ -35,8 +98,8 @@ u32 frameRegisterOf(Dwarf_Die& function) {
   std::size_t count = 0;
   const bool isKnown =
       dwarf_getlocation(dwarf_attr(&function, DW_AT_frame_base, &attribute), &steps, &count) == 0;
-  return isKnown && count == 1 && steps[0].atom == DW_OP_regx ? steps[0].number - kFirstScalarRegister
-                                                              : kNone;
+  const std::vector<Word> words = isKnown ? wordsOf({steps, count}) : std::vector<Word>();
+  return words.size() == 1 && words[0].kind == Word::Kind::Scalar ? words[0].value : kNone;
 }
 
 template <class Visit>
@@ -56,6 +119,7 @@ class ScopeReader {
     std::size_t count = 0;
     if (dwarf_getsrclines(&unit_, &rows, &count) != 0 || dwarf_getsrcfiles(&unit_, &files_, nullptr) != 0)
       return;
+    text_ = text;
     walk(unit_, {}, 0);
     for (std::size_t i = 0; i + 1 < count; ++i) {
       Dwarf_Line* row = dwarf_onesrcline(rows, i);
@@ -150,8 +214,8 @@ class ScopeReader {
       variable.value = constant;
     } else if (dwarf_getlocation(dwarf_attr(&entry, DW_AT_location, &attribute), &steps, &count) == 0 &&
                count != 0) {
-      // An address, the number of its space, a swap and a load from that space.
-      const bool isInFrame = steps[0].atom == DW_OP_fbreg && count == 4;
+      // OpenCL C follows an address with the number of its space, a swap and a load from that space.
+      const bool isInFrame = steps[0].atom == DW_OP_fbreg && (count == 1 || count == 4);
       const bool isStatic = scope == kNone || steps[0].atom == DW_OP_addr || steps[0].atom == DW_OP_addrx ||
                             (count == 4 && steps[1].atom == DW_OP_lit2);
       variable.home = isInFrame ? Home::Frame : isStatic ? Home::Static : Home::None;
@@ -159,6 +223,7 @@ class ScopeReader {
       variable.isAssigned = isInFrame;
       variable.frameRegister = frameRegister_;
     }
+    if (variable.home == Home::None) variable.stays = staysOf(entry, text_);
     siblings.push_back(info_.variables.size());
     info_.variables.push_back(std::move(variable));
   }
@@ -239,6 +304,7 @@ class ScopeReader {
   const std::function<u32(const char*)>& fileNamed_;
   DebugInfo& info_;
   Dwarf_Files* files_ = nullptr;
+  u64 text_ = 0;
   u32 frameRegister_ = kNone;
   std::map<u64, Context> contexts_;  // The innermost one, from each address on.
   std::unordered_map<Dwarf_Off, u32> types_;

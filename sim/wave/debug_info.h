@@ -41,6 +41,20 @@ struct DebugInfo {
       Static,      ///< In local or global memory, under its own name.
     };
 
+    /// A word of a variable that has no home.
+    struct Word {
+      enum class Kind : u8 { Scalar, Vector, Constant };
+
+      Kind kind = Kind::Constant;
+      u32 value = 0;  ///< Or the register's number.
+    };
+    /// Where its words are, while the code between two offsets in the text runs.
+    struct Stay {
+      u64 start = 0;
+      u64 end = 0;
+      std::vector<Word> words;
+    };
+
     std::string name;
     u32 type = kNone;
     u32 line = 0;
@@ -51,6 +65,7 @@ struct DebugInfo {
     std::string symbol;
     u64 value = 0;
     u32 frameRegister = kNone;  ///< The scalar register that has the start of that frame, if any.
+    std::vector<Stay> stays;
   };
 
   struct Scope {

@@ -176,6 +176,22 @@ __global__ void k(int* out) {
       testing::AllOf(HasSubstr("an uninitialised value from sums"), HasSubstr("12 bytes of tables::primes")));
 }
 
+TEST(Checks, KnowWhenLocalLoadsHaveArrived) {
+  const test::TempDir dir;
+  // LLVM counts on the order of flat loads on RDNA.
+  const std::string file = dir.write("k.cl", R"(kernel void k(global int* out) {
+  local int tile[32];
+  tile[get_local_id(0)] = 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int values[24], sum = 0;
+  _Pragma("unroll") for (int i = 0; i < 24; i++) values[i] = ((volatile generic int*)tile)[i];
+  _Pragma("unroll") for (int i = 0; i < 24; i++) out[get_local_id(0)] = sum = 3 * sum % 7 + values[i];
+})");
+  EXPECT_THAT(
+      findingsOf(file, "k", {"32", "32", "i32[0;32]"}, {"-t", "gfx1030", "--clang-args=-cl-std=CL2.0"}),
+      IsEmpty());
+}
+
 TEST(Checks, LetALibraryLeaveOutItsFences) {
   const test::TempDir dir;
   const std::string file = dir.write("k.hip", R"(#include <rocprim/block/block_exchange.hpp>

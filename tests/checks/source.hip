@@ -1,4 +1,6 @@
 // Faults that only the source shows, in the form of faults.cl.
+#include <hip/hip_cooperative_groups.h>
+
 #ifdef FIXED
 #define BUG(wrong, right) right
 #else
@@ -159,4 +161,19 @@ __global__ void past_a_scalar(float* out) {
   float one = 1, other = 2;
   const float* pointer = &one;
   *out = pointer[BUG(1, 0)] + other;  // finds out-of-bounds
+}
+
+// launch 32 32 i32[0;32]
+__global__ void tile_without_sync(int* out) {
+  __shared__ int tile[32];
+  tile[threadIdx.x] = threadIdx.x;
+  BUG(__threadfence(), cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block()).sync());
+  out[threadIdx.x] = tile[31 - threadIdx.x];  // finds race
+}
+
+// launch 1 1 i32[0]
+__global__ void overrun_that_nothing_reads(int* out) {
+  int spare[4];
+  for (int i = 0; i < BUG(5, 4); ++i) spare[i] = i;  // finds out-of-bounds
+  *out = 1;
 }

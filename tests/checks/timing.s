@@ -59,6 +59,16 @@
   end local_read
 
 // launch 4 4 i32[0;16]
+  kernel full_counter
+  ds_read_b32 v2, v0
+  .rept 14 + FIXED
+  ds_read_b32 v3, v0
+  .endr
+  s_waitcnt vmcnt(0)
+  v_mov_b32 v4, v2  // finds missing-wait
+  end full_counter
+
+// launch 4 4 i32[0;16]
   kernel store_data
   buffer_store_dword v1, v0, s[4:7], 0 offen
   s_waitcnt expcnt(1 - FIXED)

@@ -174,6 +174,26 @@ ptype v
     EXPECT_THAT(output, HasSubstr(expected));
 }
 
+TEST(ObjectVariables, OfHipAreInFramesOrRegisters) {
+  const test::TempDir dir;
+  const std::string file =
+      dir.write("k.hip", R"(__device__ __attribute__((noinline)) void put(float* out, int at, int n) {
+  const int twice = 2 * at + n;
+  out[at] = twice;
+}
+__global__ void k(float* out, int n) { put(out, threadIdx.x, n); })");
+  for (const auto& [level, gpu] : {std::pair("-O0", "gfx90a"), {"-O0", "gfx940"}, {"-O2", "gfx90a"}}) {
+    test::outputOf({"clang-19", level, "-g", "-c", cat("--offload-arch=", gpu), "--cuda-device-only",
+                    "--rocm-path=/usr", "-include", "hip/hip_runtime.h",
+                    "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", file, "-o",
+                    dir.path("k.o")});
+    EXPECT_THAT(
+        debugged(dir.path("k.o"), gpu, "k", "break 3\nrun\nlane 2\nprint twice\n", {"f32[0; 4]", "3"}),
+        HasSubstr("twice = 7 in lane 2"))
+        << level;
+  }
+}
+
 TEST(ObjectVariables, AreRightOrOptimisedOut) {
   const test::TempDir dir;
   const auto debugAt = [&](const char* level, const std::string& script, const char* kernel = "records") {

@@ -51,11 +51,9 @@ std::optional<u32> startOfFrame(const Replay& replay, u32 wave, const Frame& fra
           : static_cast<sim::wave::gcn::GcnWave&>(replay.group().wave(wave)).state().scalars[base];
   // Outside the function's body, it is still or again the caller's.
   if (start < calls[frame.realDepth - 1].stack[0]) return std::nullopt;
-  // With buffer instructions, it counts the bytes of all lanes.
-  const SourceMap& source = replay.subject().module.source();
-  const bool countsOneLane =
-      std::ranges::any_of(source.stepsOf(*source.functionAt(frame.address)),
-                          [](const ListedStep& step) { return step.parts[0].text.starts_with("scratch_"); });
+  // Where the hardware does not set up the scratch memory, it counts the bytes of all lanes.
+  const bool countsOneLane = targets::gcn::instructionSetOf(replay.subject().gpu().target).scratchBase ==
+                             targets::gcn::ScratchBase::SetByHardware;
   return countsOneLane ? start : start / replay.subject().info().waveLanes;
 }
 

@@ -5,8 +5,8 @@
 
 #include "jit/support/failure.h"
 #include "tools/debug/names.h"
+#include "tools/debug/optimised_values.h"
 #include "tools/debug/source_types.h"
-#include "tools/debug/words.h"
 
 namespace lockstep::debug {
 namespace {
@@ -105,23 +105,45 @@ Expression addressOfStatic(const std::string& name, const Replay& replay) {
   }};
 }
 
+/// The first from `first` outwards that has the variable.
+Frame frameWith(u32 index, const View& view, u32 first) {
+  const DebugInfo& info = view.replay.subject().module.source().debug();
+  const std::vector<Frame> frames = framesOf(view.replay, view.wave);
+  const auto frame = std::find_if(
+      frames.begin() + std::min<i64>(first, std::ssize(frames)), frames.end(),
+      [&](const Frame& it) { return std::ranges::count(variablesIn(info, it.scope), index) != 0; });
+  if (frame == frames.end()) badInput(info.variables[index].name, " is not in scope here");
+  return *frame;
+}
+
+/// A number or a pointer that an optimiser keeps in registers.
+Expression heldVariable(u32 index, const DebugInfo& info, u32 firstFrame) {
+  const DebugInfo::Variable& variable = info.variables[index];
+  const DebugInfo::Type& type = info.types[variable.type];
+  Expression held = objectAt({.type = kWord.pointerInto(Space::Generic), .debug = &info}, variable.type);
+  held.run = [&variable, index, firstFrame, bytes = type.size, own = held.type](const View& view) {
+    const std::optional<u64> value = heldValue(variable, bytes, view, frameWith(index, view, firstFrame));
+    if (!value) badInput(kOptimisedOut);
+    return normalised(*value, own);
+  };
+  held.home = Space::None;
+  held.varies = true;
+  return held;
+}
+
 Expression addressOfLocal(u32 index, const Replay& replay, u32 firstFrame) {
   const sim::device::Module& module = replay.subject().module;
   const DebugInfo& info = module.source().debug();
   const DebugInfo::Variable& variable = info.variables[index];
   const u32 symbol = variable.home == Home::Descriptor ? module.image().findSymbol(variable.symbol) : kNone;
   const u64 descriptor = symbol == kNone ? 0 : module.image().addressOf(symbol);
-  const auto run = [&info, &variable, index, descriptor, firstFrame](const View& view) {
-    const std::vector<Frame> frames = framesOf(view.replay, view.wave);
-    const auto frame = std::find_if(
-        frames.begin() + std::min<i64>(firstFrame, std::ssize(frames)), frames.end(),
-        [&](const Frame& it) { return std::ranges::count(variablesIn(info, it.scope), index) != 0; });
-    if (frame == frames.end()) badInput(variable.name, " is not in scope here");
-    if (descriptor != 0) return declaredAt(view, descriptor, frame->realDepth);
+  const auto run = [&variable, index, descriptor, firstFrame](const View& view) {
+    const Frame frame = frameWith(index, view, firstFrame);
+    if (descriptor != 0) return declaredAt(view, descriptor, frame.realDepth);
     // R600 counts a frame in words, and keeps it in registers.
     const std::optional<u32> start =
         variable.home == Home::Frame && view.replay.subject().gpu().family->separatesPrivate
-            ? startOfFrame(view.replay, view.wave, *frame, variable.frameRegister)
+            ? startOfFrame(view.replay, view.wave, frame, variable.frameRegister)
             : std::nullopt;
     if (!start) badInput(kOptimisedOut);
     return genericAddress(Space::Private, *start + variable.value);
@@ -135,46 +157,6 @@ bool isKernelsParameter(const DebugInfo::Variable& variable, const Replay& repla
   const std::string& function = scope.scope == kNone ? "" : info.scopes[scope.scope].function;
   return variable.argument - 1 < replay.subject().launch.arguments.size() &&
          (kernel == function || kernel.ends_with("::" + function) || kernel.starts_with(function + '<'));
-}
-
-/// Whether `name` stands where C would change it, as in `n -= 1`, `p++` or `f(&n)`.
-bool isChangedIn(std::string_view line, std::string_view name) {
-  const auto isOfWord = [](u8 c) { return std::isalnum(c) != 0 || c == '_'; };
-  for (std::size_t at = 0; (at = line.find(name, at)) != std::string_view::npos; ++at) {
-    const std::size_t end = at + name.size();
-    if ((at != 0 && isOfWord(line[at - 1])) || (end < line.size() && isOfWord(line[end]))) continue;
-    const std::string_view before = trimmed(line.substr(0, at));
-    const std::string_view after = trimmed(line.substr(end));
-    if (after.starts_with("++") || after.starts_with("--")) return true;
-    if (after.starts_with('[') || after.starts_with("->") || before.ends_with('*') || before.ends_with('.'))
-      continue;
-    if (before.ends_with("++") || before.ends_with("--") || line.substr(0, at).ends_with('&')) return true;
-    const std::size_t sign = after.starts_with("<<") || after.starts_with(">>") ? 2
-                             : after.find_first_of("+-*/%&|^") == 0             ? 1
-                                                                                : 0;
-    if (after.substr(sign).starts_with('=') && !after.starts_with("==")) return true;
-  }
-  return false;
-}
-
-/// An optimised object does not say whether a parameter still has the launch's value, so the source must.
-bool mayHaveChanged(const DebugInfo::Variable& parameter, const Replay& replay, Scope scope) {
-  if (parameter.home != Home::None) return parameter.isAssigned;
-  const SourceMap& source = replay.subject().module.source();
-  const DebugInfo& info = source.debug();
-  u32 file = 0;
-  u32 last = 0;
-  for (const DebugInfo::Location& it : info.locations) {
-    if (it.scope == kNone || info.scopes[it.scope].function != info.scopes[scope.scope].function) continue;
-    if (it.line > last) std::tie(file, last) = std::pair(it.file, it.line);
-  }
-  if (last == 0) return false;
-  const std::span<const std::string> lines =
-      source.textOf(sim::wave::shortenedPath(replay.subject().module.binary().image.sourceFiles[file]));
-  for (u64 line = parameter.line; line != 0 && line <= std::min<u64>(last, lines.size()); ++line) {
-    if (isChangedIn(lines[line - 1], parameter.name)) return true;
-  }
-  return false;
 }
 
 Expression valueOf(const Expression& whole, const DebugInfo::Type::Member& member) {
@@ -289,9 +271,13 @@ Expression sourceVariable(u32 index, const Replay& replay, const Scope& scope) {
   const Subject& subject = replay.subject();
   const DebugInfo& info = subject.module.source().debug();
   const DebugInfo::Variable& variable = info.variables[index];
+  const bool isOptimised = variable.home == Home::None && scope.scope != kNone;
+  const auto isChanged = [&](bool otherwise) {
+    return isOptimised ? isChangedInSource(variable, replay, scope.scope).value_or(otherwise) : otherwise;
+  };
   const bool isGiven =
       isPlain(info, variable.type) || (variable.home == Home::None && isNumber(typeAt(info, variable.type)));
-  if (isKernelsParameter(variable, replay, scope) && isGiven && !mayHaveChanged(variable, replay, scope)) {
+  if (isKernelsParameter(variable, replay, scope) && isGiven && !isChanged(variable.isAssigned)) {
     const u32 argument = variable.argument - 1;
     const bool isSame = variable.home == Home::Descriptor
                             ? subject.launch.arguments[argument].name == '%' + variable.name
@@ -302,6 +288,9 @@ Expression sourceVariable(u32 index, const Replay& replay, const Scope& scope) {
   }
   if (variable.home == Home::Constant && isNumber(typeAt(info, variable.type)))
     return constantOfType(info, variable.type, variable.value);
+  const DebugInfo::Type& type = typeAt(info, variable.type);
+  if (!isChanged(true) && (isNumber(type) || (type.kind == Kind::Pointer && !type.isReference)))
+    return heldVariable(index, info, scope.frame);
   Expression pointer = variable.home == Home::Static ? addressOfStatic(variable.name, replay)
                                                      : addressOfLocal(index, replay, scope.frame);
   pointer.type = kWord.pointerInto(Space::Generic);

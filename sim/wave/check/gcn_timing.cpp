@@ -70,14 +70,17 @@ void GcnTiming::start() {
   now_ += kLongPause;
 }
 
+u64 GcnTiming::capacityOf(Queue queue) const {
+  const isa::WaitFields& at = set_.waitFields;
+  return lowMask(queue == kStoreData      ? 3
+                 : queue == kVectorMemory ? at.vmBits + (at.vmHighShift != 0 ? 2 : 0)
+                                          : at.lgkmBits);
+}
+
 std::string GcnTiming::spellWait(Queue queue, u64 allowed) const {
   constexpr std::string_view kShared[] = {"vmcnt", "lgkmcnt", "expcnt", "lgkmcnt"};
   constexpr std::string_view kApart[] = {"loadcnt", "dscnt", "expcnt", "kmcnt"};
-  const isa::WaitFields& at = set_.waitFields;
-  const unsigned bits = queue == kStoreData      ? 3
-                        : queue == kVectorMemory ? at.vmBits + (at.vmHighShift != 0 ? 2 : 0)
-                                                 : at.lgkmBits;
-  allowed = std::min(allowed, lowMask(bits) - 1);
+  allowed = std::min(allowed, capacityOf(queue) - 1);
   return set_.countsScalarsApart ? cat("s_wait_", kApart[queue], ' ', allowed)
                                  : cat("s_waitcnt ", kShared[queue], '(', allowed, ')');
 }
@@ -215,9 +218,10 @@ void GcnTiming::leave(Queue queue, u64 outstanding) {
 }
 
 void GcnTiming::wait(const isa::Outstanding& counts) {
-  leave(kVectorMemory, counts.loads);
+  // A counter's largest value stands for no wait, as the counter cannot pass it. LLVM relies on that.
+  leave(kVectorMemory, std::min<u64>(counts.loads, capacityOf(kVectorMemory)));
   leave(kStoreData, counts.exports);
-  leave(kLocal, counts.local);
+  leave(kLocal, std::min<u64>(counts.local, capacityOf(kLocal)));
   if (counts.scalar == 0) leave(kUnordered, 0);
 }
 

@@ -49,6 +49,7 @@ class GcnTiming {
   void checkMatrices(const gcn::Step& step);
   void recordVector(const gcn::Step& step, const Event& here);
   Queue queueOf(const gcn::Step& step, bool reachesLocal) const;
+  u64 capacityOf(Queue queue) const;
   std::string spellWait(Queue queue, u64 allowed) const;
   void needStates(const Event& event, u64 states, std::string_view rule, gcn::Operand operand);
   void leave(Queue queue, u64 outstanding);
