@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs the tests of GCC's gcc.c-torture/execute from clang's unoptimised IR, so through Lockstep's optimiser.
 
-A test that fails counts only if clang's own build passes it, both with and without optimisation. The tests come
-from Debian's gcc-12-source, and their IR is kept in build/torture.
+A test that fails counts only if clang's own build passes it, both with and without optimisation. The tests
+come from Debian's gcc-12-source, and their IR is kept in build/torture.
 """
 import argparse
 import collections
@@ -27,7 +27,8 @@ def run(words: list[str | pathlib.Path]) -> subprocess.CompletedProcess[str]:
 
 def verdict_on(test: pathlib.Path) -> str:
     options = re.findall(r"dg-(?:additional-)?options.*", test.read_text(errors="replace"))
-    clang: list[str | pathlib.Path] = ["clang-19", "-w", "-std=gnu89", *MEANING.findall(" ".join(options)), test]
+    clang: list[str | pathlib.Path] = ["clang-19", "-w", "-std=gnu89", test]
+    clang += MEANING.findall(" ".join(options))
     text, program = test.with_suffix(".ll"), test.with_suffix(".native")
     if not text.exists() and run([*clang, "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm",
                                   "-o", text]).returncode != 0:

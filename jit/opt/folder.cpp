@@ -9,6 +9,7 @@ namespace lockstep::opt {
 namespace {
 
 constexpr std::size_t kMaxFirstTableSize = 4096;
+constexpr std::size_t kNumberingWindow = 4096;
 
 // Everything but the block.
 constexpr std::size_t kKeyBytes = offsetof(Inst, block);
@@ -60,12 +61,13 @@ Value& Folder::numberingEntry(const Inst& inst) {
   }
 }
 
-/// Forgets the other blocks' values first, so that a huge function's table still fits in the cache.
+/// Forgets old values and those of other blocks first, so that a huge function's table still fits in the
+/// cache.
 void Folder::growNumbering() {
   std::vector<Value> kept = std::move(numbering_);
   const std::size_t size = kept.size();
   std::erase_if(kept, [&](Value value) {
-    return value == ir::kNoValue ||
+    return value == ir::kNoValue || index(value) + kNumberingWindow < body().insts.size() ||
            (def(value).block != kNone && def(value).block != builder_.currentBlock());
   });
   numbered_ = kept.size();

@@ -3,6 +3,7 @@
 #include "jit/opt/optimiser.h"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 
 #include "jit/ir/attributes.h"
@@ -23,6 +24,7 @@ constexpr i64 kBudgetPerInstruction = 1;
 constexpr unsigned kMaxLazyReads = 64;
 /// A body that is optimised already is only looked at if it could be inlined.
 constexpr std::size_t kMaxSummarised = 400;
+constexpr std::size_t kMaxKeptValues = 10'000;
 
 /// After a longjmp, a variable must hold what was last stored in it.
 bool mustStayAsRead(const ir::Function& function) {
@@ -131,22 +133,24 @@ class Optimiser::Work {
     // A lazy module's types grow as its bodies are read.
     context.layout.addNewTypes();
     try {
-      readFunction(graph_, function);
+      readFunction(*graph_, function);
       if (frame.needsWork) {
         inlining_.budget += kBudgetPerInstruction * static_cast<i64>(function.insts.size());
-        simplifyFunction(graph_, inlining_, options_.verifies);
-        entry.body = std::make_unique<ir::Function>(writeFunction(graph_));
-        entry.hasLoops = hasLoopsToTune(graph_);
+        simplifyFunction(*graph_, inlining_, options_.verifies);
+        entry.body = std::make_unique<ir::Function>(writeFunction(*graph_));
+        entry.hasLoops = hasLoopsToTune(*graph_);
       }
       if (!context.mayBeReplaced(global)) publish(global, entry.body ? *entry.body : function);
     } catch (Failure& failure) {
       entry.error = std::make_unique<Error>(std::move(failure.error));
     }
+    // The back end can use a large graph's memory.
+    if (graph_->valueCount() > kMaxKeptValues) graph_.emplace(context);
   }
 
   void publish(const ir::Global& global, const ir::Function& body) {
-    Summary summary = summarise(graph_);
-    if (isInlinable(graph_)) summary.inlinable = &body;
+    Summary summary = summarise(*graph_);
+    if (isInlinable(*graph_)) summary.inlinable = &body;
     // Another copy does the same, but may not have been optimised in the same way.
     const bool mayBeAnotherCopy = (context.machine.usesSystemLinker && global.isWeak()) ||
                                   global.linkage == ir::Linkage::AvailableExternally;
@@ -156,7 +160,7 @@ class Optimiser::Work {
 
   const ir::Module& module_;
   const Options& options_;
-  Graph graph_{context};
+  std::optional<Graph> graph_{std::in_place, context};
   InliningState inlining_;
   std::vector<Frame> stack_;
   unsigned lazyReads_ = 0;

@@ -74,6 +74,8 @@ class Inlining {
     g_.note(call).isDecided = true;
     const Summary& summary = g_.context.summaryOf(id);
     if (summary.inlinable == nullptr || !isAllowed(call, summary)) return;
+    // A GPU's back end inlines what is left, and needs chains of exported functions as they are to cut them.
+    if (g_.context.machine.runsInWaves && !g_.context.module.globals[id].isLocal()) return;
     const ir::Function& callee = *summary.inlinable;
     if (summary.size > costOf(g_, call) + 2 || summary.frameBytes != 0) {
       if (size_ == 0) size_ = costOf(g_, g_.order());

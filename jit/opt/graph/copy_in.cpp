@@ -297,6 +297,7 @@ void readFunction(Graph& g, const ir::Function& source) {
   g.moveToEnd(g.addBlock());
   g.setLocation(source.location);
   std::vector<Value> parameters;
+  parameters.reserve(source.params.size());
   for (const ir::Parameter& param : source.params)
     parameters.push_back(
         g.insert({.op = Op::Param, .type = param.type, .imm = static_cast<u32>(parameters.size())}));

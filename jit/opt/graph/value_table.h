@@ -14,6 +14,7 @@ class ValueTable {
 
   /// Empties it, with room for about so many.
   void reset(std::size_t expected);
+  std::size_t size() const { return used_; }
   /// Holds kNoValue if there is no such operation, and may be assigned until the next call.
   ir::Value& operator[](const ir::Inst& inst);
 

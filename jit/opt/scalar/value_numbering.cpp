@@ -15,6 +15,8 @@ namespace {
 
 /// One opening is worth visiting so many instructions again.
 constexpr std::size_t kVisitsForOpening = 64;
+/// The table then starts again, so that it stays in the cache.
+constexpr std::size_t kMaxNumbered = 16'000;
 constexpr std::size_t kMaxComparedPhis = 16;
 constexpr std::size_t kMaxLoadedInputs = 4;
 
@@ -23,7 +25,7 @@ class ValueNumbering final : Graph::Numbering {
   explicit ValueNumbering(Graph& graph) : g_(graph), f_(graph.f), cfg_(graph.cfg()) {}
 
   bool run() {
-    table_.reset(g_.valueCount() / 8);
+    table_.reset(std::min(g_.valueCount() / 8, kMaxNumbered));
     std::vector<BlockId> preorder(cfg_.order().size());
     for (const BlockId block : cfg_.order()) preorder[cfg_.subtree(block).first] = block;
     blocks_[0].isReached = true;
@@ -182,6 +184,7 @@ class ValueNumbering final : Graph::Numbering {
   }
 
   Value number(const Inst& inst) override {
+    if (table_.size() == kMaxNumbered) table_.reset(kMaxNumbered);
     Value& entry = table_[inst];
     const bool isRounded = followsRoundingMode(g_, inst);
     const MemorySsa::State state = isRounded ? memory_.roundingOf(state_) : 0;

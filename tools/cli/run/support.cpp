@@ -46,14 +46,15 @@ Error inFile(Error error, const RunArguments& arguments) {
 
 void checkMain(const ir::Function& function) {
   const std::size_t count = function.params.size();
-  bool fits = count != 1 && count <= 3 && (function.resultType == ir::kI32 || function.resultType.isVoid());
+  bool fits = count <= 3 && (function.resultType == ir::kI32 || function.resultType.isVoid());
   for (std::size_t i = 0; i < count; ++i) {
     const ir::Type type = function.params[i].type;
     fits = fits && type == (i == 0 ? ir::kI32 : ir::kPtr);
   }
   if (fits) return;
   badInput(
-      "main must take (), (i32, ptr) or (i32, ptr, ptr), and return i32 or nothing; -f calls any function");
+      "main must take (), (i32), (i32, ptr) or (i32, ptr, ptr), and return i32 or nothing; -f calls any "
+      "function");
 }
 
 int reportRefusal(const RunArguments& arguments, const Error& error) {
