@@ -70,6 +70,11 @@ add_test(NAME Piglit.AtomicsOnNewerGpus COMMAND lockstep_piglit amdgpu check ato
 add_test(NAME Piglit.SampleWithLockstepsCode COMMAND lockstep_piglit sample lockstep)
 add_test(NAME Piglit.SampleWithChecks COMMAND lockstep_piglit sample check)
 
+add_executable(lockstep_decode decode/main.cpp)
+target_compile_options(lockstep_decode PRIVATE -O2)
+target_link_libraries(lockstep_decode PRIVATE test_support)
+add_test(NAME Decoding.AllOfRocRand COMMAND lockstep_decode /usr/lib/x86_64-linux-gnu/librocrand.so.1)
+
 # The benchmark's peer is the only program that links LLVM, and is built only on request.
 set(llvm /usr/lib/llvm-19)
 add_executable(lljit_peer EXCLUDE_FROM_ALL bench/lljit/main.cpp)

@@ -66,7 +66,7 @@ class Product {
       for (unsigned item = 0; item < wave_[lane].result.size(); ++item) {
         const bool isOtherHalf = usesHalves && item % 2 != control(3);
         wave_[lane].result[item] = isOtherHalf ? wave_[lane].arguments[operands_[2].first + item]
-                                               : sum(lane, item, usesHalves ? item / 2 : item);
+                                               : sum(lane, item, usesHalves ? item / 2 : item, settles);
       }
     }
   }
@@ -152,7 +152,7 @@ class Product {
     return {row / size, row % size};
   }
 
-  Lane sum(unsigned lane, unsigned index, unsigned place) const {
+  Lane sum(unsigned lane, unsigned index, unsigned place, bool settles) const {
     const unsigned bits = widthOf(shape_.result);
     const auto [block, row] = resultAt(lane, place);
     const Line& a = lines_[0].at({block, row});
@@ -163,17 +163,24 @@ class Product {
     const u64 negated = shape_.a == Element::F64 ? control(5) : 0;
     double total = isInteger ? static_cast<double>(signExtend(*old, 32))
                              : valueOf(*old, shape_.result, false) * ((negated & 4) != 0 ? -1 : 1);
+    std::array<double, 2> extremes{total, total};  // With only the positive products, and only the negative.
     for (unsigned k = 0; k < shape_.depth; ++k) {
       const std::optional<double> left = a[k];
       const std::optional<double> right = b[k];
       if (!left || !right) return Lane::anything(bits, Doubt::Choice);
+      extremes[*left * *right < 0] += *left * *right;
       total = shape_.a == Element::F32
                   ? std::fma(static_cast<float>(*left), static_cast<float>(*right), static_cast<float>(total))
                   : std::fma(std::popcount(negated & 3) == 1 ? -*left : *left, *right, total);
     }
     if (!isInteger) return Lane(Integer(bits, bitsOf(total, shape_.result, false)));
-    if (hasSigns_ && control(operands_.size() - 1) != 0)
+    if (hasSigns_ && control(operands_.size() - 1) != 0) {
+      // The hardware saturates on the way too, in an order of its own.
+      const bool dependsOnOrder = (extremes[0] > INT32_MAX && extremes[0] != total) ||
+                                  (extremes[1] < INT32_MIN && extremes[1] != total);
+      if (dependsOnOrder && !settles) return Lane::anything(32, Doubt::Choice);
       total = std::clamp<double>(total, INT32_MIN, INT32_MAX);
+    }
     return Lane(Integer(32, static_cast<u64>(static_cast<i64>(total))));
   }
 

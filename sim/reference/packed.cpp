@@ -139,10 +139,8 @@ void runPackedIntrinsic(ir::Intrinsic id, std::span<const Lane> in, std::span<La
     const Element element = id == HalfDot ? Element::F16 : Element::Bf16;
     const double sum = number(0, element) * number(2, element) + number(1, element) * number(3, element) +
                        number(4, Element::F32);
-    out[0] = !settles ? Lane::anything(32, Doubt::Choice)
-                      : single(in[5].bits.isZero() ? sum
-                               : sum > 0           ? std::min(sum, 1.0)
-                                                   : 0);
+    // The last argument asks for a clamp that the hardware ignores.
+    out[0] = settles ? single(sum) : Lane::anything(32, Doubt::Choice);
   } else {
     out[0] = Lane(Integer(32, integerResult(id, in)));
   }

@@ -27,10 +27,10 @@ LoadedObject::Run run(const std::string& gpu, u32 lanes, std::string body, bool 
           "v_lshlrev_b32 v9, 2, v0\n", body,
           "\ns_nop 4\nglobal_store_dword v9, v1, s[4:5]\ns_endpgm\n.size k, .-k\n.rodata\n.p2align "
           "6\n.amdhsa_kernel k\n",
-          ".amdhsa_next_free_vgpr 48\n.amdhsa_next_free_sgpr 32\n.amdhsa_user_sgpr_kernarg_segment_ptr "
+          ".amdhsa_next_free_vgpr 56\n.amdhsa_next_free_sgpr 32\n.amdhsa_user_sgpr_kernarg_segment_ptr "
           "1\n.amdhsa_kernarg_size 8\n",
           ".amdhsa_group_segment_fixed_size 1024\n.amdhsa_float_denorm_mode_32 3\n", more,
-          set.hasOneRegisterFile ? ".amdhsa_accum_offset 32\n" : "",
+          set.hasOneRegisterFile ? ".amdhsa_accum_offset 40\n" : "",
           set.scratchBase == targets::gcn::ScratchBase::SetByHardware
               ? ".amdhsa_enable_private_segment 1\n.amdhsa_private_segment_fixed_size 32\n"
               : "",
@@ -46,7 +46,7 @@ LoadedObject::Run run(const std::string& gpu, u32 lanes, std::string body, bool 
 struct Case {
   const char* gpu;
   u32 lanes;
-  const char* body;
+  std::string body;
   std::function<u32(u32 lane)> expected;
 };
 
@@ -147,6 +147,8 @@ TEST(Instructions, ConvertAndMultiplySmallNumbers) {
         "v_mov_b32 v2, 0x40003c00; v_fma_mix_f32 v1, v2, -v2, 0.5 op_sel:[1,0,0] op_sel_hi:[1,1,0]",
         all(0xbfc00000)},
        {"gfx906", 64, "v_mov_b32 v2, 0x40003c00; v_dot2_f32_f16 v1, v2, v2, 1.0", all(0x40c00000)},
+       {"gfx90a", 64, "v_mov_b32 v2, 0x3c00; v_mov_b32 v3, 1; v_dot2_f32_f16 v1, v2, v3, 0", all(0)},
+       {"gfx1100", 32, "v_mov_b32 v2, 0x3c00; v_mov_b32 v3, 1; v_dot2_f32_f16 v1, v2, v3, 0", all(0x33800000)},
        {"gfx1100", 32, "v_mov_b32 v2, -1; v_dot4_i32_iu8 v1, v2, v2, 0 neg_lo:[1,0,0]", all(-1020)},
        {"gfx906", 64, "v_mov_b32 v2, -1; v_dot8_u32_u4 v1, v2, v2, -5 clamp", all(-1)},
        {"gfx1201", 32,
@@ -158,6 +160,74 @@ TEST(Instructions, ConvertAndMultiplySmallNumbers) {
        {"gfx900", 64,
         "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1; v_mov_b32 v2, 0x7bff; v_add_f16 v1, v2, v2",
         all(0x7bff)}});
+}
+
+TEST(Instructions, ScaleAQuotientWhoseExponentsAre96Apart) {
+  expectAll(
+      {{"gfx1100", 32,
+        "v_sub_nc_u32 v2, 47, v0; v_lshlrev_b32 v2, 23, v2; v_div_scale_f32 v3, vcc_lo, v2, 1.0, v2; v_mov_b32 v1, vcc_lo", all(0xffff0000)}});
+}
+
+TEST(Instructions, TakeOutputModifiersAsEachFamilyDoes) {
+  constexpr const char* kDot = "v_mov_b32 v2, 0x40003c00; v_dot2_f32_f16 v1, v2, v2, 1.0 clamp";
+  constexpr const char* kScaled = "v_add_f32 v1, 1.0, 2.0 mul:2";
+  expectAll({{"gfx906", 64, kDot, all(0x40c00000)},
+             {"gfx1100", 32, kDot, all(0x40c00000)},
+             {"gfx1100", 32, kScaled, all(0x40400000)},
+             {"gfx1201", 32, kScaled, all(0x40c00000)}});
+}
+
+/// Fills v[16:23] with A, v[24:31] with B and v[32:39] with C, runs the product, and keeps v32.
+std::string productOf(u32 a, u32 b, u32 c, std::string_view product) {
+  std::string body;
+  for (u32 i = 0; i < 24; ++i) append(body, "v_mov_b32 v", 16 + i, ", ", i < 8 ? a : i < 16 ? b : c, ';');
+  return cat(body, product, "; s_nop 15; v_mov_b32 v1, v32");
+}
+
+TEST(Instructions, SumFourProductsOfBytesOnOneGrid) {
+  // 2^16 - 2^16 + 2^-9 + 2^-9, where the grid is 2^-8.
+  constexpr u32 kA = 0x0101f878;
+  constexpr u32 kB = 0x38387878;
+  constexpr u32 kOnes = 0x38383838;
+  expectAll({{"gfx1201", 32, productOf(kA, kB, 0, "v_dot4_f32_fp8_fp8 v32, v16, v24, v32"), all(0)},
+             {"gfx1201", 32,
+              productOf(kA, kB, 0, "v_wmma_f32_16x16x16_fp8_fp8 v[32:39], v[16:17], v[24:25], 0"), all(0)},
+             {"gfx1201", 32, productOf(0x7c, 0, 0, "v_dot4_f32_bf8_bf8 v32, v16, v24, v32"), all(0xffc00a3d)},
+             {"gfx1201", 64,
+              productOf(kOnes, kOnes, 0x40000000,
+                        "v_wmma_f32_16x16x16_fp8_fp8 v[32:35], v16, v24, v[32:35] neg_lo:[0,0,1]"),
+              all(0x41900000)}});
+}
+
+TEST(Instructions, SaturateAfterEachStepOfAProduct) {
+  const std::string clampOverflows = "s_setreg_imm32_b32 hwreg(1, 23, 1), 1; s_nop 1;";
+  expectAll(
+      {{"gfx1100", 32,
+        productOf(0xffff0101, 0x01010101, INT32_MAX,
+                  "v_wmma_i32_16x16x16_iu8 v[32:39], v[16:19], v[24:27], v[32:39] neg_lo:[1,1,0] clamp"),
+        all(INT32_MAX - 2)},
+       {"gfx1201", 32,
+        productOf(0x01010101, 0x01010101, INT32_MAX,
+                  "v_cmp_gt_u32 vcc_lo, 16, v0; v_cndmask_b32 v16, -1, v16, vcc_lo; v_mov_b32 v17, v16; "
+                  "v_wmma_i32_16x16x16_iu8 v[32:39], v[16:17], v[24:25], v[32:39] neg_lo:[1,1,0] clamp"),
+        all(INT32_MAX - 8)},
+       {"gfx1201", 32,
+        productOf(0x7bff7bff, 0x3c003c00, 0,
+                  clampOverflows + "v_wmma_f16_16x16x16_f16 v[32:35], v[16:19], v[24:27], 0"),
+        all(0x7bff7bff)},
+       {"gfx942", 64,
+        productOf(1, 1, INT32_MAX,
+                  clampOverflows + "v_mfma_i32_16x16x32_i8 v[32:35], v[16:17], v[24:25], v[32:35]"),
+        all(INT32_MAX)}});
+}
+
+TEST(Instructions, NegateASparseProductsBByTheElementOfA) {
+  // The low halves of A are ones, and meet high halves of B.
+  expectAll({{"gfx1201", 32,
+              productOf(0x3c00, 0x3c003c00, 0,
+                        "v_mov_b32 v2, 0x9999; v_swmmac_f32_16x16x32_f16 v[32:39], v[16:19], v[24:31], v2 "
+                        "neg_lo:[0,1,0]"),
+              all(0xc1000000)}});
 }
 
 TEST(Instructions, ReachEachKindOfMemory) {

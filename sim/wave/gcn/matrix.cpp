@@ -1,6 +1,7 @@
 // A matrix product goes block by block. The factors and the accumulators are unpacked from the lanes into
 // plain arrays of floats, summed in the hardware's order, and packed again. Floats hold every element but
 // doubles, which take a way of their own, and integers, whose sums of products join the accumulator last.
+#include <cfloat>
 #include <cstring>
 
 #include "sim/wave/gcn/small_floats.h"
@@ -38,6 +39,7 @@ struct Block {
   unsigned depth;  ///< Of A.
   unsigned firstRow;
   unsigned rowStep;
+  float most;  ///< What an overflow becomes.
   bool isSparse;
 };
 
@@ -63,7 +65,11 @@ void accumulate(Block& block) {
 #pragma GCC unroll 16
           for (unsigned t = 0; t < kTerms; ++t)
             b[t] = {block.b.values[rows[t]][first + j], block.b.units[rows[t]][first + j]};
-          sums[j] = Sum::add(sums[j], a, b);
+          if constexpr (requires { Sum::add(0, a, b, block.most); }) {
+            sums[j] = Sum::add(sums[j], a, b, block.most);
+          } else {
+            sums[j] = Sum::add(sums[j], a, b);
+          }
         }
       }
     }
@@ -75,9 +81,9 @@ using Accumulator = void (*)(Block&);
 /// What a block's numbers allow.
 enum class Range : u8 { Tame, Finite, Any };
 
-template <class Narrow, class Wide, bool kOverflows = false>
+template <class Narrow, class Wide, Specials kSpecials = Specials::RdnaHalves>
 Accumulator byRange(Range range) {
-  if (range == Range::Any) return accumulate<Checked<Wide, kOverflows>>;
+  if (range == Range::Any) return accumulate<Checked<Wide, kSpecials>>;
   return range == Range::Tame ? kVectorised<&accumulate<Narrow>> : kVectorised<&accumulate<Wide>>;
 }
 
@@ -91,10 +97,12 @@ Accumulator byResult(Element result, Range range) {
 
 template <class Real, Element kResult>
 using Fours = AlignedFours<Real, kResult>;
+template <class Real>
+using FoursOfBytes = AlignedFours<Real, Element::F32, 8, 4>;
 
 template <unsigned kCount>
 Accumulator eights(Range range) {
-  return byRange<AlignedEights<float, kCount>, AlignedEights<double, kCount>, true>(range);
+  return byRange<AlignedEights<float, kCount>, AlignedEights<double, kCount>, Specials::Cdna>(range);
 }
 
 Accumulator accumulatorOf(const isa::Row& row, Summation summation, Range range) {
@@ -113,7 +121,10 @@ Accumulator accumulatorOf(const isa::Row& row, Summation summation, Range range)
       if (isa::bitsOf(shape.a) == 8) return eights<16>(range);
       return shape.a == Element::Xf32 || shape.depth == 4 ? eights<4>(range) : eights<8>(range);
     case Summation::AlignedTwos: return byResult<AlignedTwos>(shape.result, range);
-    case Summation::AlignedFours: return byResult<Fours>(shape.result, range);
+    case Summation::AlignedFours:
+      if (isa::bitsOf(shape.a) == 8)
+        return byRange<FoursOfBytes<float>, FoursOfBytes<double>, Specials::RdnaBytes>(range);
+      return byResult<Fours>(shape.result, range);
   }
   return kVectorised<&accumulate<Chained>>;
 }
@@ -245,7 +256,9 @@ class Product {
     u32 largest = 0;
     for (unsigned k = 0; k < layout_.depth(ofB); ++k) {
       const MatrixLayout::Place place = layout_.factor(ofB, block, k);
-      const bool isNegated = how.bits == 16 && (place.shift() == 0 ? step_.negate : step_.absolute)[ofB];
+      const std::array<bool, 3>& signs = place.shift() == 0 ? step_.negate : step_.absolute;
+      // In a sparse product, B's sign goes by the element of A that it meets.
+      const bool isNegated = how.bits == 16 && (block_.isSparse ? !ofB && signs[0] != signs[1] : signs[ofB]);
       largest = std::max(largest, unpack(lines.values[k].data(), &rows[place.word()][place.lane], shape_.size,
                                          place.shift(), how, isNegated ? Format<float>::kSign : 0));
       for (std::size_t first = 0; first < shape_.size; first += kRun) {
@@ -269,20 +282,44 @@ class Product {
 
   Range unpackSums(unsigned block) {
     Reading how = readingOf(shape_.result, set_);
-    if (step_.absolute[2]) how.kept = Format<float>::kMagnitude;
+    const bool takesSigns = isa::bitsOf(shape_.a) == 16;
+    if (takesSigns && step_.absolute[2]) how.kept = Format<float>::kMagnitude;
+    const u32 flipped = takesSigns && step_.negate[2] ? Format<float>::kSign : 0;
     const bool isConstant = step_.inputs[2].rows != nullptr;
     u32 largest = 0;
     u32 wild = 0;
     for (unsigned i = block_.firstRow; i < shape_.size; i += block_.rowStep) {
       const MatrixLayout::Place place = placeOf(block, i);
-      largest = std::max(
-          largest, unpack(block_.sums[i].data(), accumulatorAt(place), shape_.size,
-                          isConstant ? 0 : place.shift(), how, step_.negate[2] ? Format<float>::kSign : 0));
+      largest = std::max(largest, unpack(block_.sums[i].data(), accumulatorAt(place), shape_.size,
+                                         isConstant ? 0 : place.shift(), how, flipped));
       for (std::size_t first = 0; first < shape_.size; first += kRun) {
         for (std::size_t j = 0; j < kRun; ++j) wild |= isTame(block_.sums[i][first + j]) ? 0 : 1;
       }
     }
     return largest >= Format<float>::kInfinity ? Range::Any : wild != 0 ? Range::Finite : Range::Tame;
+  }
+
+  /// Whether the mode clamps this product's overflows.
+  bool saturatesByMode() const {
+    return FloatMode{state_.mode}.has(isa::KernelConfig::kClampHalfOverflow) &&
+           (shape_.result == Element::F16 || set_.summation == Summation::AlignedEights);
+  }
+
+  /// A WMMA of integers saturates after each of its steps, which shows only near the limits.
+  i32 saturatedSum(i32 old, unsigned i, unsigned j) const {
+    const auto saturated = [](i64 sum) { return std::clamp<i64>(sum, INT32_MIN, INT32_MAX); };
+    constexpr i32 kSafe = INT32_MAX - kMaxDepth * 255 * 255;
+    if (!step_.clamp || (old > -kSafe && old < kSafe))
+      return saturated(i64{old} + static_cast<i32>(block_.sums[i][j]));
+    const unsigned terms =
+        set_.matrixStyle == isa::MatrixStyle::Replicated ? 16 / isa::bitsOf(shape_.a) : block_.depth / 2;
+    i64 sum = old;
+    for (unsigned k = 0; k < block_.depth; ++k) {
+      sum += static_cast<i32>(block_.a.values[k][i] *
+                              block_.b.values[block_.isSparse ? block_.picks[i][k] : k][j]);
+      if ((k + 1) % terms == 0) sum = saturated(sum);
+    }
+    return sum;
   }
 
   void pack(unsigned block, unsigned i) {
@@ -295,10 +332,9 @@ class Product {
         std::memcpy(to + first, &sums[first], 4 * kRun);
     } else if (shape_.result == Element::I32) {
       const u32* old = accumulatorAt(place);
-      for (unsigned j = 0; j < shape_.size; ++j) {
-        const i64 sum = i64{static_cast<i32>(old[j])} + static_cast<i32>(sums[j]);
-        to[j] = step_.clamp ? std::clamp<i64>(sum, INT32_MIN, INT32_MAX) : sum;
-      }
+      const bool saturates = step_.clamp || saturatesByMode();
+      for (unsigned j = 0; j < shape_.size; ++j)
+        to[j] = saturates ? saturatedSum(static_cast<i32>(old[j]), i, j) : old[j] + static_cast<i32>(sums[j]);
     } else {
       for (unsigned j = 0; j < kRun; ++j) {
         const u32 bits =
@@ -324,7 +360,8 @@ class Product {
       range = unpackSums(block);
     }
     if (shape_.a == Element::Bf16 || shape_.a == Element::Xf32) range = std::max(range, Range::Finite);
-    accumulatorOf(row_, set_.summation, largest < 0x1p128 ? range : Range::Any)(block_);
+    block_.most = !saturatesByMode() ? HUGE_VALF : shape_.result == Element::F16 ? 65504 : FLT_MAX;
+    accumulatorOf(row_, set_.summation, largest < 0x1p128 && !saturatesByMode() ? range : Range::Any)(block_);
     for (unsigned i = block_.firstRow; i < shape_.size; i += block_.rowStep) pack(block, i);
   }
 

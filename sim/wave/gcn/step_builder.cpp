@@ -165,6 +165,8 @@ Step& StepBuilder::start(const isa::Instruction& instruction) {
 void StepBuilder::selectParts(Step& step) const {
   const isa::Row& row = step.row();
   for (unsigned i = 0; i < step.inputCount; ++i) modify(step.inputs[i], step, i);
+  // The hardware ignores the bit in a dot product of floats, and ROCm's library always sets it.
+  if (row.group == isa::Group::Dot && isa::isFloat(row.result)) step.clamp = false;
   const bool isUniform = row.group == isa::Group::Uniform;
   const bool isHigh = (step.opSel & isa::kHighResult) != 0 || row.has(isa::kUsesHighHalf);
   const bool keepsOtherHalf =
@@ -225,8 +227,7 @@ bool StepBuilder::isApproximate(const isa::Row& row) const {
   const bool isWaveMatrix =
       set_.summation == isa::Summation::AlignedTwos || set_.summation == isa::Summation::AlignedFours;
   if (row.group == isa::Group::Dot) return !isWaveMatrix || row.result != 'f';
-  const bool hasBytes = row.matrix.a == isa::Element::Fp8 || row.matrix.a == isa::Element::Bf8;
-  return row.has(isa::kSparse) || (isWaveMatrix && hasBytes);
+  return row.has(isa::kSparse) && !isWaveMatrix;
 }
 
 void StepBuilder::chooseHandler(Step& step) {

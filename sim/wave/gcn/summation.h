@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "sim/wave/floats.h"
@@ -100,30 +101,35 @@ struct AlignedTwos {
   }
 };
 
-/// RDNA 4. Each pair of products is summed on its own grid first. Terms are rounded down, but an accumulator
-/// that lies wholly below the grid counts as zero, unless the grid is as fine as the least normal number.
-template <class Real, Element kResult, unsigned kCount = 4>
+/// RDNA 4. One or two groups of products are each summed on their own grid first: pairs of 16 bits, or fours
+/// of 8. Terms are rounded down, but an accumulator that lies wholly below the grid counts as zero, unless
+/// the grid is as fine as the least normal number.
+template <class Real, Element kResult, unsigned kCount = 4, unsigned kGroup = 2>
 struct AlignedFours {
   static constexpr unsigned kTerms = kCount;
+  static constexpr unsigned kLast = kCount - kGroup;
   static float add(float old, const Factors<kCount>& a, const Factors<kCount>& b) {
     const Real sum = sizeof(Real) == 8 && !(std::abs(old) < HUGE_VALF) ? 0 : old;
-    const auto reachOf = [&](unsigned i) {
-      return larger(4 * larger(Real{a[i].unit} * b[i].unit, Real{a[i + 1].unit} * b[i + 1].unit),
-                    kTiny<Real>);
+    const auto reachOf = [&](unsigned first) {
+      Real unit = kTiny<Real> / 4;
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < kGroup; ++i) unit = larger(Real{a[first + i].unit} * b[first + i].unit, unit);
+      return 4 * unit;
     };
     const Real least = kResult == Element::F16 ? 0x1p-14 : 0x1p-126;
-    const Real top = larger(larger(reachOf(0), reachOf(kCount - 2)), larger(leadingPower(sum), least));
-    const auto pair = [&](unsigned i) {
-      const Real scale = reciprocalOfPower(reachOf(i)) * Real{0x1p26};
-      const auto term = [&](unsigned k) {
-        return static_cast<i32>(std::floor(Real{a[k].value} * b[k].value * scale));
-      };
-      return (term(i) + term(i + 1)) >> doublings(reachOf(i), top);
+    const Real top = larger(larger(reachOf(0), reachOf(kLast)), larger(leadingPower(sum), least));
+    const auto group = [&](unsigned first) {
+      const Real scale = reciprocalOfPower(reachOf(first)) * Real{0x1p26};
+      i32 terms = 0;
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < kGroup; ++i)
+        terms += static_cast<i32>(std::floor(Real{a[first + i].value} * b[first + i].value * scale));
+      return terms >> doublings(reachOf(first), top);
     };
     const Real scaled = sum * (reciprocalOfPower(top) * Real{0x1p26});
     const bool counts = std::abs(scaled) >= 1 || top <= least * Real{0x1p26};
     const i32 total =
-        static_cast<i32>(std::floor(counts ? scaled : 0)) + pair(0) + (kCount == 4 ? pair(kCount - 2) : 0);
+        static_cast<i32>(std::floor(counts ? scaled : 0)) + group(0) + (kLast != 0 ? group(kLast) : 0);
     return keptIfInfinite<Real>(old, narrowed<kResult, false>(total, top * Real{0x1p-26}));
   }
 };
@@ -185,24 +191,27 @@ struct Chained {
   }
 };
 
-/// An aligned sum that also takes infinities and NaNs. With kOverflows, a product beyond any float is
-/// infinite, and there is only one NaN.
-template <class Sum, bool kOverflows = false>
+/// Which NaNs a sum makes. On CDNA there is only one, and a product beyond any float is infinite.
+enum class Specials : u8 { RdnaHalves, RdnaBytes, Cdna };
+
+/// An aligned sum that also takes infinities and NaNs. A sum of finite numbers is clamped to `most`.
+template <class Sum, Specials kSpecials = Specials::RdnaHalves>
 struct Checked {
   static constexpr unsigned kTerms = Sum::kTerms;
-  static float add(float old, const Factors<kTerms>& a, const Factors<kTerms>& b) {
-    constexpr u32 kFromFactor = 0xffc00a3d;
-    constexpr u32 kInvalid = 0xffc00000;
+  static float add(float old, const Factors<kTerms>& a, const Factors<kTerms>& b, float most = HUGE_VALF) {
+    constexpr bool kOverflows = kSpecials == Specials::Cdna;
+    constexpr u32 kFromFactor = kOverflows ? 0xffc00000 : 0xffc00a3d;
+    constexpr u32 kInvalid = kSpecials == Specials::RdnaBytes ? kFromFactor : 0xffc00000;
     double products = 0;
     for (unsigned i = 0; i < kTerms; ++i) {
-      if (isNan(a[i].value) || isNan(b[i].value)) return fromBits<float>(kOverflows ? kInvalid : kFromFactor);
+      if (isNan(a[i].value) || isNan(b[i].value)) return fromBits<float>(kFromFactor);
       const double product = double{a[i].value} * b[i].value;
       products += kOverflows && std::abs(product) >= 0x1p128 ? product * HUGE_VAL : product;
     }
     if (!kOverflows && isNan(old) && !isNan(products)) return quieted(old);
     const double sum = products + old;
     if (isNan(sum)) return fromBits<float>(kInvalid);
-    return isInfinite(sum) ? static_cast<float>(sum) : Sum::add(old, a, b);
+    return isInfinite(sum) ? static_cast<float>(sum) : std::clamp(Sum::add(old, a, b), -most, most);
   }
 };
 

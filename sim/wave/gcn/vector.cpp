@@ -72,9 +72,12 @@ void insertField(Row& __restrict result, const Row& old, Field field, u8 unused)
     result[lane] = result[lane] << field.offset | (old[lane] & kept);
 }
 
-/// The hardware ignores the scale in IEEE mode, and where it keeps denormal results.
-void scaleAndClamp(const Step& step, const LaneOperands& operands) {
-  const FloatMode mode = operands.mode;
+/// The hardware ignores the scale in IEEE mode, and where it keeps denormal results. If it has no such mode,
+/// a scale flushes them instead.
+void scaleAndClamp(const Step& step, const LaneOperands& operands, bool hasIeeeMode) {
+  FloatMode mode = operands.mode;
+  if (!hasIeeeMode && step.omod != isa::OutputScale::One)
+    mode.bits &= ~(KernelConfig::kIeee | 1 << 5 | 1 << 7);
   static const std::array kFunctions{laneByLane<scaledAndClamped<double>>(),
                                      vectorised<scaledAndClamped<Half>>(),
                                      vectorised<scaledAndClamped<float>>()};
@@ -105,8 +108,8 @@ constexpr u32 kRoundingBits = 15;
 void computeRounded(const Step& step, const LaneOperands& operands) {
   constexpr std::array kDirections{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
   const char type = step.row().result;
-  std::fesetround(isa::isFloat(type) ? kDirections[operands.mode.bits >> (type == 'f' ? 0 : 2) & 3]
-                                     : FE_TONEAREST);
+  const bool followsMode = isa::isFloat(type) && step.row().group != isa::Group::Dot;
+  std::fesetround(followsMode ? kDirections[operands.mode.bits >> (type == 'f' ? 0 : 2) & 3] : FE_TONEAREST);
   step.compute(operands);
   std::fesetround(FE_TONEAREST);
 }
@@ -131,7 +134,7 @@ Mask evaluate(State& state, const Step& step, Pair& result, Row& flags) {
   if (operands.mode.has(KernelConfig::kClampHalfOverflow) && step.row().result == 'e')
     clampOverflow(step, operands);
   if ((step.clamp || step.omod != isa::OutputScale::One) && isa::isFloat(step.row().result))
-    scaleAndClamp(step, operands);
+    scaleAndClamp(step, operands, state.instructionSet->hasIeeeMode);
   return lanes;
 }
 

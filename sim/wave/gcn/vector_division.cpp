@@ -8,24 +8,23 @@ namespace {
 
 template <class F>
 struct Division {
-  using Wide = std::conditional_t<sizeof(F) == 4, double, long double>;
   static constexpr F kUp = sizeof(F) == 4 ? 0x1p64 : 0x1p128;
   static constexpr int kFarApart = sizeof(F) == 4 ? 96 : 768;
-  static constexpr int kTinyExponent = sizeof(F) == 4 ? 23 : 53;
+  static constexpr int kTinyExponent = sizeof(F) == 4 ? 24 : 53;
 };
 
+/// It goes by exponents alone, as RDNA's hardware was seen to. The manuals speak of denormal quotients.
 template <class F>
 Flagged<F> scaleForDivision(F value, F denominator, F numerator) {
   using D = Division<F>;
-  constexpr typename D::Wide kSmallest = std::numeric_limits<F>::min();
   const F up = value * D::kUp;
   const F down = value / D::kUp;
-  const typename D::Wide divisor = std::abs(denominator);
-  const bool hasTinyReciprocal = divisor * kSmallest > 1;
-  const bool hasTinyQuotient = std::abs(numerator) < divisor * kSmallest;
-  if (numerator == 0 || denominator == 0) return {std::numeric_limits<F>::quiet_NaN(), true};
-  if (biasedExponent(numerator) - biasedExponent(denominator) >= D::kFarApart)
-    return {value == denominator ? up : value, true};
+  const int apart = biasedExponent(numerator) - biasedExponent(denominator);
+  const bool hasTinyReciprocal = biasedExponent(denominator) >= 2 * Format<F>::kBias - 1;
+  const bool hasTinyQuotient = apart <= -D::kFarApart;
+  if (numerator == 0 || denominator == 0)
+    return {-std::numeric_limits<F>::quiet_NaN(), std::abs(apart) >= D::kFarApart};
+  if (apart >= D::kFarApart) return {value == denominator ? up : value, true};
   if (biasedExponent(denominator) == 0) return {up, false};
   if (hasTinyReciprocal && hasTinyQuotient) return {value == denominator ? down : value, true};
   if (hasTinyReciprocal) return {down, false};

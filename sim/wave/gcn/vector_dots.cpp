@@ -44,7 +44,8 @@ u32 floatDot(u32 a, u32 b, u32 c) {
   };
   const auto factor = [&](u32 bits) {
     const float value = widened(kFactors, bits);
-    return Factor::of(kFlushes ? flushed(value) : value, kFactors == Element::F16 ? 0x1p-14F : 0x1p-126F);
+    constexpr float kLeast = kFactors == Element::F16 ? 0x1p-14F : 0x1p-126F;
+    return Factor::of(kFlushes && std::abs(value) < kLeast ? std::copysign(0.0F, value) : value, kLeast);
   };
   const float sum = Sum::add(widened(kResult, c), {factor(a), factor(a >> 16)}, {factor(b), factor(b >> 16)});
   return kResult == Element::F32   ? bitsOf(sum)
@@ -56,12 +57,12 @@ template <Element kFactors, Element kResult>
 LaneFunction floatDotFunction(Summation summation) {
   switch (summation) {
     case Summation::AlignedTwos:
-      return laneByLane<floatDot<Checked<AlignedTwos<double, kResult>>, kFactors, kResult, true>>();
+      return laneByLane<floatDot<Checked<AlignedTwos<double, kResult>>, kFactors, kResult, kFactors == Element::Bf16>>();
     case Summation::AlignedFours:
       return laneByLane<floatDot<Checked<AlignedFours<double, kResult, 2>>, kFactors, kResult, false>>();
+    case Summation::PairwiseFlushed: return vectorised<floatDot<Unknown, kFactors, kResult, true>>();
     case Summation::Unknown:
     case Summation::Pairwise:
-    case Summation::PairwiseFlushed:
     case Summation::AlignedEights: break;
   }
   return vectorised<floatDot<Unknown, kFactors, kResult, false>>();
@@ -75,7 +76,7 @@ Raw<float> byteDot(u32 a, u32 b, Raw<float> c) {
     left[i] = Factor::of(byteFormat(kA, true).decode(a >> 8 * i), byteFormat(kA, true).smallestNormal());
     right[i] = Factor::of(byteFormat(kB, true).decode(b >> 8 * i), byteFormat(kB, true).smallestNormal());
   }
-  return {Checked<AlignedFours<double, Element::F32>>::add(c.value, left, right)};
+  return {Checked<AlignedFours<double, Element::F32, 4, 4>, Specials::RdnaBytes>::add(c.value, left, right)};
 }
 
 }  // namespace
