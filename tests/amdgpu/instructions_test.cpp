@@ -148,7 +148,8 @@ TEST(Instructions, ConvertAndMultiplySmallNumbers) {
         all(0xbfc00000)},
        {"gfx906", 64, "v_mov_b32 v2, 0x40003c00; v_dot2_f32_f16 v1, v2, v2, 1.0", all(0x40c00000)},
        {"gfx90a", 64, "v_mov_b32 v2, 0x3c00; v_mov_b32 v3, 1; v_dot2_f32_f16 v1, v2, v3, 0", all(0)},
-       {"gfx1100", 32, "v_mov_b32 v2, 0x3c00; v_mov_b32 v3, 1; v_dot2_f32_f16 v1, v2, v3, 0", all(0x33800000)},
+       {"gfx1100", 32, "v_mov_b32 v2, 0x3c00; v_mov_b32 v3, 1; v_dot2_f32_f16 v1, v2, v3, 0",
+        all(0x33800000)},
        {"gfx1100", 32, "v_mov_b32 v2, -1; v_dot4_i32_iu8 v1, v2, v2, 0 neg_lo:[1,0,0]", all(-1020)},
        {"gfx906", 64, "v_mov_b32 v2, -1; v_dot8_u32_u4 v1, v2, v2, -5 clamp", all(-1)},
        {"gfx1201", 32,
@@ -163,9 +164,10 @@ TEST(Instructions, ConvertAndMultiplySmallNumbers) {
 }
 
 TEST(Instructions, ScaleAQuotientWhoseExponentsAre96Apart) {
-  expectAll(
-      {{"gfx1100", 32,
-        "v_sub_nc_u32 v2, 47, v0; v_lshlrev_b32 v2, 23, v2; v_div_scale_f32 v3, vcc_lo, v2, 1.0, v2; v_mov_b32 v1, vcc_lo", all(0xffff0000)}});
+  expectAll({{"gfx1100", 32,
+              "v_sub_nc_u32 v2, 47, v0; v_lshlrev_b32 v2, 23, v2; v_div_scale_f32 v3, vcc_lo, v2, 1.0, v2; "
+              "v_mov_b32 v1, vcc_lo",
+              all(0xffff0000)}});
 }
 
 TEST(Instructions, TakeOutputModifiersAsEachFamilyDoes) {

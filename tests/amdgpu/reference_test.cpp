@@ -87,5 +87,21 @@ TEST(Reference, TakesTheWaveSizeOfTheTargetAndOfLlcsFlags) {
   EXPECT_THAT(lockstep({"diff", "-", "-t", "gfx1100"}, text).out, HasSubstr("no back end for gfx1100"));
 }
 
+TEST(Reference, LeavesOpenAProductThatMaySaturateOnTheWay) {
+  const std::string text =
+      kernelWith(R"("target-cpu"="gfx1100")", "<8 x i32>",
+                 "  %r = call <8 x i32> @llvm.amdgcn.wmma.i32.16x16x16.iu8(i1 true, <4 x i32> splat (i32 "
+                 "-65279), i1 true, "
+                 "<4 x i32> splat (i32 16843009), <8 x i32> splat (i32 2147483647), i1 true)");
+  EXPECT_THAT(lockstep({"diff", "-", "-t", "gfx1100", "--llc", "llc-19"}, text).out,
+              HasSubstr("an unspecified value"));
+}
+
+TEST(Listings, LeaveOutTheMetadata) {
+  const std::string text = "; run: @f(1) == 2\ndefine i32 @f(i32 %x) { ret i32 %x }\n";
+  EXPECT_THAT(lockstep({"test", "-", "-t", "gfx90a", "--llc", "llc-19"}, text).out,
+              AllOf(HasSubstr("s_endpgm"), Not(HasSubstr("amdhsa.kernels"))));
+}
+
 }  // namespace
 }  // namespace lockstep::test

@@ -185,10 +185,10 @@ class Compilation {
   Error lastError_{Error::Kind::Internal, ""};
 };
 
-/// Leaves out the lines of a kernel's descriptor, and those that hold only a comment or a count.
+/// Leaves out a kernel's descriptor and metadata, and the lines that hold only a comment or a count.
 std::string withoutBookkeeping(const std::string& assembly) {
   std::string kept;
-  std::istringstream lines(assembly);
+  std::istringstream lines(assembly.substr(0, assembly.find("\t.amdgpu_metadata")));
   for (std::string line; std::getline(lines, line);) {
     const std::string_view text =
         std::string_view(line).substr(std::min(line.find_first_not_of(" \t"), line.size()));
