@@ -162,33 +162,35 @@ Reading readingOf(Element element, const isa::InstructionSet& set) {
   return how;
 }
 
-/// Reads one element from each of `count` lanes, and returns the bits of the largest magnitude.
-[[gnu::always_inline]] inline u32 unpack(float* __restrict to, const u32* lanes, unsigned count,
-                                         unsigned shift, const Reading& how, u32 flipped) {
-  u32 largest = 0;
-  for (std::size_t first = 0; first < count; first += kRun) {
-    const auto each = [&](auto widen) {
-      for (u32 j = 0; j < kRun; ++j) {
-        const u32 bits = (bitsOf(widen(lanes[first + j] >> shift)) & how.kept) ^ flipped;
-        const float value = fromBits<float>(j < count ? bits : 0);
-        to[first + j] = std::abs(value) < how.flushesBelow ? std::copysign(0.0F, value) : value;
-        largest = std::max(largest, magnitudeOf(value));
+/// One for each column of a run. Joining them only at the end keeps the loops in vectors.
+using Largest = std::array<u32, kRun>;
+
+/// Reads one element from each of `count` lanes, and raises `largest` to the bits of their magnitudes.
+[[gnu::always_inline]] inline void unpack(float* __restrict to, const u32* __restrict lanes, unsigned count,
+                                          unsigned shift, const Reading how, u32 flipped,
+                                          Largest& __restrict largest) {
+  const u32 least = bitsOf(how.flushesBelow);
+  const auto each = [&](auto widen) {
+    for (std::size_t first = 0; first < count; first += kRun) {
+      for (std::size_t j = 0; j < kRun; ++j) {
+        const u32 read = (bitsOf(widen(lanes[first + j] >> shift)) & how.kept) ^ flipped;
+        const u32 bits = read & -u32{kLaneNumbers[j] < count};
+        const u32 magnitude = bits & Format<float>::kMagnitude;
+        to[first + j] = fromBits<float>(bits ^ (magnitude & -u32{magnitude < least}));
+        largest[j] = std::max(u32{largest[j]}, magnitude);
       }
-    };
-    const u32 mask = lowMask(how.bits);
-    switch (how.kind) {
-      case Reading::Kind::Small: each([&](u32 code) { return how.format.decode(code); }); break;
-      case Reading::Kind::HighBits:
-        each([&](u32 code) { return fromBits<float>(code << (32 - how.bits)); });
-        break;
-      case Reading::Kind::Integer:
-        each([&](u32 code) {
-          return static_cast<float>(static_cast<i32>(((code & mask) ^ how.sign) - how.sign));
-        });
-        break;
     }
+  };
+  const u32 mask = lowMask(how.bits);
+  switch (how.kind) {
+    case Reading::Kind::Small: return each([&](u32 code) { return how.format.decode(code); });
+    case Reading::Kind::HighBits:
+      return each([&](u32 code) { return fromBits<float>(code << (32 - how.bits)); });
+    case Reading::Kind::Integer:
+      return each([&](u32 code) {
+        return static_cast<float>(static_cast<i32>(((code & mask) ^ how.sign) - how.sign));
+      });
   }
-  return largest;
 }
 
 class Product {
@@ -253,20 +255,20 @@ class Product {
                              : set_.summation == Summation::PairwiseFlushed ||
                                    (set_.summation == Summation::AlignedTwos && element == Element::Bf16);
     if (flushes) how.flushesBelow = how.smallestNormal;
-    u32 largest = 0;
+    Largest largest{};
     for (unsigned k = 0; k < layout_.depth(ofB); ++k) {
       const MatrixLayout::Place place = layout_.factor(ofB, block, k);
       const std::array<bool, 3>& signs = place.shift() == 0 ? step_.negate : step_.absolute;
       // In a sparse product, B's sign goes by the element of A that it meets.
       const bool isNegated = how.bits == 16 && (block_.isSparse ? !ofB && signs[0] != signs[1] : signs[ofB]);
-      largest = std::max(largest, unpack(lines.values[k].data(), &rows[place.word()][place.lane], shape_.size,
-                                         place.shift(), how, isNegated ? Format<float>::kSign : 0));
+      unpack(lines.values[k].data(), &rows[place.word()][place.lane], shape_.size, place.shift(), how,
+             isNegated ? Format<float>::kSign : 0, largest);
       for (std::size_t first = 0; first < shape_.size; first += kRun) {
         for (std::size_t j = 0; j < kRun; ++j)
           lines.units[k][first + j] = Factor::of(lines.values[k][first + j], how.smallestNormal).unit;
       }
     }
-    return fromBits<float>(largest);
+    return fromBits<float>(std::ranges::max(largest));
   }
 
   /// Each element of a sparse A has two bits, in its own lane, that say which of four rows of B it meets.
@@ -286,17 +288,18 @@ class Product {
     if (takesSigns && step_.absolute[2]) how.kept = Format<float>::kMagnitude;
     const u32 flipped = takesSigns && step_.negate[2] ? Format<float>::kSign : 0;
     const bool isConstant = step_.inputs[2].rows != nullptr;
-    u32 largest = 0;
-    u32 wild = 0;
+    Largest largest{};
+    Largest wild{};
     for (unsigned i = block_.firstRow; i < shape_.size; i += block_.rowStep) {
       const MatrixLayout::Place place = placeOf(block, i);
-      largest = std::max(largest, unpack(block_.sums[i].data(), accumulatorAt(place), shape_.size,
-                                         isConstant ? 0 : place.shift(), how, flipped));
+      unpack(block_.sums[i].data(), accumulatorAt(place), shape_.size, isConstant ? 0 : place.shift(), how,
+             flipped, largest);
       for (std::size_t first = 0; first < shape_.size; first += kRun) {
-        for (std::size_t j = 0; j < kRun; ++j) wild |= isTame(block_.sums[i][first + j]) ? 0 : 1;
+        for (std::size_t j = 0; j < kRun; ++j) wild[j] |= isTame(block_.sums[i][first + j]) ? 0 : 1;
       }
     }
-    return largest >= Format<float>::kInfinity ? Range::Any : wild != 0 ? Range::Finite : Range::Tame;
+    if (std::ranges::max(largest) >= Format<float>::kInfinity) return Range::Any;
+    return std::ranges::max(wild) != 0 ? Range::Finite : Range::Tame;
   }
 
   /// Whether the mode clamps this product's overflows.

@@ -16,12 +16,14 @@ struct SmallFormat {
     const u32 normal = (magnitude << (23 - fractionBits)) + ((127 - bias) << 23);
     const float denormal =
         static_cast<float>(static_cast<i32>(magnitude)) * fromBits<float>((128 - bias - fractionBits) << 23);
-    const u32 special = (magnitude == infinity ? 0 : normal & lowMask(23)) | Format<float>::kInfinity;
-    const u32 number = magnitude > largest              ? special
-                       : magnitude >> fractionBits == 0 ? bitsOf(denormal)
-                                                        : normal;
-    const bool isOnlyNan = largest == signBit() - 1 && (code & (2 * signBit() - 1)) == signBit();
-    return fromBits<float>((isOnlyNan ? 0x7fc00000 : number) | code >> (bits - 1) << 31);
+    // GCC turns a conditional here into a branch, if the format is not a constant.
+    const auto choose = [](bool first, u32 a, u32 b) { return b ^ ((a ^ b) & -u32{first}); };
+    const u32 special = choose(magnitude == infinity, 0, normal & 0x7fffff) | Format<float>::kInfinity;
+    const u32 number = choose(magnitude > largest, special,
+                              choose(magnitude >> fractionBits == 0, bitsOf(denormal), normal));
+    const u32 onlyNan = choose(largest == signBit() - 1, signBit(), ~u32{0});
+    return fromBits<float>(choose((code & (2 * signBit() - 1)) == onlyNan, 0x7fc00000, number) |
+                           code >> (bits - 1) << 31);
   }
 
   /// `round` makes a whole number of a count of units in the last place.
