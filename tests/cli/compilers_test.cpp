@@ -18,13 +18,18 @@ TEST(WithLlc, FindsEachListedFaultFromItsIrAlone) {
   for (const fs::directory_entry& file : fs::directory_iterator(LOCKSTEP_SOURCE_DIR "/examples/llc-faults")) {
     SCOPED_TRACE(file.path());
     const std::string text = readFile(file.path());
-    EXPECT_EQ(lockstep({"diff", file.path(), "-t", "run-lines", "--strict"}).status, 0);
-    if (text.find("; Not in llc 19") != std::string::npos) continue;
-    const ProgramResult result = lockstep({"diff", file.path(), "-t", "run-lines", "--llc", "llc-19"});
+    const auto says = [&](std::string_view words) { return text.find(words) != std::string::npos; };
+    // Lockstep has no back end for the newer GPUs.
+    EXPECT_EQ(lockstep({"diff", file.path(), "-t", "run-lines", "--strict"}).status,
+              says("-mcpu=gfx") ? 1 : 0);
+    if (says("; Not in llc 19")) continue;
+    const std::string llc = says("; New in llc 22") ? "llc-22" : "llc-19";
+    const ProgramResult result = lockstep({"diff", file.path(), "-t", "run-lines", "--llc", llc});
     EXPECT_EQ(result.status, 1);
-    EXPECT_THAT(result.out, AllOf(ContainsRegex(": (mismatch|trap): "), HasSubstr("  input:    @"),
-                                  HasSubstr("--llc llc-19"), HasSubstr("  IR:\n    ; RUN: llc-19 -mtriple="),
-                                  HasSubstr("  assembly:\n")));
+    EXPECT_THAT(
+        result.out,
+        AllOf(ContainsRegex(": (mismatch|trap): "), HasSubstr("  input:    @"), HasSubstr("--llc " + llc),
+              HasSubstr("  IR:\n    ; RUN: " + llc + " -mtriple="), HasSubstr("  assembly:\n")));
   }
 }
 

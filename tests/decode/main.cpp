@@ -29,7 +29,8 @@ void decodeAll(const sim::objects::GpuObject& gpu, Tally& tally) {
   // A function may have several symbols.
   std::map<u64, const isel::Symbol*> functions;
   for (const isel::Symbol& symbol : image.symbols) {
-    if (symbol.isFunction && symbol.section == isel::SectionId::Text) functions.emplace(symbol.offset, &symbol);
+    if (symbol.isFunction && symbol.section == isel::SectionId::Text)
+      functions.emplace(symbol.offset, &symbol);
   }
   tally.kernels += image.kernels.size();
   const u8 lanes = image.kernels.empty() ? gpu.target->gpu.waveLanes : image.kernels[0].waveLanes;
@@ -66,8 +67,9 @@ bool decodesWhole(const std::string& path) {
               << " instructions, " << tally.unknown << " unknown\n";
   }
   if (tallies.empty()) std::cout << path << " holds no GPU code\n";
-  return !tallies.empty() &&
-         std::ranges::all_of(tallies, [](const auto& it) { return it.second.unknown == 0 && it.second.instructions != 0; });
+  return !tallies.empty() && std::ranges::all_of(tallies, [](const auto& it) {
+    return it.second.unknown == 0 && it.second.instructions != 0;
+  });
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ template <Element kFactors, Element kResult>
 LaneFunction floatDotFunction(Summation summation) {
   switch (summation) {
     case Summation::AlignedTwos:
-      return laneByLane<floatDot<Checked<AlignedTwos<double, kResult>>, kFactors, kResult, kFactors == Element::Bf16>>();
+      return laneByLane<
+          floatDot<Checked<AlignedTwos<double, kResult>>, kFactors, kResult, kFactors == Element::Bf16>>();
     case Summation::AlignedFours:
       return laneByLane<floatDot<Checked<AlignedFours<double, kResult, 2>>, kFactors, kResult, false>>();
     case Summation::PairwiseFlushed: return vectorised<floatDot<Unknown, kFactors, kResult, true>>();
