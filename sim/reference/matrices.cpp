@@ -130,12 +130,13 @@ class Product {
           k = k / 2 * 4 + pick.value_or(0);
           if (!pick) code.reset();
         }
-        if (!code || !line[k]) {
-          line[k].reset();
+        std::optional<double>& held = line[k];
+        if (!code || !held) {
+          held.reset();
         } else {
-          *line[k] += shape_.result != Element::I32 ? valueOf(*code, element, !isMfma_)
-                      : signs_[ofB]                 ? static_cast<double>(signExtend(*code, bits))
-                                                    : static_cast<double>(*code);
+          *held += shape_.result != Element::I32 ? valueOf(*code, element, !isMfma_)
+                   : signs_[ofB]                 ? static_cast<double>(signExtend(*code, bits))
+                                                 : static_cast<double>(*code);
         }
       }
     }
