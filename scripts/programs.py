@@ -35,6 +35,7 @@ UNFUSED_LIBM = ["env", "GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2"]
 # Csmith's programs end within milliseconds or practically never.
 CSMITH_SECONDS = 1
 SECONDS = 60
+MOST_SEEDS = 50_000
 
 Word = str | pathlib.Path
 
@@ -156,8 +157,9 @@ def main() -> int:
         campaigns = [(csmith_cases(), arguments.csmith),
                      *((guest_csmith_cases(guest), arguments.guest_csmith) for guest in GUESTS)]
         for generated, wanted in campaigns:
+            chosen = filter(is_chosen, itertools.islice(generated, MOST_SEEDS))
             while wanted > 0:
-                batch = list(pool.map(Case.check, filter(is_chosen, itertools.islice(generated, wanted))))
+                batch = list(pool.map(Case.check, itertools.islice(chosen, wanted)))
                 verdicts += batch
                 wanted = batch.count("skipped")
     print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in ["ok", "failed", "skipped"]))

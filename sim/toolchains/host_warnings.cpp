@@ -39,8 +39,7 @@ std::string withoutHostWarnings(std::string_view messages, const Input& input, F
   options.keepsLines = options.keepsFaults = true;
   std::string again;
   const Result<std::string> text = readInput(input, options, again);
-  const Result<ir::Module> module =
-      text ? parseInput(*text, input.path, {.keepsLines = true}) : text.error();
+  const Result<ir::Module> module = text ? parseInput(*text, input.path, {.keepsLines = true}) : text.error();
   if (!module) return std::string(messages);
   const std::vector<std::pair<u32, u32>> ranges = deviceLines(*module);
   std::string kept;

@@ -188,6 +188,17 @@ TEST(Loads, AreReusedOnlyPastWhatCannotChangeThem) {
   EXPECT_EQ(loadsAround(both, "%own = alloca i32\ncall void @sets(ptr %own)"), 1);
 }
 
+TEST(Loads, IncludeThoseOfTheDspExtension) {
+  checked(function("i32 @f(i32 %x)", R"(
+    %word = alloca i32
+    store i32 1, ptr %word
+    %a = call i32 @llvm.mips.lwx(ptr %word, i32 0)
+    store i32 %x, ptr %word
+    %b = call i32 @llvm.mips.lwx(ptr %word, i32 0)
+    %r = sub i32 %a, %b
+    ret i32 %r)"));
+}
+
 TEST(Loads, FollowTypeTags) {
   const auto loads = [](const char* stored, const char* loaded) {
     return loadsAround("ptr %p, ptr %q", cat("store i32 1, ptr %q, !tbaa !", stored),

@@ -49,10 +49,11 @@ constexpr Effects kOpaque{.mayUnwind = false};
 
 Effects effectsOfIntrinsic(const Graph& g, Value value) {
   const Intrinsic id = intrinsicOf(g[value]);
+  if (id == Intrinsic::MaskedLoad || isIndexedLoad(id))
+    return accessing(Reach::Arguments, Reach::None, 0b1, 0b1);
   if ((info(id).traits & ir::kHasEffect) == 0) return Effects::none();
   if (isTransfer(g, value))
     return accessing(id == Intrinsic::Memset ? Reach::None : Reach::Arguments, Reach::Arguments, 0b11, 0b10);
-  if (id == Intrinsic::MaskedLoad) return accessing(Reach::Arguments, Reach::None, 0b1, 0b1);
   if (id == Intrinsic::MaskedStore) return accessing(Reach::None, Reach::Arguments, 0b10, 0b1);
   return kOpaque;
 }

@@ -13,10 +13,14 @@ bool isTransfer(const Graph& g, Value value);
 /// The function that a call names, or kNone.
 ir::GlobalId calleeOf(const Graph& g, Value call);
 
+inline bool isIndexedLoad(ir::Intrinsic id) {
+  return id == ir::Intrinsic::MipsLbux || id == ir::Intrinsic::MipsLhx || id == ir::Intrinsic::MipsLwx;
+}
 /// Whether its result depends on its operands alone, and it does nothing else. A division may still trap.
 inline bool isPure(const Inst& inst) {
   if (inst.op == Op::Intrinsic)
-    return (info(intrinsicOf(inst)).traits & (ir::kHasEffect | ir::kCrossLane)) == 0;
+    return (info(intrinsicOf(inst)).traits & (ir::kHasEffect | ir::kCrossLane)) == 0 &&
+           !isIndexedLoad(intrinsicOf(inst));
   return inst.op != Op::Phi && inst.op != Op::None &&
          !hasTrait(inst.op, ir::kReadsMemory | ir::kEffect | ir::kPinned | ir::kTerminator);
 }

@@ -1,6 +1,7 @@
 #include "jit/opt/graph/graph.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "jit/opt/graph/combine.h"
@@ -223,7 +224,7 @@ BlockId Graph::splitBefore(Value value) {
 
 BlockId Graph::gatherEdges(std::span<const BlockId> sources, BlockId target) {
   const BlockId block = addBlock();
-  std::vector<Value> inputs(sources.size() > 1 ? blockCount() : 0);
+  std::unordered_map<BlockId, Value> inputs;
   for (const Value phi : phis(target)) {
     Value merged = kNoValue;
     if (sources.size() == 1) {
