@@ -55,17 +55,29 @@ Raw<F> multiplyThenAdd(Raw<F> a, Raw<F> b, Raw<F> c) {
   return {flushed<F>(flushed<F>(flushed(a.value) * flushed(b.value)) + flushed(c.value))};
 }
 
+/// As a cast does, in any rounding mode, but in a loop that GCC can vectorise.
+Half narrowed(float value) {
+  constexpr u32 kSmallestNormal = 113 << 23;
+  const u32 sign = bitsOf(value) & Format<float>::kSign;
+  const u32 exponent = std::clamp(bitsOf(value) & Format<float>::kInfinity, kSmallestNormal, 143U << 23);
+  // The last place of this number is that of the result.
+  const u32 shifter = sign | (exponent + (13 << 23));
+  const u32 code = bitsOf(value + fromBits<float>(shifter)) - shifter + ((exponent - kSmallestNormal) >> 13);
+  const u32 overflow = isInfinite(value * 0x1p120F) ? 0x7c00 : 0x7bff;
+  const u32 nan = 0x7e00 | (bitsOf(value) >> 13 & 0x3ff);
+  return fromBits<Half>(sign >> 16 | (isNan(value) ? nan : code >= 0x7c00 ? overflow : code));
+}
+
 template <class F>
 F fused(F a, F b, F c) {
   if constexpr (sizeof(F) == 2) {
     // The product is exact. The sum is rounded to odd, so that rounding it again does no harm.
-    const float product = static_cast<float>(a) * static_cast<float>(b);
-    // GCC would join a cast with the next, and call a slow library function.
+    const float product = kHalfFormat.decode(bitsOf(a)) * kHalfFormat.decode(bitsOf(b));
     const float addend = kHalfFormat.decode(bitsOf(c));
     const double wide = double{product} + addend;
     const auto sum = static_cast<float>(wide);
     const u32 truncated = bitsOf(sum) - (std::abs(sum) > std::abs(wide) ? 1 : 0);
-    return static_cast<F>(fromBits<float>(sum < wide || sum > wide ? truncated | 1 : truncated));
+    return narrowed(fromBits<float>(sum < wide || sum > wide ? truncated | 1 : truncated));
   } else {
     return std::fma(a, b, c);
   }
