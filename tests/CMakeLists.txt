@@ -56,6 +56,8 @@ target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
 target_link_libraries(parser_fuzzer PRIVATE test_support)
 
 add_executable(exceptions_native programs/exceptions.cpp)
+# The linter needs its flags.
+add_library(containers OBJECT EXCLUDE_FROM_ALL programs/containers.cpp)
 add_subdirectory(package)
 add_subdirectory(package/installed)
 add_executable(first_call bench/first_call/main.cpp)
