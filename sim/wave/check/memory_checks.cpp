@@ -90,6 +90,17 @@ bool isInLibrarysKernel(const Log& log) {
   return function != nullptr && function->name.starts_with("_ZN7rocprim");
 }
 
+/// Whether both instructions are inside what one place in the user's source calls of a system header.
+bool areInOneLibraryCall(const SourceMap& source, u64 first, u64 second) {
+  const auto isInLibrary = [&](u64 address) {
+    const std::vector<SourceMap::Frame> frames = source.framesAt(address);
+    return !frames.empty() && frames[0].isSystem;
+  };
+  const SourceLine a = source.lineOf(first);
+  const SourceLine b = source.lineOf(second);
+  return first != second && a == b && a.column == b.column && isInLibrary(first) && isInLibrary(second);
+}
+
 }  // namespace
 
 MemoryChecks::MemoryChecks(const Dispatch& dispatch, Log& log)
@@ -351,6 +362,10 @@ void MemoryChecks::reportRace(const Place& place, u32 skipped, Touch touch, Touc
       (!access_ || (access_->lanes >> rival.item % lanes & 1) == 0 ||
        access_->address(touch.item % lanes) + skipped - access_->address(rival.item % lanes) >=
            access_->bytes))
+    return;
+  // Libraries for these GPUs count on a wave's lockstep.
+  if (isInWave && log_.source &&
+      areInOneLibraryCall(*log_.source, log_.address, log_.sideAt(rival.site).address))
     return;
   Record* record = log_.note(Finding::Kind::Race, Mask{1} << touch.item % lanes, rival.site);
   if (!record) return;
