@@ -64,7 +64,8 @@ class Case:
         """Writes the IR, and the program that the compiler makes of that IR."""
         text, program = self.path(".ll"), self.path(".native")
         if self.compiler == "rustc":
-            run(["rustc", "--edition=2021", "-Cpanic=abort", "-Clto=fat", "-Ccodegen-units=1",
+            panic = "abort" if "#![no_std]" in self.source.read_text() else "unwind"
+            run(["rustc", "--edition=2021", f"-Cpanic={panic}", "-Clto=fat", "-Ccodegen-units=1",
                  *RUST_FLAGS[self.flags], f"--emit=llvm-ir={text},link={program}", self.source])
             return
         cross = [f"--target={self.guest}-linux-gnu", "-static", "-fno-pic"] if self.guest else []
@@ -121,7 +122,9 @@ class Case:
 
 
 def own_cases() -> list[Case]:
-    programs = [file for file in sorted(SOURCES.glob("*.c")) if "int main(" in file.read_text()]
+    # What sets the rounding mode needs flags of its own, which the tests give it.
+    programs = [file for file in sorted(SOURCES.glob("*.c"))
+                if "int main(" in file.read_text() and "fenv.h" not in file.read_text()]
     return [*(Case(*choice) for choice in itertools.product(programs, CLANGS, C_FLAGS)),
             *(Case(file, "rustc", flags) for file in SOURCES.glob("*.rs") for flags in RUST_FLAGS),
             # A guest has no files.

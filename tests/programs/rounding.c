@@ -26,7 +26,7 @@ static void show(const char* what, const volatile void* result, unsigned size) {
     TRY(long long, 8, __builtin_llrint##suffix(x))      \
   }
 
-#if defined(__x86_64__) && defined(__FLT16_MAX__)
+#ifdef __x86_64__
 #define CONVERT(T, bytes)                            \
   volatile __int128 wide = ((__int128)1 << 126) + 1; \
   TRY(T, bytes, (T)wide)                             \
@@ -64,7 +64,7 @@ int main(void) {
     fesetround(modes[mode]);
     ROUND(float, 4, f)
     ROUND(double, 8, )
-#if defined(__x86_64__) && defined(__FLT16_MAX__)
+#ifdef __x86_64__
     ROUND(long double, 10, l)
     ROUND(__float128, 16, f128)
     ROUND(_Float16, 2, f)
