@@ -49,6 +49,8 @@ class Abi {
 
   bool hasCalls = true;
   bool hasTailCalls = false;
+  /// Beyond C's, fastcc and coldcc, and with Swift's parameters.
+  bool hasAllConventions = false;
   /// The width to which `signext` and `zeroext` extend.
   unsigned extendedBits = 32;
   /// How many integer registers a result can have. A larger one goes through a hidden first parameter.

@@ -212,6 +212,7 @@ class ImageBuilder {
     const ir::Global& global = globals_[definition.id];
     try {
       if (!global.unsupported.empty()) unsupported(global.unsupported);
+      if (global.isIfunc) unsupported("ifunc");
       if (global.kind == ir::Global::Kind::Function) {
         Emission& emission = definition.function.emplace(Emission{
             globals_, definition.id, options_.assembly, options_.showEncoding, target_.format.comment});

@@ -64,10 +64,14 @@ struct Environment {
   SingleDenormals singleDenormals = SingleDenormals::Kept;
 
   bool hasThreads = false;
+  /// An aligned integer of two registers can be atomic without a lock.
+  bool hasPairAtomics = false;
   MemoryModel memoryModel = MemoryModel::Weak;
   ThreadLocals threadLocals = ThreadLocals::Plain;
   /// The loader binds an external thread-local variable to a function that gives this thread's address.
   bool callsExternalThreadLocals = false;
+
+  bool hasIfuncs = false;
 
   /// A driver loads the code and launches its kernels over a grid. Elsewhere a kernel is one work-item.
   bool launchesKernels = false;

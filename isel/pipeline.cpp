@@ -96,6 +96,11 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   generator_->finish(machine_, emission);
 }
 
+void Pipeline::compileIfunc(ir::GlobalId resolver, Emission& emission) {
+  emission.code.alignment = target_.format.functionAlignment;
+  generator_->makeIfunc(resolver, emission);
+}
+
 void Pipeline::generate(const ir::Function& source) {
   isLegal_ = false;
   needs_ = loweringFor(id_, folder_).run(source, function_);

@@ -21,6 +21,8 @@ class Pipeline {
 
   /// Throws a Failure if the function cannot be compiled.
   void compile(ir::GlobalId id, Emission& emission);
+  /// The code that stands for an ifunc in memory.
+  void compileIfunc(ir::GlobalId resolver, Emission& emission);
   const ir::TypeLayout& layoutFor(ir::GlobalId id) { return loweringFor(id, folder_).layout; }
 
  private:

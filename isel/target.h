@@ -34,6 +34,8 @@ class Generator {
   virtual const RegisterFile* fewerRegisters() { return nullptr; }
   /// Takes an allocated function the rest of the way: frame, layout, encoding and text.
   virtual void finish(MachineFunction& machine, Emission& emission) = 0;
+  /// Makes the code that stands for an ifunc in memory, if the environment has those.
+  virtual void makeIfunc(ir::GlobalId /*resolver*/, Emission& /*emission*/) {}
 
   /// The pipeline sets this. `select` calls it with the name of each pass by which it changes the function.
   std::function<void(std::string_view pass)> afterPass;

@@ -91,7 +91,8 @@ class InitializerWriter {
       case Op::Const: return {kNone, static_cast<u64>(inst.constant())};
       case Op::Global: {
         const ir::Global& global = module_.globals[inst.imm];
-        if (global.kind != ir::Global::Kind::Alias || keepsAliases_) return {firstGlobal_ + inst.imm};
+        if (global.kind != ir::Global::Kind::Alias || global.isIfunc || keepsAliases_)
+          return {firstGlobal_ + inst.imm};
         if (++aliasDepth_ > ir::kMaxNesting) unsupported("a cycle of aliases");
         const Sum target = evaluate(global.initializer);
         --aliasDepth_;

@@ -50,12 +50,21 @@ struct Reference {
   ir::GlobalId global = kOwnPool;
   i64 addend = 0;
   u32 block = kNone;  ///< In a jump table: the block of `global` that starts at `addend`.
+  /// With kOwnPool: it means this one of the function's `fragments` instead.
+  u32 fragment = kNone;
 };
 
 struct Piece {
   std::vector<u8> bytes;
   std::vector<Reference> references;
   u64 alignment = 1;
+};
+
+/// What inline assembly puts into a section other than its function's.
+struct Fragment {
+  NamedSection section;  ///< Without its contents. Only the first fragment of a group is kept.
+  Piece piece;
+  std::string symbol;  ///< A weak and hidden name for its start, if it has one.
 };
 
 std::string blockLabel(ir::GlobalId function, u32 block);
@@ -85,6 +94,7 @@ struct Emission {
   Piece code;
   /// Starts as the machine function's. A table of code addresses refers to `function` itself.
   Piece pool;
+  std::vector<Fragment> fragments;
   /// Its entry in `.eh_frame` and the common entry that this points to, if the target has unwinding.
   Piece frame;
   Piece commonFrame;

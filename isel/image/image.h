@@ -35,6 +35,7 @@ struct NamedSection : Section {
   std::string name;
   SectionId kind = SectionId::Data;  ///< The usual section that it is like.
   bool isThreadLocal = false;
+  bool isAllocated = true;  ///< Else only tools read it.
   bool isRetained = false;  ///< From the linker's garbage collection.
   std::string group;        ///< The comdat, if any.
 };
@@ -47,6 +48,7 @@ struct Symbol {
   Binding binding = Binding::Global;
   bool isFunction = false;
   bool isThreadLocal = false;
+  bool isIfunc = false;  ///< Only in an object.
   ir::Visibility visibility = ir::Visibility::Default;
   u64 offset = 0;  ///< Of a common symbol: its alignment.
   u64 size = 0;

@@ -33,6 +33,9 @@ class ImageLayout {
                    u32 pool = kNone);
   void placeCommon(ir::GlobalId id, const Variable& variable);
   void placeHooks(std::vector<ir::Hook>& found, Hooks& hooks);
+  /// Gives each fragment its symbol, and then its place. The function's code is placed between the two.
+  void nameFragments(const Emission& function);
+  void placeFragments(const Emission& function, u32 code);
   void placeFrame(const Emission& function, u32 symbol, u32 pool);
   void placeLines(const Emission& function, u64 start);
   void printBinding(const Symbol& symbol, const std::string& name);
@@ -48,6 +51,8 @@ class ImageLayout {
   std::map<SectionId, u32> starts_;
   std::map<std::pair<std::string, std::string>, SectionId> named_;  // By name and group.
   std::array<std::vector<ir::Hook>, 2> hooks_;                      // By kind.
+  std::vector<u32> fragments_;                                      // The symbols of the latest function's.
+  std::map<std::string, u32> sharedFragments_;                      // By group.
   std::optional<u64> sharedFrame_;
   Image image_;
 };

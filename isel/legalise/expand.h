@@ -17,6 +17,10 @@ using opt::Flagged;
 using opt::Folder;
 using opt::Values;
 
+namespace lower {
+class Context;
+}
+
 /// Expands what the target does not keep. Basic arithmetic on an illegal type is left as it is, for the
 /// passes that split vectors and integers. A target overrides the virtual methods for sequences of its own.
 class Expansions : public opt::Expander {
@@ -35,6 +39,16 @@ class Expansions : public opt::Expander {
                                 const std::array<Value, 3>& /*arguments*/) {
     return ir::kNoValue;
   }
+  /// Lowers inline assembly, or an intrinsic that has no portable meaning. False declines.
+  virtual bool lowerOnTarget(lower::Context& /*c*/, Value /*value*/, const Inst& /*inst*/) { return false; }
+  /// For Environment::hasPairAtomics: a compare and exchange, or without `expected` a load. Gives what it
+  /// found.
+  virtual Value accessPair(Folder& /*f*/, Value /*address*/, Value /*expected*/, Value /*replacement*/) {
+    return ir::kNoValue;
+  }
+  /// For ThreadLocals::Emulated: this thread's copy of the variable with this control block. kNoValue asks
+  /// for a call.
+  virtual Value findThreadCopy(Folder& /*f*/, Value /*control*/) { return ir::kNoValue; }
 
  protected:
   /// The target's instructions or routines for the operation, in any format. kNoValue declines.

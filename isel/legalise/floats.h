@@ -11,7 +11,7 @@ class Floats {
  public:
   /// `type` is the float, or vector of floats, as the IR spells it.
   Floats(Folder& folder, Type type, u16 flags = 0)
-      : f_(folder), shape_(type), format_(library::FloatFormat::of(type.bits())), flags_(flags) {}
+      : f_(folder), shape_(type), format_(library::FloatFormat::of(type)), flags_(flags) {}
 
   bool isNative() const { return f_.legality().hasFloat(format_.bits); }
   /// The type of this format's values in lowered IR.

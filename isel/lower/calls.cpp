@@ -8,6 +8,7 @@
 #include "isel/lower/memory_intrinsics.h"
 #include "jit/opt/callees.h"
 #include "jit/support/failure.h"
+#include "jit/text/spelling.h"
 
 namespace lockstep::isel::lower {
 
@@ -34,7 +35,18 @@ u8 Calls::resultAlignLog2(Type type) const {
   return std::min<u8>(floorLog2(c_.layout.alignment(type)), f_.legality().stackAlignLog2);
 }
 
+void Calls::checkConvention(ir::CallConv convention, ir::Attributes attributes) const {
+  if (c_.abi.hasAllConventions) return;
+  if (convention > ir::CallConv::Cold && convention != ir::CallConv::Kernel) {
+    const std::string_view name = text::spell(convention);
+    unsupported(cat("the calling convention ", name.substr(0, name.size() - 1)));
+  }
+  if (attributes.has(ir::kSwiftSelf)) unsupported("the attribute swiftself");
+  if (attributes.has(ir::kSwiftError)) unsupported("the attribute swifterror");
+}
+
 void Calls::enterFunction() {
+  checkConvention(c_.source().callConv, {});
   resultAddress_ = ir::kNoValue;
   mayUnwind_ = false;
   tailResults_.reset();
@@ -60,6 +72,7 @@ Value Calls::receiveParameter(const Piece& piece) {
 }
 
 void Calls::lowerParam(Value value, const Inst& inst) {
+  checkConvention(ir::CallConv::C, c_.source().params[inst.imm].attributes);
   pieces_.find(inst.type, c_.source().params[inst.imm].attributes, c_.source());
   pieces_.values.clear();
   for (const Piece& piece : pieces_.list) pieces_.values.push_back(receiveParameter(piece));
@@ -151,6 +164,8 @@ void Calls::lowerCall(Value value, const Inst& inst) {
       direct != nullptr && c_.module.globals[direct->global].defined ? *direct : c_.source();
   const std::span<const Value> arguments = c_.source().arguments(inst);
   if (mustBeTail) checkMustTail(inst, convention);
+  for (std::size_t i = 0; i <= arguments.size(); ++i)
+    checkConvention(static_cast<ir::CallConv>(inst.aux), attributesOf(i));
 
   const Values copies = copyArguments(inst, direct);
   const auto findResults = [&] {

@@ -26,6 +26,7 @@ class Calls {
   bool takeMayUnwind() { return std::exchange(mayUnwind_, false); }
 
  private:
+  void checkConvention(ir::CallConv convention, ir::Attributes attributes) const;
   ir::Attributes loweredAttributes(ir::Attributes attributes) const;
   ir::Attributes attributesFor(const Piece& piece, const Carrier& carrier) const;
   unsigned shiftOf(const Piece& piece) const;
@@ -43,6 +44,7 @@ class Calls {
   Folder& f_;
   Pieces pieces_;
   Value resultAddress_ = ir::kNoValue;
+  Value errorSlot_ = ir::kNoValue;  // What a swifterror parameter points to.
   bool mayUnwind_ = false;
   std::optional<Values> tailResults_;
   Values operands_;

@@ -7,6 +7,7 @@
 #include "isel/lower/gpu.h"
 #include "isel/lower/memory_intrinsics.h"
 #include "isel/lower/vector_intrinsics.h"
+#include "jit/ir/x86_intrinsics.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -60,11 +61,18 @@ void lowerIntrinsic(Context& c, Value value, const Inst& inst) {
       const Op given = c.source()[c.source().arguments(inst)[0]].op;
       return c.define(value, f.constant(ir::kI1, given == Op::Const || given == Op::WideConst ? 1 : 0));
     }
+    case Intrinsic::Pause: expansionsOf(f).lowerOnTarget(c, value, inst); return;
     case Intrinsic::DspControl: return c.define(value, dspControlAddress(f));
     case Intrinsic::Trap: return c.define(value, f.keep({.op = Op::Trap}));
     case Intrinsic::DebugTrap: return c.define(value, f.keep({.op = Op::Trap, .aux = 1}));
     default: break;
   }
+
+  const auto leaveToTarget = [&] {
+    if (!expansionsOf(f).lowerOnTarget(c, value, inst))
+      unsupported(cat("the intrinsic llvm.", info(id).spelling));
+  };
+  if (x86Instruction(id) != nullptr) return leaveToTarget();
 
   Values arguments;
   for (const Value argument : c.source().arguments(inst)) arguments.push_back(c.get(argument));
@@ -127,7 +135,7 @@ void lowerIntrinsic(Context& c, Value value, const Inst& inst) {
     case Intrinsic::Prefetch:
       if (f.legality().hasPrefetch) keepForTarget();
       return;
-    default: unsupported(cat("the intrinsic llvm.", info(id).spelling));
+    default: leaveToTarget();
   }
 }
 

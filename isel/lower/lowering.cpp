@@ -203,10 +203,15 @@ void Lowering::visit(Value value, const Inst& inst) {
     }
     case Op::InsertValue:
       return define(value, withMember(inst.args[0], firstLeaf(inst.type, inst.imm), listOf(inst.args[1])));
+    case Op::Assembly:
+      if (!expansionsOf(f_).lowerOnTarget(*this, value, inst))
+        unsupported("inline assembly with instructions");
+      return;
     case Op::Asm: {
       if (inst.type.isVoid()) return;
       if (inst.imm == kNone) return lowerConstant(value, {.op = Op::Zero, .type = inst.type});
       const Value input = get(source().operands(inst)[inst.imm]);
+      if (inst.aux != 0) return define(value, pin(f_, input));
       const bool sameSize = f_.typeOf(input).totalBits() == lowered(inst.type).totalBits();
       return define(value,
                     sameSize ? f_.bitcast(input, lowered(inst.type)) : f_.resize(input, lowered(inst.type)));

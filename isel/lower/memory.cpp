@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isel/gpu/local_memory.h"
 #include "jit/opt/pointers.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -59,6 +60,18 @@ Value lowerAlloca(Context& c, const Inst& inst) {
   const Value start = f.keep(
       {.op = Op::StackAlloc, .type = address, .args = {f.bitAnd(f.add(bytes, alignment - 1), -natural)}});
   return alignment == natural ? start : f.bitAnd(f.add(start, alignment - natural), -alignment);
+}
+
+Value pin(Folder& f, Value value) {
+  const Type type = f.typeOf(value);
+  if (f.legality().isLegal(type) && f.legality().keeps(Op::Pin, type))
+    return f.keep({.op = Op::Pin, .type = type, .args = {value}});
+  const u8 alignLog2 = f.legality().stackAlignLog2;
+  const u8 space = environmentOf(f).hasSeparateMemories ? kPrivateSpace : 0;
+  const Access slot{f.addSlot({divideUp(type.totalBits(), 8), alignLog2, space}), 0, alignLog2, space,
+                    ir::kVolatile};
+  storeLeaf(f, value, slot);
+  return loadLeaf(f, type, slot);
 }
 
 void loadValue(Context& c, Value value, Type type, const Access& access) {

@@ -12,4 +12,7 @@ Value lowerAlloca(Context& c, const Inst& inst);
 void loadValue(Context& c, Value value, Type type, const Access& access);
 void storeValue(Context& c, Value value, const Access& access);
 
+/// A copy of a lowered value that hides it from folds, and that orders its definition and its uses.
+Value pin(Folder& f, Value value);
+
 }  // namespace lockstep::isel::lower

@@ -80,7 +80,7 @@ Value lowerX86Intrinsic(Folder& f, const Inst& inst, const Values& arguments) {
   const Value a = arguments[0];
   const Value b = arguments.back();
   if (f.typeOf(a) != row.operandType() || type != row.resultType())
-    unsupported(cat("llvm.", info(row.id).spelling, " on ", ir::spell(f.typeOf(a))));
+    unsupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " on ", ir::spell(f.typeOf(a))));
   const auto keeps = [&](Op op) { return f.legality().keeps(op, type) && f.legality().isLegal(type); };
   const auto kept = [&](Op op) { return f.keep({.op = op, .type = type, .args = {a, b}}); };
   switch (row.operation) {

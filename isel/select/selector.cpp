@@ -170,6 +170,7 @@ void Selector::selectShared(const Inst& inst) {
     case Op::Param:
     case Op::CallResult: return;
     case Op::Br: emit(kJump, {successor(0)}); return;
+    case Op::Pin:
     case Op::Freeze: return define(root_, reg(inst.args[0]));
     case Op::Flag: return define(root_, part(inst.args[0], 0, classOf(root_)));
     default: return select(inst);
@@ -278,7 +279,7 @@ Operand Selector::addressOperand(const Inst& inst, i64 offset) {
 std::vector<Value> Selector::callResults() const {
   std::vector<Value> results;
   for (const Value value : function_->instsOf(def(root_).block).subspan(position_ + 1)) {
-    if (def(value).op == Op::Call) break;
+    if (def(value).op == Op::Call || def(value).op == Op::Assembly) break;
     if (def(value).op == Op::CallResult) results.push_back(value);
   }
   return results;

@@ -24,7 +24,7 @@ class Selector {
 
  protected:
   /// Emits `root()`'s code in its forward order, and calls `define` if it has a value. Phis, parameters, call
-  /// results, Br, Freeze and Flag do not come here.
+  /// results, Br, Freeze, Pin and Flag do not come here.
   virtual void select(const Inst& inst) = 0;
   /// Emits a kEntry for the parameters in registers, then the loads of the others. Defines each that
   /// `isWanted`.
@@ -87,7 +87,7 @@ class Selector {
   Operand successor(unsigned position) const {
     return blockOperand(numbers_[function_->successors(def(root_).block)[position]]);
   }
-  /// The CallResults of the root, which is a call.
+  /// The CallResults of the root, which is a call or assembly.
   std::vector<Value> callResults() const;
   /// The call whose results `ret` passes on, if nothing happens between the two.
   Value callReturnedBy(const Inst& ret) const;

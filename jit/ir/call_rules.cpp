@@ -4,6 +4,7 @@
 #include "jit/ir/intrinsics.h"
 #include "jit/ir/type_rules.h"
 #include "jit/ir/verifier.h"
+#include "jit/ir/x86_intrinsics.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::ir {
@@ -12,6 +13,8 @@ namespace {
 /// A set of the arguments that must be constants.
 unsigned immediateArguments(Intrinsic id) {
   switch (id) {
+    case Intrinsic::ReturnAddress:
+    case Intrinsic::FrameAddress:
     case Intrinsic::MipsRddsp: return 0b1;
     case Intrinsic::Ctlz:
     case Intrinsic::Cttz:
@@ -121,8 +124,10 @@ bool TypeRules::fitsLetter(char letter, Type type, Type overloaded) const {
 }
 
 void TypeRules::checkIntrinsic(const Inst& inst) const {
-  require(inst.imm < intrinsicCount(), "unknown intrinsic");
+  require(inst.imm < intrinsicCount() + x86Instructions().size(), "unknown intrinsic");
   const Intrinsic id = intrinsicOf(inst);
+  // Their types vary with the version of LLVM, so the back end refuses those that do not fit.
+  if (x86Instruction(id) != nullptr) return;
   const IntrinsicInfo& intrinsic = info(id);
   const std::string_view letters = intrinsic.signature.substr(2);
   const std::span<const Value> arguments = body_.operands(inst);

@@ -115,7 +115,10 @@ std::string_view spelling(Ordering ordering);
 enum class Likely : u8 { Unknown, True, False };
 
 /// The `aux` of Call. Other conventions make their function unsupported.
-enum class CallConv : u8 { C, Fast, Cold, Kernel };
+enum class CallConv : u8 { C, Fast, Cold, Tail, Swift, PreserveMost, PreserveAll, PreserveNone, Kernel };
+
+/// The bits of Assembly's `aux`.
+enum AssemblyOption : u8 { kIntelSyntax = 1, kAlignsStack = 2 };
 
 enum InstFlag : u16 {
   kNuw = 1 << 0,
@@ -125,7 +128,7 @@ enum InstFlag : u16 {
   kNonNeg = 1 << 4,
   kSameSign = 1 << 5,
   kInBounds = 1 << 6,
-  kVolatile = 1 << 7,  ///< On Asm: sideeffect.
+  kVolatile = 1 << 7,  ///< On Asm and Assembly: sideeffect.
   kHasAttributes = 1 << 8,
   kNoNans = 1 << 9,
   kNoInfs = 1 << 10,
@@ -205,7 +208,9 @@ enum AttributeFlag : u16 {
   kLaterPiece = 1 << 11,  ///< Lowered only: continues it.
   kOrNull = 1 << 12,      ///< Weakens dereferenceable.
   kDeadOnReturn = 1 << 13,
-  kAbiAttributes = kZeroExt | kSignExt | kInReg | kByVal | kStructRet,
+  kSwiftSelf = 1 << 14,
+  kSwiftError = 1 << 15,  ///< Once lowered, on a result: an error travels back before the other results.
+  kAbiAttributes = kZeroExt | kSignExt | kInReg | kByVal | kStructRet | kSwiftSelf | kSwiftError,
 };
 
 /// What is said of a parameter, an argument, a result or a loaded value.

@@ -1,5 +1,7 @@
 #include "jit/ir/intrinsics.h"
 
+#include "jit/ir/x86_intrinsics.h"
+
 namespace lockstep::ir {
 namespace {
 
@@ -7,11 +9,17 @@ constexpr IntrinsicInfo kIntrinsics[] = {
 #define INTRINSIC(name, spelling, signature, traits) {spelling, signature, traits},
 #include "jit/ir/intrinsics.def"
 #undef INTRINSIC
+#define X86(spelling, signature, ...) {spelling, signature, kX86},
+#include "jit/ir/x86_intrinsics.def"
+#undef X86
 };
 
 }  // namespace
 
-const IntrinsicInfo& info(Intrinsic id) { return kIntrinsics[static_cast<u32>(id)]; }
+const IntrinsicInfo& info(Intrinsic id) {
+  return static_cast<u32>(id) < std::size(kIntrinsics) ? kIntrinsics[static_cast<u32>(id)]
+                                                       : x86Instruction(id)->about;
+}
 unsigned intrinsicCount() { return std::size(kIntrinsics); }
 
 Op operationOf(Intrinsic id) {

@@ -6,6 +6,7 @@
 
 namespace lockstep::ir {
 
+/// The x86 intrinsics have no names here. Their numbers follow these: see x86_intrinsics.h.
 enum class Intrinsic : u16 {
 #define INTRINSIC(name, spelling, signature, traits) name,
 #include "jit/ir/intrinsics.def"
@@ -30,6 +31,7 @@ struct IntrinsicInfo {
 };
 
 const IntrinsicInfo& info(Intrinsic id);
+/// Of those that have a meaning on every target, or a name here.
 unsigned intrinsicCount();
 /// The operation that an intrinsic is, or that it reduces with. None if there is no such operation.
 Op operationOf(Intrinsic id);

@@ -85,6 +85,7 @@ class Rules {
         return inst_.block == 0 && inst_.imm < function_.params.size() &&
                function_.params[inst_.imm].value == value_ && function_.params[inst_.imm].type == type_;
       case Phi:
+      case Pin:
       case Freeze: return operandsAre(type_);
 
       case Add:
@@ -196,6 +197,7 @@ class Rules {
       case JumpTable:
       case Unwinds: return type_.isVoid() && isScalarInt(operand(0));
       case CondBr: return type_.isVoid() && operand(0) == kI1;
+      case Assembly:
       case Fence:
       case Trap:
       case Br:

@@ -90,6 +90,8 @@ struct Global {
   bool dsoLocal = false;
   bool hasLocalUnnamedAddress = false;
   bool hasOriginal = false;  ///< Of an available_externally copy: the loader has the real definition.
+  /// Of an alias: its target is a resolver, which gives the function that the name stands for.
+  bool isIfunc = false;
   Visibility visibility = Visibility::Default;
   TlsModel tlsModel = TlsModel::GeneralDynamic;
   Bound bound = Bound::None;  ///< Of a declaration, if the module has something in that `section`.

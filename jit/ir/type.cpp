@@ -39,7 +39,7 @@ std::string spell(Type type) {
   if (type.isPointer()) return type == kPtr ? "ptr" : cat("ptr addrspace(", type.addressSpace(), ')');
   if (!type.isFloat()) return type.isVoid() ? "void" : "aggregate";
   switch (type.bits()) {
-    case 16: return "half";
+    case 16: return type.isBfloat() ? "bfloat" : "half";
     case 32: return "float";
     case 64: return "double";
     case 80: return "x86_fp80";

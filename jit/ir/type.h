@@ -23,6 +23,8 @@ class Type {
   static constexpr Type integer(unsigned bits) { return {Kind::Int, bits}; }
   /// half, float, double, x86_fp80 or fp128, by width.
   static constexpr Type floating(unsigned bits) { return {Kind::Float, bits}; }
+  /// The upper half of a float. Its width is half's, so code that goes by width must ask `isBfloat` first.
+  static constexpr Type bfloat() { return fromRaw(floating(16).raw_ | kBfloatBit); }
   static constexpr Type pointer(unsigned addressSpace = 0) { return {Kind::Pointer, addressSpace}; }
   static constexpr Type vector(Type element, unsigned lanes) {
     return fromRaw(element.raw_ | lanes << kLaneShift);
@@ -32,15 +34,16 @@ class Type {
   /// For a vector, the kind of its elements.
   constexpr Kind kind() const { return static_cast<Kind>(raw_ & lowMask(kKindBits)); }
   constexpr bool isVoid() const { return raw_ == 0; }
-  /// These three also hold for vectors of the kind.
+  /// These four also hold for vectors of the kind.
   constexpr bool isInt() const { return kind() == Kind::Int; }
   constexpr bool isFloat() const { return kind() == Kind::Float; }
+  constexpr bool isBfloat() const { return (raw_ & kBfloatBit) != 0 && isFloat(); }
   constexpr bool isPointer() const { return kind() == Kind::Pointer; }
   constexpr bool isAggregate() const { return kind() == Kind::Array || kind() == Kind::Struct; }
   constexpr bool isVector() const { return kind() < Kind::Array && raw_ >> kLaneShift != 0; }
 
   /// The width of an integer or float, or of one lane.
-  constexpr unsigned bits() const { return (raw_ >> kKindBits) & lowMask(kLaneShift - kKindBits); }
+  constexpr unsigned bits() const { return (raw_ >> kKindBits) & lowMask(kPayloadBits); }
   constexpr unsigned addressSpace() const { return bits(); }
   /// 1 for a scalar.
   constexpr unsigned lanes() const { return isVector() ? raw_ >> kLaneShift : 1; }
@@ -59,7 +62,9 @@ class Type {
  private:
   friend class TypeTable;
   static constexpr unsigned kKindBits = 3;
-  static constexpr unsigned kLaneShift = 16;
+  static constexpr unsigned kPayloadBits = 13;
+  static constexpr u32 kBfloatBit = 1 << (kKindBits + kPayloadBits);
+  static constexpr unsigned kLaneShift = kKindBits + kPayloadBits + 1;
   constexpr Type(Kind kind, u32 payload) : raw_(static_cast<u32>(kind) | payload << kKindBits) {}
 
   u32 raw_ = 0;
@@ -73,6 +78,7 @@ inline constexpr Type kI32 = Type::integer(32);
 inline constexpr Type kI64 = Type::integer(64);
 inline constexpr Type kF32 = Type::floating(32);
 inline constexpr Type kF64 = Type::floating(64);
+inline constexpr Type kBfloat = Type::bfloat();
 inline constexpr Type kPtr = Type::pointer();
 
 struct CompositeType {
@@ -80,7 +86,7 @@ struct CompositeType {
   bool packed = false;
   u64 count = 0;              ///< Elements of an array, or fields of a struct.
   std::vector<Type> members;  ///< A struct's fields, or an array's one element type.
-  std::string spelling;       ///< Of an opaque type: `%name`, `bfloat`, `<vscale x 4 x i32>`.
+  std::string spelling;       ///< Of an opaque type: `%name`, `token`, `<vscale x 4 x i32>`.
 
   Type member(u64 index) const { return members[kind == Type::Kind::Array ? 0 : index]; }
   auto operator<=>(const CompositeType&) const = default;

@@ -137,6 +137,12 @@ void TypeRules::check(const Inst& inst) const {
     case Op::Call:
     case Op::Intrinsic:
     case Op::Asm: return checkCall(inst);
+    case Op::Assembly: {
+      const std::span<const Value> operands = body_.operands(inst);
+      return require(
+          operands.size() >= 2 && body_[operands[0]].op == Op::Bytes && body_[operands[1]].op == Op::Bytes,
+          "inline assembly needs its template and its constraints");
+    }
     case Op::LandingPad:
       require(type.isAggregate() && module_.types[type].members == std::vector{kPtr, kI32},
               "a landing pad gives { ptr, i32 }");

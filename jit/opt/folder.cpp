@@ -123,10 +123,8 @@ Value Folder::keepList(Inst inst, std::span<const Value> operands,
   inst.flags &= ~ir::kHasAttributes;
   builder_.setOperandList(inst, operands);
   if (!attributes.empty()) builder_.setAttributes(inst, attributes);
-  if (inst.op == Op::Call) {
-    needs_ |= kHasCalls;
-    latestCall_ = static_cast<Value>(body().insts.size());
-  }
+  if (inst.op == Op::Call) needs_ |= kHasCalls;
+  if (inst.op != Op::Intrinsic) latestCall_ = static_cast<Value>(body().insts.size());
   return append(inst, inst.op == Op::Intrinsic ? deriveFacts(body(), inst, facts_.data()) : Facts());
 }
 

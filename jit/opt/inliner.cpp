@@ -67,7 +67,7 @@ class Inliner::Level final : public Rewriter {
 
     site_.resultTypes.clear();
     for (const Value next : following()) {
-      if (source()[next].op == Op::Call) break;
+      if (source()[next].op == Op::Call || source()[next].op == Op::Assembly) break;
       if (source()[next].op == Op::CallResult) site_.resultTypes.push_back(source().typeOf(next));
     }
     if (!matches(*site_.callee, source(), source().arguments(call), site_.resultTypes))

@@ -29,7 +29,8 @@ constexpr std::size_t kMaxKeptValues = 10'000;
 /// After a longjmp, a variable must hold what was last stored in it.
 bool mustStayAsRead(const ir::Function& function) {
   return function.attrs.has(ir::Attr::OptNone) || std::ranges::any_of(function.insts, [](const Inst& inst) {
-           return inst.op == Op::Call && inst.has(ir::kReturnsTwiceCall);
+           return inst.op == Op::Intrinsic ? intrinsicOf(inst) == ir::Intrinsic::SetJump
+                                           : inst.op == Op::Call && inst.has(ir::kReturnsTwiceCall);
          });
 }
 

@@ -22,7 +22,9 @@ bool onlyAccesses(const Inst& user, std::size_t operand) {
 GlobalId resolveAliases(const Module& module, GlobalId id) {
   for (unsigned depth = 0; depth < kMaxNesting; ++depth) {
     const Global& global = module.globals[id];
-    if (global.kind != Global::Kind::Alias || module.constants[global.initializer].op != Op::Global) break;
+    if (global.kind != Global::Kind::Alias || global.isIfunc ||
+        module.constants[global.initializer].op != Op::Global)
+      break;
     id = module.constants[global.initializer].imm;
   }
   return id;

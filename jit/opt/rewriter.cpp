@@ -335,6 +335,7 @@ void Rewriter::visit(Value value, const Inst& inst) {
     case Op::CallResult: return visitParam(value, inst);
     case Op::Call: return visitCall(inst);
     case Op::Intrinsic:
+    case Op::Assembly:
       scratch_.clear();
       for (const Value operand : source_->operands(inst)) scratch_.push_back(get(operand));
       return define(value, f_.keepList(inst, scratch_));
@@ -351,6 +352,7 @@ void Rewriter::visit(Value value, const Inst& inst) {
     }
     case Op::Flag: return define(value, mapped(inst.args[0]).flag);
     case Op::Trap:
+    case Op::Pin:
     case Op::Fence:
     case Op::AtomicRmw:
     case Op::CmpXchg:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/ir/assembly.h"
 #include "jit/ir/attributes.h"
 #include "jit/support/strings.h"
 #include "jit/text/lexer.h"
@@ -133,9 +134,10 @@ void BodyPrinter::global(const Inst& inst) {
 
 void BodyPrinter::attributes(const Attributes& attributes, Type type) {
   constexpr std::pair<AttributeFlag, const char*> kNames[] = {
-      {kZeroExt, "zeroext "},   {kSignExt, "signext "},       {kInReg, "inreg "},
-      {kNoUndef, "noundef "},   {kNonNull, "nonnull "},       {kNoAlias, "noalias "},
-      {kReadOnly, "readonly "}, {kFirstPiece, "firstpiece "}, {kLaterPiece, "laterpiece "}};
+      {kZeroExt, "zeroext "},     {kSignExt, "signext "},       {kInReg, "inreg "},
+      {kNoUndef, "noundef "},     {kNonNull, "nonnull "},       {kNoAlias, "noalias "},
+      {kReadOnly, "readonly "},   {kFirstPiece, "firstpiece "}, {kLaterPiece, "laterpiece "},
+      {kSwiftSelf, "swiftself "}, {kSwiftError, "swifterror "}};
   for (const auto& [flag, name] : kNames) {
     if (attributes.has(flag)) put(name);
   }
@@ -308,6 +310,8 @@ void BodyPrinter::instruction(Value value) {
       put(body_.typeOf(clause).isAggregate() ? " filter " : " catch ");
       typed(clause);
     }
+  } else if (inst.op == Op::Assembly) {
+    assembly(inst);
   } else if (inst.op < Op::Br) {
     call(inst);
   } else {
@@ -433,6 +437,24 @@ void BodyPrinter::call(const Inst& inst) {
       module_.attributeDetails[all[0].detail].ranges.size() > 2) {
     ranges(all[0]);
   }
+}
+
+void BodyPrinter::assembly(const Inst& inst) {
+  const std::span<const Value> operands = body_.operands(inst);
+  if (operands.empty() || body_[operands[0]].op != Op::Bytes) return generic(inst);
+  const std::string_view constraints = body_.bytes(body_[operands[1]]);
+  put("call ", speller_.type(inst.type), " asm ", inst.has(kVolatile) ? "sideeffect " : "",
+      (inst.aux & kAlignsStack) != 0 ? "alignstack " : "",
+      (inst.aux & kIntelSyntax) != 0 ? "inteldialect " : "", quote(body_.bytes(body_[operands[0]])), ", ",
+      quote(constraints), '(');
+  std::size_t next = 2;
+  for (const Constraint& constraint : parseConstraints(constraints)) {
+    if (!constraint.takesArgument() || next == operands.size()) continue;
+    put(next == 2 ? "" : ", ", speller_.type(body_.typeOf(operands[next])),
+        constraint.isIndirect ? " elementtype(i8) " : " ");
+    value(operands[next++]);
+  }
+  put(')');
 }
 
 void BodyPrinter::asmStrings(const Inst& inst) {

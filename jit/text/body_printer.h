@@ -41,6 +41,7 @@ class BodyPrinter {
   void generic(const ir::Inst& inst);
   void memory(const ir::Inst& inst);
   void call(const ir::Inst& inst);
+  void assembly(const ir::Inst& inst);
   void asmStrings(const ir::Inst& inst);
   void terminator(const ir::Inst& inst);
 

@@ -160,7 +160,7 @@ Value BodyReader::readInstruction() {
     case Tok::IndirectBr: return readIndirectBr();
     case Tok::Ret: return readRet();
     case Tok::Unreachable: lex_.advance(); return builder_.unreachable();
-    case Tok::Invoke: return readInvoke();
+    case Tok::Invoke: return lex_.atWord("callbr") ? readCall() : readInvoke();
     case Tok::LandingPad: return readLandingPad();
     case Tok::Resume:
       readPersonality();

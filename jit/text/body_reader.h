@@ -66,7 +66,8 @@ class BodyReader {
   u8 readOptionalAlignment();
 
   ir::Value readCall();
-  enum class Bundles : u8 { Refused, Dropped, Assumed };
+  /// A constrained intrinsic's are refused too, and its metadata arguments go to `words_`.
+  enum class Bundles : u8 { Refused, Dropped, Assumed, Constrained };
   void readArguments(const ir::Inst& call, Bundles bundles = Bundles::Refused);
   void readCallAttributes(Bundles bundles);
   void readAssumption();
@@ -75,7 +76,7 @@ class BodyReader {
   ir::Value readRegister(ir::Type result);
   /// The call whose arguments were just read.
   upgrade::Call pending(std::string_view name, ir::Type result, std::vector<ir::Value>& arguments);
-  ir::Value readAsm(const ir::Inst& call);
+  ir::Value readAsm(const ir::Inst& call, bool branches);
 
   Lexer& lex_;
   TypeReader& types_;
@@ -97,6 +98,7 @@ class BodyReader {
   std::vector<ir::Value> operands_;
   std::vector<u32> labels_;
   std::vector<ir::Type> argumentTypes_;
+  std::vector<std::string> words_;
   u16 callFlags_ = 0;                           // From the latest call's own attributes.
   std::vector<ir::Attributes> callAttributes_;  // The result's, then each argument's.
   FunctionShape shape_;

@@ -1,7 +1,6 @@
 // Calls, and what is written as one: intrinsics and inline assembly.
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "jit/ir/attributes.h"
@@ -9,6 +8,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
 #include "jit/text/keywords.h"
+#include "jit/upgrade/assembly.h"
 #include "jit/upgrade/kernels.h"
 
 namespace lockstep::text {
@@ -25,41 +25,12 @@ u16 callFlagsOf(const AttributeSet& attributes) {
          (attributes.has(Attr::NoInline) ? kNoInlineCall : 0);
 }
 
-struct AsmOutput {
-  u32 address = kNone;  // The argument that it is written through, if it is not a result.
-  u32 tied = kNone;     // The argument that it starts as.
-  bool namesRegister = false;
-};
-
-/// Empty if the constraints do not describe `argumentCount` arguments.
-std::optional<std::vector<AsmOutput>> parseConstraints(std::string_view text, std::size_t argumentCount) {
-  std::vector<AsmOutput> outputs;
-  u32 argument = 0;
-  while (!text.empty()) {
-    std::string_view constraint = text.substr(0, text.find(','));
-    text.remove_prefix(std::min(text.size(), constraint.size() + 1));
-    if (constraint.starts_with('~')) continue;
-    if (constraint.starts_with('=')) {
-      outputs.push_back({.address = constraint.starts_with("=*") ? argument++ : kNone,
-                         .namesRegister = constraint.find('{') != std::string_view::npos});
-      continue;
-    }
-    if (constraint.starts_with('%')) constraint.remove_prefix(1);
-    if (u32 output = 0; std::from_chars(constraint.begin(), constraint.end(), output).ec == std::errc()) {
-      if (output >= outputs.size()) return std::nullopt;
-      outputs[output].tied = argument;
-    }
-    ++argument;
-  }
-  if (argument != argumentCount) return std::nullopt;
-  return outputs;
-}
-
 }  // namespace
 
 Value BodyReader::readCall() {
   Inst call{.op = Op::Call};
   if (lex_.at(Tok::TailMarker)) call.flags = lex_.take();
+  const bool branches = lex_.atWord("callbr");
   if (call.flags != 0 || !lex_.accept(Tok::Invoke)) lex_.expect(Tok::Call, "'call'");
   call.flags |= values_.readFlags(kFastMath);
   call.aux = static_cast<u8>(attributes_.readCallConv());
@@ -69,9 +40,10 @@ Value BodyReader::readCall() {
   call.type = types_.readAny(&shape_);
   operands_.clear();
 
+  if (branches && !lex_.at(Tok::Asm)) unsupported("callbr of anything but inline assembly");
   if (lex_.at(Tok::Global) && lex_.token().text.starts_with(kIntrinsicPrefix)) return readIntrinsicCall(call);
   types_.requireSupported(call.type);
-  if (lex_.at(Tok::Asm)) return readAsm(call);
+  if (lex_.at(Tok::Asm)) return readAsm(call, branches);
   if (lex_.at(Tok::Local) && locals_.definedType().isPointer()) calleeType = locals_.definedType();
   operands_.push_back(values_.read(calleeType));
   readArguments(call);
@@ -97,15 +69,22 @@ Value BodyReader::readCall() {
 }
 
 upgrade::Call BodyReader::pending(std::string_view name, Type result, std::vector<Value>& arguments) {
-  return {builder_, module_, name, result, arguments, argumentTypes_, callAttributes_};
+  return {builder_, module_, name, result, arguments, argumentTypes_, callAttributes_, words_};
 }
 
 void BodyReader::readArguments(const Inst& call, Bundles bundles) {
   const Place start = lex_.place();
   lex_.expect(Tok::LParen, "'('");
   argumentTypes_.clear();
+  words_.clear();
   for (bool more = !lex_.at(Tok::RParen); more; more = lex_.accept(Tok::Comma)) {
     if (lex_.at(Tok::Ellipsis) && call.has(kMustTailCall)) unsupported("forwarding variadic arguments");
+    if (bundles == Bundles::Constrained && lex_.atWord("metadata")) {
+      lex_.advance();
+      lex_.expect(Tok::Bang, "a string of metadata");
+      words_.push_back(lex_.string());
+      continue;
+    }
     const Place place = lex_.place();
     const Type type = types_.read();
     const std::size_t position = argumentTypes_.size();
@@ -149,7 +128,7 @@ void BodyReader::readCallAttributes(Bundles bundles) {
     return;
   }
   lex_.advance();
-  if (bundles == Bundles::Refused) unsupported(cat("the operand bundle \"", lex_.string(), '"'));
+  if (bundles != Bundles::Assumed) unsupported(cat("the operand bundle \"", lex_.string(), '"'));
   for (bool more = true; more; more = lex_.accept(Tok::Comma)) readAssumption();
   lex_.expect(Tok::RSquare, "',' or ']'");
 }
@@ -229,6 +208,7 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   }
 
   readArguments(call, meaning.kind == Identity              ? Bundles::Dropped
+                      : meaning.isConstrained()             ? Bundles::Constrained
                       : meaning.id == ir::Intrinsic::Assume ? Bundles::Assumed
                                                             : Bundles::Refused);
   const upgrade::Call written = pending(name, call.type, operands_);
@@ -265,54 +245,30 @@ Value BodyReader::readRegister(Type result) {
   return value;
 }
 
-Value BodyReader::readAsm(const Inst& call) {
-  Inst inst{.op = Op::Asm, .imm = kNone};
-  for (lex_.advance(); lex_.at(Tok::Word); lex_.advance()) {
-    if (lex_.atWord("sideeffect")) inst.flags = kVolatile;
+Value BodyReader::readAsm(const Inst& call, bool branches) {
+  upgrade::InlineAssembly assembly;
+  for (lex_.advance(); lex_.at(Tok::Word) || lex_.atWord("alignstack"); lex_.advance()) {
+    assembly.hasSideEffects |= lex_.atWord("sideeffect");
+    assembly.options |= lex_.atWord("alignstack")     ? kAlignsStack
+                        : lex_.atWord("inteldialect") ? kIntelSyntax
+                                                      : 0;
   }
-  const std::string text = lex_.string();
-  const bool isGpuComment =
-      module_.triple.starts_with("amdgcn") && text.starts_with(';') && text.find('\n') == std::string::npos;
-  if (!isGpuComment && text.find_first_not_of(" \t\r\n") != std::string::npos) {
-    unsupported("inline assembly with instructions");
-  }
+  assembly.text = lex_.string();
   lex_.comma();
   const Place place = lex_.place();
-  const std::string constraints = lex_.string();
+  assembly.constraints = lex_.string();
   readArguments(call);
-  const auto outputs = parseConstraints(constraints, operands_.size());
-  if (!outputs) lex_.fail(place, "these constraints do not match the arguments");
-  const u64 resultCount = std::ranges::count(*outputs, kNone, &AsmOutput::address);
-  const bool several = call.type.kind() == Type::Kind::Struct;
-  if (resultCount != (several ? module_.types[call.type].count : call.type.isVoid() ? 0 : 1)) {
-    lex_.fail(place, "these constraints do not match the result");
+  if (branches) {
+    lex_.expect(Tok::To, "'to'");
+    assembly.targets.push_back(readTarget());
+    lex_.expect(Tok::LSquare, "'['");
+    for (bool more = !lex_.at(Tok::RSquare); more; more = lex_.accept(Tok::Comma))
+      assembly.targets.push_back(readTarget());
+    lex_.expect(Tok::RSquare, "',' or ']'");
   }
-
-  builder_.setOperandList(inst, operands_);
-  Value result = several ? builder_.poison(call.type) : kNoValue;
-  if (resultCount == 0) builder_.append(inst);
-  u32 position = 0;
-  for (const AsmOutput& output : *outputs) {
-    if (output.namesRegister && output.tied == kNone)
-      unsupported("inline assembly that reads a named register");
-    if (output.address != kNone) {
-      if (output.tied != kNone) builder_.store(operands_[output.address], operands_[output.tied], 0);
-      continue;
-    }
-    const Type type = several ? module_.types[call.type].member(position) : call.type;
-    inst.imm = output.tied;
-    inst.type = output.tied == kNone ? type : argumentTypes_[output.tied];
-    if (position != 0) builder_.setOperandList(inst, operands_);
-    Value value = builder_.append(inst);
-    if (inst.type != type) {
-      if (!type.isInt() || !inst.type.isInt() || type.isVector() || inst.type.isVector()) {
-        unsupported("inline assembly that ties values of different types");
-      }
-      value = builder_.unary(type.bits() < inst.type.bits() ? Op::Trunc : Op::ZExt, type, value);
-    }
-    result = several ? builder_.insertValue(result, value, position++) : value;
-  }
-  return result;
+  const auto [value, fault] = addAssembly(assembly, pending({}, call.type, operands_));
+  if (!fault.empty()) lex_.fail(place, std::string(fault));
+  return value;
 }
 
 }  // namespace lockstep::text

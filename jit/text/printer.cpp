@@ -37,7 +37,7 @@ void printData(std::string& out, Speller& speller, BodyPrinter& constants, const
   append(out, spellName('@', global.name), " = ", linkage, spellLocality(global, defined),
          global.threadLocal ? "thread_local " : "");
   if (global.kind == Global::Kind::Alias && defined) {
-    out += "alias i8, ";
+    out += global.isIfunc ? "ifunc void (), " : "alias i8, ";
     const Op op = speller.module().constants[global.initializer].op;
     return op > Op::Aggregate ? constants.value(global.initializer) : constants.typed(global.initializer);
   }

@@ -231,7 +231,7 @@ void ModuleReader::readVariableOrAlias() {
   if (lex_.at(Tok::Alias)) {
     global.kind = Global::Kind::Alias;
     global.defined = true;
-    if (lex_.atWord("ifunc")) global.unsupported = "ifunc";
+    global.isIfunc = lex_.atWord("ifunc");
     lex_.advance();
     FunctionShape ignored;
     types_.readAny(&ignored);

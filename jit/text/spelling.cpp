@@ -31,6 +31,11 @@ std::string_view r600Spelling(Intrinsic id) {
 bool hasSuffixes(Intrinsic id, Type firstArgument, Type result) {
   using enum Intrinsic;
   switch (id) {
+    case ReturnAddress:
+    case SetJump:
+    case LongJump:
+    case ThreadPointer:
+    case ClearCache:
     case DspControl:
     case DispatchPacket:
     case ImplicitArguments:
@@ -81,7 +86,15 @@ std::string_view spell(Linkage linkage) {
 }
 
 std::string_view spell(CallConv callConv) {
-  constexpr std::string_view kNames[] = {"", "fastcc ", "coldcc ", "amdgpu_kernel "};
+  constexpr std::string_view kNames[] = {"",
+                                         "fastcc ",
+                                         "coldcc ",
+                                         "tailcc ",
+                                         "swiftcc ",
+                                         "preserve_mostcc ",
+                                         "preserve_allcc ",
+                                         "preserve_nonecc ",
+                                         "amdgpu_kernel "};
   return kNames[static_cast<u8>(callConv)];
 }
 
@@ -154,6 +167,7 @@ std::string Speller::spellComposite(Type composite) {
 
 std::string Speller::suffix(Type type) const {
   if (type.isVector()) return cat('v', type.lanes(), suffix(type.element()));
+  if (type.isBfloat()) return "bf16";
   if (type.kind() < Type::Kind::Array)
     return cat(type.isInt() ? 'i' : type.isFloat() ? 'f' : 'p', type.bits());
   const CompositeType& parts = module_.types[type];
@@ -179,6 +193,9 @@ std::string Speller::intrinsic(const Body& body, const Inst& call) {
   if (hasSuffixes(id, arguments.empty() ? kVoid : body.typeOf(arguments[0]), call.type)) {
     if (id != Intrinsic::ThreadLocalAddress) addSuffix(about.signature[0], call.type);
     for (std::size_t i = 0; i < arguments.size() && i + 2 < about.signature.size(); ++i) {
+      // The names of these two leave out their pointer.
+      if (about.signature[i + 2] == 'p' && (id == Intrinsic::ExpandLoad || id == Intrinsic::CompressStore))
+        continue;
       addSuffix(about.signature[i + 2], body.typeOf(arguments[i]));
     }
   }

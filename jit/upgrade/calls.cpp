@@ -125,6 +125,8 @@ std::optional<Value> respell(const IntrinsicMeaning& meaning, const Call& call) 
     case Respelling::CompareIntegerLanes: return compareLanes(call, false);
     case Respelling::CompareFloatLanes: return compareLanes(call, true);
     case Respelling::AtomicUpdate: return atomicUpdate(call, meaning.update);
+    case Respelling::Constrained:
+    case Respelling::SignallingCompare: return respellConstrained(meaning, call);
     case Respelling::WaitForCounters:
       return call.builder.append(
           {.op = Op::Fence, .aux = static_cast<u8>(Ordering::AcqRel), .flags = kWithinGroup});

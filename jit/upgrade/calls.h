@@ -21,6 +21,8 @@ struct Call {
   std::vector<ir::Value>& arguments;        ///< One that is defined later lies outside the body.
   const std::vector<ir::Type>& types;       ///< Of the arguments as they were written.
   std::vector<ir::Attributes>& attributes;  ///< The result's, then each argument's.
+  /// The strings that a constrained intrinsic has as metadata arguments, which are not among the others.
+  std::span<const std::string> words;
 };
 
 /// Gives the call the arguments that the intrinsic has today. Returns what is wrong with them, if anything.
@@ -28,6 +30,9 @@ std::string_view upgradeArguments(const IntrinsicMeaning& meaning, const Call& c
 
 /// Adds the instructions that an intrinsic of the kind Respelled stands for. Nothing if the types are wrong.
 std::optional<ir::Value> respell(const IntrinsicMeaning& meaning, const Call& call);
+
+/// The part of `respell` for `llvm.experimental.constrained.*`.
+std::optional<ir::Value> respellConstrained(const IntrinsicMeaning& meaning, const Call& call);
 
 /// OpenCL's work-item, barrier, fence and atomic functions, by their mangled names. Nothing for another call.
 std::optional<ir::Value> respellOpenCl(const Call& call);

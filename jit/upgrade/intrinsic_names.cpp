@@ -1,5 +1,7 @@
 #include "jit/upgrade/intrinsic_names.h"
 
+#include "jit/ir/x86_intrinsics.h"
+
 namespace lockstep::upgrade {
 namespace {
 
@@ -40,6 +42,7 @@ constexpr OtherSpelling kOtherSpellings[] = {
     {"memset.inline", Memset},
     {"expect.with.probability", Expect, 1},
     {"ubsantrap", Trap, 1},
+    {"flt.rounds", GetRounding},
 };
 
 struct RespelledName {
@@ -75,7 +78,6 @@ constexpr std::string_view kHints[] = {"amdgcn.s.sleep",
                                        "dbg.assign",
                                        "donothing",
                                        "sideeffect",
-                                       "x86.sse2.pause",
                                        "pseudoprobe",
                                        "fake.use",
                                        "var.annotation",
@@ -101,9 +103,31 @@ bool matches(std::string_view name, std::string_view spelling) {
   return name.substr(0, name.find('.', 1)).find_first_of("0123456789") != std::string_view::npos;
 }
 
+IntrinsicMeaning findConstrained(std::string_view name) {
+  using ir::Op;
+  if (matches(name, "fcmps"))
+    return {.kind = Kind::Respelled, .respelling = Respelling::SignallingCompare, .op = Op::FCmp};
+  for (const Op op : {Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::FRem, Op::FCmp, Op::FPTrunc, Op::FPExt,
+                      Op::FPToUI, Op::FPToSI, Op::UIToFP, Op::SIToFP}) {
+    if (matches(name, spelling(op)))
+      return {.kind = Kind::Respelled, .respelling = Respelling::Constrained, .op = op};
+  }
+  const IntrinsicMeaning plain = findIntrinsic(name);
+  if (plain.kind != Kind::Intrinsic || (info(plain.id).traits & (ir::kFloat | ir::kFromLibm)) == 0) return {};
+  return {
+      .kind = Kind::Respelled, .id = plain.id, .respelling = Respelling::Constrained, .op = Op::Intrinsic};
+}
+
 }  // namespace
 
 IntrinsicMeaning findIntrinsic(std::string_view name) {
+  constexpr std::string_view kConstrained = "experimental.constrained.";
+  if (name.starts_with(kConstrained)) return findConstrained(name.substr(kConstrained.size()));
+  if (name.starts_with("x86.")) {
+    // Their names have no suffixes, and `.512` at the end makes another intrinsic.
+    const std::optional<ir::Intrinsic> id = ir::findX86Intrinsic(name);
+    return id ? IntrinsicMeaning{Kind::Intrinsic, *id} : IntrinsicMeaning{};
+  }
   if (name.starts_with("experimental.vector.reduce.")) name.remove_prefix(name.find('.') + 1);
   for (const auto& [spelling, id, extraArguments] : kOtherSpellings) {
     if (matches(name, spelling)) return {Kind::Intrinsic, id, extraArguments};

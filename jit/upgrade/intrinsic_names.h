@@ -13,7 +13,9 @@ enum class Respelling : u8 {
   CompareFloatLanes,
   MoveLanes,
   WaitForCounters,
-  AtomicUpdate
+  AtomicUpdate,
+  Constrained,
+  SignallingCompare,
 };
 
 /// What a call to an `llvm.*` name becomes.
@@ -26,11 +28,17 @@ struct IntrinsicMeaning {
     Respelled,  ///< Other instructions say the same.
   };
 
+  /// Such a call has metadata among its arguments.
+  bool isConstrained() const {
+    return respelling == Respelling::Constrained || respelling == Respelling::SignallingCompare;
+  }
+
   Kind kind = Kind::Unsupported;
   ir::Intrinsic id{};
   u8 extraArguments = 0;  ///< Trailing ones that this spelling has and the intrinsic lacks.
   Respelling respelling{};
   ir::AtomicOp update{};  ///< Of an AtomicUpdate.
+  ir::Op op{};            ///< What a constrained one does. If this is Intrinsic, `id` says.
 };
 
 /// `name` comes without `llvm.`, and may have type suffixes.

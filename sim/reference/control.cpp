@@ -225,6 +225,7 @@ void Evaluator::execute() {
         settle(out);
         applyResultAttributes(function, inst, out);
         break;
+      case Op::Assembly: notSupported("inline assembly with instructions");
       case Op::Asm:
         if (inst.imm != kNone && function.typeOf(function.operands(inst)[inst.imm]) == inst.type) {
           std::ranges::copy(operand(inst.imm), out.begin());

@@ -1,3 +1,4 @@
+#include "jit/ir/x86_intrinsics.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "sim/reference/addresses.h"
@@ -27,6 +28,7 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     for (const Lane& lane : in) lanes.push_back(memory_.number(lane));
     return lanes;
   };
+  if (x86Instruction(id) != nullptr) notSupported(cat("the intrinsic llvm.", info(id).spelling));
   if ((info(id).traits & ir::kX86) != 0) {
     const std::vector<Lane> lanes = numbers();
     const unsigned count = body.typeOf(body.operands(inst)[0]).lanes();
@@ -85,6 +87,21 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case MaskedStore:
     case MaskedGather:
     case MaskedScatter: maskedAccess(scope, inst, out); break;
+    case ReturnAddress:
+    case AddressOfReturnAddress:
+    case FrameAddress:
+    case SetJump:
+    case LongJump:
+    case SetRounding:
+    case ThreadPointer:
+    case ExpandLoad:
+    case CompressStore:
+    case VectorCompress: notSupported(cat("the intrinsic llvm.", info(id).spelling));
+    case GetRounding: out[0] = Lane(Integer(32, 1)); break;
+    case CycleCounter: out[0] = Lane::anything(64, Doubt::Choice); break;
+    case UnwindInit:
+    case ClearCache:
+    case Pause:
     case Prefetch: break;
     case DebugTrap: throw Stop{Execution::Status::Trapped, "llvm.debugtrap is called"};
     case Trap: throw Stop{Execution::Status::Trapped, "llvm.trap is called"};

@@ -65,6 +65,7 @@ Lane Evaluator::addressOfGlobal(ir::GlobalId id) {
   const ir::Global& global = module_.globals[id];
   if (global.kind == ir::Global::Kind::Alias) {
     if (!global.unsupported.empty()) notSupported(global.unsupported);
+    if (global.isIfunc) notSupported("ifunc");
     return constantOf(moduleConstants_, global.initializer)[0];
   }
   return Lane::address(isDynamicLocal(global) ? dynamicLocal_ : id + 1, global.addressSpace,

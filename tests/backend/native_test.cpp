@@ -57,7 +57,7 @@ TEST(Embedding, PlacesErrors) {
 TEST(Embedding, RefusesOnlyWhatItCannotCompile) {
   const Module module = moduleOf(R"(
     declare i32 @getpid()
-    define void @odd() { call void asm "nop", ""() ret void }
+    define void @odd() { call void asm "frob", ""() ret void }
     define void @caller() { call void @odd() ret void }
     define i32 @curious() { %r = call i32 @getpid() ret i32 %r }
     define i32 @fine() { ret i32 42 })");

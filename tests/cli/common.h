@@ -15,7 +15,7 @@ using Words = std::vector<std::string>;
 inline constexpr const char* kIncrement =
     "define i32 @inc(i32 %x) {\n  %r = add i32 %x, 1\n  ret i32 %r\n}\n";
 inline constexpr const char* kUnsupported =
-    "define void @odd() {\n  call void asm \"nop\", \"\"()\n  ret void\n}\n";
+    "define void @odd() {\n  call void asm \"frob\", \"\"()\n  ret void\n}\n";
 
 inline ProgramResult lockstep(Words words, const std::string& input = {}) {
   words.insert(words.begin(), kLockstep);

@@ -104,7 +104,7 @@ TEST_P(Api, SaysWhichFunctionsCannotRun) {
 @table = global ptr @assembly
 declare i32 @getpid()
 define void @assembly() {
-  call void asm "nop", ""()
+  call void asm "frob", ""()
   ret void
 }
 define ptr @viaTable() { ret ptr @table }

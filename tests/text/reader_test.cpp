@@ -241,7 +241,6 @@ TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
       {inFunction("call void @llvm.x86.xend()"), "the intrinsic llvm.x86.xend"},
       {inFunction("call void @llvm.memset.element.unordered.atomic.p0.i32()"), "memset.element"},
       {inFunction("cleanupret from none unwind to caller"), "the instruction cleanupret"},
-      {inFunction(R"(call void asm "nop }", ""())"), "inline assembly with instructions"},
       {inFunction(R"(call void @good() [ "deopt"() ])"), "deopt"},
       {inFunction("call ghccc void @good()"), "the calling convention ghccc"},
       {inFunction("alloca { i8, [2 x bfloat] }"), "the type bfloat"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/ir/attributes.h"
+#include "jit/ir/x86_intrinsics.h"
 
 namespace lockstep::opt {
 namespace {
@@ -47,14 +48,28 @@ constexpr Effects accessing(Reach reads, Reach writes, u32 uncaptured, u32 unwri
 /// Volatile and atomic accesses, assembly and the like. A volatile access may be what ends the program.
 constexpr Effects kOpaque{.mayUnwind = false};
 
+Effects effectsOfInstruction(const ir::X86Instruction& row) {
+  switch (row.effect) {
+    case ir::X86Effect::Pure: return Effects::none();
+    case ir::X86Effect::Loads: return accessing(Reach::Arguments, Reach::None, ~0U, ~0U);
+    // Its indices may be whole addresses.
+    case ir::X86Effect::Gathers: return accessing(Reach::Any, Reach::None, 0, ~0U);
+    case ir::X86Effect::Stores: return accessing(Reach::None, Reach::Arguments, ~0U, 0);
+    case ir::X86Effect::Any: return kOpaque;
+  }
+  __builtin_unreachable();
+}
+
 Effects effectsOfIntrinsic(const Graph& g, Value value) {
   const Intrinsic id = intrinsicOf(g[value]);
-  if (id == Intrinsic::MaskedLoad || isIndexedLoad(id))
+  if (const ir::X86Instruction* row = x86Instruction(id)) return effectsOfInstruction(*row);
+  if (id == Intrinsic::MaskedLoad || id == Intrinsic::ExpandLoad || isIndexedLoad(id))
     return accessing(Reach::Arguments, Reach::None, 0b1, 0b1);
   if ((info(id).traits & ir::kHasEffect) == 0) return Effects::none();
   if (isTransfer(g, value))
     return accessing(id == Intrinsic::Memset ? Reach::None : Reach::Arguments, Reach::Arguments, 0b11, 0b10);
-  if (id == Intrinsic::MaskedStore) return accessing(Reach::None, Reach::Arguments, 0b10, 0b1);
+  if (id == Intrinsic::MaskedStore || id == Intrinsic::CompressStore)
+    return accessing(Reach::None, Reach::Arguments, 0b10, 0b1);
   return kOpaque;
 }
 
@@ -99,6 +114,8 @@ bool isSpeculatable(const Graph& g, Value value) {
     }
     case Op::ExtractElement:
     case Op::InsertElement: return g[g.operands(value).back()].op == Op::Const;
+    // It may stand behind a test of the processor's features.
+    case Op::Intrinsic: return isPure(inst) && x86Instruction(intrinsicOf(inst)) == nullptr;
     default: return isPure(inst);
   }
 }
@@ -108,6 +125,11 @@ bool followsRoundingMode(const Graph& g, const Inst& inst) {
   return intrinsicOf(inst) != Intrinsic::FAbs &&
          std::ranges::any_of(g.body().operands(inst),
                              [&](Value operand) { return g.typeOf(operand).isFloat(); });
+}
+
+bool maySetRoundingMode(const Inst& inst) {
+  if (inst.op != Op::Intrinsic) return inst.op == Op::Call || inst.op == Op::Assembly;
+  return intrinsicOf(inst) == Intrinsic::SetRounding || x86Instruction(intrinsicOf(inst)) != nullptr;
 }
 
 Effects effectsOf(const Graph& g, Value value) {

@@ -27,6 +27,8 @@ inline bool isPure(const Inst& inst) {
 /// Whether it is pure, and may run where the source does not run it.
 bool isSpeculatable(const Graph& g, Value value);
 bool followsRoundingMode(const Graph& g, const Inst& inst);
+/// For an instruction that may write anywhere.
+bool maySetRoundingMode(const Inst& inst);
 
 /// An instruction's arguments are a call's, or else its operands.
 Effects effectsOf(const Graph& g, Value value);

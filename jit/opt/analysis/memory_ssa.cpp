@@ -32,7 +32,7 @@ MemorySsa::MemorySsa(const Graph& graph, const Aliasing& aliasing)
       const Effects effects = effectsOf(g_, value);
       if (effects.writes == Effects::Reach::None && !effects.setsErrno) continue;
       const State made = states_.size();
-      const bool setsRounding = effects.writes == Effects::Reach::Any && g_[value].op == Op::Call;
+      const bool setsRounding = effects.writes == Effects::Reach::Any && maySetRoundingMode(g_[value]);
       states_.push_back({value, state, setsRounding ? made : states_[state].rounding});
       state = madeBy_[index(value)] = made;
     }

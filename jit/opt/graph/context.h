@@ -77,7 +77,8 @@ inline ir::GlobalId Context::functionNamedBy(const ir::Inst& constant) const {
   while (named->op == ir::Op::Global) {
     const ir::Global& global = module.globals[named->imm];
     if (global.kind == ir::Global::Kind::Function) return named->imm;
-    if (global.kind != ir::Global::Kind::Alias || mayBeReplaced(global) || !global.unsupported.empty()) break;
+    const bool isAlias = global.kind == ir::Global::Kind::Alias && !global.isIfunc;
+    if (!isAlias || mayBeReplaced(global) || !global.unsupported.empty()) break;
     named = &module.constants[global.initializer];
   }
   return kNone;
