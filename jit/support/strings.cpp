@@ -27,7 +27,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 bool listsWord(std::string_view words, std::string_view word) {
-  return !word.empty() && cat(' ', words, ' ').find(cat(' ', word, ' ')) != std::string::npos;
+  for (std::size_t at = 0; !word.empty() && (at = words.find(word, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+  }
+  return false;
 }
 
 }  // namespace lockstep
