@@ -24,4 +24,17 @@ foreach(rules ${rule_files})
   list(APPEND lockstep_generated ${matcher})
 endforeach()
 
+# The cache of compiled code tells versions apart by the compiler's sources.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} jit/* isel/* targets/* runtime/*
+     scripts/rulegen.py)
+list(JOIN compiler_sources "\n" lines)
+set(digest ${PROJECT_BINARY_DIR}/generated/source_digest)
+file(CONFIGURE OUTPUT ${digest}.txt CONTENT "@lines@" @ONLY)
+add_custom_command(
+  OUTPUT ${digest}.inc
+  COMMAND ${CMAKE_COMMAND} -DLIST=${digest}.txt -DOUTPUT=${digest}.inc -P cmake/source_digest.cmake
+  DEPENDS ${digest}.txt ${compiler_sources}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+list(APPEND lockstep_generated ${digest}.inc)
+
 add_custom_target(generated DEPENDS ${lockstep_generated})

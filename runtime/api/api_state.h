@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 
 #include "lockstep/jit.h"
+#include "runtime/api/compiled.h"
 #include "runtime/load/helpers.h"
 #include "runtime/load/lazy_module.h"
 
@@ -13,6 +15,8 @@ namespace lockstep {
 std::string signatureOf(const ir::Module& module, const ir::Function& function);
 std::string signatureOf(std::span<const detail::TypeCode> codes);
 ir::Type typeOf(detail::TypeCode code);
+/// Whether `define` or `link` may supply it.
+bool isOpenToOffers(const ir::Global& global);
 
 struct [[gnu::visibility("hidden")]] Options::State {
   struct HostSymbol {
@@ -21,6 +25,9 @@ struct [[gnu::visibility("hidden")]] Options::State {
   };
 
   bool optimises() const { return wantsOptimiser && !observers.debugger; }
+  bool caches() const { return !cacheFolder.empty() && !isLazy; }
+  /// What is inlined from a linked module holds addresses of this process.
+  bool inlinesLinked() const { return optimises() && !caches(); }
 
   std::string fileName = "<text>";
   std::string target = "host";
@@ -28,6 +35,9 @@ struct [[gnu::visibility("hidden")]] Options::State {
   std::vector<std::shared_ptr<Module::State>> linked;
   std::function<void*(const std::string&)> resolver;
   std::function<void(const Error&)> onLazyError;
+  std::set<std::string, std::less<>> replaceable;
+  std::string cacheFolder;
+  u64 cacheLimit = u64{256} << 20;
   runtime::Observers observers;
   unsigned threads = 1;
   bool useProcessSymbols = false;
@@ -41,7 +51,8 @@ struct [[gnu::visibility("hidden")]] Module::State {
     /// The address that the calling thread has for it.
     Result<void*> locate() const;
 
-    Result<void*> address;
+    void* address = nullptr;
+    std::unique_ptr<Error> refusal;
     std::string type;  ///< As the IR spells it.
     u64 size = 0;
     bool isFunction = false;
@@ -50,8 +61,21 @@ struct [[gnu::visibility("hidden")]] Module::State {
     bool isLocal = false;
   };
 
+  // loading.cpp
   static Result<Module> load(ir::Module& module, const Options& options);
   static Result<Module> load(std::unique_ptr<text::LazyReader> reader, u64 textBytes, const Options& options);
+  /// Names that the host is asked about are added to the assumptions, if the module is to be cached.
+  std::optional<Error> compileAndInstall(ir::Module& module, runtime::Compiled& compiled);
+  std::optional<Error> install(const runtime::Compiled& compiled);
+  std::optional<Error> markReplaceable(ir::Module& module) const;
+  void noteExports(const runtime::Compiled& compiled, const runtime::NativeImage& native);
+  /// Drops what only loading needs.
+  void settle();
+
+  // cache.cpp
+  static Result<Module> loadCached(std::string_view input, const Options& options);
+  std::string answerAbout(const std::string& name, bool resolves);
+
   static void start(const Module& module);
   Result<const Export*> find(std::string_view name) const;
 
@@ -63,13 +87,11 @@ struct [[gnu::visibility("hidden")]] Module::State {
   /// Checks the module's declarations against what is offered, and lets its weak definitions give way.
   std::optional<Error> bind(ir::Module& module) const;
 
-  void noteExports(const ir::Module& module, const runtime::LoadedModule& loaded);
-
   Options::State settings;
   std::map<std::string, void*> resolved;
   std::map<std::string, Export, std::less<>> exports;
   bool hasDroppedFunctions = false;
-  runtime::Helpers helpers;
+  std::unique_ptr<runtime::Helpers> helpers;
   std::unique_ptr<runtime::NativeImage> image;
   std::unique_ptr<runtime::LazyModule> lazy;
 };

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "jit/opt/pointers.h"
 #include "jit/support/guarded.h"
 #include "jit/support/strings.h"
+#include "jit/text/printer.h"
 #include "runtime/api/api_state.h"
 #include "runtime/api/builder_state.h"
 #include "runtime/load/fork_gate.h"
+#include "runtime/load/stubs.h"
 
 namespace lockstep {
 namespace {
@@ -41,74 +42,8 @@ Error mismatch(std::string_view name, std::string_view actual, std::string_view 
 }  // namespace
 
 Result<void*> Module::State::Export::locate() const {
-  if (!address || !isThreadLocal) return address;
-  return runtime::thread_locals::addressOf(static_cast<runtime::thread_locals::Control*>(*address));
-}
-
-void Module::State::noteExports(const ir::Module& module, const runtime::LoadedModule& loaded) {
-  const isel::Image& image = loaded.image;
-  for (u32 i = 0; i < image.symbols.size(); ++i) {
-    const isel::Symbol& symbol = image.symbols[i];
-    ir::GlobalId id =
-        symbol.section != isel::SectionId::Undefined ? runtime::findSymbol(module, symbol.name) : kNone;
-    if (id == kNone) continue;
-    Export entry{.address = loaded.native->addressOf(i),
-                 .size = symbol.size,
-                 .isFunction = symbol.isFunction,
-                 .isThreadLocal = symbol.isThreadLocal,
-                 .isLocal = symbol.binding == isel::Symbol::Binding::Local};
-    id = opt::resolveAliases(module, id);
-    const ir::Global& global = module.globals[id];
-    if (global.kind == ir::Global::Kind::Function) entry.type = signatureOf(module, module.functionOf(id));
-    if (global.kind == ir::Global::Kind::Variable) entry.type = module.types.spell(global.valueType);
-    if (symbol.isThreadLocal)
-      entry.size = static_cast<runtime::thread_locals::Control*>(*entry.address)->size;
-    entry.isConstant = global.constant;
-    exports.emplace(symbol.name, std::move(entry));
-  }
-  for (const isel::Refusal& refusal : image.refusals) {
-    const ir::GlobalId id = runtime::findSymbol(module, refusal.name);
-    exports.emplace(refusal.name, Export{.address = refusal.describe(),
-                                         .isLocal = id == kNone || module.globals[id].isLocal()});
-  }
-}
-
-Result<Module> Module::State::load(ir::Module& module, const Options& options) {
-  const std::shared_ptr<State> state(new State{*options.state_});
-  if (auto error = state->bind(module)) return *error;
-  const Result<std::unique_ptr<isel::Target>> target = runtime::nativeTarget(state->settings.target, module);
-  if (!target) return target.error();
-  opt::Optimiser optimiser(module, isel::machineOf(**target), {});
-  Result<runtime::LoadedModule> loaded = runtime::compileAndLoad(module, **target, state->host(),
-                                                                 {.optimises = state->settings.optimises(),
-                                                                  .keepsLinkOnce = true,
-                                                                  .optimiser = &optimiser,
-                                                                  .threads = state->settings.threads});
-  if (!loaded) return loaded.error();
-  state->noteExports(module, *loaded);
-  if (state->settings.optimises()) state->helpers.collect(module, optimiser, *loaded);
-  state->hasDroppedFunctions = std::ranges::any_of(module.globals, [&](const ir::Global& it) {
-    return it.function != kNone && it.isLocal() && !state->exports.contains(it.name);
-  });
-  state->image = std::move(loaded->native);
-  // The application may now drop whatever its resolver holds.
-  state->settings.resolver = nullptr;
-  return Module(state);
-}
-
-Result<Module> Module::State::load(std::unique_ptr<text::LazyReader> reader, u64 textBytes,
-                                   const Options& options) {
-  const std::shared_ptr<State> state(new State{*options.state_});
-  ir::Module& module = reader->module();
-  if (auto error = state->bind(module)) return *error;
-  Result<std::unique_ptr<runtime::LazyModule>> lazy =
-      runtime::LazyModule::load(std::move(reader), textBytes, state->settings.target, state->host(),
-                                state->settings.onLazyError, state->settings.optimises());
-  if (!lazy) return lazy.error();
-  state->lazy = *std::move(lazy);
-  state->noteExports(module, state->lazy->loaded());
-  state->lazy->loaded().image = {};
-  return Module(state);
+  if (!isThreadLocal) return address;
+  return runtime::thread_locals::addressOf(static_cast<runtime::thread_locals::Control*>(address));
 }
 
 void Module::State::start(const Module& module) {
@@ -124,7 +59,7 @@ Result<const Module::State::Export*> Module::State::find(std::string_view name) 
         Error::Kind::BadInput,
         cat("the module does not define @", name,
             hasDroppedFunctions ? ", unless as an internal function, which the optimiser may drop" : ""));
-  if (!entry->second.address) return entry->second.address.error();
+  if (entry->second.refusal) return *entry->second.refusal;
   return &entry->second;
 }
 
@@ -137,6 +72,7 @@ Result<Module> Module::compile(std::string_view text, const Options& options) {
   const Options::State& settings = *options.state_;
   const text::ReadOptions reading{.keepsLines = settings.observers.debugger};
   const auto load = [&]() -> Result<Module> {
+    if (settings.caches()) return State::loadCached(text, options);
     if (settings.isLazy) {
       Result<std::unique_ptr<text::LazyReader>> reader =
           text::LazyReader::open(text, settings.fileName, reading);
@@ -152,6 +88,14 @@ Result<Module> Module::compile(Builder& builder, const Options& options) {
   const auto load = [&]() -> Result<Module> {
     if (auto error = builder.finish()) return *error;
     ir::Module& module = builder.state_->module;
+    // The text is the key, and so it is also what is compiled. But only the builder has the front end's
+    // lines.
+    if (options.state_->caches() && !options.state_->observers.debugger &&
+        std::ranges::all_of(module.globals, &std::string::empty, &ir::Global::unsupported)) {
+      Result<Module> cached = State::loadCached(text::printModule(module), options);
+      const auto isRefused = [](const auto& entry) { return entry.second.refusal != nullptr; };
+      if (cached && std::ranges::none_of(cached->state_->exports, isRefused)) return cached;
+    }
     if (!options.state_->isLazy) return State::load(module, options);
     u64 bytes = 0;
     for (const ir::Function& function : module.functions) bytes += function.insts.size() * sizeof(ir::Inst);
@@ -197,6 +141,27 @@ Result<void*> Module::checkedVariable(std::string_view name, detail::TypeCode co
     return mismatch(name, variable.type, asked);
   }
   return variable.locate();
+}
+
+std::vector<Module::Symbol> Module::symbols() const {
+  std::vector<Symbol> symbols;
+  for (const auto& [name, it] : state_->exports) {
+    if (!it.isLocal)
+      symbols.push_back(
+          {name, it.type, it.isFunction ? 0 : it.size, it.isFunction, it.isConstant, it.isThreadLocal});
+  }
+  return symbols;
+}
+
+Result<void*> Module::replace(std::string_view name, void* code) const {
+  const Result<const State::Export*> found = state_->find(name);
+  if (!found) return found.error();
+  if (!state_->settings.replaceable.contains(name))
+    return Error(Error::Kind::BadInput, cat('@', name, " was not compiled as replaceable"));
+  if (code == nullptr || code == (*found)->address)
+    return Error(Error::Kind::BadInput, cat('@', name, " cannot be replaced by ", code ? "itself" : "null"));
+  const u64 stub = std::bit_cast<u64>((*found)->address);
+  return std::bit_cast<void*>(runtime::stubs::destinationOf(stub).exchange(std::bit_cast<u64>(code)));
 }
 
 std::optional<Error> Module::check(std::string_view name) const {

@@ -70,6 +70,21 @@ Options& Options::onLazyError(std::function<void(const Error&)> handler) {
   return *this;
 }
 
+Options& Options::cacheFolder(std::string path) {
+  state_->cacheFolder = std::move(path);
+  return *this;
+}
+
+Options& Options::cacheLimit(std::uint64_t bytes) {
+  state_->cacheLimit = bytes;
+  return *this;
+}
+
+Options& Options::replaceable(std::string name) {
+  state_->replaceable.insert(std::move(name));
+  return *this;
+}
+
 Options& Options::debugger(bool enabled) {
   state_->observers.debugger = enabled;
   return *this;

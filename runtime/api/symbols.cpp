@@ -65,6 +65,8 @@ Error errorAt(const ir::Module& module, const ir::Global& global, std::string ca
 
 }  // namespace
 
+bool isOpenToOffers(const ir::Global& global) { return !global.defined || mayGiveWay(global); }
+
 std::string signatureOf(const ir::Module& module, const ir::Function& function) {
   std::string text = cat(module.types.spell(function.resultType), " (");
   for (const ir::Parameter& param : function.params) {
@@ -109,8 +111,7 @@ const Module::State::Export* Module::State::findLinked(std::string_view name) co
 void* Module::State::resolve(const std::string& name) {
   if (const auto offered = settings.symbols.find(name); offered != settings.symbols.end())
     return offered->second.address;
-  if (const Export* linked = findLinked(name))
-    return linked->address && !linked->isThreadLocal ? *linked->address : nullptr;
+  if (const Export* linked = findLinked(name)) return linked->isThreadLocal ? nullptr : linked->address;
   if (settings.resolver) {
     auto known = resolved.find(name);
     if (known == resolved.end()) known = resolved.emplace(name, askResolver(settings.resolver, name)).first;
@@ -122,13 +123,14 @@ void* Module::State::resolve(const std::string& name) {
 runtime::Host Module::State::host() {
   const auto findThreadLocal = [this](const std::string& name) {
     const Export* linked = settings.symbols.contains(name) ? nullptr : findLinked(name);
-    const bool isFound = linked && linked->address && linked->isThreadLocal;
-    return static_cast<runtime::thread_locals::Control*>(isFound ? *linked->address : nullptr);
+    const bool isFound = linked && linked->isThreadLocal;
+    return static_cast<runtime::thread_locals::Control*>(isFound ? linked->address : nullptr);
   };
   return {.resolve = [this](const std::string& name) { return resolve(name); },
           .findThreadLocal = findThreadLocal,
           .offersCLibrary = settings.useProcessSymbols,
-          .observers = settings.observers};
+          .observers = settings.observers,
+          .mayShare = true};
 }
 
 std::optional<Error> Module::State::bind(ir::Module& module) const {
@@ -138,10 +140,10 @@ std::optional<Error> Module::State::bind(ir::Module& module) const {
     if (module.globals[id].kind == ir::Global::Kind::Alias) aliases.push_back(id);
   }
   for (ir::GlobalId id = 0; id < module.globals.size(); ++id) {
-    if (module.globals[id].defined && !mayGiveWay(module.globals[id])) continue;
+    if (!isOpenToOffers(module.globals[id])) continue;
     const auto symbol = settings.symbols.find(module.globals[id].name);
     const Export* linked = symbol == settings.symbols.end() ? findLinked(module.globals[id].name) : nullptr;
-    if (linked ? !linked->address : symbol == settings.symbols.end()) continue;
+    if (linked ? linked->refusal != nullptr : symbol == settings.symbols.end()) continue;
     const bool isAlias = module.globals[id].kind == ir::Global::Kind::Alias;
     const bool isCommon = module.globals[id].linkage == ir::Linkage::Common;
     if (module.globals[id].defined) giveWay(module, id, aliases);
@@ -157,8 +159,9 @@ std::optional<Error> Module::State::bind(ir::Module& module) const {
     if (linked && !linked->type.empty()) offered = linked->isFunction ? linked->type : "a variable";
     if (offered.empty() || isAlias) continue;
     const std::string declared = isFunction ? signatureOf(module, module.functionOf(id)) : "a variable";
-    if (declared == offered && linked && isFunction && settings.optimises())
-      exporterOf(global.name)->helpers.offer(module, id);
+    if (declared == offered && linked && isFunction && settings.inlinesLinked()) {
+      if (const auto& kept = exporterOf(global.name)->helpers) kept->offer(module, id);
+    }
     // `(...)` is how C declares a function that has no prototype.
     if (declared == offered || (isFunction && declared.ends_with("(...)") && offered.ends_with(')')))
       continue;

@@ -54,45 +54,37 @@ void CodeMemory::Unmap::operator()(u8* start) const {
   if (size != 0) munmap(start, size);
 }
 
-Result<CodeMemory> CodeMemory::map(u64 size, u64 spare, bool isLow) {
-  void* start = isLow               ? mmap(nullptr, size + spare, PROT_READ | PROT_WRITE,
-                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0)
-                : spare != 0        ? mapPages(size + spare, PROT_NONE, false)
-                : size == kPageSize ? takePage()
-                                    : mapPages(size, PROT_READ | PROT_WRITE, size <= kMaxPopulatedBytes);
+Result<CodeMemory> CodeMemory::map(u64 size, bool isLow) {
+  void* start =
+      isLow ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0)
+      : size == kPageSize ? takePage()
+                          : mapPages(size, PROT_READ | PROT_WRITE, size <= kMaxPopulatedBytes);
   if (start == MAP_FAILED) return systemError("map");
   CodeMemory memory;
-  memory.mapping_ = {static_cast<u8*>(start), Unmap{size + spare}};
-  memory.next_ = std::bit_cast<u64>(start) + size;
-  if (auto error = protect(std::bit_cast<u64>(start), spare != 0 ? size : 0, PROT_READ | PROT_WRITE))
-    return *error;
+  memory.mapping_ = {static_cast<u8*>(start), Unmap{size}};
   return memory;
 }
 
-std::optional<Error> CodeMemory::makeExecutable(u64 address, u64 size) {
+std::optional<Error> CodeMemory::replaceCode(u64 address) && {
+  if (auto error = makeExecutable(std::bit_cast<u64>(start()), size())) return error;
+  if (mremap(start(), size(), size(), MREMAP_MAYMOVE | MREMAP_FIXED, address) == MAP_FAILED)
+    return systemError("move");
+  mapping_.get_deleter().size = 0;
+  return std::nullopt;
+}
+
+Result<u64> reserveAddresses(u64 size) {
+  void* start = mapPages(size, PROT_READ, false);
+  if (start == MAP_FAILED) return systemError("map");
+  return std::bit_cast<u64>(start);
+}
+
+std::optional<Error> makeExecutable(u64 address, u64 size) {
   return protect(address, size, PROT_READ | PROT_EXEC);
 }
-
-std::optional<Error> CodeMemory::makeReadOnly(u64 address, u64 size) {
-  return protect(address, size, PROT_READ);
-}
-
-// A longer copy of the last page is made elsewhere, and then takes its place in one step.
-std::optional<Error> CodeMemory::append(std::span<const u8> code) {
-  const u64 kept = next_ % kPageSize;
-  u8* page = std::bit_cast<u8*>(next_ - kept);
-  const u64 length = alignUp(kept + code.size(), kPageSize);
-  if (length > static_cast<u64>(start() + size() - page))
-    return Error(Error::Kind::System, "the addresses set aside for the module's code are used up");
-  Result<CodeMemory> copy = map(length, 0);
-  if (!copy) return copy.error();
-  std::ranges::copy(code, std::copy_n(page, kept, copy->start()));
-  if (auto error = makeExecutable(std::bit_cast<u64>(copy->start()), length)) return error;
-  if (mremap(copy->start(), length, length, MREMAP_MAYMOVE | MREMAP_FIXED, page) == MAP_FAILED)
-    return systemError("move");
-  copy->mapping_.get_deleter().size = 0;
-  next_ += code.size();
-  return std::nullopt;
+std::optional<Error> makeReadOnly(u64 address, u64 size) { return protect(address, size, PROT_READ); }
+std::optional<Error> makeWritable(u64 address, u64 size) {
+  return protect(address, size, PROT_READ | PROT_WRITE);
 }
 
 }  // namespace lockstep::runtime

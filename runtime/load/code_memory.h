@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "jit/support/bits.h"
 #include "lockstep/error.h"
@@ -11,22 +10,16 @@ namespace lockstep::runtime {
 
 inline constexpr u64 kPageSize = 4096;
 
-/// Private pages for one module. They start writable, and none is ever writable and executable at once.
+/// Private pages. They start writable, and none is ever writable and executable at once.
 class CodeMemory {
  public:
-  /// After the first `size` bytes lie `spare` more, which cost nothing until `append` uses them.
-  /// With `isLow`, all lie in the first 2 GiB.
-  static Result<CodeMemory> map(u64 size, u64 spare, bool isLow = false);
+  /// With `isLow`, they lie in the first 2 GiB.
+  static Result<CodeMemory> map(u64 size, bool isLow = false);
 
   u8* start() const { return mapping_.get(); }
   u64 size() const { return mapping_.get_deleter().size; }
-  static std::optional<Error> makeExecutable(u64 address, u64 size);
-  static std::optional<Error> makeReadOnly(u64 address, u64 size);
-
-  /// The first spare address that is unused.
-  u64 next() const { return next_; }
-  /// Puts code at `next()`. Other threads may be running what shares a page with it.
-  std::optional<Error> append(std::span<const u8> code);
+  /// The pages become executable, and take the place of those at `address` in one step.
+  std::optional<Error> replaceCode(u64 address) &&;
 
  private:
   struct Unmap {
@@ -35,7 +28,12 @@ class CodeMemory {
   };
 
   std::unique_ptr<u8, Unmap> mapping_;
-  u64 next_ = 0;
 };
+
+/// Read-only zeros, which cost nothing and are never unmapped.
+Result<u64> reserveAddresses(u64 size);
+std::optional<Error> makeExecutable(u64 address, u64 size);
+std::optional<Error> makeReadOnly(u64 address, u64 size);
+std::optional<Error> makeWritable(u64 address, u64 size);
 
 }  // namespace lockstep::runtime

@@ -57,11 +57,13 @@ bool isWorthKeeping(const ir::Global& global, const ir::Function& function) {
 
 }  // namespace
 
-void Helpers::collect(const ir::Module& module, const opt::Optimiser& optimiser, const LoadedModule& loaded) {
+std::unique_ptr<Helpers> Helpers::collect(const ir::Module& module, const opt::Optimiser& optimiser,
+                                          const isel::Image& image, const NativeImage& native) {
+  std::unique_ptr<Helpers> helpers;
   std::vector<void*> addresses(module.globals.size());
-  for (u32 i = 0; i < loaded.image.symbols.size(); ++i) {
-    const ir::GlobalId id = module.find(loaded.image.symbols[i].name);
-    if (id != kNone && !module.globals[id].threadLocal) addresses[id] = loaded.native->addressOf(i);
+  for (u32 i = 0; i < image.symbols.size(); ++i) {
+    const ir::GlobalId id = module.find(image.symbols[i].name);
+    if (id != kNone && !module.globals[id].threadLocal) addresses[id] = native.addressOf(i);
   }
   for (const ir::Function& source : module.functions) {
     const ir::Function& body = optimiser.bodyOf(source.global);
@@ -71,14 +73,16 @@ void Helpers::collect(const ir::Module& module, const opt::Optimiser& optimiser,
     if (addresses[source.global] == nullptr || !isWorthKeeping(module.globals[source.global], body) ||
         std::ranges::any_of(body.insts, hasNoAddress))
       continue;
-    ir::Function copy = moved(body, module.types, kept_.types);
+    if (!helpers) helpers = std::make_unique<Helpers>();
+    ir::Function copy = moved(body, module.types, helpers->kept_.types);
     for (Inst& inst : copy.insts) {
       if (inst.op != Op::Global) continue;
       inst.setConstant(std::bit_cast<i64>(addresses[std::exchange(inst.imm, 0)]));
       inst.op = Op::Const;
     }
-    kept_.addFunction(module.nameOf(source), std::move(copy));
+    helpers->kept_.addFunction(module.nameOf(source), std::move(copy));
   }
+  return helpers;
 }
 
 void Helpers::offer(ir::Module& module, ir::GlobalId declaration) const {

@@ -9,8 +9,9 @@ namespace lockstep::runtime {
 /// use by its address, so they mean the same anywhere in this process.
 class Helpers {
  public:
-  /// `optimiser` is the one that compiled the module.
-  void collect(const ir::Module& module, const opt::Optimiser& optimiser, const LoadedModule& loaded);
+  /// `optimiser` is the one that compiled the module. Null if it has none.
+  static std::unique_ptr<Helpers> collect(const ir::Module& module, const opt::Optimiser& optimiser,
+                                          const isel::Image& image, const NativeImage& native);
   /// Gives the declaration, whose signature must be the same, a body that is available externally, if one was
   /// kept.
   void offer(ir::Module& module, ir::GlobalId declaration) const;

@@ -45,17 +45,24 @@ isel::Image compileFor(const Host& host, const ir::Module& module, const isel::T
   return isel::compile(module, target, options);
 }
 
-Result<LoadedModule> compileAndLoad(ir::Module& module, const isel::Target& target, const Host& host,
-                                    isel::CompileOptions options, u64 spareBytes) {
+Result<isel::Image> compileWhole(ir::Module& module, const isel::Target& target, const Host& host,
+                                 isel::CompileOptions options) {
   for (ir::Global& global : module.globals) {
     if (global.linkage == ir::Linkage::AvailableExternally)
       global.hasOriginal = host.resolve(global.name) != nullptr;
   }
   isel::Image image = compileFor(host, module, target, std::move(options));
   if (auto error = startupError(module, image)) return *error;
-  Result<std::unique_ptr<NativeImage>> native = NativeImage::load(image, host, spareBytes);
+  return image;
+}
+
+Result<LoadedModule> compileAndLoad(ir::Module& module, const isel::Target& target, const Host& host,
+                                    isel::CompileOptions options, u64 laterBytes) {
+  Result<isel::Image> image = compileWhole(module, target, host, std::move(options));
+  if (!image) return image.error();
+  Result<std::unique_ptr<NativeImage>> native = NativeImage::load(*image, host, laterBytes);
   if (!native) return native.error();
-  return LoadedModule{std::move(image), *std::move(native)};
+  return LoadedModule{*std::move(image), *std::move(native)};
 }
 
 }  // namespace lockstep::runtime

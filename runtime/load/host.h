@@ -20,14 +20,17 @@ Result<std::unique_ptr<isel::Target>> nativeTarget(const std::string& name, cons
 isel::Image compileFor(const Host& host, const ir::Module& module, const isel::Target& target,
                        isel::CompileOptions options);
 
+/// The same for a module that is to start. Fails with its `startupError`, if it has one.
+Result<isel::Image> compileWhole(ir::Module& module, const isel::Target& target, const Host& host,
+                                 isel::CompileOptions options);
+
 struct LoadedModule {
   isel::Image image;
   std::unique_ptr<NativeImage> native;
 };
 
-/// Compiles the module and maps it into this process, but does not start it. Fails with its
-/// `startupError`, if it has one.
+/// Compiles the module and maps it into this process, but does not start it.
 Result<LoadedModule> compileAndLoad(ir::Module& module, const isel::Target& target, const Host& host,
-                                    isel::CompileOptions options, u64 spareBytes = 0);
+                                    isel::CompileOptions options, u64 laterBytes = 0);
 
 }  // namespace lockstep::runtime

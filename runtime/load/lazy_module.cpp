@@ -11,6 +11,7 @@
 #include "jit/support/bytes.h"
 #include "jit/support/guarded.h"
 #include "runtime/load/fork_gate.h"
+#include "runtime/load/stubs.h"
 #include "runtime/load/zero_result.h"
 
 // Keeps the registers that may hold arguments or that coldcc preserves, calls the function's `enter`, and
@@ -69,12 +70,8 @@ asm(R"(
 namespace lockstep::runtime {
 namespace {
 
-constexpr u64 kJumpBytes = 6;
-
-/// Address space to reserve for the bodies: ample for so much text, yet within a jump's reach.
-u64 spareBytesFor(u64 textBytes) {
-  return alignUp(std::min(u64{1} << 30, (u64{16} << 20) + 32 * textBytes), kPageSize);
-}
+/// Ample for the code of so much input.
+u64 codeBytesFor(u64 inputBytes) { return kPageSize + 8 * inputBytes; }
 
 /// Touching the zmm registers slows some processors down for a while, so only a function that may take one
 /// does.
@@ -84,12 +81,6 @@ const char* trampolineFor(const ir::Function& function) {
   });
   if (mayTakeVectors && __builtin_cpu_supports("avx512f")) return firstCallAvx512;
   return __builtin_cpu_supports("avx") ? firstCallAvx : firstCallSse;
-}
-
-/// The pointer that a stub jumps through.
-u64& destinationOf(u64 stub) {
-  const i32 distance = static_cast<i32>(loadNumber(std::bit_cast<const u8*>(stub + 2), 4, false));
-  return *std::bit_cast<u64*>(stub + kJumpBytes + distance);
 }
 
 }  // namespace
@@ -119,13 +110,15 @@ Result<std::unique_ptr<LazyModule>> LazyModule::load(std::unique_ptr<text::LazyR
   host.observers = {};
   Result<LoadedModule> loaded = compileAndLoad(
       module, *lazy->target_, host,
-      {.makeStandIn = [&](isel::Emission& emission) { lazy->makeStub(emission); }}, spareBytesFor(textBytes));
+      {.makeStandIn = [&](isel::Emission& emission) { lazy->makeStub(emission); }}, codeBytesFor(textBytes));
   if (!loaded) return loaded.error();
   lazy->loaded_ = *std::move(loaded);
   lazy->noteSymbols(lazy->loaded_.image,
                     [&](u32 symbol) { return std::bit_cast<u64>(lazy->loaded_.native->addressOf(symbol)); });
   return lazy;
 }
+
+void LazyModule::keepStub(ir::GlobalId function) { functions_[function].isReplaceable = true; }
 
 // Destructors may still need compiling.
 LazyModule::~LazyModule() {
@@ -144,7 +137,7 @@ void LazyModule::makeStub(isel::Emission& emission) {
                          0x41, 0xff, 0x23};                            // jmp *(%r11)
   storeNumber(&emission.code.bytes[13], std::bit_cast<u64>(&function), 8, false);
   emission.code.references = {{2, R_X86_64_PC32, isel::Reference::kOwnPool, -4}};
-  emission.pool = {std::vector<u8>(8), {{0, R_X86_64_64, emission.function, kJumpBytes}}, 8};
+  emission.pool = {std::vector<u8>(8), {{0, R_X86_64_64, emission.function, stubs::kJump.size()}}, 8};
 }
 
 void LazyModule::noteSymbols(const isel::Image& image, const std::function<u64(u32)>& addressOf) {
@@ -183,7 +176,8 @@ std::optional<Error> LazyModule::compileBody(ir::GlobalId id) {
         const auto entry = known_.find(symbol.name);
         if (entry == known_.end()) return 0;
         const Function* function = entry->second.function;
-        return isCall && function && function->body != 0 ? function->body : entry->second.address;
+        const bool isDirect = isCall && function && function->body != 0 && !function->isReplaceable;
+        return isDirect ? function->body : entry->second.address;
       });
   if (!addresses) return addresses.error();
   noteSymbols(image, [&](u32 symbol) { return (*addresses)[symbol]; });
@@ -192,7 +186,9 @@ std::optional<Error> LazyModule::compileBody(ir::GlobalId id) {
     if (const ir::GlobalId used = findSymbol(module, symbol.name); used != kNone)
       function.uses.push_back(used);
   }
-  std::atomic_ref(destinationOf(function.stub)).store(function.body, std::memory_order_release);
+  // The application may have replaced it meanwhile.
+  u64 toCompiler = function.stub + stubs::kJump.size();
+  stubs::destinationOf(function.stub).compare_exchange_strong(toCompiler, function.body);
   return std::nullopt;
 }
 

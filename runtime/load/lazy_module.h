@@ -27,6 +27,8 @@ class LazyModule {
   ~LazyModule();
 
   LoadedModule& loaded() { return loaded_; }
+  /// Every call of the function is to go through its stub.
+  void keepStub(ir::GlobalId function);
   /// Compiles the definition and all that it can reach. Gives the first error. The names that lead out of the
   /// module are added to `imports`.
   std::optional<Error> compileAllFrom(std::string_view name, std::vector<std::string>& imports);
@@ -41,6 +43,7 @@ class LazyModule {
     u64 stub = 0;
     u64 body = 0;
     u64 zeroResult = 0;  // Code that stands in for a body that failed.
+    bool isReplaceable = false;
     std::unique_ptr<Error> error;
     std::vector<ir::GlobalId> uses;
   };

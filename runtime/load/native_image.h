@@ -7,6 +7,7 @@
 #include "isel/image/image.h"
 #include "runtime/load/code_memory.h"
 #include "runtime/load/registration.h"
+#include "runtime/load/shared_pages.h"
 #include "runtime/load/thread_locals.h"
 
 namespace lockstep::runtime {
@@ -24,6 +25,7 @@ struct Host {
   bool offersCLibrary = false;
   Observers observers;
   bool needsLowAddresses = false;  ///< For code that is not position-independent.
+  bool mayShare = false;           ///< Once there are many images, they share pages.
 
   bool offers(const std::string& name, bool isThreadLocal) const;
 };
@@ -35,13 +37,13 @@ class NativeImage {
   using Locator = std::function<u64(const isel::Symbol&, bool isCall)>;
 
   /// A symbol that was refused, or that nobody supplies, is null. If it is not weak and the host has a trap,
-  /// it leads there instead. `spareBytes` are set aside for `extend`.
+  /// it leads there instead. `laterBytes` is an estimate of what `extend` will add, if it is to be used.
   static Result<std::unique_ptr<NativeImage>> load(const isel::Image& image, const Host& host,
-                                                   u64 spareBytes = 0);
+                                                   u64 laterBytes = 0);
   /// Loads more code, without variables, in reach of the first. Gives the addresses of its symbols.
   Result<std::vector<u64>> extend(const isel::Image& image, const Host& host, const Locator& locate);
 
-  explicit NativeImage(CodeMemory memory) : memory_(std::move(memory)) {}
+  NativeImage() = default;
   NativeImage(const NativeImage&) = delete;
   NativeImage& operator=(const NativeImage&) = delete;
   ~NativeImage();
@@ -59,10 +61,17 @@ class NativeImage {
 
   Import importFor(const isel::Image& image, const isel::Symbol& symbol, const Host& host, u64 place);
   Result<std::vector<u64>> fill(const isel::Image& image, const Host& host, const Placement& placement,
-                                u8* bytes, const Locator& locate);
-  std::optional<Error> announce(const isel::Image& image, const Host& host, const Placement& placement);
+                                u8* code, const Locator& locate);
+  Result<std::vector<u64>> placeAlone(const isel::Image& image, const Host& host);
+  Result<std::vector<u64>> placeShared(const isel::Image& image, const Host& host, const Locator& locate,
+                                       u64 laterBytes);
+  std::optional<Error> announce(const isel::Image& image, const Host& host, const Placement& placement,
+                                PageShare* share);
+  /// The image's `__dso_handle`.
+  void* handle() const;
 
-  CodeMemory memory_;  ///< Its start is also the image's `__dso_handle`.
+  CodeMemory ownPages_;
+  std::vector<std::unique_ptr<PageShare>> shares_;
   std::vector<std::unique_ptr<Registration>> registrations_;
   std::forward_list<std::function<void*()>> closures_;
   std::vector<u64> addresses_;

@@ -7,10 +7,10 @@
 #include <mutex>
 #include <system_error>
 
-#include "jit/support/bytes.h"
 #include "jit/support/strings.h"
 #include "runtime/elf/debug_object.h"
 #include "runtime/load/fork_gate.h"
+#include "runtime/load/unwind_index.h"
 
 // A process may hold two unwinders. libgcc's takes a whole table, and LLVM's each entry. Both have a
 // `__register_frame`, with those two meanings, so that name is of no use.
@@ -38,13 +38,6 @@ struct DebuggerList {
 void stopForDebugger() { asm volatile("" ::: "memory"); }
 
 namespace {
-
-/// Calls `action`, if there is one, for each entry that describes a function.
-void forEachEntry(const u8* frames, void (*action)(const void*)) {
-  for (u64 length = 0; action && (length = loadNumber(frames, 4, false)) != 0; frames += 4 + length) {
-    if (loadNumber(frames + 4, 4, false) != 0) action(frames);
-  }
-}
 
 void tellDebugger(DebuggerList::Action action, Registration::DebuggerEntry& entry) {
   static std::mutex mutex;
@@ -81,7 +74,8 @@ std::optional<Error> tellProfiler(const isel::Image& image, u64 text) {
 Result<std::unique_ptr<Registration>> Registration::create(const isel::Image& image,
                                                            const isel::ObjectFormat& format,
                                                            const SectionAddresses& sections,
-                                                           std::span<const u8> frames, Observers observers) {
+                                                           std::span<const u8> frames, bool isIndexed,
+                                                           Observers observers) {
   const ForkGate gate;
   auto made = std::make_unique<Registration>();
   if (observers.profiler) {
@@ -92,19 +86,19 @@ Result<std::unique_ptr<Registration>> Registration::create(const isel::Image& im
     made->entry_ = {.object = made->object_.data(), .size = made->object_.size()};
     tellDebugger(DebuggerList::kRegister, made->entry_);
   }
-  if (!frames.empty()) {
-    made->frames_ = frames.data();
-    registerTable(made->frames_, static_cast<void*>(made->record_.data()));
-    forEachEntry(made->frames_, registerEntry);
+  if (!frames.empty() && !isIndexed) {
+    made->frames_ = frames;
+    registerTable(frames.data(), static_cast<void*>(made->record_.data()));
+    if (registerEntry) forEachFrameEntry(frames, registerEntry);
   }
   return made;
 }
 
 Registration::~Registration() {
   const ForkGate gate;
-  if (frames_) {
-    deregisterTable(frames_);
-    forEachEntry(frames_, deregisterEntry);
+  if (!frames_.empty()) {
+    deregisterTable(frames_.data());
+    if (deregisterEntry) forEachFrameEntry(frames_, deregisterEntry);
   }
   if (entry_.object) tellDebugger(DebuggerList::kUnregister, entry_);
 }

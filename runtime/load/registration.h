@@ -16,11 +16,13 @@ struct Observers {
 /// Keeps loaded code known to the C++ unwinder and, on request, to gdb and perf.
 class Registration {
  public:
-  /// `frames` is the image's `.eh_frame` in its final place, with an end mark.
+  /// `frames` is the image's `.eh_frame` in its final place, with an end mark. With `isIndexed`, unwinders
+  /// find them anyway.
   static Result<std::unique_ptr<Registration>> create(const isel::Image& image,
                                                       const isel::ObjectFormat& format,
                                                       const SectionAddresses& sections,
-                                                      std::span<const u8> frames, Observers observers);
+                                                      std::span<const u8> frames, bool isIndexed,
+                                                      Observers observers);
   Registration() = default;
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;
@@ -35,7 +37,7 @@ class Registration {
   };
 
  private:
-  const u8* frames_ = nullptr;
+  std::span<const u8> frames_;
   std::array<void*, 8> record_{};  // libgcc's own, of at most seven words.
   std::vector<u8> object_;
   DebuggerEntry entry_;

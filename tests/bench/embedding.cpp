@@ -1,4 +1,6 @@
 // What an application pays for the JIT: its size, its first call, and the start of a large program.
+#include <malloc.h>
+
 #include <cstdarg>
 #include <cstdio>
 #include <fstream>
@@ -67,9 +69,59 @@ void compareLazyStart(const Processor& processor) {
     });
   };
   const std::vector<Cost> costs = leastCosts({start(false), start(true)}, 10);
+  std::printf("Duktape, from its text to a script's first line: %.1f ms, lazily %.1f ms: %.1f times sooner\n",
+              1e3 * costs[0].seconds, 1e3 * costs[1].seconds, costs[0].seconds / costs[1].seconds);
+}
+
+void compareCacheHit(const Processor& processor) {
+  const std::string text = test::readFile(irOf(test::kDuktape, processor));
+  const auto compile = [&](const std::string& folder) {
+    return timed([&, folder] {
+      orThrow(
+          Module::compile(text, Options().target(processor.target).useProcessSymbols().cacheFolder(folder)));
+    });
+  };
+  const std::vector<Cost> costs = leastCosts({compile(""), compile(keptPath("cache"))}, 10);
+  std::printf("Duktape, from its text to callable code: %.1f ms, from the cache %.1f ms: %.1f times faster\n",
+              1e3 * costs[0].seconds, 1e3 * costs[1].seconds, costs[0].seconds / costs[1].seconds);
+}
+
+[[gnu::noinline]] void stop() { throw FirstLine(); }
+
+double secondsOfThrow() {
+  constexpr int kThrows = 1000;
+  const Job job = timed([] {
+    for (int i = 0; i < kThrows; ++i) {
+      try {
+        stop();
+      } catch (const FirstLine&) {
+        continue;
+      }
+    }
+  });
+  return leastCosts({job}, 20)[0].seconds / kThrows;
+}
+
+double residentBytes() {
+  malloc_trim(0);
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * 4096;
+}
+
+void measureManyModules() {
+  constexpr int kModules = 100000;
+  const std::string text = test::readFile(LOCKSTEP_SOURCE_DIR "/tests/bench/small.ll");
+  const double usual = secondsOfThrow();
+  const double before = residentBytes();
+  std::vector<Module> modules;
+  modules.reserve(kModules);
+  for (int i = 0; i < kModules; ++i) modules.push_back(orThrow(Module::compile(text)));
+  const double crowded = secondsOfThrow();
   std::printf(
-      "Duktape, from its text to a script's first line: %.1f ms, lazily %.1f ms: %.1f times sooner\n\n",
-      1e3 * costs[0].seconds, 1e3 * costs[1].seconds, costs[0].seconds / costs[1].seconds);
+      "With %d live modules of 20 instructions, each takes %.0f bytes, and the host's throw %.2f us, "
+      "against %.2f us with none: %.2f times\n\n",
+      kModules, (residentBytes() - before) / kModules, 1e6 * crowded, 1e6 * usual, crowded / usual);
 }
 
 }  // namespace
@@ -78,6 +130,8 @@ void compareEmbedding(const Selection& selection) {
   measureSize();
   compareFirstCalls();
   compareLazyStart(selection.processors[0]);
+  compareCacheHit(selection.processors[0]);
+  measureManyModules();
 }
 
 }  // namespace lockstep::bench

@@ -56,6 +56,75 @@ define void @f(ptr byval(i64) %p) { ret void })");
   std::thread([&] { EXPECT_EQ(*orThrow(module.variable<long>("own")), 9); }).join();
 }
 
+TEST_P(Api, ListsWhatAModuleExports) {
+  const Module module = compile(R"(
+@table = constant [3 x i16] zeroinitializer
+@own = thread_local global i64 9
+@hidden = internal global i8 0
+declare void @missing()
+define void @f(ptr %p) {
+  call void @missing()
+  ret void
+})");
+  using testing::FieldsAre;
+  EXPECT_THAT(module.symbols(), testing::ElementsAre(FieldsAre("f", "void (ptr)", 0, true, false, false),
+                                                     FieldsAre("own", "i64", 8, false, false, true),
+                                                     FieldsAre("table", "[3 x i16]", 6, false, true, false)));
+}
+
+constexpr const char* kReplaceable = R"(
+@table = constant ptr @step
+define i32 @step(i32 %x) alwaysinline { ret i32 %x }
+define i32 @both(i32 %x) {
+  %a = call i32 @step(i32 %x)
+  %p = load ptr, ptr @table
+  %b = call i32 %p(i32 %a)
+  ret i32 %b
+})";
+
+TEST_P(Api, ReplacesAFunctionForEveryCaller) {
+  const Module module = compile(kReplaceable, options().replaceable("step"));
+  const Module linked = compile(R"(
+declare i32 @step(i32)
+define i32 @f(i32 %x) {
+  %r = call i32 @step(i32 %x)
+  ret i32 %r
+})",
+                                options().link(module));
+  auto* const step = orThrow(module.function<int(int)>("step"));
+  const auto results = [&] {
+    return std::array{step(3), call<int(int)>(module, "both", 3), call<int(int)>(linked, "f", 3)};
+  };
+  EXPECT_EQ(results(), (std::array{3, 3, 3}));
+  auto* const first = orThrow(module.replace("step", twice));
+  EXPECT_EQ(results(), (std::array{6, 12, 6}));
+  EXPECT_EQ(orThrow(module.replace("step", first)), &twice);
+  EXPECT_EQ(results(), (std::array{3, 3, 3}));
+
+  EXPECT_THAT(errorOf(module.replace("both", twice)), HasSubstr("not compiled as replaceable"));
+  EXPECT_THAT(errorOf(module.replace("step", getpid)), HasSubstr("is i32 (i32)"));
+  EXPECT_THAT(errorOf(module.replace("step", step)), HasSubstr("by itself"));
+  EXPECT_THAT(errorOf(Module::compile(kReplaceable, options().replaceable("table"))),
+              HasSubstr("not an exported function"));
+}
+
+TEST_P(Api, ReplacesAFunctionWhileThreadsCallIt) {
+  const Module module = compile(kReplaceable, options().replaceable("step"));
+  const Module other = compile("define i32 @thrice(i32 %x) { %r = mul i32 %x, 3 ret i32 %r }");
+  orThrow(module.replace("step", twice));
+  EXPECT_EQ(errorOf(module.check("step")), "no error");
+  std::atomic<int> seen = 0;
+  std::thread caller([&] {
+    while (seen != 9 && !HasFailure()) {
+      seen = call<int(int)>(module, "both", 1);
+      EXPECT_THAT(seen.load(), testing::AnyOf(4, 6, 9));
+    }
+  });
+  while (seen == 0) std::this_thread::yield();
+  orThrow(module.replace("step", orThrow(other.function<int(int)>("thrice"))));
+  caller.join();
+}
+
 TEST_P(Api, ChecksTheSignaturesOfHostFunctions) {
   EXPECT_EQ(call<int(int)>(compile(kCallsOutside, options().define("outside", twice)), "f", 4), 9);
   EXPECT_EQ(errorOf(Module::compile(kCallsOutside, options().define(

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "lockstep/error.h"
 #include "lockstep/type_codes.h"
@@ -57,6 +58,15 @@ class LOCKSTEP_API Options {
   /// result of zeros.
   Options& onLazyError(std::function<void(const Error&)> handler);
 
+  /// Keeps compiled code in this folder, which is made if need be, and which processes may share. Lazy
+  /// modules do not use it.
+  Options& cacheFolder(std::string path);
+  /// The most bytes that the cache may hold. The default is 256 MiB.
+  Options& cacheLimit(std::uint64_t bytes);
+
+  /// Lets `Module::replace` change this exported function, which is then never inlined.
+  Options& replaceable(std::string name);
+
   /// Tells gdb the functions' names and source lines, and turns the optimiser off.
   Options& debugger(bool enabled = true);
   /// Tells perf the functions' names, through `/tmp/perf-PID.map`.
@@ -74,6 +84,16 @@ class LOCKSTEP_API Options {
 /// number of threads may use one module at once.
 class LOCKSTEP_API Module {
  public:
+  /// Something that a module defines and exports.
+  struct Symbol {
+    std::string name;
+    std::string type;        ///< As the IR spells it, such as `i32 (ptr, i64)` or `[4 x i8]`.
+    std::uint64_t size = 0;  ///< Of a variable, in bytes.
+    bool isFunction = false;
+    bool isConstant = false;
+    bool isThreadLocal = false;
+  };
+
   /// Compiles LLVM IR text for this process, and runs its constructors. A function that needs something
   /// unsupported does not fail the module; looking that function up gives the reason.
   static Result<Module> compile(std::string_view text, const Options& options = {});
@@ -109,6 +129,22 @@ class LOCKSTEP_API Module {
   Result<void*> address(std::string_view name) const;
   /// A function's type as the IR spells it, such as `i32 (ptr, i64)`.
   Result<std::string> signature(std::string_view name) const;
+
+  /// By name. What was refused is listed too, and `check` says why.
+  [[nodiscard]] std::vector<Symbol> symbols() const;
+
+  /// Sends all later calls of a `replaceable` function to `code`, whose signature must match. That holds for
+  /// calls within the module and through earlier pointers, in every thread. Calls that have begun go on, so
+  /// the old code must outlive them. Returns where calls went before.
+  template <class Signature, std::enable_if_t<std::is_function_v<Signature>, int> = 0>
+  Result<Signature*> replace(std::string_view name, Signature* code) const {
+    if (const Result<Signature*> found = function<Signature>(name); !found) return found;
+    const Result<void*> before = replace(name, reinterpret_cast<void*>(code));
+    if (!before) return before.error();
+    return reinterpret_cast<Signature*>(*before);
+  }
+  /// The same with no check of the signature.
+  Result<void*> replace(std::string_view name, void* code) const;
 
   /// Why the function, or something that it can reach, cannot run; nothing if all can. A lazy module
   /// compiles all of that now.
