@@ -12,6 +12,8 @@ namespace {
 struct Ratios {
   double run;
   double compile;
+  double ownSeconds = 0;
+  double peerSeconds = 0;
 };
 
 Ratios compareProgram(const test::WholeProgram& program, const Processor& processor) {
@@ -33,7 +35,7 @@ Ratios compareProgram(const test::WholeProgram& program, const Processor& proces
   const std::vector<Cost> runs = leastCosts(jobs, 5);
   if (outputs[0] != outputs[1])
     throw std::runtime_error(cat("the two builds of ", stem, " print different things"));
-  const Ratios ratios{runs[0].seconds / runs[1].seconds, theirs / ours.seconds};
+  const Ratios ratios{runs[0].seconds / runs[1].seconds, theirs / ours.seconds, ours.seconds, theirs};
   std::printf("  %-14s %8.1f ms %8.1f ms  %5.2f %9.1f ms %8.1f ms  %5.1f\n", program.name,
               1e3 * runs[0].seconds, 1e3 * runs[1].seconds, ratios.run, 1e3 * ours.seconds, 1e3 * theirs,
               ratios.compile);
@@ -65,10 +67,14 @@ void compareOptimisers(const Selection& selection) {
       const Ratios ratios = compareProgram(program, processor);
       means.run *= std::pow(ratios.run, 1.0 / programs.size());
       means.compile *= std::pow(ratios.compile, 1.0 / programs.size());
+      means.ownSeconds += ratios.ownSeconds;
+      means.peerSeconds += ratios.peerSeconds;
       worst = std::max(worst, ratios.run);
     }
     std::printf("  geometric mean %.2f times LLVM's run time, worst %.2f; compiles %.1f times faster\n",
                 means.run, worst, means.compile);
+    std::printf("  all together compile in %.0f ms against %.0f ms: %.1f times faster\n",
+                1e3 * means.ownSeconds, 1e3 * means.peerSeconds, means.peerSeconds / means.ownSeconds);
     compareOnOptimisedIr(processor);
   }
 }

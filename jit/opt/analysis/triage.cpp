@@ -111,6 +111,7 @@ bool looksUnoptimised(const Module& module, const Function& function) {
         hasTailCalls || (inst.has(kTailCall) && !inst.has(kMustTailCall) && target.imm != function.global);
     if (!isDefined || inst.has(kNoInlineCall)) continue;
     const Function& callee = module.functionOf(target.imm);
+    if (callee.attrs.has(Attr::NoInline)) continue;
     callsDefinitions = true;
     if (callee.hasBody() && callee.order.size() <= kSmallCallee && !callee.attrs.has(Attr::Noreturn) &&
         !callee.attrs.has(Attr::Cold) && !callee.variadic)

@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -12,6 +10,7 @@
 #include "targets/triples.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile/emit.h"
+#include "tools/cli/heap.h"
 #include "tools/cli/io.h"
 
 namespace lockstep::cli {
@@ -51,10 +50,7 @@ int emit(const ir::Module& module, const targets::TargetSpec& target, const isel
 }
 
 int compile(const CompileArguments& arguments) {
-  // Each pass frees what the next one needs, so memory that went back to the system would be faulted in
-  // again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  prepareHeap();
   const targets::TargetSpec* target = targetNamed(arguments.target);
   if (!target) badInput("ref is an interpreter, and has no code to write");
   const std::vector<std::string> passes(isel::passNames().begin(), isel::passNames().end());
