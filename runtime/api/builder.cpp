@@ -1,141 +1,92 @@
-// Handles are checked at once. Types are left to the verifier, which `finish` runs.
+// The builder's module: included code, types, functions, globals and their marks.
 #include "lockstep/builder.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "jit/support/failure.h"
-#include "jit/support/strings.h"
-#include "jit/upgrade/intrinsic_names.h"
+#include "jit/ir/attributes.h"
+#include "jit/ir/linker.h"
+#include "jit/text/reader.h"
 #include "runtime/api/builder_state.h"
 
 namespace lockstep {
 namespace {
 
+using ir::Linkage;
 using ir::Op;
+using Mark = Builder::Mark;
 
-ir::Type resultTypeOf(Builder::Type type) {
-  using enum Builder::Type::Kind;
-  if (type.kind == Void) return ir::kVoid;
-  if (type.kind == Integer && (type.bits == 0 || type.bits > ir::kMaxIntegerBits))
-    badInput("an integer has 1 to ", ir::kMaxIntegerBits, " bits, not ", type.bits);
-  if (type.kind == Float && type.bits != 32 && type.bits != 64)
-    badInput("a float has 32 or 64 bits, not ", type.bits);
-  if (type.kind > Pointer) badInput("this is not a type");
-  if (type.lanes > ir::kMaxVectorLanes) badInput("a vector has at most ", ir::kMaxVectorLanes, " lanes");
-  return ir::Type::vector(type.kind == Integer ? ir::Type::integer(type.bits)
-                          : type.kind == Float ? ir::Type::floating(type.bits)
-                                               : ir::kPtr,
-                          type.lanes);
+void markFunction(ir::Function& function, Mark mark) {
+  using enum ir::Attr;
+  constexpr std::pair<Mark, ir::Attr> kAttributes[] = {
+      {Mark::InlineHint, Inlinehint},    {Mark::AlwaysInline, AlwaysInline},
+      {Mark::NoInline, NoInline},        {Mark::Cold, Cold},
+      {Mark::NoReturn, Noreturn},        {Mark::NoUnwind, Nounwind},
+      {Mark::ReturnsTwice, ReturnsTwice}};
+  const auto* row = std::ranges::find(kAttributes, mark, &std::pair<Mark, ir::Attr>::first);
+  if (row == std::end(kAttributes)) badInput("a function cannot have this mark");
+  if (mark == Mark::AlwaysInline) {
+    function.attrs.remove(NoInline);
+    function.attrs.remove(OptNone);
+  }
+  if (mark == Mark::NoInline) function.attrs.remove(AlwaysInline);
+  if (!function.attrs.has(row->second)) function.attrs.add(row->second);
 }
 
-ir::Type typeOf(Builder::Type type) {
-  if (type.kind == Builder::Type::Kind::Void) badInput("only a result can be void");
-  return resultTypeOf(type);
+void markGlobal(ir::Module& module, ir::Global& global, Mark mark) {
+  if (mark == Mark::Internal || mark == Mark::External || mark == Mark::Weak) {
+    global.linkage = mark == Mark::Internal   ? Linkage::Internal
+                     : mark == Mark::External ? Linkage::External
+                     : global.defined         ? Linkage::Weak
+                                              : Linkage::ExternWeak;
+  } else if (global.kind == ir::Global::Kind::Function) {
+    markFunction(module.functions[global.function], mark);
+  } else if (mark == Mark::ThreadLocal || mark == Mark::Constant) {
+    (mark == Mark::Constant ? global.constant : global.threadLocal) = true;
+  } else {
+    badInput("a global cannot have this mark");
+  }
 }
 
-ir::Attributes extensionOf(ir::Type type, bool isSigned) {
-  if (!type.isInt() || type.isVector() || type.bits() >= 32) return {};
-  return {.flags = isSigned && type.bits() > 1 ? ir::kSignExt : ir::kZeroExt};
+/// The flags that the mark stands for on this instruction, or 0 if it has no meaning there.
+u16 flagsOf(const ir::Inst& inst, Mark mark) {
+  const Op op = inst.op;
+  const bool wraps = op == Op::Add || op == Op::Sub || op == Op::Mul || op == Op::Shl;
+  const bool rounds =
+      (op >= Op::FNeg && op <= Op::FRem) || op == Op::FCmp || (op == Op::Intrinsic && inst.type.isFloat());
+  switch (mark) {
+    case Mark::Nsw: return wraps ? ir::kNsw : 0;
+    case Mark::Nuw: return wraps ? ir::kNuw : 0;
+    case Mark::Exact:
+      return op == Op::UDiv || op == Op::SDiv || op == Op::LShr || op == Op::AShr ? ir::kExact : 0;
+    case Mark::Contract: return rounds ? ir::kContract : 0;
+    case Mark::Fast:
+      return rounds ? ir::kNoNans | ir::kNoInfs | ir::kNoSignedZeros | ir::kContract | ir::kInexactMath |
+                          ir::kReassociates | ir::kUsesReciprocal | ir::kApproximates
+                    : 0;
+    default: return 0;
+  }
 }
-
-u8 alignLog2Of(unsigned alignment) {
-  if (alignment != 0 && !isPowerOfTwo(alignment)) badInput("an alignment is a power of two, not ", alignment);
-  return alignment == 0 ? ir::kNaturalAlign : floorLog2(alignment);
-}
-
-/// The builder's enumerators are in the IR's order, so an offset converts them.
-template <class Enum>
-u8 numberOf(Enum value, Enum last) {
-  if (value > last) badInput("this operation does not exist");
-  return static_cast<u8>(value);
-}
-
-Op opOf(Builder::Operation operation) {
-  const u8 number = numberOf(operation, Builder::Operation::FRem);
-  return static_cast<Op>(static_cast<u8>(Op::Add) + number + (operation >= Builder::Operation::FAdd ? 1 : 0));
-}
-static_assert(static_cast<u8>(Op::FRem) - static_cast<u8>(Op::Add) ==
-              static_cast<u8>(Builder::Operation::FRem) + 1);
-
-Op opOf(Builder::Conversion conversion) {
-  const u8 number = numberOf(conversion, Builder::Conversion::Bitcast);
-  return conversion == Builder::Conversion::Bitcast ? Op::Bitcast
-                                                    : static_cast<Op>(static_cast<u8>(Op::Trunc) + number);
-}
-static_assert(static_cast<u8>(Op::IntToPtr) - static_cast<u8>(Op::Trunc) ==
-              static_cast<u8>(Builder::Conversion::IntToPtr));
 
 }  // namespace
 
-Error Builder::State::placed(Error failure, ir::GlobalId owner, u32 place) const {
-  if (owner != kNone) failure.cause = cat("in @", module.globals[owner].name, ": ", failure.cause);
-  if (place == 0) return failure;
-  failure.file = module.sourceFiles[module.sourceLines[place].file];
-  failure.line = module.sourceLines[place].line;
-  failure.column = 1;
-  return failure;
-}
-
-ir::Function& Builder::State::function() {
-  if (current == kNone) badInput("no function is being defined");
-  return module.functions[module.globals[current].function];
-}
-
-ir::Builder Builder::State::atEnd() {
-  ir::Builder builder(function());
-  if (ended[block]) badInput("block ", block, " has ended; enter another first");
-  builder.setBlock(block);
-  function().setLocation(location);
-  return builder;
-}
-
-u32 Builder::State::indexOf(u64 handle, std::size_t count, std::string_view what) const {
-  if (handle >> 32 != u64{current} + 1 || static_cast<u32>(handle) >= count)
-    badInput("this ", what, handle == 0 ? " is missing" : " does not belong to the function");
-  return handle;
-}
-
-ir::Value Builder::State::operand(Value value) {
-  const auto handle = static_cast<u64>(value);
-  if (handle - 1 < module.globals.size()) return ir::Builder(function()).global(handle - 1);
-  const ir::Value local{indexOf(handle, function().insts.size(), "value")};
-  if (function().typeOf(local).isVoid()) badInput("a call without a result is used as a value");
-  return local;
-}
-
-std::vector<ir::Value> Builder::State::operands(const std::vector<Value>& values) {
-  std::vector<ir::Value> list(values.size());
-  std::ranges::transform(values, list.begin(), [&](Value value) { return operand(value); });
-  return list;
-}
-
-ir::BlockId Builder::State::blockOf(Block handle) {
-  return indexOf(static_cast<u64>(handle), function().blocks.size(), "block");
-}
-
-ir::Value Builder::State::slotOf(Variable variable) {
-  const ir::Value slot{indexOf(static_cast<u64>(variable), function().insts.size(), "variable")};
-  if (function()[slot].op != Op::Alloca) badInput("this is not a variable");
-  return slot;
-}
-
-ir::Value Builder::State::newSlot(ir::Type type, u8 alignLog2) {
-  ir::Builder entry(function());
-  entry.setBlock(0);
-  return entry.allocate(type, entry.constant(ir::kI32, 1), alignLog2);
-}
-
+/// A definition takes the place of a variable's declaration.
 Builder::Value Builder::State::addGlobal(ir::Global global) {
   if (global.name.empty()) {
     if (!global.defined) badInput("a declaration needs a name");
     global.name = cat(".data.", module.globals.size());
-    global.linkage = ir::Linkage::Private;
+    global.linkage = Linkage::Private;
   }
   if (global.name.starts_with("llvm.") || global.name.find('\0') != std::string::npos)
     badInput("a global cannot have the name '", global.name, '\'');
-  if (module.find(global.name) != kNone) badInput("the name @", global.name, " is taken");
-  return static_cast<Value>(module.addGlobal(std::move(global)) + 1);
+  const ir::GlobalId id = module.find(global.name);
+  if (id == kNone) return static_cast<Value>(module.addGlobal(std::move(global)) + 1);
+  ir::Global& earlier = module.globals[id];
+  if (earlier.defined || earlier.kind != global.kind) badInput("the name @", global.name, " is taken");
+  global.threadLocal = earlier.threadLocal;
+  global.linkage = earlier.linkage == Linkage::ExternWeak ? Linkage::Weak : earlier.linkage;
+  earlier = std::move(global);
+  return static_cast<Value>(id + 1);
 }
 
 Builder::Builder() : state_(std::make_unique<State>()) {}
@@ -143,17 +94,71 @@ Builder::Builder(Builder&& other) noexcept = default;
 Builder& Builder::operator=(Builder&& other) noexcept = default;
 Builder::~Builder() = default;
 
+Builder Builder::copy() const {
+  Builder other;
+  other.state_->attempt([&] { *other.state_ = *state_; });
+  return other;
+}
+
+void Builder::include(std::string_view code, std::string_view fileName) {
+  state_->attempt([&] {
+    ir::Module& module = state_->module;
+    std::vector<Linkage>& stated = state_->stated;
+    // Linking gives globals and types new numbers.
+    if (module.globals.size() != stated.size() || !state_->depths.empty() || !module.sourceLines.empty() ||
+        state_->constants.insts.size() > 1)
+      badInput("include comes before everything else");
+    for (ir::GlobalId id = 0; id < stated.size(); ++id) module.globals[id].linkage = stated[id];
+    std::vector<ir::Module> parts;
+    module.fileName = "an earlier module";
+    parts.push_back(std::move(module));
+    parts.push_back(orThrow(text::readModule(code, fileName)));
+    module = ir::link(std::move(parts));
+    module.fileName.clear();
+    stated.clear();
+    for (ir::Global& global : module.globals) {
+      stated.push_back(global.linkage);
+      if (global.function == kNone || !global.defined || global.linkage == Linkage::AvailableExternally)
+        continue;
+      global.linkage = Linkage::Internal;
+      global.comdat.clear();
+    }
+  });
+}
+
+Builder::Value Builder::find(std::string_view name) {
+  return state_->attempt([&] {
+    const ir::GlobalId id = state_->module.find(name);
+    if (id == kNone) badInput("there is no @", name);
+    return static_cast<Value>(id + 1);
+  });
+}
+
+Builder::Type Builder::structure(const std::vector<Type>& fields, bool isPacked) {
+  return state_->attempt([&] {
+    std::vector<ir::Type> members(fields.size());
+    std::ranges::transform(fields, members.begin(), [&](Type type) { return state_->typeOf(type); });
+    return state_->handleOf(state_->module.types.structure(std::move(members), isPacked));
+  });
+}
+
+Builder::Type Builder::array(Type element, std::uint64_t count) {
+  return state_->attempt(
+      [&] { return state_->handleOf(state_->module.types.array(state_->typeOf(element), count)); });
+}
+
 Builder::Value Builder::declare(std::string_view name, Type result, const std::vector<Type>& parameters,
                                 bool isVariadic) {
   return state_->attempt([&] {
     ir::Module& module = state_->module;
     ir::Function function;
-    function.resultType = resultTypeOf(result);
-    function.resultAttributes = extensionOf(function.resultType, result.isSigned);
+    function.resultType = state_->resultTypeOf(result);
+    function.resultAttributes = State::extensionOf(function.resultType, result.isSigned);
     function.variadic = isVariadic;
-    for (const Type type : parameters) {
-      function.params.push_back({typeOf(type), extensionOf(typeOf(type), type.isSigned), ir::kNoValue,
-                                 cat(function.params.size())});
+    for (const Type given : parameters) {
+      const ir::Type type = state_->typeOf(given);
+      function.params.push_back(
+          {type, State::extensionOf(type, given.isSigned), ir::kNoValue, cat(function.params.size())});
     }
     if (const ir::GlobalId id = module.find(name); id != kNone && module.globals[id].function != kNone) {
       const ir::Function& earlier = module.functionOf(id);
@@ -172,16 +177,18 @@ Builder::Value Builder::declare(std::string_view name, Type result, const std::v
   });
 }
 
-Builder::Value Builder::define(std::string_view name, Type result, const std::vector<Type>& parameters) {
-  state_->attempt([&] { state_->checkEnded(); });
-  const Value address = declare(name, result, parameters);
+Builder::Value Builder::define(std::string_view name, Type result, const std::vector<Type>& parameters,
+                               bool isVariadic) {
+  const Value address = declare(name, result, parameters, isVariadic);
   return state_->attempt([&] {
-    state_->current = static_cast<u64>(address) - 1;
-    if (std::exchange(state_->module.globals[state_->current].defined, true)) badInput("it is defined twice");
+    state_->current = state_->globalOf(address);
+    state_->drafts.resize(state_->module.functions.size());
+    ir::Global& global = state_->module.globals[state_->current];
+    if (std::exchange(global.defined, true)) badInput("it is defined twice");
+    if (global.linkage == Linkage::ExternWeak) global.linkage = Linkage::Weak;
     ir::Function& function = state_->function();
     function.location = state_->location;
-    state_->block = ir::Builder(function).addBlock();
-    state_->ended.assign(1, false);
+    state_->block = state_->addBlock();
     for (ir::Parameter& param : std::exchange(function.params, {}))
       ir::addParameter(function, param.type, param.attributes, std::move(param.name));
     return address;
@@ -196,12 +203,29 @@ Builder::Value Builder::parameter(unsigned position) {
   });
 }
 
+void Builder::mark(Value subject, Mark mark) {
+  state_->attempt([&] {
+    if (const ir::GlobalId id = state_->globalOf(subject); id != kNone)
+      return markGlobal(state_->module, state_->module.globals[id], mark);
+    ir::Function& function = state_->function();
+    ir::Inst& inst = function[state_->operand(subject)];
+    if (mark == Mark::NoAlias && inst.op == Op::Param && inst.type == ir::kPtr) {
+      function.params[inst.imm].attributes.flags |= ir::kNoAlias;
+      return;
+    }
+    const u16 flags = flagsOf(inst, mark);
+    if (flags == 0) badInput("this ", spelling(inst.op), " cannot have this mark");
+    inst.flags |= flags;
+  });
+}
+
 Builder::Value Builder::global(std::string_view name, Type type) {
   return state_->attempt([&] {
+    const ir::Type own = state_->typeOf(type);
     return state_->addGlobal({.name = std::string(name),
                               .defined = true,
-                              .valueType = typeOf(type),
-                              .initializer = ir::Builder(state_->module.constants).zero(typeOf(type))});
+                              .valueType = own,
+                              .initializer = ir::Builder(state_->module.constants).zero(own)});
   });
 }
 
@@ -212,7 +236,7 @@ Builder::Value Builder::data(std::string_view name, std::string_view bytes, unsi
     return state_->addGlobal({.name = std::string(name),
                               .defined = true,
                               .constant = isConstant,
-                              .alignLog2 = alignLog2Of(alignment),
+                              .alignLog2 = State::alignLog2Of(alignment),
                               .valueType = type,
                               .initializer = ir::Builder(state_->module.constants).bytes(type, bytes)});
   });
@@ -230,187 +254,17 @@ Builder::Value Builder::external(std::string_view name) {
   });
 }
 
-Builder::Value Builder::integer(Type type, std::int64_t number) {
-  return state_->attempt([&] {
-    if (type.kind == Type::Kind::Float) badInput("an integer cannot have a float's type");
-    ir::Builder constants(state_->function());
-    const ir::Type made = typeOf(type);
-    const ir::Value value =
-        made.isPointer() && number != 0
-            ? constants.unary(Op::IntToPtr, made, constants.constant(made.withIntBits(64), number))
-            : constants.constant(made, number);
-    return static_cast<Value>(state_->handleOf(index(value)));
-  });
-}
-
-Builder::Value Builder::real(Type type, double number) {
-  return state_->attempt([&] {
-    if (type.kind != Type::Kind::Float) badInput("a real number needs a float's type");
-    const i64 bits =
-        type.bits == 32 ? std::bit_cast<i32>(static_cast<float>(number)) : std::bit_cast<i64>(number);
-    return static_cast<Value>(
-        state_->handleOf(index(ir::Builder(state_->function()).constant(typeOf(type), bits))));
-  });
-}
-
-Builder::Variable Builder::variable(Type type) {
-  return state_->attempt([&] {
-    const ir::Value slot = state_->newSlot(typeOf(type), ir::kNaturalAlign);
-    ir::Builder entry(state_->function());
-    entry.setBlock(0);
-    entry.store(slot, entry.zero(typeOf(type)));
-    return static_cast<Variable>(state_->handleOf(index(slot)));
-  });
-}
-
-Builder::Value Builder::get(Variable variable) {
-  return state_->make([&](ir::Builder& b) {
-    const ir::Value slot = state_->slotOf(variable);
-    return b.load(b.body()[slot].immType(), slot);
-  });
-}
-
-void Builder::set(Variable variable, Value value) {
-  state_->make([&](ir::Builder& b) {
-    const ir::Value slot = state_->slotOf(variable);
-    const ir::Value given = state_->operand(value);
-    if (const ir::Type type = b.body()[slot].immType(); type != b.body().typeOf(given))
-      badInput("a variable of type ", ir::spell(type), " cannot take ", ir::spell(b.body().typeOf(given)));
-    return b.store(slot, given);
-  });
-}
-
-Builder::Value Builder::allocate(std::uint64_t bytes, unsigned alignment) {
-  return state_->make([&](ir::Builder&) {
-    return state_->newSlot(state_->module.types.array(ir::kI8, bytes), alignLog2Of(alignment));
-  });
-}
-
-Builder::Value Builder::binary(Operation operation, Value left, Value right) {
-  return state_->make([&](ir::Builder& b) {
-    const std::vector<ir::Value> given = state_->operands({left, right});
-    return b.binary(opOf(operation), given[0], given[1]);
-  });
-}
-
-Builder::Value Builder::negate(Value value) {
-  return state_->make([&](ir::Builder& b) {
-    const ir::Value given = state_->operand(value);
-    const ir::Type type = b.body().typeOf(given);
-    return type.isFloat() ? b.unary(Op::FNeg, type, given) : b.binary(Op::Sub, b.zero(type), given);
-  });
-}
-
-Builder::Value Builder::compare(Predicate predicate, Value left, Value right) {
-  return state_->make([&](ir::Builder& b) {
-    const std::vector<ir::Value> given = state_->operands({left, right});
-    const bool isFloat = predicate >= Predicate::FOeq;
-    const u8 number = numberOf(predicate, Predicate::FUne);
-    return b.append({.op = isFloat ? Op::FCmp : Op::ICmp,
-                     .aux = static_cast<u8>(isFloat ? number - static_cast<u8>(Predicate::FOeq) + 1 : number),
-                     .type = b.body().typeOf(given[0]).withElement(ir::kI1),
-                     .args = {given[0], given[1]}});
-  });
-}
-
-Builder::Value Builder::convert(Conversion conversion, Value value, Type to) {
-  return state_->make(
-      [&](ir::Builder& b) { return b.unary(opOf(conversion), typeOf(to), state_->operand(value)); });
-}
-
-Builder::Value Builder::select(Value condition, Value ifTrue, Value ifFalse) {
-  return state_->make([&](ir::Builder& b) {
-    const std::vector<ir::Value> given = state_->operands({condition, ifTrue, ifFalse});
-    return b.select(given[0], given[1], given[2]);
-  });
-}
-
-Builder::Value Builder::extract(Value vector, Value lane) {
-  return state_->make([&](ir::Builder& b) {
-    const std::vector<ir::Value> given = state_->operands({vector, lane});
-    return b.extractElement(given[0], given[1]);
-  });
-}
-
-Builder::Value Builder::insert(Value vector, Value element, Value lane) {
-  return state_->make([&](ir::Builder& b) {
-    const std::vector<ir::Value> given = state_->operands({vector, element, lane});
-    return b.insertElement(given[0], given[1], given[2]);
-  });
-}
-
-Builder::Value Builder::offset(Value base, std::int64_t bytes) {
-  return element(base, integer(kI64, bytes), 1);
-}
-
-Builder::Value Builder::element(Value base, Value index, std::uint64_t stride) {
-  return state_->make([&](ir::Builder& b) {
-    const ir::Type step = stride == 1 ? ir::kI8 : state_->module.types.array(ir::kI8, stride);
-    return b.gep(ir::kPtr, step, state_->operands({base, index}));
-  });
-}
-
-Builder::Value Builder::load(Type type, Value address, unsigned alignment) {
-  return state_->make(
-      [&](ir::Builder& b) { return b.load(typeOf(type), state_->operand(address), alignLog2Of(alignment)); });
-}
-
-void Builder::store(Value value, Value address, unsigned alignment) {
-  state_->make([&](ir::Builder& b) {
-    const std::vector<ir::Value> given = state_->operands({address, value});
-    return b.store(given[0], given[1], alignLog2Of(alignment));
-  });
-}
-
-Builder::Value Builder::call(Value function, const std::vector<Value>& arguments) {
-  return state_->make([&](ir::Builder& b) {
-    const ir::Module& module = state_->module;
-    const u64 id = static_cast<u64>(function) - 1;
-    if (id >= module.globals.size() || module.globals[id].function == kNone)
-      badInput("call takes what declare or define gave; use callPointer");
-    const ir::Function& callee = module.functionOf(id);
-    const std::vector<ir::Value> given = state_->operands(arguments);
-    const std::string& name = module.globals[id].name;
-    if (callee.variadic ? given.size() < callee.params.size() : given.size() != callee.params.size())
-      badInput('@', name, " has ", callee.params.size(), " parameters, but ", given.size(), " are given");
-    for (std::size_t i = 0; i < callee.params.size(); ++i) {
-      if (const ir::Type type = b.body().typeOf(given[i]); type != callee.params[i].type)
-        badInput("parameter ", i, " of @", name, " is ", ir::spell(callee.params[i].type), ", not ",
-                 ir::spell(type));
-    }
-    return b.call(callee, given);
-  });
-}
-
-Builder::Value Builder::callPointer(Value pointer, Type result, const std::vector<Value>& arguments) {
-  return state_->make([&](ir::Builder& b) {
-    std::vector<ir::Value> given = state_->operands(arguments);
-    std::vector<ir::Attributes> attributes(1 + given.size());
-    for (std::size_t i = 0; i < given.size(); ++i)
-      attributes[1 + i] = extensionOf(b.body().typeOf(given[i]), false);
-    ir::Inst inst{.op = Op::Call, .type = resultTypeOf(result), .imm = static_cast<u32>(given.size())};
-    given.insert(given.begin(), state_->operand(pointer));
-    b.setOperandList(inst, given);
-    b.setAttributes(inst, attributes);
-    return b.append(inst);
-  });
-}
-
-Builder::Value Builder::intrinsic(std::string_view name, Type result, const std::vector<Value>& arguments,
-                                  Value* flag) {
-  return state_->make([&](ir::Builder& b) {
-    const upgrade::IntrinsicMeaning meaning = upgrade::findIntrinsic(name);
-    if (meaning.kind != upgrade::IntrinsicMeaning::Kind::Intrinsic)
-      unsupported(cat("the intrinsic llvm.", name));
-    const ir::Type type = resultTypeOf(result);
-    if (info(meaning.id).signature[0] != 'o')
-      return b.intrinsic(meaning.id, type, state_->operands(arguments));
-    if (type.isVoid()) badInput("llvm.", name, " has a result");
-    const ir::Type flagType = type.withElement(ir::kI1);
-    const ir::Value pair = b.intrinsic(meaning.id, state_->module.types.structure({type, flagType}),
-                                       state_->operands(arguments));
-    if (flag) *flag = static_cast<Value>(state_->handleOf(index(b.extractValue(flagType, pair, 1))));
-    return b.extractValue(type, pair, 0);
+void Builder::initialize(Value global, Value constant) {
+  state_->attempt([&] {
+    ir::Module& module = state_->module;
+    const ir::GlobalId id = state_->globalOf(global);
+    if (id == kNone || module.globals[id].kind != ir::Global::Kind::Variable || !module.globals[id].defined)
+      badInput("initialize takes what global gave");
+    ir::Global& variable = module.globals[id];
+    variable.initializer = state_->constantIn(module.constants, constant);
+    if (const ir::Type type = module.constants.typeOf(variable.initializer); type != variable.valueType)
+      badInput('@', variable.name, " is ", module.types.spell(variable.valueType), ", not ",
+               module.types.spell(type));
   });
 }
 

@@ -5,6 +5,7 @@
 #include "jit/support/guarded.h"
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
+#include "jit/text/whole_module.h"
 #include "runtime/api/api_state.h"
 #include "runtime/api/builder_state.h"
 #include "runtime/load/fork_gate.h"
@@ -12,18 +13,6 @@
 
 namespace lockstep {
 namespace {
-
-/// A module whose bodies are all there already.
-class WholeModule final : public text::LazyReader {
- public:
-  explicit WholeModule(ir::Module module) : module_(std::move(module)) {}
-  ir::Module& module() override { return module_; }
-  std::optional<Error> readBody(ir::GlobalId /*id*/) override { return std::nullopt; }
-  bool isShort(ir::GlobalId /*id*/) const override { return true; }
-
- private:
-  ir::Module module_;
-};
 
 /// Compiles with `load`, and then runs the constructors, which are free to fork.
 template <class Load, class Start>
@@ -90,16 +79,26 @@ Result<Module> Module::compile(Builder& builder, const Options& options) {
     ir::Module& module = builder.state_->module;
     // The text is the key, and so it is also what is compiled. But only the builder has the front end's
     // lines.
-    if (options.state_->caches() && !options.state_->observers.debugger &&
-        std::ranges::all_of(module.globals, &std::string::empty, &ir::Global::unsupported)) {
+    const Options::State& settings = *options.state_;
+    const auto isPrintable = [](const ir::Global& it) {
+      return it.unsupported.empty() && it.section.empty();
+    };
+    if (settings.caches() && !settings.observers.debugger &&
+        std::ranges::all_of(module.globals, isPrintable)) {
       Result<Module> cached = State::loadCached(text::printModule(module), options);
       const auto isRefused = [](const auto& entry) { return entry.second.refusal != nullptr; };
       if (cached && std::ranges::none_of(cached->state_->exports, isRefused)) return cached;
     }
-    if (!options.state_->isLazy) return State::load(module, options);
+    if (!settings.isLazy) {
+      // Binding to what is offered edits a module, and the builder may be used again.
+      const bool mayChange = !settings.linked.empty() || !settings.replaceable.empty() ||
+                             std::ranges::any_of(module.globals, &ir::Global::isWeak);
+      ir::Module copy = mayChange ? module : ir::Module();
+      return State::load(mayChange ? copy : module, options);
+    }
     u64 bytes = 0;
     for (const ir::Function& function : module.functions) bytes += function.insts.size() * sizeof(ir::Inst);
-    return State::load(std::make_unique<WholeModule>(module), bytes, options);
+    return State::load(std::make_unique<text::WholeModule>(module), bytes, options);
   };
   return loadAndStart(load, State::start);
 }

@@ -100,8 +100,7 @@ TEST(Builder, NamesTheFirstMistake) {
               }),
               HasSubstr("query.sql:7:1: error: in @f: add in block 0: "));
   EXPECT_THAT(mistake([](Builder& b) { b.parameter(2); }), HasSubstr("there is no parameter 2"));
-  EXPECT_THAT(mistake([](Builder& b) { b.block(); }), HasSubstr("block 1 does not end"));
-  EXPECT_THAT(mistake([](Builder& b) { b.unreachable(); }), HasSubstr("block 0 has ended"));
+  EXPECT_THAT(mistake([](Builder& b) { b.jump(b.block()); }), HasSubstr("block 1 does not end"));
   EXPECT_THAT(mistake([](Builder& b) { b.negate({}); }), HasSubstr("this value is missing"));
   EXPECT_THAT(mistake([](Builder& b) { b.negate(Builder::Value{~u64{0}}); }), HasSubstr("does not belong"));
   EXPECT_THAT(mistake([](Builder& b) { b.set(b.variable(Builder::kI32), b.parameter(1)); }),
