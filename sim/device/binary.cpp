@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/kernel_abi.h"
 #include "jit/support/failure.h"
 #include "sim/device/source_names.h"
 #include "sim/values/suggestions.h"
@@ -35,6 +36,25 @@ const std::string& chooseKernel(std::span<const std::string> symbols, std::strin
 const Kernel& Binary::kernel(std::string_view name) const {
   const auto exact = kernels.find(name);
   return exact != kernels.end() ? exact->second : kernels.at(chooseKernel(symbols, name));
+}
+
+Extent Binary::groupSizeFor(const Kernel& kernel, const Extent& global) const {
+  constexpr u32 kUsualSize = 256;
+  Extent size{};
+  u32 most = 0;
+  if (module) {
+    size = module->functionOf(kernel.function).requiredGroupSize;
+    most = maxGroupSizeOf(module->functionOf(kernel.function));
+  } else {
+    size = image.kernels.at(kernel.info).requiredGroupSize;
+    most = image.kernels.at(kernel.info).maxGroupSize;
+  }
+  if (size[0] != 0) return size;
+  u32 room = most == 0 ? kUsualSize : std::min(most, kUsualSize);
+  for (unsigned axis = 0; axis < 3; room /= size[axis++]) {
+    for (size[axis] = room; global[axis] % size[axis] != 0;) --size[axis];
+  }
+  return size;
 }
 
 void Binary::checkGrid(const Kernel& kernel, const Grid& grid) const {

@@ -33,6 +33,8 @@ struct Binary {
   const Kernel& kernel(std::string_view name) const;
   /// Throws a Failure if the kernel's IR rules out such a launch. A launch checks this too.
   void checkGrid(const Kernel& kernel, const Grid& grid) const;
+  /// The size that the kernel requires, or else the largest that divides the grid, up to a usual one.
+  Extent groupSizeFor(const Kernel& kernel, const Extent& global) const;
   /// Whether the input is IR without debug information, whose lines are then those of its own text.
   bool hasLinesOfIr() const { return module && module->sourceFiles.size() == 1; }
 

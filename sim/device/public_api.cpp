@@ -3,9 +3,11 @@
 
 #include "jit/support/guarded.h"
 #include "lockstep/device.h"
+#include "runtime/api/pointer_use.h"
 #include "sim/device/build.h"
 #include "sim/device/module.h"
 #include "sim/device/public_types.h"
+#include "sim/device/source_names.h"
 #include "sim/target_names.h"
 
 namespace lockstep::sim {
@@ -25,14 +27,33 @@ std::span<const u8> asBytes(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const u8*>(bytes.data()), bytes.size()};
 }
 
-KernelDescription::Parameter describe(const device::Parameter& parameter) {
+/// Where the source does not say what a pointer points to, the code may.
+ir::Type scalarOf(const device::Binary& binary, const device::Kernel& kernel, u32 index) {
+  const device::Parameter& parameter = (*kernel.parameters)[index];
+  const std::string& type = parameter.sourceType;
+  if (parameter.place.kind != isel::KernelArgument::Kind::GlobalPointer) return parameter.scalar;
+  if (type.ends_with("**")) return {};
+  if (type.ends_with('*')) return device::scalarNamed(device::pointeeOf(type));
+  return binary.module ? runtime::useOfParameter(*binary.module, kernel.function, index).element : ir::Type();
+}
+
+KernelDescription::Parameter describe(const device::Parameter& parameter, ir::Type scalar) {
   using Kind = KernelDescription::Parameter::Kind;
   using Place = isel::KernelArgument::Kind;
   const isel::KernelArgument& place = parameter.place;
   const Kind kind = place.kind == Place::GlobalPointer  ? Kind::GlobalPointer
                     : place.kind == Place::LocalPointer ? Kind::LocalPointer
                                                         : Kind::Value;
-  return {kind, place.size, place.name, parameter.sourceType};
+  return {kind, place.size, place.name, parameter.sourceType, scalar.isVoid() ? "" : spell(scalar)};
+}
+
+KernelDescription describe(const device::Binary& binary, const device::Kernel& kernel) {
+  KernelDescription description{kernel.name, kernel.symbol};
+  if (!kernel.parameters) return description;
+  std::vector<KernelDescription::Parameter>& parameters = description.parameters.emplace();
+  for (const device::Parameter& parameter : *kernel.parameters)
+    parameters.push_back(describe(parameter, scalarOf(binary, kernel, parameters.size())));
+  return description;
 }
 
 /// An int and a float have the same size, so nothing else would notice one in place of the other.
@@ -135,14 +156,16 @@ std::optional<Error> DeviceBuffer::copyFrom(const DeviceBuffer& source) const {
 
 std::vector<KernelDescription> DeviceModule::kernels() const {
   std::vector<KernelDescription> descriptions;
-  for (const std::string& symbol : state_->module.binary().symbols) {
-    const device::Kernel& kernel = state_->module.kernel(symbol);
-    KernelDescription& description = descriptions.emplace_back(KernelDescription{kernel.name, symbol});
-    if (kernel.parameters)
-      std::ranges::transform(*kernel.parameters, std::back_inserter(description.parameters.emplace()),
-                             describe);
-  }
+  const device::Binary& binary = state_->module.binary();
+  for (const std::string& symbol : binary.symbols)
+    descriptions.push_back(describe(binary, binary.kernel(symbol)));
   return descriptions;
+}
+
+Result<KernelDescription> DeviceModule::kernel(std::string_view name) const {
+  return guarded([&]() -> Result<KernelDescription> {
+    return describe(state_->module.binary(), state_->module.kernel(name));
+  });
 }
 
 Result<DeviceBuffer> DeviceModule::variable(std::string_view name) const {
@@ -155,6 +178,12 @@ Result<DeviceBuffer> DeviceModule::variable(std::string_view name) const {
 }
 
 const std::string& DeviceModule::log() const { return state_->log; }
+
+Result<Extent> DeviceModule::groupSizeFor(std::string_view kernel, const Extent& global) const {
+  return guarded([&]() -> Result<Extent> {
+    return state_->module.binary().groupSizeFor(state_->module.kernel(kernel), global);
+  });
+}
 
 Result<LaunchReport> DeviceModule::launch(std::string_view name, const LaunchSize& size,
                                           const std::vector<KernelArgument>& arguments,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "jit/support/failure.h"
@@ -11,6 +12,7 @@
 struct lockstep_error {
   lockstep::Error error;
   std::string message;
+  bool isOwned = true;  ///< By the caller, as all are but the one for a lack of memory.
 };
 
 struct lockstep_options {
@@ -20,6 +22,10 @@ struct lockstep_options {
 
 struct lockstep_module {
   lockstep::Module module;
+  /// Both are listed when first asked for. The second points into the first.
+  mutable std::vector<lockstep::Module::Symbol> exports;
+  mutable std::vector<lockstep_symbol> symbols;
+  mutable std::once_flag isListed;
 };
 
 struct lockstep_builder {

@@ -10,7 +10,7 @@ using namespace lockstep::c_api;
 namespace {
 
 lockstep_error* outOfMemory() {
-  static lockstep_error error{{Error::Kind::System, "out of memory"}, "out of memory"};
+  static lockstep_error error{{Error::Kind::System, "out of memory"}, "out of memory", false};
   return &error;
 }
 
@@ -24,6 +24,12 @@ lockstep_module* compile(Source& source, const lockstep_options* options) {
 std::string withoutSpaces(std::string text) {
   std::erase(text, ' ');
   return text;
+}
+
+void checkSignature(const lockstep_module* module, const char* name, const char* signature) {
+  const std::string actual = orThrow(given(module, "the module")->module.signature(given(name, "the name")));
+  if (signature && withoutSpaces(signature) != withoutSpaces(actual))
+    badInput('@', name, " is ", actual, ", not ", signature);
 }
 
 }  // namespace
@@ -48,7 +54,7 @@ unsigned lockstep_error_line(const lockstep_error* error) { return error ? error
 unsigned lockstep_error_column(const lockstep_error* error) { return error ? error->error.column : 0; }
 
 void lockstep_error_free(lockstep_error* error) {
-  if (error != outOfMemory()) delete error;
+  if (error != nullptr && error->isOwned) delete error;
 }
 
 lockstep_options* lockstep_options_new() {
@@ -114,6 +120,18 @@ void lockstep_options_on_lazy_error(lockstep_options* options, lockstep_error_ha
   });
 }
 
+void lockstep_options_cache_folder(lockstep_options* options, const char* path) {
+  keeping(options, [&] { options->options.cacheFolder(given(path, "the cache's folder")); });
+}
+
+void lockstep_options_cache_limit(lockstep_options* options, uint64_t bytes) {
+  keeping(options, [&] { options->options.cacheLimit(bytes); });
+}
+
+void lockstep_options_replaceable(lockstep_options* options, const char* name) {
+  keeping(options, [&] { options->options.replaceable(given(name, "the name")); });
+}
+
 void lockstep_options_debugger(lockstep_options* options, bool enabled) {
   keeping(options, [&] { options->options.debugger(enabled); });
 }
@@ -143,10 +161,7 @@ void lockstep_module_free(lockstep_module* module) { delete module; }
 lockstep_function lockstep_module_function(const lockstep_module* module, const char* name,
                                            const char* signature, lockstep_error** error) {
   return reporting(error, [&] {
-    const std::string actual =
-        orThrow(given(module, "the module")->module.signature(given(name, "the name")));
-    if (signature && withoutSpaces(signature) != withoutSpaces(actual))
-      badInput('@', name, " is ", actual, ", not ", signature);
+    checkSignature(module, name, signature);
     return reinterpret_cast<lockstep_function>(orThrow(module->module.address(name)));
   });
 }
@@ -154,6 +169,30 @@ lockstep_function lockstep_module_function(const lockstep_module* module, const 
 void* lockstep_module_address(const lockstep_module* module, const char* name, lockstep_error** error) {
   return reporting(
       error, [&] { return orThrow(given(module, "the module")->module.address(given(name, "the name"))); });
+}
+
+lockstep_function lockstep_module_replace(const lockstep_module* module, const char* name,
+                                          const char* signature, lockstep_function code,
+                                          lockstep_error** error) {
+  return reporting(error, [&] {
+    checkSignature(module, name, signature);
+    return reinterpret_cast<lockstep_function>(
+        orThrow(module->module.replace(name, reinterpret_cast<void*>(code))));
+  });
+}
+
+const lockstep_symbol* lockstep_module_symbol(const lockstep_module* module, size_t index,
+                                              lockstep_error** error) {
+  return reporting(error, [&] {
+    std::call_once(given(module, "the module")->isListed, [&] {
+      module->exports = module->module.symbols();
+      module->symbols.reserve(module->exports.size());
+      for (const Module::Symbol& it : module->exports)
+        module->symbols.push_back(
+            {it.name.c_str(), it.type.c_str(), it.size, it.isFunction, it.isConstant, it.isThreadLocal});
+    });
+    return index < module->symbols.size() ? &module->symbols[index] : nullptr;
+  });
 }
 
 bool lockstep_module_supports(const lockstep_module* module, const char* name, lockstep_error** error) {

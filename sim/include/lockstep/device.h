@@ -108,6 +108,13 @@ class KernelArgument {
                                           : Kind::Bytes),
         bytes_(reinterpret_cast<const std::uint8_t*>(&value),
                reinterpret_cast<const std::uint8_t*>(&value + 1)) {}
+  /// A value whose size is known only at run time.
+  static KernelArgument ofBytes(std::span<const std::uint8_t> bytes) {
+    KernelArgument argument(nullptr);
+    argument.kind_ = Kind::Bytes;
+    argument.bytes_.assign(bytes.begin(), bytes.end());
+    return argument;
+  }
 
  private:
   friend class DeviceModule;
@@ -158,6 +165,7 @@ struct KernelDescription {
     std::uint32_t size = 0;
     std::string name;  ///< The name and the type are as in the source, and empty if unknown.
     std::string type;
+    std::string scalar;  ///< The number that it is or points to, such as `i32`. Empty if that is not known.
   };
 
   std::string name;  ///< As in the source.
@@ -170,11 +178,16 @@ struct KernelDescription {
 class LOCKSTEP_API DeviceModule {
  public:
   std::vector<KernelDescription> kernels() const;
+  /// By its name or its symbol.
+  Result<KernelDescription> kernel(std::string_view name) const;
   /// One in global or constant memory.
   Result<DeviceBuffer> variable(std::string_view name) const;
   /// clang's warnings.
   const std::string& log() const;
 
+  /// The work-group that the kernel requires, or else a usual one that divides the grid.
+  Result<std::array<std::uint32_t, 3>> groupSizeFor(std::string_view kernel,
+                                                    const std::array<std::uint32_t, 3>& global) const;
   /// Runs a kernel, by its name or its symbol, and waits for it. An error means that nothing ran.
   Result<LaunchReport> launch(std::string_view kernel, const LaunchSize& size,
                               const std::vector<KernelArgument>& arguments,

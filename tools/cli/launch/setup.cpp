@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "jit/ir/kernel_abi.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "sim/device/finding_json.h"
@@ -65,29 +64,9 @@ void setLimits(sim::Launch& launch, const LaunchArguments& arguments, bool isRef
     (isReference ? launch.limit : launch.groupLimit) = isReference ? kReferenceLimit : kGroupLimit;
 }
 
-/// The size that the kernel requires, or else the largest that divides the grid, up to a usual one.
-sim::Extent groupSizeFor(const sim::Grid& grid, const LoadedKernel& loaded) {
-  constexpr u32 kUsualSize = 256;
-  sim::Extent size{};
-  u32 most = 0;
-  if (const std::optional<ir::Module>& module = loaded.binary->module) {
-    size = module->functionOf(loaded.kernel.function).requiredGroupSize;
-    most = maxGroupSizeOf(module->functionOf(loaded.kernel.function));
-  } else {
-    size = loaded.module->infoOf(loaded.kernel).requiredGroupSize;
-    most = loaded.module->infoOf(loaded.kernel).maxGroupSize;
-  }
-  if (size[0] != 0) return size;
-  u32 room = most == 0 ? kUsualSize : std::min(most, kUsualSize);
-  for (unsigned axis = 0; axis < 3; room /= size[axis++]) {
-    for (size[axis] = room; grid.global[axis] % size[axis] != 0;) --size[axis];
-  }
-  return size;
-}
-
 LoadedKernel loadFor(sim::Grid& grid, const LaunchArguments& arguments) {
   LoadedKernel loaded(arguments);
-  if (arguments.local.empty()) grid.local = groupSizeFor(grid, loaded);
+  if (arguments.local.empty()) grid.local = loaded.binary->groupSizeFor(loaded.kernel, grid.global);
   loaded.binary->checkGrid(loaded.kernel, grid);
   return loaded;
 }
