@@ -78,11 +78,11 @@ bool isAllocator(std::string_view name) {
   return std::ranges::count(kAllocators, name) != 0 || isOperator(name);
 }
 
-std::optional<Error> allocatorError(const ir::Module& module) {
+std::optional<Error> allocatorError(const ir::Module& module, bool bindsOperators) {
   for (const ir::Global& own : module.globals) {
     const bool isC = std::ranges::count(kAllocators, own.name) != 0;
     if (!own.defined || own.isLocal() || own.linkage == ir::Linkage::AvailableExternally ||
-        (!isC && !isOperator(own.name)))
+        (!isC && (bindsOperators || !isOperator(own.name))))
       continue;
     for (const ir::Global& import : module.globals) {
       if (import.defined || import.kind != ir::Global::Kind::Function) continue;

@@ -34,8 +34,7 @@ Language languageOf(const std::string& path, bool wantsKernel) {
   for (const auto& [ending, language] : kEndings) {
     if (path.ends_with(ending)) return language;
   }
-  const bool isCpp = path.ends_with(".cpp") || path.ends_with(".cc") || path.ends_with(".cxx");
-  return isCpp && wantsKernel ? Language::Hip : Language::None;
+  return !isCpp(path) ? Language::None : wantsKernel ? Language::Hip : Language::C;
 }
 
 Result<Words> rocmFlags(const std::string& path, Language language, const targets::TargetSpec& gpu) {
@@ -117,7 +116,7 @@ Result<Words> commandFor(const Input& input, Language language, const FrontEndOp
   // An empty one would take the next word for its own.
   for (const std::string& macro : options.defines) words.push_back("-D" + (macro.empty() ? "=" : macro));
   for (const std::string& folder : options.includes) words.push_back("-I" + (folder.empty() ? "." : folder));
-  words.insert(words.end(), {"-x", language == Language::C        ? "c"
+  words.insert(words.end(), {"-x", language == Language::C        ? (isCpp(path) ? "c++" : "c")
                                    : language == Language::OpenCl ? "cl"
                                                                   : "hip"});
   words.insert(words.end(), options.flags.begin(), options.flags.end());
@@ -174,6 +173,10 @@ Result<std::string> runFrontEnd(const Input& input, Language language, const Fro
 }
 
 }  // namespace
+
+bool isCpp(const std::string& path) {
+  return path.ends_with(".cpp") || path.ends_with(".cc") || path.ends_with(".cxx");
+}
 
 bool isHip(const std::string& path) { return languageOf(path, true) == Language::Hip; }
 

@@ -23,6 +23,7 @@ struct FrontEndOptions {
 /// Whether ROCm's OpenCL library, with its generic pointers, can run there.
 bool hasRocmOpenCl(const targets::TargetSpec& gpu);
 
+bool isCpp(const std::string& path);
 bool isHip(const std::string& path);
 /// Whether the file's name says that it holds OpenCL C or HIP.
 bool isForGpu(const std::string& path);

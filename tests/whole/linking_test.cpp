@@ -265,13 +265,12 @@ void free(void* p) {}
                    folder_.write("b.c", std::string(kArena) +
                                             "int main(void) { return 4 + *(volatile char*)malloc(1); }")}),
             " -> 4");
-  const std::string counted = irOf("c.cpp", R"(#include <cstdlib>
-#include <string>
-int count;
-void* operator new(std::size_t n) { ++count; return std::malloc(n); }
-int main(int c, char** v) { std::stoi(std::string("1").replace(0, 0, 90, '0').insert(0, v[0], 0)); std::locale l(""); return count; })",
-                                   {"-include", "locale"});
-  EXPECT_THAT(runProgram({kLockstep, "run", counted}).err, HasSubstr("defines @_Znwm"));
+  const std::string library = folder_.path("library.so");
+  outputOf(
+      {"clang++-19", "-shared", "-fPIC", "-o", library, folder_.write("c.cpp", "int* early = new int;")});
+  const std::string counted =
+      irOf("d.cpp", "char space[64]; void* operator new(unsigned long) { return space; } int main() {}");
+  EXPECT_THAT(runProgram({kLockstep, "run", counted, "--load", library}).err, HasSubstr("defines @_Znwm"));
 }
 
 TEST_F(Linking, TheCLibrarySeesTheProgramsVariables) {

@@ -36,7 +36,11 @@ struct RunArguments : ToolchainArguments {
   std::string target = "host";
   std::string function;
   std::vector<std::string> words;
+  std::vector<std::string> otherFiles;
   std::vector<std::string> libraries;
+  std::vector<std::string> defines;
+  std::vector<std::string> includes;
+  std::vector<std::string> clangArguments;
   unsigned jobs = 1;
   double timeout = -1;  ///< In seconds; negative for the default.
   bool lazy = false;

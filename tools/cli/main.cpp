@@ -20,7 +20,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kFileHelp =
-    "LLVM IR (.ll or .bc), C (.c), OpenCL C (.cl), HIP (.hip), or - for standard input";
+    "LLVM IR (.ll or .bc), C (.c), C++ (.cpp), OpenCL C (.cl), HIP (.hip), or - for standard input";
 
 constexpr const char* kSuppressHelp = "Hide the findings that this file lists by kind, function and file";
 
@@ -210,6 +210,15 @@ class CommandLine {
         ->capture_default_str();
   }
 
+  template <class Arguments>
+  static void addClangFlags(CLI::App* command, Arguments& arguments) {
+    command->add_option("--clang-args", arguments.clangArguments, "Flags for clang, separated by spaces")
+        ->delimiter(' ')
+        ->allow_extra_args(false);
+    command->add_option("-D", arguments.defines, "Define a macro in source")->allow_extra_args(false);
+    command->add_option("-I", arguments.includes, "Look for headers in this folder")->allow_extra_args(false);
+  }
+
   void addUsage() {
     const auto usages = [this] {
       std::vector<CommandUsage> all;
@@ -238,6 +247,10 @@ class CommandLine {
         ->add_option("--timeout", run_.timeout,
                      "Seconds to allow; 0 is no limit (default: 10 with -f, else 0)")
         ->check(CLI::Range(0.0, 1e6));
+    command->add_option("--with", run_.otherFiles, "Link this file into the program too")
+        ->allow_extra_args(false)
+        ->check(notEmpty);
+    addClangFlags(command, run_);
     command->add_option("--load", run_.libraries, "Also offer this shared library's symbols (x86-64 only)")
         ->allow_extra_args(false);
     command->add_flag("--lazy", run_.lazy, "Read and compile each function on its first call (x86-64 only)");
@@ -288,11 +301,7 @@ class CommandLine {
     command
         ->add_option("--set", launch_.sets, "SYMBOL=VALUE: fill a __constant__ or __device__ variable first")
         ->allow_extra_args(false);
-    command->add_option("--clang-args", launch_.clangArguments, "Flags for clang, separated by spaces")
-        ->delimiter(' ')
-        ->allow_extra_args(false);
-    command->add_option("-D", launch_.defines, "Define a macro in source")->allow_extra_args(false);
-    command->add_option("-I", launch_.includes, "Look for headers in this folder")->allow_extra_args(false);
+    addClangFlags(command, launch_);
     command
         ->add_option("--timeout", launch_.timeout,
                      "Seconds to allow; 0 is no limit (default: 10 for each work-group)")

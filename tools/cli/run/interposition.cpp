@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include "jit/support/failure.h"
@@ -34,12 +36,34 @@ void forEachReference(const link_map& library, const Visit& visit) {
   }
 }
 
-void overwrite(u64 place, u64 value) {
+u64& writable(u64 place) {
   const u64 page = getpagesize();
-  if (mprotect(std::bit_cast<void*>(place / page * page), place % page + sizeof value,
+  if (mprotect(std::bit_cast<void*>(place / page * page), place % page + sizeof(u64),
                PROT_READ | PROT_WRITE) != 0)
     systemError("cannot bind a library to the program's symbols");
-  *std::bit_cast<u64*>(place) = value;
+  return *std::bit_cast<u64*>(place);
+}
+
+bool isOperator(std::string_view name) { return name.starts_with("_Z") && runtime::isAllocator(name); }
+
+struct OperatorSlot {
+  u64* place;
+  u64 programs;
+  u64 own = *place;
+};
+
+std::vector<OperatorSlot>& operatorSlots() {
+  static auto* const slots = new std::vector<OperatorSlot>;
+  return *slots;
+}
+
+/// Lockstep allocates while the program runs, as for thread-local variables, and the library's sized `delete`
+/// would pass that memory on to the program's.
+void keepOwnDeletes(const link_map& command) {
+  forEachReference(command, [&](const Elf64_Rela& relocation, std::string_view name) {
+    if (isOperator(name) && name.starts_with("_Zd"))
+      writable(command.l_addr + relocation.r_offset) = std::bit_cast<u64>(&std::free);
+  });
 }
 
 }  // namespace
@@ -54,24 +78,29 @@ void shareInlineVariables(ir::Module& module, const runtime::Host& host) {
   }
 }
 
-void interpose(const ir::Module& module, const runtime::LoadedModule& loaded, runtime::LazyModule* lazy) {
+void interpose(const ir::Module& module, const runtime::LoadedModule& loaded, std::size_t ownLibraries,
+               runtime::LazyModule* lazy) {
   std::map<std::string_view, u32> exported;
   for (u32 i = 0; i < loaded.image.symbols.size(); ++i) {
     const ir::GlobalId id = module.find(loaded.image.symbols[i].name);
     if (id == kNone || loaded.image.symbols[i].section == isel::SectionId::Undefined) continue;
-    // Any copy of an inline function will do, and the libraries have allocated with their own routines.
+    // Any copy of an inline function will do, and the libraries have allocated with their own `malloc`.
     const ir::Global& global = module.globals[id];
     if (!global.isLocal() && global.visibility != ir::Visibility::Hidden && !isOneDefinition(global) &&
-        global.linkage != ir::Linkage::AvailableExternally && !runtime::isAllocator(global.name))
+        global.linkage != ir::Linkage::AvailableExternally &&
+        (!runtime::isAllocator(global.name) || isOperator(global.name)))
       exported.emplace(global.name, i);
   }
   // The first is this command itself.
-  for (const link_map* library = _r_debug.r_map->l_next; library != nullptr; library = library->l_next) {
+  std::size_t position = 1;
+  for (const link_map* library = _r_debug.r_map->l_next; library != nullptr;
+       library = library->l_next, ++position) {
     forEachReference(*library, [&](const Elf64_Rela& relocation, std::string_view name) {
       const auto own = exported.find(name);
       if (own == exported.end()) return;
       const u32 type = ELF64_R_TYPE(relocation.r_info);
-      if (loaded.image.symbols[own->second].isThreadLocal ||
+      // The constructors of a library from `--load` may have allocated already.
+      if (loaded.image.symbols[own->second].isThreadLocal || (isOperator(name) && position >= ownLibraries) ||
           (type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT && type != R_X86_64_64)) {
         throwError(runtime::errorAt(
             module, module.globals[module.find(name)],
@@ -81,10 +110,36 @@ void interpose(const ir::Module& module, const runtime::LoadedModule& loaded, ru
       if (std::vector<std::string> imports; lazy != nullptr) {
         if (std::optional<Error> error = lazy->compileAllFrom(name, imports)) throwError(*error);
       }
-      overwrite(library->l_addr + relocation.r_offset,
-                std::bit_cast<u64>(loaded.native->addressOf(own->second)) + relocation.r_addend);
+      u64& slot = writable(library->l_addr + relocation.r_offset);
+      const u64 address = std::bit_cast<u64>(loaded.native->addressOf(own->second)) + relocation.r_addend;
+      if (isOperator(name)) {
+        operatorSlots().push_back({&slot, address});
+      } else {
+        slot = address;
+      }
     });
   }
+  if (!operatorSlots().empty()) keepOwnDeletes(*_r_debug.r_map);
+}
+
+std::size_t countLibraries() {
+  std::size_t count = 0;
+  for (const link_map* library = _r_debug.r_map; library != nullptr; library = library->l_next) ++count;
+  return count;
+}
+
+bool replacesOperators(const ir::Module& module) {
+  return std::ranges::any_of(module.globals,
+                             [](const ir::Global& it) { return it.defined && isOperator(it.name); });
+}
+
+void useProgramsOperators() {
+  for (const OperatorSlot& slot : operatorSlots()) *slot.place = slot.programs;
+  std::atexit(useOwnOperators);
+}
+
+void useOwnOperators() {
+  for (const OperatorSlot& slot : operatorSlots()) *slot.place = slot.own;
 }
 
 }  // namespace lockstep::cli

@@ -11,8 +11,17 @@ namespace lockstep::cli {
 void shareInlineVariables(ir::Module& module, const runtime::Host& host);
 
 /// Points the libraries' references at the program's own definitions. Fails where that cannot be done. The
-/// compiler uses those libraries too, so a `lazy` module first compiles what they will call.
-void interpose(const ir::Module& module, const runtime::LoadedModule& loaded,
+/// compiler uses those libraries too, so a `lazy` module first compiles what they will call. The first
+/// `ownLibraries` are those that were there before `--load`.
+void interpose(const ir::Module& module, const runtime::LoadedModule& loaded, std::size_t ownLibraries,
                runtime::LazyModule* lazy = nullptr);
+std::size_t countLibraries();
+
+/// Whether the program has its own `operator new` or `delete`. Lockstep shares the C++ library with it, so
+/// that library calls them only from `useProgramsOperators` until `useOwnOperators`, or the program's last
+/// destructor.
+bool replacesOperators(const ir::Module& module);
+void useProgramsOperators();
+void useOwnOperators();
 
 }  // namespace lockstep::cli

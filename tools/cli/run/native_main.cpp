@@ -15,6 +15,7 @@
 #include "sim/values/parser.h"
 #include "targets/triples.h"
 #include "tools/cli/run/interposition.h"
+#include "tools/cli/run/program_files.h"
 #include "tools/cli/run/support.h"
 
 namespace lockstep::cli {
@@ -32,6 +33,7 @@ runtime::Host hostFor(const RunArguments& arguments) {
     return nullptr;
   };
   const auto stop = [&arguments](const Error& error) {
+    useOwnOperators();
     std::fflush(nullptr);
     _exit(reportRefusal(arguments, error));
   };
@@ -54,6 +56,7 @@ runtime::Host hostFor(const RunArguments& arguments) {
   if (worker && arguments.timeout > 0) worker->mark({}, limitOf(arguments));
   // An exception that the program does not catch ends it here, as it would end its own process.
   [&]() noexcept {
+    useProgramsOperators();
     loaded.native->start(argc, argv.data());
     // In the System V ABI, a function ignores the arguments that it does not take.
     const auto entry =
@@ -64,40 +67,39 @@ runtime::Host hostFor(const RunArguments& arguments) {
   __builtin_unreachable();
 }
 
-void checkModule(const RunArguments& arguments, const ir::Module& module) {
+void prepare(const RunArguments& arguments, ir::Module& module, const runtime::Host& host) {
   const Result<ir::GlobalId> id = values::findFunction(module, "main");
   if (!id) throwError(inFile(id.error(), arguments));
   checkMain(module.functionOf(*id));
   if (auto error = targets::checkIsForHost(module)) throwError(*error);
-  if (auto error = runtime::allocatorError(module)) throwError(*error);
+  if (auto error = runtime::allocatorError(module, true)) throwError(*error);
+  shareInlineVariables(module, host);
+  defineDataBounds(module);
 }
 
 /// Runs in the program's own process, so that the libraries start there too.
 [[noreturn]] void beProgram(const RunArguments& arguments, const compare::Worker* worker) {
   try {
-    const FrontEndOptions reading{.keepsLines = arguments.gdb};
+    const ProgramFiles files(arguments, nullptr);
+    const std::size_t ownLibraries = countLibraries();
+    const runtime::Host host = hostFor(arguments);
     const bool optimises = arguments.optimises && !arguments.gdb;
-    if (arguments.lazy) {
-      const std::string text = orThrow(readInput(arguments.file, reading));
-      std::unique_ptr<text::LazyReader> reader =
-          orThrow(text::LazyReader::open(text, displayName(arguments.file), {arguments.gdb}));
+    // The compiler must not run with the program's `new`.
+    if (std::unique_ptr<text::LazyReader> reader = arguments.lazy ? files.open() : nullptr;
+        reader && !replacesOperators(reader->module())) {
       ir::Module& module = reader->module();
-      checkModule(arguments, module);
-      const runtime::Host host = hostFor(arguments);
-      shareInlineVariables(module, host);
-      const auto lazy = orThrow(runtime::LazyModule::load(std::move(reader), text.size(), arguments.target,
+      prepare(arguments, module, host);
+      const auto lazy = orThrow(runtime::LazyModule::load(std::move(reader), files.size(), arguments.target,
                                                           host, host.trap, optimises));
-      interpose(module, lazy->loaded(), lazy.get());
+      interpose(module, lazy->loaded(), ownLibraries, lazy.get());
       enterMain(arguments, module, lazy->loaded(), worker);
     }
-    ir::Module module = orThrow(readSource(arguments.file, reading)).module;
-    checkModule(arguments, module);
+    ir::Module module = files.read();
+    prepare(arguments, module, host);
     const auto target = orThrow(runtime::nativeTarget(arguments.target, module));
-    const runtime::Host host = hostFor(arguments);
-    shareInlineVariables(module, host);
     const runtime::LoadedModule loaded = orThrow(
         runtime::compileAndLoad(module, *target, host, {.optimises = optimises, .threads = arguments.jobs}));
-    interpose(module, loaded);
+    interpose(module, loaded, ownLibraries);
     enterMain(arguments, module, loaded, worker);
   } catch (const Failure& failure) {
     _exit(reportRefusal(arguments, failure.error));

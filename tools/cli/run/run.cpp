@@ -15,6 +15,7 @@
 #include "tools/cli/run/call.h"
 #include "tools/cli/run/constructors.h"
 #include "tools/cli/run/native_main.h"
+#include "tools/cli/run/program_files.h"
 #include "tools/cli/run/support.h"
 
 namespace lockstep::cli {
@@ -74,7 +75,7 @@ int run(const RunArguments& arguments) {
   if (arguments.lazy || arguments.gdb || arguments.perf)
     badInput("--lazy, --gdb and --perf need an x86-64 target, and no -f");
 
-  ir::Module module = orThrow(readSource(arguments.file, {target})).module;
+  ir::Module module = ProgramFiles(arguments, target).read();
   const Result<ir::GlobalId> id = values::findFunction(module, runsMain ? "main" : arguments.function);
   if (!id) throwError(inFile(id.error(), arguments));
   if (runsMain) checkMain(module.functionOf(*id));

@@ -1,10 +1,12 @@
 #include "tools/cli/run/support.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
+#include "sim/device/source_names.h"
 
 namespace lockstep::cli {
 
@@ -16,6 +18,25 @@ namespace {
 constexpr double kCallSeconds = 10;
 /// Simulators need some limit.
 constexpr milliseconds kForever = std::chrono::hours(24 * 365);
+
+/// Adds a missing symbol's name in C++, and what to do about it.
+std::string withHint(const RunArguments& arguments, std::string message) {
+  constexpr std::string_view kMissing = "nothing defines @";
+  const std::size_t phrase = message.find(kMissing);
+  if (phrase == std::string::npos) return message;
+  const std::size_t start = phrase + kMissing.size();
+  const std::string symbol = message.substr(start, message.find_first_of(", ", start) - start);
+  if (const std::string name = sim::device::demangled(symbol); name != symbol)
+    message.insert(start + symbol.size(), cat(", which is ", name));
+  const auto file = std::ranges::find_if(arguments.words, [](const std::string& word) {
+    return word.ends_with(".ll") || word.ends_with(".bc") || sim::needsFrontEnd(word);
+  });
+  if (file != arguments.words.end())
+    return cat(message, "; ", *file, " is only an argument, unless --with comes before it");
+  const targets::TargetSpec* target = targetNamed(arguments.target);
+  return cat(message, "; add its file with --with",
+             target && target->isNative() ? ", or its library with --load" : "");
+}
 
 }  // namespace
 
@@ -29,7 +50,7 @@ milliseconds limitOf(const RunArguments& arguments) {
 int reportFailure(const RunArguments& arguments, std::string_view function, Verdict::Kind kind,
                   std::string_view detail) {
   printError(cat(displayName(arguments.file), ": ", spelling(kind), ": ", text::spellName('@', function),
-                 " on ", arguments.target, ": ", detail, '\n'));
+                 " on ", arguments.target, ": ", withHint(arguments, std::string(detail)), '\n'));
   return kExitFinding;
 }
 
@@ -59,7 +80,9 @@ void checkMain(const ir::Function& function) {
 
 int reportRefusal(const RunArguments& arguments, const Error& error) {
   if (error.kind == Error::Kind::BadInput || error.kind == Error::Kind::System) {
-    printError(inFile(error, arguments));
+    Error explained = inFile(error, arguments);
+    explained.cause = withHint(arguments, error.cause);
+    printError(explained);
     return kExitBadInput;
   }
   const bool isFault = error.kind == Error::Kind::Internal;
