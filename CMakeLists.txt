@@ -52,6 +52,8 @@ lockstep_library(jit lockstep jit/include runtime/include)
 foreach(library lockstep_jit lockstep_jit_shared)
   target_link_libraries(${library} PRIVATE ${ASMJIT_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+# A project in C alone links with a driver that leaves these out.
+target_link_libraries(lockstep_jit INTERFACE "$<$<NOT:$<LINK_LANGUAGE:CXX>>:stdc++;m>")
 set_source_files_properties(runtime/api/c/modules.cpp PROPERTIES
   COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 

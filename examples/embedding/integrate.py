@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""Compiles a formula from Python through ctypes, and integrates it natively.
+"""Compiles a formula with the lockstep package, and integrates it natively.
 
-Usage: integrate.py 'sqrt(1 - x * x) * 4' [path/to/liblockstep.so]
+Usage: integrate.py 'sqrt(1 - x * x) * 4'
 """
 import ast
-import ctypes
 import sys
-from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_size_t, c_void_p
+
+import lockstep
 
 OPERATIONS = {ast.Add: "fadd", ast.Sub: "fsub", ast.Mult: "fmul", ast.Div: "fdiv"}
 FUNCTIONS = ["sqrt", "sin", "cos", "exp", "log"]
@@ -54,32 +54,12 @@ def translate(node: ast.expr, lines: list[str]) -> str:
     return f"%v{len(lines) - 1}"
 
 
-def load(path: str) -> ctypes.CDLL:
-    library = ctypes.CDLL(path)
-    library.lockstep_compile.argtypes = [c_char_p, c_size_t, c_void_p, POINTER(c_void_p)]
-    library.lockstep_compile.restype = c_void_p
-    library.lockstep_module_function.argtypes = [c_void_p, c_char_p, c_char_p, POINTER(c_void_p)]
-    library.lockstep_module_function.restype = c_void_p
-    library.lockstep_module_free.argtypes = [c_void_p]
-    library.lockstep_error_message.argtypes = [c_void_p]
-    library.lockstep_error_message.restype = c_char_p
-    return library
-
-
-def main(formula: str, path: str = "liblockstep.so.0") -> None:
+def main(formula: str) -> None:
     lines: list[str] = []
     value = translate(ast.parse(formula, mode="eval").body, lines)
-    text = TEMPLATE.format(body="\n  ".join(lines), value=value).encode()
-
-    library = load(path)
-    error = c_void_p()
-    module = library.lockstep_compile(text, len(text), None, byref(error))
-    address = module and library.lockstep_module_function(module, b"integrate", b"double (i64)", byref(error))
-    if not address:
-        sys.exit(library.lockstep_error_message(error).decode())
-    print(f"{ctypes.CFUNCTYPE(c_double, c_int64)(address)(10_000_000):.8f}")
-    library.lockstep_module_free(module)
+    module = lockstep.compile(TEMPLATE.format(body="\n  ".join(lines), value=value))
+    print(f"{module.function('integrate')(10_000_000):.8f}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if 2 <= len(sys.argv) <= 3 else sys.exit(__doc__)
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)

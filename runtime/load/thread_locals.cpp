@@ -6,6 +6,7 @@
 #include "runtime/load/thread_locals.h"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 
@@ -21,8 +22,6 @@
 #include <vector>
 
 #include "runtime/load/fork_gate.h"
-
-void* nativeThreadLocal(lockstep::runtime::thread_locals::Native* variable) asm("__tls_get_addr");
 
 namespace lockstep::runtime::thread_locals {
 namespace {
@@ -189,6 +188,17 @@ std::optional<Native> findNative(const void* address) {
   return search.found;
 }
 
-void* addressOf(Native variable) { return nativeThreadLocal(&variable); }
+void* addressOf(Native variable) {
+  static const auto locate = reinterpret_cast<void* (*)(Native*)>(dlsym(RTLD_DEFAULT, "__tls_get_addr"));
+  if (locate != nullptr) return locate(&variable);
+  // A static executable has no such routine, and is itself the first object.
+  const auto visit = [](dl_phdr_info* object, std::size_t, void* block) {
+    *static_cast<void**>(block) = object->dlpi_tls_data;
+    return 1;
+  };
+  char* block = nullptr;
+  dl_iterate_phdr(visit, static_cast<void*>(&block));
+  return block + variable.offset;
+}
 
 }  // namespace lockstep::runtime::thread_locals

@@ -39,17 +39,21 @@ void buildProject(const TempDir& folder, const std::string& project, const Words
   outputOf(cmake + Words{"--build", folder.path("build")});
 }
 
-void expectUsablePrefix(const TempDir& folder, const std::string& prefix) {
-  fs::copy(cat(kSource, "examples"), folder.path("examples"), fs::copy_options::recursive);
+Words flagsFrom(const std::string& prefix, const Words& options = {}) {
   std::string libraries;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(prefix)) {
     if (entry.path().filename() == "liblockstep.a") libraries = entry.path().parent_path();
   }
-  const Words flags = wordsOf(outputOf({"env", cat("PKG_CONFIG_PATH=", libraries, "/pkgconfig"), "pkg-config",
-                                        "--cflags", "--libs", "lockstep"}));
+  return wordsOf(outputOf(Words{"env", cat("PKG_CONFIG_PATH=", libraries, "/pkgconfig"), "pkg-config",
+                                "--cflags", "--libs", "lockstep"} +
+                          options));
+}
+
+void expectUsablePrefix(const TempDir& folder, const std::string& prefix) {
+  fs::copy(cat(kSource, "examples"), folder.path("examples"), fs::copy_options::recursive);
   outputOf(Words{"cc", "-std=c99", "-Wall", "-Wpedantic", "-Werror", folder.path("examples/embed.c"), "-o",
                  folder.path("a")} +
-           flags);
+           flagsFrom(prefix));
   EXPECT_EQ(outputOf({folder.path("a")}), "42\n");
   EXPECT_THAT(outputOf({"ldd", folder.path("a")}),
               testing::AllOf(HasSubstr(prefix), Not(HasSubstr("unicorn"))));
@@ -83,6 +87,45 @@ TEST(Package, RunsCheckedLaunchesOnBuffers) {
               "9: const int value = middle[i]; middle+12\n"
               "11 21 31 1 ");
   }
+}
+
+TEST(Package, LinksStaticallyIntoAProgramInC) {
+  const TempDir folder;
+  outputOf({LOCKSTEP_CMAKE, "--install", kBuilt, "--prefix", folder.path("prefix")});
+  fs::copy(cat(kSource, "tests/package/c_only"), folder.path("project"));
+  fs::copy(cat(kSource, "examples/embed.c"), folder.path("project"));
+  buildProject(folder, "project", {"-DCMAKE_PREFIX_PATH=" + folder.path("prefix")});
+  EXPECT_EQ(outputOf({folder.path("build/embed")}), "42\n");
+  const std::string source = folder.write("a.c", R"c(#include <lockstep/lockstep.h>
+    __thread double own = 8;
+    int main(void) {
+      const char text[] = "@own = external thread_local global double define double @f() {"
+                          "%x = load double, ptr @own  %r = call double @llvm.exp2(double %x)  ret double %r }";
+      lockstep_options* options = lockstep_options_new();
+      lockstep_options_define_data(options, "own", &own);
+      lockstep_module* module = lockstep_compile(text, sizeof text - 1, options, 0);
+      return ((double (*)(void))lockstep_module_function(module, "f", 0, 0))() != 256 || lockstep_compile("?", 1, 0, 0);
+    })c");
+  outputOf(Words{"cc", "-static", source, "-o", folder.path("a")} +
+           flagsFrom(folder.path("prefix"), {"--static"}));
+  EXPECT_EQ(runProgram({folder.path("a")}).status, 0);
+}
+
+TEST(Package, WorksFromPythonsWheel) {
+  const TempDir folder;
+  const Words python{"env",
+                     "-C",
+                     folder.path(""),
+                     "PYTHONDONTWRITEBYTECODE=1",
+                     "PYTHONPATH=" + folder.path("site"),
+                     "/usr/bin/python3",
+                     "-m"};
+  const Words offline{"--no-index", "--no-cache-dir", "--disable-pip-version-check"};
+  outputOf(python + Words{"pip", "wheel", kSource, cat("--config-settings=libraries=", kBuilt)} + offline);
+  outputOf(python + Words{"pip", "install", "lockstep", "--find-links=.", "--target=site"} + offline);
+  const ProgramResult tests =
+      runProgram(python + Words{"pytest", "-q", "-p", "no:cacheprovider", cat(kSource, "tests/python")});
+  EXPECT_EQ(tests.status, 0) << tests.out << tests.err;
 }
 
 TEST(Package, WorksFromAnUnpackedDeb) {
@@ -119,12 +162,6 @@ TEST(Package, IsFetchedWithoutUnicornAndIsCleanUnderThreadSanitizer) {
 }
 
 TEST(Threads, CompileAndCallAtOnce) { EXPECT_EQ(outputOf({cat(kBuilt, "threads_at_once")}), "800 of 800\n"); }
-
-TEST(Examples, PythonIntegratesAFormula) {
-  EXPECT_EQ(outputOf({"python3", cat(kSource, "examples/embedding/integrate.py"), "sqrt(1 - x * x) * 4",
-                      cat(kBuilt, "liblockstep.so")}),
-            "3.14159265\n");
-}
 
 void expectSameRun(const Words& ours, const Words& native) {
   const ProgramResult expected = runProgram(native);
