@@ -8,12 +8,9 @@
 namespace lockstep::text {
 
 using namespace ir;
+using read::kMaxAlignLog2;
 
 namespace {
-
-constexpr unsigned kMaxAlignLog2 = 32;
-/// A branch is lopsided when one side outweighs the other by this factor.
-constexpr u64 kLopsided = 16;
 
 bool namesCallConv(std::string_view word) {
   constexpr std::string_view kFamilies[] = {"amdgpu_", "ptx_",   "x86_", "aarch64_",
@@ -31,14 +28,17 @@ void AttributeReader::refuse(std::string reason) {
 CallConv AttributeReader::readCallConv() {
   if (lex_.at(Tok::CallConv)) return static_cast<CallConv>(lex_.take());
   if (!lex_.at(Tok::Word) || !namesCallConv(lex_.token().text)) return CallConv::C;
-  std::string name(lex_.token().text);
+  const std::string_view name = lex_.token().text;
   lex_.advance();
-  if (name == "cc") append(name, lex_.unsignedInteger("a calling convention's number"));
+  u64 number = kNoNumber;
+  if (name == "cc") {
+    number = lex_.unsignedInteger("a calling convention's number");
+  } else if (name.starts_with("cc")) {
+    number = numberIn(name.substr(2), kNoNumber);
+  }
   lex_.skipParentheses();
-  if (name == "cc8") return CallConv::Fast;
-  if (name == "cc9") return CallConv::Cold;
-  if (name == "cc76" || name == "cc91") return CallConv::Kernel;
-  if (name != "cc0" && name != "cc75") refuse(cat("the calling convention ", name));
+  if (const std::optional<CallConv> known = read::findCallConv(number)) return *known;
+  refuse(number != kNoNumber ? read::refusalOfCallConv(number) : cat("the calling convention ", name));
   return CallConv::C;
 }
 
@@ -55,12 +55,10 @@ u8 AttributeReader::readAlignment() {
 }
 
 Attributes AttributeReader::readList(bool beforeType) {
-  Attributes attributes;
+  read::ValueAttributes given;
+  Attributes& attributes = given.attributes;
+  Type& pointee = given.detail.pointee;
   const Type writtenPointee = types_.pointee();
-  Type pointee;
-  u64 dereferenceable = 0;
-  u16 excludedClasses = 0;
-  bool mayBeNull = true;
   std::string_view range;
   while (mayBeAttribute(lex_.kind()) || lex_.at(Tok::String)) {
     const Token word = lex_.token();
@@ -83,11 +81,10 @@ Attributes AttributeReader::readList(bool beforeType) {
         break;
       case Tok::Dereferenceable:
         lex_.expect(Tok::LParen, "'('");
-        dereferenceable = std::max(dereferenceable, lex_.unsignedInteger("a number of bytes"));
-        mayBeNull = mayBeNull && word.number == kOrNull;
+        given.addDereferenceable(lex_.unsignedInteger("a number of bytes"), word.number == kOrNull);
         lex_.expect(Tok::RParen, "')'");
         break;
-      case Tok::NoFpClass: excludedClasses = readClasses(); break;
+      case Tok::NoFpClass: given.detail.excludedClasses = readClasses(); break;
       case Tok::Range:
         lex_.require(Tok::LParen, "'('");
         range = lex_.skipGroup();
@@ -99,20 +96,16 @@ Attributes AttributeReader::readList(bool beforeType) {
         if (beforeType && (lex_.at(Tok::Global) || lex_.at(Tok::Star))) {
           lex_.fail(word.place, cat("expected a type, but found '", word.text, '\''));
         }
-        if (word.kind == Tok::RefusedAttribute || !findAttribute(word.text, false))
-          refuse(cat("the attribute ", word.text));
+        refuse(read::refusalOfValueAttribute(word.text));
         lex_.skipParentheses();
     }
   }
-  if (dereferenceable != 0 && mayBeNull) attributes.flags |= kOrNull;
-  if (!pointee.isVoid() || dereferenceable != 0 || excludedClasses != 0 || !range.empty()) {
-    attributes.detail = internDetail({pointee, dereferenceable, {}, excludedClasses}, range);
-  }
+  if (given.hasDetail() || !range.empty()) attributes.detail = internDetail(std::move(given.detail), range);
   return attributes;
 }
 
 u16 AttributeReader::readClasses() {
-  constexpr u16 kAll = 1023;
+  constexpr u16 kAll = read::kAllFloatClasses;
   constexpr std::pair<std::string_view, u16> kNames[] = {
       {"snan", 1},   {"qnan", 2},   {"ninf", 4},    {"nnorm", 8},  {"nsub", 16}, {"nzero", 32},
       {"pzero", 64}, {"psub", 128}, {"pnorm", 256}, {"pinf", 512}, {"nan", 3},   {"inf", 516},
@@ -133,24 +126,22 @@ u16 AttributeReader::readClasses() {
 }
 
 u32 AttributeReader::internDetail(AttributeDetail detail, std::string_view range) {
-  const std::tuple key(detail.pointee, detail.dereferenceable, detail.excludedClasses, range);
-  if (const auto known = details_.find(key); known != details_.end()) return known->second;
-  if (!range.empty()) {
-    const Place resume = lex_.place();
-    lex_.seek(range.data() + 1);
-    // An unsupported type is reported for the value that has it.
-    if (const Type type = types_.readAny(); type.kind() != Type::Kind::Opaque) {
-      lex_.require(Tok::Integer, "an integer");
-      detail.ranges.push_back(constants_.readConstant(type));
-      lex_.comma();
-      lex_.require(Tok::Integer, "an integer");
-      detail.ranges.push_back(constants_.readConstant(type));
-      lex_.require(Tok::RParen, "')'");
-    }
-    lex_.seek(resume);
+  if (range.empty()) return details_.intern(std::move(detail));
+  u32& known = rangeDetails_[{detail.pointee, detail.dereferenceable, detail.excludedClasses, range}];
+  if (known != 0) return known;
+  const Place resume = lex_.place();
+  lex_.seek(range.data() + 1);
+  // An unsupported type is reported for the value that has it.
+  if (const Type type = types_.readAny(); type.kind() != Type::Kind::Opaque) {
+    lex_.require(Tok::Integer, "an integer");
+    detail.ranges.push_back(constants_.readConstant(type));
+    lex_.comma();
+    lex_.require(Tok::Integer, "an integer");
+    detail.ranges.push_back(constants_.readConstant(type));
+    lex_.require(Tok::RParen, "')'");
   }
-  module_.attributeDetails.push_back(std::move(detail));
-  return details_[key] = module_.attributeDetails.size() - 1;
+  lex_.seek(resume);
+  return known = details_.intern(std::move(detail));
 }
 
 bool AttributeReader::readForFunction(FunctionAttributes& attributes, bool anywhere) {
@@ -172,15 +163,7 @@ bool AttributeReader::readForFunction(FunctionAttributes& attributes, bool anywh
     value = lex_.skipGroup().substr(1);
     value = value.substr(0, value.rfind(')'));
   }
-
-  const std::optional<Attr> known = findAttribute(word.text, isQuoted);
-  if (known == Attr::NoBuiltinNamed) value = word.text.substr(info(*known).name().size());
-  if (known) attributes.set.add(*known, value);
-  if (attributes.refusal.empty() && (known ? isRefused(*known, value) : !isQuoted))
-    attributes.refusal = cat("the attribute ", known ? info(*known).spelling : word.text);
-  if (const std::string_view feature = known == Attr::TargetFeatures ? refusedFeature(value) : "";
-      !feature.empty())
-    attributes.refusal = cat("the target feature ", feature);
+  attributes.add(word.text, isQuoted, value);
   return true;
 }
 
@@ -262,8 +245,7 @@ u32 AttributeReader::readRanges() {
   lex_.require(Tok::RBrace, "'}'");
   if (bounds.size() % 2 != 0) lex_.fail("the last range has no end");
   lex_.seek(resume);
-  module_.attributeDetails.push_back({.ranges = std::move(bounds)});
-  return detail = module_.attributeDetails.size() - 1;
+  return detail = details_.intern({.ranges = std::move(bounds)});
 }
 
 std::string_view AttributeReader::readFirstEntry() {
@@ -351,7 +333,7 @@ Likely AttributeReader::readBranchWeights() {
   if (!node) return Likely::Unknown;
   const Place resume = lex_.place();
   enterTuple(node);
-  std::array<u64, 2> weights{};
+  std::array<u32, 2> weights{};
   std::size_t count = 0;
   if (lex_.accept(Tok::Bang) && lex_.at(Tok::String) && lex_.token().text == "branch_weights") {
     for (; !lex_.at(Tok::RBrace) && !lex_.at(Tok::End) && count < 2; lex_.advance()) {
@@ -359,9 +341,7 @@ Likely AttributeReader::readBranchWeights() {
     }
   }
   lex_.seek(resume);
-  if (count != 2 || weights[0] == weights[1]) return Likely::Unknown;
-  if (weights[0] >= weights[1] * kLopsided) return Likely::True;
-  return weights[1] >= weights[0] * kLopsided ? Likely::False : Likely::Unknown;
+  return count == 2 ? read::likelyOf(weights[0], weights[1]) : Likely::Unknown;
 }
 
 }  // namespace lockstep::text

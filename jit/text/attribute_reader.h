@@ -9,19 +9,15 @@
 
 namespace lockstep::text {
 
-/// Those of a function, a call or a group.
-struct FunctionAttributes {
-  ir::AttributeSet set;
-  std::string refusal;  ///< The first that makes a definition unsupported.
-  u8 alignLog2 = ir::kNaturalAlign;
-};
+using read::FunctionAttributes;
 
 /// Reads attributes, calling conventions and the little metadata that means something to Lockstep.
 class AttributeReader {
  public:
   /// `constants` reads into the module's own body.
-  AttributeReader(Lexer& lexer, TypeReader& types, ValueReader& constants, ir::Module& module)
-      : lex_(lexer), types_(types), constants_(constants), module_(module) {}
+  AttributeReader(Lexer& lexer, TypeReader& types, ValueReader& constants, ir::Module& module,
+                  read::AttributeDetails& details)
+      : lex_(lexer), types_(types), constants_(constants), module_(module), details_(details) {}
 
   /// Those of a parameter or argument, just after its type.
   ir::Attributes read() {
@@ -31,8 +27,6 @@ class AttributeReader {
   ir::Attributes readForResult() {
     return mayBeAttribute(lex_.kind()) || lex_.at(Tok::String) ? readList(true) : ir::Attributes{};
   }
-  /// An `Attributes::detail`. `range` is the text of that attribute's parentheses.
-  u32 internDetail(ir::AttributeDetail detail, std::string_view range = {});
   ir::CallConv readCallConv();
   /// The number after `align`.
   u8 readAlignment();
@@ -68,6 +62,8 @@ class AttributeReader {
 
  private:
   ir::Attributes readList(bool beforeType);
+  /// An `Attributes::detail`. `range` is the text of that attribute's parentheses.
+  u32 internDetail(ir::AttributeDetail detail, std::string_view range);
   /// The names or the number after `nofpclass`.
   u16 readClasses();
   /// Passes a reference or a node, and gives the node's place; null if it is not defined.
@@ -79,12 +75,13 @@ class AttributeReader {
   TypeReader& types_;
   ValueReader& constants_;
   ir::Module& module_;
+  read::AttributeDetails& details_;
   std::string refusal_;
   std::map<u64, FunctionAttributes> groups_;
   std::vector<std::pair<u64, Place>> nodes_;
   bool nodesSorted_ = true;
   Place moduleFlags_ = nullptr;
-  std::map<std::tuple<ir::Type, u64, u16, std::string_view>, u32> details_;
+  std::map<std::tuple<ir::Type, u64, u16, std::string_view>, u32> rangeDetails_;
   std::unordered_map<Place, u32> rangeNodes_;
   std::unordered_map<Place, u32> keptNodes_;
 };

@@ -1,9 +1,9 @@
 #include "jit/text/body_reader.h"
 
+#include <charconv>
 #include <optional>
 
-#include <charconv>
-
+#include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/keywords.h"
@@ -17,16 +17,10 @@ namespace {
 /// False only if the two are certainly different.
 bool mayBeSame(const Body& body, Value a, Value b) {
   if (a == b) return true;
-  if (Locals::isStandIn(a) || Locals::isStandIn(b) || body[a].block != kNone || body[b].block != kNone) {
+  if (read::isStandIn(a) || read::isStandIn(b) || body[a].block != kNone || body[b].block != kNone) {
     return false;
   }
   return body[a].op != Op::Const || body[b].op != Op::Const || body[a].constant() == body[b].constant();
-}
-
-bool describesLoadedValue(std::string_view name, Type type) {
-  if (name == "noundef" || name == "nonnull") return true;
-  return type.isPointer() &&
-         (name == "align" || name == "dereferenceable" || name == "dereferenceable_or_null");
 }
 
 }  // namespace
@@ -46,37 +40,20 @@ void skipUseListOrder(Lexer& lexer) {
 
 void BodyReader::read(Function& function, const BodySource& source, Verifier& verifier) {
   scan(function, source);
-  upgrade::dropIfUnused(scratch_, laneSums_);
-  scratch_.seal();
-  static_cast<Body&>(function) = scratch_;
-  function.attachments.insert(function.attachments.end(), scratch_.attachments.begin(),
-                              scratch_.attachments.end());
-  function.variableNames = scratch_.variableNames;
-  function.personality = scratch_.personality;
-  function.location = scratch_.location;
-  for (std::size_t i = 0; i < function.params.size(); ++i) {
-    function.params[i].value = scratch_.params[i].value;
-  }
-  if (std::optional<Complaint> complaint = verifier.checkFunction(function)) {
+  if (std::optional<Complaint> complaint = finish(function, verifier)) {
     lex_.fail(places_[index(complaint->value)], std::move(complaint->cause));
   }
 }
 
 void BodyReader::scan(const Function& function, const BodySource& source) {
-  globals_.current = function.global;
-  scratch_.clear();
-  scratch_.params.clear();
-  scratch_.attachments.clear();
-  scratch_.variableNames.clear();
-  laneSums_.clear();
-  scratch_.personality = kNoValue;
+  begin();
+  globals_.uses.current = function.global;
   personality_ = source.personality;
   const Place brace = source.text.data();
   scratch_.location = lines_ ? lines_->enterFunction(source.subprogram, brace, source.line) : 0;
   locals_.reset(source.text.size() + source.parameters.size());
   places_.reserve(64);
   places_.assign(1, brace);
-  builder_.setBlock(builder_.addBlock());
   for (std::size_t i = 0; i < source.parameters.size(); ++i) {
     const Type type = function.params[i].type;
     locals_.defineValue(source.parameters[i], addParameter(scratch_, type), type);
@@ -201,7 +178,7 @@ void BodyReader::readDeclaration() {
   if (const Type type = locals_.definedType(); type.isPointer()) {
     const Value pointer = locals_.readValue(type);
     lex_.comma();
-    lines_->declare({globals_.current, pointer, lex_.token().number, has("DW_OP_deref")});
+    lines_->declare({globals_.uses.current, pointer, lex_.token().number, has("DW_OP_deref")});
   }
   lex_.seek(end);
 }
@@ -211,49 +188,35 @@ void BodyReader::readAttachments(Value value) {
     lex_.require(Tok::Metadata, "metadata after this comma");
     const std::string_view name = lex_.token().text;
     lex_.advance();
-    Inst& inst = scratch_[value];
-    if (inst.op == Op::CondBr && name == "prof") {
-      inst.aux = static_cast<u8>(attributes_.readBranchWeights());
-    } else if (name == "fpmath" &&
-               (inst.op == Op::FDiv || (inst.op == Op::Intrinsic && intrinsicOf(inst) == Intrinsic::Sqrt))) {
-      const std::string_view text = attributes_.readFirstEntry();
-      float units = 0;
-      std::from_chars(text.data(), text.data() + text.size(), units);
-      if (units >= 2.5F) inst.flags |= kRelaxed;
-    } else if ((inst.op == Op::Load || inst.op == Op::Call || inst.op == Op::Intrinsic) &&
-               (name == "range" || (inst.op == Op::Load && describesLoadedValue(name, inst.type)))) {
-      readValueAttachment(value, name);
-    } else if (const std::optional<MetadataKind> kind = findMetadataKind(name); kind && value != kNoValue) {
-      scratch_.attachments.push_back({value, *kind, attributes_.readNode()});
-    } else {
-      if (lines_ && name == "dbg") debugNode_ = lex_.token().number;
-      attributes_.skipMetadata();
-    }
+    readAttachment(value, name);
   }
 }
 
-void BodyReader::readValueAttachment(Value value, std::string_view name) {
-  Inst& inst = scratch_[value];
-  if (!inst.has(kHasAttributes)) {
-    callAttributes_.assign(inst.op == Op::Load ? 1 : 1 + scratch_.arguments(inst).size(), {});
-    builder_.setAttributes(inst, callAttributes_);
+void BodyReader::readAttachment(Value value, std::string_view name) {
+  using enum read::Annotation::Kind;
+  if (name == "dbg") {
+    debugNode_ = lex_.token().number;
+    return attributes_.skipMetadata();
   }
-  Attributes& attributes = scratch_.attributeLists[index(inst.args[2])];
-  if (name == "range") {
-    attributes.detail = attributes_.readRanges();
-  } else if (name == "noundef" || name == "nonnull") {
-    attributes.flags |= name == "noundef" ? kNoUndef : kNonNull;
-    attributes_.skipMetadata();
-  } else {
-    const std::string_view text = attributes_.readFirstEntry();
-    u64 bytes = 0;
-    std::from_chars(text.data(), text.data() + text.size(), bytes);
-    if (name == "align") {
-      if (isPowerOfTwo(bytes) && fitsUnsigned(bytes, 32)) attributes.alignLog2 = floorLog2(bytes);
-    } else if (bytes != 0 && attributes.detail == 0) {
-      attributes.detail = attributes_.internDetail({.dereferenceable = bytes});
-      if (name.ends_with("null")) attributes.flags |= kOrNull;
+  const read::Annotation annotation = read::Annotation::named(name);
+  Inst& inst = scratch_[value];
+  switch (const read::Annotation::Kind kind = annotation.kindOn(inst)) {
+    case None: return attributes_.skipMetadata();
+    case BranchWeights: inst.aux = static_cast<u8>(attributes_.readBranchWeights()); return;
+    case Accuracy: {
+      const std::string_view text = attributes_.readFirstEntry();
+      float units = 0;
+      std::from_chars(text.data(), text.data() + text.size(), units);
+      inst.flags |= read::flagsOfAccuracy(units);
+      return;
     }
+    case Range: resultAttributes(value).detail = attributes_.readRanges(); return;
+    case NoUndef:
+    case NonNull: attributes_.skipMetadata(); return addPromise(value, kind, 0);
+    case Align:
+    case Dereferenceable:
+    case DereferenceableOrNull: return addPromise(value, kind, numberIn(attributes_.readFirstEntry(), 0));
+    case Node: return scratch_.attachments.push_back({value, annotation.node, attributes_.readNode()});
   }
 }
 
@@ -340,8 +303,7 @@ void BodyReader::readPersonality() {
 
 Value BodyReader::readInvoke() {
   const Value call = readCall();
-  if (scratch_[call].op != Op::Call) unsupported("invoke of an intrinsic or of inline assembly");
-  scratch_[call].flags |= kInvoked;
+  markInvoked(call);
   lex_.expect(Tok::To, "'to'");
   const u32 returned = readTarget();
   if (!lex_.atWord("unwind")) lex_.expected("'unwind'");

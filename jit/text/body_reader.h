@@ -3,7 +3,6 @@
 #include "jit/ir/verifier.h"
 #include "jit/text/attribute_reader.h"
 #include "jit/text/line_reader.h"
-#include "jit/upgrade/calls.h"
 
 namespace lockstep::text {
 
@@ -17,15 +16,15 @@ struct BodySource {
 };
 
 /// Reads functions' bodies, one at a time and in any order, once all globals are declared.
-class BodyReader {
+class BodyReader : read::BodyBuilder {
  public:
   BodyReader(Lexer& lexer, TypeReader& types, AttributeReader& attributes, Globals& globals,
-             ir::Module& module, LineReader* lines)
-      : lex_(lexer),
+             ir::Module& module, read::AttributeDetails& details, LineReader* lines)
+      : BodyBuilder(module, details),
+        lex_(lexer),
         types_(types),
         attributes_(attributes),
         globals_(globals),
-        module_(module),
         lines_(lines),
         locals_(lexer, module.types),
         values_(lexer, types, globals, module, builder_, &locals_) {}
@@ -43,7 +42,7 @@ class BodyReader {
   /// kNoValue for a call that is dropped.
   ir::Value readInstruction();
   void readAttachments(ir::Value value);
-  void readValueAttachment(ir::Value value, std::string_view name);
+  void readAttachment(ir::Value value, std::string_view name);
   void skipDebugRecord();
   void readDeclaration();
 
@@ -66,41 +65,28 @@ class BodyReader {
   u8 readOptionalAlignment();
 
   ir::Value readCall();
-  /// A constrained intrinsic's are refused too, and its metadata arguments go to `words_`.
-  enum class Bundles : u8 { Refused, Dropped, Assumed, Constrained };
   void readArguments(const ir::Inst& call, Bundles bundles = Bundles::Refused);
   void readCallAttributes(Bundles bundles);
   void readAssumption();
-  ir::Value finishCall(ir::Inst& call);
   ir::Value readIntrinsicCall(ir::Inst& call);
   ir::Value readRegister(ir::Type result);
-  /// The call whose arguments were just read.
-  upgrade::Call pending(std::string_view name, ir::Type result, std::vector<ir::Value>& arguments);
   ir::Value readAsm(const ir::Inst& call, bool branches);
 
   Lexer& lex_;
   TypeReader& types_;
   AttributeReader& attributes_;
   Globals& globals_;
-  ir::Module& module_;
   LineReader* lines_;  // Null unless lines are kept.
 
-  ir::Function scratch_;  // Keeps its memory from one function to the next.
-  ir::Builder builder_{scratch_};
   Locals locals_;
   ValueReader values_;
   std::vector<Place> places_;  // Of each instruction in `scratch_`.
   bool pastPhis_ = false;
   Place personality_ = nullptr;
   u64 debugNode_ = kNoNumber;
-  std::vector<ir::Value> laneSums_;
 
-  std::vector<ir::Value> operands_;
   std::vector<u32> labels_;
-  std::vector<ir::Type> argumentTypes_;
-  std::vector<std::string> words_;
-  u16 callFlags_ = 0;                           // From the latest call's own attributes.
-  std::vector<ir::Attributes> callAttributes_;  // The result's, then each argument's.
+  u16 callFlags_ = 0;  // From the latest call's own attributes.
   FunctionShape shape_;
   NameTable intrinsicNames_;
   std::vector<upgrade::IntrinsicMeaning> intrinsics_;

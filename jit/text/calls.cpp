@@ -1,9 +1,5 @@
 // Calls, and what is written as one: intrinsics and inline assembly.
 
-#include <algorithm>
-#include <utility>
-
-#include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
@@ -14,18 +10,8 @@
 namespace lockstep::text {
 
 using namespace ir;
-
-namespace {
-
-constexpr std::string_view kIntrinsicPrefix = "llvm.";
-
-u16 callFlagsOf(const AttributeSet& attributes) {
-  return (attributes.has(Attr::ReturnsTwice) ? kReturnsTwiceCall : 0) |
-         (attributes.has(Attr::NoBuiltin) ? kNoBuiltinCall : 0) |
-         (attributes.has(Attr::NoInline) ? kNoInlineCall : 0);
-}
-
-}  // namespace
+using read::callFlagsOf;
+using read::kIntrinsicPrefix;
 
 Value BodyReader::readCall() {
   Inst call{.op = Op::Call};
@@ -48,28 +34,9 @@ Value BodyReader::readCall() {
   operands_.push_back(values_.read(calleeType));
   readArguments(call);
   call.flags |= callFlags_;
-  const Inst callee = scratch_[Locals::isStandIn(operands_[0]) ? kNoValue : operands_[0]];
-  if (callee.op == Op::Global && module_.globals[callee.imm].function != kNone) {
-    // The callee's declared attributes apply to the call too.
-    const AttributeSet& declared = module_.functionOf(callee.imm).attrs;
-    call.flags |= callFlagsOf(declared);
-    if (declared.has(Attr::NoCalleeSavedRegisters))
-      unsupported(cat("the attribute ", info(Attr::NoCalleeSavedRegisters).spelling));
-  }
-  if (callee.op == Op::Global && module_.globals[callee.imm].name.starts_with("_Z") &&
-      !module_.globals[callee.imm].defined) {
-    std::vector<Value> arguments(operands_.begin() + 1, operands_.end());
-    if (const std::optional<Value> value =
-            upgrade::respellOpenCl(pending(module_.globals[callee.imm].name, call.type, arguments)))
-      return *value;
-  }
   call.imm = shape_.present ? shape_.params.size() : argumentTypes_.size();
   if (shape_.variadic) call.flags |= kVariadicCall;
-  return finishCall(call);
-}
-
-upgrade::Call BodyReader::pending(std::string_view name, Type result, std::vector<Value>& arguments) {
-  return {builder_, module_, name, result, arguments, argumentTypes_, callAttributes_, words_};
+  return addCall(call);
 }
 
 void BodyReader::readArguments(const Inst& call, Bundles bundles) {
@@ -133,12 +100,10 @@ void BodyReader::readCallAttributes(Bundles bundles) {
   lex_.expect(Tok::RSquare, "',' or ']'");
 }
 
-// A bundle of `llvm.assume` says that a value has an attribute. So does passing it, with that attribute and
-// `noundef`, to an intrinsic that costs nothing.
 void BodyReader::readAssumption() {
   const std::string tag = lex_.string();
   lex_.require(Tok::LParen, "'('");
-  if (tag != "noundef" && tag != "nonnull" && tag != "align" && tag != "dereferenceable") {
+  if (!isAssumption(tag)) {
     lex_.skipGroup();
     return;
   }
@@ -147,43 +112,7 @@ void BodyReader::readAssumption() {
   for (bool more = !lex_.at(Tok::RParen); more; more = lex_.accept(Tok::Comma))
     given.push_back(values_.readTyped());
   lex_.expect(Tok::RParen, "',' or ')'");
-  const auto numberAt = [&](std::size_t i) -> u64 {
-    const bool isNumber =
-        i < given.size() && !Locals::isStandIn(given[i].value) && scratch_[given[i].value].op == Op::Const;
-    return isNumber ? scratch_[given[i].value].constant() : 0;
-  };
-  if (given.empty() || given[0].type.isAggregate()) return;
-  auto [type, subject] = given[0];
-  if (tag != "noundef" && (!type.isPointer() || type.isVector())) return;
-
-  Attributes promised{.flags = static_cast<u16>(kNoUndef | (tag == "nonnull" ? kNonNull : 0))};
-  const u64 bytes = numberAt(1);
-  if (tag == "dereferenceable") {
-    if (bytes == 0) return;
-    promised.detail = attributes_.internDetail({.dereferenceable = bytes});
-  } else if (tag == "align") {
-    if (!isPowerOfTwo(bytes) || !fitsUnsigned(bytes, 32)) return;
-    promised.alignLog2 = floorLog2(bytes);
-    // With a third operand, the aligned address is the pointer minus that offset.
-    if (given.size() > 2) {
-      const Value back = builder_.append(
-          {.op = Op::Sub, .type = given[2].type, .args = {builder_.zero(given[2].type), given[2].value}});
-      subject = builder_.gep(type, kI8, std::array{subject, back});
-    }
-  }
-  Inst inst{.op = Op::Intrinsic, .type = kI1, .imm = static_cast<u32>(Intrinsic::IsConstant)};
-  builder_.setOperandList(inst, std::array{subject});
-  builder_.setAttributes(inst, std::array{Attributes{}, promised});
-  builder_.append(inst);
-}
-
-Value BodyReader::finishCall(Inst& call) {
-  builder_.setOperandList(call, operands_);
-  const auto saysSomething = [](const Attributes& attributes) {
-    return attributes.flags != 0 || attributes.alignLog2 != kNaturalAlign || attributes.detail != 0;
-  };
-  if (std::ranges::any_of(callAttributes_, saysSomething)) builder_.setAttributes(call, callAttributes_);
-  return builder_.append(call);
+  addAssumption(tag, given);
 }
 
 Value BodyReader::readIntrinsicCall(Inst& call) {
@@ -192,7 +121,7 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
   const u32 known = intrinsicNames_.insert(name, intrinsics_.size());
   if (known == intrinsics_.size()) {
     intrinsics_.push_back(upgrade::findIntrinsic(name.substr(kIntrinsicPrefix.size())));
-    if (upgrade::predatesKernels(name)) globals_.hasUnmarkedKernels = true;
+    if (upgrade::predatesKernels(name)) globals_.uses.hasUnmarkedKernels = true;
   }
   const upgrade::IntrinsicMeaning meaning = intrinsics_[known];
   using enum upgrade::IntrinsicMeaning::Kind;
@@ -204,34 +133,11 @@ Value BodyReader::readIntrinsicCall(Inst& call) {
     lex_.require(Tok::LParen, "'('");
     lex_.skipGroup();
     readCallAttributes(Bundles::Dropped);
-    return call.type.isVoid() ? kNoValue : builder_.undef(call.type);
+    return resultOfHint(call.type);
   }
 
-  readArguments(call, meaning.kind == Identity              ? Bundles::Dropped
-                      : meaning.isConstrained()             ? Bundles::Constrained
-                      : meaning.id == ir::Intrinsic::Assume ? Bundles::Assumed
-                                                            : Bundles::Refused);
-  const upgrade::Call written = pending(name, call.type, operands_);
-  if (meaning.kind == Respelled) {
-    if (const std::optional<Value> value = respell(meaning, written)) return *value;
-    lex_.fail(place, cat("these arguments do not suit ", name));
-  }
-  if (meaning.kind == Identity) {
-    if (operands_.empty() || argumentTypes_[0] != call.type) {
-      lex_.fail(place, cat(name, " gives its first argument, so the two need one type"));
-    }
-    if (call.type.isAggregate()) unsupported(cat("the intrinsic ", name));
-    return builder_.unary(Op::Bitcast, call.type, operands_[0]);
-  }
-  if (const std::string_view fault = upgradeArguments(meaning, written); !fault.empty())
-    lex_.fail(place, std::string(fault));
-  Inst inst{.op = Op::Intrinsic,
-            .flags = static_cast<u16>(call.flags & kFastMath),
-            .type = call.type,
-            .imm = static_cast<u32>(meaning.id)};
-  const Value value = finishCall(inst);
-  if (isLaneSum(meaning.id, written)) laneSums_.push_back(value);
-  return value;
+  readArguments(call, bundlesOf(meaning));
+  return lex_.placing(place, [&] { return addIntrinsic(call, name, meaning); });
 }
 
 Value BodyReader::readRegister(Type result) {
@@ -266,9 +172,7 @@ Value BodyReader::readAsm(const Inst& call, bool branches) {
       assembly.targets.push_back(readTarget());
     lex_.expect(Tok::RSquare, "',' or ']'");
   }
-  const auto [value, fault] = addAssembly(assembly, pending({}, call.type, operands_));
-  if (!fault.empty()) lex_.fail(place, std::string(fault));
-  return value;
+  return lex_.placing(place, [&] { return addAssembly(assembly, call.type); });
 }
 
 }  // namespace lockstep::text

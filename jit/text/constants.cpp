@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/literals.h"
@@ -105,7 +103,8 @@ Value ValueReader::readBlockAddress(Type type) {
   const Value value = readGlobal(Op::BlockAddress, type);
   lex_.comma();
   lex_.require(Tok::Local, "a block's name");
-  globals_.blockAddresses.push_back({globals_.current, value, lex_.token()});
+  globals_.uses.blockAddresses.push_back({globals_.uses.current, value, globals_.blockNames.size()});
+  globals_.blockNames.push_back(lex_.token());
   lex_.advance();
   lex_.expect(Tok::RParen, "')'");
   return value;
@@ -176,20 +175,7 @@ Value ValueReader::readSplat(Type type) {
 }
 
 Value ValueReader::finishAggregate(Type type, std::size_t firstMember) {
-  Body& body = builder_.body();
-  const std::span<const Value> members = std::span(stack_).subspan(firstMember);
-  const auto isLikeFirst = [&](Value lane) {
-    return body[lane].op == Op::Const && body[lane].constant() == body[members[0]].constant();
-  };
-  Value value = kNoValue;
-  if (type.isVector() && std::ranges::all_of(members, isLikeFirst)) {
-    // The lanes are the last instructions, so the first of them can become the splat.
-    value = members[0];
-    body.insts.resize(index(value) + 1);
-    body[value].type = type;
-  } else {
-    value = builder_.constantAggregate(type, members);
-  }
+  const Value value = read::addAggregate(builder_, type, std::span(stack_).subspan(firstMember));
   stack_.resize(firstMember);
   return value;
 }

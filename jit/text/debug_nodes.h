@@ -1,5 +1,6 @@
 #pragma once
 
+#include <forward_list>
 #include <unordered_map>
 
 #include "jit/ir/module.h"
@@ -31,6 +32,7 @@ struct DebugNodes {
   std::unordered_map<u64, std::string_view> nodes;
   std::vector<std::string_view> nodeOfLine;  ///< A location or a subprogram for each of `sourceLines`.
   std::vector<Declaration> declarations;
+  std::forward_list<std::string> spelled;  ///< The text of the nodes, if the module is bitcode.
 };
 
 }  // namespace lockstep::text

@@ -11,7 +11,7 @@ ir::GlobalId Globals::use(const Token& name, const Lexer& lexer) {
                                ? cat("the intrinsic '@", name.text, "' can only be called")
                                : cat("'@", name.text, "' is neither defined nor declared"));
   }
-  used[id] = true;
+  uses.isUsed[id] = true;
   return id;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/ir/module.h"
+#include "jit/read/module_reader.h"
 #include "jit/text/lexer.h"
 #include "jit/text/name_table.h"
 
@@ -13,24 +13,15 @@ struct Globals {
     ir::Value value;
     Token name;
   };
-  struct BlockAddressUse {
-    ir::GlobalId user;
-    ir::Value value;
-    Token block;
-  };
 
   /// Fails if there is no such global.
   ir::GlobalId use(const Token& name, const Lexer& lexer);
 
+  read::Uses& uses;
   NameTable names;
-  std::vector<bool> used;
   std::vector<EarlyUse> earlyUses;
-  std::vector<BlockAddressUse> blockAddresses;
-  /// The global whose definition is being read.
-  ir::GlobalId current = kNone;
+  std::vector<Token> blockNames;  ///< The `block` of a block address is an index into these.
   bool allDeclared = false;
-  /// Whether `llvm.AMDGPU.*` is called, which dates the module to before kernels were marked.
-  bool hasUnmarkedKernels = false;
 };
 
 }  // namespace lockstep::text

@@ -154,4 +154,17 @@ inline constexpr auto kKeywordSlots = [] {
   return slots;
 }();
 
+/// What a keyword of the kind FloatType stands for: a width, or 0 for `bfloat`.
+constexpr ir::Type floatTypeOf(u16 meaning) {
+  return meaning != 0 ? ir::Type::floating(meaning) : ir::kBfloat;
+}
+
+/// Of the kind Word if it is none.
+constexpr const Keyword& findKeyword(std::string_view word) {
+  for (u32 slot = keywordHash(headOf(word)); kKeywordSlots[slot] != 0; ++slot) {
+    if (kKeywords[kKeywordSlots[slot]].spelling == word) return kKeywords[kKeywordSlots[slot]];
+  }
+  return kKeywords[0];
+}
+
 }  // namespace lockstep::text

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "jit/read/types.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/keywords.h"
@@ -373,8 +374,7 @@ std::string unescape(std::string_view text) {
 }
 
 Nesting::Nesting(unsigned& depth, const Lexer& lexer) : depth_(depth) {
-  if (depth >= ir::kMaxNesting)
-    lexer.fail(cat("nested more than ", ir::kMaxNesting, " levels deep (the limit on nesting)"));
+  if (depth >= ir::kMaxNesting) lexer.fail(read::tooDeep());
   ++depth;
 }
 

@@ -4,6 +4,7 @@
 #include <forward_list>
 #include <string>
 
+#include "jit/support/failure.h"
 #include "jit/text/token.h"
 
 namespace lockstep::text {
@@ -66,6 +67,17 @@ class Lexer {
   [[noreturn]] void fail(Place place, std::string cause) const;
   [[noreturn]] void fail(std::string cause) const { fail(place(), std::move(cause)); }
   [[noreturn]] void expected(const char* what) const;
+
+  /// Runs `work`, and gives that place to an error of its that has none.
+  template <class Work>
+  auto placing(Place place, const Work& work) const {
+    try {
+      return work();
+    } catch (Failure& failure) {
+      if (failure.error.kind != Error::Kind::BadInput || failure.error.line != 0) throw;
+      fail(place, std::move(failure.error.cause));
+    }
+  }
 
   std::string_view text() const { return text_; }
   /// Keeps `name` for as long as the lexer lasts.

@@ -6,7 +6,7 @@
 namespace lockstep::text {
 
 LineReader::LineReader(std::string_view text, ir::Module& module, DebugNodes* kept)
-    : module_(module), nodes_(kept ? *kept : own_), countedTo_(text.data()) {
+    : module_(module), nodes_(kept ? *kept : own_), hasLines_(text.empty()), countedTo_(text.data()) {
   module.sourceLines.resize(1);
   module.sourceFiles.assign(1, module.fileName);
   nodes_.nodeOfLine.resize(1);

@@ -12,12 +12,17 @@ bool isSystemHeader(std::string_view path);
 /// columns. What it cannot follow has no line; that is never an error.
 class LineReader {
  public:
-  /// If `kept` is given, it gets all of the debug information.
+  /// If `kept` is given, it gets all of the debug information. Bitcode has no `text`, and no lines of its
+  /// own.
   LineReader(std::string_view text, ir::Module& module, DebugNodes* kept);
 
   bool keepsAll() const { return &nodes_ != &own_; }
   void declare(const DebugNodes::Declaration& declaration) { nodes_.declarations.push_back(declaration); }
 
+  /// For definitions that are not part of the text.
+  std::string_view keep(std::string definitions) {
+    return nodes_.spelled.emplace_front(std::move(definitions));
+  }
   /// `definition` is what follows `!number` on its line.
   void noteNode(u64 number, std::string_view definition);
   /// Begins a body whose `brace` is on `line` of the text. Gives the function's location.
@@ -33,7 +38,7 @@ class LineReader {
   ir::Module& module_;
   DebugNodes own_;
   DebugNodes& nodes_;
-  bool hasLines_ = false;
+  bool hasLines_;
   std::unordered_map<u64, u32> locations_;
   std::unordered_map<Place, u32> files_;
   Place countedTo_;

@@ -1,11 +1,14 @@
 #include "jit/text/locals.h"
 
+#include "jit/read/body_builder.h"
 #include "jit/support/strings.h"
 
 namespace lockstep::text {
 
 using ir::Type;
 using ir::Value;
+using read::isStandIn;
+using read::kStandIn;
 
 void Locals::reset(std::size_t textSize) {
   locals_.clear();

@@ -41,7 +41,6 @@ class Locals {
   /// A word that the caller may keep for each label; kNone at first.
   u32& noteOn(u32 label) { return locals_[label].note; }
 
-  static bool isStandIn(ir::Value value) { return (index(value) & kStandIn) != 0; }
   /// Says that the instructions from `first` to the end of `body` are complete.
   void noteUsers(u32 first, const ir::Body& body) {
     if (!madeStandIn_) return;
@@ -51,8 +50,6 @@ class Locals {
   void resolve(ir::Body& body);
 
  private:
-  static constexpr u32 kStandIn = u32{1} << 31;
-
   struct Local {
     Place firstUse = nullptr;  // If that came before the definition.
     u32 index = 0;             // A value or a block.

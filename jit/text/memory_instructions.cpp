@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
@@ -7,16 +5,6 @@
 namespace lockstep::text {
 
 using namespace ir;
-
-namespace {
-
-/// A cmpxchg keeps one ordering, which must be as strong as both of the text's.
-Ordering covering(Ordering success, Ordering failure) {
-  if (success == Ordering::Release && failure == Ordering::Acquire) return Ordering::AcqRel;
-  return std::max(success, failure);
-}
-
-}  // namespace
 
 u8 BodyReader::readOptionalAlignment() {
   if (!values_.acceptOperandComma()) return kNaturalAlign;
@@ -26,10 +14,8 @@ u8 BodyReader::readOptionalAlignment() {
 
 Ordering BodyReader::readOrdering(u16* fenceFlags) {
   if (lex_.accept(Tok::SyncScope) && lex_.at(Tok::LParen)) {
-    const std::string_view scope = lex_.skipGroup();
-    const auto names = [&](std::string_view word) { return scope.find(word) != std::string_view::npos; };
-    if (fenceFlags && (names("workgroup") || names("wavefront") || names("singlethread")))
-      *fenceFlags |= kWithinGroup;
+    const u16 flags = read::flagsOfSyncScope(lex_.skipGroup());
+    if (fenceFlags) *fenceFlags |= flags;
   }
   lex_.require(Tok::Ordering, "an ordering such as 'seq_cst'");
   return static_cast<Ordering>(lex_.take());
@@ -82,15 +68,11 @@ Value BodyReader::readAccess(Op op) {
 }
 
 u32 BodyReader::readAtomicOp() {
-  for (u32 op = 0; op <= static_cast<u32>(AtomicOp::UDecWrap); ++op) {
-    if (!lex_.atWord(spelling(static_cast<AtomicOp>(op)))) continue;
-    lex_.advance();
-    return op;
-  }
-  for (const char* newer : {"usub_cond", "usub_sat", "fmaximum", "fminimum"}) {
-    if (lex_.atWord(newer)) unsupported(cat("atomicrmw ", newer));
-  }
-  lex_.expected("an operation such as 'add' or 'xchg'");
+  const std::optional<AtomicOp> op =
+      isWord(lex_.kind()) ? read::findAtomicOp(lex_.token().text) : std::nullopt;
+  if (!op) lex_.expected("an operation such as 'add' or 'xchg'");
+  lex_.advance();
+  return static_cast<u32>(*op);
 }
 
 Value BodyReader::readAtomicUpdate(Op op) {
@@ -110,7 +92,7 @@ Value BodyReader::readAtomicUpdate(Op op) {
   }
   Ordering ordering = readOrdering(&inst.flags);
   if (op == Op::CmpXchg) {
-    ordering = covering(ordering, readOrdering());
+    ordering = read::covering(ordering, readOrdering());
     inst.type = module_.types.structure({inst.type, kI1});
   }
   inst.aux = static_cast<u8>(ordering);

@@ -42,10 +42,8 @@ class NameTable {
     return index;
   }
 
-  /// The name must be present.
-  void assign(std::string_view name, u32 index) {
-    entries_[slots_[probe(name, hashOf(name))].entry].index = index;
-  }
+  /// Gives another index to the name that was inserted at this position, counted from 0.
+  void redirect(u32 position, u32 index) { entries_[position].index = index; }
 
   void clear() {
     for (const Entry& entry : entries_) slots_[entry.slot] = {};

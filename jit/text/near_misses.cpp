@@ -61,8 +61,6 @@ std::string_view strayCharacter(std::string_view rest) {
 }  // namespace
 
 std::string_view binaryNearMiss(std::string_view text) {
-  if (startsWithAny(text, {"BC\xc0\xde", "\xde\xc0\x17\x0b"}))
-    return "this is LLVM bitcode, not text; name it .bc, or convert it with llvm-dis";
   if (text.starts_with("\177ELF")) return "this is an ELF file, not LLVM IR; use clang -S -emit-llvm";
   if (text.starts_with("\x93NUMPY")) return "this is a NumPy file, not LLVM IR; as an argument, write @FILE";
   if (startsWithAny(text, {"\x1f\x8b", "\3757zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\3\4", "!<arch>"}))

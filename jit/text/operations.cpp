@@ -172,32 +172,22 @@ void ValueReader::readGep(Inst& inst) {
 
 Value ValueReader::readMemberAccess(Op op) {
   const bool inserts = op == Op::InsertValue;
-  Operand outer = readTyped();
+  const Operand outer = readTyped();
   Value member = kNoValue;
   if (inserts) {
     lex_.comma();
     member = readTyped().value;
   }
   lex_.comma();
-  std::vector<Inst> insertions;
-  for (bool more = true; more;) {
-    const Place place = lex_.place();
-    const u64 position = lex_.unsignedInteger("a member's index");
-    if (!outer.type.isAggregate() || position >= module_.types[outer.type].count || position >= kNone) {
-      lex_.fail(place, cat(types_.spell(outer.type), " has no member ", position));
-    }
-    more = acceptOperandComma();
-    const u32 imm = position;
-    if (inserts) insertions.push_back({.op = op, .type = outer.type, .args = {outer.value}, .imm = imm});
-    if (inserts && !more) break;
-    outer.type = module_.types[outer.type].member(position);
-    outer.value = emit({.op = Op::ExtractValue, .type = outer.type, .args = {outer.value}, .imm = imm});
-  }
-  for (; !insertions.empty(); insertions.pop_back()) {
-    insertions.back().args[1] = member;
-    member = emit(insertions.back());
-  }
-  return inserts ? member : outer.value;
+  const Place place = lex_.place();
+  std::vector<u64> path;
+  do path.push_back(lex_.unsignedInteger("a member's index"));
+  while (acceptOperandComma());
+  // In a constant expression, the instructions belong to no block.
+  Builder builder = builder_;
+  if (depth_ != 0) builder.setBlock(kNone);
+  return lex_.placing(place,
+                      [&] { return read::addMemberAccess(builder, module_.types, outer, path, member); });
 }
 
 }  // namespace lockstep::text

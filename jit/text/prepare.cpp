@@ -16,7 +16,6 @@ Error tooLarge(std::string_view fileName) {
 }
 
 std::string_view prepared(std::string_view text, std::string_view fileName, std::string& copy) {
-  if (text.size() > kMaxFileBytes) throwError(tooLarge(fileName));
   if (const std::string_view cause = binaryNearMiss(text); !cause.empty())
     throwError(located({Error::Kind::BadInput, std::string(cause)}, fileName, "", 0));
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);

@@ -1,22 +1,19 @@
-// Reading takes two passes. The first makes the module's outline: it reads variables and signatures, and only
-// notes where types, metadata and function bodies are. The second reads the bodies, each on its own.
+// The outline of a module's text, in which types and metadata are only noted until something uses them. Also
+// the entry points, which hand bitcode to its own reader.
 
 #include "jit/text/reader.h"
 
 #include <algorithm>
 
+#include "jit/bitcode/bitstream.h"
+#include "jit/bitcode/reader.h"
 #include "jit/ir/attributes.h"
 #include "jit/ir/data_layout.h"
-#include "jit/ir/kernel_abi.h"
-#include "jit/ir/module_assembly.h"
-#include "jit/ir/sections.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/body_reader.h"
 #include "jit/text/near_misses.h"
 #include "jit/text/prepare.h"
-#include "jit/text/spelling.h"
-#include "jit/upgrade/kernels.h"
 
 namespace lockstep::text {
 namespace {
@@ -25,49 +22,26 @@ using namespace ir;
 
 constexpr std::size_t kMaxShortBodyBytes = 4096;
 
-/// Runs `read`, and gives the reason if it meets something unsupported.
-template <class Read>
-std::string refusalOf(const Read& read) {
-  try {
-    read();
-    return {};
-  } catch (Failure& failure) {
-    if (failure.error.kind != Error::Kind::Unsupported) throw;
-    return std::move(failure.error.cause);
-  }
-}
-
-class ModuleReader {
+class ModuleReader final : public read::ModuleReader {
  public:
   ModuleReader(std::string_view text, Module& module, ReadOptions options)
-      : module_(module),
-        lex_(text, module.fileName),
-        lines_(options.keepsLines ? std::make_unique<LineReader>(text, module, options.debugNodes)
+      : read::ModuleReader(module),
+        lex_(prepared(text, module.fileName, copy_), module.fileName),
+        lines_(options.keepsLines ? std::make_unique<LineReader>(lex_.text(), module, options.debugNodes)
                                   : nullptr) {}
 
-  /// With `isLazy`, reads only the bodies that may be inlined or copied into their users.
-  void read(bool isLazy) {
-    for (lex_.advance(); !lex_.at(Tok::End);) readStatement();
-    finishOutline();
-    for (Function& function : module_.functions) {
-      const bool isCopy = module_.globals[function.global].linkage == Linkage::AvailableExternally;
-      if (!isLazy || isCopy || function.attrs.has(Attr::AlwaysInline) ||
-          function.callConv == CallConv::Kernel)
-        readBody(function);
-    }
-    resolveBlockAddresses();
-    if (globals_.hasUnmarkedKernels && !isLazy) upgrade::markKernels(module_, globals_.used);
-  }
-
-  std::size_t textSizeOf(GlobalId id) const { return sources_[module_.globals[id].function].text.size(); }
-
-  void readLate(Function& function) {
-    globals_.blockAddresses.clear();
-    readBody(function);
-    resolveBlockAddresses();
+  bool isShort(GlobalId id) const override {
+    return sources_[module_.globals[id].function].text.size() <= kMaxShortBodyBytes;
   }
 
  private:
+  void readOutline() override;
+  void parseBody(Function& function) override;
+  BlockId findBlock(const Function& target, const read::Uses::BlockAddress& use) override;
+  [[noreturn]] void failAt(GlobalId id, std::string cause) override {
+    lex_.fail(id < globalPlaces_.size() ? globalPlaces_[id] : lex_.place(), std::move(cause));
+  }
+
   void readStatement();
   void readTarget();
   void skipAssignment();
@@ -80,50 +54,33 @@ class ModuleReader {
   void readInitializer(Global& global);
   bool readPlacement(Global& global, const Token& name);
   void readVariableProperties(Global& global, const Token& name, FunctionAttributes& attributes);
-  void addAttributes(GlobalId id, const FunctionAttributes& attributes);
   void readFunction();
   void readParameters(Function& function, BodySource& source);
   void readFunctionProperties(Global& global, const Token& name, FunctionAttributes& attributes,
                               BodySource& source);
-  void finishOutline();
   void readGroupSizes();
-  void mergeUnmangledNames();
-  void readBody(Function& function);
-  void resolveBlockAddresses();
-  /// Makes a definition that was read unsupported after all.
-  void withdraw(GlobalId id, std::string reason);
 
-  Module& module_;
+  std::string copy_;
   Lexer lex_;
   bool isFilledOutside_ =
       false;  // The host may write this variable first, so its initialiser is no constant.
   std::unique_ptr<LineReader> lines_;
-  Globals globals_;
+  Globals globals_{uses_};
   TypeReader types_{lex_, module_};
   Builder builder_{module_.constants};
   ValueReader constants_{lex_, types_, globals_, module_, builder_, nullptr};
-  AttributeReader attributes_{lex_, types_, constants_, module_};
-  BodyReader bodies_{lex_, types_, attributes_, globals_, module_, lines_.get()};
-  Verifier verifier_{module_};
+  AttributeReader attributes_{lex_, types_, constants_, module_, details_};
+  BodyReader bodies_{lex_, types_, attributes_, globals_, module_, details_, lines_.get()};
+  GlobalId scanned_ = kNone;  // The function whose blocks' names `bodies_` knows.
 
   std::vector<Place> globalPlaces_;
-  std::vector<std::size_t> constantEnds_;  // For each global, how many constants there were after it.
-  std::vector<BodySource> sources_;        // For each function.
+  std::vector<BodySource> sources_;  // For each function.
   std::vector<std::pair<GlobalId, u64>> groupUses_;
   std::vector<std::pair<u32, Place>> groupSizes_;  // A function, and its `!reqd_work_group_size`.
   std::vector<std::tuple<u32, MetadataKind, Place>>
       attachments_;  // A function, and other metadata of its own.
   std::map<std::string, std::string_view, std::less<>> unusualComdats_;  // The kinds other than `any`.
 };
-
-void ModuleReader::addAttributes(GlobalId id, const FunctionAttributes& attributes) {
-  Global& global = module_.globals[id];
-  if (global.defined && global.unsupported.empty()) global.unsupported = attributes.refusal;
-  if (attributes.alignLog2 != kNaturalAlign) global.alignLog2 = attributes.alignLog2;
-  if (global.function != kNone) module_.functions[global.function].attrs.add(attributes.set);
-  if (global.section.empty() && global.defined)
-    global.section = sectionByPragma(module_, global, attributes.set);
-}
 
 void ModuleReader::readStatement() {
   switch (lex_.kind()) {
@@ -219,7 +176,7 @@ void ModuleReader::add(Global global, const Token& name) {
   global.name = name.text;
   module_.addGlobal(std::move(global));
   globalPlaces_.push_back(name.place);
-  constantEnds_.push_back(module_.constants.insts.size());
+  endConstantsOfGlobal();
 }
 
 void ModuleReader::readVariableOrAlias() {
@@ -252,13 +209,13 @@ void ModuleReader::readVariableOrAlias() {
 }
 
 void ModuleReader::readInitializer(Global& global) {
-  globals_.current = module_.globals.size();
+  uses_.current = module_.globals.size();
   const bool isAlias = global.kind == Global::Kind::Alias;
   // An alias of an expression leaves out the type.
   const Type type = isAlias && !isExpression(lex_.kind()) ? types_.readAny() : global.valueType;
   const Place start = lex_.place();
   if (global.unsupported.empty()) {
-    global.unsupported = refusalOf([&] {
+    global.unsupported = read::refusalOf([&] {
       global.initializer =
           type.isVoid() ? constants_.readConstantExpression() : constants_.readConstant(type);
     });
@@ -403,10 +360,8 @@ void ModuleReader::readFunctionProperties(Global& global, const Token& name, Fun
       attributes_.skipMetadata();
     } else if (lex_.atWord("gc")) {
       lex_.advance();
-      // Other collectors read tables of frames. These have only their intrinsics, which are refused.
-      const std::string collector = lex_.string();
-      if (collector != "statepoint-example" && collector != "coreclr" && collector != "shadow-stack")
-        attributes.refusal = cat("the garbage collector ", quote(collector));
+      if (std::string refusal = read::refusalOfCollector(lex_.string()); !refusal.empty())
+        attributes.refusal = std::move(refusal);
     } else if (lex_.at(Tok::Qualifier)) {
       global.hasLocalUnnamedAddress = lex_.token().text == "local_unnamed_addr";
       lex_.advance();
@@ -416,18 +371,15 @@ void ModuleReader::readFunctionProperties(Global& global, const Token& name, Fun
   }
 }
 
-void ModuleReader::finishOutline() {
+void ModuleReader::readOutline() {
+  for (lex_.advance(); !lex_.at(Tok::End);) readStatement();
   types_.readUnusedDefinitions();
   for (const auto& [id, group] : groupUses_) {
     if (const FunctionAttributes* attributes = attributes_.group(group)) addAttributes(id, *attributes);
   }
   for (Global& global : module_.globals) {
     const auto kind = unusualComdats_.find(global.comdat);
-    if (kind == unusualComdats_.end()) continue;
-    // ELF has only the kinds `any` and `nodeduplicate`.
-    if (kind->second != "nodeduplicate" && kind->second != "noduplicates" && global.unsupported.empty())
-      global.unsupported = cat("a comdat of the kind ", kind->second);
-    global.comdat.clear();
+    if (kind != unusualComdats_.end()) setComdatKind(global, kind->second);
   }
   attributes_.readModuleFlags();
   readGroupSizes();
@@ -435,31 +387,12 @@ void ModuleReader::finishOutline() {
     lex_.seek(place);
     module_.functions[function].attachments.push_back({kNoValue, kind, attributes_.readNode()});
   }
-  mergeUnmangledNames();
-  markSectionBounds(module_);
-  if (const std::string_view statement = firstEffectiveStatement(module_); !statement.empty()) {
-    // It may stand in for anything that the module uses, or run before it.
-    const std::string reason = cat("module asm, such as ", quote(statement.substr(0, 40)));
-    for (Global& global : module_.globals) {
-      if (global.defined) global.unsupported = reason;
-    }
-  }
+  for (const auto& [from, to] : mergeUnmangledNames()) globals_.names.redirect(from, to);
   globals_.allDeclared = true;
-  globals_.used.resize(module_.globals.size());
+  uses_.isUsed.resize(module_.globals.size());
   for (const auto& [value, name] : globals_.earlyUses)
     module_.constants[value].imm = globals_.use(name, lex_);
-
-  if (std::optional<Complaint> complaint = verifier_.checkConstants()) {
-    const std::size_t owner =
-        std::ranges::upper_bound(constantEnds_, index(complaint->value)) - constantEnds_.begin();
-    lex_.fail(owner < globalPlaces_.size() ? globalPlaces_[owner] : lex_.place(),
-              std::move(complaint->cause));
-  }
-  for (GlobalId id = 0; id < module_.globals.size(); ++id) {
-    if (std::optional<Complaint> complaint = verifier_.checkGlobal(id)) {
-      lex_.fail(globalPlaces_[id], std::move(complaint->cause));
-    }
-  }
+  finishOutline();
 }
 
 void ModuleReader::readGroupSizes() {
@@ -475,91 +408,30 @@ void ModuleReader::readGroupSizes() {
   }
 }
 
-/// A leading \01 only keeps LLVM from decorating a name, which it never does for ELF.
-void ModuleReader::mergeUnmangledNames() {
-  for (GlobalId id = 0; id < module_.globals.size(); ++id) {
-    if (!module_.globals[id].name.starts_with('\1')) continue;
-    const std::string written = module_.globals[id].name;
-    const std::string plain = written.substr(1);
-    if (plain.empty() || plain.starts_with("llvm.")) continue;
-    const GlobalId twin = module_.find(plain);
-    if (twin == kNone) {
-      module_.rename(id, plain);
-    } else if (!module_.globals[id].defined) {
-      globals_.names.assign(written, twin);
-    } else if (module_.globals[twin].defined) {
-      lex_.fail(globalPlaces_[id],
-                cat("the symbol '", plain, "' is also defined on line ", module_.globals[twin].line));
-    } else {
-      globals_.names.assign(plain, id);
-      module_.rename(twin, cat('\1', written));
-      module_.rename(id, plain);
-    }
-  }
-}
-
-void ModuleReader::readBody(Function& function) {
-  Global& global = module_.globals[function.global];
-  if (!global.defined || !global.unsupported.empty() || function.hasBody()) return;
-  global.unsupported = refusalOf([&] { bodies_.read(function, sources_[global.function], verifier_); });
+void ModuleReader::parseBody(Function& function) {
+  scanned_ = kNone;
   attributes_.takeRefusal();
+  bodies_.read(function, sources_[module_.globals[function.global].function], verifier_);
 }
 
-void ModuleReader::resolveBlockAddresses() {
-  std::vector<Globals::BlockAddressUse>& noted = globals_.blockAddresses;
-  const auto instOf = [&](const Globals::BlockAddressUse& use) -> Inst& {
-    const u32 function = module_.globals[use.user].function;
-    return function == kNone ? module_.constants[use.value] : module_.functions[function][use.value];
-  };
-  // Reading a function that is named here may add more.
-  for (std::size_t i = 0; i < noted.size(); ++i) {
-    if (module_.globals[noted[i].user].unsupported.empty())
-      readBody(module_.functions[module_.globals[instOf(noted[i]).imm].function]);
-  }
-  std::vector<Globals::BlockAddressUse> uses = std::move(noted);
-  std::erase_if(uses, [&](const auto& use) { return !module_.globals[use.user].unsupported.empty(); });
-  std::ranges::sort(uses, {}, [&](const auto& use) { return instOf(use).imm; });
-
+BlockId ModuleReader::findBlock(const Function& target, const read::Uses::BlockAddress& use) {
   // Blocks' names are not kept, so each function that is named here is read once more.
-  GlobalId scanned = kNone;
-  std::multimap<GlobalId, GlobalId> users;
-  std::vector<GlobalId> refused;
-  for (const Globals::BlockAddressUse& use : uses) {
-    Inst& inst = instOf(use);
-    const Global& target = module_.globals[inst.imm];
-    users.emplace(inst.imm, use.user);
-    if (!target.unsupported.empty()) {
-      refused.push_back(inst.imm);
-      continue;
-    }
-    if (std::exchange(scanned, inst.imm) != inst.imm) {
-      bodies_.scan(module_.functions[target.function], sources_[target.function]);
-    }
-    const BlockId block = bodies_.findBlock(use.block);
-    if (block == kNone)
-      lex_.fail(use.block.place, cat("'@", target.name, "' has no block '%", use.block.text, '\''));
-    if (block == 0) lex_.fail(use.block.place, "the entry block has no address");
-    inst.setConstant(block);
+  if (std::exchange(scanned_, target.global) != target.global) {
+    attributes_.takeRefusal();
+    bodies_.scan(target, sources_[module_.globals[target.global].function]);
   }
-  while (!refused.empty()) {
-    const auto use = users.extract(refused.back());
-    if (!use) {
-      refused.pop_back();
-      continue;
-    }
-    withdraw(use.mapped(),
-             cat("the address of a block in @", module_.globals[use.key()].name, ", which is unsupported"));
-    refused.push_back(use.mapped());
-  }
+  const Token& name = globals_.blockNames[use.block];
+  const BlockId block = bodies_.findBlock(name);
+  if (block == kNone)
+    lex_.fail(name.place, cat("'@", module_.nameOf(target), "' has no block '%", name.text, '\''));
+  if (block == 0) lex_.fail(name.place, "the entry block has no address");
+  return block;
 }
 
-void ModuleReader::withdraw(GlobalId id, std::string reason) {
-  Global& global = module_.globals[id];
-  if (global.unsupported.empty()) global.unsupported = std::move(reason);
-  global.initializer = kNoValue;
-  if (global.function == kNone) return;
-  module_.functions[global.function].clear();
-  for (Parameter& param : module_.functions[global.function].params) param.value = kNoValue;
+std::unique_ptr<read::ModuleReader> readerFor(std::string_view bytes, Module& module, ReadOptions options) {
+  if (bytes.size() > kMaxFileBytes) throwError(tooLarge(module.fileName));
+  if (bitcode::isBitcode(bytes)) return bitcode::makeReader(bytes, module, options);
+  return std::make_unique<ModuleReader>(bytes, module, options);
 }
 
 Module moduleNamed(std::string_view fileName) {
@@ -571,18 +443,16 @@ Module moduleNamed(std::string_view fileName) {
 class KeptReader final : public LazyReader {
  public:
   KeptReader(std::string_view text, std::string_view fileName, ReadOptions options)
-      : module_(moduleNamed(fileName)),
-        text_(text),
-        reader_(prepared(text_, fileName, copy_), module_, options) {
-    reader_.read(true);
+      : module_(moduleNamed(fileName)), text_(text), reader_(readerFor(text_, module_, options)) {
+    reader_->read(true);
   }
 
   Module& module() override { return module_; }
-  bool isShort(GlobalId id) const override { return reader_.textSizeOf(id) <= kMaxShortBodyBytes; }
+  bool isShort(GlobalId id) const override { return reader_->isShort(id); }
   std::optional<Error> readBody(GlobalId id) override {
     if (const auto known = errors_.find(id); known != errors_.end()) return known->second;
     try {
-      reader_.readLate(module_.functions[module_.globals[id].function]);
+      reader_->readLate(module_.functions[module_.globals[id].function]);
       return std::nullopt;
     } catch (const Failure& failure) {
       return errors_.emplace(id, withNearMiss(failure.error, text_)).first->second;
@@ -592,8 +462,7 @@ class KeptReader final : public LazyReader {
  private:
   Module module_;
   std::string text_;
-  std::string copy_;
-  ModuleReader reader_;
+  std::unique_ptr<read::ModuleReader> reader_;
   std::map<GlobalId, Error> errors_;
 };
 
@@ -601,9 +470,8 @@ class KeptReader final : public LazyReader {
 
 Result<Module> readModule(std::string_view text, std::string_view fileName, ReadOptions options) {
   try {
-    std::string copy;
     Module module = moduleNamed(fileName);
-    ModuleReader(prepared(text, fileName, copy), module, options).read(false);
+    readerFor(text, module, options)->read(false);
     return module;
   } catch (Failure& failure) {
     return withNearMiss(std::move(failure.error), text);

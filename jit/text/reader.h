@@ -17,8 +17,8 @@ struct ReadOptions {
   DebugNodes* debugNodes = nullptr;  ///< With `keepsLines`, it gets the rest of the debug information.
 };
 
-/// Reads and verifies LLVM IR in the syntax of LLVM 3.8 to 22. Nothing is folded. A definition that needs
-/// something unsupported is kept with the reason, and does not fail the module.
+/// Reads and verifies the text of LLVM 3.8 to 22, or the bitcode of 14 to 22. Nothing is folded. A
+/// definition that needs something unsupported is kept with the reason, and does not fail the module.
 Result<ir::Module> readModule(std::string_view text, std::string_view fileName, ReadOptions options = {});
 
 /// Reads a module's variables and signatures at once, and each function's body only when asked.

@@ -1,8 +1,5 @@
 #include "jit/text/type_reader.h"
 
-#include <algorithm>
-#include <charconv>
-
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 
@@ -10,63 +7,13 @@ namespace lockstep::text {
 
 using ir::Type;
 
-namespace {
-
-/// Named types can double at each level, so a short text can describe a type that no walk would finish.
-constexpr u64 kMaxTypeParts = u64{1} << 20;
-
-/// What to add of an unsupported type, such as `i5000` or `<5000 x i8>`, if only its size is at fault.
-std::string limitPassedBy(std::string_view name) {
-  u64 lanes = 0;
-  if (name.starts_with('<')) std::from_chars(name.begin() + 1, name.end(), lanes);
-  if (lanes > ir::kMaxVectorLanes)
-    return cat(", with more than ", ir::kMaxVectorLanes, " lanes (the limit on vector length)");
-  if (name.starts_with('i') || (lanes != 0 && name.find(" x i") != std::string_view::npos))
-    return cat(", with more than ", ir::kMaxIntegerBits, " bits (the limit on integer width)");
-  return {};
-}
-
-}  // namespace
-
 void TypeReader::checkValueType(Type type, Place place) {
   if (type.isVoid()) lex_.fail(place, "a value cannot have type void");
   requireSupported(type);
 }
 
-void TypeReader::requireSupported(Type type) {
-  if (type.kind() >= Type::Kind::Array && !factsOf(type).unsupported.isVoid()) unsupported(refusal(type));
-}
-
-std::string TypeReader::refusal(Type type) {
-  if (type.kind() < Type::Kind::Array || factsOf(type).unsupported.isVoid()) return {};
-  const std::string name(spell(factsOf(type).unsupported));
-  return cat("the type ", name, limitPassedBy(name));
-}
-
-const TypeReader::Facts& TypeReader::factsOf(Type composite) {
-  while (facts_.size() <= composite.tableIndex()) {
-    const ir::CompositeType& type = module_.types.all()[facts_.size()];
-    Facts facts;
-    if (type.kind == Type::Kind::Opaque && !type.spelling.starts_with('%')) {
-      facts.unsupported = module_.types.opaque(type.spelling);
-    }
-    for (const Type member : type.members) {
-      const Facts inner = member.kind() >= Type::Kind::Array ? facts_[member.tableIndex()] : Facts{};
-      facts.depth = std::max(facts.depth, inner.depth + 1);
-      facts.parts += inner.parts;
-      if (facts.unsupported.isVoid()) facts.unsupported = inner.unsupported;
-    }
-    facts_.push_back(facts);
-  }
-  return facts_[composite.tableIndex()];
-}
-
 Type TypeReader::checked(Type composite) {
-  const Facts& facts = factsOf(composite);
-  if (facts.depth > ir::kMaxNesting)
-    lex_.fail(cat("nested more than ", ir::kMaxNesting, " levels deep (the limit on nesting)"));
-  if (facts.parts > kMaxTypeParts)
-    lex_.fail(cat("a type has more than ", kMaxTypeParts, " parts (the limit on type size)"));
+  if (std::string excess = excessOf(composite); !excess.empty()) lex_.fail(std::move(excess));
   return composite;
 }
 
@@ -74,15 +21,8 @@ u32 TypeReader::readAddressSpace() {
   if (!lex_.accept(Tok::AddrSpace)) return 0;
   lex_.expect(Tok::LParen, "'('");
   const Place place = lex_.place();
-  u64 space = 0;
-  if (lex_.at(Tok::String)) {
-    // "A", "G" and "P" name fields of the data layout.
-    const std::string layout = cat('-', module_.dataLayout);
-    const std::size_t field = layout.find(cat('-', lex_.string()));
-    if (field != std::string::npos) std::from_chars(&layout[field + 1] + 1, &layout.back() + 1, space);
-  } else {
-    space = lex_.unsignedInteger("an address space");
-  }
+  const u64 space = lex_.at(Tok::String) ? read::addressSpaceIn(module_.dataLayout, lex_.string())
+                                         : lex_.unsignedInteger("an address space");
   if (space > ir::kMaxAddressSpace) lex_.fail(place, cat("address spaces end at ", ir::kMaxAddressSpace));
   lex_.expect(Tok::RParen, "')'");
   return space;
@@ -208,10 +148,7 @@ Type TypeReader::readVector() {
   if (element.isVector() || element.isAggregate()) {
     lex_.fail(place, cat("a vector cannot hold ", spell(element)));
   }
-  if (scalable || lanes > ir::kMaxVectorLanes || element.kind() == Type::Kind::Opaque) {
-    return module_.types.opaque(cat(scalable ? "<vscale x " : "<", lanes, " x ", spell(element), '>'));
-  }
-  return Type::vector(element, lanes);
+  return vectorOf(element, lanes, scalable);
 }
 
 Type TypeReader::readNamed() {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "jit/ir/module.h"
+#include "jit/read/types.h"
 #include "jit/text/lexer.h"
 #include "jit/text/name_table.h"
 
@@ -16,9 +17,9 @@ struct FunctionShape {
 };
 
 /// Reads types. A named type's definition is read when the name is first used, so order does not matter.
-class TypeReader {
+class TypeReader : public read::TypeSupport {
  public:
-  TypeReader(Lexer& lexer, ir::Module& module) : lex_(lexer), module_(module) {}
+  TypeReader(Lexer& lexer, ir::Module& module) : TypeSupport(module.types), lex_(lexer), module_(module) {}
 
   /// The type of a value. Gives up on the definition being read if the type is unsupported.
   ir::Type read() {
@@ -43,16 +44,10 @@ class TypeReader {
   /// `addrspace(N)`, or 0 if that does not follow.
   u32 readAddressSpace();
 
-  /// Why Lockstep cannot take `type`. Empty if it can.
-  std::string refusal(ir::Type type);
-  void requireSupported(ir::Type type);
-
   /// At `%name = type`: notes the definition and passes it.
   void noteDefinition();
   /// Reads the definitions that nothing used, for their errors.
   void readUnusedDefinitions();
-
-  std::string spell(ir::Type type) const { return module_.types.spell(type); }
 
  private:
   struct Definition {
@@ -60,11 +55,6 @@ class TypeReader {
     Place place;
     std::optional<ir::Type> type;
     bool beingRead = false;
-  };
-  struct Facts {
-    u32 depth = 0;
-    u64 parts = 1;         // If it were written out in full.
-    ir::Type unsupported;  // The part that is, or void.
   };
 
   bool atSuffix() const { return lex_.at(Tok::Star) || lex_.at(Tok::LParen) || lex_.at(Tok::AddrSpace); }
@@ -80,13 +70,11 @@ class TypeReader {
   void findAllDefinitions();
   void skipBase();
   ir::Type checked(ir::Type composite);
-  const Facts& factsOf(ir::Type composite);
 
   Lexer& lex_;
   ir::Module& module_;
   NameTable names_;
   std::vector<Definition> definitions_;
-  std::vector<Facts> facts_;
   ir::Type pointee_;
   unsigned depth_ = 0;
   unsigned openDefinitions_ = 0;

@@ -1,16 +1,13 @@
 #pragma once
 
-#include "jit/ir/builder.h"
+#include "jit/read/body_builder.h"
 #include "jit/text/globals.h"
 #include "jit/text/locals.h"
 #include "jit/text/type_reader.h"
 
 namespace lockstep::text {
 
-struct Operand {
-  ir::Type type;
-  ir::Value value;
-};
+using read::Operand;
 
 /// Reads values into one body: operands, constants, and the operations that are written both as
 /// instructions and as constant expressions. A value may be one of `Locals`' stand-ins, so types come from

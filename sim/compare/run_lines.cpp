@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "jit/bitcode/bitstream.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "sim/values/parser.h"
@@ -12,9 +13,10 @@ namespace {
 
 constexpr std::size_t kAbsent = std::string_view::npos;
 
-/// Calls `visit` with each line, its offset and its number.
+/// Calls `visit` with each line, its offset and its number. Bitcode has none.
 template <class Visit>
 void forEachLine(std::string_view text, const Visit& visit) {
+  if (bitcode::isBitcode(text)) return;
   const char last = text.find('\n') == kAbsent ? '\r' : '\n';
   u32 number = 1;
   for (std::size_t start = 0; start < text.size();) {

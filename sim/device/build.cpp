@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "isel/compile.h"
+#include "jit/bitcode/bitstream.h"
 #include "jit/ir/attributes.h"
 #include "jit/ir/kernel_abi.h"
 #include "jit/text/printer.h"
@@ -177,7 +178,7 @@ void compile(Binary& binary, const ir::Module& module, const Origin& origin, con
     buildForChecks(binary, module, origin, options, false);
 }
 
-/// llc gets the text, if there is one, since only that has all of the debug information.
+/// llc gets the text or bitcode, if there is any, since only that has all of the debug information.
 void compileWithLlc(Binary& binary, const ir::Module& module, std::string_view text, const llc::Options& llc,
                     bool keepsLines) {
   const std::string object = orThrow(llc::compileToObject(
@@ -258,7 +259,7 @@ std::shared_ptr<const Binary> buildOnce(const Input& input, const BuildOptions& 
     text::ReadOptions parsing{reading.keepsLines, options.checks ? &nodes : nullptr};
     buildModule(*binary, orThrow(parseInput(bytes, input.path, parsing)), {bytes, &nodes, keepsFaults},
                 options);
-    if (reading.keepsLines && (input.bytes || input.path == "-"))
+    if (reading.keepsLines && !bitcode::isBitcode(bytes) && (input.bytes || input.path == "-"))
       binary->source = input.bytes.value_or(bytes);
     // Without debug information, the lines are those of IR that the user never sees.
     if (needsFrontEnd(input.path) && binary->hasLinesOfIr()) binary->image.lines.clear();

@@ -22,15 +22,12 @@ constexpr std::string_view kPrelude =
 #include "sim/toolchains/opencl_builtins.cl.inc"
     ;
 
-enum class Language : u8 { None, Bitcode, C, OpenCl, Hip };
+enum class Language : u8 { None, C, OpenCl, Hip };
 
 /// C++ is HIP where a kernel is wanted.
 Language languageOf(const std::string& path, bool wantsKernel) {
-  constexpr std::pair<std::string_view, Language> kEndings[] = {{".bc", Language::Bitcode},
-                                                                {".c", Language::C},
-                                                                {".cl", Language::OpenCl},
-                                                                {".hip", Language::Hip},
-                                                                {".cu", Language::Hip}};
+  constexpr std::pair<std::string_view, Language> kEndings[] = {
+      {".c", Language::C}, {".cl", Language::OpenCl}, {".hip", Language::Hip}, {".cu", Language::Hip}};
   for (const auto& [ending, language] : kEndings) {
     if (path.ends_with(ending)) return language;
   }
@@ -101,7 +98,6 @@ Result<Words> commandFor(const Input& input, Language language, const FrontEndOp
   const std::string& path = input.path;
   // To those programs, - starts a flag and @ names a file of flags.
   const std::string file = input.bytes ? "-" : cat(path[0] == '-' || path[0] == '@' ? "./" : "", path);
-  if (language == Language::Bitcode) return Words{newestVersion("llvm-dis"), file, "-o", "-"};
   Result<Words> start =
       language == Language::C ? Words{newestVersion("clang")} : gpuCommand(path, language, options);
   if (!start) return start;
@@ -127,7 +123,7 @@ Result<Words> commandFor(const Input& input, Language language, const FrontEndOp
 /// What the front end reads from its standard input. A directive gives source its name.
 std::string pipedText(const Input& input) {
   std::string_view bytes = input.bytes.value_or("");
-  if (!input.bytes || input.path.ends_with(".bc")) return std::string(bytes);
+  if (!input.bytes) return {};
   if (bytes.starts_with("\ufeff")) bytes.remove_prefix(3);
   std::string text = "#line 1 \"";
   for (const u8 c : input.path) append(text, '\\', c >> 6, c >> 3 & 7, c & 7);
@@ -158,15 +154,11 @@ Result<std::string> runFrontEnd(const Input& input, Language language, const Fro
                                 std::string& messages) {
   const std::string& path = input.path;
   if (!input.bytes && access(path.c_str(), R_OK) != 0) return fileError(path, "read", std::strerror(errno));
-  const bool isC = language != Language::Bitcode;
-  const std::string_view action = !isC ? "read bitcode" : language == Language::C ? "read C" : "compile";
+  const std::string_view action = language == Language::C ? "read C" : "compile";
   const Result<Words> command = commandFor(input, language, options);
   if (!command) return command.error();
   Result<Finished> finished = runCompiler(*command, input, options.caches);
-  if (!finished) {
-    return fileError(path, action,
-                     cat(finished.error().cause, "; install the package ", isC ? "clang" : "llvm"));
-  }
+  if (!finished) return fileError(path, action, cat(finished.error().cause, "; install the package clang"));
   messages += finished->messages;
   if (!finished->succeeded) return fileError(path, action, command->front() + " failed");
   return std::move(finished->output);

@@ -27,11 +27,11 @@ bool isCpp(const std::string& path);
 bool isHip(const std::string& path);
 /// Whether the file's name says that it holds OpenCL C or HIP.
 bool isForGpu(const std::string& path);
-/// Whether the file's name says that it holds C, OpenCL C, HIP or bitcode.
+/// Whether the file's name says that it holds C, OpenCL C or HIP.
 bool needsFrontEnd(const std::string& path);
 
-/// The IR text that clang or llvm-dis on the PATH makes of source or bitcode, or any other input's own bytes.
-/// What those programs say is appended to `messages`, also when they fail.
+/// The IR text that clang on the PATH makes of source, or any other input's own bytes.
+/// What clang says is appended to `messages`, also when it fails.
 Result<std::string> readInput(const Input& input, const FrontEndOptions& options, std::string& messages);
 /// Reads what `readInput` gave for that path.
 Result<ir::Module> parseInput(std::string_view text, const std::string& path,

@@ -27,6 +27,7 @@ struct Selection {
 void compareCompileTimes(const Selection& selection);
 void compareRunTimes(const Selection& selection);
 void compareOptimisers(const Selection& selection);
+void compareBitcode(const Selection& selection);
 void compareLatency(const Selection& selection);
 void compareEmbedding(const Selection& selection);
 void compareTestingLlc(const Selection& selection);

@@ -19,7 +19,7 @@ constexpr Section kSections[] = {
     {"run", compareRunTimes},         {"xxhash", compareHashes},       {"kernels", compareKernels},
     {"checks", compareChecks},        {"embedding", compareEmbedding}, {"guests", compareGuests},
     {"fuzz", measureFuzzing},         {"llc", compareTestingLlc},      {"exec", measureExec},
-    {"optimiser", compareOptimisers}};
+    {"optimiser", compareOptimisers}, {"bitcode", compareBitcode}};
 constexpr Processor kProcessors[] = {{"sse4.1", "-msse4.1", "x86-64+sse4.1"},
                                      {"avx2", "-march=x86-64-v3", "x86-64+avx2"}};
 

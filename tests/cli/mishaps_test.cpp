@@ -63,7 +63,7 @@ TEST(NearMisses, AreNamed) {
   const std::pair<std::string, const char*> rows[] = {
       {"", "1:1: error: the file is empty"},
       {"\ufeff\r\n", "the file is empty"},
-      {outputOf({"llvm-as-19", good, "-o", "-"}), "bitcode"},
+      {outputOf({"llvm-as-19", good, "-o", "-"}).substr(0, 100), "of the bitcode: the file is cut short"},
       {outputOf({"llc-19", good, "-o", "-"}), "this is assembly"},
       {outputOf({"llc-19", good, "-march=amdgcn", "-o", "-"}), "this is assembly"},
       {lockstep({"compile", good, "-t", "sparc"}).out, "this is assembly"},

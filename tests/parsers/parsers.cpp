@@ -4,9 +4,11 @@
 #include <cstring>
 
 #include "isel/compile.h"
+#include "jit/bitcode/bitstream.h"
 #include "jit/ir/verifier.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "jit/text/debug_nodes.h"
 #include "jit/text/printer.h"
 #include "jit/text/reader.h"
 #include "sim/compare/run_lines.h"
@@ -35,12 +37,16 @@ void require(bool holds, const Pieces&... why) {
 bool refused(const Error& error, bool needsPlace) {
   const std::string message = error.toString();
   require(error.kind != Error::Kind::Internal && !error.cause.empty(), "not a user's error: ", message);
-  require(!needsPlace || (error.line != 0 && error.column != 0), "an error without a place: ", message);
+  const bool hasPlace = (error.line != 0 && error.column != 0) || error.cause.starts_with("at byte ") ||
+                        error.cause.starts_with("a bitcode file with several");
+  require(!needsPlace || hasPlace, "an error without a place: ", message);
   return false;
 }
 
 void readLazily(std::string_view text, bool isSound) {
-  const Result<std::unique_ptr<text::LazyReader>> reader = text::LazyReader::open(text, "t.ll", {true});
+  text::DebugNodes nodes;
+  const Result<std::unique_ptr<text::LazyReader>> reader =
+      text::LazyReader::open(text, "t.ll", {true, &nodes});
   std::optional<Error> error = reader ? std::nullopt : std::optional(reader.error());
   for (std::size_t i = 0; reader && i < (*reader)->module().functions.size(); ++i) {
     if (std::optional<Error> late = (*reader)->readBody((*reader)->module().functions[i].global))
@@ -66,6 +72,18 @@ bool checkIr(std::string_view text) {
   // An unsupported definition prints as a declaration, which is then read as one.
   const bool isWhole = std::ranges::all_of(module->globals, &std::string::empty, &ir::Global::unsupported);
   require(second == (isWhole ? first : reprint(second)), "it prints as\n", first, "and then as\n", second);
+  return true;
+}
+
+/// Bitcode can name things as no text may, so its print need not read back.
+bool checkBitcode(std::string_view bytes) {
+  if (!bitcode::isBitcode(bytes)) return false;
+  const Result<ir::Module> module = text::readModule(bytes, "t.bc");
+  // With lines, more of the file is read, and may be at fault.
+  readLazily(bytes, module && text::readModule(bytes, "t.bc", {true}));
+  if (!module) return refused(module.error(), true);
+  if (const std::optional<Error> error = ir::verify(*module)) require(false, "unsound: ", error->cause);
+  require(!text::printModule(*module).empty() || module->globals.empty(), "it prints as nothing");
   return true;
 }
 
@@ -263,11 +281,10 @@ isel::Image compiled(std::string_view text, const targets::TargetSpec& target) {
 }
 
 std::span<const Parser> parsers() {
-  static constexpr Parser kParsers[] = {{"ir", checkIr, irSeeds, 4096},
-                                        {"values", checkValues, valueSeeds, 512},
-                                        {"objects", checkObject, objectSeeds, 16384},
-                                        {"numpy", checkNumPy, numPySeeds, 1024},
-                                        {"instructions", checkInstructions, instructionSeeds, 1024}};
+  static constexpr Parser kParsers[] = {
+      {"ir", checkIr, irSeeds, 4096},           {"bitcode", checkBitcode, bitcodeSeeds, 16384},
+      {"values", checkValues, valueSeeds, 512}, {"objects", checkObject, objectSeeds, 16384},
+      {"numpy", checkNumPy, numPySeeds, 1024},  {"instructions", checkInstructions, instructionSeeds, 1024}};
   return kParsers;
 }
 

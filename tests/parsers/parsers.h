@@ -22,6 +22,7 @@ struct Parser {
 std::span<const Parser> parsers();
 
 std::vector<std::string> irSeeds();
+std::vector<std::string> bitcodeSeeds();
 std::vector<std::string> valueSeeds();
 std::vector<std::string> objectSeeds();
 std::vector<std::string> numPySeeds();

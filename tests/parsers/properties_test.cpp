@@ -54,7 +54,8 @@ TEST_P(Parsers, AcceptTheirSeedsAndSurviveDamagedCopies) {
   EXPECT_LT(accepted, kCopies);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Parsers, testing::Values("ir", "values", "objects", "numpy", "instructions"),
+INSTANTIATE_TEST_SUITE_P(All, Parsers,
+                         testing::Values("ir", "bitcode", "values", "objects", "numpy", "instructions"),
                          [](const auto& info) { return info.param; });
 
 TEST(Properties, PrintThenReadIsTheIdentity) {

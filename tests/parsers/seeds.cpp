@@ -138,6 +138,23 @@ attributes #0 = { nounwind "a"="b" memory(none) }
   return seeds;
 }
 
+Seeds bitcodeSeeds() {
+  const auto assembled = [](const char* name, int version) {
+    return outputOf({cat("llvm-as-", version), "-disable-verify",
+                     cat(LOCKSTEP_SOURCE_DIR "/tests/", name, ".ll"), "-o", "-"});
+  };
+  Seeds seeds{assembled("bitcode/old", 14), assembled("bitcode/rare", 19), assembled("text/language", 22)};
+  for (const char* name : {"risc/language", "gpu/intrinsics", "programs/labels", "programs/masked"})
+    seeds.push_back(assembled(name, 19));
+  seeds.push_back(fromClang({"--target=amdgcn-amd-amdhsa", "-g", "-O0", "-c", "-emit-llvm"}));
+  seeds.push_back(
+      runProgram({"clang++-14", "--target=x86_64-apple-macosx", "-O1", "-g", "-c", "-emit-llvm", "-xc++", "-",
+                  "-o", "-"},
+                 "struct S { int n : 3; ~S(); }; void g(S); void f() try { g(S()); } catch (int) { throw; }")
+          .out);
+  return seeds;
+}
+
 Seeds valueSeeds() {
   return {
       "; run: @i(true, -128, 0xffffffffffffffff, -340282366920938463463374607431768211456) == 7 ; why",

@@ -344,7 +344,6 @@ TEST(Reader, PlacesAndExplainsErrors) {
       {"@a = alias i8, ptr @a", "1:1: this alias leads back to itself"},
       {"%t = type { %t }", "1:13: the type '%t' contains itself"},
       {"@g = global " + std::string(100000, '{'), "1:269: nested more than 256 levels deep"},
-      {"BC\xc0\xde", "1:1: this is LLVM bitcode"},
       {"\177ELF", "1:1: this is an ELF file"},
   };
   for (const auto& [source, error] : kCases) EXPECT_THAT(errorOf(source), testing::StartsWith(error));

@@ -164,17 +164,15 @@ TEST(FrontEnd, TakesAnyFileName) {
 
 TEST(FrontEnd, SaysWhatWentWrong) {
   const TempDir folder;
-  for (const auto& [name, program] : {std::pair{"a.c", "clang"}, {"a.bc", "llvm-dis"}}) {
-    const std::string file = folder.write(name, "int broken(");
-    for (const char* command : {"run", "compile", "llc", "test", "diff"}) {
-      const ProgramResult result = runProgram({"env", "PATH=" + folder.path(""), kLockstep, command, file});
-      EXPECT_EQ(result.status, 2);
-      EXPECT_THAT(result.err, AllOf(HasSubstr(file), HasSubstr(program), HasSubstr("not on the PATH")));
-    }
-    const ProgramResult result = runProgram({kLockstep, "run", file});
+  const std::string file = folder.write("a.c", "int broken(");
+  for (const char* command : {"run", "compile", "llc", "test", "diff"}) {
+    const ProgramResult result = runProgram({"env", "PATH=" + folder.path(""), kLockstep, command, file});
     EXPECT_EQ(result.status, 2);
-    EXPECT_THAT(result.err, AllOf(HasSubstr(program), HasSubstr(" failed")));
+    EXPECT_THAT(result.err, AllOf(HasSubstr(file), HasSubstr("clang"), HasSubstr("not on the PATH")));
   }
+  const ProgramResult result = runProgram({kLockstep, "run", file});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, AllOf(HasSubstr("clang"), HasSubstr(" failed")));
 }
 
 TEST(FrontEnd, ChoosesTheNewestVersion) {

@@ -90,12 +90,17 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths) {
       continue;
     }
     const std::size_t first = files.size();
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-      const bool isHidden = entry.path().filename().string().starts_with('.');
-      if (entry.path().extension() == ".ll" && !isHidden && !entry.is_directory(ignored))
-        files.push_back(entry.path());
+    // Beside text, bitcode is usually made from it.
+    for (const char* extension : {".ll", ".bc"}) {
+      for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+        const bool isHidden = entry.path().filename().string().starts_with('.');
+        if (entry.path().extension() == extension && !isHidden && !entry.is_directory(ignored))
+          files.push_back(entry.path());
+      }
+      if (files.size() != first) break;
     }
-    if (files.size() == first) throwError(fileError(path, "check this folder", "it holds no .ll file"));
+    if (files.size() == first)
+      throwError(fileError(path, "check this folder", "it holds no .ll file and no .bc file"));
     std::sort(files.begin() + first, files.end());
   }
   return files;

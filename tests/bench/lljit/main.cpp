@@ -13,19 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace {
-
-void check(bool failed, const char* message) {
-  if (!failed) return;
-  std::fprintf(stderr, "%s\n", message);
-  std::exit(1);
-}
-
-void check(LLVMErrorRef error) {
-  if (error) check(true, LLVMGetErrorMessage(error));
-}
-
-}  // namespace
+#include "tests/bench/lljit/check.h"
 
 int main(int argc, char** argv) {
   check(argc != 3, "usage: lljit_peer FILE COUNT");

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "jit/bitcode/bitstream.h"
 #include "jit/support/strings.h"
 #include "sim/toolchains/llc/user_flags.h"
 
@@ -147,6 +148,7 @@ std::string LlcCommand::valueOf(std::string_view name) const {
 
 std::vector<LlcCommand> llcCommandsIn(std::string_view text, const std::string& moduleTriple) {
   constexpr std::string_view kMark = "RUN:";
+  if (bitcode::isBitcode(text)) return {};
   std::vector<LlcCommand> commands;
   std::string whole;
   u32 first = 0;
