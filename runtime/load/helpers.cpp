@@ -37,7 +37,8 @@ ir::Function moved(ir::Function function, const ir::TypeTable& from, ir::TypeTab
     if (inst.op == Op::Gep || inst.op == Op::Alloca) inst.imm = translated(inst.immType(), from, to).raw();
   }
   for (ir::Attributes& attributes : function.attributeLists) attributes.detail = 0;
-  function.attachments.clear();
+  function.attachments = std::vector<ir::Attachment>();
+  function.variableNames = decltype(function.variableNames)();
   function.locations.clear();
   function.location = 0;
   return function;
@@ -74,24 +75,24 @@ std::unique_ptr<Helpers> Helpers::collect(const ir::Module& module, const opt::O
         std::ranges::any_of(body.insts, hasNoAddress))
       continue;
     if (!helpers) helpers = std::make_unique<Helpers>();
-    ir::Function copy = moved(body, module.types, helpers->kept_.types);
+    ir::Function copy = moved(body, module.types, helpers->types_);
     for (Inst& inst : copy.insts) {
       if (inst.op != Op::Global) continue;
       inst.setConstant(std::bit_cast<i64>(addresses[std::exchange(inst.imm, 0)]));
       inst.op = Op::Const;
     }
-    helpers->kept_.addFunction(module.nameOf(source), std::move(copy));
+    helpers->bodies_.emplace(module.nameOf(source), std::move(copy));
   }
   return helpers;
 }
 
 void Helpers::offer(ir::Module& module, ir::GlobalId declaration) const {
   ir::Global& global = module.globals[declaration];
-  const ir::GlobalId id = kept_.find(global.name);
-  if (id == kNone || global.linkage != ir::Linkage::External || !global.unsupported.empty()) return;
+  const auto kept = bodies_.find(global.name);
+  if (kept == bodies_.end() || global.linkage != ir::Linkage::External || !global.unsupported.empty()) return;
   ir::Function& function = module.functions[global.function];
   if (function.attrs.has(ir::Attr::NoInline)) return;
-  function = moved(kept_.functionOf(id), kept_.types, module.types);
+  function = moved(kept->second, types_, module.types);
   function.global = declaration;
   global.defined = true;
   global.linkage = ir::Linkage::AvailableExternally;

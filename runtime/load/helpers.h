@@ -17,7 +17,8 @@ class Helpers {
   void offer(ir::Module& module, ir::GlobalId declaration) const;
 
  private:
-  ir::Module kept_;
+  ir::TypeTable types_;
+  std::map<std::string, ir::Function> bodies_;
 };
 
 }  // namespace lockstep::runtime

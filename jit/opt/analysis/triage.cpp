@@ -100,7 +100,9 @@ bool looksUnoptimised(const Module& module, const Function& function) {
   bool hasAllocas = false;
   bool hasTailCalls = false;
   bool callsDefinitions = false;
+  bool isOptimised = hasPassedLlvm(module, function);
   std::size_t smallCalls = 0;
+  std::size_t smallLocalCalls = 0;
   for (const Inst& inst : function.insts) {
     hasAllocas = hasAllocas || inst.op == Op::Alloca;
     if (inst.op != Op::Call) continue;
@@ -111,15 +113,20 @@ bool looksUnoptimised(const Module& module, const Function& function) {
         hasTailCalls || (inst.has(kTailCall) && !inst.has(kMustTailCall) && target.imm != function.global);
     if (!isDefined || inst.has(kNoInlineCall)) continue;
     const Function& callee = module.functionOf(target.imm);
+    const bool isLocal = module.globals[target.imm].isLocal();
+    // LLVM changes a convention only when it has all the callers.
+    isOptimised = isOptimised || (isLocal && callee.callConv == CallConv::Fast && hasPassedLlvm(module, callee));
     if (callee.attrs.has(Attr::NoInline)) continue;
     callsDefinitions = true;
     if (callee.hasBody() && callee.order.size() <= kSmallCallee && !callee.attrs.has(Attr::Noreturn) &&
         !callee.attrs.has(Attr::Cold) && !callee.variadic)
-      ++smallCalls;
+      ++(isLocal ? smallLocalCalls : smallCalls);
   }
+  // LLVM has weighed each call of a local function.
+  if (!isOptimised) smallCalls += smallLocalCalls;
   if (smallCalls * kSizeForSmallCall >= function.order.size() || (hasAllocas && hasScalarVariable(function)))
     return true;
-  return !hasTailCalls && !hasPassedLlvm(module, function) &&
+  return !hasTailCalls && !isOptimised &&
          (callsDefinitions || hasLoopsOrRedundancy(function));
 }
 
