@@ -162,6 +162,7 @@ class Checker {
         if (!trial) trial.emplace(tested_, plans, target->isGpu(), options_.fold);
         trial->run(*target, *route.toolchain, [&](Verdict verdict) {
           if (options_.wantsListings) trial->illustrate(verdict, *target, *route.toolchain);
+          if (options_.bisects) trial->bisect(verdict, *target, *route.toolchain);
           const ir::GlobalId function = original(verdict.function);
           send(std::move(verdict), function, route);
         });

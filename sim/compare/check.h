@@ -35,6 +35,7 @@ struct CheckOptions {
   u64 seed = 0;
   bool fold = false;
   bool wantsListings = false;
+  bool bisects = false;
   /// If given, its functions run in the place of those of the same names, on the inputs that those define.
   const ir::Module* against = nullptr;
   unsigned parallel = 1;

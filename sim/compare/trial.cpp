@@ -8,6 +8,7 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "jit/support/strings.h"
@@ -63,6 +64,7 @@ Message toMessage(const Verdict& verdict) {
                   cat(verdict.thunk),
                   verdict.ir,
                   verdict.assembly,
+                  verdict.pass,
                   verdict.detail,
                   verdict.expected,
                   verdict.actual};
@@ -83,6 +85,7 @@ Verdict verdictFrom(Message message) {
   verdict.thunk = number();
   verdict.ir = std::move(*field++);
   verdict.assembly = std::move(*field++);
+  verdict.pass = std::move(*field++);
   verdict.detail = std::move(*field++);
   verdict.expected = std::move(*field++);
   verdict.actual = std::move(*field++);
@@ -95,16 +98,14 @@ class Trial::Attempt {
  public:
   Attempt(const Trial& trial, const Worker& worker) : trial_(trial), worker_(worker) {}
 
-  void run(const targets::TargetSpec& target, const sim::Toolchain& toolchain, std::span<const u32> plans) {
+  void run(const targets::TargetSpec& target, const sim::Toolchain& toolchain, std::span<const u32> plans,
+           u32 passLimit) {
     const ir::Module& module = trial_.module_.module();
     const auto failAll = [&](const Error& error) {
       for (const u32 plan : plans) send(plan, verdictFor(error));
     };
-    sim::Roots roots;
-    for (const u32 plan : plans) {
-      for (const Case& each : trial_.plans_[plan].cases) appendGlobalsIn(each.call, roots.given);
-      for (const Thunk& thunk : trial_.thunks_[plan]) roots.thunks.push_back(thunk.id);
-    }
+    sim::Roots roots = trial_.rootsOf(plans);
+    roots.passLimit = passLimit;
     const milliseconds limit = compileLimit(module);
     worker_.mark({kCompiling}, limit);
     const Result<isel::Image> image = toolchain.compile(module, target, roots);
@@ -293,6 +294,40 @@ void Trial::illustrate(Verdict& verdict, const targets::TargetSpec& target,
       [&](Message message) { std::tie(verdict.ir, verdict.assembly) = std::tie(message[0], message[1]); });
 }
 
+sim::Roots Trial::rootsOf(std::span<const u32> plans) const {
+  sim::Roots roots;
+  for (const u32 plan : plans) {
+    for (const Case& each : plans_[plan].cases) appendGlobalsIn(each.call, roots.given);
+    for (const Thunk& thunk : thunks_[plan]) roots.thunks.push_back(thunk.id);
+  }
+  return roots;
+}
+
+void Trial::bisect(Verdict& verdict, const targets::TargetSpec& target,
+                   const sim::Toolchain& toolchain) const {
+  if (!verdict.isFailure() || !toolchain.passesFor) return;
+  const std::vector plan{
+      static_cast<u32>(std::ranges::find(plans_, verdict.function, &Plan::function) - plans_.begin())};
+  Message passes;
+  runIsolated(
+      [&](const Worker& worker) {
+        worker.send(toolchain.passesFor(module_.module(), target, rootsOf(plan)));
+      },
+      [&](Message message) { passes = std::move(message); });
+  // Wrong code may go wrong in another way with fewer passes.
+  const auto failsWith = [&](u32 limit) {
+    bool fails = false;
+    run(plan, limit, target, toolchain, [&](u32, const Verdict& again) {
+      fails = again.isFailure() && again.hasInput() == verdict.hasInput();
+    });
+    return fails;
+  };
+  if (!failsWith(passes.size())) return;
+  const auto limits = std::views::iota(u32{0}, static_cast<u32>(passes.size()));
+  const auto first = std::ranges::partition_point(limits, std::not_fn(failsWith)) - limits.begin();
+  verdict.pass = first == 0 ? kRequiredPass : passes[first - 1];
+}
+
 void Trial::run(const targets::TargetSpec& target, const sim::Toolchain& toolchain,
                 const std::function<void(Verdict)>& report) const {
   std::map<u32, Verdict> early;
@@ -302,21 +337,26 @@ void Trial::run(const targets::TargetSpec& target, const sim::Toolchain& toolcha
     early.emplace(plan, std::move(verdict));
     for (; early.contains(due); ++due) report(std::move(early.extract(due).mapped()));
   };
-  std::deque<std::vector<u32>> groups(1);
+  std::vector<u32> runnable;
   for (u32 plan = 0; plan < plans_.size(); ++plan) {
     if (thunks_[plan].empty()) {
       conclude(plan, plans_[plan].reference);
     } else {
-      groups[0].push_back(plan);
+      runnable.push_back(plan);
     }
   }
-  for (; !groups.empty(); groups.pop_front()) {
+  run(std::move(runnable), kNone, target, toolchain, conclude);
+}
+
+void Trial::run(std::vector<u32> plans, u32 passLimit, const targets::TargetSpec& target,
+                const sim::Toolchain& toolchain, const std::function<void(u32, Verdict)>& conclude) const {
+  for (std::deque<std::vector<u32>> groups{std::move(plans)}; !groups.empty(); groups.pop_front()) {
     const std::vector<u32>& group = groups.front();
     if (group.empty()) continue;
     std::size_t done = 0;
-    const Ending ending =
-        runIsolated([&](const Worker& worker) { Attempt(*this, worker).run(target, toolchain, group); },
-                    [&](Message message) { conclude(group[done++], verdictFrom(std::move(message))); });
+    const Ending ending = runIsolated(
+        [&](const Worker& worker) { Attempt(*this, worker).run(target, toolchain, group, passLimit); },
+        [&](Message message) { conclude(group[done++], verdictFrom(std::move(message))); });
     if (done == group.size()) continue;
     const Progress& last = ending.progress;
     const bool timedOut = ending.kind == Ending::Kind::TimedOut;

@@ -17,9 +17,14 @@ class Trial {
            const std::function<void(Verdict)>& report) const;
   /// Gives a failure its listing.
   void illustrate(Verdict& verdict, const targets::TargetSpec& target, const sim::Toolchain& toolchain) const;
+  /// Gives a failure its pass, if the compiler can skip passes.
+  void bisect(Verdict& verdict, const targets::TargetSpec& target, const sim::Toolchain& toolchain) const;
 
  private:
   class Attempt;
+  sim::Roots rootsOf(std::span<const u32> plans) const;
+  void run(std::vector<u32> plans, u32 passLimit, const targets::TargetSpec& target,
+           const sim::Toolchain& toolchain, const std::function<void(u32 plan, Verdict)>& conclude) const;
   void addFoldedThunks(const Plan& plan, bool forGpu, std::vector<Thunk>& thunks);
   Verdict callFailed(u32 plan, u32 thunk, u32 input, Verdict::Kind kind, std::string detail) const;
   void qualify(Verdict& verdict, const Thunk& thunk) const;

@@ -28,11 +28,15 @@ struct Verdict {
   u32 thunk = kNone;          ///< The one that failed, among the trial's globals.
   std::string ir;             ///< Of a failure, if listings were asked for.
   std::string assembly;
+  std::string pass;  ///< The first with which it fails, if that was asked for.
 
   u32 source = 0;    ///< An index into the files that were checked,
   u32 function = 0;  ///< a global of that file,
   u32 target = 0;    ///< and an index into the targets.
 };
+
+/// The `pass` of a failure that needs no optional pass.
+inline constexpr std::string_view kRequiredPass = "one that always runs";
 
 inline std::string_view spelling(Verdict::Kind kind) {
   constexpr std::array<std::string_view, Verdict::kKindCount> kNames = {

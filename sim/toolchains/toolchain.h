@@ -10,6 +10,7 @@ namespace lockstep::sim {
 struct Roots {
   std::vector<ir::GlobalId> thunks;
   std::vector<ir::GlobalId> given;  ///< The globals whose addresses the calls take as arguments.
+  u32 passLimit = kNone;  ///< For a compiler that lists its passes: it skips the optional ones after so many.
 };
 
 /// What a report shows of a failure: the module that was compiled, and the code.
@@ -31,6 +32,12 @@ struct Toolchain {
   std::function<void(ir::Module&, const targets::TargetSpec&)> loosen;
   /// If given, whether native code may be right although this processor lacks one of its instructions.
   std::function<bool(const ir::Module&, const targets::TargetSpec&)> mayExceedHost;
+  /// If given, the optional passes that compiling `roots` runs, in order.
+  std::function<std::vector<std::string>(const ir::Module&, const targets::TargetSpec&, const Roots&)>
+      passesFor;
+  /// If given, the flags with which plain llc compiles as this does.
+  std::function<std::string(const targets::TargetSpec&)> llcFlags;
+  std::string version;  ///< Such as `LLVM version 19.1.7`. Empty for Lockstep's own.
 };
 
 /// Lockstep's back end, with its allocation checker on, and Lockstep's machines.

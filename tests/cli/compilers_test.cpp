@@ -231,8 +231,8 @@ TEST(Report, NamesStayText) {
 define i8 @"<script>&\22"() { ret i8 0 })";
   const std::string page =
       lockstep({"report", "-", "-o", "-"}, lockstep({"test", "-", "-t", "sparc", "--json"}, text).out).out;
-  EXPECT_THAT(page, AllOf(HasSubstr("<th>&#60;script&#62;&#38;&#34;<td class=\"mismatch\""),
-                          Not(HasSubstr("<script")), HasSubstr("<h3>assembly</h3>"), HasSubstr("retl")));
+  EXPECT_THAT(page, AllOf(HasSubstr("&#60;script&#62;&#38;"), Not(HasSubstr("<script")),
+                          HasSubstr("<h3>assembly</h3>"), HasSubstr("retl")));
 }
 
 }  // namespace

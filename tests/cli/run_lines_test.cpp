@@ -93,8 +93,7 @@ TEST(RunLines, EachResultNamesItsLineAndCanBeRepeated) {
   EXPECT_THAT(lockstep({"report", "-"}, lines + old).out,
               AllOf(HasSubstr("@inc on sparc (RUN line 3): mismatch"),
                     HasSubstr("2 functions on 1 target: 2 ok, 1 mismatch")));
-  EXPECT_THAT(lockstep({"report", "-", "-o", "-"}, lines).out,
-              HasSubstr("<th>inc (RUN line 1)<td class=\"ok\""));
+  EXPECT_THAT(lockstep({"report", "-", "-o", "-"}, lines).out, HasSubstr("@inc on sparc (RUN line 3)"));
 }
 
 TEST(OwnProcessor, ReachesLlcOrIsUnsupported) {

@@ -86,8 +86,69 @@ TEST(Fuzz, SavesAPlantedFaultInReducedForm) {
     EXPECT_LE(instructionsIn(path), 15);
     EXPECT_EQ(runProgram({kCommand, "test", path, "-t", "x86-64+avx2", "--llc", llc}).status, 1);
     EXPECT_EQ(runProgram({kCommand, "test", path, "-t", "ref,host"}).status, 0);
+    EXPECT_THAT(readFile(path), HasSubstr("; compiler: LLVM version 19"));
+    EXPECT_EQ(runProgram({kCommand, "test", path, "-t", "run-lines", "--llc", llc}).status, 1);
   }
   EXPECT_GT(planted, 0) << result.out;
+}
+
+/// It has no remainder, but some of its mutants do.
+constexpr const char* kSeed = R"(
+define i32 @seed(i32 %a, i32 %b, i32 %c) {
+  %sum = add i32 %a, %b
+  %product = mul i32 %sum, %c
+  %mixed = xor i32 %product, 12
+  ret i32 %mixed
+})";
+
+std::string wrapper(const TempDir& dir, const std::string& text) {
+  std::string path = dir.write("wrapper", "#!/bin/sh\n" + text + '\n');
+  fs::permissions(path, fs::perms::owner_all);
+  return path;
+}
+
+TEST(Fuzz, MutantsReachAFaultThatABaselineThenKnows) {
+  const TempDir dir;
+  const std::string llc = wrapper(dir, "sed 's/= urem/= srem/' | llc-19 \"$@\"");
+  const auto fuzz = [&](const std::string& compiler, const std::string& folder, const std::string& baseline) {
+    fs::create_directories(dir.path(baseline));
+    return runProgram({kCommand, "fuzz", "-t", "mipsel", "--llc", compiler, "--mutate",
+                       dir.write("seed.ll", kSeed), "--count", "100", "-o", dir.path(folder), "--baseline",
+                       dir.path(baseline)});
+  };
+  const ProgramResult first = fuzz(llc, "first", "empty");
+  EXPECT_EQ(first.status, 1) << first.err;
+  EXPECT_THAT(first.out, HasSubstr("2 instructions (urem i32)"));
+  const ProgramResult second = fuzz(llc, "second", "first");
+  EXPECT_EQ(second.status, 0) << second.out;
+  EXPECT_TRUE(fs::is_empty(dir.path("second")));
+  EXPECT_THAT(fuzz("llc-19", "third", "first").out, HasSubstr("0 new, 0 known, 1 fixed"));
+}
+
+TEST(Fuzz, ReducesACrash) {
+  const TempDir dir;
+  const std::string llc = wrapper(
+      dir, "text=$(cat); case $text in *'= mul'*) kill -SEGV $$;; esac; echo \"$text\" | llc-19 \"$@\"");
+  runProgram({kCommand, "fuzz", "-t", "sparc", "--llc", llc, "--mutate", dir.write("seed.ll", kSeed),
+              "--count", "3", "-o", dir.path("out")});
+  const std::vector<fs::path> found(fs::directory_iterator(dir.path("out/compile-errors")), {});
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(instructionsIn(found[0]), 2);
+  EXPECT_NE(runProgram({llc}, readFile(found[0])).status, 0);
+}
+
+TEST(Fuzz, ChecksThatAnOptimiserRefines) {
+  const TempDir dir;
+  EXPECT_EQ(runProgram({kCommand, "fuzz", "--opt", "opt-19", "--count", "40", "-o", dir.path("none")}).status,
+            0);
+  const std::string opt = wrapper(dir, "opt-19 \"$@\" | sed 's/= mul i32/= mul nsw i32/'");
+  const ProgramResult result =
+      runProgram({kCommand, "fuzz", "--opt", opt + " -passes=instcombine", "--mutate",
+                  dir.write("seed.ll", kSeed), "--count", "5", "-o", dir.path("out")});
+  EXPECT_THAT(result.out, HasSubstr("2 instructions (mul i32)")) << result.err;
+  const std::string text = readFile(fs::directory_iterator(dir.path("out"))->path());
+  const std::size_t start = text.find("repeat: ") + 8;
+  EXPECT_EQ(runProgram({"sh", "-c", text.substr(start, text.find('\n', start) - start)}).status, 1);
 }
 
 TEST(Reduce, KeepsOnlyTheOperationAtFault) {

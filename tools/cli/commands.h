@@ -20,7 +20,9 @@ struct ToolchainArguments {
   std::string engine = "unicorn";
   std::string llc;  ///< Empty for Lockstep's own back end.
   std::vector<std::string> llcArguments;
-  bool optimises = true;  ///< For Lockstep's own back end.
+  std::vector<std::string> cc;   ///< A C compiler and its flags, in place of either.
+  unsigned compilerSeconds = 0;  ///< 0 for the usual limit.
+  bool optimises = true;         ///< For Lockstep's own back end.
 };
 
 /// One of `count` equal parts of a campaign, counted from 1.
@@ -99,11 +101,13 @@ struct CheckArguments : ToolchainArguments {
   std::string function;
   std::string junit;
   std::string against;
+  std::string baseline;
   u32 runLine = 0;  ///< If not 0, the only `RUN:` line to follow.
   Shard shard;
   unsigned jobs = 1;
   bool json = false;
   bool strict = false;
+  bool bisects = false;
   std::string program;  ///< As the user spelled it, for the commands that repeat a failure.
 };
 int test(const CheckArguments& arguments);
@@ -117,6 +121,8 @@ int diff(const DiffArguments& arguments);
 
 struct FuzzArguments : CheckArguments {
   std::string folder;
+  std::vector<std::string> mutate;
+  std::vector<std::string> opt;  ///< An optimiser and its flags.
   u64 seed = 0;
   u64 count = 1000;
   double seconds = 0;  ///< If not 0, it takes the place of `count`.
@@ -154,6 +160,7 @@ int llc(const LlcArguments& arguments);
 struct ReportArguments {
   std::vector<std::string> paths;
   std::string page;
+  std::string baseline;
   std::string junit;
   bool json = false;
 };

@@ -1,8 +1,10 @@
 #include "tools/cli/engines.h"
 
 #include "jit/support/failure.h"
+#include "jit/support/strings.h"
 #include "sim/cpu/qemu/qemu.h"
 #include "sim/cpu/unicorn/unicorn.h"
+#include "sim/toolchains/cc.h"
 #include "sim/toolchains/llc/toolchain.h"
 #include "tools/cli/io.h"
 
@@ -20,11 +22,13 @@ MachineOpener engineNamed(const std::string& name, std::span<const targets::Targ
 
 sim::Toolchain toolchainFor(const ToolchainArguments& arguments,
                             std::span<const targets::TargetSpec* const> targets) {
-  lockstep::llc::Options options{arguments.llc, arguments.llcArguments};
+  lockstep::llc::Options options{
+      .program = arguments.llc, .arguments = arguments.llcArguments, .seconds = arguments.compilerSeconds};
   std::erase(options.arguments, "");
-  sim::Toolchain toolchain = arguments.llc.empty()
-                                 ? sim::ownToolchain(arguments.optimises)
-                                 : orThrow(lockstep::llc::createToolchain(options, targets));
+  sim::Toolchain toolchain =
+      !arguments.cc.empty()   ? cc::createToolchain(arguments.cc, arguments.compilerSeconds)
+      : arguments.llc.empty() ? sim::ownToolchain(arguments.optimises)
+                              : orThrow(lockstep::llc::createToolchain(options, targets));
   toolchain.open = engineNamed(arguments.engine, targets);
   return toolchain;
 }
@@ -36,6 +40,8 @@ std::vector<std::string> flagsOf(const ToolchainArguments& arguments) {
   if (!arguments.optimises) words.emplace_back("-O0");
   if (!arguments.llc.empty()) words.insert(words.end(), {"--llc", arguments.llc});
   if (!arguments.llcArguments.empty()) words.push_back("--llc-args=" + joined(arguments.llcArguments, " "));
+  if (!arguments.cc.empty()) words.insert(words.end(), {"--cc", joined(arguments.cc, " ")});
+  if (arguments.compilerSeconds != 0) words.push_back(cat("--llc-timeout=", arguments.compilerSeconds));
   return words;
 }
 

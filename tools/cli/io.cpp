@@ -81,7 +81,7 @@ Result<compare::Source> readSource(const std::string& path, const FrontEndOption
   return compare::Source{*std::move(text), *std::move(module)};
 }
 
-std::vector<std::string> expandFolders(std::span<const std::string> paths) {
+std::vector<std::string> expandFolders(std::span<const std::string> paths, bool wantsC) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     std::error_code ignored;
@@ -91,7 +91,7 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths) {
     }
     const std::size_t first = files.size();
     // Beside text, bitcode is usually made from it.
-    for (const char* extension : {".ll", ".bc"}) {
+    for (const char* extension : wantsC ? std::vector{".c"} : std::vector{".ll", ".bc"}) {
       for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
         const bool isHidden = entry.path().filename().string().starts_with('.');
         if (entry.path().extension() == extension && !isHidden && !entry.is_directory(ignored))
@@ -100,7 +100,8 @@ std::vector<std::string> expandFolders(std::span<const std::string> paths) {
       if (files.size() != first) break;
     }
     if (files.size() == first)
-      throwError(fileError(path, "check this folder", "it holds no .ll file and no .bc file"));
+      throwError(fileError(path, "check this folder",
+                           wantsC ? "it holds no .c file" : "it holds no .ll file and no .bc file"));
     std::sort(files.begin() + first, files.end());
   }
   return files;

@@ -29,8 +29,8 @@ Error outOfMemory();
 /// The file's bytes, or the IR that its front end makes of it. That program's messages go to standard error.
 Result<std::string> readInput(const std::string& path, const FrontEndOptions& options = {});
 Result<compare::Source> readSource(const std::string& path, const FrontEndOptions& options = {});
-/// Replaces each folder by the `.ll` files below it, in order of name.
-std::vector<std::string> expandFolders(std::span<const std::string> paths);
+/// Replaces each folder by the files of IR below it, or of C, in order of name.
+std::vector<std::string> expandFolders(std::span<const std::string> paths, bool wantsC = false);
 /// Fails now if `writeOutput` plainly would later. An empty path stands for no output.
 void requireWritable(const std::string& path);
 /// Whether writing there would replace something.

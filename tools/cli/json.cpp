@@ -33,6 +33,11 @@ std::string jsonLine(const Findings& findings, const Verdict& verdict) {
     object["expected"] = verdict.expected;
     object["actual"] = verdict.actual;
   }
+  if (!verdict.pass.empty()) object["pass"] = verdict.pass;
+  if (const report::Change change = findings.changeOf(verdict); change != report::Change::None)
+    object["baseline"] = spelling(change);
+  if (const std::string compiler = findings.compilerOf(verdict); !compiler.empty())
+    object["compiler"] = compiler;
   if (verdict.isFailure()) object["repeat"] = findings.repeatCommand(verdict);
   if (!verdict.ir.empty()) object["ir"] = verdict.ir;
   if (!verdict.assembly.empty()) object["assembly"] = verdict.assembly;

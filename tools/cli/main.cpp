@@ -195,6 +195,26 @@ class CommandLine {
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
 
+  static CLI::Option* addCommand(CLI::App* command, const char* flag, Words& words, const char* description) {
+    return command->add_option(flag, words, description)
+        ->delimiter(' ')
+        ->allow_extra_args(false)
+        ->check(notEmpty)
+        ->excludes("--llc");
+  }
+
+  static void addBisect(CLI::App* command, CheckArguments& arguments) {
+    command->add_flag("--bisect", arguments.bisects, "Name the first of llc's passes that makes each failure")
+        ->needs("--llc");
+  }
+
+  static void addBaseline(CLI::App* command, std::string& path) {
+    command
+        ->add_option("--baseline", path,
+                     "Earlier results of --json: fail only on what is new, and list what was fixed")
+        ->check(notEmpty);
+  }
+
   static void addToolchain(CLI::App* command, ToolchainArguments& arguments) {
     addLevel(command, arguments.optimises);
     command
@@ -205,6 +225,10 @@ class CommandLine {
         ->delimiter(' ')
         ->allow_extra_args(false)
         ->needs("--llc");
+    command
+        ->add_option("--llc-timeout,--cc-timeout", arguments.compilerSeconds,
+                     "The seconds that each run of the compiler may take")
+        ->check(CLI::Range(1, 100'000));
     command->add_option("--engine", arguments.engine, "What runs SPARC and MIPS code")
         ->check(CLI::IsMember({"unicorn", "qemu"}))
         ->capture_default_str();
@@ -379,6 +403,10 @@ class CommandLine {
         ->check(CLI::PositiveNumber);
     command->add_option("-f,--function", arguments.function, "Check only this function");
     addToolchain(command, arguments);
+    addCommand(command, "--cc", arguments.cc,
+               "Run the code that this compiler, with its flags, makes of C files");
+    addBisect(command, arguments);
+    addBaseline(command, arguments.baseline);
     addShard(command, arguments.shard, "check only every Nth file");
     addJobs(command, arguments.jobs, "How many workers run at once");
     command->add_flag("--strict", arguments.strict, "Also fail on unsupported and skipped");
@@ -410,6 +438,17 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false);
     addToolchain(command, fuzz_);
+    addBisect(command, fuzz_);
+    command
+        ->add_option("--baseline", fuzz_.baseline,
+                     "A folder of earlier findings: fail only on new causes, and list those that were fixed")
+        ->check(notEmpty);
+    command->add_option("--mutate", fuzz_.mutate, "Vary the functions of this file or folder")
+        ->allow_extra_args(false)
+        ->check(notEmpty);
+    addCommand(command, "--opt", fuzz_.opt,
+               "Check that this optimiser, with its flags (default: -O2), refines each function")
+        ->excludes("--targets");
     command->add_option("--seed", fuzz_.seed, "Selects other functions")->capture_default_str();
     command->add_option("--count", fuzz_.count, "How many functions, in all shards together")
         ->check(CLI::Range(i64{1}, i64{1} << 48))
@@ -443,6 +482,7 @@ class CommandLine {
     command->add_option("FILE", report_.paths, "Results of test or diff, or - for standard input")
         ->required();
     command->add_option("-o,--html", report_.page, "Write one self-contained HTML page");
+    addBaseline(command, report_.baseline);
     command->add_flag("--json", report_.json, "Print the merged lines in place of the summary");
     command->add_option("--junit", report_.junit, "Also write a JUnit report to this file");
     command->callback([this] { status_ = mergeResults(report_); });

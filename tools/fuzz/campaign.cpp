@@ -14,6 +14,7 @@
 #include "sim/toolchains/excerpt.h"
 #include "tools/fuzz/draft.h"
 #include "tools/fuzz/generator.h"
+#include "tools/fuzz/mutator.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -43,16 +44,26 @@ Witness decode(Message message) {
   return witness;
 }
 
+/// One pass selects every instruction, so there its name alone does not tell causes apart.
+bool holdsManyFaults(std::string_view pass) {
+  return pass == compare::kRequiredPass || pass.find("Instruction Selection") != std::string::npos ||
+         pass.ends_with("isel");
+}
+
 class Campaign {
  public:
   Campaign(const CampaignOptions& options, Observer& observer)
       : options_(options), observer_(observer), next_(options.first) {
     for (const targets::TargetSpec* target : options.targets)
-      dialects_[options.isForLlc ? llcDialectOf(*target) : Dialect::Everything].push_back(target);
+      dialects_[!target                                     ? Dialect::X86
+                : options.isForLlc && options.seeds.empty() ? llcDialectOf(*target)
+                                                            : Dialect::Everything]
+          .push_back(target);
     tally_.calls.resize(options.targets.size());
   }
 
   Tally run() {
+    for (u32 i = 0; i < options_.earlier.size(); ++i) recall(i);
     while (next_ < options_.end && (tally_.functions == 0 || Clock::now() < options_.searchEnd)) {
       search();
       confirm();
@@ -63,9 +74,51 @@ class Campaign {
   }
 
  private:
+  bool testsLlvm() const { return options_.isForLlc || options_.optimiser; }
+
+  std::unique_ptr<Oracle> oracleFor(u32 target) const {
+    if (options_.optimiser) return std::make_unique<Refiner>(*options_.optimiser);
+    return std::make_unique<Judge>(*options_.targets[target], options_.toolchain, kCampaignInputs);
+  }
+
+  Finding::Kind kindOf(const Verdict& verdict) const {
+    return testsLlvm() && !verdict.hasInput() ? Finding::Kind::Refusal : Finding::Kind::Reducible;
+  }
+
+  /// An earlier finding that still fails is a known cause.
+  void recall(u32 index) {
+    const compare::Source& source = options_.earlier[index];
+    const u32 target = std::ranges::find(options_.targets, source.targets[0]) - options_.targets.begin();
+    const std::unique_ptr<Oracle> oracle = oracleFor(target);
+    std::optional<Witness> witness;
+    if (options_.optimiser) {
+      for (const Verdict& verdict : options_.optimiser->check(source)) {
+        if (verdict.isFailure())
+          witness = {{source.text, source.module.globals[verdict.function].name}, "", verdict};
+      }
+    } else if (Result<Witness> found = findWitness(source,
+                                                   {.targets = source.targets,
+                                                    .inputCount = kCampaignInputs,
+                                                    .toolchain = options_.toolchain},
+                                                   *oracle)) {
+      witness = *std::move(found);
+    }
+    if (!witness) return tally_.fixed.push_back(index);
+    if (options_.bisects) oracle->illustrate(*witness, true);
+    describe(tally_.causes.emplace_back(Finding{.kind = kindOf(witness->verdict),
+                                                .identity = index,
+                                                .targets = {target},
+                                                .witness = *witness,
+                                                .sightings = 0,
+                                                .isKnown = true}),
+             true);
+  }
+
   /// A batch shares its workers and library routines, so batches grow. But each crash of llc costs another
   /// run over the batch.
-  u64 batchSize() const { return options_.isForLlc ? 20 : std::clamp<u64>(tally_.functions, 50, 250); }
+  u64 batchSize() const {
+    return testsLlvm() || !options_.seeds.empty() ? 20 : std::clamp<u64>(tally_.functions, 50, 250);
+  }
 
   void addBatch() {
     std::vector<u64> numbers;
@@ -74,12 +127,66 @@ class Campaign {
     tally_.functions += numbers.size();
     const u64 base = compare::Random(options_.seed).next();
     for (const auto& [dialect, targets] : dialects_) {
+      if (!options_.seeds.empty()) return addMutants(numbers, base);
       std::string text;
       for (const u64 number : numbers) text += generate(cat('f', number), base + number, dialect);
-      Result<ir::Module> module = text::readModule(text, "<generated>");
-      if (!module) throwError(module.error());
-      sources_.push_back({std::move(text), *std::move(module), targets});
+      addSource(std::move(text), targets);
     }
+  }
+
+  /// Neighbouring numbers vary one seed, so that they can share a module.
+  void addMutants(std::span<const u64> numbers, u64 base) {
+    constexpr u64 kMutantsInARow = 20;
+    std::map<u64, std::vector<Specimen>> bySeed;
+    for (const u64 number : numbers) {
+      const u64 seed = compare::Random(base + number / kMutantsInARow).below(options_.seeds.size());
+      bySeed[seed].push_back(mutate(options_.seeds[seed], cat('f', number), base + number));
+    }
+    for (const auto& [seed, mutants] : bySeed) {
+      if (std::string text = merged(mutants); text::readModule(text, "")) {
+        addSource(std::move(text), {});
+      } else {
+        for (const Specimen& mutant : mutants) addSource(mutant.text, {});
+      }
+    }
+  }
+
+  void addSource(std::string text, const std::vector<const targets::TargetSpec*>& targets) {
+    // Without a layout of its own, opt would take another than the reference does.
+    if (options_.optimiser && text.find("target datalayout") == std::string::npos)
+      text.insert(0, cat("target datalayout = \"", targets::host().layout, "\"\n"));
+    ir::Module module = orThrow(text::readModule(text, "<generated>"));
+    sources_.push_back({std::move(text), std::move(module), targets});
+  }
+
+  std::vector<Verdict> checkSources() const {
+    if (!options_.optimiser) {
+      compare::Report report = compare::check(sources_, {.targets = options_.targets,
+                                                         .inputCount = kCampaignInputs,
+                                                         .parallel = options_.parallel,
+                                                         .toolchain = options_.toolchain});
+      if (!report.errors.empty()) throwError(report.errors[0]);
+      return std::move(report.verdicts);
+    }
+    std::vector<Verdict> verdicts;
+    compare::runJobs({.count = sources_.size(),
+                      .parallel = options_.parallel,
+                      .work =
+                          [&](std::size_t job, const compare::Worker& worker) {
+                            for (const Verdict& verdict : options_.optimiser->check(sources_[job]))
+                              worker.send(toMessage(verdict));
+                          },
+                      .receive =
+                          [&](std::size_t job, Message message) {
+                            verdicts.emplace_back(compare::verdictFrom(std::move(message))).source = job;
+                          },
+                      .end =
+                          [](std::size_t, const compare::Ending& ending) {
+                            if (ending.kind != compare::Ending::Kind::Finished)
+                              internalError("the reference crashed: " + ending.detail);
+                          }});
+    compare::sortVerdicts(verdicts, sources_);
+    return verdicts;
   }
 
   void search() {
@@ -87,23 +194,17 @@ class Campaign {
     // With few targets, a batch is too little work to keep several workers busy.
     const u64 batches = options_.parallel == 1 ? 1 : divideUp(8 * options_.parallel, options_.targets.size());
     for (u64 i = 0; i < batches && next_ < options_.end; ++i) addBatch();
-    const compare::Report report = compare::check(sources_, {.targets = options_.targets,
-                                                             .inputCount = kCampaignInputs,
-                                                             .parallel = options_.parallel,
-                                                             .toolchain = options_.toolchain});
-    if (!report.errors.empty()) throwError(report.errors[0]);
     std::map<std::tuple<u32, u32, Verdict::Kind>, Finding> found;
-    for (const Verdict& verdict : report.verdicts) {
+    for (const Verdict& verdict : checkSources()) {
       const ir::Module& module = sources_[verdict.source].module;
       const std::string& name = module.globals[verdict.function].name;
       tally_.calls[verdict.target] += verdict.compared;
-      if (!module.globals[verdict.function].isLocal()) ++tally_.verdicts[static_cast<u8>(verdict.kind)];
+      if (name.find('.') == std::string::npos) ++tally_.verdicts[static_cast<u8>(verdict.kind)];
       if (!verdict.isFailure()) continue;
       Finding& finding = found[{verdict.source, verdict.function, verdict.kind}];
       finding.targets.push_back(verdict.target);
       if (finding.targets.size() > 1) continue;
-      finding.kind =
-          options_.isForLlc && !verdict.hasInput() ? Finding::Kind::Refusal : Finding::Kind::Reducible;
+      finding.kind = kindOf(verdict);
       finding.identity = findingCount_++;
       finding.number = std::stoull(name.substr(1));
       finding.witness = {{sim::printExcerpt(module, {&verdict.function, 1}), name}, "", verdict};
@@ -128,10 +229,17 @@ class Campaign {
       const bool sharesPlace =
           std::ranges::find_first_of(cause.targets, finding.targets) != cause.targets.end() ||
           (familyOf(cause) == familyOf(finding) && cause.traits == finding.traits);
-      if (cause.kind != finding.kind || cause.witness.verdict.kind != finding.witness.verdict.kind ||
-          !sharesPlace || !std::ranges::includes(finding.traits, cause.traits))
-        continue;
-      ++cause.sightings;
+      const Verdict& known = cause.witness.verdict;
+      const Verdict& seen = finding.witness.verdict;
+      const bool hasTraits =
+          known.kind == seen.kind && sharesPlace && std::ranges::includes(finding.traits, cause.traits);
+      const bool hasPasses =
+          cause.kind == Finding::Kind::Reducible && !known.pass.empty() && !seen.pass.empty();
+      const bool isSame = !hasPasses ? hasTraits
+                                     : known.pass == seen.pass && familyOf(cause) == familyOf(finding) &&
+                                           (hasTraits || !holdsManyFaults(seen.pass));
+      if (cause.kind != finding.kind || !isSame) continue;
+      cause.sightings += finding.sightings;
       return true;
     }
     return false;
@@ -145,7 +253,7 @@ class Campaign {
   /// Runs `work` for the first `count` that are pending, and keeps each witness that it sends. Gives those
   /// that got none.
   std::set<const Finding*> refine(
-      std::size_t count, const std::function<void(const Witness&, Judge&, const compare::Worker&)>& work) {
+      std::size_t count, const std::function<void(const Witness&, Oracle&, const compare::Worker&)>& work) {
     std::vector<Finding*> findings;
     for (Finding& finding : pending_) findings.push_back(&finding);
     findings.resize(count);
@@ -154,9 +262,7 @@ class Campaign {
                       .parallel = options_.parallel,
                       .work =
                           [&](std::size_t job, const compare::Worker& worker) {
-                            Judge judge(*options_.targets[findings[job]->targets[0]], options_.toolchain,
-                                        kCampaignInputs);
-                            work(findings[job]->witness, judge, worker);
+                            work(findings[job]->witness, *oracleFor(findings[job]->targets[0]), worker);
                           },
                       .receive =
                           [&](std::size_t job, Message message) {
@@ -171,19 +277,24 @@ class Campaign {
   void confirm() {
     pending_.remove_if([&](const Finding& finding) {
       if (absorb(finding)) return true;
-      if (finding.kind == Finding::Kind::Refusal) settle(finding);
-      return finding.kind == Finding::Kind::Refusal;
+      // Only the smallest with each message is reduced.
+      Finding& first = *std::ranges::find(pending_, finding.traits, &Finding::traits);
+      if (finding.kind != Finding::Kind::Refusal || &first == &finding) return false;
+      ++first.sightings;
+      return true;
     });
     const auto unconfirmed =
-        refine(pending_.size(), [](const Witness& seen, Judge& judge, const compare::Worker& worker) {
+        refine(pending_.size(), [](const Witness& seen, Oracle& judge, const compare::Worker& worker) {
           if (const std::optional<Witness> witness = judge.examine(seen.specimen, true))
             worker.send(encode(*witness));
         });
     pending_.remove_if([&](Finding& finding) {
       if (!unconfirmed.contains(&finding)) return false;
-      finding.kind = Finding::Kind::Entangled;
-      finding.traits.clear();
-      finding.witness.specimen.text = sources_[finding.witness.verdict.source].text;
+      if (finding.kind != Finding::Kind::Refusal) {
+        finding.kind = Finding::Kind::Entangled;
+        finding.traits.clear();
+        finding.witness.specimen.text = sources_[finding.witness.verdict.source].text;
+      }
       if (!absorb(finding)) settle(finding);
       return true;
     });
@@ -191,11 +302,11 @@ class Campaign {
 
   void reduceSmallest() {
     const std::size_t count = std::min<std::size_t>(pending_.size(), options_.parallel);
-    refine(count, [&](const Witness& confirmed, Judge& judge, const compare::Worker& worker) {
+    refine(count, [&](const Witness& confirmed, Oracle& judge, const compare::Worker& worker) {
       const auto send = [&](const Witness& witness) { worker.send(encode(witness)); };
       if (Clock::now() > options_.reductionEnd) return;
       Witness best = reduce(confirmed, judge, send, options_.reductionEnd);
-      judge.illustrate(best);
+      judge.illustrate(best, options_.bisects);
       send(best);
     });
     for (std::size_t i = 0; i < count; ++i, pending_.pop_front()) {
@@ -213,7 +324,7 @@ class Campaign {
   Observer& observer_;
   std::map<Dialect, std::vector<const targets::TargetSpec*>> dialects_;
   u64 next_;
-  u64 findingCount_ = 0;
+  u64 findingCount_ = options_.earlier.size();
   std::vector<compare::Source> sources_;
   std::list<Finding> pending_;
   Tally tally_;

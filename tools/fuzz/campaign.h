@@ -4,6 +4,7 @@
 
 #include "sim/compare/check.h"
 #include "tools/fuzz/reducer.h"
+#include "tools/fuzz/refiner.h"
 
 namespace lockstep::fuzz {
 
@@ -14,7 +15,7 @@ inline constexpr u32 kCampaignInputs = 24;
 struct Finding {
   enum class Kind : u8 {
     Reducible,
-    Refusal,    ///< llc did not compile it. These are grouped by message.
+    Refusal,    ///< llc or opt did not compile it. These are grouped by message.
     Entangled,  ///< It fails only beside the rest of its batch, which the witness holds.
   };
 
@@ -26,12 +27,19 @@ struct Finding {
   Traits traits;
   u64 instructions = 0;
   u64 sightings = 1;
+  bool isKnown = false;  ///< From an earlier campaign, whose file `identity` indexes.
 };
 
 struct CampaignOptions {
   std::vector<const targets::TargetSpec*> targets;
   sim::Toolchain toolchain;
   bool isForLlc = false;
+  bool bisects = false;
+  /// If given, it is what is tested, and the one target is the reference.
+  std::optional<Refiner> optimiser;
+  std::vector<Specimen> seeds;  ///< If there are any, their mutants take the place of generated functions.
+  /// Findings of earlier campaigns. Each has its target in `targets`.
+  std::vector<compare::Source> earlier;
   u64 seed = 0;
   /// The functions' numbers go from `first` in steps of `stride`, and stay below `end`.
   u64 first = 0;
@@ -48,6 +56,7 @@ struct Tally {
   std::array<u64, Verdict::kKindCount> verdicts{};
   std::vector<u64> calls;  ///< For each target.
   std::list<Finding> causes;
+  std::vector<u32> fixed;  ///< Those of `earlier` that no longer fail.
 };
 
 /// A finding is kept as soon as it is confirmed and each time it shrinks. Then it is dropped or settled.

@@ -36,7 +36,7 @@ void replaceUses(ir::Function& function, ir::Value from, ir::Value to);
 using Edit = std::function<void(Draft&)>;
 
 /// Every single step towards simpler code. The judge must outlive them.
-std::vector<Edit> codeEdits(const Draft& draft, const Judge& judge);
+std::vector<Edit> codeEdits(const Draft& draft, const Oracle& judge);
 std::vector<Edit> inputEdits(const Arguments& arguments);
 
 }  // namespace lockstep::fuzz

@@ -62,7 +62,7 @@ void returnEarly(Function& function, Value value) {
 }
 
 /// The new argument is the first value that the instruction had.
-void makeParameter(Draft& draft, Value value, const Judge& judge) {
+void makeParameter(Draft& draft, Value value, const Oracle& judge) {
   Function& function = draft.functionOf(draft.entry);
   const Type type = function.typeOf(value);
   if (draft.arguments) {
@@ -147,7 +147,7 @@ void retype(Draft& draft, const std::function<Type(Type)>& change) {
 
 class Proposals {
  public:
-  Proposals(const Draft& draft, const Judge& judge) : draft_(draft), judge_(judge) {}
+  Proposals(const Draft& draft, const Oracle& judge) : draft_(draft), judge_(judge) {}
 
   std::vector<Edit> run() {
     for (const Function& function : draft_.module.functions) {
@@ -274,7 +274,7 @@ class Proposals {
   }
 
   const Draft& draft_;
-  const Judge& judge_;
+  const Oracle& judge_;
   std::set<Type> types_;
   std::vector<Edit> edits_;
 };
@@ -303,7 +303,7 @@ std::size_t changeNumbers(std::string& text, std::size_t first, std::size_t end,
 
 }  // namespace
 
-std::vector<Edit> codeEdits(const Draft& draft, const Judge& judge) { return Proposals(draft, judge).run(); }
+std::vector<Edit> codeEdits(const Draft& draft, const Oracle& judge) { return Proposals(draft, judge).run(); }
 
 std::vector<Edit> inputEdits(const Arguments& arguments) {
   constexpr std::size_t kMostPieces = 8;

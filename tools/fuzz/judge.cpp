@@ -17,9 +17,7 @@ namespace lockstep::fuzz {
 using compare::Plan;
 using reference::Execution;
 
-namespace {
-
-/// One text, in which each line outside the functions stands once.
+// Each line outside the functions stands once.
 std::string merged(std::span<const Specimen> specimens) {
   std::string text;
   std::set<std::string> seen;
@@ -34,6 +32,8 @@ std::string merged(std::span<const Specimen> specimens) {
   }
   return text;
 }
+
+namespace {
 
 /// A NaN is certain enough for a `; run:` line, whatever its bits.
 bool isCertain(const std::string& value) { return value.find('?') == std::string::npos; }
@@ -102,11 +102,13 @@ class Judge::Bench {
     return values::ValuePrinter(reference_, call).arguments(function);
   }
 
-  std::vector<Verdict> judge(std::span<const Plan> plans, bool wantsListings = false) const {
+  std::vector<Verdict> judge(std::span<const Plan> plans, bool wantsListings = false,
+                             bool bisects = false) const {
     std::vector<Verdict> verdicts(plans.size());
     const compare::Trial trial(compiled_, plans, judge_.target_.isGpu(), false);
     trial.run(judge_.target_, judge_.toolchain_, [&](Verdict verdict) {
       if (wantsListings) trial.illustrate(verdict, judge_.target_, judge_.toolchain_);
+      if (bisects) trial.bisect(verdict, judge_.target_, judge_.toolchain_);
       const auto place = std::ranges::find(plans, verdict.function, &Plan::function) - plans.begin();
       verdicts[place] = std::move(verdict);
     });
@@ -153,13 +155,14 @@ std::optional<Witness> Judge::examine(Specimen specimen, bool mayInvent) {
   return Witness{std::move(specimen), "", std::move(verdict)};
 }
 
-void Judge::illustrate(Witness& witness) {
+void Judge::illustrate(Witness& witness, bool bisects) {
   const Specimen& specimen = witness.specimen;
   const Result<ir::Module> module = text::readModule(specimen.text, "");
   const Bench bench(*this, *module);
   const Plan plan =
       witness.runLine.empty() ? bench.invent(specimen, inputCount_) : bench.plan(specimen, witness.runLine);
-  Verdict again = bench.judge({&plan, 1}, true)[0];
+  Verdict again = bench.judge({&plan, 1}, true, bisects)[0];
+  witness.verdict.pass = std::move(again.pass);
   witness.verdict.ir = std::move(again.ir);
   witness.verdict.assembly = std::move(again.assembly);
 }

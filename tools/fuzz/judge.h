@@ -25,21 +25,36 @@ struct Witness {
   Verdict verdict;
 };
 
-/// Holds specimens against the reference on one target. Text that is not valid IR never fails.
-class Judge {
+/// Says whether specimens fail. Text that is not valid IR never does.
+class Oracle {
+ public:
+  virtual ~Oracle() = default;
+
+  /// Judges as `test` would on its arguments, and failing that, if `mayInvent`, as `diff` would.
+  virtual std::optional<Witness> examine(Specimen specimen, bool mayInvent) = 0;
+  /// Gives the verdict its listing, and with `bisects` its pass.
+  virtual void illustrate(Witness& witness, bool bisects) = 0;
+  /// Judges many in one run of the compiler, each on its arguments and perhaps on invented ones. Their texts
+  /// must suit `merged`.
+  virtual std::vector<Verdict> screen(std::span<const Specimen> specimens, bool invents,
+                                      bool needsRunLine) = 0;
+  /// What the reference returns, if that is certain.
+  virtual std::optional<std::string> resultOf(const Specimen& specimen) const = 0;
+};
+
+/// One module of texts that may repeat declarations and variables, but define no function twice.
+std::string merged(std::span<const Specimen> specimens);
+
+/// Holds specimens against the reference on one target.
+class Judge final : public Oracle {
  public:
   Judge(const targets::TargetSpec& target, const sim::Toolchain& toolchain, u32 inputCount)
       : target_(target), toolchain_(toolchain), inputCount_(inputCount) {}
 
-  /// Judges as `test` would on its arguments, and failing that, if `mayInvent`, as `diff` would.
-  std::optional<Witness> examine(Specimen specimen, bool mayInvent);
-  /// Gives the verdict its listing.
-  void illustrate(Witness& witness);
-  /// Judges many in one run of the compiler, each on its arguments and perhaps on invented ones. Their texts
-  /// may repeat declarations and variables, but define no function twice.
-  std::vector<Verdict> screen(std::span<const Specimen> specimens, bool invents, bool needsRunLine);
-  /// What the reference returns, if that is certain.
-  std::optional<std::string> resultOf(const Specimen& specimen) const;
+  std::optional<Witness> examine(Specimen specimen, bool mayInvent) override;
+  void illustrate(Witness& witness, bool bisects) override;
+  std::vector<Verdict> screen(std::span<const Specimen> specimens, bool invents, bool needsRunLine) override;
+  std::optional<std::string> resultOf(const Specimen& specimen) const override;
 
  private:
   class Bench;

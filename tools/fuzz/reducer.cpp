@@ -9,7 +9,9 @@
 
 #include "jit/ir/intrinsics.h"
 #include "jit/support/strings.h"
+#include "jit/text/printer.h"
 #include "jit/text/reader.h"
+#include "jit/text/spelling.h"
 #include "sim/toolchains/excerpt.h"
 #include "tools/fuzz/draft.h"
 
@@ -28,7 +30,7 @@ bool failsAlike(const Verdict& a, const Verdict& b) {
 
 class Reducer {
  public:
-  Reducer(Witness witness, Judge& judge, const std::function<void(const Witness&)>& onProgress,
+  Reducer(Witness witness, Oracle& judge, const std::function<void(const Witness&)>& onProgress,
           Clock::time_point deadline)
       : best_(std::move(witness)),
         draft_(best_.specimen),
@@ -141,7 +143,7 @@ class Reducer {
   Cost cost_{};
   bool invents_ = true;
   std::set<std::size_t> refuted_;  // Or accepted: either way not worth another try.
-  Judge& judge_;
+  Oracle& judge_;
   const std::function<void(const Witness&)>& onProgress_;
   Clock::time_point deadline_;
 };
@@ -171,9 +173,35 @@ std::string classOf(ir::Type type) {
 
 }  // namespace
 
-Witness reduce(Witness witness, Judge& judge, const std::function<void(const Witness&)>& onProgress,
+Witness reduce(Witness witness, Oracle& judge, const std::function<void(const Witness&)>& onProgress,
                Clock::time_point deadline) {
   return Reducer(std::move(witness), judge, onProgress, deadline).run();
+}
+
+Result<Witness> findWitness(const compare::Source& source, compare::CheckOptions options, Oracle& judge) {
+  using Inputs = compare::CheckOptions::Inputs;
+  std::string why = "no function fails";
+  for (const Inputs inputs : {Inputs::RunLines, Inputs::Invented}) {
+    options.inputs = inputs;
+    const compare::Report report = compare::check({&source, 1}, options);
+    if (!report.errors.empty()) return report.errors[0];
+    for (const bool hasInput : {true, false}) {
+      for (const Verdict& verdict : report.verdicts) {
+        if (!verdict.isFailure() || verdict.hasInput() != hasInput) continue;
+        Specimen specimen{sim::printExcerpt(source.module, {&verdict.function, 1}),
+                          source.module.globals[verdict.function].name};
+        if (hasInput) specimen.arguments = verdict.arguments;
+        if (std::optional<Witness> witness = judge.examine(specimen, true)) return *std::move(witness);
+        specimen.text = text::printModule(source.module);
+        if (std::optional<Witness> witness = judge.examine(specimen, true)) return *std::move(witness);
+        why = cat(text::spellName('@', specimen.function),
+                  " agrees with the reference when it is called alone");
+      }
+    }
+  }
+  Error error(Error::Kind::BadInput, cat("nothing to reduce: ", why, " on ", options.targets[0]->name));
+  error.file = source.module.fileName;
+  return error;
 }
 
 u64 instructionCount(const ir::Module& module, ir::GlobalId function) {

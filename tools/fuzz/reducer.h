@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "sim/compare/check.h"
 #include "tools/fuzz/judge.h"
 
 namespace lockstep::fuzz {
@@ -12,8 +13,12 @@ using Clock = std::chrono::steady_clock;
 
 /// The simplest witness it finds, by the deadline, that fails in the same way. `onProgress` sees each better
 /// one.
-Witness reduce(Witness witness, Judge& judge, const std::function<void(const Witness&)>& onProgress,
+Witness reduce(Witness witness, Oracle& judge, const std::function<void(const Witness&)>& onProgress,
                Clock::time_point deadline = Clock::time_point::max());
+
+/// The first failure of a file that also shows alone, or else why there is none. One of a `; run:` line comes
+/// before one on invented inputs, and wrong code before a refusal.
+Result<Witness> findWitness(const compare::Source& source, compare::CheckOptions options, Oracle& judge);
 
 /// Of the function and all that it uses.
 u64 instructionCount(const ir::Module& module, ir::GlobalId function);

@@ -1,5 +1,4 @@
-// A failure's cell links to its section, which only shows while it is the page's target. So no script is
-// needed.
+// Whatever is long stands in a `details` element, so no script is needed.
 #include <algorithm>
 
 #include "jit/support/strings.h"
@@ -10,6 +9,10 @@ namespace {
 
 using Kind = compare::Verdict::Kind;
 
+constexpr std::size_t kCausesShown = 10;
+/// A group with more failures than this starts closed.
+constexpr std::size_t kFailuresShown = 20;
+
 constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -18,27 +21,18 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <title>Lockstep results</title>
 <style>
 :root { color-scheme: light dark; font: 14px/1.4 system-ui, sans-serif; }
-body { margin: 1.5em; }
+body { margin: 1.5em auto; padding: 0 1em; max-width: 72em; overflow-wrap: anywhere; }
 table { border-collapse: collapse; }
-thead th { position: sticky; top: 0; background: Canvas; vertical-align: bottom; font-weight: normal; }
-thead span { writing-mode: vertical-rl; rotate: 180deg; padding: .4em 0; }
-tbody th { text-align: left; font: 13px monospace; padding-right: 1em; max-width: 36em; overflow-wrap: anywhere; }
-tbody th[colspan] { font: bold 14px system-ui, sans-serif; padding-top: 1em; }
-td { width: 2.4em; text-align: center; border: 1px solid Canvas; font-size: 12px; }
-td a { display: block; color: inherit; font-weight: bold; }
-.ok { background: #3a43; }
-.mismatch, .trap, .timeout { background: #c22; color: #fff; }
-.compile-error { background: #e90; color: #000; }
-.unsupported, .skipped { background: #8882; }
-p span { padding: 0 .4em; margin-left: .5em; }
-#only:checked ~ table .clean { display: none; }
-section { display: none; position: fixed; inset: 3em 5%; padding: 0 1.5em; overflow: auto; background: Canvas;
-          border: 1px solid #888; box-shadow: 0 0 0 100vmax #0007; }
-section:target { display: block; }
-section > a { float: right; margin-top: 1.5em; }
-h2 { overflow-wrap: anywhere; }
-h3 { margin-bottom: .2em; }
-pre { margin: 0; padding: .6em; background: #8882; overflow: auto; }
+th, td { padding: .2em .8em; text-align: right; border-bottom: 1px solid #8884; white-space: nowrap; }
+th:first-child, td.cause { text-align: left; }
+td.cause { white-space: normal; }
+td.mismatch, td.trap, td.timeout, span { background: #c22; color: #fff; }
+td.compile-error, span.compile-error { background: #e90; color: #000; }
+span { padding: 0 .4em; white-space: nowrap; }
+summary { cursor: pointer; padding: .15em 0; }
+details details { margin-left: 1.5em; }
+h3 { margin: .6em 0 .2em; font-size: 1em; }
+pre { margin: 0 0 .6em; padding: .6em; background: #8882; overflow: auto; max-height: 30em; }
 </style>
 <h1>Lockstep results</h1>
 )";
@@ -52,68 +46,70 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-class Page {
- public:
-  explicit Page(const Results& results) : results_(results) {}
-
-  std::string write() {
-    std::string text = cat(kHead, "<p>", escaped(results_.totals()), "</p>\n<p>Verdicts:");
+std::string totalsByTarget(const Results& results) {
+  std::string text = "<h2>By target</h2>\n<table>\n<tr><th>";
+  for (u8 kind = 0; kind < compare::Verdict::kKindCount; ++kind) append(text, "<th>", spelling(Kind{kind}));
+  for (const std::string& target : results.targets) {
+    append(text, "\n<tr><th>", escaped(target));
+    const auto counts = results.countsOn(target);
     for (u8 kind = 0; kind < compare::Verdict::kKindCount; ++kind)
-      append(text, " <span class=\"", spelling(Kind{kind}), "\">", kMarks[kind], "</span> ",
-             spelling(Kind{kind}));
-    std::string body;
-    for (auto first = results_.rows.begin(); first != results_.rows.end();) {
-      const std::string& file = first->first.file;
-      const std::size_t failuresBefore = failures_;
-      std::string rows;
-      for (; first != results_.rows.end() && first->first.file == file; ++first)
-        rows += rowOf(first->first, first->second);
-      append(body, "<tbody", failures_ == failuresBefore ? " class=\"clean\"" : "", "><tr><th colspan=\"",
-             results_.targets.size() + 1, "\">", escaped(file), '\n', rows, "</tbody>\n");
+      text += counts[kind] == 0 ? "<td>" : cat("<td class=\"", spelling(Kind{kind}), "\">", counts[kind]);
+  }
+  return text + "\n</table>\n";
+}
+
+std::string unsupported(const Results& results) {
+  const auto causes = results.causesOfUnsupported();
+  if (causes.empty()) return "";
+  std::string text = "<h2>Causes of unsupported</h2>\n<table>\n";
+  for (std::size_t i = 0; i < causes.size(); ++i) {
+    if (i == kCausesShown)
+      append(text, "</table>\n<details><summary>", causes.size() - i, " more</summary><table>\n");
+    append(text, "<tr><td>", causes[i].first, "<td class=\"cause\">", escaped(causes[i].second), '\n');
+  }
+  return cat(text, "</table>\n", causes.size() > kCausesShown ? "</details>\n" : "");
+}
+
+std::string failure(const std::string& name, const Entry& entry) {
+  std::string text = cat(
+      "<details><summary><span class=\"", spelling(entry.kind), "\">", spelling(entry.kind), "</span> ",
+      escaped(name), entry.kind == Kind::CompileError ? "" : ": " + escaped(entry.detail), "</summary>\n");
+  for (const auto& [heading, content] : entry.evidence)
+    append(text, "<h3>", heading == "ir" ? "IR" : heading, "</h3><pre>", escaped(content), "</pre>\n");
+  return text + "</details>\n";
+}
+
+/// Wrong code by its pass or else its file, and then the compiler's failures by their message.
+std::string failures(const Results& results) {
+  std::map<std::pair<bool, std::string>, std::vector<std::string>> groups;
+  for (const auto& [subject, row] : results.rows) {
+    for (const auto& [target, entry] : row) {
+      if (!entry.isFailure()) continue;
+      const bool isRefusal = entry.kind == Kind::CompileError;
+      const std::string heading = isRefusal            ? entry.detail
+                                  : entry.pass.empty() ? "Wrong code for " + subject.file
+                                                       : "Wrong from the pass: " + entry.pass;
+      groups[{isRefusal, heading}].push_back(failure(nameOf(subject, target), entry));
     }
-    append(text, "</p>\n<input type=\"checkbox\" id=\"only\"", failures_ != 0 ? " checked" : "",
-           "> <label for=\"only\">Show only functions that fail</label>\n<table>\n<thead><tr><th>");
-    for (const std::string& target : results_.targets) append(text, "<th><span>", escaped(target), "</span>");
-    return cat(text, "</thead>\n", body, "</table>\n", sections_, "</html>\n");
   }
-
- private:
-  std::string rowOf(const Results::Subject& subject, const Results::Row& row) {
-    const std::size_t failuresBefore = failures_;
-    std::string cells;
-    for (const std::string& target : results_.targets) {
-      const auto found = row.find(target);
-      cells +=
-          found != row.end()
-              ? cellOf(found->second,
-                       cat('@', subject.function, " on ", withRunLine(target, subject.runLine)), subject.file)
-              : "<td>";
-    }
-    return cat("<tr", failures_ == failuresBefore ? " class=\"clean\"" : "", "><th>",
-               escaped(withRunLine(subject.function, subject.runLine)), cells, '\n');
+  std::string text = cat("<h2>Failures</h2>\n", groups.empty() ? "<p>None.</p>\n" : "");
+  for (const auto& [key, members] : groups) {
+    append(text, "<details", !key.first && members.size() <= kFailuresShown ? " open" : "", "><summary><b>",
+           escaped(key.second), "</b> (", members.size(), ")</summary>\n");
+    for (const std::string& member : members) text += member;
+    text += "</details>\n";
   }
-
-  std::string cellOf(const Entry& entry, const std::string& title, const std::string& file) {
-    const std::string start =
-        cat("<td class=\"", spelling(entry.kind), '"',
-            entry.detail.empty() ? "" : cat(" title=\"", escaped(entry.detail), '"'), '>');
-    const std::string_view mark = kMarks[static_cast<u8>(entry.kind)];
-    if (!entry.isFailure()) return cat(start, mark);
-    append(sections_, "<section id=\"f", ++failures_, R"("><a href="#closed">Close</a><h2>)", escaped(title),
-           "</h2><p>", escaped(file), ": ", spelling(entry.kind), ": ", escaped(entry.detail), "</p>\n");
-    for (const auto& [name, content] : entry.evidence)
-      append(sections_, "<h3>", name == "ir" ? "IR" : name, "</h3><pre>", escaped(content), "</pre>\n");
-    sections_ += "<p></section>\n";
-    return cat(start, "<a href=\"#f", failures_, "\">", mark, "</a>");
-  }
-
-  const Results& results_;
-  std::string sections_;
-  std::size_t failures_ = 0;
-};
+  return text;
+}
 
 }  // namespace
 
-std::string pageOf(const Results& results) { return Page(results).write(); }
+std::string pageOf(const Results& results) {
+  std::string text(kHead);
+  for (const std::string& compiler : results.compilers)
+    append(text, "<p>Compiler: <b>", escaped(compiler), "</b></p>\n");
+  return cat(text, "<p>", escaped(results.totals()), "</p>\n", totalsByTarget(results), unsupported(results),
+             failures(results), "</html>\n");
+}
 
 }  // namespace lockstep::report

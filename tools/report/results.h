@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Entry {
   compare::Verdict::Kind kind;
   u64 compared = 0;
   std::string detail;
+  std::string pass;
   /// Of `input`, `expected`, `actual`, `repeat`, `ir` and `assembly`, those that the line has, in that order.
   std::vector<std::pair<std::string, std::string>> evidence;
   std::string line;  ///< As it was read.
@@ -39,7 +41,16 @@ struct Results {
   using Row = std::map<std::string, Entry>;  ///< By target.
   std::map<Subject, Row> rows;
   std::vector<std::string> targets;
+  std::set<std::string> compilers;
+
+  std::array<u64, compare::Verdict::kKindCount> countsOn(const std::string& target) const;
+  /// With how many results each has, the commonest first. The names of the user's symbols are left out.
+  std::vector<std::pair<u64, std::string>> causesOfUnsupported() const;
 };
+
+/// Such as `a.ll: @f on sparc (RUN line 2)`, without control bytes.
+std::string nameOf(const Results::Subject& subject, const std::string& target);
+std::string printable(std::string text);
 
 /// The counts for each target, and then what is not ok, grouped by its message.
 std::string summaryOf(const Results& results);

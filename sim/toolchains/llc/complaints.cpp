@@ -53,12 +53,29 @@ std::string withoutNodes(std::string_view message) {
   return cat("Cannot select: ", node.substr(start, node.find_first_of(" <", equals + 3) - start));
 }
 
+/// GlobalISel quotes a whole instruction, with its registers, and names the function.
+std::string withoutRegisters(std::string_view message) {
+  message = message.substr(0, message.rfind(" (in function: "));
+  const std::size_t colon = message.find(": ");
+  if (colon == kNowhere || !(message.starts_with("unable to ") || message.starts_with("cannot select: ")))
+    return std::string(message);
+  const std::string_view instruction = message.substr(colon + 2);
+  const std::size_t opcode = instruction.find("G_");
+  if (opcode == kNowhere) return std::string(message.substr(0, message.find(": '")));
+  const std::string_view name = instruction.substr(opcode, instruction.find(' ', opcode) - opcode);
+  const std::string_view intrinsic = after(instruction, " intrinsic(");
+  const std::string_view detail = intrinsic.empty() ? after(instruction, "(") : intrinsic;
+  return cat(message.substr(0, colon + 2), name, detail.empty() ? "" : " of ",
+             detail.substr(0, detail.find(')')));
+}
+
 Error errorFor(std::string_view message, bool isSyntax) {
   const bool lacks =
       isSyntax || message.find("code object version") != kNowhere || message.find("ntrinsic") != kNowhere ||
       message.find("call to function llvm.") != kNowhere || message.find("cannot be verified") != kNowhere ||
       message.find("module is broken") != kNowhere;
-  return {lacks ? Error::Kind::Unsupported : Error::Kind::Internal, "llc: " + withoutNodes(message)};
+  return {lacks ? Error::Kind::Unsupported : Error::Kind::Internal,
+          "llc: " + withoutNodes(withoutRegisters(message))};
 }
 
 }  // namespace
@@ -95,6 +112,15 @@ std::vector<Complaint> complaintsOf(const Finished& failed, const ir::Module& mo
     complaints.push_back({{Error::Kind::Internal, cat("llc: ", failed.ending, where)}, crashed});
   }
   return complaints;
+}
+
+std::vector<std::string> passesOf(const Finished& finished) {
+  std::vector<std::string> passes;
+  for (std::string_view rest = finished.messages; !rest.empty();) {
+    const std::string_view pass = after(after(takeLine(rest), "BISECT: running pass ("), ") ");
+    if (!pass.empty()) passes.emplace_back(pass.substr(0, pass.find(" on ")));
+  }
+  return passes;
 }
 
 std::vector<ir::GlobalId> fallbacksOf(const Finished& finished, const ir::Module& module) {

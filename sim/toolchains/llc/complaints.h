@@ -21,4 +21,7 @@ std::vector<Complaint> complaintsOf(const Finished& failed, const ir::Module& mo
 /// The functions that `-global-isel-abort=2` says went to the other selector.
 std::vector<ir::GlobalId> fallbacksOf(const Finished& finished, const ir::Module& module);
 
+/// The passes that `-opt-bisect-limit` let run, in order.
+std::vector<std::string> passesOf(const Finished& finished);
+
 }  // namespace lockstep::llc

@@ -44,13 +44,13 @@ void restoreOwnNames(isel::Image& image) {
   }
 }
 
-/// Appends `helpers` to `image`, and lets them define its undefined symbols.
-void merge(isel::Image& image, const isel::Image& helpers) {
+/// Appends an image, whose helpers define what was undefined. With `resolvesAdded`, the reverse holds too.
+void merge(isel::Image& image, const isel::Image& added, bool resolvesAdded) {
   const u32 firstSymbol = image.symbols.size();
   std::array<u64, isel::kSectionCount + 1> starts{};
   for (std::size_t i = 0; i < isel::kSectionCount; ++i) {
     isel::Section& section = image.sections[i];
-    const isel::Section& more = helpers.sections[i];
+    const isel::Section& more = added.sections[i];
     starts[i] = alignUp(section.size, more.alignment);
     section.size = starts[i] + more.size;
     section.alignment = std::max(section.alignment, more.alignment);
@@ -59,12 +59,14 @@ void merge(isel::Image& image, const isel::Image& helpers) {
     for (const auto& [offset, type, symbol, addend] : more.relocations)
       section.relocations.push_back({starts[i] + offset, type, firstSymbol + symbol, addend});
   }
-  for (Symbol symbol : helpers.symbols) {
+  for (Symbol symbol : added.symbols) {
     symbol.offset += starts[static_cast<u8>(symbol.section)];
     for (Symbol& wanted : std::span(image.symbols).first(firstSymbol)) {
-      if (wanted.section != SectionId::Undefined || symbol.name != cat(kHelperPrefix, wanted.name)) continue;
-      wanted.section = symbol.section;
-      wanted.offset = symbol.offset;
+      if (wanted.section == SectionId::Undefined && symbol.name == cat(kHelperPrefix, wanted.name)) {
+        std::tie(wanted.section, wanted.offset) = std::tie(symbol.section, symbol.offset);
+      } else if (symbol.section == SectionId::Undefined && symbol.name == wanted.name && resolvesAdded) {
+        std::tie(symbol.section, symbol.offset) = std::tie(wanted.section, wanted.offset);
+      }
     }
     image.symbols.push_back(std::move(symbol));
   }
@@ -158,7 +160,7 @@ void keepClearOfHelpers(ir::Module& module, const targets::TargetSpec& target, H
 }
 
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
-                          HelperAbi abi) {
+                          HelperAbi abi, const isel::Image* callers) {
   Result<isel::Image> image = readImage(bytes, target);
   if (!image) return image.error();
   Linked linked{*std::move(image)};
@@ -188,8 +190,9 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
         refuseUsers(linked, wanted - linked.image.symbols.begin(),
                     cat(refusal.error.cause, ", in the helper ", wanted->name));
     }
-    merge(linked.image, compiled);
+    merge(linked.image, compiled, false);
   }
+  if (callers) merge(linked.image, *callers, true);
   if (target.isNative()) addOffsetTable(linked.image);
   restoreOwnNames(linked.image);
   return linked;

@@ -19,8 +19,9 @@ struct Linked {
 /// `find` and the linked image still know it by its own name.
 void keepClearOfHelpers(ir::Module& module, const targets::TargetSpec& target, HelperAbi abi);
 
-/// Reads the object that llc made of `module`, and adds the helper routines that it calls.
+/// Reads the object that llc made of `module`, and adds the helper routines that it calls, and any
+/// `callers` of its functions.
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
-                          HelperAbi abi);
+                          HelperAbi abi, const isel::Image* callers = nullptr);
 
 }  // namespace lockstep::llc

@@ -25,6 +25,7 @@ using Ids = std::vector<ir::GlobalId>;
 using Words = std::vector<std::string>;
 
 constexpr unsigned kOldestVersion = 14;
+constexpr std::string_view kVersionMarker = "LLVM version ";
 
 struct Llc {
   /// Whether it is a `RUN:` line that has GlobalISel, with no way back to the other selector.
@@ -58,8 +59,8 @@ struct Llc {
 
   Finished run(const TargetSpec& target, std::string_view text, const Words& more) const {
     constexpr unsigned kBytesPerSecond = 20'000;
-    Result<Finished> finished =
-        sim::runCommand(command(target, more), text, 5 + text.size() / kBytesPerSecond);
+    const unsigned seconds = options.seconds != 0 ? options.seconds : 5 + text.size() / kBytesPerSecond;
+    Result<Finished> finished = sim::runCommand(command(target, more), text, seconds);
     if (!finished) throwError(finished.error());
     return *std::move(finished);
   }
@@ -77,6 +78,7 @@ class Compilation {
         module_(std::move(module)),
         given_(roots.given),
         thunks_(roots.thunks) {
+    if (roots.passLimit != kNone) objectFlags_.push_back(cat("-opt-bisect-limit=", roots.passLimit));
     if (!llc.options.isWholeCommand) addProcessorsToTarget(module_, target, flags_);
     settleWaveSize(module_, target, flags_);
     adapt(module_, target, thunks_);
@@ -151,7 +153,7 @@ class Compilation {
   /// The object, or else nothing, once the thunks at fault are refused.
   std::optional<std::string> tryAll(Ids group) {
     const std::string input = text(group);
-    Finished finished = llc_.run(target_, input, {"-filetype=obj", "-o", "-"});
+    Finished finished = llc_.run(target_, input, objectFlags_);
     if (finished.succeeded && finished.output.starts_with(ELFMAG)) {
       if (llc_.insistsOnGlobalIsel()) refuseFallbacks(finished);
       return std::move(finished.output);
@@ -177,6 +179,7 @@ class Compilation {
   const Llc& llc_;
   const TargetSpec& target_;
   Variant flags_;
+  Words objectFlags_{"-filetype=obj", "-o", "-"};
   ir::Module module_;
   Ids given_;
   Ids thunks_;  // Those that are not refused.
@@ -239,16 +242,24 @@ Setup setUp(const Llc& llc, const TargetSpec& target) {
 
 }  // namespace
 
-Result<unsigned> versionOf(const std::string& program) {
+Result<std::string> versionTextOf(const std::string& program) {
+  // Each RUN line has a toolchain, and starting llc is slow.
+  static thread_local std::map<std::string, std::string> known;
+  if (const auto entry = known.find(program); entry != known.end()) return entry->second;
   const Result<Finished> finished = sim::runCommand({program, "--version"}, "", 10);
   if (!finished) return finished.error();
-  constexpr std::string_view kMarker = "LLVM version ";
   const std::string& said = finished->output;
-  const std::size_t at = said.find(kMarker);
+  const std::size_t at = said.find(kVersionMarker);
   if (at == std::string::npos)
     return unusable(cat(program, " is not llc: its --version names no version of LLVM"));
+  return known[program] = said.substr(at, said.find('\n', at) - at);
+}
+
+Result<unsigned> versionOf(const std::string& program) {
+  const Result<std::string> text = versionTextOf(program);
+  if (!text) return text.error();
   unsigned version = 0;
-  std::from_chars(&said[at + kMarker.size()], said.data() + said.size(), version);
+  std::from_chars(text->data() + kVersionMarker.size(), text->data() + text->size(), version);
   if (version < kOldestVersion)
     return unusable(cat(program, " is of LLVM ", version, ", and the oldest that works is ", kOldestVersion));
   return version;
@@ -296,6 +307,19 @@ Result<sim::Toolchain> createToolchain(const Options& options,
     return sim::Listing{cat("; RUN: ", command, " < %s\n", text),
                         withoutBookkeeping(llc.run(target, text, {"-o", "-"}).output)};
   };
+  toolchain.passesFor = [llc](const ir::Module& module, const TargetSpec& target, const sim::Roots& roots) {
+    const std::string text = Compilation(llc, module, target, roots).text(roots.thunks);
+    // With no limit, newer versions list nothing.
+    return passesOf(llc.run(target, text, {"-filetype=obj", "-o", "-", "-opt-bisect-limit=1000000000"}));
+  };
+  toolchain.llcFlags = [llc](const TargetSpec& target) {
+    const Words words = llc.command(target, {});
+    std::string flags =
+        std::ranges::count(words, "mtriple", nameOfFlag) != 0 ? "" : cat(" -mtriple=", target.triple);
+    for (const std::string& word : std::span(words).subspan(1)) append(flags, ' ', word);
+    return flags.substr(1);
+  };
+  if (const Result<std::string> text = versionTextOf(options.program)) toolchain.version = *text;
   toolchain.mayExceedHost = [llc](const ir::Module& module, const TargetSpec& target) {
     return variantOf(target, llc.options.arguments).mayExceedHost ||
            std::ranges::any_of(module.functions, [&](const ir::Function& function) {

@@ -11,10 +11,14 @@ struct Options {
   bool isWholeCommand = false;         ///< They are a `RUN:` line's, and Lockstep adds none of its own.
   unsigned version = 0;                ///< Of LLVM, if it is known already.
   bool caches = false;                 ///< What `compileToObject` makes is kept, by its content.
+  unsigned seconds = 0;                ///< The time limit of each run, if not the usual one.
 };
 
 /// Fails if the program is not a usable llc.
 Result<unsigned> versionOf(const std::string& program);
+
+/// Such as `LLVM version 19.1.7`.
+Result<std::string> versionTextOf(const std::string& program);
 
 /// The object that llc makes of a whole module. `triple` is the module's own, if it has one.
 Result<std::string> compileToObject(const Options& options, std::string_view text, const std::string& triple,

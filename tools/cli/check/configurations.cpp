@@ -102,8 +102,12 @@ Configuration Configurations::withLlc(const LlcCommand& command, Words flags) {
   if ((*target)->needsProcessor && !llc::variantOf(**target, flags).namesProcessor)
     return refused(command, "without -mcpu, llc writes for a GPU older than Evergreen");
 
-  const Result<sim::Toolchain> toolchain =
-      llc::createToolchain({arguments_.llc, flags, true, llcVersion_}, std::array{*target});
+  const Result<sim::Toolchain> toolchain = llc::createToolchain({.program = arguments_.llc,
+                                                                 .arguments = flags,
+                                                                 .isWholeCommand = true,
+                                                                 .version = llcVersion_,
+                                                                 .seconds = arguments_.compilerSeconds},
+                                                                std::array{*target});
   if (!toolchain) return refused(command, toolchain.error().cause);
   return {.name = std::string((*target)->name),
           .target = *target,

@@ -10,11 +10,13 @@
 #include "jit/text/spelling.h"
 #include "sim/compare/printed_values.h"
 #include "sim/compare/run_lines.h"
+#include "sim/toolchains/cc.h"
 #include "sim/values/parser.h"
 #include "tools/cli/check/configurations.h"
 #include "tools/cli/check/result_stream.h"
 #include "tools/cli/engines.h"
 #include "tools/cli/io.h"
+#include "tools/cli/json.h"
 #include "tools/report/words.h"
 
 namespace lockstep::cli {
@@ -39,8 +41,39 @@ void requireFunction(const Findings& findings) {
   if (first) throwError(*first);
 }
 
+/// A terminal gets one line that changes, and a log a line now and then.
 void showProgress(std::size_t done, std::size_t total) {
-  printError(done == total ? "\r\033[K" : cat("\rchecking: ", 100 * done / total, '%'));
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::seconds kPause{30};
+  static Clock::time_point last = Clock::now();
+  if (isatty(STDERR_FILENO) != 0)
+    return printError(done == total ? "\r\033[K" : cat("\rchecking: ", 100 * done / total, '%'));
+  if (done == total || Clock::now() - last < kPause) return;
+  last = Clock::now();
+  printError(cat("checking: ", 100 * done / total, "% (", done, " of ", total, " jobs)\n"));
+}
+
+/// The target of `--cc`, which `-t` may narrow to another of the same architecture.
+std::vector<const targets::TargetSpec*> targetsOfCompiler(const CheckArguments& arguments) {
+  if (!arguments.against.empty()) badInput("--cc cannot be combined with --against");
+  const targets::TargetSpec* own = orThrow(cc::targetOf(arguments.cc));
+  if (arguments.targets.empty()) return {own};
+  std::vector<const targets::TargetSpec*> named = targetsNamed(arguments.targets);
+  std::erase_if(named,
+                [&](const targets::TargetSpec* target) { return !target || target->triple != own->triple; });
+  if (named.empty()) badInput(arguments.cc[0], " compiles for ", own->triple, ", which -t leaves out");
+  return named;
+}
+
+Result<compare::Source> readFor(const Findings& findings, const std::string& path) {
+  const std::vector<std::string>& compiler = findings.arguments.cc;
+  if (compiler.empty()) return readSource(path);
+  if (!path.ends_with(".c")) return fileError(displayName(path), "check", "--cc takes C files");
+  Result<compare::Source> source = readSource(
+      path,
+      {.target = findings.options.targets[0], .keepsFaults = true, .flags = cc::languageFlags(compiler)});
+  if (source) source->module.fileName = path;
+  return source;
 }
 
 /// Lockstep chose the processor that clang wrote into these, so the target may choose another.
@@ -58,7 +91,7 @@ std::vector<Error> readSources(Findings& findings, std::span<const std::string> 
   for (std::size_t i = 0; i < paths.size(); ++i) {
     protectInput(paths[i], findings.arguments.junit);
     if (!findings.arguments.shard.holds(i)) continue;
-    Result<compare::Source> source = readSource(paths[i]);
+    Result<compare::Source> source = readFor(findings, paths[i]);
     if (!source) {
       errors.push_back(source.error());
       continue;
@@ -115,12 +148,38 @@ std::string Findings::placeOf(const Verdict& verdict) const {
   return report::withRunLine(targetOf(verdict), own ? own->line : 0);
 }
 
+report::Results::Subject Findings::subjectOf(const Verdict& verdict) const {
+  const compare::Configuration* own = configurationOf(verdict);
+  return {validUtf8(fileOf(verdict)), validUtf8(functionOf(verdict).name), own ? own->line : 0};
+}
+
+report::Change Findings::changeOf(const Verdict& verdict) const {
+  return baseline ? baseline->changeOf(subjectOf(verdict), std::string(targetOf(verdict)), verdict.kind)
+                  : report::Change::None;
+}
+
+std::string Findings::compilerOf(const Verdict& verdict) const {
+  const compare::Configuration* own = configurationOf(verdict);
+  return !own ? options.toolchain.version : own->toolchain ? own->toolchain->version : "";
+}
+
+std::optional<report::Baseline> readBaseline(const std::string& path, bool isStrict,
+                                             std::initializer_list<std::string> outputs) {
+  if (path.empty()) return std::nullopt;
+  for (const std::string& output : outputs) protectInput(path, output);
+  report::Results earlier;
+  earlier.add(orThrow(readAndClose(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path)),
+              displayName(path));
+  return report::Baseline(earlier, isStrict);
+}
+
 std::size_t Findings::columnsOf(u32 source) const {
   const std::size_t lines = sources[source].configurations.size();
   return lines != 0 ? lines : options.targets.size();
 }
 
 std::string Findings::repeatCommand(const Verdict& verdict) const {
+  if (repeat) return repeat(pathWord(paths[verdict.source]));
   const bool invented = options.inputs == compare::CheckOptions::Inputs::Invented && verdict.line == 0;
   const compare::Configuration* own = configurationOf(verdict);
   std::vector<std::string> words{arguments.program, invented ? "diff" : "test",
@@ -160,8 +219,9 @@ std::string Findings::evidence(const Verdict& verdict) const {
            joined(verdict.arguments, ", "), ")\n");
   if (verdict.kind == Verdict::Kind::Mismatch)
     append(text, "  expected: ", verdict.expected, "\n  actual:   ", verdict.actual, '\n');
+  if (!verdict.pass.empty()) append(text, "  pass:     ", verdict.pass, '\n');
   if (verdict.isFailure()) append(text, "  repeat:   ", repeatCommand(verdict), '\n');
-  if (verdict.hasInput() && verdict.repeatsAlone && !configurationOf(verdict))
+  if (verdict.hasInput() && verdict.repeatsAlone && !configurationOf(verdict) && arguments.cc.empty())
     append(text, "  one call: ", callCommand(verdict), '\n');
   if (verdict.hasInput()) append(text, indented("IR", verdict.ir), indented("assembly", verdict.assembly));
   return text;
@@ -174,19 +234,23 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
   if (!followsRunLines && arguments.runLine != 0) badInput("--run-line needs -t run-lines");
   const bool isReferenceAlone =
       arguments.targets.empty() && !arguments.against.empty() && arguments.llc.empty();
+  if (followsRunLines && !arguments.cc.empty()) badInput("--cc cannot follow RUN lines");
   if (!followsRunLines)
-    options.targets =
-        isReferenceAlone ? targetsNamed(std::array{std::string("ref")}) : targetsNamed(arguments.targets);
+    options.targets = !arguments.cc.empty() ? targetsOfCompiler(arguments)
+                      : isReferenceAlone    ? targetsNamed(std::array{std::string("ref")})
+                                            : targetsNamed(arguments.targets);
   options.wantsListings = true;
   options.function = arguments.function;
   options.parallel = arguments.jobs;
-  if (isatty(STDERR_FILENO) != 0) options.progress = showProgress;
+  options.bisects = arguments.bisects;
+  options.progress = showProgress;
   if (arguments.json && arguments.junit == "-")
     badInput("--json and --junit cannot both have standard output");
   requireWritable(arguments.junit);
 
   Findings findings{arguments, options};
-  const std::vector<std::string> paths = expandFolders(arguments.paths);
+  findings.baseline = readBaseline(arguments.baseline, arguments.strict, {arguments.junit});
+  const std::vector<std::string> paths = expandFolders(arguments.paths, !arguments.cc.empty());
   std::optional<Configurations> runLines;
   if (followsRunLines) runLines.emplace(arguments);
   const std::vector<Error> unread = readSources(findings, paths, runLines ? &*runLines : nullptr);

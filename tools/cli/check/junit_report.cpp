@@ -29,12 +29,13 @@ std::string escaped(const std::string& text) {
 }  // namespace
 
 void JunitReport::add(const std::string& file, const std::string& function, std::string_view target,
-                      const Verdict& verdict, const std::string& evidence) {
+                      const Verdict& verdict, const std::string& evidence, bool isKnown) {
   ++tests_;
   append(cases_, "    <testcase classname=\"", escaped(file), "\" name=\"",
          escaped(cat(function, " on ", target)), "\">");
-  const std::string message = escaped(cat(spelling(verdict.kind), ": ", verdict.detail));
-  if (verdict.isFailure() || (isStrict_ && verdict.kind != Verdict::Kind::Ok)) {
+  const std::string message =
+      escaped(cat(isKnown ? "known " : "", spelling(verdict.kind), ": ", verdict.detail));
+  if (!isKnown && (verdict.isFailure() || (isStrict_ && verdict.kind != Verdict::Kind::Ok))) {
     ++failures_;
     append(cases_, "<failure type=\"", spelling(verdict.kind), "\" message=\"", message, "\">",
            escaped(evidence), "</failure>");
@@ -69,7 +70,7 @@ std::string JunitReport::textSoFar() const {
 
 void JunitReport::add(const Findings& findings, const Verdict& verdict) {
   add(findings.fileOf(verdict), findings.functionOf(verdict).name, findings.placeOf(verdict), verdict,
-      findings.evidence(verdict));
+      findings.evidence(verdict), findings.changeOf(verdict) == report::Change::Known);
 }
 
 }  // namespace lockstep::cli

@@ -13,7 +13,7 @@ class JunitReport {
   explicit JunitReport(bool isStrict) : isStrict_(isStrict) {}
 
   void add(const std::string& file, const std::string& function, std::string_view target,
-           const compare::Verdict& verdict, const std::string& evidence);
+           const compare::Verdict& verdict, const std::string& evidence, bool isKnown);
   void add(const Findings& findings, const compare::Verdict& verdict);
   void add(const Error& error);
   std::string text() const;

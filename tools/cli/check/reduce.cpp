@@ -2,10 +2,8 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
-#include "jit/text/printer.h"
 #include "jit/text/spelling.h"
 #include "sim/compare/printed_values.h"
-#include "sim/toolchains/excerpt.h"
 #include "sim/values/parser.h"
 #include "tools/cli/check/witness_file.h"
 #include "tools/cli/engines.h"
@@ -19,33 +17,6 @@ namespace lockstep::cli {
 using namespace lockstep::fuzz;
 
 namespace {
-
-/// A failure of a `; run:` line comes before one on invented inputs, and wrong code before a refusal.
-Witness findWitness(const compare::Source& source, compare::CheckOptions options, Judge& judge) {
-  using Inputs = compare::CheckOptions::Inputs;
-  std::string why = "no function fails";
-  for (const Inputs inputs : {Inputs::RunLines, Inputs::Invented}) {
-    options.inputs = inputs;
-    const compare::Report report = compare::check({&source, 1}, options);
-    if (!report.errors.empty()) throwError(report.errors[0]);
-    for (const bool hasInput : {true, false}) {
-      for (const Verdict& verdict : report.verdicts) {
-        if (!verdict.isFailure() || verdict.hasInput() != hasInput) continue;
-        Specimen specimen{sim::printExcerpt(source.module, {&verdict.function, 1}),
-                          source.module.globals[verdict.function].name};
-        if (hasInput) specimen.arguments = verdict.arguments;
-        if (std::optional<Witness> witness = judge.examine(specimen, true)) return *std::move(witness);
-        specimen.text = text::printModule(source.module);
-        if (std::optional<Witness> witness = judge.examine(specimen, true)) return *std::move(witness);
-        why = cat(text::spellName('@', specimen.function),
-                  " agrees with the reference when it is called alone");
-      }
-    }
-  }
-  Error error(Error::Kind::BadInput, cat("nothing to reduce: ", why, " on ", options.targets[0]->name));
-  error.file = source.module.fileName;
-  throwError(error);
-}
 
 u64 sizeOf(const Witness& witness) {
   const Draft draft(witness.specimen);
@@ -67,10 +38,10 @@ int reduce(const ReduceArguments& arguments) {
                                       .parallel = arguments.jobs,
                                       .toolchain = toolchainFor(arguments, {&target, 1})};
   Judge judge(*target, options.toolchain, options.inputCount);
-  const Witness first = findWitness(source, options, judge);
+  const Witness first = orThrow(findWitness(source, options, judge));
   const auto write = [&](const Witness& witness) {
-    writeOutput(arguments.output,
-                witnessFile(witness, arguments.output, *target, arguments, options.inputCount));
+    writeOutput(arguments.output, witnessFile(witness, arguments.output, target, options.toolchain, arguments,
+                                              options.inputCount));
   };
   // A file always holds the best so far. A pipe can take only the last.
   const bool isFile = arguments.output != "-" && !std::filesystem::is_other(arguments.output);

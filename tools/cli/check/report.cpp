@@ -1,5 +1,6 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "tools/cli/check/findings.h"
 #include "tools/cli/check/junit_report.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/io.h"
@@ -8,7 +9,7 @@
 namespace lockstep::cli {
 namespace {
 
-std::string junitOf(const report::Results& results) {
+std::string junitOf(const report::Results& results, const std::optional<report::Baseline>& baseline) {
   JunitReport junit(false);
   for (const auto& [subject, row] : results.rows) {
     for (const auto& [target, entry] : row) {
@@ -16,7 +17,8 @@ std::string junitOf(const report::Results& results) {
       for (const auto& [name, content] : entry.evidence)
         append(evidence, name, content.find('\n') == std::string::npos ? ": " : ":\n", content, '\n');
       junit.add(subject.file, subject.function, report::withRunLine(target, subject.runLine),
-                {entry.kind, entry.detail}, evidence);
+                {entry.kind, entry.detail}, evidence,
+                baseline && baseline->changeOf(subject, target, entry.kind) == report::Change::Known);
     }
   }
   return junit.text();
@@ -36,6 +38,8 @@ int mergeResults(const ReportArguments& arguments) {
   const int printers = int{arguments.json} + int{arguments.page == "-"} + int{arguments.junit == "-"};
   if (printers > 1) badInput("only one of --json, --junit and -o can have standard output");
   requireWritable(arguments.junit);
+  std::optional<report::Baseline> baseline =
+      readBaseline(arguments.baseline, false, {arguments.page, arguments.junit});
   report::Results results;
   for (const std::string& path : arguments.paths) {
     protectInput(path, arguments.page);
@@ -44,18 +48,22 @@ int mergeResults(const ReportArguments& arguments) {
                 displayName(path));
   }
   if (!arguments.page.empty()) writeOutput(arguments.page, pageOf(results));
-  if (!arguments.junit.empty()) writeOutput(arguments.junit, junitOf(results));
+  if (!arguments.junit.empty()) writeOutput(arguments.junit, junitOf(results, baseline));
   if (arguments.json) print(linesOf(results));
   if (printers == 0) print(arguments.page.empty() ? summaryOf(results) : results.totals() + '\n');
 
-  int status = kExitNothingCompared;
-  for (const auto& [function, row] : results.rows) {
+  bool hasFailure = false;
+  bool hasOk = false;
+  for (const auto& [subject, row] : results.rows) {
     for (const auto& [target, entry] : row) {
-      if (entry.isFailure()) return kExitFinding;
-      if (entry.kind == compare::Verdict::Kind::Ok) status = kExitOk;
+      hasFailure |= entry.isFailure();
+      hasOk |= entry.kind == compare::Verdict::Kind::Ok;
+      if (baseline) baseline->count(subject, target, entry.kind);
     }
   }
-  return status;
+  if (baseline) printers == 0 ? print(baseline->summary()) : printError(baseline->summary());
+  if (baseline ? baseline->hasNew() : hasFailure) return kExitFinding;
+  return hasOk || hasFailure ? kExitOk : kExitNothingCompared;
 }
 
 }  // namespace lockstep::cli

@@ -1,9 +1,12 @@
 #include "tools/cli/check/result_stream.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 
 #include "jit/text/spelling.h"
+#include "sim/compare/c_freedoms.h"
 #include "tools/cli/io.h"
 #include "tools/cli/json.h"
 #include "tools/cli/signals.h"
@@ -31,13 +34,26 @@ void spellOddNames(std::string& detail, const ir::Module& module) {
   }
 }
 
+/// Where C leaves a choice, a compiler need not make clang's.
+void excuseFreedom(const Findings& findings, Verdict& verdict) {
+  const std::string freedom = compare::freedomIn(findings.sources[verdict.source].module, verdict.function,
+                                                 findings.options.targets[verdict.target]->dataLayout());
+  if (freedom.empty()) return;
+  verdict = {.kind = Verdict::Kind::Skipped,
+             .detail = "it differs from clang's reading, but may depend on " + freedom,
+             .source = verdict.source,
+             .function = verdict.function,
+             .target = verdict.target};
+}
+
 }  // namespace
 
 ResultStream::ResultStream(const Findings& findings)
     : findings_(findings),
       text_(findings),
       junit_(findings.arguments.strict),
-      isFinished_(findings.sources.size()) {}
+      isFinished_(findings.sources.size()),
+      baseline_(findings.baseline) {}
 
 bool ResultStream::printsText() const {
   return !findings_.arguments.json && findings_.arguments.junit != "-";
@@ -65,11 +81,14 @@ void ResultStream::release(u32 source, bool takesAll) {
     }
   }
   if (rows.empty()) return;
-  if (findings_.options.progress) printError("\r\033[K");
+  if (isatty(STDERR_FILENO) != 0) printError("\r\033[K");
   if (printsText()) print(text_.add(rows));
   for (const std::span<const Verdict> row : rows) {
     for (const Verdict& verdict : row) {
       ++counts_[verdict.kind];
+      if (baseline_)
+        baseline_->count(findings_.subjectOf(verdict), std::string(findings_.targetOf(verdict)),
+                         verdict.kind);
       if (findings_.arguments.json) print(jsonLine(findings_, verdict));
       if (!findings_.arguments.junit.empty()) junit_.add(findings_, verdict);
     }
@@ -103,6 +122,7 @@ void ResultStream::tick() {
 void ResultStream::follow(const std::function<void(const compare::Listener&)>& check) {
   const auto hold = [&](Verdict verdict) {
     spellOddNames(verdict.detail, findings_.sources[verdict.source].module);
+    if (!findings_.arguments.cc.empty() && verdict.hasInput()) excuseFreedom(findings_, verdict);
     held_[verdict.source].push_back(std::move(verdict));
     if (!heldSince_) heldSince_ = Clock::now();
   };
@@ -121,6 +141,7 @@ void ResultStream::follow(const std::function<void(const compare::Listener&)>& c
          }});
   for (; due_ < isFinished_.size(); ++due_) release(due_, true);
   if (printsText() && hasVerdicts()) print(text_.summary(counts_));
+  if (baseline_) printsText() ? print(baseline_->summary()) : printError(baseline_->summary());
   flushOutput();
   // If no file could be read, an earlier report is worth more than this one.
   const std::string& path = findings_.arguments.junit;
@@ -129,6 +150,8 @@ void ResultStream::follow(const std::function<void(const compare::Listener&)>& c
 
 int ResultStream::exitStatus() const {
   if (hasErrors_) return kExitBadInput;
+  if (baseline_ && (baseline_->hasNew() || baseline_->hasKnown()))
+    return baseline_->hasNew() ? kExitFinding : kExitOk;
   for (const auto& [kind, count] : counts_) {
     if (Verdict{kind}.isFailure() || (findings_.arguments.strict && kind != Verdict::Kind::Ok))
       return kExitFinding;

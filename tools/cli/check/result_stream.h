@@ -41,6 +41,7 @@ class ResultStream {
   Clock::time_point nextReport_;
   bool hasUnreported_ = false;
   std::map<compare::Verdict::Kind, u64> counts_;
+  std::optional<report::Baseline> baseline_;
   bool hasErrors_ = false;
 };
 

@@ -115,12 +115,18 @@ std::string refusedLines(const compare::Source& source) {
 /// One entry for all the targets that went wrong in the same way.
 std::string details(const Findings& findings, Row row) {
   const auto essence = [](const Verdict& verdict) {
-    return std::tie(verdict.kind, verdict.detail, verdict.arguments, verdict.expected, verdict.actual);
+    return std::tie(verdict.kind, verdict.detail, verdict.arguments, verdict.expected, verdict.actual,
+                    verdict.pass);
+  };
+  const auto isKnown = [&](const Verdict& verdict) {
+    return findings.changeOf(verdict) == report::Change::Known;
   };
   std::string text;
   for (const Verdict& verdict : row) {
-    const auto isAlike = [&](const Verdict& other) { return essence(other) == essence(verdict); };
-    if (verdict.kind == Kind::Ok || isOnRefusedLine(findings, verdict) ||
+    const auto isAlike = [&](const Verdict& other) {
+      return essence(other) == essence(verdict) && !isKnown(other);
+    };
+    if (verdict.kind == Kind::Ok || isKnown(verdict) || isOnRefusedLine(findings, verdict) ||
         &*std::ranges::find_if(row, isAlike) != &verdict)
       continue;
     std::vector<std::string> names;
