@@ -96,8 +96,8 @@ define void @b(target("odd") %x) { ret void })");
 
 TEST(TimeLimit, IsAFlag) {
   const TempDir folder;
-  const std::string llc = llcWrapper(folder, R"(while [ "$(ulimit -t)" = unlimited ]; do sleep .01; done
-ulimit -t > "$0.limit"; exec llc-19 "$@")");
+  const std::string llc = llcWrapper(folder, R"sh(while [ "$(ulimit -t)" = unlimited ]; do sleep .01; done
+ulimit -t > "$0.limit"; exec llc-19 "$@")sh");
   EXPECT_THAT(lockstep({"diff", "-", "-t", "host", "--llc", llc, "--llc-timeout", "77"}, kIncrement),
               ExitsWith(0));
   EXPECT_EQ(readFile(llc + ".limit"), "77\n");
