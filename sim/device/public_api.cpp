@@ -28,8 +28,8 @@ std::span<const u8> asBytes(std::span<const std::byte> bytes) {
 }
 
 /// Where the source does not say what a pointer points to, the code may.
-ir::Type scalarOf(const device::Binary& binary, const device::Kernel& kernel, u32 index) {
-  const device::Parameter& parameter = (*kernel.parameters)[index];
+ir::Type scalarOf(const device::Binary& binary, const device::Kernel& kernel,
+                  const device::Parameter& parameter, u32 index) {
   const std::string& type = parameter.sourceType;
   if (parameter.place.kind != isel::KernelArgument::Kind::GlobalPointer) return parameter.scalar;
   if (type.ends_with("**")) return {};
@@ -52,7 +52,7 @@ KernelDescription describe(const device::Binary& binary, const device::Kernel& k
   if (!kernel.parameters) return description;
   std::vector<KernelDescription::Parameter>& parameters = description.parameters.emplace();
   for (const device::Parameter& parameter : *kernel.parameters)
-    parameters.push_back(describe(parameter, scalarOf(binary, kernel, parameters.size())));
+    parameters.push_back(describe(parameter, scalarOf(binary, kernel, parameter, parameters.size())));
   return description;
 }
 
@@ -157,6 +157,7 @@ std::optional<Error> DeviceBuffer::copyFrom(const DeviceBuffer& source) const {
 std::vector<KernelDescription> DeviceModule::kernels() const {
   std::vector<KernelDescription> descriptions;
   const device::Binary& binary = state_->module.binary();
+  descriptions.reserve(binary.symbols.size());
   for (const std::string& symbol : binary.symbols)
     descriptions.push_back(describe(binary, binary.kernel(symbol)));
   return descriptions;

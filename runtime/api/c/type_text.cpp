@@ -34,7 +34,10 @@ class TypeText {
     std::vector<Type> types;
     if (accept(end)) return types;
     do {
-      if (isVariadic && (*isVariadic = accept("..."))) break;
+      if (isVariadic && accept("...")) {
+        *isVariadic = true;
+        break;
+      }
       types.push_back(read(depth));
     } while (accept(","));
     require(accept(end));
