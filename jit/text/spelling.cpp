@@ -199,7 +199,7 @@ std::string Speller::intrinsic(const Body& body, const Inst& call) {
       addSuffix(about.signature[i + 2], body.typeOf(arguments[i]));
     }
   }
-  if (about.signature[0] == 'x') append(name, '.', suffix(module_.types[call.type].members[1]));
+  if (about.signature.starts_with("x:")) append(name, '.', suffix(module_.types[call.type].members[1]));
 
   if (declared_.insert(name).second) {
     std::string params = takesSize(call) ? "i64" : "";

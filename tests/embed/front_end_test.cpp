@@ -218,7 +218,7 @@ TEST(Builder, InlinesHelpersThatWereWrittenInC) {
     return outputOf({"clang-19", "-O2", form, "-emit-llvm", "-o", "-", folder.write("a.c", source)});
   };
   B runtime;
-  runtime.include(compiled("-S", R"(int scale(void), absent(void);
+  runtime.include(compiled("-c", R"(int scale(void), absent(void);
     static int calls;
     int unused(void) { return absent(); }
     int scaled(int x) { return x * scale() + ++calls; })"));
@@ -240,6 +240,13 @@ TEST(Builder, InlinesHelpersThatWereWrittenInC) {
   }
   runtime.mark(scaled, Mark::External);
   EXPECT_EQ(call<int(int)>(orThrow(Module::compile(runtime)), "scaled", 1), 111);
+}
+
+TEST(Builder, PrintsAnIntrinsicWhoseResultIsNarrowerThanItsOperand) {
+  B b;
+  b.define("f", B::kI32.vector(4), {B::kF64.vector(4)});
+  b.ret(b.intrinsic("x86.avx.cvtt.pd2dq.256", B::kI32.vector(4), {b.parameter(0)}));
+  EXPECT_THAT(orThrow(b.text()), HasSubstr("declare <4 x i32> @llvm.x86.avx.cvtt.pd2dq.256(<4 x double>)"));
 }
 
 TEST(Builder, KeepsNothingOfAnEarlierCompile) {

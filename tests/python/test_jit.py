@@ -38,11 +38,11 @@ def clang(*flags):
                           stdout=subprocess.PIPE, check=True).stdout
 
 
-@pytest.fixture(scope="module", params=["optimised text", "plain, lazily"])
+@pytest.fixture(scope="module", params=["optimised text", "plain bitcode, lazily"])
 def module(request):
     if request.param == "optimised text":
         return lockstep.compile(clang("-O2", "-S").decode())
-    return lockstep.compile(clang("-O0", "-S"), lazy=True)
+    return lockstep.compile(clang("-O0", "-c"), lazy=True)
 
 
 def test_numbers_keep_their_signs_and_widths(module):
