@@ -72,9 +72,9 @@ std::string spellMemoryEffects(u64 effects) {
 
 std::string takeTerminatedString(Record& record) {
   const std::span<const u64> rest = record.rest();
-  const std::string bytes = record.takeString(std::ranges::find(rest, 0) - rest.begin());
+  std::string bytes = record.takeString(std::ranges::find(rest, 0) - rest.begin());
   record.take();
-  return escaped(bytes);
+  return escaped(std::move(bytes));
 }
 
 u8 takeAlignment(Record& record) {
@@ -114,9 +114,9 @@ void addToFunction(read::FunctionAttributes& attributes, std::string_view name, 
 
 }  // namespace
 
-std::string escaped(std::string_view bytes) {
+std::string escaped(std::string bytes) {
   const auto isPlain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
-  if (std::ranges::all_of(bytes, isPlain)) return std::string(bytes);
+  if (std::ranges::all_of(bytes, isPlain)) return bytes;
   const std::string quoted = text::quote(bytes);
   return quoted.substr(1, quoted.size() - 2);
 }
@@ -163,6 +163,7 @@ const AttributeList& AttributeLists::decodeList(u64 number, const Record& user) 
     if (group.position == kNone) {
       if (std::exchange(hasFunction, true)) record.fail("a function has two groups of attributes");
       list->function = group.function;
+      list->callFlags = read::callFlagsOf(group.function.set);
     } else {
       list->values.emplace_back(group.position, group.value);
       if (list->refusal.empty()) list->refusal = group.refusal;

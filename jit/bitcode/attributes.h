@@ -16,6 +16,7 @@ struct AttributeList {
   }
 
   read::FunctionAttributes function;
+  u16 callFlags = 0;
   std::vector<std::pair<u32, ir::Attributes>> values;  ///< In order. The result is at 0.
   std::string refusal;                                 ///< From one of the `values`.
 };
@@ -68,6 +69,6 @@ struct Range {
 };
 
 /// A string as text has it between its quotes, which is how the IR keeps attributes and metadata.
-std::string escaped(std::string_view bytes);
+std::string escaped(std::string bytes);
 
 }  // namespace lockstep::bitcode

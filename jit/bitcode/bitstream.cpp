@@ -70,14 +70,21 @@ class Block::Bits {
 
   /// Most numbers are of this kind. Their lengths are hard to predict, so up to four chunks take no branch.
   [[gnu::always_inline]] u64 variable6() {
-    const u64 word = peek();
-    const u64 lastChunks = ~word & 0x820820;
-    if (lastChunks == 0) [[unlikely]]
-      return variable(6);
-    position += std::countr_zero(lastChunks) + 1;
-    const u64 chunks = word & (lastChunks ^ (lastChunks - 1));
-    const u64 pairs = (chunks & 0x1f01f) | (chunks >> 1 & 0x3e03e0);
-    return (pairs & 0x3ff) | (pairs >> 2 & 0xffc00);
+    u64 word = peek();
+    return (~word & kFourEnds) != 0 ? takeFrom(word) : variable(6);
+  }
+
+  /// A load serves two numbers, which halves the chain of loads that wait for each other.
+  [[gnu::always_inline]] void variables6(std::span<u64> values) {
+    for (u64 *next = values.data(), *end = next + values.size(); next != end;) {
+      u64 word = peek();
+      if ((~word & kFourEnds) == 0) [[unlikely]] {
+        *next++ = variable(6);
+        continue;
+      }
+      *next++ = takeFrom(word);
+      if (next != end && (~word & kFourEnds) != 0) *next++ = takeFrom(word);
+    }
   }
 
   [[gnu::always_inline]] u64 field(const Abbreviation::Field& field) {
@@ -110,6 +117,20 @@ class Block::Bits {
   u64 position;
 
  private:
+  /// The top bits of four chunks of six.
+  static constexpr u64 kFourEnds = 0x820820;
+
+  /// For a number of at most four such chunks, with which `word` starts.
+  [[gnu::always_inline]] u64 takeFrom(u64& word) {
+    const u64 ends = ~word & kFourEnds;
+    const unsigned length = std::countr_zero(ends) + 1;
+    const u64 chunks = word & (ends ^ (ends - 1));
+    const u64 pairs = (chunks & 0x1f01f) | (chunks >> 1 & 0x3e03e0);
+    position += length;
+    word >>= length;
+    return (pairs & 0x3ff) | (pairs >> 2 & 0xffc00);
+  }
+
   /// At least 57 bits.
   [[gnu::always_inline]] u64 peek() const {
     const u64 byte = position / 8;
@@ -198,7 +219,7 @@ inline u64* Block::roomFor(u64 count, std::size_t kept) {
   const u64 count = bits.variable6();
   if (count > (end_ - position_) / 6) damaged(position_, "a record is longer than its block");
   u64* const operands = roomFor(count, 0);
-  for (u64 i = 0; i < count; ++i) operands[i] = bits.variable6();
+  bits.variables6({operands, count});
   record = {code, {operands, count}, position_};
 }
 
@@ -218,7 +239,13 @@ inline u64* Block::roomFor(u64 count, std::size_t kept) {
       damaged(position_, "a record is longer than its block");
     if (abbreviation.tail == Encoding::Array) {
       operands = roomFor(count + length, count);
-      for (const u64 end = count + length; count < end; ++count) operands[count] = bits.field(element);
+      const std::span<u64> elements(operands + count, length);
+      count += length;
+      if (element.encoding == Encoding::Variable && element.value == 6) {
+        bits.variables6(elements);
+      } else {
+        for (u64& operand : elements) operand = bits.field(element);
+      }
     } else {
       bits.alignToWord();
       blob = bytes_.substr(std::min(bits.position, end_) / 8, length);

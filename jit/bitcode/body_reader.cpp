@@ -74,6 +74,21 @@ void BodyReader::readInner(const Extent& extent, Function& function) {
   }
 }
 
+inline void BodyReader::noteInstruction(const Record& record, Value value, u32 firstInst) {
+  written_.push_back({value, firstInst, static_cast<u32>(record.place / 8)});
+  if (tables_.debug) locations_.emplace_back();
+  if (madeStandIn_) {
+    madeStandIn_ = false;
+    for (u32 i = firstInst; i < scratch_.insts.size(); ++i) earlyUsers_.push_back(Value{i});
+  }
+  if (const Type type = scratch_.typeOf(value); !type.isVoid())
+    slots_.push_back({Slot::Kind::Instruction, type, index(value)});
+  if (scratch_.insts.size() != firstInst && hasTrait(scratch_.insts.back().op, kTerminator)) {
+    builder_.setBlock(scratch_.blocks.size() < blockCount_ ? builder_.addBlock() : kNone);
+    pastPhis_ = false;
+  }
+}
+
 void BodyReader::readRecord(Record& record) {
   const auto code = static_cast<FunctionCode>(std::min<u64>(record.code, static_cast<u8>(Unknown)));
   switch (code) {
@@ -112,21 +127,6 @@ void BodyReader::readRecord(Record& record) {
   }
   const u32 firstInst = scratch_.insts.size();
   noteInstruction(record, readInstruction(record, code), firstInst);
-}
-
-void BodyReader::noteInstruction(const Record& record, Value value, u32 firstInst) {
-  written_.push_back({value, firstInst, static_cast<u32>(record.place / 8)});
-  if (tables_.debug) locations_.emplace_back();
-  if (madeStandIn_) {
-    madeStandIn_ = false;
-    for (u32 i = firstInst; i < scratch_.insts.size(); ++i) earlyUsers_.push_back(Value{i});
-  }
-  if (const Type type = scratch_.typeOf(value); !type.isVoid())
-    slots_.push_back({Slot::Kind::Instruction, type, index(value)});
-  if (scratch_.insts.size() != firstInst && hasTrait(scratch_.insts.back().op, kTerminator)) {
-    builder_.setBlock(scratch_.blocks.size() < blockCount_ ? builder_.addBlock() : kNone);
-    pastPhis_ = false;
-  }
 }
 
 Value BodyReader::standIn(u32 number, const Record& record) {

@@ -79,17 +79,15 @@ Value BodyReader::readCallee(Record& record, Inst& call, u64 attributeList, u64 
     return readIntrinsicCall(record, call, tables_.values.intrinsics[slot.payload], signature, attributes);
 
   types_.requireSupported(call.type);
-  if (convention != 0) {
-    const std::optional<CallConv> known = read::findCallConv(convention);
-    if (!known) unsupported(read::refusalOfCallConv(convention));
-    call.aux = static_cast<u8>(*known);
-  }
+  const std::optional<CallConv> known = read::findCallConv(convention);
+  if (!known) unsupported(read::refusalOfCallConv(convention));
+  call.aux = static_cast<u8>(*known);
   if (const std::optional<upgrade::InlineAssembly> assembly = assemblyOf(callee))
     return readAssembly(record, *assembly, signature, attributes);
   if (signature.variadic && call.has(kMustTailCall)) unsupported("forwarding variadic arguments");
   operands_.push_back(valueOf(callee, record));
   readArguments(record, signature, attributes, Bundles::Refused);
-  call.flags |= read::callFlagsOf(attributes.function.set) | (signature.variadic ? kVariadicCall : 0);
+  call.flags |= attributes.callFlags | (signature.variadic ? kVariadicCall : 0);
   call.imm = signature.params.size();
   return addCall(call);
 }

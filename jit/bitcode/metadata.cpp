@@ -90,7 +90,7 @@ void Metadata::endModule() {
   if (flags_ == kNone) return;
   const auto spell = [&](u64 entry) -> std::string {
     const std::optional<i64> number = integerOf(entry);
-    if (!number) return escaped(stringOf(entry));
+    if (!number) return escaped(std::string(stringOf(entry)));
     return valueOf(entry)->type != kI1 ? cat(*number) : *number != 0 ? "true" : "false";
   };
   const Record list = records_[flags_];
@@ -197,9 +197,10 @@ u32 Metadata::keep(u64 number, const Record& user) {
       const std::optional<i64> integer = integerOf(entry - 1);
       operands.push_back(code == kTuple || code == kDistinctTuple
                              ? MetadataOperand{MetadataOperand::Kind::Node, indexOf(entry - 1)}
-                         : code == kString ? MetadataOperand{String, 0, escaped(stringOf(entry - 1))}
-                         : integer         ? MetadataOperand{Number, static_cast<u64>(*integer)}
-                                           : MetadataOperand());
+                         : code == kString
+                             ? MetadataOperand{String, 0, escaped(std::string(stringOf(entry - 1)))}
+                         : integer ? MetadataOperand{Number, static_cast<u64>(*integer)}
+                                   : MetadataOperand());
       stream_.spendBytes(operands.back().text.size(), user.place);
     }
     module_.metadata[nodes_[tuple].kept] = std::move(operands);

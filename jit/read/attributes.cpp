@@ -80,9 +80,15 @@ u32 AttributeDetails::intern(AttributeDetail detail) {
 }
 
 std::optional<CallConv> findCallConv(u64 number) {
-  const text::Keyword& keyword = text::findKeyword(nameOfCallConv(number));
-  if (keyword.kind != text::Tok::CallConv) return std::nullopt;
-  return static_cast<CallConv>(keyword.meaning);
+  static constexpr auto kByNumber = [] {
+    std::array<std::optional<CallConv>, 128> all{};
+    for (const auto& [known, name] : kCallConvs) {
+      const text::Keyword& keyword = text::findKeyword(name);
+      if (keyword.kind == text::Tok::CallConv) all[known] = static_cast<CallConv>(keyword.meaning);
+    }
+    return all;
+  }();
+  return number < kByNumber.size() ? kByNumber[number] : std::nullopt;
 }
 
 std::string refusalOfCallConv(u64 number) {

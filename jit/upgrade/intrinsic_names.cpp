@@ -95,7 +95,7 @@ constexpr std::string_view kIdentities[] = {"annotation",
 
 /// Whether `name` is `spelling` and perhaps type suffixes. `memcpy.element.unordered.atomic` is no `memcpy`.
 bool matches(std::string_view name, std::string_view spelling) {
-  if (!name.starts_with(spelling)) return false;
+  if (name.empty() || name[0] != spelling[0] || !name.starts_with(spelling)) return false;
   name.remove_prefix(spelling.size());
   if (name.empty() || name == ".") return true;
   if (name[0] != '.') return false;
