@@ -98,7 +98,9 @@ Slot Values::slotOf(Record& record, Type type) {
       if (type.kind() < Type::Kind::Array) return {Slot::Kind::Number, type, 0};
       break;
     case kInteger:
-      if (type.isInt()) return number(decodeSigned(record.take()));
+      if (type.isInt() && type.bits() <= 64) return number(decodeSigned(record.take()));
+      // LLVM never writes a wider one so. Zig does, and means the other bits to be zeros.
+      record.code = kWideInteger;
       break;
     case kFloat:
       if (type.isFloat() && type.bits() <= 64) return number(record.take());

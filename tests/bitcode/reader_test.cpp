@@ -183,6 +183,22 @@ TEST(Bitcode, MayDefineAnAbbreviationThatCannotBeUsed) {
               HasSubstr("at byte 14 of the bitcode: a record's abbreviation is malformed"));
 }
 
+TEST(Bitcode, FillsAWideIntegerWithZerosAsZigExpects) {
+  // LLVM's record has the code 5 and one word, in fields of 6 bits. Zig gives the same record the code 4.
+  std::string bitcode = assembled("@g = global i128 18446744073709551615");
+  constexpr u64 kRecord = 5 | 1 << 6 | 3 << 12;
+  unsigned changes = 0;
+  for (std::size_t bit = 0; bit / 8 + 4 <= bitcode.size() / 2; ++bit) {
+    u8* const bytes = reinterpret_cast<u8*>(bitcode.data()) + bit / 8;
+    if ((loadNumber(bytes, 4, false) >> bit % 8 & lowMask(18)) != kRecord) continue;
+    *bytes ^= 1 << bit % 8;
+    ++changes;
+  }
+  ASSERT_EQ(changes, 1);
+  EXPECT_THAT(piped({"llvm-dis-19"}, bitcode), HasSubstr("i128 18446744073709551615"));
+  EXPECT_THAT(describeRead(bitcode), HasSubstr("i128 18446744073709551615"));
+}
+
 TEST(Bitcode, NamesTheByteWhereItIsCutShort) {
   const std::string whole = assembled(kTwo);
   for (std::size_t size = 4; size < whole.size(); ++size)

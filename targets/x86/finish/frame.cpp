@@ -37,7 +37,7 @@ FrameRequest::FrameRequest(const isel::Globals& globals, const isel::MachineFunc
   wantsFramePointer = realignment != 0 || keepsFramePointer(attributes, function.hasCalls);
   probeInterval = ir::probeInterval(attributes);
   const std::string_view routine = attributes.value(Attr::ProbeStack);
-  if (routine != "inline-asm" && routine != "__rust_probestack") foreignProbe = routine;
+  if (!listsWord("inline-asm __rust_probestack __zig_probe_stack", routine)) foreignProbe = routine;
 }
 
 void reserveFrameRegisters(const isel::Globals& globals, isel::MachineFunction& function) {
