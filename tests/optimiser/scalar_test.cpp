@@ -166,11 +166,15 @@ std::size_t loadsAround(std::string_view parameters, std::string_view between, s
     !2 = !{!"int", !1, i64 0}
     !3 = !{!"float", !1, i64 0}
     !4 = !{!"pair", !2, i64 0, !2, i64 4}
+    !5 = !{!"int", !1, i64 0}
+    !6 = !{!"pair", !5, i64 0, !5, i64 4}
     !10 = !{!1, !1, i64 0}
     !11 = !{!2, !2, i64 0}
     !12 = !{!3, !3, i64 0}
     !13 = !{!4, !2, i64 0}
-    !14 = !{!4, !2, i64 4})"),
+    !14 = !{!4, !2, i64 4}
+    !15 = !{!5, !5, i64 0}
+    !16 = !{!6, !5, i64 4})"),
       "load ");
 }
 
@@ -209,6 +213,27 @@ TEST(Loads, FollowTypeTags) {
   EXPECT_EQ(loads("11", "14"), 2);
   EXPECT_EQ(loads("14", "11"), 2);
   EXPECT_EQ(loads("13", "14"), 1);
+  // A type that is written twice is one type.
+  EXPECT_EQ(loads("15", "11"), 2);
+  EXPECT_EQ(loads("15", "14"), 2);
+  EXPECT_EQ(loads("16", "14"), 2);
+}
+
+TEST(Loads, AreReusedOnlyAcrossWhatIsReallyOfLibm) {
+  const auto loads = [](std::string_view callee, std::string_view argument) {
+    return countOf(simplified(cat("declare ", callee, '(', argument, ")\n") +
+                              function("i64 @f(ptr %p)", cat("%a = load i64, ptr %p\ncall ", callee, '(',
+                                                             argument, " zeroinitializer)", R"(
+      %b = load i64, ptr %p
+      %r = mul i64 %a, %b
+      ret i64 %r)"))),
+                   "load ");
+  };
+  EXPECT_EQ(loads("double @cos", "double"), 1);
+  EXPECT_EQ(loads("float @cosf", "float"), 1);
+  EXPECT_EQ(loads("x86_fp80 @cosl", "x86_fp80"), 1);
+  EXPECT_EQ(loads("float @cost", "float"), 2);
+  EXPECT_EQ(loads("double @log", "ptr"), 2);
 }
 
 TEST(Stores, GoIfTheyAreOverwrittenUnread) {

@@ -19,8 +19,15 @@ constexpr std::string_view kMathFunctions[] = {
 
 bool isMathFunction(const ir::Module& module, const ir::Function& function) {
   std::string_view name = module.nameOf(function);
-  if (module.globals[function.global].defined || !function.resultType.isFloat() || name.empty()) return false;
-  if (function.resultType != ir::kF64) name.remove_suffix(1);
+  const Type type = function.resultType;
+  const auto isOfThatType = [&](const ir::Parameter& it) { return it.type == type; };
+  if (module.globals[function.global].defined || !type.isFloat() || function.variadic ||
+      function.params.empty() || !std::ranges::all_of(function.params, isOfThatType))
+    return false;
+  if (type != ir::kF64) {
+    if (!name.ends_with(type == ir::kF32 ? 'f' : 'l')) return false;
+    name.remove_suffix(1);
+  }
   return std::ranges::find(kMathFunctions, name) != std::end(kMathFunctions);
 }
 

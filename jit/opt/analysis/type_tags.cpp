@@ -4,6 +4,7 @@
 // offset.
 #include "jit/opt/analysis/type_tags.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace lockstep::opt {
@@ -19,6 +20,15 @@ struct Place {
   u64 offset;
 };
 
+/// LLVM makes one node of all that are spelt alike, so text may give a type twice. Members' types are not
+/// compared.
+bool mayBeSame(const ir::Module& module, u64 a, u64 b) {
+  const auto agree = [](const ir::MetadataOperand& x, const ir::MetadataOperand& y) {
+    return x.kind == y.kind && (x.kind == Kind::Node || (x.number == y.number && x.text == y.text));
+  };
+  return std::ranges::equal(module.metadata[a], module.metadata[b], agree);
+}
+
 std::optional<Place> baseOf(const ir::Module& module, u32 tag) {
   const ir::MetadataNode& node = module.metadata[tag];
   // An old tag is its own scalar type.
@@ -30,7 +40,8 @@ std::optional<Place> baseOf(const ir::Module& module, u32 tag) {
 /// Whether it accesses its base type as such, and so every member.
 bool isWhole(const ir::Module& module, u32 tag) {
   const ir::MetadataNode& node = module.metadata[tag];
-  return node[0].kind == Kind::String || node[0].number == node[1].number;
+  return node[0].kind == Kind::String || node[1].kind != Kind::Node ||
+         mayBeSame(module, node[0].number, node[1].number);
 }
 
 struct Walk {
@@ -41,6 +52,7 @@ struct Walk {
 Walk walk(const ir::Module& module, Place place, u64 otherType) {
   for (unsigned step = 0; step < kMaxPath; ++step) {
     if (place.type == otherType) return {place.offset};
+    if (mayBeSame(module, place.type, otherType)) break;
     const ir::MetadataNode& node = module.metadata[place.type];
     if (node.empty() || node[0].kind != Kind::String) break;
     if (node.size() == 1) return {std::nullopt, place.type};
