@@ -44,6 +44,27 @@ void describeDefinitions(const ir::Module& module, Compiled& compiled) {
   }
 }
 
+/// Puts a stub in front of each of these functions. Their aliases then name the stub too.
+void insertStubs(const ir::Module& module, const std::set<std::string, std::less<>>& names,
+                 Compiled& compiled) {
+  std::vector<isel::Symbol>& symbols = compiled.image.symbols;
+  std::map<ir::GlobalId, u32> stubs;
+  for (const Compiled::Definition& definition : compiled.definitions) {
+    if (definition.symbol == kNone || !names.contains(symbols[definition.symbol].name)) continue;
+    runtime::stubs::insert(compiled.image, definition.symbol);
+    stubs.emplace(runtime::findSymbol(module, symbols[definition.symbol].name), definition.symbol);
+  }
+  if (stubs.empty()) return;
+  for (const Compiled::Definition& definition : compiled.definitions) {
+    if (definition.symbol == kNone) continue;
+    isel::Symbol& symbol = symbols[definition.symbol];
+    const auto stub = stubs.find(opt::resolveAliases(module, runtime::findSymbol(module, symbol.name)));
+    if (stub == stubs.end()) continue;
+    symbol.offset = symbols[stub->second].offset;
+    symbol.size = 0;
+  }
+}
+
 }  // namespace
 
 void Module::State::noteExports(const Compiled& compiled, const runtime::NativeImage& native) {
@@ -115,11 +136,7 @@ std::optional<Error> Module::State::compileAndInstall(ir::Module& module, Compil
   if (!made) return made.error();
   compiled.image = *std::move(made);
   describeDefinitions(module, compiled);
-  for (const Compiled::Definition& definition : compiled.definitions) {
-    if (definition.symbol != kNone &&
-        settings.replaceable.contains(compiled.image.symbols[definition.symbol].name))
-      runtime::stubs::insert(compiled.image, definition.symbol);
-  }
+  insertStubs(module, settings.replaceable, compiled);
   if (auto error = install(compiled)) return error;
   if (settings.inlinesLinked())
     helpers = runtime::Helpers::collect(module, optimiser, compiled.image, *image);

@@ -44,6 +44,16 @@ TEST(Replacement, WeakDefinitionsGiveWayToOfferedOnes) {
   }
 }
 
+TEST(Replacement, ReachesCallsThroughAnAlias) {
+  for (const bool isLazy : {false, true}) {
+    const Module module = orThrow(Module::compile(kDefaults, Options().lazy(isLazy).replaceable("usual")));
+    EXPECT_EQ(orThrow(module.address("action")), orThrow(module.address("usual")));
+    orThrow(module.replace("usual", twoThousand));
+    EXPECT_EQ(call<int()>(module, "action"), 2000);
+    EXPECT_EQ(call<int()>(module, "sum"), 2004);
+  }
+}
+
 TEST(Replacement, ACommonVariableDoesNotShrink) {
   const Module small = orThrow(Module::compile("@pool = common global [2 x i32] zeroinitializer"));
   EXPECT_THAT(
