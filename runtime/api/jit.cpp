@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/attributes.h"
 #include "jit/support/guarded.h"
 #include "jit/support/strings.h"
 #include "jit/text/printer.h"
@@ -21,6 +22,23 @@ Result<Module> loadAndStart(const Load& load, const Start& start) {
     Result<Module> module = (runtime::ForkGate(), load());
     if (module) start(*module);
     return module;
+  });
+}
+
+/// Whether the module's text would leave out nothing that its code must honour.
+bool isPrintable(const ir::Module& module) {
+  const auto isLost = [](const ir::AttributeSet::Entry& entry) {
+    using enum ir::Attr;
+    // Calls are printed with what the first two say, and the last means nothing by itself.
+    return entry.attribute != NoBuiltin && entry.attribute != Builtin &&
+           entry.attribute != StackProtectorBufferSize &&
+           info(entry.attribute).treatment == ir::AttrInfo::Treatment::Honoured &&
+           info(entry.attribute).printing == ir::AttrInfo::Printing::Never;
+  };
+  return std::ranges::all_of(module.globals, [&](const ir::Global& it) {
+    return it.unsupported.empty() && it.section.empty() &&
+           (it.function == kNone || !it.defined ||
+            std::ranges::none_of(module.functions[it.function].attrs.entries(), isLost));
   });
 }
 
@@ -80,11 +98,7 @@ Result<Module> Module::compile(Builder& builder, const Options& options) {
     // The text is the key, and so it is also what is compiled. But only the builder has the front end's
     // lines.
     const Options::State& settings = *options.state_;
-    const auto isPrintable = [](const ir::Global& it) {
-      return it.unsupported.empty() && it.section.empty();
-    };
-    if (settings.caches() && !settings.observers.debugger &&
-        std::ranges::all_of(module.globals, isPrintable)) {
+    if (settings.caches() && !settings.observers.debugger && isPrintable(module)) {
       Result<Module> cached = State::loadCached(text::printModule(module), options);
       const auto isRefused = [](const auto& entry) { return entry.second.refusal != nullptr; };
       if (cached && std::ranges::none_of(cached->state_->exports, isRefused)) return cached;

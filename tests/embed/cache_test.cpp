@@ -123,6 +123,20 @@ TEST_F(Cache, TakesBuilders) {
   }
 }
 
+TEST_F(Cache, KeepsTheStackProtectorOfIncludedCode) {
+  Builder builder;
+  builder.include(R"(
+    define void @f(i64 %size) sspreq {
+      %buffer = alloca [16 x i8]
+      call void @llvm.memset.p0.i64(ptr %buffer, i8 1, i64 %size, i1 true)
+      ret void
+    })");
+  builder.mark(builder.find("f"), Builder::Mark::External);
+  void (*const fail)() = [] { _exit(42); };
+  const Module module = orThrow(Module::compile(builder, options().define("__stack_chk_fail", fail)));
+  EXPECT_EXIT(call<void(long)>(module, "f", 64), testing::ExitedWithCode(42), "");
+}
+
 TEST_F(Cache, TakesDamageAsAMiss) {
   compile(returning(1), options(), false);
   const std::string whole = readFile(entries()[0]);
