@@ -79,8 +79,9 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   const ir::Function& source = globals_.functionOf(id);
   requireWideWaves(source);
   id_ = id;
-  const ir::Function& optimised =
-      optimiser_ && !library::contains(id) ? optimiser_->finish(id, optimised_) : source;
+  const bool optimises =
+      optimiser_ && !library::contains(id) && std::ranges::count(options_.unoptimised, id) == 0;
+  const ir::Function& optimised = optimises ? optimiser_->finish(id, optimised_) : source;
   if (options_.printAfter == kPassNames[0])
     dump(kPassNames[0], text::printFunction(globals_.moduleOf(id), optimised));
   try {

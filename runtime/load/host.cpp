@@ -2,12 +2,37 @@
 
 #include <elf.h>
 
+#include <algorithm>
+#include <set>
+
 #include "jit/support/strings.h"
 #include "runtime/load/startup.h"
 #include "targets/triples.h"
 #include "targets/x86/target.h"
 
 namespace lockstep::runtime {
+namespace {
+
+constexpr int kMaxRecompilations = 6;
+
+/// Lists the refused functions whose fault may lie in what they inlined. False if none is new.
+bool keepRefusedAsRead(const ir::Module& module, const isel::Image& image, isel::CompileOptions& options) {
+  const std::set<ir::GlobalId> known(options.unoptimised.begin(), options.unoptimised.end());
+  const std::size_t before = options.unoptimised.size();
+  for (const isel::Refusal& refusal : image.refusals) {
+    const ir::GlobalId id = findSymbol(module, refusal.name);
+    if (id == kNone || known.contains(id)) continue;
+    const ir::Global& global = module.globals[id];
+    if (global.kind != ir::Global::Kind::Function || !global.unsupported.empty()) continue;
+    const auto namesDefinition = [&](const ir::Inst& inst) {
+      return inst.op == ir::Op::Global && inst.imm != id && module.globals[inst.imm].defined;
+    };
+    if (std::ranges::any_of(module.functionOf(id).insts, namesDefinition)) options.unoptimised.push_back(id);
+  }
+  return options.unoptimised.size() != before;
+}
+
+}  // namespace
 
 void keepOldIntegerAlignment(const ir::Module& module, isel::Target& target) {
   const auto says = [&](std::string_view part) { return module.dataLayout.find(part) != std::string::npos; };
@@ -51,7 +76,13 @@ Result<isel::Image> compileWhole(ir::Module& module, const isel::Target& target,
     if (global.linkage == ir::Linkage::AvailableExternally)
       global.hasOriginal = host.resolve(global.name) != nullptr;
   }
-  isel::Image image = compileFor(host, module, target, std::move(options));
+  isel::Image image = compileFor(host, module, target, options);
+  // A function that cannot be compiled must fail only when it is called, and not take along those that
+  // inlined it. Each round frees one level of them.
+  for (int round = 1; host.trap && options.optimises && keepRefusedAsRead(module, image, options); ++round) {
+    options.optimises = round < kMaxRecompilations;
+    image = compileFor(host, module, target, options);
+  }
   if (auto error = startupError(module, image)) return *error;
   return image;
 }

@@ -100,6 +100,32 @@ TEST(Process, MissesAFunctionOnlyWhenItIsCalled) {
   }
 }
 
+TEST(Process, MissesAVariableOnlyInTheHelperThatUsesIt) {
+  const TempDir folder;
+  const std::string source = folder.write("a.ll", R"(
+    @absent = external global i32
+    define internal i32 @helper() {
+      %r = load i32, ptr @absent
+      ret i32 %r
+    }
+    define internal i32 @choose(i1 %helps) noinline {
+      br i1 %helps, label %help, label %out
+    help:
+      %r = call i32 @helper()
+      ret i32 %r
+    out:
+      ret i32 7
+    }
+    define i32 @main(i32 %count) {
+      %helps = icmp sgt i32 %count, 1
+      %r = call i32 @choose(i1 %helps)
+      ret i32 %r
+    })");
+  EXPECT_EQ(runProgram({kLockstep, "run", source}).status, 7);
+  EXPECT_THAT(runProgram({kLockstep, "run", source, "x"}).err,
+              HasSubstr("@helper cannot be compiled: nothing defines @absent"));
+}
+
 TEST(Process, AsksWhatTheProcessorHas) {
   const TempDir folder;
   const std::string source = folder.write(
