@@ -64,7 +64,9 @@ std::unique_ptr<Helpers> Helpers::collect(const ir::Module& module, const opt::O
   std::vector<void*> addresses(module.globals.size());
   for (u32 i = 0; i < image.symbols.size(); ++i) {
     const ir::GlobalId id = module.find(image.symbols[i].name);
-    if (id != kNone && !module.globals[id].threadLocal) addresses[id] = native.addressOf(i);
+    // A replaceable function's stub comes first, and its first code later under the same name.
+    if (id != kNone && !module.globals[id].threadLocal && addresses[id] == nullptr)
+      addresses[id] = native.addressOf(i);
   }
   for (const ir::Function& source : module.functions) {
     const ir::Function& body = optimiser.bodyOf(source.global);

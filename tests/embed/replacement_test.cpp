@@ -54,6 +54,26 @@ TEST(Replacement, ReachesCallsThroughAnAlias) {
   }
 }
 
+TEST(Replacement, ReachesAHelperThatALinkingModuleInlined) {
+  const Module first = orThrow(Module::compile(R"(
+    define i32 @step() { ret i32 1 }
+    define i32 @helper() {
+      %r = call i32 @step()
+      ret i32 %r
+    })",
+                                               Options().replaceable("step")));
+  const Module second = orThrow(Module::compile(R"(
+    declare i32 @helper()
+    define i32 @f() {
+      %r = call i32 @helper()
+      ret i32 %r
+    })",
+                                                Options().link(first)));
+  EXPECT_EQ(call<int()>(second, "f"), 1);
+  orThrow(first.replace("step", twoThousand));
+  EXPECT_EQ(call<int()>(second, "f"), 2000);
+}
+
 TEST(Replacement, ACommonVariableDoesNotShrink) {
   const Module small = orThrow(Module::compile("@pool = common global [2 x i32] zeroinitializer"));
   EXPECT_THAT(
