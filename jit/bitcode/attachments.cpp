@@ -15,7 +15,9 @@ void BodyReader::readNames(const Extent& extent, Function& function) {
   for (Block block(tables_.stream, extent); block.nextRecord();) {
     Record& record = block.record;
     if (record.code != kValueName) continue;
-    const Slot& slot = tables_.values.at(record.take(), record);
+    const u64 named = record.take();
+    if (skipsInstructions_ && named >= slots_.size()) continue;
+    const Slot& slot = tables_.values.at(named, record);
     if (slot.kind != Slot::Kind::Instruction || !record.hasMore()) continue;
     const auto value = static_cast<Value>(slot.payload);
     const Inst& inst = scratch_[value];
@@ -39,6 +41,7 @@ void BodyReader::readAttachments(const Extent& extent, Function& function) {
     if (record.code != kAttachment) continue;
     // Pairs of a kind and a node, after the instruction's number unless they are the function's own.
     const bool isOwn = record.remaining() % 2 == 0;
+    if (skipsInstructions_ && !isOwn) continue;
     const u64 number = isOwn ? 0 : record.take();
     if (!isOwn && number >= written_.size()) record.fail(cat("the instruction ", number, " is not defined"));
     while (record.hasMore()) {

@@ -16,7 +16,7 @@ using text::Tok;
 namespace {
 
 /// What follows the name of an attribute.
-enum : u64 { kBare, kNumber, kQuoted = 3, kQuotedWithValue, kTypeLeftOut, kType, kRange, kRangeList };
+enum : u8 { kBare, kNumber, kQuoted = 3, kQuotedWithValue, kTypeLeftOut, kType, kRange, kRangeList };
 
 /// By LLVM's numbers, ten to a paragraph. What each means is decided by its name, as in text.
 // clang-format off

@@ -15,7 +15,7 @@ constexpr std::string_view kMagic = "BC\xc0\xde";
 constexpr std::string_view kWrapperMagic = "\xde\xc0\x17\x0b";
 
 /// What an entry starts with. Higher numbers are abbreviations.
-enum : u64 { kEndBlock, kEnterBlock, kDefineAbbreviation, kPlainRecord, kFirstAbbreviation };
+enum : u8 { kEndBlock, kEnterBlock, kDefineAbbreviation, kPlainRecord, kFirstAbbreviation };
 
 constexpr unsigned kMaxWidth = 32;
 /// A literal takes no bits, so this bounds the work for each bit of a file.

@@ -15,7 +15,7 @@ namespace lockstep::bitcode {
 /// Throws a Failure whose position is the byte that holds this bit.
 [[noreturn]] void damaged(u64 place, std::string cause);
 
-enum class BlockKind : u32 {
+enum class BlockKind : u8 {
   Info = 0,
   Module = 8,
   AttributeLists = 9,

@@ -21,11 +21,12 @@ std::string_view LateStrings::at(const Stream& stream, u64 number, const Record&
   return strings_[number];
 }
 
-void BodyReader::read(Function& function, const BodySource& source, Verifier& verifier) {
+void BodyReader::enter(const Function& function, const BodySource& source) {
   begin();
   tables_.values.beginFunction();
   tables_.metadata.beginFunction();
   source_ = &source;
+  skipsInstructions_ = false;
   blockCount_ = 0;
   pastPhis_ = madeStandIn_ = false;
   written_.clear();
@@ -37,7 +38,20 @@ void BodyReader::read(Function& function, const BodySource& source, Verifier& ve
   declarations_.clear();
   for (const Parameter& param : function.params)
     slots_.push_back({Slot::Kind::Instruction, param.type, index(addParameter(scratch_, param.type))});
+}
 
+void BodyReader::readWithoutInstructions(Function& function, const BodySource& source) {
+  enter(function, source);
+  skipsInstructions_ = true;
+  Block block(tables_.stream, source.extent);
+  for (Block::Entry entry{}; (entry = block.next()) != Block::Entry::End;) {
+    if (entry == Block::Entry::Block) readInner(block.inner, function);
+  }
+  function.attachments = scratch_.attachments;
+}
+
+void BodyReader::read(Function& function, const BodySource& source, Verifier& verifier) {
+  enter(function, source);
   Block block(tables_.stream, source.extent);
   try {
     for (Block::Entry entry{}; (entry = block.next()) != Block::Entry::End;) {

@@ -110,6 +110,8 @@ class BodyReader : read::BodyBuilder {
 
   /// Gives `function` its verified body. Throws a `Failure` of kind Unsupported if it cannot have one.
   void read(ir::Function& function, const BodySource& source, ir::Verifier& verifier);
+  /// Gives it only its parameters' names and its own metadata, which bitcode keeps after the instructions.
+  void readWithoutInstructions(ir::Function& function, const BodySource& source);
 
  private:
   /// An operand that has been taken from its record, but is not yet a value of the body.
@@ -129,6 +131,7 @@ class BodyReader : read::BodyBuilder {
     u64 expression;
   };
 
+  void enter(const ir::Function& function, const BodySource& source);
   void readRecord(Record& record);
   void readInner(const Extent& extent, ir::Function& function);
   /// kNoValue for a call that is dropped.
@@ -206,6 +209,7 @@ class BodyReader : read::BodyBuilder {
   read::Uses& uses_;
 
   const BodySource* source_ = nullptr;
+  bool skipsInstructions_ = false;
   u32 blockCount_ = 0;
   bool pastPhis_ = false;
   bool madeStandIn_ = false;

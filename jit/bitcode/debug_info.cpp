@@ -78,7 +78,7 @@ constexpr Name kEncodings[] = {
     {2, "boolean"}, {4, "float"}, {5, "signed"}, {6, "signed_char"}, {13, "signed_fixed"}};
 constexpr Name kFlags[] = {{1 << 11, "Vector"}, {1 << 12, "StaticMember"}, {1 << 19, "BitField"}};
 
-enum : u64 {
+enum : u16 {
   kOpDeref = 0x06,
   kOpConstant = 0x10,
   kOpSignedConstant = 0x11,

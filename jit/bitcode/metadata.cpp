@@ -11,7 +11,7 @@ using namespace ir;
 namespace {
 
 /// The records that are not nodes themselves.
-enum : u64 {
+enum : u8 {
   kName = 4,
   kKind = 6,
   kNamedList = 10,

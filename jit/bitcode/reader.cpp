@@ -20,7 +20,7 @@ constexpr unsigned kNewestVersion = 22;
 /// Bitcode is about a fifth as long as its text.
 constexpr u64 kMaxShortBodyBits = 8 * 800;
 
-enum : u64 {
+enum : u8 {
   kVersion = 1,
   kTriple = 2,
   kDataLayout = 3,
@@ -125,6 +125,7 @@ class ModuleReader final : public read::ModuleReader {
 
   void readOutline() override;
   void parseBody(Function& function) override;
+  void completeSignature(Function& kernel) override;
   BlockId findBlock(const Function& target, const read::Uses::BlockAddress& use) override;
   [[noreturn]] void failAt(GlobalId id, std::string cause) override;
   /// Gives the errors of `work` their place.
@@ -190,6 +191,12 @@ void ModuleReader::failAt(GlobalId id, std::string cause) {
 void ModuleReader::parseBody(Function& function) {
   placing(function.global,
           [&] { bodies_.read(function, sources_[module_.globals[function.global].function], verifier_); });
+}
+
+void ModuleReader::completeSignature(Function& kernel) {
+  placing(kernel.global, [&] {
+    bodies_.readWithoutInstructions(kernel, sources_[module_.globals[kernel.global].function]);
+  });
 }
 
 BlockId ModuleReader::findBlock(const Function& target, const read::Uses::BlockAddress& use) {

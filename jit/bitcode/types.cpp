@@ -10,7 +10,7 @@ using ir::Type;
 
 namespace {
 
-enum : u64 {
+enum : u8 {
   kCount = 1,
   kVoid = 2,
   kOpaque = 6,

@@ -12,7 +12,7 @@ using namespace ir;
 
 namespace {
 
-enum : u64 {
+enum : u8 {
   kSetType = 1,
   kNull = 2,
   kUndef = 3,

@@ -20,6 +20,11 @@ void ModuleReader::read(bool isLazy) {
       readBody(function);
   }
   resolveBlockAddresses();
+  for (Function& function : module_.functions) {
+    if (function.callConv == CallConv::Kernel && module_.globals[function.global].defined &&
+        !function.hasBody())
+      completeSignature(function);
+  }
   if (uses_.hasUnmarkedKernels && !isLazy) upgrade::markKernels(module_, uses_.isUsed);
 }
 

@@ -39,6 +39,9 @@ class ModuleReader {
   virtual void readOutline() = 0;
   /// Gives `function` its verified body. Throws a `Failure` of kind Unsupported if it cannot have one.
   virtual void parseBody(ir::Function& function) = 0;
+  /// For a kernel that is unsupported. llc may still compile it, and a launch then needs all of its
+  /// signature.
+  virtual void completeSignature(ir::Function& /*kernel*/) {}
   /// The block of `target`, whose body has been read. Fails unless it has an address.
   virtual ir::BlockId findBlock(const ir::Function& target, const Uses::BlockAddress& use) = 0;
   /// Fails at the global's definition, if there is such a global.

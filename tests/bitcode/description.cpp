@@ -38,8 +38,8 @@ class Describer {
                                 info(entry.attribute).isQuoted() || entry.attribute == Attr::Memory;
       append(out_, ' ', hasReadValue ? spell(entry) : std::string(info(entry.attribute).spelling));
     }
-    if (!function.hasBody()) return;
-    append(out_, '\n', text::printFunction(module_, function));
+    if (!function.hasBody() && function.callConv != CallConv::Kernel) return;
+    if (function.hasBody()) append(out_, '\n', text::printFunction(module_, function));
     for (const u32 size : function.requiredGroupSize) append(out_, size, ' ');
     for (const Parameter& param : function.params) append(out_, '%', param.name, ' ');
     for (const auto& [value, name] : function.variableNames) append(out_, index(value), '=', name, ' ');

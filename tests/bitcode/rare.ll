@@ -84,6 +84,11 @@ define amdgpu_kernel void @kernel(i32 %0, ptr %named, i8 %1) !reqd_work_group_si
   ret void
 }
 
+define amdgpu_kernel void @refusedKernel(ptr %out) !reqd_work_group_size !{i32 2, i32 1, i32 1} !kernel_arg_name !{!"out"} {
+  %size = call i32 @llvm.vscale.i32(), !range !{i32 1, i32 9}
+  ret void
+}
+
 attributes #0 = { "data-section"=".mine" }
 !llvm.module.flags = !{!0, !1}
 !0 = !{i32 1, !"stack-protector-guard", !"global"}
