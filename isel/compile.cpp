@@ -35,11 +35,6 @@ struct Definition {
   std::vector<u32> users;
 };
 
-/// Any other definition only names a place in one of these.
-bool isPlaced(const ir::Global& global) {
-  return global.kind != ir::Global::Kind::Alias && global.bound == ir::Global::Bound::None;
-}
-
 /// By global: whether it is a function that needs no code unless other code refers to it.
 std::vector<bool> findOptional(const ir::Module& module, const Target& target,
                                const CompileOptions& options) {
@@ -122,6 +117,13 @@ class ImageBuilder {
   }
 
  private:
+  /// Any other definition only names a place in one of these. In memory, an ifunc has code of its own.
+  bool isPlaced(const ir::Global& global) const {
+    if (global.kind == ir::Global::Kind::Alias)
+      return global.isIfunc && !target_.environment.usesSystemLinker();
+    return global.bound == ir::Global::Bound::None;
+  }
+
   Image layOut() {
     ImageLayout layout(globals_, target_, plan_, options_.assembly);
     const auto place = [&](Definition& definition) {
@@ -212,10 +214,13 @@ class ImageBuilder {
     const ir::Global& global = globals_[definition.id];
     try {
       if (!global.unsupported.empty()) unsupported(global.unsupported);
-      if (global.isIfunc) unsupported("ifunc");
+      if (global.isIfunc && !target_.environment.hasIfuncs) unsupported("ifunc");
+      const auto startCode = [&]() -> Emission& {
+        return definition.function.emplace(Emission{globals_, definition.id, options_.assembly,
+                                                    options_.showEncoding, target_.format.comment});
+      };
       if (global.kind == ir::Global::Kind::Function) {
-        Emission& emission = definition.function.emplace(Emission{
-            globals_, definition.id, options_.assembly, options_.showEncoding, target_.format.comment});
+        Emission& emission = startCode();
         options_.makeStandIn ? options_.makeStandIn(emission) : pipeline.compile(definition.id, emission);
         if (global.alignLog2 != ir::kNaturalAlign)
           emission.code.alignment = std::max(emission.code.alignment, u64{1} << global.alignLog2);
@@ -223,6 +228,8 @@ class ImageBuilder {
         if (target_.environment.launchesKernels) checkGpuVariable(globals_, definition.id);
         definition.variable =
             layOutVariable(globals_, definition.id, pipeline.layoutFor(definition.id), target_);
+        if (global.isIfunc && isPlaced(global))
+          pipeline.compileIfunc(definition.variable.piece.references[0].global, startCode());
       }
     } catch (Failure& failure) {
       refuse(definition, std::move(failure.error));
@@ -254,6 +261,7 @@ class ImageBuilder {
     if (!definition.function) return noteUses(user, definition.variable.piece);
     noteUses(user, definition.function->code);
     noteUses(user, definition.function->pool);
+    for (const Fragment& fragment : definition.function->fragments) noteUses(user, fragment.piece);
   }
 
   void noteUses(u32 user, const Piece& piece) {

@@ -84,17 +84,23 @@ void Pipeline::compile(ir::GlobalId id, Emission& emission) {
   const ir::Function& optimised = optimises ? optimiser_->finish(id, optimised_) : source;
   if (options_.printAfter == kPassNames[0])
     dump(kPassNames[0], text::printFunction(globals_.moduleOf(id), optimised));
+  const auto build = [&](const ir::Function& function) {
+    generate(function);
+    emission.code = {.alignment = target_.format.functionAlignment};
+    emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
+    emission.fragments.clear();
+    emission.locations.clear();
+    emission.text.clear();
+    emission.locate(function_.location);
+    generator_->finish(machine_, emission);
+  };
   try {
-    generate(optimised);
+    build(optimised);
   } catch (const Failure& failure) {
     // What an inlined callee needs must stop only the calls of that callee.
     if (failure.error.kind != Error::Kind::Unsupported || &optimised == &source) throw;
-    generate(source);
+    build(source);
   }
-  emission.code.alignment = target_.format.functionAlignment;
-  emission.pool = {.bytes = machine_.pool, .alignment = machine_.poolAlignment};
-  emission.locate(function_.location);
-  generator_->finish(machine_, emission);
 }
 
 void Pipeline::compileIfunc(ir::GlobalId resolver, Emission& emission) {

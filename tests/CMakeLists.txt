@@ -47,11 +47,12 @@ add_dependencies(opencl_tests lockstep gpu_runtimes usage lockstep_jit_shared lo
 target_compile_definitions(opencl_tests PRIVATE LOCKSTEP_CMAKE="${CMAKE_COMMAND}")
 add_dependencies(risc_tests lockstep)
 add_dependencies(whole_tests lockstep)
+add_dependencies(x86_tests lockstep)
 add_dependencies(embed_tests lockstep lockstep_jit_shared lockstep_sim_shared exceptions_native threads_at_once)
 target_compile_definitions(embed_tests PRIVATE LOCKSTEP_CMAKE="${CMAKE_COMMAND}" LOCKSTEP_CPACK="${CMAKE_CPACK_COMMAND}")
 
 # Only a build with the sanitizers can link it.
-add_executable(parser_fuzzer EXCLUDE_FROM_ALL libfuzzer/main.cpp parsers/parsers.cpp parsers/seeds.cpp)
+add_executable(parser_fuzzer EXCLUDE_FROM_ALL libfuzzer/main.cpp parsers/assembly.cpp parsers/parsers.cpp parsers/seeds.cpp)
 target_compile_options(parser_fuzzer PRIVATE -O1)
 target_link_options(parser_fuzzer PRIVATE -fsanitize=fuzzer)
 target_link_libraries(parser_fuzzer PRIVATE test_support)

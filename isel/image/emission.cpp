@@ -40,14 +40,16 @@ bool Globals::isDefined(ir::GlobalId id) const {
 
 bool Globals::isInReach(ir::GlobalId id) const {
   const ir::Global& global = (*this)[canonical(id)];
+  if (global.isIfunc && linking_ != ir::Linking::InMemory) return false;
   return isDefined(id) && (linking_ != ir::Linking::Pic || isCopy(global) || !global.isPreemptible());
 }
 
 bool Globals::hasLocalAlias(ir::GlobalId id) const {
   const ir::Global& global = (*this)[canonical(id)];
   return linking_ == ir::Linking::Pic && global.dsoLocal && global.defined && !global.threadLocal &&
-         global.linkage == ir::Linkage::External && global.visibility == ir::Visibility::Default &&
-         global.comdat.empty() && module_.flag("PIE Level").empty();
+         !global.isIfunc && global.linkage == ir::Linkage::External &&
+         global.visibility == ir::Visibility::Default && global.comdat.empty() &&
+         module_.flag("PIE Level").empty();
 }
 
 std::string Globals::localAliasName(ir::GlobalId id) const { return cat(".L", symbolName(id), ".local"); }

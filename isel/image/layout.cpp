@@ -1,6 +1,7 @@
 #include "isel/image/layout.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "jit/opt/pointers.h"
 #include "jit/support/bytes.h"
@@ -53,7 +54,7 @@ u32 ImageLayout::symbolFor(ir::GlobalId id) {
                                                                 : Symbol::Binding::Global;
   image_.symbols.push_back({.name = globals_.symbolName(entry->first),
                             .binding = binding,
-                            .isFunction = global.kind == ir::Global::Kind::Function,
+                            .isFunction = global.kind == ir::Global::Kind::Function || global.isIfunc,
                             .isThreadLocal = global.threadLocal,
                             .visibility = global.visibility});
   return entry->second;
@@ -100,7 +101,8 @@ void ImageLayout::appendPiece(u32 symbolIndex, const SectionPlan::Choice& choice
   }
   section.alignment = std::max(section.alignment, piece.alignment);
   for (const Reference& reference : piece.references) {
-    const u32 symbol = reference.global == Reference::kOwnPool              ? pool
+    const u32 symbol = reference.fragment != kNone                          ? fragments_[reference.fragment]
+                       : reference.global == Reference::kOwnPool            ? pool
                        : isCode && globals_.hasLocalAlias(reference.global) ? localAliasOf(reference.global)
                                                                             : symbolFor(reference.global);
     section.relocations.push_back({start + reference.offset, reference.type, symbol, reference.addend});
@@ -150,7 +152,9 @@ void ImageLayout::placeFunction(const Emission& function, const SectionPlan::Cho
                                                       function.pool.references.size()
                                                 : 0;
   const u32 symbol = symbolFor(function.function);
+  nameFragments(function);
   appendPiece(symbol, section, function.code, function.code.bytes.size(), pool);
+  placeFragments(function, symbol);
   // Now that the code has its place, the entries of jump tables can name it.
   const std::vector<Reference>& pooled = function.pool.references;
   for (std::size_t i = 0; i < pooled.size(); ++i) {
@@ -169,6 +173,42 @@ void ImageLayout::placeFunction(const Emission& function, const SectionPlan::Cho
   }
   if (wantsText_) printSymbol(function.function, function.text);
   if (wantsText_ && function.kernel) printConfig(*function.kernel);
+}
+
+void ImageLayout::nameFragments(const Emission& function) {
+  fragments_.clear();
+  for (const Fragment& fragment : function.fragments) {
+    const u32 fresh = image_.symbols.size();
+    const std::string& group = fragment.section.group;
+    fragments_.push_back(
+        group.empty()
+            ? fresh
+            : sharedFragments_.try_emplace(cat(group, ',', fragment.section.name), fresh).first->second);
+    if (fragments_.back() != fresh) continue;
+    const bool isNamed = !fragment.symbol.empty();
+    image_.symbols.push_back({.name = isNamed ? fragment.symbol : cat(".Lfragment", fresh),
+                              .binding = isNamed ? Symbol::Binding::Weak : Symbol::Binding::Local,
+                              .visibility = isNamed ? ir::Visibility::Hidden : ir::Visibility::Default});
+  }
+}
+
+void ImageLayout::placeFragments(const Emission& function, u32 code) {
+  // The text has them already, in the assembly that made them.
+  const bool wantedText = std::exchange(wantsText_, false);
+  for (std::size_t i = 0; i < fragments_.size(); ++i) {
+    const auto& [section, piece, name] = function.fragments[i];
+    if (image_.symbols[fragments_[i]].section != SectionId::Undefined) continue;
+    appendPiece(fragments_[i], section, piece, piece.bytes.size());
+    const u32 start = startOf(image_.symbols[code].section);
+    const std::span placed =
+        std::span(image_[image_.symbols[fragments_[i]].section].relocations).last(piece.references.size());
+    for (std::size_t k = 0; k < placed.size(); ++k) {
+      if (piece.references[k].global != function.function) continue;
+      placed[k].symbol = start;
+      placed[k].addend += image_.symbols[code].offset;
+    }
+  }
+  wantsText_ = wantedText;
 }
 
 void ImageLayout::printConfig(const KernelInfo& kernel) {
@@ -239,9 +279,12 @@ void ImageLayout::placeAlias(ir::GlobalId id, const Variable& pointer) {
   symbol.section = target.section;
   symbol.offset = target.offset + reference.addend;
   symbol.isFunction = target.isFunction;
+  symbol.isIfunc = globals_[id].isIfunc || target.isIfunc;
   symbol.size = target.size - std::min<u64>(reference.addend, target.size);
   if (!wantsText_) return;
   printBinding(symbol, globals_.assemblyName(id));
+  if (symbol.isIfunc)
+    append(image_.assembly, "\t.type ", globals_.assemblyName(id), ",@gnu_indirect_function\n");
   append(image_.assembly, "\t.set ", globals_.assemblyName(id), ", ", globals_.assemblyName(reference.global),
          '+', reference.addend, '\n');
   if (globals_.hasLocalAlias(id))

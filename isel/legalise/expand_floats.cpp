@@ -6,7 +6,9 @@
 // 3. The C library, where it has the operation and its result could differ from ours.
 // 4. Software: jit/library/float.ll.
 //
-// An intrinsic stops after the first step, and its caller builds it from simpler operations instead.
+// No target computes with bfloats, so those become other floats first. An intrinsic stops after the first
+// step, and its caller builds it from simpler operations instead.
+#include "isel/legalise/bfloats.h"
 #include "isel/legalise/floats.h"
 #include "isel/legalise/library_calls.h"
 #include "isel/legalise/soft_floats.h"
@@ -57,6 +59,8 @@ std::string_view libraryFunctionFor(const Folder& f, const FloatOperation& opera
 Value Expansions::expandFloat(Folder& f, const FloatOperation& operation) {
   // These two change one bit, which no target does better.
   if (operation.op != Op::FNeg && operation.op != Op::FAbs) {
+    if (operation.type.isBfloat() || operation.from.isBfloat())
+      return operation.op == Op::Intrinsic ? ir::kNoValue : computeWithBfloats(f, operation);
     const Value made = expandFloatOnTarget(f, operation);
     if (made != ir::kNoValue || operation.op == Op::Intrinsic) return made;
   }

@@ -6,6 +6,7 @@
 #include "isel/gpu/local_memory.h"
 #include "isel/legalise/floats.h"
 #include "isel/legalise/library_calls.h"
+#include "jit/ir/attributes.h"
 #include "jit/library/library.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
@@ -41,6 +42,8 @@ Value updated(Folder& f, AtomicOp op, Type type, Value old, Value operand) {
 }
 
 Value exchange(Folder& f, const Access& access, Value expected, Value replacement) {
+  if (f.bitsOf(expected) > f.legality().registerBits && environmentOf(f).hasPairAtomics)
+    return expansionsOf(f).accessPair(f, access.address, expected, replacement);
   return f.keep({.op = Op::CmpXchg,
                  .space = access.space,
                  .type = f.typeOf(expected),
@@ -83,6 +86,25 @@ Value changeInPlace(Folder& f, const Access& access, Type type, bool isShared, C
   const Value old = f.load(type, access);
   f.store(change(old), access);
   return old;
+}
+
+/// An access of two registers, where the target has one instruction for it. A store is an exchange too.
+void lowerPair(Context& c, Value value, const Inst& inst, const Access& access, Value operand) {
+  Folder& f = c.folder();
+  if (inst.op == Op::Load)
+    return c.define(value,
+                    f.bitcast(expansionsOf(f).accessPair(f, access.address, ir::kNoValue, ir::kNoValue),
+                              c.lowered(inst.type)));
+  if (inst.op == Op::CmpXchg) {
+    const Value found = exchange(f, access, operand, c.get(inst.args[2]));
+    return c.define(value, std::array{found, f.icmp(Cond::Eq, found, operand)});
+  }
+  const AtomicOp op = inst.op == Op::Store ? AtomicOp::Xchg : static_cast<AtomicOp>(inst.imm);
+  const Type type = c.source().typeOf(inst.args[1]);
+  const Type word = f.typeOf(operand);
+  const Value old = changeInLoop(
+      f, access, word, word, [&](Value guess) { return updated(f, op, type, guess, operand); }, exchange);
+  if (inst.op != Op::Store) c.define(value, f.bitcast(old, c.lowered(type)));
 }
 
 /// The calls of libatomic for one place.
@@ -178,6 +200,11 @@ void lowerAtomic(Context& c, Value value, const Inst& inst) {
   const bool isMisaligned = inst.alignLog2 < naturalLog2;
   const Access access = c.accessThrough(inst.args[0], std::min(inst.alignLog2, naturalLog2), ir::kVolatile);
   const Value operand = inst.op == Op::Load ? ir::kNoValue : f.bitcast(c.get(inst.args[1]), word);
+  // In an object, the function says whether its processor has the instruction, as it does to clang.
+  if (environment.hasPairAtomics && word.bits() == 2 * legality.registerBits && !isMisaligned &&
+      access.space == 0 &&
+      (!environment.usesSystemLinker() || targetFeature(c.source().attrs, "cx16").value_or(false)))
+    return lowerPair(c, value, inst, access, operand);
   const bool lacksInstruction =
       isMisaligned || word.bits() > legality.registerBits || !legality.keeps(Op::CmpXchg, ir::kI32);
   if (lacksInstruction && environment.usesSystemLinker() && access.space == 0) {

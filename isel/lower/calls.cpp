@@ -47,7 +47,7 @@ void Calls::checkConvention(ir::CallConv convention, ir::Attributes attributes) 
 
 void Calls::enterFunction() {
   checkConvention(c_.source().callConv, {});
-  resultAddress_ = ir::kNoValue;
+  resultAddress_ = errorSlot_ = ir::kNoValue;
   mayUnwind_ = false;
   tailResults_.reset();
   const ir::Function& function = c_.source();
@@ -76,6 +76,14 @@ void Calls::lowerParam(Value value, const Inst& inst) {
   pieces_.find(inst.type, c_.source().params[inst.imm].attributes, c_.source());
   pieces_.values.clear();
   for (const Piece& piece : pieces_.list) pieces_.values.push_back(receiveParameter(piece));
+  if (c_.source().params[inst.imm].attributes.has(ir::kSwiftError)) {
+    // The error travels in a register, but the IR speaks of its address.
+    if (inst.type != ir::kPtr || errorSlot_ != ir::kNoValue)
+      unsupported("swifterror on anything but one pointer");
+    errorSlot_ = f_.addSlot({8, 3});
+    f_.store(std::exchange(pieces_.values[0], errorSlot_), {errorSlot_, 0, 3});
+    f_.function().resultAttributes.flags |= ir::kSwiftError;
+  }
   pieces_.join(value, c_.source());
 }
 
@@ -144,6 +152,7 @@ Values Calls::copyArguments(const Inst& call, const ir::Function* callee) {
 
 void Calls::checkMustTail(const Inst& call, const ir::Function& convention) const {
   if (!c_.abi.hasTailCalls) unsupported("musttail");
+  if (errorSlot_ != ir::kNoValue) unsupported("musttail with swifterror");
   const auto differs = [&](Type type) { return pieces_.differ(type, convention, c_.source()); };
   if (differs(call.type) || std::ranges::any_of(c_.source().arguments(call),
                                                 [&](Value v) { return differs(c_.source().typeOf(v)); }))
@@ -191,10 +200,19 @@ void Calls::lowerCall(Value value, const Inst& inst) {
   if (mayUnwind_) call.flags |= ir::kInvoked;
   call.imm = operands_.size() - 1;
   bool passesIndirectly = false;
+  Access error{ir::kNoValue, 0, 3};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     pieces_.find(c_.source().typeOf(arguments[i]), attributesOf(i + 1), convention);
     pieces_.split(arguments[i], convention);
     if (!copies.empty() && copies[i] != ir::kNoValue) pieces_.values[0] = copies[i];
+    if (attributesOf(i + 1).has(ir::kSwiftError)) {
+      if (c_.source().typeOf(arguments[i]) != ir::kPtr || error.address != ir::kNoValue)
+        unsupported("swifterror on anything but one pointer");
+      if (mustBeTail) unsupported("musttail with swifterror");
+      error.address = pieces_.values[0];
+      pieces_.values[0] = f_.load(f_.typeOf(error.address), error);
+      attributes_[0].flags |= ir::kSwiftError;
+    }
     for (std::size_t k = 0; k < pieces_.list.size(); ++k)
       passesIndirectly |= appendArgument(pieces_.values[k], pieces_.list[k]);
     if (i < inst.imm) call.imm = operands_.size() - 1;
@@ -204,6 +222,8 @@ void Calls::lowerCall(Value value, const Inst& inst) {
   if (result.address != ir::kNoValue || passesIndirectly || !copies.empty()) call.flags &= ~ir::kTailCall;
   f_.keepList(call, operands_, attributes_);
 
+  if (error.address != ir::kNoValue)
+    f_.store(f_.keep({.op = Op::CallResult, .type = f_.typeOf(error.address)}), error);
   if (mustBeTail) tailResults_.emplace();
   if (result.address != ir::kNoValue) return loadValue(c_, value, inst.type, result);
   if (inst.type.isVoid()) return;
@@ -235,6 +255,8 @@ void Calls::lowerReturn(const Inst& inst) {
       }
     }
   }
+  if (errorSlot_ != ir::kNoValue)
+    operands_.insert(operands_.begin(), f_.load(f_.typeOf(errorSlot_), {errorSlot_, 0, 3}));
   f_.builder().ret(operands_);
 }
 

@@ -8,7 +8,6 @@
 namespace lockstep::isel::lower {
 
 Type Context::loweredOther(Type type) const {
-  if (type.isBfloat()) unsupported("the type bfloat");
   if (type.isFloat()) return f_.legality().loweredNumber(type);
   if (!type.isPointer()) unsupported(cat("the type ", module.types.spell(type)));
   if (type.addressSpace() != 0) abi.checkAddressSpace(type.addressSpace(), module);

@@ -30,7 +30,8 @@ Value lowerGlobal(Context& c, const Inst& inst) {
   const ir::Global& global = c.module.globals[id];
   const bool isExternal = !global.defined || global.linkage == ir::Linkage::AvailableExternally;
   const bool mayBeShared = environment.usesSystemLinker() && environment.linking == ir::Linking::Pic;
-  const bool isIndirect = isExternal || (mayBeShared && global.isPreemptible());
+  const bool isIndirect = isExternal || (global.isIfunc && environment.usesSystemLinker()) ||
+                          (mayBeShared && global.isPreemptible());
   const Type type = c.lowered(inst.type);
   if (global.threadLocal && environment.threadLocals == ThreadLocals::Native) {
     return f.keep({.op = Op::ThreadLocal,
@@ -38,11 +39,11 @@ Value lowerGlobal(Context& c, const Inst& inst) {
                    .type = type,
                    .imm = c.firstGlobal + id});
   }
-  Value address = f.keep({.op = Op::Global,
-                          .space = ir::loweredSpace(global.addressSpace),
-                          .flags = static_cast<u16>(isIndirect ? ir::kExternal : 0),
-                          .type = type,
-                          .imm = c.firstGlobal + id});
+  const Value address = f.keep({.op = Op::Global,
+                                .space = ir::loweredSpace(global.addressSpace),
+                                .flags = static_cast<u16>(isIndirect ? ir::kExternal : 0),
+                                .type = type,
+                                .imm = c.firstGlobal + id});
   if (!global.threadLocal) return address;
   if (isExternal && environment.callsExternalThreadLocals) {
     f.keepList({.op = Op::Call}, {&address, 1}, std::array<ir::Attributes, 1>{});
@@ -50,9 +51,10 @@ Value lowerGlobal(Context& c, const Inst& inst) {
   }
   if (isExternal || environment.threadLocals == ThreadLocals::None)
     unsupported(cat("the thread-local variable @", global.name));
-  if (environment.threadLocals == ThreadLocals::Emulated)
-    address = callRoutine(f, library::support("__emutls_get_address"), type, {&address, 1});
-  return address;
+  if (environment.threadLocals != ThreadLocals::Emulated) return address;
+  const Value copy = expansionsOf(f).findThreadCopy(f, address);
+  return copy != ir::kNoValue ? copy
+                              : callRoutine(f, library::support("__emutls_get_address"), type, {&address, 1});
 }
 
 }  // namespace lockstep::isel::lower

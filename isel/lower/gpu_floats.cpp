@@ -33,7 +33,7 @@ class Maths : public Floats {
         f_(folder),
         shape_(type),
         integer_(type.withIntBits(type.bits())),
-        format_(library::FloatFormat::of(type.bits())) {}
+        format_(library::FloatFormat::of(type)) {}
 
   /// For singles and doubles.
   Value number(double value) {

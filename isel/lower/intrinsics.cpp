@@ -116,6 +116,14 @@ void lowerIntrinsic(Context& c, Value value, const Inst& inst) {
     case Intrinsic::MaskedStore:
     case Intrinsic::MaskedGather:
     case Intrinsic::MaskedScatter: return c.define(value, lowerMasked(c, inst, arguments));
+    case Intrinsic::ExpandLoad:
+    case Intrinsic::CompressStore:
+    case Intrinsic::VectorCompress: return c.define(value, lowerCompressed(c, inst, arguments));
+    case Intrinsic::GetRounding:
+      // Only the C library can change the mode from its default, which is to nearest.
+      if (c.environment.cLibrary == CLibrary::Whole || c.environment.usesSystemLinker())
+        return leaveToTarget();
+      return c.define(value, f.constant(type, 1));
     // Where the stack cannot grow, there is nothing to give back.
     case Intrinsic::StackSave:
       return c.define(value, f.legality().keeps(Op::StackAlloc, type)

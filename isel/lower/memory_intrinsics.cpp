@@ -115,6 +115,35 @@ Value lowerMasked(Context& c, const Inst& inst, const Values& arguments) {
   return loads ? f.vector(type, lanes) : ir::kNoValue;
 }
 
+/// As for those, and each lane that is on moves the address along. A vector is compressed in a slot.
+Value lowerCompressed(Context& c, const Inst& inst, const Values& arguments) {
+  Folder& f = c.folder();
+  const ir::Intrinsic id = intrinsicOf(inst);
+  const bool loads = id == ir::Intrinsic::ExpandLoad;
+  const bool staysInRegisters = id == ir::Intrinsic::VectorCompress;
+  const Value data = arguments[loads ? 2 : 0];
+  const Value mask = arguments[id == ir::Intrinsic::CompressStore ? 2 : 1];
+  const Type type = f.typeOf(data);
+  const u64 size = type.bits() / 8;
+  const Access start = staysInRegisters ? Access{f.addSlot({size * type.lanes(), 2}), 0, 2}
+                                        : c.accessThrough(c.source().arguments(inst)[loads ? 0 : 1], 0, 0);
+  if (!type.isVector() || type.bits() < 8 || !isPowerOfTwo(type.bits()) ||
+      (start.space != 0 && c.environment.hasSeparateMemories) || ir::isSegment(start.space))
+    unsupported(cat("llvm.", info(id).spelling, " on ", ir::spell(type)));
+  if (staysInRegisters) f.store(arguments[2], start);
+  const Value spare = f.addSlot({size, 0});
+  Value address = start.address;
+  Values lanes(type.lanes());
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    const Value isOn = f.extract(mask, lane);
+    const Access access{f.select(isOn, address, spare)};
+    const Value given = f.extract(data, lane);
+    lanes[lane] = loads ? f.select(isOn, f.load(type.element(), access), given) : f.store(given, access);
+    address = f.add(address, f.mul(f.resize(isOn, f.typeOf(address)), size));
+  }
+  return loads ? f.vector(type, lanes) : staysInRegisters ? f.load(type, start) : ir::kNoValue;
+}
+
 void lowerMemoryIntrinsic(Context& c, const Inst& inst) {
   Folder& f = c.folder();
   const std::span<const Value> arguments = c.source().arguments(inst);

@@ -11,5 +11,7 @@ void transfer(Folder& f, ir::Intrinsic id, const Access& to, const Access& from,
 
 /// A masked load, store, gather or scatter.
 Value lowerMasked(Context& c, const Inst& inst, const Values& arguments);
+/// An expanding load, a compressing store or `vector.compress`.
+Value lowerCompressed(Context& c, const Inst& inst, const Values& arguments);
 
 }  // namespace lockstep::isel::lower

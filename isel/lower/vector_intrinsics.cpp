@@ -42,7 +42,7 @@ Value lookUpBytes(Folder& f, Value table, Value control) {
   Values lanes(f.typeOf(table).lanes());
   for (unsigned i = 0; i < lanes.size(); ++i) {
     const Value choice = f.extract(control, i);
-    const Value position = f.add(f.resize(f.bitAnd(choice, 15), ir::kI32), i & 16);
+    const Value position = f.add(f.resize(f.bitAnd(choice, 15), ir::kI32), i - i % 16);
     const Value byte = f.emit({.op = Op::ExtractElement, .type = ir::kI8, .args = {table, position}});
     lanes[i] = f.select(f.icmp(Cond::Slt, choice, 0), 0, byte);
   }
@@ -72,18 +72,23 @@ Value average(Folder& f, Value a, Value b) {
   return f.sub(either, f.lshr(f.bitXor(a, b), 1));
 }
 
-}  // namespace
-
-Value lowerX86Intrinsic(Folder& f, const Inst& inst, const Values& arguments) {
-  const ir::X86Intrinsic& row = x86Intrinsic(intrinsicOf(inst));
-  const Type type = inst.type;
-  const Value a = arguments[0];
-  const Value b = arguments.back();
-  if (f.typeOf(a) != row.operandType() || type != row.resultType())
-    unsupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " on ", ir::spell(f.typeOf(a))));
+Value lowerOperation(Folder& f, ir::X86Operation operation, Type type, Value a, Value b) {
+  // The target's own instruction on each half does better than the portable meaning of the whole.
+  if (f.legality().vectorBits >= 128 && type.totalBits() > f.legality().vectorBits) {
+    const auto half = [&](Value whole, unsigned which) {
+      const unsigned lanes = f.typeOf(whole).lanes() / 2;
+      return f.typeOf(whole).isVector() ? f.slice(whole, which * lanes, lanes) : whole;
+    };
+    std::array<Value, 2> halves{};
+    for (const unsigned which : {0, 1}) {
+      const Value left = half(a, which);
+      halves[which] = lowerOperation(f, operation, type.withLanes(type.lanes() / 2), left, half(b, which));
+    }
+    return f.concat(halves[0], halves[1]);
+  }
   const auto keeps = [&](Op op) { return f.legality().keeps(op, type) && f.legality().isLegal(type); };
   const auto kept = [&](Op op) { return f.keep({.op = op, .type = type, .args = {a, b}}); };
-  switch (row.operation) {
+  switch (operation) {
     using enum ir::X86Operation;
     case PackSigned: return keeps(Op::PackS) ? kept(Op::PackS) : pack(f, type, a, b, true);
     case PackUnsigned: return keeps(Op::PackU) ? kept(Op::PackU) : pack(f, type, a, b, false);
@@ -100,6 +105,15 @@ Value lowerX86Intrinsic(Folder& f, const Inst& inst, const Values& arguments) {
     case SignBits: return f.cast(Op::SignBits, type, a);
   }
   __builtin_unreachable();
+}
+
+}  // namespace
+
+Value lowerX86Intrinsic(Folder& f, const Inst& inst, const Values& arguments) {
+  const ir::X86Intrinsic& row = x86Intrinsic(intrinsicOf(inst));
+  if (f.typeOf(arguments[0]) != row.operandType() || inst.type != row.resultType())
+    unsupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " on ", ir::spell(f.typeOf(arguments[0]))));
+  return lowerOperation(f, row.operation, inst.type, arguments[0], arguments.back());
 }
 
 }  // namespace lockstep::isel::lower

@@ -8,6 +8,8 @@ declare i128 @__udivti3(i128, i128)
 declare i128 @__umodti3(i128, i128)
 declare ptr @lockstep_dsp_control()
 declare ptr @__emutls_get_address(ptr)
+@lockstep_thread_table = external global i64
+declare ptr @lockstep_call_resolver(ptr)
 declare ptr @__tls_get_addr(ptr)
 declare void @_Unwind_Resume(ptr)
 declare void @__stack_chk_fail()

@@ -97,6 +97,7 @@ void BodyPrinter::scalar(const Inst& inst) {
     return put(lane.isFloat() ? formatFloat({words[0], words[1]}, lane.bits()) : spellInteger(body_, inst));
   }
   const i64 number = inst.constant();
+  if (lane.isBfloat()) return put(formatBfloat(number));
   if (lane.isFloat())
     return put(formatFloat({static_cast<u64>(number), static_cast<u64>(number >> 63)}, lane.bits()));
   if (lane == kI1) return put(number != 0 ? "true" : "false");
@@ -194,6 +195,11 @@ void BodyPrinter::nameValues(const Function& function) {
   for (const Value value : body_.order) {
     if (body_[value].op != Op::Param && !body_.typeOf(value).isVoid())
       names_[index(value)] = cat('%', next++);
+    if (body_[value].op != Op::Call) continue;
+    const std::span<const Attributes> all = body_.attributes(body_[value]);
+    for (std::size_t i = 1; i < all.size(); ++i) {
+      if (all[i].has(kSwiftError)) errorSlots_.insert(&body_[body_.operands(body_[value])[i]]);
+    }
   }
 }
 
@@ -371,7 +377,8 @@ void BodyPrinter::memory(const Inst& inst) {
   const bool accesses = inst.op == Op::Load || inst.op == Op::Store;
   put(spelling(inst.op), accesses && atomic ? " atomic" : "", spellFlags(inst),
       inst.op == Op::Fence ? "" : " ");
-  if (inst.op == Op::Alloca) put(speller_.type(inst.immType()), ", ");
+  if (inst.op == Op::Alloca)
+    put(errorSlots_.contains(&inst) ? "swifterror " : "", speller_.type(inst.immType()), ", ");
   if (inst.op == Op::Load) put(speller_.type(inst.type), ", ");
   if (inst.op == Op::AtomicRmw) put(spelling(static_cast<AtomicOp>(inst.imm)), ' ');
   if (inst.op == Op::Store) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "jit/text/spelling.h"
 
 namespace lockstep::text {
@@ -52,6 +54,8 @@ class BodyPrinter {
   std::vector<std::string> names_;  // Empty for a constant that is written in place.
   /// Constant expressions that LLVM no longer has, with their numbers. They are computed on entry.
   std::vector<std::pair<ir::Value, u64>> hoisted_;
+  std::set<const ir::Inst*>
+      errorSlots_;  // What calls take as `swifterror`. LLVM wants an alloca to say so too.
   std::string blockPrefix_;
   bool isForGpuCompiler_;
   bool isDump_ = false;

@@ -81,7 +81,9 @@ Value ValueReader::readInteger(Type type) {
 Value ValueReader::readFloat(Type type) {
   const std::string_view literal = lex_.token().text;
   if (type.isInt() && literal.starts_with("0x")) lex_.fail("a hexadecimal integer is written with 'u0x'");
-  const auto bits = type.isFloat() && !type.isVector() ? parseFloat(literal, type.bits()) : std::nullopt;
+  const auto bits = type == kBfloat                      ? parseBfloat(literal)
+                    : type.isFloat() && !type.isVector() ? parseFloat(literal, type.bits())
+                                                         : std::nullopt;
   if (!bits) lex_.fail(cat('\'', literal, "' is not exactly a value of type ", types_.spell(type)));
   lex_.advance();
   return builder_.wideConstant(type, *bits);

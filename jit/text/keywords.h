@@ -35,8 +35,8 @@ inline constexpr Keyword kKeywords[] = {
   {"", Tok::Word},
   {"ptr", Tok::Ptr}, {"void", Tok::Void}, {"label", Tok::LabelType}, {"target", Tok::Target},
   {"half", Tok::FloatType, 16}, {"float", Tok::FloatType, 32}, {"double", Tok::FloatType, 64},
-  {"x86_fp80", Tok::FloatType, 80}, {"fp128", Tok::FloatType, 128},
-  {"bfloat", Tok::UnsupportedType}, {"ppc_fp128", Tok::UnsupportedType}, {"x86_mmx", Tok::UnsupportedType},
+  {"x86_fp80", Tok::FloatType, 80}, {"fp128", Tok::FloatType, 128}, {"bfloat", Tok::FloatType, 0},
+  {"ppc_fp128", Tok::UnsupportedType}, {"x86_mmx", Tok::UnsupportedType},
   {"x86_amx", Tok::UnsupportedType}, {"token", Tok::UnsupportedType}, {"metadata", Tok::UnsupportedType},
 
   {"align", Tok::Align}, {"dereferenceable", Tok::Dereferenceable}, {"range", Tok::Range},

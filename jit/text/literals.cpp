@@ -149,6 +149,14 @@ std::optional<FloatBits> parseFloat(std::string_view literal, unsigned bits) {
   return FloatBits{*low, *high};
 }
 
+std::optional<FloatBits> parseBfloat(std::string_view literal) {
+  if (literal.starts_with("0xR")) return parseFloat(cat("0xH", literal.substr(3)), 16);
+  const std::optional<FloatBits> single = parseFloat(literal, 32);
+  return single && ((*single)[0] & 0xffff) == 0 ? std::optional(FloatBits{(*single)[0] >> 16}) : std::nullopt;
+}
+
+std::string formatBfloat(u16 value) { return cat("0xR", hexDigits(value, 4)); }
+
 std::string formatFloat(FloatBits value, unsigned bits) {
   switch (bits) {
     case 16: return cat("0xH", hexDigits(value[0], 4));

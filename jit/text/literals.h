@@ -23,4 +23,7 @@ std::optional<FloatBits> parseFloat(std::string_view literal, unsigned bits);
 
 std::string formatFloat(FloatBits value, unsigned bits);
 
+std::optional<FloatBits> parseBfloat(std::string_view literal);
+std::string formatBfloat(u16 value);
+
 }  // namespace lockstep::text

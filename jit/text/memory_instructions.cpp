@@ -30,6 +30,8 @@ Value BodyReader::readFence() {
 Value BodyReader::readAlloca() {
   lex_.advance();
   if (lex_.at(Tok::RefusedAttribute)) unsupported(cat("the attribute ", lex_.token().text));
+  // The calls that take it say so again.
+  if (lex_.at(Tok::Attribute) && lex_.token().text == "swifterror") lex_.advance();
   const Type element = types_.read();
   Value count = kNoValue;
   u8 alignLog2 = kNaturalAlign;

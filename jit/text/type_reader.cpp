@@ -2,6 +2,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "jit/text/keywords.h"
 
 namespace lockstep::text {
 
@@ -32,7 +33,7 @@ Type TypeReader::readBase() {
   const Token token = lex_.token();
   switch (token.kind) {
     case Tok::Void: lex_.advance(); return ir::kVoid;
-    case Tok::FloatType: return Type::floating(lex_.take());
+    case Tok::FloatType: return floatTypeOf(lex_.take());
     case Tok::IntType:
       if (token.number == 0) lex_.fail("an integer type needs at least one bit");
       [[fallthrough]];

@@ -52,6 +52,7 @@ void giveWay(ir::Module& module, ir::GlobalId id, std::span<const ir::GlobalId> 
   if (global.kind == ir::Global::Kind::Alias) {
     global.kind = ir::Global::Kind::Variable;
     global.valueType = ir::kI8;
+    global.isIfunc = false;
   }
   global.defined = false;
   global.linkage = ir::Linkage::External;

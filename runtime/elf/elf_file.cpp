@@ -83,6 +83,7 @@ void ElfFile::addNamedSections(const isel::Image& image, const std::map<std::str
   for (const isel::NamedSection& named : image.named) {
     Section& section = sections.emplace_back(contentOf(named.name, named.kind, named));
     section.flags |= (named.isThreadLocal ? SHF_TLS : 0) | (named.isRetained ? SHF_GNU_RETAIN : 0);
+    if (!named.isAllocated) section.flags &= ~u64{SHF_ALLOC};
     isGnu_ |= named.isRetained;
     if (named.group.empty()) continue;
     groupOf_[sections.size() - 1] = groups[named.group];
@@ -102,8 +103,10 @@ void ElfFile::putSymbol(Bytes& out, const Symbol& symbol, bool isSection) {
   const unsigned type = isSection                                  ? STT_SECTION
                         : symbol.isThreadLocal && hasThreadLocals_ ? STT_TLS
                         : !isDefined                               ? STT_NOTYPE
+                        : symbol.isIfunc                           ? STT_GNU_IFUNC
                         : symbol.isFunction                        ? STT_FUNC
                                                                    : STT_OBJECT;
+  isGnu_ |= symbol.isIfunc;
   put(out, addString(symbol.name), 4);
   if (!format_.is64Bit) putExtent();
   put(out, binding << 4 | type, 1);

@@ -48,7 +48,8 @@ class ElfWriter {
     for (const isel::Relocation& relocation : relocations) {
       // So that the bytes are those that an assembler would make, local symbols are treated as it does.
       const Symbol& symbol = image_.symbols[relocation.symbol];
-      const bool isLocal = symbol.binding == Symbol::Binding::Local && !symbol.isThreadLocal;
+      const bool isLocal =
+          symbol.binding == Symbol::Binding::Local && !symbol.isThreadLocal && !symbol.isIfunc;
       u8* place = &sections_[content].bytes[relocation.offset];
       if (isLocal && relocation.type == format_.relativeCall && file_.indexOf(symbol.section) == content) {
         format_.relocate(relocation.type, place, relocation.offset, symbol.offset + relocation.addend);

@@ -9,6 +9,7 @@
 
 #include "jit/library/library.h"
 #include "runtime/load/libgcc_routines.h"
+#include "runtime/load/preserving_calls.h"
 #include "runtime/load/thread_locals.h"
 
 // From the compiler's own runtime library, for __builtin_cpu_supports.
@@ -53,9 +54,9 @@ void* ownRoutine(std::string_view name) {
   if (name == "lockstep_dsp_control") return reinterpret_cast<void*>(&dspControl);
   if (name == "__cpu_model") return processorModel;
   if (name == "__cpu_indicator_init") return reinterpret_cast<void*>(&detectProcessor);
-  if (name == "__emutls_get_address")
-    return reinterpret_cast<void*>(
-        static_cast<void* (*)(thread_locals::Control*)>(&thread_locals::addressOf));
+  if (name == "__emutls_get_address") return threadCopyFinder();
+  if (name == "lockstep_thread_table") return thread_locals::tableDistance();
+  if (name == "lockstep_call_resolver") return resolverCaller();
   if (name == "_Unwind_Resume") return reinterpret_cast<void*>(&_Unwind_Resume);
   if (name == "__stack_chk_fail") return reinterpret_cast<void*>(&stackSmashed);
   if (library::maths(name, 64) == kNone) return nullptr;

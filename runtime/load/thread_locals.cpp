@@ -51,6 +51,12 @@ struct Table {
 
 thread_local Table* ownTable = nullptr;
 
+/// Its model puts it at the same distance from every thread's pointer.
+[[gnu::tls_model("initial-exec")]] thread_local struct {
+  void* const* copies;
+  u64 count;
+} ownCopies;
+
 struct Registry {
   std::mutex mutex;
   std::vector<Table*> tables;
@@ -105,6 +111,7 @@ class Locked {
   }
   std::vector<void*>& copies = registry.table().copies;
   copies.resize(std::max(copies.size(), number + 1));
+  ownCopies = {copies.data(), copies.size()};
   const u64 alignment = std::max<u64>(control->alignment, sizeof(void*));
   void* copy = std::aligned_alloc(alignment, alignUp(control->size + 1, alignment));
   return copies[number] = copy ? std::memcpy(copy, control->initial, control->size) : nullptr;
@@ -130,9 +137,13 @@ bool runLatest(const void* image) {
 
 void* addressOf(Control* control) {
   const u64 number = std::atomic_ref(control->number).load(std::memory_order_acquire);
-  const Table* table = ownTable;
-  void* copy = table != nullptr && number < table->copies.size() ? table->copies[number] : nullptr;
+  void* copy = number < ownCopies.count ? ownCopies.copies[number] : nullptr;
   return copy != nullptr ? copy : makeCopy(control);
+}
+
+i64* tableDistance() {
+  static i64 distance = reinterpret_cast<char*>(&ownCopies) - static_cast<char*>(__builtin_thread_pointer());
+  return &distance;
 }
 
 int destroyAtThreadExit(void (*destroy)(void*), void* object, void* image) {

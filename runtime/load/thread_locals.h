@@ -17,6 +17,10 @@ struct Control {
 
 /// The calling thread's copy.
 void* addressOf(Control* control);
+/// Compiled code finds a copy that exists already by itself. This holds the distance from the thread pointer
+/// to two words: the address of the thread's copies, by their variables' numbers, and how many there are. Any
+/// may be null.
+i64* tableDistance();
 /// As `__cxa_thread_atexit`, where `image` is an address in the image that asks.
 int destroyAtThreadExit(void (*destroy)(void*), void* object, void* image);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/reference/bfloats.h"
 #include "sim/reference/ieee.h"
 #include "sim/values/printer.h"
 
@@ -42,7 +43,9 @@ std::optional<Difference> differ(const Setting& setting, const Call& call, const
   visitLeaves(setting, type, repeats, expected.bytes.size(), [&](const Leaf& leaf) {
     if (!leaf.type.isFloat()) return;
     const Integer got = setting.read(actual.bytes, leaf);
-    if (!isNan(got) || !isNan(setting.read(expected.bytes, leaf))) return;
+    if (!isNan(reference::inFormat(leaf.type, got)) ||
+        !isNan(reference::inFormat(leaf.type, setting.read(expected.bytes, leaf))))
+      return;
     setting.write(expected.bytes, leaf, got);
     if (!actual.unspecified.empty()) setting.write(actual.unspecified, leaf, got.with(0));
   });

@@ -1,6 +1,7 @@
 #include "jit/support/strings.h"
 #include "sim/reference/addresses.h"
 #include "sim/reference/arithmetic.h"
+#include "sim/reference/bfloats.h"
 #include "sim/reference/evaluator.h"
 
 namespace lockstep::reference {
@@ -65,7 +66,9 @@ void Evaluator::readModifyWrite(Scope scope, const Inst& inst, Lanes out) {
   decode(cells, type, old);
   std::vector<Lane> fresh;
   if (inst.op == Op::AtomicRmw) {
-    for (std::size_t i = 0; i < old.size(); ++i) fresh.push_back(modified(op, type, old[i], given[i]));
+    for (std::size_t i = 0; i < old.size(); ++i)
+      fresh.push_back(
+          asStored(type, modified(op, formatOf(type), inFormat(type, old[i]), inFormat(type, given[i]))));
   } else {
     Lane& succeeds = out[1];
     succeeds = evaluateLane({.op = Op::ICmp, .aux = static_cast<u8>(ir::Cond::Eq)}, old[0], given[0], old[0]);
@@ -112,6 +115,31 @@ void Evaluator::maskedAccess(Scope scope, const Inst& inst, Lanes out) {
     } else {
       decode(cells, element, out.subspan(i, 1));
     }
+  }
+}
+
+void Evaluator::compressedAccess(Scope scope, const Inst& inst, Lanes out) {
+  const ir::Body& body = *scope.code->body;
+  const bool stores = intrinsicOf(inst) == CompressStore;
+  const std::span<const ir::Value> operands = body.operands(inst);
+  const ir::Value data = operands[stores ? 0 : 2];
+  const ir::Value start = operands[stores ? 1 : 0];
+  const ConstLanes values = valueOf(scope, data);
+  const ConstLanes mask = valueOf(scope, operands[stores ? 2 : 1]);
+  const Type element = body.typeOf(data).element();
+  if (!body.typeOf(data).isVector() || values[0].width() != 8 * layout_.allocSize(element))
+    notSupported(cat("llvm.", info(intrinsicOf(inst)).spelling, " with these types"));
+
+  const u64 size = values[0].width() / 8;
+  for (u64 i = 0, next = 0; i < values.size(); ++i) {
+    if (definite(mask[i], "a mask").isZero()) {
+      if (!stores) out[i] = values[i];
+      continue;
+    }
+    const Lane pointer = advance(memory_, valueOf(scope, start)[0], Lane(Integer(64, next++)), size, 0);
+    const std::span<Cell> cells = memory_.access(pointer, body.typeOf(start).addressSpace(), size, 1,
+                                                 stores ? Access::Write : Access::Read);
+    stores ? encode(values.subspan(i, 1), element, cells) : decode(cells, element, out.subspan(i, 1));
   }
 }
 

@@ -310,12 +310,26 @@ std::vector<Lane> Evaluator::argumentsOf(Scope scope, const Inst& inst) {
   return lanes;
 }
 
+void Evaluator::resolve(Frame& frame, const ir::Global& ifunc) {
+  const ir::GlobalId id = constantOf(moduleConstants_, ifunc.initializer)[0].object - 1;
+  const ir::Function* resolver = id < module_.globals.size() && module_.globals[id].function != kNone
+                                     ? &module_.functionOf(id)
+                                     : nullptr;
+  if (!resolver || !resolver->hasBody() || !resolver->params.empty() || resolver->resultType != ir::kPtr)
+    notSupported("an ifunc with this resolver");
+  frame.isResolving = true;
+  --frame.next;
+  enter(*resolver, {});
+}
+
 void Evaluator::call(Frame& frame, const Inst& inst, Lanes out) {
   const ir::Function& caller = *frame.function;
   const Scope scope{frame.code, frame.lanes.data()};
-  const Lane& target = valueOf(scope, caller.operands(inst)[0])[0];
+  const std::optional<Lane> resolved = std::exchange(frame.resolved, std::nullopt);
+  const Lane& target = resolved ? *resolved : valueOf(scope, caller.operands(inst)[0])[0];
   if (target.object == kNoObject) definite(target, "a callee");
   const ir::GlobalId id = target.object - 1;
+  if (id < module_.globals.size() && module_.globals[id].isIfunc) return resolve(frame, module_.globals[id]);
   if (id >= module_.globals.size() || module_.globals[id].kind != ir::Global::Kind::Function ||
       !target.bits.isZero()) {
     undefinedBehaviour("a call of something that is no function");
@@ -361,6 +375,8 @@ void Evaluator::enter(const ir::Function& function, ConstLanes arguments, std::v
   frame.objects.clear();
   frame.hidden.clear();
   frame.block = 0;
+  frame.isResolving = false;
+  frame.resolved.reset();
   frame.next = function.instsOf(0).data();
   frame.variadic = std::move(variadic);
   if (function.variadic)
@@ -396,6 +412,10 @@ void Evaluator::leave(ConstLanes result) {
   if (item_->depth == 0) return;
 
   Frame& caller = item_->top();
+  if (std::exchange(caller.isResolving, false)) {
+    caller.resolved = result_[0];
+    return;
+  }
   for (const ObjectId id : caller.hidden) memory_[id].live = true;
   caller.hidden.clear();
   const Value site = caller.next[-1];

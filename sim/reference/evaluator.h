@@ -51,6 +51,8 @@ class Evaluator {
     std::vector<ObjectId> hidden;  ///< Those that the tail call in progress promised not to touch.
     ir::BlockId block = 0;
     const ir::Value* next = nullptr;
+    bool isResolving = false;      ///< It waits for an ifunc's resolver, and will then make its call again.
+    std::optional<Lane> resolved;  ///< What that gave.
   };
   enum class Wait : u8 {
     No,
@@ -83,6 +85,7 @@ class Evaluator {
   void execute();
   void jump(Frame& frame, ir::BlockId target);
   ir::BlockId chooseSuccessor(Frame& frame, const ir::Inst& inst);
+  void resolve(Frame& frame, const ir::Global& ifunc);
   void call(Frame& frame, const ir::Inst& inst, Lanes out);
   void enter(const ir::Function& function, ConstLanes arguments, std::vector<Argument> variadic = {});
   void leave(ConstLanes result);
@@ -179,6 +182,7 @@ class Evaluator {
   void readModifyWrite(Scope scope, const ir::Inst& inst, Lanes out);
   Lane modified(ir::AtomicOp op, ir::Type type, const Lane& old, const Lane& given);
   void maskedAccess(Scope scope, const ir::Inst& inst, Lanes out);
+  void compressedAccess(Scope scope, const ir::Inst& inst, Lanes out);
 
   // variadics.cpp
   std::vector<Argument> variadicArguments(const ir::Body& caller, const ir::Inst& call,

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "jit/ir/intrinsics.h"
+#include "sim/reference/ieee.h"
 #include "sim/reference/lane.h"
 
 namespace lockstep::reference {
@@ -64,7 +65,9 @@ class FloatUnit {
   Lane multiplyAdd(bool mustFuse, u16 flags, std::span<const Lane> operands);
   Lane add(const Integer& a, const Integer& b, bool mayFuse) const;
   void noteProduct(const Integer& a, const Integer& b, const Integer& rounded);
-  bool flushes(unsigned width) const { return flushesAny_ || (flushes_ && width == 32); }
+  bool flushes(unsigned width) const {
+    return flushesAny_ || (flushes_ && ieee::Format(width).exponentBits == 8);
+  }
   bool mayBeRewritten(u16 flags, const Integer& operand) const;
 
   // gpu_floats.cpp

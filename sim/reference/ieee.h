@@ -7,15 +7,18 @@
 /// format. A result that is no number is some quiet NaN.
 namespace lockstep::reference::ieee {
 
+/// With its leading bit: see bfloats.h.
+inline constexpr unsigned kBfloatWidth = 17;
+
 struct Format {
   explicit Format(unsigned width)
       : width(width),
-        exponentBits(width == 16   ? 5
-                     : width == 32 ? 8
-                     : width == 64 ? 11
-                                   : 15),
+        exponentBits(width == 16                            ? 5
+                     : width == 32 || width == kBfloatWidth ? 8
+                     : width == 64                          ? 11
+                                                            : 15),
         storedBits(width - 1 - exponentBits),
-        fractionBits(width == 80 ? storedBits - 1 : storedBits),
+        fractionBits(width == 80 || width == kBfloatWidth ? storedBits - 1 : storedBits),
         bias(static_cast<i64>(lowMask(exponentBits - 1))) {}
 
   u64 topExponent() const { return lowMask(exponentBits); }
@@ -26,7 +29,7 @@ struct Format {
     return fractionOf(bits) | bits.with(exponentOf(bits) != 0 ? 1 : 0).shl(fractionBits);
   }
   i64 scaleOf(const Integer& bits) const { return std::max<i64>(exponentOf(bits), 1) - bias - fractionBits; }
-  /// x86_fp80 alone stores its leading bit.
+  /// Only x86_fp80 and bfloat hold their leading bit.
   Integer pack(u64 exponent, const Integer& fraction) const {
     const Integer leading(width, storedBits != fractionBits && exponent != 0 ? 1 : 0);
     return Integer(width, exponent).shl(storedBits) | leading.shl(fractionBits) | fractionOf(fraction);

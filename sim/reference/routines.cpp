@@ -3,6 +3,7 @@
 #include "jit/text/spelling.h"
 #include "sim/reference/addresses.h"
 #include "sim/reference/arithmetic.h"
+#include "sim/reference/bfloats.h"
 #include "sim/reference/evaluator.h"
 #include "sim/reference/x86.h"
 
@@ -45,7 +46,9 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     return;
   }
   if (id >= ReduceFAdd && id <= ReduceFMaximum) {
-    out[0] = floats_.reduce(id, inst.flags, numbers());
+    std::vector<Lane> lanes = numbers();
+    for (Lane& lane : lanes) lane = inFormat(inst.type, lane);
+    out[0] = asStored(inst.type, floats_.reduce(id, inst.flags, lanes));
     return;
   }
   switch (id) {
@@ -87,16 +90,23 @@ void Evaluator::intrinsic(Scope scope, const Inst& inst, Lanes out) {
     case MaskedStore:
     case MaskedGather:
     case MaskedScatter: maskedAccess(scope, inst, out); break;
+    case SetJump:
+    case LongJump:
+    case SetRounding: notSupported(cat("the intrinsic llvm.", info(id).spelling));
     case ReturnAddress:
     case AddressOfReturnAddress:
     case FrameAddress:
-    case SetJump:
-    case LongJump:
-    case SetRounding:
-    case ThreadPointer:
+    case ThreadPointer: out[0] = Lane::anything(layout_.data().scalarBits(inst.type), Doubt::Address); break;
     case ExpandLoad:
-    case CompressStore:
-    case VectorCompress: notSupported(cat("the intrinsic llvm.", info(id).spelling));
+    case CompressStore: compressedAccess(scope, inst, out); break;
+    case VectorCompress: {
+      const ConstLanes given = in;
+      std::ranges::copy(given.last(out.size()), out.begin());
+      for (std::size_t i = 0, next = 0; i < out.size(); ++i) {
+        if (!definite(given[out.size() + i], "a mask").isZero()) out[next++] = given[i];
+      }
+      break;
+    }
     case GetRounding: out[0] = Lane(Integer(32, 1)); break;
     case CycleCounter: out[0] = Lane::anything(64, Doubt::Choice); break;
     case UnwindInit:
@@ -125,15 +135,17 @@ void Evaluator::lanewiseIntrinsic(Scope scope, const Inst& inst, ConstLanes in, 
     std::size_t first = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Type type = body.typeOf(arguments[i]);
-      operands[i] = memory_.number(in[first + (type.isVector() ? lane : 0)]);
+      operands[i] = inFormat(type, memory_.number(in[first + (type.isVector() ? lane : 0)]));
       first += type.lanes();
     }
     const ConstLanes given = ConstLanes(operands).first(arguments.size());
     if (isFloat && inst.type.isAggregate()) {
-      const unsigned width = module_.types[inst.type].members[1].bits();
-      std::tie(out[lane], out[lanes + lane]) = floats_.pair(id, inst.flags, given[0], width);
+      const std::vector<Type>& types = module_.types[inst.type].members;
+      const auto [left, right] = floats_.pair(id, inst.flags, given[0], formatOf(types[1]).bits());
+      out[lane] = asStored(types[0], left);
+      out[lanes + lane] = asStored(types[1], right);
     } else if (isFloat) {
-      out[lane] = floats_.intrinsic(id, inst.flags, given, inst.type.bits());
+      out[lane] = asStored(inst.type, floats_.intrinsic(id, inst.flags, given, formatOf(inst.type).bits()));
     } else if (checked == Op::None) {
       out[lane] = integerIntrinsic(id, given, inst.type.bits());
     } else {

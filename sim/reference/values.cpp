@@ -1,6 +1,7 @@
 #include "jit/support/strings.h"
 #include "sim/reference/addresses.h"
 #include "sim/reference/arithmetic.h"
+#include "sim/reference/bfloats.h"
 #include "sim/reference/evaluator.h"
 
 namespace lockstep::reference {
@@ -65,8 +66,7 @@ Lane Evaluator::addressOfGlobal(ir::GlobalId id) {
   const ir::Global& global = module_.globals[id];
   if (global.kind == ir::Global::Kind::Alias) {
     if (!global.unsupported.empty()) notSupported(global.unsupported);
-    if (global.isIfunc) notSupported("ifunc");
-    return constantOf(moduleConstants_, global.initializer)[0];
+    if (!global.isIfunc) return constantOf(moduleConstants_, global.initializer)[0];
   }
   return Lane::address(isDynamicLocal(global) ? dynamicLocal_ : id + 1, global.addressSpace,
                        Integer(layout_.data().pointerBits(global.addressSpace), 0));
@@ -194,8 +194,21 @@ void Evaluator::evaluate(Scope scope, const Inst& inst, Lanes out) {
     const ConstLanes c = operands.size() > 2 ? valueOf(scope, operands[2]) : a;
     // A constant's value is kept for later runs.
     const auto each = choices_ && scope.lanes ? &Evaluator::evaluateWithChoices : &Evaluator::evaluateLane;
+    const Type from = body.typeOf(operands[0]);
+    if (!from.isBfloat() && !inst.type.isBfloat()) {
+      for (std::size_t i = 0; i < out.size(); ++i)
+        out[i] = (this->*each)(inst, laneAt(a, i), laneAt(b, i), laneAt(c, i));
+      return;
+    }
+    Inst onNumbers = inst;
+    onNumbers.type = formatOf(inst.type);
+    const auto number = [&](ConstLanes lanes, std::size_t position, std::size_t i) {
+      return inFormat(position < operands.size() ? body.typeOf(operands[position]) : from,
+                      memory_.number(laneAt(lanes, i)));
+    };
     for (std::size_t i = 0; i < out.size(); ++i)
-      out[i] = (this->*each)(inst, laneAt(a, i), laneAt(b, i), laneAt(c, i));
+      out[i] =
+          asStored(inst.type, (this->*each)(onNumbers, number(a, 0, i), number(b, 1, i), number(c, 2, i)));
     return;
   }
   switch (inst.op) {

@@ -97,7 +97,7 @@ std::string printFloat(const Integer& bits) {
   const Integer significand = format.significandOf(bits);
   if (significand.isZero()) return cat(sign, "0.0");
   const i64 exponent = format.scaleOf(bits);
-  if (format.width == 16)
+  if (format.width < 32)
     return cat(sign, shortest(std::ldexp(static_cast<float>(significand.low()), exponent)));
   const unsigned zeros = significand.trailingZeros();
   return cat(sign, "0x", significand.lshr(zeros).digits(16), 'p', exponent + zeros);

@@ -7,6 +7,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/reference/bfloats.h"
 #include "sim/reference/ieee.h"
 #include "sim/values/array_files.h"
 #include "sim/values/floats.h"
@@ -119,6 +120,8 @@ Type ValueParser::elementType(bool& isUnsigned) {
   if (word.starts_with("ptr")) {
     const u32 space = word == "ptr" ? 0 : wholeNumber(word.substr(3)).value_or(kNone);
     if (space <= ir::kMaxAddressSpace) type = Type::pointer(space);
+  } else if (word == "bf16") {
+    type = ir::kBfloat;
   } else if (!word.empty()) {
     const u32 bits = wholeNumber(word.substr(1)).value_or(0);
     if ((isUnsigned || word[0] == 'i') && bits >= 1 && bits <= ir::kMaxIntegerBits)
@@ -266,12 +269,12 @@ void ValueParser::readLeaf(const Leaf& leaf, Contents& out, const std::string& n
   }
   if (!leaf.type.isFloat()) return setting_.write(out.bytes, leaf, readInteger(leaf.bits));
   const std::string_view word = peekWord();
-  const std::optional<Integer> bits = parseFloat(word, leaf.bits);
+  const std::optional<Integer> bits = parseFloat(word, reference::formatOf(leaf.type).bits());
   if (!bits) fail("expected a floating-point number such as 1.5, -inf, nan or 0x1p-3");
   if (reference::ieee::isInfinite(*bits) && word.find_first_of("iI") == std::string_view::npos)
     fail(cat(word, " does not fit in ", spell(leaf.type), "; write inf for infinity"));
   at_ += word.size();
-  setting_.write(out.bytes, leaf, *bits);
+  setting_.write(out.bytes, leaf, reference::asStored(leaf.type, *bits));
 }
 
 void ValueParser::read(Type type, u64 offset, Contents& out, const std::string& name) {

@@ -7,6 +7,7 @@
 
 #include "jit/support/bytes.h"
 #include "jit/support/strings.h"
+#include "sim/reference/bfloats.h"
 #include "sim/reference/ieee.h"
 #include "sim/values/floats.h"
 
@@ -50,6 +51,7 @@ u64 repeatsOfFirst(std::span<const u8> bytes, u64 stride) {
 std::string elementName(const Buffer& like) {
   const Type type = like.element;
   if (type.isPointer()) return cat("ptr", type == ir::kPtr ? "" : cat(type.addressSpace()));
+  if (type.isBfloat()) return "bf16";
   return cat(type.isFloat() ? 'f' : like.isUnsigned ? 'u' : 'i', type.bits());
 }
 
@@ -88,12 +90,13 @@ std::string ValuePrinter::leaf(std::span<const u8> bytes, const Contents& conten
   const Integer bits =
       isWord ? Integer(leaf.bits, loadNumber(&bytes[leaf.offset], leaf.size, setting_.data.bigEndian()))
              : setting_.read(bytes, leaf);
-  if (!contents.unspecified.empty() && !(leaf.type.isFloat() && reference::ieee::isNan(bits)) &&
+  if (!contents.unspecified.empty() &&
+      !(leaf.type.isFloat() && reference::ieee::isNan(reference::inFormat(leaf.type, bits))) &&
       !setting_.read(contents.unspecified, leaf).isZero())
     return open();
   if (isWord && leaf.type.isInt())
     return isUnsigned ? cat(bits.low()) : cat(signExtend(bits.low(), leaf.bits));
-  if (leaf.type.isFloat()) return printFloat(bits);
+  if (leaf.type.isFloat()) return printFloat(reference::inFormat(leaf.type, bits));
   if (leaf.type.isPointer()) return bits.isZero() ? "null" : "0x" + bits.digits(16);
   if (leaf.bits == 1) return bits.isZero() ? "false" : "true";
   return bits.isNegative() && !isUnsigned ? '-' + bits.magnitude().digits(10) : bits.digits(10);

@@ -22,7 +22,7 @@ constexpr unsigned kYmmBits = 256;
 
 /// A result of this type is returned in a vector register only if it gets one of the first so many.
 unsigned vectorResultsFor(Type type, ir::CallConv convention) {
-  if (type.isVector()) return 4;
+  if (type.isVector() || convention == ir::CallConv::Swift) return 4;
   return type.bits() == 16 || (type.bits() <= 64 && convention == ir::CallConv::Fast) ? 3 : 2;
 }
 
@@ -33,7 +33,7 @@ Type partIn(Type vector, unsigned widest) {
   const auto fillsRegister = [&](unsigned bits) {
     return lanes * bits >= kXmmBits && lanes * bits <= widest;
   };
-  if (lane == Type::floating(16) && lanes <= 8) return vector.withLanes(std::max(lanes, 2U));
+  if (lane.isFloat() && lane.bits() == 16 && lanes <= 8) return vector.withLanes(std::max(lanes, 2U));
   if (lanes == 1 || lane.bits() > 64) return lane;
   if (lane.bits() >= 8 && isPowerOfTwo(lane.bits())) {
     if (lanes == vector.lanes()) return vector.withLanes(std::min(lanes, widest / lane.bits()));
@@ -50,31 +50,32 @@ Type partIn(Type vector, unsigned widest) {
 }  // namespace
 
 Abi::Abi(const TargetSpec& spec)
-    : hasAvx_(spec.has(kAvx2)), hasZmm_(spec.name == host().name && __builtin_cpu_supports("avx512f")) {
-  hasTailCalls = copiesByVal = true;
-  resultRegisters = kResultRegisters.size();
+    : hasAvx_(spec.has(kAvx2)),
+      hasZmm_(spec.linking != ir::Linking::InMemory || __builtin_cpu_supports("avx512f")) {
+  hasTailCalls = hasAllConventions = copiesByVal = true;
+  resultRegisters = kResultRegisters.size() - 1;
   vaListBytes = 24;
   longDoubleBits = kExtended.bits();
 }
 
-/// half and fp128 travel in vector registers.
+/// half, bfloat and fp128 travel in vector registers.
 isel::Carrier Abi::carrierOf(Type type) const {
-  if (type == Type::floating(16)) return {ir::kF32};
+  if (type == Type::floating(16) || type == ir::kBfloat) return {ir::kF32};
   return {type == Type::floating(128) ? Type::vector(ir::kI64, 2) : ir::kVoid};
 }
 
 Type Abi::partOf(Type vector, const ir::Function& function) const {
   // Most vectors travel alike on every processor, which spares reading the attributes.
   if (const Type narrow = partIn(vector, kXmmBits); narrow == partIn(vector, 2 * kYmmBits)) return narrow;
-  const VectorRegisters registers = vectorRegistersOf(function.attrs, hasAvx_);
+  VectorRegisters registers = vectorRegistersOf(function.attrs, hasAvx_);
+  // On a processor without zmm registers, no other compiler's code can expect a value there.
+  if (!hasZmm_) registers.bits = std::min(registers.bits, kYmmBits);
   Type part = partIn(vector, registers.bits);
   // AVX-512 has a rule of its own for a mask that fills a mask register.
   if (vector == Type::vector(ir::kI1, 64))
     part = registers.hasAvx512Bw ? Type::vector(ir::kI8, registers.bits / 8) : ir::kI1;
   // LLVM happens not to widen these lanes.
   if (vector == Type::vector(Type::integer(4), 64)) part = vector.element();
-  if (part.totalBits() > kYmmBits && part.isVector() && !hasZmm_)
-    unsupported(cat("passing ", ir::spell(vector), " in a zmm register, which this target lacks"));
   return part;
 }
 
@@ -94,7 +95,8 @@ bool Abi::placeResult(std::span<Type> parts, ir::Attributes /*attributes*/, ir::
       return false;
     }
   }
-  return integers <= kResultRegisters.size() && extendeds <= kExtendedResults;
+  return integers <= (convention == ir::CallConv::Swift ? kResultRegisters.size() : resultRegisters) &&
+         extendeds <= kExtendedResults;
 }
 
 /// A va_list holds the offsets of the next integer and vector register, the next stack argument, and where

@@ -1,12 +1,24 @@
 #include "targets/x86/convention.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep::targets::x86 {
 
 using ir::Type;
 
+ArgumentPlacer ArgumentPlacer::after(const ir::Function& function) {
+  ArgumentPlacer placer(function.callConv, function.variadic);
+  for (const ir::Parameter& param : function.params) placer.place(param.type, param.attributes);
+  return placer;
+}
+
 Location ArgumentPlacer::place(Type type, ir::Attributes attributes) {
+  if (type == ir::kI64) {
+    if (attributes.has(ir::kSwiftSelf)) return {R13};
+    if (attributes.has(ir::kSwiftError)) return {kSwiftErrorRegister};
+    if (attributes.has(ir::kStructRet) && convention_ == ir::CallConv::Swift) return {Rax};
+  }
   if (attributes.has(ir::kByVal))
     return onStack(alignUp(attributes.detail, 8), attributes.alignLog2 > 3 ? 1 << attributes.alignLog2 : 8);
   if (type == kExtended) return onStack(16, 16);
@@ -31,9 +43,12 @@ Location ArgumentPlacer::placeVector(Type type, ir::Attributes attributes) {
 Location ArgumentPlacer::placeInteger(ir::Attributes attributes) {
   const bool isFirst = attributes.has(ir::kFirstPiece);
   if (!attributes.has(ir::kLaterPiece)) stackedPieces_ = 0;
-  if (stackedPieces_ == 0 && integers + (isFirst ? 2 : 1) <= kArgumentRegisters.size())
-    return {kArgumentRegisters[integers++]};
-  if (++stackedPieces_ > 2) integers = kArgumentRegisters.size();
+  const bool preservesNone = convention_ == ir::CallConv::PreserveNone && !isVariadic_;
+  const std::span<const Register> registers =
+      preservesNone ? std::span<const Register>(kPreserveNoneArguments) : kArgumentRegisters;
+  if (stackedPieces_ == 0 && integers + (isFirst && !preservesNone ? 2 : 1) <= registers.size())
+    return {registers[integers++]};
+  if (++stackedPieces_ > 2) integers = registers.size();
   return onStack(8, isFirst ? 16 : 8);
 }
 
@@ -45,6 +60,7 @@ Location ArgumentPlacer::onStack(u32 size, u32 alignment) {
 }
 
 Location ResultPlacer::place(Type type) {
+  if (std::exchange(awaitsError_, false)) return {kSwiftErrorRegister};
   if (type == kExtended) return {static_cast<PhysReg>(St0 + extendeds_++)};
   if (!type.isVector())
     return {type.isFloat() ? PhysReg(Xmm0 + vectors_++) : PhysReg{kResultRegisters[integers_++]}};
@@ -58,6 +74,29 @@ Location ResultPlacer::place(Type type) {
   const unsigned slices = 1 + std::countr_one(continued_);
   return latest_ = {static_cast<PhysReg>(Xmm0 + vectors_++), 0,
                     static_cast<u8>(slices > 1 ? slices * size : 0)};
+}
+
+isel::RegSet preservedBy(ir::CallConv convention) {
+  using isel::RegSet;
+  const RegSet generals = RegSet::range(0, Rsp);
+  const RegSet vectors = RegSet::range(Xmm0, 16);
+  switch (convention) {
+    case ir::CallConv::Cold: return (generals | vectors) - RegSet::of({Rax});
+    case ir::CallConv::PreserveMost: return generals - RegSet::of({R11});
+    case ir::CallConv::PreserveAll: return (generals | vectors) - RegSet::of({R11});
+    case ir::CallConv::PreserveNone: return RegSet::of({Rbp});
+    case ir::CallConv::C:
+    case ir::CallConv::Fast:
+    case ir::CallConv::Tail:
+    case ir::CallConv::Swift:
+    case ir::CallConv::Kernel: break;
+  }
+  return kCalleeSaved;
+}
+
+Register scratchOf(ir::CallConv convention, bool isVariadic) {
+  if (convention == ir::CallConv::PreserveNone) return R10;
+  return convention == ir::CallConv::Cold && !isVariadic ? Rax : R11;
 }
 
 }  // namespace lockstep::targets::x86

@@ -8,7 +8,11 @@ namespace lockstep::targets::x86 {
 
 inline constexpr ir::Type kExtended = ir::Type::floating(80);
 inline constexpr std::array kArgumentRegisters = {Rdi, Rsi, Rdx, Rcx, R8, R9};
-inline constexpr std::array kResultRegisters = {Rax, Rdx, Rcx};
+inline constexpr std::array kPreserveNoneArguments = {R12, R13, R14, R15, Rdi, Rsi,
+                                                      Rdx, Rcx, R8,  R9,  R11, Rax};
+/// Only swiftcc has the last.
+inline constexpr std::array kResultRegisters = {Rax, Rdx, Rcx, R8};
+inline constexpr Register kSwiftErrorRegister = R12;
 inline constexpr unsigned kVectorArguments = 8;
 /// Where the vector registers start in a variadic function's save area.
 inline constexpr unsigned kSavedIntegerBytes = 8 * kArgumentRegisters.size();
@@ -26,8 +30,17 @@ struct Location {
 
 class ArgumentPlacer {
  public:
-  explicit ArgumentPlacer(bool isVariadic) : isVariadic_(isVariadic) {}
+  ArgumentPlacer(ir::CallConv convention, bool isVariadic)
+      : convention_(convention), isVariadic_(isVariadic) {}
+  /// Has placed the function's parameters.
+  static ArgumentPlacer after(const ir::Function& function);
+
   Location place(ir::Type type, ir::Attributes attributes);
+  /// What the callee takes off the stack as it returns. With the return address, that keeps the stack
+  /// aligned.
+  u32 poppedBytes() const {
+    return convention_ == ir::CallConv::Tail && !isVariadic_ ? alignUp(stackBytes + 8, 16) - 8 : 0;
+  }
 
   unsigned integers = 0;
   unsigned vectors = 0;
@@ -39,6 +52,7 @@ class ArgumentPlacer {
   Location placeInteger(ir::Attributes attributes);
   Location onStack(u32 size, u32 alignment);
 
+  ir::CallConv convention_;
   bool isVariadic_;
   Location latest_;
   unsigned stackedPieces_ = 0;  // Of the latest integer.
@@ -46,15 +60,24 @@ class ArgumentPlacer {
 
 class ResultPlacer {
  public:
-  explicit ResultPlacer(ir::Attributes result) : continued_(result.detail) {}
+  explicit ResultPlacer(ir::Attributes result)
+      : continued_(result.detail), awaitsError_(result.has(ir::kSwiftError)) {}
   Location place(ir::Type type);
 
  private:
   u32 continued_;
+  bool awaitsError_;
   Location latest_;
   unsigned integers_ = 0;
   unsigned vectors_ = 0;
   unsigned extendeds_ = 0;
 };
+
+/// The registers that a function gives back as it got them, unless they hold its result. The frame saves
+/// those that C's convention has too, and the others are values like any other.
+isel::RegSet preservedBy(ir::CallConv convention);
+inline constexpr isel::RegSet kCalleeSaved = isel::RegSet::range(Rbx, Rsp - Rbx);
+/// One that holds nothing on entry or at a tail call.
+Register scratchOf(ir::CallConv convention, bool isVariadic);
 
 }  // namespace lockstep::targets::x86

@@ -1,6 +1,9 @@
 #include "targets/x86/expansions.h"
 
+#include "jit/ir/x86_intrinsics.h"
+#include "jit/support/failure.h"
 #include "targets/x86/convention.h"
+#include "targets/x86/lower/intrinsics.h"
 
 namespace lockstep::targets::x86 {
 namespace {
@@ -82,6 +85,40 @@ Value Expansions::expandShift(Folder& f, const Inst& inst) const {
   const Value words = f.binary(inst.op, withLaneBits(f, a, 16), f.def(amount).constant());
   const Value spread = f.bitcast(words, inst.type);
   return f.bitAnd(spread, f.binary(inst.op, -1, amount));
+}
+
+bool Expansions::lowerOnTarget(isel::lower::Context& c, Value value, const Inst& inst) {
+  const ir::Body& source = c.source();
+  const std::span<const Value> operands = source.operands(inst);
+  const bool isWritten = inst.op == Op::Assembly;
+  AssemblyCall call;
+  for (const Value argument : operands.subspan(isWritten ? 2 : 0)) {
+    const Type type = source.typeOf(argument);
+    if (type.isAggregate())
+      unsupported(cat("inline assembly or an x86 intrinsic on ", c.module.types.spell(type)));
+    call.arguments.push_back(c.get(argument));
+    call.spaces.push_back(type.isPointer() ? ir::loweredSpace(type.addressSpace()) : 0);
+  }
+  const bool hasSeveral = inst.type.kind() == Type::Kind::Struct;
+  for (const Type type : hasSeveral ? c.module.types[inst.type].members : std::vector{inst.type}) {
+    if (!type.isVoid()) call.results.push_back(c.lowered(type));
+  }
+
+  std::optional<opt::Values> results;
+  if (isWritten) {
+    call.text = source.bytes(source[operands[0]]);
+    call.constraints = source.bytes(source[operands[1]]);
+    call.options = inst.aux;
+    call.extendsInputs = true;
+    results = emitAssembly(c.folder(), statements_, call);
+    if (results->size() != call.results.size()) unsupported("inline assembly with more results than outputs");
+  } else if (x86Instruction(intrinsicOf(inst)) != nullptr) {
+    results = lowerInstruction(c.folder(), statements_, intrinsicOf(inst), std::move(call));
+  } else {
+    results = lowerSystemIntrinsic(c.folder(), statements_, intrinsicOf(inst), std::move(call));
+  }
+  if (results) c.define(value, *results);
+  return results.has_value();
 }
 
 Value Expansions::expand(Folder& f, const Inst& inst) {

@@ -164,6 +164,7 @@ constexpr bool isTransfer(Opcode opcode) {
 
 /// AT&T syntax.
 std::string print(const Instruction& instruction, std::string_view symbol);
+std::string printAddress(const Instruction::Argument& argument, std::string_view symbol, bool throughGot);
 std::string_view spelling(Condition condition);
 std::string registerName(PhysReg reg, unsigned size);
 

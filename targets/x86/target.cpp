@@ -12,21 +12,26 @@ namespace {
 class Generator final : public isel::Generator {
  public:
   Generator(const isel::Target& target, const TargetSpec& spec, const isel::Globals& globals)
-      : expansions_(target, spec.has(kAvx2)),
-        selector_(spec, globals),
-        finisher_(spec.has(kAvx2)),
+      : expansions_(target, spec.has(kAvx2), statements_),
+        selector_(spec, globals, statements_),
+        finisher_(spec.has(kAvx2), statements_),
         globals_(globals) {}
 
   isel::Expansions& expander() override { return expansions_; }
   void select(ir::Function& function, opt::Folder& /*folder*/, MachineFunction& machine) override {
     selector_.run(function, machine);
     reserveFrameRegisters(globals_, machine);
+    selector_.checkFrameRegisters();
   }
   void finish(MachineFunction& machine, isel::Emission& emission) override {
     finisher_.run(machine, emission);
   }
+  void makeIfunc(ir::GlobalId resolver, isel::Emission& emission) override {
+    finisher_.makeIfunc(resolver, emission);
+  }
 
  private:
+  Statements statements_;
   Expansions expansions_;
   Selector selector_;
   Finisher finisher_;
@@ -47,6 +52,7 @@ opt::Legality legalityOf(const TargetSpec& spec) {
                     .hasScaledIndex = true};
   isel::keepBasicOperations(legality, kIntClass);
   legality.keep({Op::JumpTable}, kVoidClass);
+  legality.keep({Op::Pin}, kI1Class | kIntClass | kVecClass | kFloatClass | kFvecClass | kF80Class);
   legality.keep({Op::AtomicRmw, Op::CmpXchg, Op::StackAlloc}, kIntClass);
   legality.keep({Op::AddCarry, Op::SubBorrow, Op::SAddOverflow, Op::SSubOverflow, Op::Bitcast}, kIntClass);
   legality.keep({Op::UDiv, Op::SDiv, Op::URem, Op::SRem, Op::Ctlz, Op::Cttz, Op::Bswap, Op::Fshl, Op::Fshr,
@@ -88,8 +94,10 @@ isel::Environment environmentOf(const TargetSpec& spec) {
           .stackGuard = isel::StackGuard::Thread,
           .dspControl = isel::DspControl::HostThread,
           .hasThreads = true,
+          .hasPairAtomics = true,
           .memoryModel = isel::MemoryModel::TotalStoreOrder,
-          .threadLocals = spec.linking == Linking::InMemory ? ThreadLocals::Emulated : ThreadLocals::Native};
+          .threadLocals = spec.linking == Linking::InMemory ? ThreadLocals::Emulated : ThreadLocals::Native,
+          .hasIfuncs = true};
 }
 
 class Target final : public isel::Target {
@@ -106,6 +114,7 @@ class Target final : public isel::Target {
         {.units = vectors, .bank = 1, .spillBytes = static_cast<u8>(legality.vectorBits / 8)},
         {.units = extendeds, .bank = 2, .spillBytes = 16}};
     registers.clobbers[isel::kCallClobbers] = isel::RegSet::range(0, Rbx) | vectors | extendeds;
+    registers.clobbers.resize(kX87Clobbers + 1, extendeds);
     format = objectFormat();
     opcodeName = [](u16 opcode) { return rowOf(opcode).name; };
   }

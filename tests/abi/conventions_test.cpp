@@ -93,8 +93,7 @@ std::string widestRegister(Words compiler, const Words& flags, std::string_view 
       compiler,
       cat("declare <16 x float> @g(<16 x float>)\ndefine void @f(<16 x float> %a, <16 x float> %b) ",
           attributes, " {\ncall <16 x float> @g(<16 x float> %b)\nret void\n}"));
-  if (result.status != 0)
-    return result.err.find("in a zmm register") != std::string::npos ? "zmm" : result.err;
+  if (result.status != 0) return result.err;
   // The second argument is in the fifth xmm register, the third ymm register or the second zmm register.
   return result.out.find("zmm") != std::string::npos   ? "zmm"
          : result.out.find("mm7") != std::string::npos ? "xmm"

@@ -15,9 +15,9 @@ using Words = std::vector<std::string>;
 
 /// A processor, as clang's -march and llc's -mcpu name it.
 struct Level {
-  /// Those of Lockstep's targets that can pass its vectors.
+  /// Those of Lockstep's targets that are tried with it.
   Words targets() const {
-    if (hasZmm) return {"host"};
+    if (hasZmm) return {"x86-64+sse4.1", "host"};
     return __builtin_cpu_supports("avx2") ? Words{"x86-64+sse4.1", "x86-64+avx2"} : Words{"x86-64+sse4.1"};
   }
 

@@ -281,10 +281,13 @@ isel::Image compiled(std::string_view text, const targets::TargetSpec& target) {
 }
 
 std::span<const Parser> parsers() {
-  static constexpr Parser kParsers[] = {
-      {"ir", checkIr, irSeeds, 4096},           {"bitcode", checkBitcode, bitcodeSeeds, 16384},
-      {"values", checkValues, valueSeeds, 512}, {"objects", checkObject, objectSeeds, 16384},
-      {"numpy", checkNumPy, numPySeeds, 1024},  {"instructions", checkInstructions, instructionSeeds, 1024}};
+  static constexpr Parser kParsers[] = {{"ir", checkIr, irSeeds, 4096},
+                                        {"bitcode", checkBitcode, bitcodeSeeds, 16384},
+                                        {"values", checkValues, valueSeeds, 512},
+                                        {"objects", checkObject, objectSeeds, 16384},
+                                        {"numpy", checkNumPy, numPySeeds, 1024},
+                                        {"instructions", checkInstructions, instructionSeeds, 1024},
+                                        {"assembly", checkAssembly, assemblySeeds, 512}};
   return kParsers;
 }
 

@@ -29,6 +29,10 @@ std::vector<std::string> numPySeeds();
 /// The first byte chooses among `kGpus`, and the rest is code.
 std::vector<std::string> instructionSeeds();
 
+/// In assembly.cpp, which needs only the assembler.
+bool checkAssembly(std::string_view text);
+std::vector<std::string> assemblySeeds();
+
 inline constexpr std::string_view kGpus[] = {"tahiti", "hawaii", "tonga", "redwood"};
 
 /// Throws unless all of it compiles.

@@ -55,7 +55,8 @@ TEST_P(Parsers, AcceptTheirSeedsAndSurviveDamagedCopies) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Parsers,
-                         testing::Values("ir", "bitcode", "values", "objects", "numpy", "instructions"),
+                         testing::Values("ir", "bitcode", "values", "objects", "numpy", "instructions",
+                                         "assembly"),
                          [](const auto& info) { return info.param; });
 
 TEST(Properties, PrintThenReadIsTheIdentity) {

@@ -104,9 +104,12 @@ TEST(Hardware, OptimisedFastMathRaisesNoAlarm) {
 
 TEST(Hardware, AgreesOnTheX86Intrinsics) {
   if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this processor lacks AVX2";
+  const bool hasAvx512 = __builtin_cpu_supports("avx512bw");
   std::string text;
-  for (const auto& [name, definition] : test::x86Operations()) text += definition;
-  expectAgreement(text, "-mattr=+avx2");
+  for (const auto& [name, definition] : test::x86Operations()) {
+    if (hasAvx512 || name.find("avx512") == std::string::npos) text += definition;
+  }
+  expectAgreement(text, hasAvx512 ? "-mattr=+avx512bw" : "-mattr=+avx2");
 }
 
 }  // namespace

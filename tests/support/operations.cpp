@@ -1,6 +1,7 @@
 #include "tests/support/operations.h"
 
 #include "jit/ir/intrinsics.h"
+#include "jit/ir/x86_intrinsics.h"
 #include "jit/support/strings.h"
 #include "sim/compare/inputs/numbers.h"
 
@@ -152,24 +153,16 @@ std::vector<Operation> x86Operations() {
     const ir::IntrinsicInfo& intrinsic = info(static_cast<ir::Intrinsic>(id));
     if ((intrinsic.traits & ir::kX86) == 0) continue;
     const std::string name(intrinsic.spelling);
-    const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-    const auto vector = [&](unsigned bits) {
-      return Type::vector(Type::integer(bits), (has("avx2") ? 256 : 128) / bits);
-    };
-    const auto binary = [&](unsigned from, unsigned to) {
-      all.push_back(call(name, vector(to), {vector(from), vector(from)}));
-    };
-    const unsigned bits = has(".b") ? 8 : has(".d") ? 32 : has(".q") ? 64 : 16;
-    if (has("pmovmskb")) {
-      all.push_back(call(name, ir::kI32, {vector(8)}));
+    const ir::X86Intrinsic& row = x86Intrinsic(static_cast<ir::Intrinsic>(id));
+    const Type operand = row.operandType();
+    if (intrinsic.signature == "w:I") {
+      all.push_back(call(name, row.resultType(), {operand}));
     } else if (intrinsic.signature == "I:Iw") {
-      all.push_back(call(name, vector(bits), {vector(bits), ir::kI32}));
-      for (const unsigned by : {0U, 5U, bits - 1, bits, 256U})
-        all.push_back(call(name, vector(bits), {vector(bits)}, cat(by)));
-    } else if (has("pack")) {
-      binary(has("dw") ? 32 : 16, has("dw") ? 16 : 8);
+      all.push_back(call(name, operand, {operand, ir::kI32}));
+      for (const unsigned by : {0U, 5U, operand.bits() - 1, operand.bits(), 256U})
+        all.push_back(call(name, operand, {operand}, cat(by)));
     } else {
-      binary(bits, has("pmadd") ? 32 : has("psad") ? 64 : bits);
+      all.push_back(call(name, row.resultType(), {operand, operand}));
     }
   }
   return all;

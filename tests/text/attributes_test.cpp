@@ -31,8 +31,6 @@ TEST(Attributes, WhatChangesTheCodeAndIsNotDoneIsRefusedByName) {
   }
   EXPECT_THAT(refusalOf(R"(define void @f() "target-features"="+sse2,+soft-float" { ret void })"),
               HasSubstr("+soft-float"));
-  EXPECT_THAT(refusalOf(R"(define i64 @f() { %r = call i64 asm "", "={rsp}"()  ret i64 %r })"),
-              HasSubstr("named register"));
   EXPECT_THAT(refusalOf("define void @f(i32 from_a_later_llvm %x) { ret void }"),
               HasSubstr("from_a_later_llvm"));
   EXPECT_THAT(refusalOf("define void @f(i32 alignstack(16) %x) { ret void }"), HasSubstr("alignstack"));

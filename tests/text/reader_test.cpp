@@ -243,13 +243,13 @@ TEST(Reader, RefusesOnlyTheDefinitionThatIsUnsupported) {
       {inFunction("cleanupret from none unwind to caller"), "the instruction cleanupret"},
       {inFunction(R"(call void @good() [ "deopt"() ])"), "deopt"},
       {inFunction("call ghccc void @good()"), "the calling convention ghccc"},
-      {inFunction("alloca { i8, [2 x bfloat] }"), "the type bfloat"},
+      {inFunction("alloca { i8, [2 x x86_mmx] }"), "the type x86_mmx"},
       {inFunction("zext i32 %a to i4097"), "the type i4097"},
       {inFunction("load <4097 x i1>, ptr %p"), "the type <4097 x i1>"},
       {"define void @f(<vscale x 2 x i8> %v) { ret void }", "the type <vscale x 2 x i8>"},
       {"define amdgpu_ps void @f() { ret void }", "the calling convention amdgpu_ps"},
       {"@f = global [1 x ppc_fp128] [ppc_fp128 0xM00000000000000000000000000000000], align 16", "ppc_fp128"},
-      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: alloca bfloat ret void }",
+      {"@f = global ptr blockaddress(@g, %x) define void @g() { br label %x x: alloca x86_mmx ret void }",
        "a block in @g"},
   };
   for (const auto& [source, reason] : kCases) {

@@ -97,8 +97,11 @@ bool isInlinable(const Graph& g) {
     for (const Value value : g.insts(block)) {
       const Inst& inst = g[value];
       if (inst.op == Op::Alloca && (block != 0 || !sizeOfAlloca(g, value))) return false;
-      if (inst.op == Op::Call && (inst.has(ir::kMustTailCall) || calleeOf(g, value) == source.global))
-        return false;
+      if (inst.op != Op::Call) continue;
+      const bool mustJump =
+          inst.has(ir::kMustTailCall) || (inst.has(ir::kTailCall) && source.callConv == ir::CallConv::Tail &&
+                                          inst.aux == static_cast<u8>(source.callConv));
+      if (mustJump || calleeOf(g, value) == source.global) return false;
     }
   }
   return true;

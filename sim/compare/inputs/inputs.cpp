@@ -154,6 +154,12 @@ std::optional<Integer> InputGenerator::partOfTie(Grower& grower, const Leaf& lea
 
 Integer InputGenerator::number(Grower& grower, const Leaf& leaf) const {
   const Recipe& recipe = grower.recipe;
+  if (leaf.type.isBfloat()) {
+    Leaf single = leaf;
+    single.type = ir::kF32;
+    single.bits = 32;
+    return number(grower, single).lshr(16).zext(16);
+  }
   if (std::optional<Integer> part = partOfTie(grower, leaf)) return *std::move(part);
   if (leaf.type.isFloat()) {
     return recipe.notable < Numbers::kLimitCount ? FloatNumbers::limit(recipe.notable, leaf.bits)

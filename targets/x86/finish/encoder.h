@@ -6,7 +6,7 @@
 
 namespace lockstep::targets::x86 {
 
-/// Turns instructions into bytes. This is the only part that knows asmjit.
+/// Turns the back end's own instructions into bytes, through asmjit.
 class Encoder {
  public:
   Encoder();

@@ -42,6 +42,9 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   lines_.clear();
   tables_.clear();
   marks_.clear();
+  labelUses_.clear();
+  openUses_.clear();
+  statementCount_ = 0;
   unwinding_.steps.clear();
   unwinding_.sites.clear();
   planFrame();
@@ -53,6 +56,7 @@ void Finisher::run(MachineFunction& function, isel::Emission& emission) {
   const std::vector<u32> order = isel::layOutBlocks(function);
   for (std::size_t i = 0; i < order.size(); ++i)
     putBlock(order[i], i + 1 < order.size() ? order[i + 1] : kNone);
+  linkOpenUses();
   sizeJumps();
   joinBodies();
   writeUnwindTables(unwinding_, function.source->handlers, emission);
@@ -191,6 +195,30 @@ void Finisher::fillWideRegisters(const MachineInst& inst) {
   }
 }
 
+/// A last operand that is a number says how many bytes the callee pops.
+void Finisher::putCall(const MachineInst& inst) {
+  const u32 start = encoder_.size();
+  put(resolve(inst));
+  if (detailsOf(inst).secondSize == kInvokedCall)
+    marks_.push_back({Mark::Kind::InvokedCall, start, encoder_.size() - start});
+  if (const Operand& popped = function_->operandsOf(inst).back(); popped.is(Kind::Imm))
+    put(Sub, 8, {registerArgument(Rsp, 8), immediate(popped.value)});
+}
+
+/// A jump with such a number has its stack arguments where a call would.
+void Finisher::putExit(const MachineInst& inst) {
+  const std::span<const Operand> operands = function_->operandsOf(inst);
+  const bool hasFrame = frameBytes_ != 0 || !saved_.empty();
+  // The blocks that follow still have the frame.
+  if (hasFrame) {
+    noteFrame({FrameStep::Kind::Remember});
+    inst.opcode == TailJump&& operands.back().is(Kind::Imm) ? putSlidingEpilogue(operands.back().value)
+                                                            : putEpilogue();
+  }
+  inst.opcode == Ret&& poppedBytes_ != 0 ? put(Ret, 8, {immediate(poppedBytes_)}) : put(resolve(inst));
+  if (hasFrame) noteFrame({FrameStep::Kind::Restore});
+}
+
 void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> rest) {
   const std::span<const Operand> operands = function_->operandsOf(inst);
   const Details details = detailsOf(inst);
@@ -208,20 +236,10 @@ void Finisher::putInst(const MachineInst& inst, std::span<const MachineInst> res
       return;
     case GrowStack: return putGrowStack(operands[0].reg, operands[1].reg);
     case ThreadAddress: return putThreadAddress(operands);
+    case Assembly: return putAssembly(inst);
     case TailJump:
-    case Ret:
-      if (frameBytes_ == 0 && saved_.empty()) break;
-      // The blocks that follow still have the frame.
-      noteFrame({FrameStep::Kind::Remember});
-      putEpilogue();
-      put(resolve(inst));
-      return noteFrame({FrameStep::Kind::Restore});
-    case Call: {
-      if (details.secondSize != kInvokedCall) break;
-      const u32 start = encoder_.size();
-      put(resolve(inst));
-      return marks_.push_back({Mark::Kind::InvokedCall, start, encoder_.size() - start});
-    }
+    case Ret: return putExit(inst);
+    case Call: return putCall(inst);
     case Mov:
       if (operands[1].is(Kind::Imm) && operands[1].value == 0 && !readsFlags(rest)) {
         return put(Xor, 4, {registerArgument(operands[0].reg, 4), registerArgument(operands[0].reg, 4)});

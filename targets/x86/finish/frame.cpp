@@ -6,6 +6,7 @@
 #include "jit/ir/attributes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "targets/x86/convention.h"
 #include "targets/x86/finish/finisher.h"
 
 namespace lockstep::targets::x86 {
@@ -51,9 +52,13 @@ void Finisher::planFrame() {
   request_ = FrameRequest(emission_->globals, *function_);
   hasFramePointer_ = function_->framePointer != isel::kNoReg;
   saved_.assign(hasFramePointer_ ? 1 : 0, Rbp);
-  for (PhysReg reg = Rbx; reg < Rsp; ++reg) {
+  const ir::Function& source = *function_->source;
+  isel::RegSet preserved = preservedBy(source.callConv) & kCalleeSaved;
+  if (source.resultAttributes.has(ir::kSwiftError)) preserved.remove(kSwiftErrorRegister);
+  preserved.forEach([&](PhysReg reg) {
     if (function_->usedRegisters.has(reg) || reg == function_->basePointer) saved_.push_back(reg);
-  }
+  });
+  poppedBytes_ = source.callConv == ir::CallConv::Tail ? ArgumentPlacer::after(source).poppedBytes() : 0;
   isel::FrameLayout frame(*function_, function_->outgoingBytes);
   slotOffsets_ = std::move(frame.offsets);
   const u64 pushed = 8 * (saved_.size() + 1);
@@ -104,7 +109,7 @@ void Finisher::putProbe() {
   put(OrTo, 8, {at(Rsp, 0), number(0)});
 }
 
-/// Lowers the stack pointer by whole intervals, touching each. No convention has a value in rax here.
+/// Lowers the stack pointer by whole intervals, touching each.
 void Finisher::putProbes(u64 bytes, u64 depth) {
   const u64 interval = request_.probeInterval;
   if (bytes <= kMaxUnrolledProbes * interval) {
@@ -115,13 +120,14 @@ void Finisher::putProbes(u64 bytes, u64 depth) {
     }
     return;
   }
-  put(Lea, 8, {word(Rax), at(Rsp, -static_cast<i64>(bytes))});
-  if (!hasFramePointer_) noteFrame({FrameStep::Kind::Base, Rax});
+  const PhysReg end = scratchOf(function_->source->callConv, false);
+  put(Lea, 8, {word(end), at(Rsp, -static_cast<i64>(bytes))});
+  if (!hasFramePointer_) noteFrame({FrameStep::Kind::Base, end});
   noteDepth(depth + bytes);
   const u32 loop = putLoopLabel();
   put(Sub, 8, {word(Rsp), number(interval)});
   putProbe();
-  put(Cmp, 8, {word(Rsp), word(Rax)});
+  put(Cmp, 8, {word(Rsp), word(end)});
   putLoopJump(Condition::Ne, loop);
   if (!hasFramePointer_) noteFrame({FrameStep::Kind::Base, Rsp});
 }
@@ -171,6 +177,25 @@ void Finisher::putEpilogue() {
   if (!hasFramePointer_) return;
   noteFrame({FrameStep::Kind::Base, Rsp});
   noteFrame({FrameStep::Kind::Depth, isel::kNoReg, depth});
+}
+
+/// Moves a tail call's stack arguments, and the return address below them, up to end where this function's
+/// own do. That may overwrite the frame, so all that it holds is read first. tailcc passes nothing in rax,
+/// r10 or xmm15.
+void Finisher::putSlidingEpilogue(i64 calleePops) {
+  const Argument returnAddress{.kind = Argument::Kind::Register, .size = 16, .reg = Xmm0 + 15};
+  put(Lea, 8, {word(R10), at(incoming_.reg, incoming_.offset + poppedBytes_ - calleePops - 8)});
+  put(Movq, 16, {returnAddress, at(incoming_.reg, incoming_.offset - 8)});
+  for (i64 i = std::ssize(saved_); i-- > 0;)
+    put(Mov, 8, {word(saved_[i]), at(incoming_.reg, incoming_.offset - 16 - 8 * i)});
+  for (i64 offset = calleePops; (offset -= 8) >= 0;) {
+    put(Mov, 8, {word(Rax), at(Rsp, offset)});
+    put(Store, 8, {at(R10, offset + 8), word(Rax)});
+  }
+  put(StoreQword, 16, {at(R10, 0), returnAddress});
+  put(Mov, 8, {word(Rsp), word(R10)});
+  noteFrame({FrameStep::Kind::Base, Rsp});
+  noteFrame({FrameStep::Kind::Depth, isel::kNoReg, 8});
 }
 
 }  // namespace lockstep::targets::x86

@@ -60,6 +60,9 @@ void Finisher::placeMarks(const Body& body, u32 end) {
     } else if (mark.kind == Mark::Kind::InvokedCall) {
       const Landing& landing = landings_.at(body.block);
       unwinding_.sites.push_back({offset, offset + mark.value, addresses_[landing.block], landing.pad});
+    } else if (mark.kind == Mark::Kind::Label) {
+      const auto [fragment, reference] = labelUses_[mark.value];
+      referencesOf(fragment)[reference].addend += offset;
     } else {
       emission_->locations.emplace_back(offset, mark.value);
     }

@@ -48,7 +48,9 @@ std::string mnemonic(const Instruction& instruction) {
   return row.has(kVector | kNoSuffix) ? name : name + suffix(details.size);
 }
 
-std::string memory(const Argument& argument, std::string_view symbol, bool throughGot) {
+}  // namespace
+
+std::string printAddress(const Argument& argument, std::string_view symbol, bool throughGot) {
   if (argument.reg == isel::kNoReg && argument.index == isel::kNoReg)
     return cat(symbol, throughGot ? "@GOTPCREL" : "", "(%rip)");
   std::string text = argument.value != 0 ? cat(argument.value, '(') : "(";
@@ -57,8 +59,6 @@ std::string memory(const Argument& argument, std::string_view symbol, bool throu
     append(text, ',', registerName(argument.index, 8), ',', 1 << argument.scaleLog2);
   return text + ')';
 }
-
-}  // namespace
 
 std::string registerName(PhysReg reg, unsigned size) {
   const unsigned number = hardwareNumber(reg);
@@ -88,7 +88,7 @@ std::string print(const Instruction& instruction, std::string_view symbol) {
       case Argument::Kind::Immediate: append(text, '$', argument.value); break;
       case Argument::Kind::Memory:
         if (ir::isSegment(argument.space)) text += argument.space == ir::kFsSpace ? "%fs:" : "%gs:";
-        text += memory(argument, symbol, instruction.throughGot);
+        text += printAddress(argument, symbol, instruction.throughGot);
         break;
     }
   }

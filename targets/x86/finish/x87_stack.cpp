@@ -55,7 +55,7 @@ Effects effectsOf(const MachineFunction& function, const MachineInst& inst) {
     (writes ? effects.defs[effects.defCount++] : effects.uses[effects.useCount++]) = number;
     (writes ? effects.written : effects.read) |= bitOf(number);
   }
-  if (inst.opcode == Call) effects.written = lowMask(kX87Registers);
+  if (inst.clobbers != 0) effects.written = lowMask(kX87Registers);
   return effects;
 }
 

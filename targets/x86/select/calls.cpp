@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "jit/support/failure.h"
+#include "targets/x86/processors.h"
 #include "targets/x86/select/selector.h"
 
 namespace lockstep::targets::x86 {
@@ -15,14 +17,11 @@ constexpr u32 kMaxUnrolledCopy = 256;
 
 Operand incoming(u32 offset) { return {.kind = Operand::Kind::Incoming, .value = offset}; }
 
-ArgumentPlacer afterParameters(const ir::Function& function) {
-  ArgumentPlacer placer(function.variadic);
-  for (const ir::Parameter& param : function.params) placer.place(param.type, param.attributes);
-  return placer;
-}
+ir::CallConv conventionOf(const Inst& call) { return static_cast<ir::CallConv>(call.aux); }
+ArgumentPlacer placerFor(const Inst& call) { return {conventionOf(call), call.has(ir::kVariadicCall)}; }
 
 ArgumentPlacer afterArguments(const ir::Function& function, const Inst& call) {
-  ArgumentPlacer placer(call.has(ir::kVariadicCall));
+  ArgumentPlacer placer = placerFor(call);
   const std::span<const Value> arguments = function.arguments(call);
   for (std::size_t i = 0; i < arguments.size(); ++i)
     placer.place(function.typeOf(arguments[i]), function.attributes(call)[i + 1]);
@@ -45,8 +44,8 @@ bool names(std::span<const Operand> operands, i64 place) {
 
 }  // namespace
 
-/// A coldcc function gives back every register but rax, the x87 stack and the upper parts of vectors. What
-/// each held is a value like any other, which the allocator saves only on the paths that need the register.
+/// Some conventions give back more registers than C's. What each held is a value like any other, which the
+/// allocator saves only on the paths that need the register.
 ///
 /// A caller counts on no more than C keeps, since a linker's stub may stand between the two.
 void Selector::startFunction() {
@@ -55,23 +54,33 @@ void Selector::startFunction() {
   tailCalls_.clear();
   paramLocations_.clear();
   preserved_.clear();
-  ArgumentPlacer placer(body().variadic);
+  fixedRegisters_ = {};
+  generalsNeeded_ = 0;
+  ArgumentPlacer placer(body().callConv, body().variadic);
   for (const ir::Parameter& param : body().params)
     paramLocations_.push_back(placer.place(param.type, param.attributes));
-  for (PhysReg place = Rsi; body().callConv == ir::CallConv::Cold && place < St0; ++place) {
-    if (place >= Rbx && place <= Rsp) continue;
+  if (placer.poppedBytes() > UINT16_MAX) unsupported("tailcc with more than 64 KiB of arguments");
+  const unsigned preservedBits =
+      body().callConv == ir::CallConv::PreserveAll ? vectorRegistersOf(body().attrs, hasAvx).bits : 128;
+  if (preservedBits > (hasAvx ? 256 : 128))
+    unsupported("preserve_allcc with wider vectors than the target's");
+  (preservedBy(body().callConv) - kCalleeSaved).forEach([&](PhysReg place) {
     const auto found = std::ranges::find(paramLocations_, place, &Location::reg);
     const bool holdsParam = found != paramLocations_.end() && !found->isSlice();
     const VReg held = holdsParam ? reg(body().params[found - paramLocations_.begin()].value)
-                                 : newReg(place < Xmm0 ? kGeneral : kXmm);
+                                 : newReg(place < Xmm0          ? kGeneral
+                                          : preservedBits > 128 ? kYmm
+                                                                : kXmm);
     preserved_.push_back(useOf(held).fixedTo(place));
-  }
+  });
 }
 
 /// Adds to `passed_` the preserved registers that it has no other use for.
-void Selector::sendPreserved() {
+void Selector::sendPreserved(Details& details) {
   for (const Operand& held : preserved_) {
-    if (!names(passed_, held.value)) passed_.push_back(held);
+    if (names(passed_, held.value)) continue;
+    passed_.push_back(held);
+    details.hasYmmOperands |= isel::Selector::classOf(held.vreg()) == kYmm;
   }
 }
 
@@ -142,7 +151,7 @@ void Selector::selectEntry() {
 
   // Nothing has been given a register yet, so the unnamed arguments are still in theirs.
   if (const Operand area = std::exchange(registerSaveArea_, {}); area.is(Operand::Kind::Slot)) {
-    const ArgumentPlacer placer = afterParameters(body());
+    const ArgumentPlacer placer = ArgumentPlacer::after(body());
     for (unsigned i = placer.integers; i < kArgumentRegisters.size(); ++i)
       make({Store, 8}, Address{area, {}, 0, 8 * i}, isel::phys(kArgumentRegisters[i]));
     for (unsigned i = placer.vectors; i < kVectorArguments; ++i)
@@ -159,7 +168,7 @@ Operand Selector::newSlot(u64 size) {
 VReg Selector::startArguments(Value list) {
   if (!registerSaveArea_.is(Operand::Kind::Slot))
     registerSaveArea_ = newSlot(kSavedIntegerBytes + 16 * kVectorArguments);
-  const ArgumentPlacer named = afterParameters(body());
+  const ArgumentPlacer named = ArgumentPlacer::after(body());
   make({Store, 4}, addressOf(list, 0), 8 * named.integers);
   make({Store, 4}, addressOf(list, 4), kSavedIntegerBytes + 16 * named.vectors);
   make({Store, 8}, addressOf(list, 8), make({Lea, 8}, Address{incoming(named.stackBytes)}));
@@ -195,7 +204,7 @@ Details Selector::passArguments(const Inst& inst, Operand area) {
   passed_.assign(1, isDirect ? addressOperand(def(callee)) : useOf(reg(callee)));
 
   const std::span<const Value> arguments = body().arguments(inst);
-  ArgumentPlacer placer(inst.has(ir::kVariadicCall));
+  ArgumentPlacer placer = placerFor(inst);
   Details details;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ir::Attributes attributes = body().attributes(inst)[i + 1];
@@ -210,7 +219,8 @@ Details Selector::passArguments(const Inst& inst, Operand area) {
     }
   }
   if (area.is(Operand::Kind::Phys))
-    machine().outgoingBytes = std::max<u32>(machine().outgoingBytes, alignUp(placer.stackBytes, 16));
+    machine().outgoingBytes = std::max<u32>(machine().outgoingBytes,
+                                            alignUp(std::max(placer.stackBytes, placer.poppedBytes()), 16));
   if (inst.has(ir::kVariadicCall))
     passed_.push_back(
         useOf(constantReg(Mov, isel::imm(placer.vectors), kGeneral, Details{4}.packed())).fixedTo(Rax));
@@ -220,7 +230,8 @@ Details Selector::passArguments(const Inst& inst, Operand area) {
 VReg Selector::call(const Inst& inst) {
   if (!tailCalls_.empty() && tailCalls_.back() == root()) return isel::kNoVReg;
   // The outgoing area moves down with the stack pointer, and the epilogue restores that from the frame's.
-  if (const i64 alignment = afterArguments(body(), inst).stackAlignment; alignment > 16) {
+  const ArgumentPlacer arguments = afterArguments(body(), inst);
+  if (const i64 alignment = arguments.stackAlignment; alignment > 16) {
     machine().framePointer = Rbp;
     make({Store, 8}, isel::phys(Rsp), make({And, 8}, make({Mov, 8}, isel::phys(Rsp)), isel::imm(-alignment)));
   }
@@ -229,6 +240,11 @@ VReg Selector::call(const Inst& inst) {
   if (inst.has(ir::kInvoked)) details.secondSize = kInvokedCall;
   ResultPlacer placer(body().attributes(inst)[0]);
   for (const Value result : callResults()) expect(result, placer.place(typeOf(result)));
+  (kCalleeSaved - preservedBy(conventionOf(inst))).forEach([&](PhysReg place) {
+    passed_.push_back(defOf(newReg(kGeneral)).fixedTo(place));
+    fixedRegisters_.add(place);
+  });
+  if (arguments.poppedBytes() != 0) passed_.push_back(isel::imm(arguments.poppedBytes()));
   emitList(Call, passed_, details.packed()).clobbers = isel::kCallClobbers;
   receive();
   return isel::kNoVReg;
@@ -238,34 +254,66 @@ VReg Selector::call(const Inst& inst) {
 /// already, since copying one could overwrite another.
 bool Selector::fitsInPlace(const Inst& call) const {
   const std::span<const Value> arguments = body().arguments(call);
-  ArgumentPlacer placer(call.has(ir::kVariadicCall));
+  ArgumentPlacer placer = placerFor(call);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ir::Attributes attributes = body().attributes(call)[i + 1];
     const Location location = placer.place(typeOf(arguments[i]), attributes);
     if (attributes.has(ir::kByVal) && !isForwarded(arguments[i], location.offset)) return false;
   }
-  if (placer.stackBytes == 0) return true;
-  const ArgumentPlacer own = afterParameters(body());
-  return placer.stackBytes <= own.stackBytes && placer.stackAlignment <= std::max(own.stackAlignment, 16U);
+  const ArgumentPlacer own = ArgumentPlacer::after(body());
+  return placer.poppedBytes() == own.poppedBytes() &&
+         placer.stackBytes <= std::max(own.stackBytes, own.poppedBytes()) &&
+         placer.stackAlignment <= std::max(own.stackAlignment, 16U);
+}
+
+/// Whether a jump to the callee leaves this function's caller the registers that it counts on, and whether
+/// the callee's arguments outlast the epilogue.
+bool Selector::keepsCalleeSaved(const Inst& call) const {
+  const isel::RegSet restored = preservedBy(body().callConv) & kCalleeSaved;
+  if ((restored - preservedBy(conventionOf(call))).size() != 0) return false;
+  const std::span<const Value> arguments = body().arguments(call);
+  ArgumentPlacer placer = placerFor(call);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const PhysReg place = placer.place(typeOf(arguments[i]), body().attributes(call)[i + 1]).reg;
+    const Inst& given = def(arguments[i]);
+    if (place != isel::kNoReg && restored.has(place) &&
+        (given.op != Op::Param || paramLocations_[given.imm].reg != place))
+      return false;
+  }
+  return true;
 }
 
 /// The call just before `ret`, if it can jump instead.
 Value Selector::tailCallBefore(const Inst& ret) const {
   const Value call = callReturnedBy(ret);
-  if (call == ir::kNoValue || def(call).has(ir::kMustTailCall)) return call;
-  const bool returnsAlike = body().attributes(def(call))[0].detail == body().resultAttributes.detail;
-  const bool canJump = def(call).has(ir::kTailCall) && returnsAlike && !body().callsSetjmp &&
-                       preserved_.empty() && resultAddress(body()) == ir::kNoValue && fitsInPlace(def(call));
+  if (call == ir::kNoValue || (def(call).flags & (ir::kTailCall | ir::kMustTailCall)) == 0)
+    return ir::kNoValue;
+  const ArgumentPlacer arguments = afterArguments(body(), def(call));
+  const bool pops = ArgumentPlacer::after(body()).poppedBytes() != 0;
+  const bool isPossible = keepsCalleeSaved(def(call)) && pops == (arguments.poppedBytes() != 0) &&
+                          (!pops || arguments.stackAlignment <= 16);
+  if (def(call).has(ir::kMustTailCall) && !isPossible)
+    unsupported("musttail with these conventions and arguments");
+  if (def(call).has(ir::kMustTailCall)) return call;
+  const ir::Attributes result = body().attributes(def(call))[0];
+  const bool returnsAlike = result.detail == body().resultAttributes.detail && !result.has(ir::kSwiftError) &&
+                            !body().resultAttributes.has(ir::kSwiftError);
+  const bool canJump = isPossible && returnsAlike && !body().callsSetjmp && preserved_.empty() &&
+                       resultAddress(body()) == ir::kNoValue && (pops || fitsInPlace(def(call)));
   return canJump ? call : ir::kNoValue;
 }
 
 VReg Selector::ret(const Inst& inst) {
   if (const Value call = tailCallBefore(inst); call != ir::kNoValue) {
     tailCalls_.push_back(call);
-    const Details details = passArguments(def(call), incoming(0));
-    const bool keepsR11 = !preserved_.empty() && !def(call).has(ir::kVariadicCall);
-    if (passed_[0].isUse()) passed_[0] = passed_[0].fixedTo(keepsR11 ? Rax : R11);
-    sendPreserved();
+    // Under tailcc, the arguments may take more or less of the stack than this function's own.
+    const u32 popped = afterArguments(body(), def(call)).poppedBytes();
+    const bool slides = popped != 0 && !fitsInPlace(def(call));
+    Details details = passArguments(def(call), slides ? isel::phys(Rsp) : incoming(0));
+    if (passed_[0].isUse())
+      passed_[0] = passed_[0].fixedTo(scratchOf(conventionOf(def(call)), def(call).has(ir::kVariadicCall)));
+    sendPreserved(details);
+    if (slides) passed_.push_back(isel::imm(popped));
     emitList(TailJump, passed_, details.packed());
     return isel::kNoVReg;
   }
@@ -275,7 +323,7 @@ VReg Selector::ret(const Inst& inst) {
   for (const Value result : body().operands(inst)) send(result, placer.place(typeOf(result)), details);
   if (const Value address = resultAddress(body()); address != ir::kNoValue && passed_.empty())
     send(address, {Rax}, details);
-  sendPreserved();
+  sendPreserved(details);
   emitList(Ret, passed_, details.packed());
   return isel::kNoVReg;
 }

@@ -14,6 +14,7 @@ void Selector::select(const Inst& inst) {
     emit(Unwinds, {successor(0), successor(1), addressOperand(def(inst.args[0]))}, inst.imm);
     return;
   }
+  if (inst.op == Op::Assembly) return result(assembly(inst));
   if (info(inst.op).operands == ir::kList) return selectScalar(inst);
   const std::array types = {inst.type, typeOf(inst.args[0]), typeOf(inst.args[1])};
   if (std::ranges::count(types, kExtended) != 0) return selectX87(inst);

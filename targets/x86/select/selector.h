@@ -4,6 +4,7 @@
 #include "isel/select/selector.h"
 #include "targets/targets.h"
 #include "targets/x86/convention.h"
+#include "targets/x86/statement.h"
 
 namespace lockstep::targets::x86 {
 
@@ -17,8 +18,11 @@ using isel::VReg;
 /// lies at the bottom of an xmm register. Condition codes are not allocated: each user emits its compare.
 class Selector final : public isel::Selector {
  public:
-  Selector(const TargetSpec& spec, const isel::Globals& globals)
-      : hasAvx(spec.has(kAvx2)), hasBmi(spec.has(kBmi)), globals_(globals) {}
+  Selector(const TargetSpec& spec, const isel::Globals& globals, const Statements& statements)
+      : hasAvx(spec.has(kAvx2)), hasBmi(spec.has(kBmi)), globals_(globals), statements_(statements) {}
+
+  /// Refuses the selected function if it needs a register that its frame has since taken.
+  void checkFrameRegisters() const;
 
  private:
   struct Address {
@@ -101,6 +105,11 @@ class Selector final : public isel::Selector {
   VReg branch(Value condition);
   VReg jumpTable(Value position);
 
+  // assembly.cpp
+  VReg ownCopy(Value value);
+  unsigned registersNeeded(std::span<const Operand> operands, const isel::RegSet& bank) const;
+  VReg assembly(const Inst& inst);
+
   // thread_locals.cpp
   VReg threadLocal(const Inst& inst);
 
@@ -154,11 +163,12 @@ class Selector final : public isel::Selector {
   void send(Value value, const Location& location, Details& details);
   void expect(Value value, const Location& location);
   void receive();
-  void sendPreserved();
+  void sendPreserved(Details& details);
   Operand newSlot(u64 size);
   VReg startArguments(Value list);
   void copyBytes(Address to, Value from, u32 size);
   Details passArguments(const Inst& inst, Operand area);
+  bool keepsCalleeSaved(const Inst& call) const;
   bool isForwarded(Value argument, u32 offset) const;
   bool fitsInPlace(const Inst& call) const;
   Value tailCallBefore(const Inst& ret) const;
@@ -168,6 +178,9 @@ class Selector final : public isel::Selector {
   const bool hasAvx;
   const bool hasBmi;
   const isel::Globals& globals_;
+  const Statements& statements_;
+  isel::RegSet fixedRegisters_;  // That assembly or a convention names.
+  unsigned generalsNeeded_ = 0;
   std::vector<Operand> operands_;
   std::vector<Operand> passed_;
   std::vector<Value> tailCalls_;  // Selected with their returns.
@@ -175,7 +188,7 @@ class Selector final : public isel::Selector {
   Operand conversionSlot_;
   std::vector<Location> paramLocations_;
   std::vector<std::pair<Value, Location>> awaited_;  // Expected, and not in a register of their own.
-  std::vector<Operand> preserved_;  // A fixed use of what coldcc gives back in each register.
+  std::vector<Operand> preserved_;  // A fixed use of what the convention gives back in each register.
 };
 
 }  // namespace lockstep::targets::x86
