@@ -40,7 +40,7 @@ void compareFromModules() {
     const std::string output = test::outputOf({LOCKSTEP_BINARY_DIR "/from_module", module, "100"});
     const std::size_t figures = output.rfind("least:");
     const std::string printed = output.substr(0, figures / 3);
-    if (printed.empty() || output.substr(0, figures) != printed + printed + printed)
+    if (printed.empty() || output.substr(0, figures) != cat(printed, printed, printed))
       throw std::runtime_error(cat("the builds of ", module, " print different things"));
     std::string label;
     unsigned instructions = 0;

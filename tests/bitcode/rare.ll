@@ -56,6 +56,22 @@ define void @newer(ptr %p) {
   ret void
 }
 
+define swiftcc <2 x bfloat> @swift(ptr swiftself %self, bfloat %x) {
+  %error = alloca swifterror ptr, addrspace(5)
+  %sum = fadd bfloat %x, 0xRBF80
+  %both = insertelement <2 x bfloat> <bfloat 1.0, bfloat 2.0>, bfloat %sum, i32 0
+  ret <2 x bfloat> %both
+}
+
+define preserve_mostcc i32 @assembly(i32 %x, ptr %p) {
+  call void asm sideeffect alignstack inteldialect "inc dword ptr $0", "=*m"(ptr elementtype(i32) %p)
+  %y = callbr i32 asm "test $0, $0; jz ${2:l}", "=r,0,!i"(i32 %x) to label %fell [label %taken]
+fell:
+  ret i32 %y
+taken:
+  ret i32 -1
+}
+
 define nofpclass(nan) float @early(i32 %n, float %x, ptr %p, i128 range(i128 -5, 18446744073709551616) %w) {
   %slot = alloca i8, i64 1, align 4294967296, addrspace(5)
   br label %defines

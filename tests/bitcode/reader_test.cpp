@@ -1,6 +1,8 @@
 // LLVM writes each module both as bitcode and as text, and the two readers must make the same of them.
 #include <gmock/gmock.h>
 
+#include <ranges>
+
 #include "jit/support/bytes.h"
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
