@@ -28,7 +28,7 @@ endforeach()
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} jit/* isel/* targets/* runtime/*
      scripts/rulegen.py)
 list(JOIN compiler_sources "\n" lines)
-set(digest ${PROJECT_BINARY_DIR}/generated/source_digest)
+set(digest ${PROJECT_BINARY_DIR}/generated/runtime/source_digest)
 file(CONFIGURE OUTPUT ${digest}.txt CONTENT "@lines@" @ONLY)
 add_custom_command(
   OUTPUT ${digest}.inc

@@ -13,7 +13,7 @@ namespace {
 using runtime::Compiled;
 
 constexpr std::string_view kVersion =
-#include "source_digest.inc"
+#include "runtime/source_digest.inc"
     ;
 
 }  // namespace
