@@ -1,5 +1,6 @@
 #include "sim/machine.h"
 
+#include "sim/cpu/foreign.h"
 #include "sim/cpu/native_machine.h"
 #include "sim/cpu/qemu/qemu.h"
 #include "sim/cpu/unicorn/unicorn.h"
@@ -10,7 +11,8 @@ namespace lockstep::sim {
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
   switch (target.engine) {
     case targets::Engine::Native: return openNativeMachine(target, HostAccess::PureRoutines);
-    case targets::Engine::Emulator: return unicorn::openMachine(target);
+    case targets::Engine::Emulator:
+      return target.isForeignCpu() ? openForeignMachine(target) : unicorn::openMachine(target);
     case targets::Engine::Wave: return {std::make_unique<wave::WaveMachine>(target)};
   }
   __builtin_unreachable();

@@ -11,16 +11,18 @@ namespace {
 
 /// What LLVM's triples and flags call the targets.
 constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
-    {"x86_64", "host"}, {"amd64", "host"},      {"x64", "host"},
-    {"native", "host"}, {"sparc64", "sparcv9"}, {"amdgcn", "tonga"},
-    {"gcn", "tonga"},   {"r600", "redwood"},    {"evergreen", "redwood"}};
+    {"x86_64", "host"}, {"amd64", "host"},   {"x64", "host"},         {"arm64", "aarch64"},
+    {"i386", "i686"},   {"native", "host"},  {"sparc64", "sparcv9"},  {"amdgcn", "tonga"},
+    {"gcn", "tonga"},   {"r600", "redwood"}, {"evergreen", "redwood"}};
 
 [[noreturn]] void unknownTarget(const std::string& name, std::vector<std::string> known) {
   if (targets::isMissingGpu(name))
     badInput("Lockstep does not simulate ", name, "; 'lockstep targets' lists the GPUs that it does");
+  if (name == "x86-64+avx512") badInput("this machine has no AVX-512, and no emulator here has");
   known.insert(known.end(), {"ref", "host"});
   for (const targets::TargetSpec& target : targets::simulatedOnly()) known.emplace_back(target.name);
   for (const targets::TargetSpec& target : targets::all()) known.emplace_back(target.name);
+  for (const targets::TargetSpec& target : targets::otherCpus()) known.emplace_back(target.name);
   std::string hint = values::suggestion(name, known);
   for (const auto& [other, own] : kOtherNames) {
     if (other == name.substr(0, name.find('-'))) hint = values::didYouMean(own);

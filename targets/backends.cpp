@@ -17,6 +17,8 @@ std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) {
     case Family::Mips: return mips::createTarget(spec);
     case Family::Gcn: return gcn::createTarget(spec);
     case Family::R600: return r600::createTarget(spec);
+    case Family::Aarch64:
+    case Family::RiscV: break;
   }
   __builtin_unreachable();
 }
@@ -25,8 +27,9 @@ std::unique_ptr<isel::Target> createTarget(const TargetSpec& spec) {
 
 Result<std::unique_ptr<isel::Target>> createBackend(const TargetSpec& spec) {
   if (!spec.hasBackEnd) {
-    return Error(Error::Kind::Unsupported, cat("Lockstep has no back end for ", spec.gpu.processor,
-                                               ", and runs only other compilers' code there"));
+    return Error(Error::Kind::Unsupported,
+                 cat("Lockstep has no back end for ", spec.isGpu() ? spec.gpu.processor : spec.name,
+                     ", and runs only other compilers' code there"));
   }
   std::unique_ptr<isel::Target> target = createTarget(spec);
   isel::Environment& environment = target->environment;

@@ -61,12 +61,41 @@ constexpr Meaning kRunnableFeatures[] = {
     {Sparc, "soft-float soft-mul-div no-fmuls no-fsmuld"},
     {Sparc, "v9 v8plus deprecated-v8 popc vis vis2 hard-quad-float", kVersion9},
     {Sparc, "vis3", kVis3},
-    {Mips, "mips2 mips32 mips32r2 soft-float noabicalls nooddspreg fpxx nomadd4 long-calls strict-align"},
+    {Mips,
+     "mips2 mips32 mips32r2 soft-float noabicalls nooddspreg fpxx nomadd4 long-calls xgot strict-align"},
     {Mips, "dsp dspr2", kDsp},
     {Gcn, "16-bit-insts gfx8-insts dpp sdwa s-memrealtime", kHalfWords},
     {Gcn, "ci-insts flat-address-space", kFlatMemory},
     {Gcn, "image-insts extended-image-insts mad-mac-f32-insts"},
 };
+
+/// For the foreign CPUs, llc itself knows the names. An instruction that the emulator lacks is found when it
+/// runs, so these are only the features that give known encodings another meaning, or need longer vectors.
+constexpr Meaning kClashingFeatures[] = {
+    {RiscV,
+     "zfinx zdinx zhinx zhinxmin zcmp zcmt zce zclsd experimental-zcmp experimental-zcmt experimental-p"},
+    {RiscV, "zvl256b zvl512b zvl1024b zvl2048b zvl4096b zvl8192b zvl16384b zvl32768b zvl65536b"},
+    {X86, "64bit 64bit-mode 16bit-mode"},
+};
+/// What Unicorn runs of them.
+constexpr Meaning kPlainNames[] = {
+    {Aarch64, "generic neon fp-armv8 cortex-a53 cortex-a57 cortex-a72"},
+    {RiscV, "generic generic-rv32 generic-rv64 m a f d c zmmul zicsr relax"},
+    {X86, "generic i386 i486 i586 i686 pentium pentiumpro pentium4 cmov cx8 x87 sse sse2"},
+};
+
+/// Others have vectors of more than 128 bits, or may have.
+bool isKnownRiscV(std::string_view name) {
+  constexpr std::string_view kStarts[] = {"generic",  "rocket",    "sifive-e",  "sifive-s",
+                                          "sifive-u", "sifive-p4", "syntacore", "veyron"};
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+bool foreignMipsRuns(const TargetSpec& target, std::string_view name) {
+  const bool is64Bit = target.dataLayout().pointerBits() == 64;
+  if (target.has(kMipsRelease6)) return name == target.llcProcessor || (name == "msa" && is64Bit);
+  return listsWord("generic mips3 mips4 mips5 mips64 mips64r2 mips64r3 mips64r5", name);
+}
 
 const Meaning* lookUp(std::span<const Meaning> table, std::string_view name, Family family) {
   const auto found = std::ranges::find_if(
@@ -180,6 +209,9 @@ bool hasArchitectureOf(const TargetSpec& target, std::string_view triple) {
 }
 
 bool runsProcessor(const TargetSpec& target, std::string_view name) {
+  if (target.isForeignCpu())
+    return target.family == Mips ? foreignMipsRuns(target, name)
+                                 : target.family != RiscV || isKnownRiscV(name);
   if (!target.isGpu())
     return target.isNative() || suits(lookUp(kRunnableProcessors, name, target.family), target);
   const TargetSpec* gpu = findGpu(name);
@@ -187,6 +219,10 @@ bool runsProcessor(const TargetSpec& target, std::string_view name) {
 }
 
 bool runsFeature(const TargetSpec& target, std::string_view name) {
+  if (target.isForeignCpu() && target.family == Mips)
+    return foreignMipsRuns(target, name) ||
+           listsWord("soft-float noabicalls fp64 nooddspreg nomadd4 long-calls xgot strict-align", name);
+  if (target.isForeignCpu()) return lookUp(kClashingFeatures, name, target.family) == nullptr;
   // llc itself knows what each of these has.
   if (target.isGpu() && !target.hasBackEnd && target.family == Gcn)
     return name != "wavefrontsize32" || target.gpu.waveLanes == 32;
@@ -196,6 +232,16 @@ bool runsFeature(const TargetSpec& target, std::string_view name) {
   // The other features of a GPU only steer llc, but for those that claim something of the hardware.
   return target.isNative() || !(name.ends_with("-insts") || name.starts_with("unaligned-") ||
                                 name.ends_with("flat-scratch") || name == "wavefrontsize32");
+}
+
+bool runsAbi(const TargetSpec& target, std::string_view name) {
+  const bool is64Bit = target.dataLayout().pointerBits() == 64;
+  if (target.family == RiscV) return name.starts_with(is64Bit ? "lp64" : "ilp32");
+  return name == (target.family == Aarch64 ? "aapcs" : target.family == Mips && is64Bit ? "n64" : "o32");
+}
+
+bool isExtension(const TargetSpec& target, std::string_view name) {
+  return target.family == Mips ? name == "msa" : lookUp(kPlainNames, name, target.family) == nullptr;
 }
 
 }  // namespace lockstep::targets

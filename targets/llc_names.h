@@ -27,5 +27,8 @@ bool hasArchitectureOf(const TargetSpec& target, std::string_view triple);
 /// Whether the target's machine runs the code that llc writes for this `-mcpu`, or with this feature.
 bool runsProcessor(const TargetSpec& target, std::string_view name);
 bool runsFeature(const TargetSpec& target, std::string_view name);
+bool runsAbi(const TargetSpec& target, std::string_view name);
+/// Whether a foreign CPU's code for this processor or feature may hold what only QEMU runs, or nothing does.
+bool isExtension(const TargetSpec& target, std::string_view name);
 
 }  // namespace lockstep::targets

@@ -46,6 +46,22 @@ constexpr Architecture kMips{.family = Family::Mips,
                              .objectLinking = Linking::Static,
                              .intrinsics = "mips.",
                              .invertsQuietBit = true};
+constexpr Architecture guest(Family family, std::string_view archNames, std::string_view triple,
+                             std::string_view layout) {
+  return {family, Engine::Emulator, archNames, triple, layout, Linking::Static};
+}
+constexpr Architecture kAarch64 = guest(Family::Aarch64, "aarch64 arm64", "aarch64-unknown-linux-gnu",
+                                        "e-i8:8:32-i16:16:32-i64:64-i128:128");
+constexpr Architecture kRiscV64 =
+    guest(Family::RiscV, "riscv64", "riscv64-unknown-linux-gnu", "e-i64:64-i128:128");
+constexpr Architecture kRiscV32 =
+    guest(Family::RiscV, "riscv32", "riscv32-unknown-linux-gnu", "e-p:32:32-i64:64");
+constexpr Architecture kI686 = guest(Family::X86, "i686 i386 i486 i586", "i686-unknown-linux-gnu",
+                                     "e-p:32:32-i128:128-f64:32:64-f80:32");
+constexpr Architecture kMips64el =
+    guest(Family::Mips, "mips64el", "mips64el-unknown-linux-gnuabi64", "e-i8:8:32-i16:16:32-i64:64");
+constexpr Architecture kMips64 =
+    guest(Family::Mips, "mips64", "mips64-unknown-linux-gnuabi64", "E-i8:8:32-i16:16:32-i64:64");
 constexpr Architecture kGcn{.family = Family::Gcn,
                             .engine = Engine::Wave,
                             .archNames = "amdgcn",
@@ -83,7 +99,33 @@ constexpr TargetSpec simulated(std::string_view name, std::string_view descripti
   return withIsa(isa, spec);
 }
 
+constexpr TargetSpec foreign(TargetSpec spec) {
+  spec.hasBackEnd = false;
+  spec.hasLongDouble = spec.family == Family::X86;
+  spec.intrinsics = spec.family == Family::X86 ? kX86.intrinsics : "";
+  spec.invertsQuietBit = spec.family == Family::Mips && (spec.features & kMipsRelease6) == 0;
+  return spec;
+}
+
 // clang-format off
+#define RISCV_EXTENSIONS ",v=true,vext_spec=v1.0,vlen=128,Zfh=true,Zfhmin=true,zk=true,zks=true"
+constexpr TargetSpec kOtherCpus[] = {
+  foreign({kAarch64, "aarch64", "AArch64 with NEON", 0, "generic", "+neon",
+           "qemu-aarch64 -cpu max,sve-default-vector-length=16,sme-default-vector-length=16,pauth-impdef=on"}),
+  foreign({kRiscV64, "riscv64", "RV64GC", 0, "generic-rv64", "+m,+a,+f,+d,+c", "qemu-riscv64 -cpu rv64" RISCV_EXTENSIONS}),
+  foreign({kRiscV32, "riscv32", "RV32GC", 0, "generic-rv32", "+m,+a,+f,+d,+c", "qemu-riscv32 -cpu rv32" RISCV_EXTENSIONS}),
+  foreign({kI686, "i686", "32-bit x86 with SSE2", 0, "pentium4", "", "qemu-i386 -cpu max"}),
+  foreign({kMips64el, "mips64el", "MIPS64r2, little-endian", 0, "mips64r2", "", "qemu-mips64el -cpu MIPS64R2-generic"}),
+  foreign({kMips64, "mips64", "MIPS64r2, big-endian", 0, "mips64r2", "", "qemu-mips64 -cpu MIPS64R2-generic"}),
+  foreign({kMips64el, "mips64el+r6", "MIPS64r6, little-endian", kMipsRelease6, "mips64r6", "", "qemu-mips64el -cpu I6400"}),
+  foreign({kMips64, "mips64+r6", "MIPS64r6, big-endian", kMipsRelease6, "mips64r6", "", "qemu-mips64 -cpu I6400"}),
+  foreign({kMipsel, "mipsel+r6", "MIPS32r6, little-endian", kMipsRelease6, "mips32r6", "", "qemu-mipsel -cpu mips32r6-generic"}),
+  foreign({kMips, "mips+r6", "MIPS32r6, big-endian", kMipsRelease6, "mips32r6", "", "qemu-mips -cpu mips32r6-generic"}),
+  // The last, since only some machines have it.
+  {kX86, "x86-64+avx512", "x86-64-v4", kLevel3, "x86-64-v4", "+sse4.1"},
+};
+#undef RISCV_EXTENSIONS
+
 constexpr TargetSpec kTargets[] = {
   {kX86, "x86-64+sse4.1", "x86-64 with SSE up to 4.1", 0, "x86-64", "+sse4.1"},
   {kX86, "x86-64+avx2", "x86-64-v3", kLevel3, "x86-64-v3", "+sse4.1"},
@@ -243,6 +285,11 @@ ir::DataLayout TargetSpec::dataLayout() const {
 
 std::span<const TargetSpec> all() { return kTargets; }
 std::span<const TargetSpec> simulatedOnly() { return std::span(kSimulated).first(std::size(kSimulated) - 1); }
+std::span<const TargetSpec> otherCpus() {
+  const bool hasLevel4 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                         __builtin_cpu_supports("avx512dq");
+  return std::span(kOtherCpus).first(std::size(kOtherCpus) - (hasLevel4 ? 0 : 1));
+}
 std::span<const TargetSpec> baselines() { return kBaselines; }
 
 const TargetSpec& host() {
@@ -288,8 +335,10 @@ bool isMissingGpu(std::string_view name) {
 
 const TargetSpec* find(std::string_view name) {
   if (name == "host") return &host();
-  if (const auto* spec = std::ranges::find(kTargets, name, &TargetSpec::name); spec != std::end(kTargets))
-    return spec;
+  for (const std::span<const TargetSpec> table : {all(), otherCpus()}) {
+    if (const auto spec = std::ranges::find(table, name, &TargetSpec::name); spec != table.end())
+      return &*spec;
+  }
   const TargetSpec* gpu = findGpu(name);
   return gpu && gpu->hasBackEnd == findGpu(gpu->name)->hasBackEnd ? gpu : nullptr;
 }

@@ -10,7 +10,7 @@ namespace lockstep::targets {
 
 /// The folder of targets/ that knows the instructions. Outside it, code asks a row for facts, and switches
 /// over the family only to pick that family's own code.
-enum class Family : u8 { X86, Sparc, Mips, Gcn, R600 };
+enum class Family : u8 { X86, Sparc, Mips, Gcn, R600, Aarch64, RiscV };
 
 /// Where the code runs.
 enum class Engine : u8 { Native, Emulator, Wave };
@@ -46,6 +46,7 @@ enum Feature : u16 {
   kFlatMemory = 1 << 9,    ///< Instructions that take a generic address.
   kHalfWords = 1 << 10,    ///< 16-bit arithmetic, with SDWA and DPP.
   kClampedRoot = 1 << 11,  ///< A reciprocal root that clamps its result.
+  kMipsRelease6 = 1 << 12,
 };
 
 /// What all processors of one triple have in common.
@@ -89,6 +90,8 @@ struct TargetSpec : Architecture {
   bool has(Feature feature) const { return (features & feature) != 0; }
   bool isNative() const { return engine == Engine::Native; }
   bool isGuest() const { return engine == Engine::Emulator; }
+  /// A guest that runs only other compilers' code.
+  bool isForeignCpu() const { return isGuest() && !hasBackEnd; }
   bool isGpu() const { return engine == Engine::Wave; }
   bool isBigEndian() const { return layout.starts_with('E'); }
   bool hasGenericMemory() const { return !isGpu() || has(kFlatMemory); }
@@ -113,9 +116,12 @@ using ir::Linking;
 std::span<const TargetSpec> all();
 /// The eight named GPUs that run only other compilers' code.
 std::span<const TargetSpec> simulatedOnly();
+/// The processors other than GPUs that are there for other compilers' code.
+std::span<const TargetSpec> otherCpus();
 /// This machine.
 const TargetSpec& host();
-/// Also knows `host` those eight, and the siblings of the named GPUs. Null for an unknown name.
+/// Also knows `host`, those eight, the other CPUs, and the siblings of the named GPUs. Null for an unknown
+/// name.
 const TargetSpec* find(std::string_view name);
 
 /// The least processor of each architecture.

@@ -202,7 +202,7 @@ reference::Platform platformOf(const targets::TargetSpec* target) {
   return {.isGpu = target && target->isGpu(),
           .flushesSingles = target && target->flushesSingles,
           .invertsQuietBit = target && target->invertsQuietBit,
-          .processor = target && !target->hasBackEnd ? target->name : ""};
+          .processor = target && target->isGpu() && !target->hasBackEnd ? target->name : ""};
 }
 
 void sortVerdicts(std::span<Verdict> verdicts, std::span<const Source> sources) {

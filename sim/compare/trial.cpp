@@ -120,7 +120,16 @@ class Trial::Attempt {
       if (plans.size() == 1) failAll(*error);
       return;
     }
-    for (const u32 plan : plans) send(plan, check(runner, plan));
+    for (const u32 plan : plans) {
+      const Verdict verdict = check(runner, plan);
+      const bool isUnknown = verdict.kind == Kind::Trap &&
+                             verdict.detail.starts_with("illegal instruction") && toolchain.mayExceedHost &&
+                             toolchain.mayExceedHost(trial_.setting_.module, target);
+      send(plan, isUnknown
+                     ? Verdict{Kind::Unsupported,
+                               "with these flags, the code has an instruction that no emulator here runs"}
+                     : verdict);
+    }
   }
 
  private:

@@ -164,6 +164,8 @@ bool hasGcnForm(const targets::TargetSpec& target) {
     case targets::Family::Gcn: return true;
     case targets::Family::R600: return false;
     case targets::Family::X86:
+    case targets::Family::Aarch64:
+    case targets::Family::RiscV:
     case targets::Family::Sparc:
     case targets::Family::Mips: break;
   }

@@ -289,6 +289,9 @@ class Reader {
     };
     GElf_Rela entry;
     for (int i = 0; readEntry(table, data, i, entry); ++i) {
+      // Little-endian MIPS64 has the symbol first, and then up to three types as bytes.
+      if (object_.machine == EM_MIPS && object_.is64Bit && !object_.isBigEndian)
+        entry.r_info = entry.r_info << 32 | __builtin_bswap32(entry.r_info >> 32);
       const auto type = static_cast<u32>(GELF_R_TYPE(entry.r_info));
       const auto symbol = static_cast<u32>(GELF_R_SYM(entry.r_info));
       const Input* patched = type == 0 ? nullptr : patchedBy(table, entry.r_offset);

@@ -131,7 +131,7 @@ class Compiler {
     const Result<std::string> object = output(module, target, "-c");
     if (!object) return object.error();
     const isel::Image thunks = compileThunks(module, target, roots);
-    Result<llc::Linked> linked = llc::linkObject(*object, module, target, kHelperAbi, &thunks);
+    Result<llc::Linked> linked = llc::linkObject(*object, module, target, kHelperAbi, {&thunks});
     if (!linked) return Error(Error::Kind::Unsupported, linked.error().cause);
     isel::Image& image = linked->image;
     // The compiler may have changed or dropped whatever is static, or moved a call into a copy of a function.

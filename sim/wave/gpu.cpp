@@ -12,6 +12,8 @@ std::unique_ptr<Family> createFamily(const targets::TargetSpec& target) {
     case targets::Family::Gcn: return gcn::createFamily(target);
     case targets::Family::R600: return r600::createFamily(target);
     case targets::Family::X86:
+    case targets::Family::Aarch64:
+    case targets::Family::RiscV:
     case targets::Family::Sparc:
     case targets::Family::Mips: break;
   }

@@ -18,6 +18,7 @@ int listTargets(bool json) {
     show(target.name, target.isGpu() ? "gpu" : "cpu", target.description);
   for (const targets::TargetSpec& target : targets::simulatedOnly())
     show(target.name, "amdgpu", target.description);
+  for (const targets::TargetSpec& target : targets::otherCpus()) show(target.name, "", target.description);
   return kExitOk;
 }
 

@@ -155,6 +155,8 @@ Registers registersOf(const Replay& replay) {
     case targets::Family::Gcn: return {gcnRegister, listGcnRegisters};
     case targets::Family::R600: return {r600Register, listR600Registers};
     case targets::Family::X86:
+    case targets::Family::Aarch64:
+    case targets::Family::RiscV:
     case targets::Family::Sparc:
     case targets::Family::Mips: break;
   }

@@ -284,7 +284,10 @@ class Generator {
 
 Dialect llcDialectOf(const targets::TargetSpec& target) {
   switch (target.family) {
-    case targets::Family::X86: return Dialect::X86;
+    case targets::Family::X86: return target.isNative() ? Dialect::X86 : Dialect::Sparc;
+    // SPARC's has no intrinsics of its own.
+    case targets::Family::Aarch64:
+    case targets::Family::RiscV:
     case targets::Family::Sparc: return Dialect::Sparc;
     case targets::Family::Gcn: return Dialect::Gcn;
     case targets::Family::R600: return Dialect::R600;

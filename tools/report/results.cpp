@@ -35,7 +35,7 @@ Entry entryOf(const nlohmann::json& object) {
 /// The manual's order, with `ref` and `host` first.
 std::ptrdiff_t rankOf(const std::string& target) {
   std::ptrdiff_t rank = 0;
-  for (const auto named : {targets::all(), targets::simulatedOnly()}) {
+  for (const auto named : {targets::all(), targets::simulatedOnly(), targets::otherCpus()}) {
     const auto found = std::ranges::find(named, target, &targets::TargetSpec::name);
     rank += found - named.begin();
     if (found != named.end()) return rank;

@@ -12,9 +12,11 @@
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
 #include "sim/cpu/guest/error_numbers.h"
+#include "sim/cpu/guest/hosted_helpers.h"
 #include "sim/cpu/guest/library.h"
 #include "sim/cpu/guest/long_jumps.h"
 #include "sim/cpu/guest/request.h"
+#include "sim/toolchains/llc/helpers.h"
 #include "targets/object_formats.h"
 #include "targets/sparc/instructions.h"
 
@@ -26,16 +28,7 @@ constexpr u64 kFirstFrameBytes = 256;
 
 }  // namespace
 
-bool isSparc(const targets::TargetSpec& guest) {
-  switch (guest.family) {
-    case targets::Family::Sparc: return true;
-    case targets::Family::Mips: return false;
-    case targets::Family::X86:
-    case targets::Family::Gcn:
-    case targets::Family::R600: break;
-  }
-  internalError(cat(guest.name, " is no guest"));
-}
+bool isSparc(const targets::TargetSpec& guest) { return guest.family == targets::Family::Sparc; }
 
 GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file)
     : spec_(spec), format_(targets::objectFormatOf(spec)), isShared_(file >= 0) {
@@ -44,7 +37,11 @@ GuestMachine::GuestMachine(const targets::TargetSpec& spec, int file)
   if (memory == MAP_FAILED)
     throwError(Error(Error::Kind::System, "the address space is too small for a guest's memory"));
   memory_ = static_cast<u8*>(memory);
-  writeLongJumps(*this);
+  if (spec.hasBackEnd) {
+    writeLongJumps(*this);
+  } else {
+    hosted_ = std::make_unique<HostedHelpers>();
+  }
 }
 
 GuestMachine::~GuestMachine() {
@@ -58,7 +55,9 @@ void GuestMachine::shrink() {
 }
 
 u64 GuestMachine::resolve(const isel::Symbol& symbol) {
-  const std::string name = symbol.refusal == kNone ? library_->plainName(symbol.name) : "";
+  const std::string name = hosted_                   ? (symbol.name == kHostSymbol ? symbol.name : "")
+                           : symbol.refusal == kNone ? library_->plainName(symbol.name)
+                                                     : "";
   const std::pair<std::string_view, u64> own[] = {{kHostSymbol, kHostCall},
                                                   {"setjmp", kSetJump},
                                                   {"longjmp", kLongJump},
@@ -84,7 +83,7 @@ std::optional<Error> GuestMachine::load(const isel::Image& image) try {
   state_->startTime = processorTime();
   put(kErrno, 0, 4);
   put(kDialect, 0, 4);
-  if (std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
+  if (hosted_ || std::ranges::count(image.symbols, isel::SectionId::Undefined, &isel::Symbol::section) == 0)
     return place(image);
   if (!library_) library_ = std::make_unique<Library>(spec_);
   isel::Image whole = image;
@@ -176,6 +175,13 @@ u64 GuestMachine::accessibleBytes(u64 address, bool writes) const {
 }
 
 std::optional<Outcome> GuestMachine::serveRequest() {
+  if (hosted_) {
+    const Extent* helper = extentAt(get(kRequestNumber, wordBytes()));
+    if (!helper || !helper->name.starts_with(llc::kHostedPrefix)) return report({Fault::Kind::Trap});
+    const std::optional<std::string> fault =
+        hosted_->run(*this, helper->name.substr(llc::kHostedPrefix.size()));
+    return fault ? std::optional(Outcome{Outcome::Kind::Trap, *fault}) : std::nullopt;
+  }
   const u64 number = get(kRequestNumber, 4);
   if (number >= hostFunctions().size()) return report({Fault::Kind::IllegalInstruction});
   const HostFunction& function = hostFunctions()[number];

@@ -7,10 +7,9 @@
 #include "runtime/load/link.h"
 #include "sim/machine.h"
 
-/// What the two engines for SPARC and MIPS share.
+/// What the two engines share.
 namespace lockstep::sim::guest {
 
-/// The guests' stubs, traps and error numbers have one form for SPARC and one for MIPS.
 bool isSparc(const targets::TargetSpec& guest);
 
 // The guest's memory, in ascending order. The stack comes first, so that nothing lies below it to run into.
@@ -20,6 +19,8 @@ inline constexpr u64 kStackGuard = 0x200000;      ///< Never mapped.
 inline constexpr u64 kStack = 0x400000;
 inline constexpr u64 kStackEnd = 0x4400000;
 inline constexpr u64 kMailbox = kStackEnd;  ///< A page that the guest and the host write in turn.
+inline constexpr u64 kEntry = kMailbox;
+inline constexpr u64 kArgument = kEntry + 8;
 inline constexpr u64 kRequests = kMailbox + 0x200;
 inline constexpr u64 kStubs = 0x4500000;  ///< The engine's own code.
 inline constexpr u64 kHostCall = kStubs + 0x1000;
@@ -56,6 +57,7 @@ struct LibraryState {
   std::optional<int> exitStatus;
 };
 
+class HostedHelpers;
 class Library;
 
 /// A Machine whose memory is one host mapping, in which a guest address is an offset.
@@ -130,7 +132,8 @@ class GuestMachine : public Machine {
   runtime::SectionAddresses sections_{};
   std::vector<u64> addresses_;  // By symbol.
   std::vector<Extent> extents_;
-  std::unique_ptr<Library> library_;  // Read when first needed.
+  std::unique_ptr<Library> library_;       // Read when first needed.
+  std::unique_ptr<HostedHelpers> hosted_;  // In its place, for a guest without a back end.
   std::unique_ptr<LibraryState> state_ = std::make_unique<LibraryState>();
 };
 

@@ -22,14 +22,12 @@ namespace {
 using namespace guest;
 using Clock = std::chrono::steady_clock;
 
-enum Signal : u8 { kIllegal = 4, kBreakpoint = 5, kArithmetic = 8, kBus = 10 };
+enum Signal : u8 { kIllegal = 4, kBreakpoint = 5, kArithmetic = 8 };
 
 /// QEMU reserves all that a 32-bit guest can address, and a buffer for translated code.
 constexpr u64 kRoomFor32Bits = (u64{4} << 30) + (u64{128} << 20);
 
 constexpr u64 kSignalInfoBytes = 128;
-constexpr u64 kMipsContextPc = 32;
-constexpr u64 kMipsContextSp = kMipsContextPc + 8 + 29 * u64{8};
 
 std::vector<std::string> commandFor(const targets::TargetSpec& spec) {
   const std::vector<std::string_view> words = split(spec.qemu, " ");
@@ -151,21 +149,26 @@ class QemuMachine : SharedMemory, public GuestMachine {
 
   Fault signalledFault() const {
     const bool isSparc = guest::isSparc(spec());
-    const u64 pc =
-        isSparc ? get(sparcPcPlace(), wordBytes()) : get(frameAddress(2) + kMipsContextPc, 8) & lowMask(32);
-    const u64 stackPointer = isSparc ? get(sparcRegisterPlace(targets::sparc::kSp), wordBytes())
-                                     : get(frameAddress(2) + kMipsContextSp, 8) & lowMask(32);
+    const bool isMips = spec().family == targets::Family::Mips;
+    const Linux& facts = linuxOf(*this);
+    // MIPS saves 64 bits of every register.
+    const auto saved = [&](u64 offset) {
+      return get(frameAddress(2) + offset, isMips ? 8 : wordBytes()) & lowMask(8 * wordBytes());
+    };
+    const u64 pc = isSparc ? get(sparcPcPlace(), wordBytes()) : saved(facts.pc);
+    const u64 stackPointer =
+        isSparc ? get(sparcRegisterPlace(targets::sparc::kSp), wordBytes()) : saved(facts.stackPointer);
     constexpr u64 kMipsStackToReturnAddress = 16;  // From register 29 to 31.
     // MIPS notes the address after the delay slot, which may be the next function's.
-    const u64 returnAddress =
-        isSparc ? get(sparcRegisterPlace(targets::sparc::kO7), wordBytes())
-                : (get(frameAddress(2) + kMipsContextSp + kMipsStackToReturnAddress, 8) - 4) & lowMask(32);
+    const u64 returnAddress = isSparc  ? get(sparcRegisterPlace(targets::sparc::kO7), wordBytes())
+                              : isMips ? saved(facts.stackPointer + kMipsStackToReturnAddress) - 4
+                                       : 0;
+    if (handlerArgument(0) == facts.busError) return {Fault::Kind::Misaligned, pc};
     switch (handlerArgument(0)) {
       case kIllegal: return {Fault::Kind::IllegalInstruction, pc};
       case kBreakpoint:
-        return {isMipsDivisionCheck(pc) ? Fault::Kind::DivisionByZero : Fault::Kind::Trap, pc};
+        return {isMips && isMipsDivisionCheck(pc) ? Fault::Kind::DivisionByZero : Fault::Kind::Trap, pc};
       case kArithmetic: return {Fault::Kind::DivisionByZero, pc};
-      case kBus: return {Fault::Kind::Misaligned, pc};
       default:
         return {Fault::Kind::BadAddress, pc, get(frameAddress(1) + alignUp(12, wordBytes()), wordBytes()),
                 stackPointer, returnAddress};
@@ -184,7 +187,8 @@ std::optional<Error> checkInstalled(const targets::TargetSpec& target) {
   for (const auto folder : std::views::split(std::string_view(variable ? variable : "/usr/bin"), ':')) {
     const std::string path(folder.begin(), folder.end());
     if (access(cat(path.empty() ? "." : path, '/', program).c_str(), X_OK) == 0)
-      return checkAddressSpace(target.has(targets::kSparc64) ? 2 * kHeapEnd : kRoomFor32Bits, "QEMU");
+      return checkAddressSpace(target.dataLayout().pointerBits() == 64 ? 2 * kHeapEnd : kRoomFor32Bits,
+                               "QEMU");
   }
   return Error(Error::Kind::System, cat("--engine qemu needs ", program,
                                         ", which is not on the PATH; install the package qemu-user"));

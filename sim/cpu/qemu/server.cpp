@@ -5,17 +5,12 @@
 #include <algorithm>
 
 #include "jit/support/bytes.h"
-#include "sim/cpu/guest/stub.h"
+#include "sim/cpu/guest/coder.h"
 
 namespace lockstep::sim::qemu {
 namespace {
 
 using namespace guest;
-using isel::imm;
-using isel::phys;
-using isel::PhysReg;
-namespace mips = targets::mips;
-namespace sparc = targets::sparc;
 
 // The rest of the mailbox's page.
 constexpr u64 kReplies = kEntry + 0x100;  // Each byte holds its own offset.
@@ -25,15 +20,15 @@ constexpr u64 kSignalStackInfo = kEntry + 0x180;
 constexpr u64 kSignalStack = kEntry + 0x1000;
 constexpr u64 kMailboxEnd = kEntry + kPageBytes;
 
-/// Linux's numbers for one processor.
-struct Linux {
-  u32 read, write, mmap, sigaction, sigaltstack, prctl, exit;
-  u32 handlerFlags;  // SA_SIGINFO and SA_ONSTACK.
-};
-constexpr Linux kMipsLinux{4003, 4004, 4090, 4194, 4206, 4192, 4246, 0x08000008};
-constexpr Linux kSparcLinux{3, 4, 71, 102, 28, 147, 188, 0x201};
+constexpr Linux kSparc{3, 4, 71, 102, 28, 147, 188, 0x201, 10};
+constexpr Linux kMips32{4003, 4004, 4090, 4194, 4206, 4192, 4246, 0x08000008, 10, 1, 32, 272};
+constexpr Linux kMips64{5000, 5001, 5009, 5013, 5129, 5153, 5205, 0x08000008, 10, 1, 616, 272};
+constexpr Linux kAarch64{63, 64, 222, 134, 132, 167, 94, 0x08000004, 7, 1, 440, 432};
+constexpr Linux kRiscV64{63, 64, 222, 134, 132, 167, 94, 0x08000004, 7, 1, 176, 192};
+constexpr Linux kRiscV32{63, 64, 222, 134, 132, 167, 94, 0x08000004, 7, 4096, 160, 168};
+constexpr Linux kIa32{3, 4, 192, 174, 186, 172, 252, 0x08000004, 7, 4096, 76, 48};
 constexpr u32 kSparcSignalReturn = 101;
-constexpr u32 kSignals[] = {4, 5, 8, 10, 11, kAlarmSignal};  // ILL, TRAP, FPE, BUS and SEGV first.
+constexpr u32 kSignals[] = {4, 5, 7, 8, 10, 11, kAlarmSignal};  // ILL, TRAP, FPE, SEGV and either BUS first.
 constexpr u32 kKillSignal = 9;
 constexpr u32 kSetParentDeathSignal = 1;
 constexpr u32 kReadWrite = 3;
@@ -44,124 +39,100 @@ class ServerWriter {
   explicit ServerWriter(const GuestMachine& machine)
       : machine_(machine),
         isSparc_(guest::isSparc(machine.spec())),
-        linux_(isSparc_ ? kSparcLinux : kMipsLinux),
-        stub_(machine) {}
+        isMips_(machine.spec().family == targets::Family::Mips),
+        linux_(linuxOf(machine)),
+        coder_(Coder::create(machine)) {}
 
   void write(u64 dataStart, u64 dataEnd) {
     // The start comes last, so that every other branch goes backwards.
-    Stub start = stub_;
-    stub_.branch(jump(), {imm(0)});
-    exit_ = stub_.here();
+    coder_->jump(kStubs);
+    exit_ = coder_->here();
     systemCall(linux_.exit, {0});
-    const u64 restorer = stub_.here();
+    const u64 restorer = coder_->here();
     if (isSparc_) systemCall(kSparcSignalReturn, {});
     describeHandler();
     writeHandler();
-    start.add(jump(), {start.distanceTo(stub_.here())});
+    const u64 start = coder_->here();
+    coder_->moveTo(kStubs);
+    coder_->jump(start);
+    coder_->moveTo(start);
 
     systemCall(linux_.prctl, {kSetParentDeathSignal, kKillSignal});
     share(kStack, kMailboxEnd);
     share(dataStart, dataEnd);
     share(kHeap, kHeapEnd);
-    stub_.set(isSparc_ ? PhysReg{sparc::kSp} : PhysReg{mips::kSp}, machine_.initialStackPointer());
+    coder_->setStack(machine_.initialStackPointer());
     systemCall(linux_.sigaltstack, {kSignalStackInfo, 0});
     for (const u32 signal : kSignals) {
       if (isSparc_) {
         systemCall(linux_.sigaction, {signal, kAction, 0, restorer - 8, 8});
       } else {
-        systemCall(linux_.sigaction, {signal, kAction, 0, 16});
+        systemCall(linux_.sigaction, {signal, kAction, 0, isMips_ ? 16U : 8U});
       }
     }
-    writeLoop();
+    const u64 top = coder_->here();
+    converse(kReturned);
+    coder_->callEntry();
+    coder_->jump(top);
 
-    stub_.moveTo(kHostCall);
-    reply(kRequested);
-    await();
-    stub_.leave();
+    coder_->moveTo(kHostCall);
+    converse(kRequested);
+    coder_->leave();
   }
 
  private:
-  u16 jump() const { return isSparc_ ? u16{sparc::Ba} : u16{mips::B}; }
-  PhysReg argument(unsigned position) const {
-    return (isSparc_ ? PhysReg{sparc::kO0} : PhysReg{mips::kA0}) + position;
-  }
-  PhysReg scratch() const { return isSparc_ ? PhysReg{sparc::kG1} : PhysReg{mips::kT9}; }
-
-  void systemCall(u32 number, std::initializer_list<u64> arguments) {
-    unsigned position = 0;
-    for (const u64 value : arguments) {
-      stub_.set(argument(position), value);
-      if (!isSparc_ && position >= 4) stub_.store(argument(position), mips::kSp, 4 * position);
-      ++position;
-    }
-    stub_.set(isSparc_ ? PhysReg{sparc::kG1} : PhysReg{mips::kV0}, number);
-    if (!isSparc_) return stub_.add(mips::Syscall);
-    stub_.add(sparc::Ta, {imm(machine_.wordBytes() == 8 ? 0x6d : 0x10)});
-  }
+  void systemCall(u32 number, std::initializer_list<u64> arguments) { coder_->systemCall(number, arguments); }
 
   void share(u64 start, u64 end) {
     if (start != end)
-      systemCall(linux_.mmap, {start, end - start, kReadWrite, kSharedFixed, kMemoryFile, start});
+      systemCall(linux_.mmap,
+                 {start, end - start, kReadWrite, kSharedFixed, kMemoryFile, start / linux_.offsetUnit});
   }
 
-  void reply(Reply reply) {
+  /// Sends the reply and waits for a byte. Exits if the host has gone.
+  void converse(Reply reply) {
     machine_.put(kReplies + reply, reply, 1);
     systemCall(linux_.write, {0, kReplies + reply, 1});
-  }
-
-  /// Exits if the host has gone.
-  void await() {
     systemCall(linux_.read, {0, kReceived, 1});
-    if (!isSparc_) return stub_.branch(mips::Beq, {phys(mips::kV0), phys(0), stub_.distanceTo(exit_)});
-    stub_.add(sparc::Cmp, {phys(sparc::kO0), imm(0)});
-    stub_.branch(sparc::Bicc, {imm(sparc::kEqual), imm(0), stub_.distanceTo(exit_)});
+    coder_->jumpIfCallGaveZero(exit_);
   }
 
   /// Fills in a `sigaction` for the code that comes next, and a `stack_t`.
   void describeHandler() {
     const unsigned size = machine_.wordBytes();
-    machine_.put(kAction + (isSparc_ ? 0 : size), stub_.here(), size);
-    machine_.put(kAction + (isSparc_ ? size : 0), linux_.handlerFlags, size);
+    machine_.put(kAction + (isMips_ ? size : 0), coder_->here(), size);
+    machine_.put(kAction + (isMips_ ? 0 : size), linux_.handlerFlags, isMips_ ? 4 : size);
     machine_.put(kSignalStackInfo, kSignalStack, size);
-    machine_.put(kSignalStackInfo + (isSparc_ ? 2 : 1) * size, kMailboxEnd - kSignalStack, size);
+    machine_.put(kSignalStackInfo + u64{isMips_ ? 1U : 2U} * size, kMailboxEnd - kSignalStack, size);
   }
 
-  // SPARC's handler runs in the window that was interrupted.
   void writeHandler() {
-    const unsigned size = machine_.wordBytes();
-    const unsigned windowSize = isSparc_ ? 16 : 0;
-    stub_.set(scratch(), kEntry);
-    for (unsigned i = 0; i < 3; ++i)
-      stub_.store(argument(i), scratch(), kHandlerArguments - kEntry + i * size);
-    for (unsigned i = 0; i < windowSize; ++i)
-      stub_.store(sparc::kL0 + i, scratch(), kWindow - kEntry + i * size);
-    reply(kSignalled);
-    await();
-    stub_.set(scratch(), kEntry);
-    for (unsigned i = 0; i < windowSize; ++i)
-      stub_.load(sparc::kL0 + i, scratch(), kWindow - kEntry + i * size);
-    stub_.leave();
-  }
-
-  void writeLoop() {
-    const u64 top = stub_.here();
-    reply(kReturned);
-    await();
-    stub_.set(scratch(), kEntry);
-    stub_.load(argument(0), scratch(), kArgument - kEntry);
-    stub_.load(scratch(), scratch(), 0);
-    stub_.branch(isSparc_ ? u16{sparc::CallRegister} : u16{mips::Jalr}, {phys(scratch())});
-    stub_.branch(jump(), {stub_.distanceTo(top)});
+    coder_->saveArguments(kHandlerArguments, kWindow);
+    converse(kSignalled);
+    coder_->restoreWindow(kWindow);
+    coder_->leave();
   }
 
   const GuestMachine& machine_;
   bool isSparc_;
+  bool isMips_;
   const Linux& linux_;
-  Stub stub_;
+  std::unique_ptr<Coder> coder_;
   u64 exit_ = 0;
 };
 
 }  // namespace
+
+const Linux& linuxOf(const GuestMachine& machine) {
+  const bool is64Bit = machine.format().is64Bit;
+  switch (machine.format().machine) {
+    case EM_MIPS: return is64Bit ? kMips64 : kMips32;
+    case EM_AARCH64: return kAarch64;
+    case EM_RISCV: return is64Bit ? kRiscV64 : kRiscV32;
+    case EM_386: return kIa32;
+    default: return kSparc;
+  }
+}
 
 void writeServer(const GuestMachine& machine, u64 dataStart, u64 dataEnd) {
   ServerWriter(machine).write(dataStart, dataEnd);

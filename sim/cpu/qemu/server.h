@@ -16,10 +16,20 @@ enum Reply : u8 { kReturned, kSignalled, kRequested };
 /// The host sends this signal to learn where a call is that takes too long.
 inline constexpr int kAlarmSignal = 14;
 
-inline constexpr u64 kEntry = guest::kMailbox;
-inline constexpr u64 kArgument = kEntry + 8;
-inline constexpr u64 kHandlerArguments = kEntry + 16;  ///< The signal, its information and its context.
-inline constexpr u64 kWindow = kEntry + 64;            ///< SPARC's locals and ins, during a signal.
+inline constexpr u64 kHandlerArguments =
+    guest::kEntry + 16;                             ///< The signal, its information and its context.
+inline constexpr u64 kWindow = guest::kEntry + 64;  ///< SPARC's locals and ins, during a signal.
+
+/// Linux's numbers and layouts for one processor.
+struct Linux {
+  u32 read, write, mmap, sigaction, sigaltstack, prctl, exit;
+  u32 handlerFlags;  ///< SA_SIGINFO and SA_ONSTACK.
+  u32 busError;
+  u32 offsetUnit = 1;  ///< Of mmap.
+  /// Where a handler's context has these. SPARC has them elsewhere.
+  u32 pc = 0, stackPointer = 0;
+};
+const Linux& linuxOf(const guest::GuestMachine& machine);
 
 /// Writes the program, which starts at kStubs. The image's writable sections lie from `dataStart` to
 /// `dataEnd`.

@@ -114,7 +114,9 @@ Outcome Engine::call(u32 symbol, u64 argument, unsigned /*lanes*/, std::chrono::
 Result<std::unique_ptr<Machine>> openMachine(const targets::TargetSpec& target) {
   if (std::optional<Error> error = checkRoom()) return *std::move(error);
   try {
-    return {guest::isSparc(target) ? openSparc(target) : openMips(target)};
+    return {target.isForeignCpu()    ? openForeign(target)
+            : guest::isSparc(target) ? openSparc(target)
+                                     : openMips(target)};
   } catch (Failure& failure) {
     return std::move(failure.error);
   }

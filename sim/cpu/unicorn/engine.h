@@ -54,6 +54,7 @@ class Engine : public guest::GuestMachine {
 };
 
 std::unique_ptr<Engine> openMips(const targets::TargetSpec& spec);
+std::unique_ptr<Engine> openForeign(const targets::TargetSpec& spec);
 std::unique_ptr<Engine> openSparc(const targets::TargetSpec& spec);
 
 }  // namespace lockstep::sim::unicorn

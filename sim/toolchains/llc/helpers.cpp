@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "jit/support/strings.h"
+#include "sim/cpu/guest/library.h"
+#include "sim/cpu/guest/request.h"
 #include "sim/toolchains/llc/templates.h"
 
 namespace lockstep::llc {
@@ -57,9 +59,39 @@ std::string passQuadsByAddress(const Routine& routine, bool is64Bit) {
                    : define(routine.result, routine, params, loads, cat("ret ", routine.result, " %r"));
 }
 
+std::string slot(u64 address) { return cat("ptr inttoptr (i32 ", address, " to ptr), align 16\n"); }
+
+/// A body that has the host compute the routine.
+std::string requestFor(const Routine& routine) {
+  std::string body =
+      cat("store volatile ptr @", kHostedPrefix, routine.name, ", ", slot(sim::guest::kRequestNumber));
+  for (std::size_t i = 0; i < routine.params.size(); ++i)
+    append(body, "store volatile ", routine.params[i], ", ", slot(sim::guest::slotAddress(i + 1)));
+  append(body, "call void @", sim::guest::kHostSymbol, "()\n");
+  if (routine.result != "void")
+    append(body, "%r = load volatile ", routine.result, ", ", slot(sim::guest::slotAddress(0)));
+  return body;
+}
+
+unsigned bytesOf(std::string_view type) {
+  const auto* bits = std::ranges::find(kFloatBits, type, &Carrier::first);
+  if (bits != std::end(kFloatBits)) type = bits->second;
+  return type[0] == 'i' ? divideUp(std::stoul(std::string(type.substr(1))), 8) : 0;
+}
+
+std::optional<std::string> instantiate(std::string_view name, const targets::TargetSpec& target) {
+  static const Templates templates(kTemplates);
+  const unsigned word = target.dataLayout().pointerBits();
+  return templates.define(
+      name, {{"abi.word", cat('i', word)}, {"abi.long_double", target.hasLongDouble ? "x86_fp80" : "fp128"}});
+}
+
 std::string passInRegisters(const Routine& routine, const targets::TargetSpec& target, HelperAbi abi) {
-  // Only x86-64 passes a half as a float, and only from version 15.
-  const bool passesHalves = target.isNative() && abi.version >= 15;
+  // x86 passes a half as a float from version 15. AArch64 and RISC-V do, but for GNU's routines.
+  const bool passesHalves = target.family == targets::Family::X86
+                                ? abi.version >= 15
+                                : target.isForeignCpu() && target.family != targets::Family::Mips &&
+                                      !routine.name.starts_with("__gnu");
   const bool startsPairsInEvenRegisters = target.has(targets::kSparc64) && abi.version >= 22;
   const auto carrierOf = [&](std::string_view type) {
     const auto* bits = std::ranges::find(kFloatBits, type, &Carrier::first);
@@ -89,14 +121,38 @@ std::string passInRegisters(const Routine& routine, const targets::TargetSpec& t
 std::optional<std::string> helperText(std::string_view name, const targets::TargetSpec& target,
                                       HelperAbi abi) {
   if (target.isGpu()) return std::nullopt;
-  static const Templates templates(kTemplates);
-  const unsigned word = target.dataLayout().pointerBits();
-  const std::optional<std::string> text = templates.define(
-      name, {{"abi.word", cat('i', word)}, {"abi.long_double", target.hasLongDouble ? "x86_fp80" : "fp128"}});
+  const std::optional<std::string> text = instantiate(name, target);
+  if (!text) return std::nullopt;
+  Routine routine(*text);
+  if (name.starts_with("_Q")) return passQuadsByAddress(routine, target.has(targets::kSparc64));
+  if (!target.isForeignCpu()) return passInRegisters(routine, target, abi);
+  // The host would read through the pointer in its own byte order.
+  if (target.isBigEndian() && std::ranges::count(routine.params, "ptr", typeOf) != 0) return std::nullopt;
+  const std::string request = requestFor(routine);
+  routine.body = request;
+  return cat('@', kHostedPrefix, name, " = external global i8\n", passInRegisters(routine, target, abi));
+}
+
+std::string_view foreignPrelude() {
+  return
+#include "sim/toolchains/llc/memory.ll.inc"
+      ;
+}
+
+std::optional<HostedHelper> hostedHelper(std::string_view name, const targets::TargetSpec& target) {
+  const std::optional<std::string> text = instantiate(name, target);
   if (!text) return std::nullopt;
   const Routine routine(*text);
-  return name.starts_with("_Q") ? passQuadsByAddress(routine, word == 64)
-                                : passInRegisters(routine, target, abi);
+  HostedHelper helper{"define void @run(ptr %slots) {\n", {bytesOf(routine.result)}};
+  for (const std::string_view param : routine.params) {
+    append(helper.text, "%slot.", param.back(), " = getelementptr i8, ptr %slots, i32 ",
+           HostedHelper::kSlotBytes * helper.bytes.size(), "\n%", param.back(), " = load ", typeOf(param),
+           ", ptr %slot.", param.back(), '\n');
+    helper.bytes.push_back(bytesOf(typeOf(param)));
+  }
+  append(helper.text, routine.body,
+         routine.result == "void" ? "" : cat("store ", routine.result, " %r, ptr %slots\n"), "ret void\n}\n");
+  return helper;
 }
 
 }  // namespace lockstep::llc

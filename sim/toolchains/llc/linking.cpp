@@ -13,6 +13,7 @@
 #include "jit/text/reader.h"
 #include "sim/compare/plans.h"
 #include "sim/objects/amdgpu.h"
+#include "sim/objects/offset_table.h"
 #include "targets/backends.h"
 
 namespace lockstep::llc {
@@ -26,7 +27,8 @@ constexpr std::string_view kOwnPrefix = "module.own.";
 /// The machines supply these, and whatever else a defined call of the module's own can need.
 bool isSupplied(std::string_view name) {
   return name == "memcpy" || name == "memmove" || name == "memset" || name == "memcmp" || name == "bcmp" ||
-         name == "_Unwind_Resume" || name.starts_with("SCRATCH_RSRC_");
+         name == "_Unwind_Resume" || name.starts_with("SCRATCH_RSRC_") ||
+         sim::objects::belongsToOffsetTable(name);
 }
 
 std::string ownName(const std::string& name) {
@@ -69,26 +71,6 @@ void merge(isel::Image& image, const isel::Image& added, bool resolvesAdded) {
       }
     }
     image.symbols.push_back(std::move(symbol));
-  }
-}
-
-/// The loader has a pointer for each undefined symbol only, so the others get theirs here.
-void addOffsetTable(isel::Image& image) {
-  isel::Section& data = image[SectionId::Data];
-  for (isel::Relocation& relocation : image[SectionId::Text].relocations) {
-    if (relocation.type == R_X86_64_GOTPCRELX || relocation.type == R_X86_64_REX_GOTPCRELX)
-      relocation.type = R_X86_64_GOTPCREL;
-    if (relocation.type != R_X86_64_GOTPCREL ||
-        image.symbols[relocation.symbol].section == SectionId::Undefined)
-      continue;
-    const u64 offset = alignUp(data.size, 8);
-    data.bytes.resize(data.size = offset + 8);
-    data.alignment = std::max<u64>(data.alignment, 8);
-    data.relocations.push_back({offset, R_X86_64_64, relocation.symbol});
-    relocation = {relocation.offset, R_X86_64_PC32, static_cast<u32>(image.symbols.size()),
-                  relocation.addend};
-    image.symbols.push_back(
-        {.section = SectionId::Data, .binding = Symbol::Binding::Local, .offset = offset});
   }
 }
 
@@ -160,16 +142,18 @@ void keepClearOfHelpers(ir::Module& module, const targets::TargetSpec& target, H
 }
 
 Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, const targets::TargetSpec& target,
-                          HelperAbi abi, const isel::Image* callers) {
+                          HelperAbi abi, const Extras& extras) {
   Result<isel::Image> image = readImage(bytes, target);
   if (!image) return image.error();
   Linked linked{*std::move(image)};
   if (target.has(targets::kVis3)) refuseVis3(linked);
   if (target.isGpu()) provideStack(linked.image, module);
   std::string helpers;
+  bool needsPrelude = false;
   for (u32 i = 0; i < linked.image.symbols.size(); ++i) {
     const std::string& name = linked.image.symbols[i].name;
     if (linked.image.symbols[i].section != SectionId::Undefined || name.empty()) continue;
+    needsPrelude |= name.starts_with("mem") || name == "bcmp";
     if (const std::optional<std::string> text = helperText(name, target, abi)) {
       helpers += *text;
     } else if (!isSupplied(name) && module.find(name) == kNone) {
@@ -179,7 +163,12 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
                       : cat("llc's code calls ", name, ", which Lockstep does not supply"));
     }
   }
-  if (!helpers.empty()) {
+  if (target.isForeignCpu() && (needsPrelude || !helpers.empty())) {
+    const Result<std::string> object = extras.compileHelpers(cat(foreignPrelude(), helpers));
+    const Result<isel::Image> compiled = object ? readImage(*object, target) : object.error();
+    if (!compiled) return compiled.error();
+    merge(linked.image, *compiled, false);
+  } else if (!helpers.empty()) {
     const Result<ir::Module> routines = text::readModule(helpers, "<helpers>");
     if (!routines) return routines.error();
     const isel::Image compiled = isel::compile(*routines, **targets::createBackend(target));
@@ -192,8 +181,8 @@ Result<Linked> linkObject(std::string_view bytes, const ir::Module& module, cons
     }
     merge(linked.image, compiled, false);
   }
-  if (callers) merge(linked.image, *callers, true);
-  if (target.isNative()) addOffsetTable(linked.image);
+  if (extras.callers) merge(linked.image, *extras.callers, true);
+  if (!target.isGpu()) sim::objects::addOffsetTable(linked.image, target);
   restoreOwnNames(linked.image);
   return linked;
 }

@@ -10,6 +10,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/cpu/foreign.h"
 #include "sim/toolchains/cache.h"
 #include "sim/toolchains/excerpt.h"
 #include "sim/toolchains/llc/complaints.h"
@@ -96,10 +97,13 @@ class Compilation {
       if (std::string why = obstacleTo(module_, id, target_); !why.empty())
         refuseUsersOf(id, {Error::Kind::Unsupported, why});
     }
+    bool hasExtensions = flags_.mayExceedHost;
     for (const ir::Function& function : module_.functions) {
       Variant own = function.hasBody() ? variantOf(target_, function) : Variant();
       if (own.hasSoftFloat && !flags_.hasSoftFloat)
         own.obstacle = "soft-float in a function's attributes; give it in --llc-args too";
+      hasExtensions |= own.mayExceedHost;
+      if (usesX87(function, own)) own.obstacle = "without SSE2, floats keep the x87 unit's extra precision";
       if (!own.obstacle.empty()) refuseUsersOf(function.global, {Error::Kind::Unsupported, own.obstacle});
     }
     std::optional<std::string> object;
@@ -108,7 +112,15 @@ class Compilation {
       object = tryAll(thunks_);
     }
     if (!object && !thunks_.empty()) return lastError_;
-    Result<Linked> linked = object ? linkObject(*object, module_, target_, abi()) : Linked();
+    const auto compileHelpers = [&](const std::string& helpers) -> Result<std::string> {
+      Finished finished = llc_.run(target_, cat("target triple = \"", module_.triple, "\"\n", helpers),
+                                   {"-filetype=obj", "-o", "-"});
+      if (finished.succeeded) return std::move(finished.output);
+      return Error(Error::Kind::Unsupported,
+                   complaintsOf(finished, {}, helpers)[0].error.cause + ", in Lockstep's helper routines");
+    };
+    Result<Linked> linked =
+        object ? linkObject(*object, module_, target_, abi(), {.compileHelpers = compileHelpers}) : Linked();
     if (!linked) {
       const std::string& cause = linked.error().cause;
       return cause.starts_with("the object file is damaged") ? Error(Error::Kind::Internal, "llc: " + cause)
@@ -116,11 +128,22 @@ class Compilation {
     }
     for (const auto& [name, why] : linked->unsupported)
       refuseUsersOf(module_.find(name), {Error::Kind::Unsupported, why});
+    if (hasExtensions && target_.isForeignCpu())
+      linked->image.symbols.push_back(
+          {.name = std::string(sim::kExtensionsSymbol), .binding = isel::Symbol::Binding::Weak});
     linked->image.refusals = std::move(refusals_);
     return std::move(linked->image);
   }
 
  private:
+  bool usesX87(const ir::Function& function, const Variant& own) const {
+    if (target_.family != targets::Family::X86 || target_.isNative() || flags_.hasSoftFloat || own.hasSse2)
+      return false;
+    if (!own.namesProcessor && variantOf(target_, llc_.command(target_, {})).hasSse2) return false;
+    return std::ranges::any_of(function.insts,
+                               [](const ir::Inst& it) { return it.type.isFloat() && it.type.bits() <= 64; });
+  }
+
   HelperAbi abi() const { return {llc_.version, flags_.hasSoftFloat}; }
 
   /// A GlobalISel failure in Lockstep's own thunk must not be blamed on the `RUN:` line.

@@ -13,8 +13,9 @@ struct Variant {
   std::string obstacle;  ///< Why the target cannot run the code, if it cannot.
   bool hasWideWaves = false;
   bool hasSoftFloat = false;
-  bool mayExceedHost = false;  ///< x86-64 code may use instructions that this machine lacks.
+  bool mayExceedHost = false;  ///< The code may use instructions that this machine or the emulator lacks.
   bool namesProcessor = false;
+  bool hasSse2 = false;  ///< For 32-bit x86.
 };
 
 /// Such as `mcpu` for `--mcpu=v9`, and `O` for `-O2`.

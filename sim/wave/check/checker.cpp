@@ -44,6 +44,8 @@ void Checker::createTrackers(const Dispatch& dispatch) {
     case targets::Family::Gcn: return trackEach(trackGcn, lostBarriers(dispatch));
     case targets::Family::R600: return trackEach(trackR600);
     case targets::Family::X86:
+    case targets::Family::Aarch64:
+    case targets::Family::RiscV:
     case targets::Family::Sparc:
     case targets::Family::Mips: break;
   }

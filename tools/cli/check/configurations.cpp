@@ -60,6 +60,11 @@ std::vector<const TargetSpec*> candidatesFor(const LlcCommand& command, const Wo
     candidates.push_back(named);
   candidates.push_back(&targets::host());
   for (const TargetSpec& target : targets::all()) candidates.push_back(&target);
+  for (const TargetSpec& target : targets::otherCpus()) {
+    // Only a processor's name asks for release 6.
+    if (target.isForeignCpu() && (!target.has(targets::kMipsRelease6) || asksFor("r6")))
+      candidates.push_back(&target);
+  }
   for (const TargetSpec& target : targets::simulatedOnly()) {
     if (!command.valueOf("mcpu").empty()) candidates.push_back(&target);
   }

@@ -93,7 +93,11 @@ std::string tripleOf(const LlcCommand& command, const std::string& moduleTriple)
   std::string triple = command.valueOf("mtriple");
   if (triple.empty()) triple = moduleTriple.empty() ? "x86_64-unknown-linux-gnu" : moduleTriple;
   const std::string arch = command.valueOf("march");
-  return arch.empty() ? triple : triple.replace(0, triple.find('-'), arch == "x86-64" ? "x86_64" : arch);
+  return arch.empty() ? triple
+                      : triple.replace(0, triple.find('-'),
+                                       arch == "x86-64" ? "x86_64"
+                                       : arch == "x86"  ? "i686"
+                                                        : arch);
 }
 
 /// `words` follow `llc`.
