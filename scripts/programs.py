@@ -45,6 +45,16 @@ def run(words: Sequence[Word], seconds: float | None = None) -> str:
                           timeout=seconds).stdout
 
 
+def outcome(words: Sequence[Word], seconds: float) -> str:
+    """What a program prints, and its exit status if that is not 0."""
+    try:
+        return run(words, seconds)
+    except subprocess.CalledProcessError as error:
+        if error.returncode < 0 or error.stderr:
+            raise
+        return f"{error.stdout}exit status {error.returncode}\n"
+
+
 @dataclasses.dataclass
 class Case:
     source: pathlib.Path
@@ -93,7 +103,7 @@ class Case:
             seconds = SECONDS if self.seed is None else CSMITH_SECONDS
             try:
                 emulator = GUESTS[self.guest][:1] if self.guest else ()
-                output.write_text(run([*emulator, self.path(".native"), *self.arguments()], seconds))
+                output.write_text(outcome([*emulator, self.path(".native"), *self.arguments()], seconds))
             except subprocess.SubprocessError:
                 if self.seed is None:
                     raise
@@ -110,7 +120,7 @@ class Case:
             words: list[Word] = [*(UNFUSED_LIBM if self.guest else []), ROOT / "build/lockstep", "run",
                                  self.path(".ll"), *place, "--", *self.arguments()]
             try:
-                fault = "" if run(words, SECONDS) == expected else f"differs from {self.path('.out')}"
+                fault = "" if outcome(words, SECONDS) == expected else f"differs from {self.path('.out')}"
             except subprocess.CalledProcessError as error:
                 fault = f"status {error.returncode}: {error.stderr.strip()[:300]}"
             except subprocess.TimeoutExpired:

@@ -174,7 +174,9 @@ Specimen named(Draft draft, const std::string& name) {
 std::vector<Specimen> seedsIn(const ir::Module& module) {
   std::vector<Specimen> seeds;
   for (const ir::Function& function : module.functions) {
-    if (!function.hasBody() || function.order.size() > kMaxSeedInstructions) continue;
+    if (!function.hasBody() || module.globals[function.global].linkage == ir::Linkage::AvailableExternally ||
+        function.order.size() > kMaxSeedInstructions)
+      continue;
     const std::vector<bool> reached = sim::reachedFrom(module, {&function.global, 1});
     const auto isRefused = [&](const ir::Global& it) {
       return reached[&it - module.globals.data()] && !it.unsupported.empty();

@@ -8,6 +8,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
+#include "sim/compare/externals.h"
 #include "sim/compare/printed_values.h"
 #include "sim/compare/run_lines.h"
 #include "sim/toolchains/cc.h"
@@ -221,7 +222,9 @@ std::string Findings::evidence(const Verdict& verdict) const {
     append(text, "  expected: ", verdict.expected, "\n  actual:   ", verdict.actual, '\n');
   if (!verdict.pass.empty()) append(text, "  pass:     ", verdict.pass, '\n');
   if (verdict.isFailure()) append(text, "  repeat:   ", repeatCommand(verdict), '\n');
-  if (verdict.hasInput() && verdict.repeatsAlone && !configurationOf(verdict) && arguments.cc.empty())
+  const bool hasOnlyItsOwn = verdict.source >= hasStandIns.size() || !hasStandIns[verdict.source];
+  if (verdict.hasInput() && verdict.repeatsAlone && hasOnlyItsOwn && !configurationOf(verdict) &&
+      arguments.cc.empty())
     append(text, "  one call: ", callCommand(verdict), '\n');
   if (verdict.hasInput()) append(text, indented("IR", verdict.ir), indented("assembly", verdict.assembly));
   return text;
@@ -260,6 +263,11 @@ int checkAndReport(const CheckArguments& arguments, compare::CheckOptions option
     if (paths.size() != 1) badInput("--against compares one file with one other");
     protectInput(arguments.against, arguments.junit);
     options.against = &other.emplace(orThrow(readSource(arguments.against))).module;
+  }
+  if (options.inputs == compare::CheckOptions::Inputs::Invented && arguments.cc.empty()) {
+    for (compare::Source& source : findings.sources)
+      findings.hasStandIns.push_back(
+          compare::standInForExternals(source.module, source.text, other ? &other->module : nullptr));
   }
   if (!arguments.function.empty() && unread.empty()) requireFunction(findings);
 

@@ -36,6 +36,7 @@ struct Findings {
   const compare::CheckOptions& options;
   std::vector<std::string> paths;
   std::vector<compare::Source> sources;
+  std::vector<bool> hasStandIns;  ///< By source, for its externals.
   std::optional<report::Baseline> baseline;
   std::function<std::string(const std::string& path)> repeat;  ///< If given, it makes `repeatCommand`.
 };

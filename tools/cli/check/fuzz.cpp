@@ -7,6 +7,7 @@
 
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
+#include "sim/compare/externals.h"
 #include "sim/compare/printed_values.h"
 #include "sim/toolchains/llc/toolchain.h"
 #include "sim/toolchains/process.h"
@@ -71,6 +72,7 @@ std::vector<Specimen> readSeeds(const FuzzArguments& arguments) {
       continue;
     }
     if (!arguments.llc.empty()) compare::recordPrintedValues(source->module);
+    compare::standInForExternals(source->module, source->text);
     std::ranges::move(seedsIn(source->module), std::back_inserter(seeds));
   }
   if (seeds.empty() && !arguments.mutate.empty())

@@ -3,6 +3,7 @@
 #include "jit/support/failure.h"
 #include "jit/support/strings.h"
 #include "jit/text/spelling.h"
+#include "sim/compare/externals.h"
 #include "sim/compare/printed_values.h"
 #include "sim/values/parser.h"
 #include "tools/cli/check/witness_file.h"
@@ -32,6 +33,7 @@ int reduce(const ReduceArguments& arguments) {
   requireWritable(arguments.output);
   compare::Source source = orThrow(readSource(arguments.file));
   if (!arguments.llc.empty()) compare::recordPrintedValues(source.module);
+  compare::standInForExternals(source.module, source.text);
   if (!arguments.function.empty()) orThrow(values::findFunction(source.module, arguments.function));
   const compare::CheckOptions options{.targets = {target},
                                       .function = arguments.function,
