@@ -80,7 +80,7 @@ TEST(Process, MissesAFunctionOnlyWhenItIsCalled) {
   const TempDir folder;
   const std::string source = folder.write("a.c", R"(int puts(const char*);
     void absent(void), optional(void) __attribute__((weak));
-    __attribute__((noinline)) static void odd(void) { __asm__("cpuid" ::: "eax", "ebx", "ecx", "edx"); }
+    __attribute__((noinline)) static void odd(void) { __asm__("no_such_instruction"); }
     void (*volatile table[])(void) = {odd, absent};
     int main(int argc, char** argv) {
       puts(optional ? "wrong" : "started");
