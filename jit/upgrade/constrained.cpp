@@ -45,6 +45,10 @@ Value compare(Builder& builder, FloatCond cond, bool signals, Value a, Value b) 
   return compared(builder, cond, a, b);
 }
 
+Value zeroIf(Builder& builder, Value condition, Value a) {
+  return pinned(builder, builder.select(condition, builder.zero(builder.body().typeOf(a)), a));
+}
+
 /// The plain operation converts twice and picks one result, so the other would raise exceptions.
 Value toUnsignedWord(Builder& builder, Value a) {
   const Type type = builder.body().typeOf(a);
@@ -54,6 +58,42 @@ Value toUnsignedWord(Builder& builder, Value a) {
   const Value excess = pinned(builder, builder.select(isLarge, limit, builder.constant(type, 0)));
   const Value low = builder.unary(Op::FPToSI, kI64, builder.binary(Op::FSub, a, excess));
   return builder.binary(Op::Xor, low, builder.select(isLarge, top, builder.constant(kI64, 0)));
+}
+
+/// The plain operation orders its operands, which is invalid for a NaN, so it gets zeros in their place.
+Value extreme(Builder& builder, Intrinsic id, Value a, Value b) {
+  const Type type = builder.body().typeOf(a);
+  const Value hasNan = compare(builder, FloatCond::Uno, false, a, b);
+  const Value startsWithNan = compare(builder, FloatCond::Uno, false, a, a);
+  const bool spreadsNan = id == Intrinsic::Minimum || id == Intrinsic::Maximum;
+  const Value ifNan = builder.select(startsWithNan, spreadsNan ? a : b, spreadsNan ? b : a);
+  const std::array numbers{zeroIf(builder, hasNan, a), zeroIf(builder, hasNan, b)};
+  return builder.select(hasNan, ifNan, builder.intrinsic(id, type, numbers));
+}
+
+/// The plain operation subtracts and adds, which raises nothing only for a number that has a fraction.
+Value roundAwayFromZero(Builder& builder, Value a) {
+  const Type type = builder.body().typeOf(a);
+  const Value whole = builder.intrinsic(Intrinsic::FTrunc, type, {&a, 1});
+  const Value isWhole = compare(builder, FloatCond::Ueq, false, a, whole);
+  const Value rounded = builder.intrinsic(Intrinsic::Round, type, std::array{zeroIf(builder, isWhole, a)});
+  return builder.select(isWhole, whole, rounded);
+}
+
+/// Operands that do not suit the intrinsic are left for the verifier.
+Value callIntrinsic(const Call& call, Intrinsic id, std::span<const Value> operands) {
+  using enum Intrinsic;
+  Builder& builder = call.builder;
+  const bool isExtreme = id == MinNum || id == MaxNum || id == Minimum || id == Maximum;
+  if (isExtreme && call.result.isFloat() && call.types == std::vector{call.result, call.result})
+    return extreme(builder, id, operands[0], operands[1]);
+  if (operands.size() == 1 && call.types[0].isFloat()) {
+    if (id == Round && call.result == call.types[0]) return roundAwayFromZero(builder, operands[0]);
+    if (id == LRound || id == LLRound)
+      return builder.intrinsic(id == LRound ? LRint : LLRint, call.result,
+                               std::array{roundAwayFromZero(builder, operands[0])});
+  }
+  return builder.intrinsic(id, call.result, operands);
 }
 
 }  // namespace
@@ -69,7 +109,7 @@ std::optional<Value> respellConstrained(const IntrinsicMeaning& meaning, const C
     if (!isNumber(call.types[i])) return {};
     operands.push_back(pinned(builder, call.arguments[i], call.types[i]));
   }
-  if (op == Op::Intrinsic) return pinned(builder, builder.intrinsic(meaning.id, call.result, operands));
+  if (op == Op::Intrinsic) return pinned(builder, callIntrinsic(call, meaning.id, operands));
   const Type type = call.types[0];
   if (op == Op::FCmp) {
     if (call.words.empty() || call.result != type.withElement(kI1) || call.types[1] != type) return {};

@@ -125,7 +125,8 @@ Parser::Sum Parser::primary() {
 
 Expression Parser::literal(std::string_view word) {
   const std::string lower = lowerCase(word);
-  const std::string_view text = lower;
+  // A macro may bring C's suffixes along. The first character is a digit.
+  const std::string_view text = std::string_view(lower).substr(0, lower.find_last_not_of("ul") + 1);
   const std::string_view stem = text.substr(0, text.size() - 1);
   if (const std::optional<u64> label = parseDigits(stem, 10);
       label && (text.back() == 'f' || text.back() == 'b'))

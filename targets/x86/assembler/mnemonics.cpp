@@ -32,9 +32,11 @@ constexpr Table::value_type kFixed[] = {{"rdpkru", "\x0f\x01\xee"},
                                         {"popfw", "\x66\x9d"}};
 
 constexpr Table::value_type kAliases[] = {
-    {"cbtw", "cbw"},   {"cwtl", "cwde"},  {"cltq", "cdqe"},     {"cwtd", "cwd"},       {"cltd", "cdq"},
-    {"cqto", "cqo"},   {"sal", "shl"},    {"ud2a", "ud2"},      {"wait", "fwait"},     {"pushf", "pushfq"},
-    {"popf", "popfq"}, {"xlat", "xlatb"}, {"fcompi", "fcomip"}, {"fucompi", "fucomip"}};
+    {"cbtw", "cbw"},       {"cwtl", "cwde"},       {"cltq", "cdqe"},        {"cwtd", "cwd"},
+    {"cltd", "cdq"},       {"cqto", "cqo"},        {"sal", "shl"},          {"ud2a", "ud2"},
+    {"wait", "fwait"},     {"pushf", "pushfq"},    {"popf", "popfq"},       {"xlat", "xlatb"},
+    {"fcompi", "fcomip"},  {"fucompi", "fucomip"}, {"fxsaveq", "fxsave64"}, {"fxrstorq", "fxrstor64"},
+    {"xsaveq", "xsave64"}, {"xrstorq", "xrstor64"}};
 
 /// By their encoding.
 constexpr std::string_view kConditions[] = {"o",     "no",    "b c nae", "ae nb nc", "e z",  "ne nz",
@@ -51,7 +53,14 @@ constexpr Table::value_type kShortBranches[] = {{"loopne loopnz", "\xe0"},
 constexpr Table::value_type kStringOperations[] = {
     {"movs", "\xa4"}, {"cmps", "\xa6"}, {"stos", "\xaa"}, {"lods", "\xac"}, {"scas", "\xae"}};
 
-constexpr std::string_view kPredicates[] = {"eq", "lt", "le", "unord", "neq", "nlt", "nle", "ord"};
+/// By their encoding. Only VEX has more than the first few.
+constexpr std::string_view kPredicates[] = {
+    "eq eq_oq",  "lt lt_os",     "le le_os",   "unord unord_q", "neq neq_uq",     "nlt nlt_us", "nle nle_us",
+    "ord ord_q", "eq_uq",        "nge nge_us", "ngt ngt_us",    "false false_oq", "neq_oq",     "ge ge_os",
+    "gt gt_os",  "true true_uq", "eq_os",      "lt_oq",         "le_oq",          "unord_s",    "neq_us",
+    "nlt_uq",    "nle_uq",       "ord_s",      "eq_us",         "nge_uq",         "ngt_uq",     "false_os",
+    "neq_os",    "ge_oq",        "gt_oq",      "true_us"};
+constexpr i64 kLegacyPredicates = 8;
 constexpr std::pair<std::string_view, u8> kCarrylessHalves[] = {
     {"lql", 0x00}, {"hql", 0x01}, {"lqh", 0x10}, {"hqh", 0x11}};
 
@@ -117,8 +126,9 @@ void takeImmediateFromName(Reading& reading) {
       return rename("pclmulqdq", number);
   }
   if (name.size() < 7 || !name.starts_with("cmp")) return;
-  const auto* predicate = std::ranges::find(kPredicates, name.substr(3, name.size() - 5));
-  if (predicate != std::end(kPredicates))
+  const auto* predicate = std::ranges::find_if(
+      kPredicates, [&](std::string_view names) { return listsWord(names, name.substr(3, name.size() - 5)); });
+  if (predicate != std::end(kPredicates) && (isVex || predicate - kPredicates < kLegacyPredicates))
     rename(cat("cmp", name.substr(name.size() - 2)), predicate - kPredicates);
 }
 
@@ -143,10 +153,22 @@ void completeOperands(Reading& reading) {
     arguments.push_back({Argument::Kind::Register, {Kind::X87, 1, 10}});
   if (arguments.size() == 1 && isAmong("push pop") && isMemory(arguments[0]) && arguments[0].bytes == 0)
     arguments[0].bytes = 8;
+  if (arguments.empty() && isAmong("fnstsw fstsw"))
+    arguments.push_back({Argument::Kind::Register, {Kind::General, 0, 2}});
+  const auto isQuad = [](const Argument& it) { return isRegister(it, Kind::General) && it.reg.bytes == 8; };
+  // These take a register of 64 bits for its lower half, which asmjit wants named.
+  if (listsWord("pmovmskb movmskps movmskpd pextrb pextrw extractps pinsrb pinsrw",
+                std::string_view(name).substr(name[0] == 'v' ? 1 : 0))) {
+    for (Argument& argument : arguments) {
+      if (isQuad(argument)) argument.reg.bytes = 4;
+    }
+  }
   if (arguments.size() != 2) return;
+  if (isAmong("bt btc btr bts") && isMemory(arguments[0]) && arguments[0].bytes == 0 &&
+      arguments[1].kind == Argument::Kind::Immediate)
+    arguments[0].bytes = 4;
   if (isAmong("shld shrd")) arguments.push_back({Argument::Kind::Register, {Kind::General, 1, 1}});
   if (name == "test" && isMemory(arguments[1])) std::swap(arguments[0], arguments[1]);
-  const auto isQuad = [](const Argument& it) { return isRegister(it, Kind::General) && it.reg.bytes == 8; };
   if (isAmong("movd vmovd") && std::ranges::any_of(arguments, isQuad)) name.back() = 'q';
   if (name == "movsx" && (isMemory(arguments[1]) ? arguments[1].bytes : arguments[1].reg.bytes) == 4)
     name = "movsxd";

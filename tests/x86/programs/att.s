@@ -36,3 +36,6 @@ fxch; fxch %st(3); fucomip %st(1), %st; fcmovb %st(2), %st; fnstsw %ax; fnstcw (
 .irp reg, rax, r9; .ifc \reg, rax; push %\reg; .else; pop %\reg; .endif; .endr
 .macro down n; .ifgt \n; addl $\n, 8(%rax,%rbx); down (\n-1); .endif; .endm; down 3; .purgem down
 pushfw; popfw; pushq $1; retq $8
+pmovmskb %xmm0, %rax; vmovmskpd %ymm1, %r8; pextrw $1, %xmm0, %rcx; vpinsrb $2, %rsi, %xmm1, %xmm2
+vcmpgtps %ymm0, %ymm1, %ymm2; vcmpeq_uqpd %xmm0, %xmm1, %xmm2; vcmplt_oqss (%rdi), %xmm1, %xmm2; vcmptrue_usps %xmm0, %xmm1, %xmm2
+fnstsw; fxsaveq (%rdi); fxrstorq (%rdi); xsaveq (%r8); xrstorq (%rdi); bts $3, (%rdi); mov $1ULL << 40, %rax; and $0xfU, %ecx

@@ -38,6 +38,15 @@ static void compute(double one, double nan) {
   SHOW((lanes / 3)[1]);
   SHOW((lanes < 3)[1]);
   SHOW(one - one);
+  SHOW(__builtin_fmax(nan, one));
+  SHOW(__builtin_fminf(one, nan));
+  SHOW(__builtin_fmin(one, -one));
+  SHOW(__builtin_round(-2.5 * one));
+  SHOW(__builtin_round(0x1p70 * one));
+  SHOW(__builtin_roundl(INFINITY * one));
+  SHOW(isnan(__builtin_roundf(nan)));
+  SHOW(__builtin_lroundf(0x1p40 * one));
+  SHOW(__builtin_llround(2.5 * one));
 }
 
 int main(int count, char** words) {
