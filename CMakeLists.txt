@@ -52,6 +52,11 @@ lockstep_library(jit lockstep jit/include runtime/include)
 foreach(library lockstep_jit lockstep_jit_shared)
   target_link_libraries(${library} PRIVATE ${ASMJIT_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+# Little time goes into these, and the shared library is to stay under 3 MB.
+lockstep_sources(cold_sources runtime/api/c runtime/elf targets/x86/assembler targets/x86/lower)
+set_source_files_properties(${cold_sources} jit/ir/linker.cpp jit/text/body_printer.cpp jit/text/printer.cpp
+  targets/x86/finish/assembly.cpp targets/x86/finish/template.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 # A project in C alone links with a driver that leaves these out.
 target_link_libraries(lockstep_jit INTERFACE "$<$<NOT:$<LINK_LANGUAGE:CXX>>:stdc++;m>")
 set_source_files_properties(runtime/api/c/modules.cpp PROPERTIES

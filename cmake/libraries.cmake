@@ -1,3 +1,6 @@
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:-z,pack-relative-relocs,--fatal-warnings linker_packs_relocations)
+
 # Gives the static library `lockstep_NAME` its installed names, and a shared twin made of the same objects.
 function(lockstep_library name file_name)
   set(static lockstep_${name})
@@ -15,6 +18,9 @@ function(lockstep_library name file_name)
   # The library stays loaded, since threads and fork keep handlers in it.
   target_link_options(${shared} PRIVATE LINKER:--gc-sections,--exclude-libs,ALL,--wrap=stderr,-z,nodelete
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/shared/exports.map)
+  if(linker_packs_relocations)
+    target_link_options(${shared} PRIVATE LINKER:-z,pack-relative-relocs)
+  endif()
   # clang leaves the sanitizers' routines to the program.
   if(NOT LOCKSTEP_SANITIZE)
     target_link_options(${shared} PRIVATE LINKER:-z,defs)

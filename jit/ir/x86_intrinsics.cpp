@@ -68,8 +68,8 @@ const X86Instruction* x86Instruction(Intrinsic id) {
 }
 
 std::optional<Intrinsic> findX86Intrinsic(std::string_view name) {
-  for (u16 id = 0; id < intrinsicCount() + std::size(kInstructions); ++id) {
-    if (info(Intrinsic{id}).spelling == name) return Intrinsic{id};
+  for (std::size_t id = 0; id < intrinsicCount() + std::size(kInstructions); ++id) {
+    if (info(static_cast<Intrinsic>(id)).spelling == name) return static_cast<Intrinsic>(id);
   }
   return std::nullopt;
 }

@@ -183,6 +183,7 @@ AddedAssembly addAssembly(const InlineAssembly& assembly, const Call& call) {
     const Value all = addStatement(withoutGoto(assembly, constraints, outputs.size(), call), call,
                                    types.size() == 1 ? kI32 : call.module.types.structure(types));
     std::vector<Value> results;
+    results.reserve(types.size());
     for (u32 i = 0; i < types.size(); ++i)
       results.push_back(types.size() == 1 ? all : builder.extractValue(types[i], all, i));
     taken = results.back();

@@ -33,7 +33,7 @@ std::string spellRegister(const Argument& argument, char modifier, bool isIntel)
 
 std::string spellImmediate(const PlacedOperand& operand, char modifier, bool isIntel) {
   const bool isSymbol = !operand.symbol.empty();
-  const std::string bare = isSymbol ? operand.symbol : cat(operand.argument.value);
+  std::string bare = isSymbol ? operand.symbol : cat(operand.argument.value);
   switch (modifier) {
     case 'a': return !isSymbol ? bare : isIntel ? cat("[rip + ", bare, ']') : bare + "(%rip)";
     case 'n': return isSymbol ? "" : cat(static_cast<i64>(-static_cast<u64>(operand.argument.value)));
