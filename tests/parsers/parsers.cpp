@@ -182,7 +182,7 @@ bool checkObject(std::string_view bytes) {
   const Result<sim::objects::Object> object = sim::objects::readObject(bytes, "t.o");
   if (!object) return refused(object.error(), false);
   const char* target = object->isBigEndian ? "sparcv9+vis3" : object->is64Bit ? "x86-64+avx2" : "mipsel";
-  return static_cast<bool>(llc::linkObject(bytes, {}, *targets::find(target), {.version = 19}));
+  return static_cast<bool>(llc::linkObject(bytes, {}, *targets::find(target), {.version = 19}, {}));
 }
 
 bool checkNumPy(std::string_view bytes) {
