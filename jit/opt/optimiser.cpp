@@ -3,7 +3,6 @@
 #include "jit/opt/optimiser.h"
 
 #include <algorithm>
-#include <optional>
 #include <ranges>
 
 #include "jit/ir/attributes.h"
@@ -146,7 +145,7 @@ class Optimiser::Work {
       entry.error = std::make_unique<Error>(std::move(failure.error));
     }
     // The back end can use a large graph's memory.
-    if (graph_->valueCount() > kMaxKeptValues) graph_.emplace(context);
+    if (graph_->valueCount() > kMaxKeptValues) graph_ = std::make_unique<Graph>(context);
   }
 
   void publish(const ir::Global& global, const ir::Function& body) {
@@ -161,7 +160,7 @@ class Optimiser::Work {
 
   const ir::Module& module_;
   const Options& options_;
-  std::optional<Graph> graph_{std::in_place, context};
+  std::unique_ptr<Graph> graph_ = std::make_unique<Graph>(context);
   InliningState inlining_;
   std::vector<Frame> stack_;
   unsigned lazyReads_ = 0;

@@ -217,7 +217,7 @@ def compile(source: object, *, symbols: Mapping[str, object] | None = None, link
         for module in link:
             uses.append(module)
             library.options_link(options, module._handle)
-        for name in replaceable:
+        for name in [replaceable] if isinstance(replaceable, str) else replaceable:
             library.options_replaceable(options, encode(name))
         if cache is not None:
             library.options_cache_folder(options, encode(os.fspath(cache)))

@@ -121,7 +121,7 @@ TEST(Completion, OffersCommandsFlagsAndTargets) {
         .out;
   };
   EXPECT_EQ(offers("re"), "reduce report\n");
-  EXPECT_EQ(offers("diff a.ll --ll"), "--llc --llc-args\n");
+  EXPECT_EQ(offers("diff a.ll --ll"), "--llc --llc-args --llc-timeout\n");
   EXPECT_EQ(offers("run -t t"), "tahiti tonga\n");
   EXPECT_EQ(offers("diff -t sparc,g"), "sparc,gpu\n");
   EXPECT_EQ(offers("run --engine ''"), "unicorn qemu\n");

@@ -46,6 +46,13 @@ void chooseTracedWave(Words& words) {
     *flag += "=0";
 }
 
+/// `-Inf` is a value, and no folder to include.
+void lowerInfinities(Words& words) {
+  for (std::string& word : words) {
+    if (word.starts_with("-I") && values::parseFloat(word, 64)) word[1] = 'i';
+  }
+}
+
 Shard shardNamed(const std::string& text) {
   Shard shard{0, 0};
   const char* end = text.data() + text.size();
@@ -124,6 +131,7 @@ class CommandLine {
       words.erase(mark, words.end());
     }
     if (words[0] == "launch") chooseTracedWave(words);
+    if (words[0] != "exec") lowerInfinities(words);
     std::ranges::reverse(words);
     try {
       app_.parse(words);

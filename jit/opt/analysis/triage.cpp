@@ -102,7 +102,7 @@ bool looksUnoptimised(const Module& module, const Function& function) {
   bool callsDefinitions = false;
   bool isOptimised = hasPassedLlvm(module, function);
   std::size_t smallCalls = 0;
-  std::size_t smallLocalCalls = 0;
+  std::size_t weighedCalls = 0;
   for (const Inst& inst : function.insts) {
     hasAllocas = hasAllocas || inst.op == Op::Alloca;
     if (inst.op != Op::Call) continue;
@@ -113,21 +113,19 @@ bool looksUnoptimised(const Module& module, const Function& function) {
         hasTailCalls || (inst.has(kTailCall) && !inst.has(kMustTailCall) && target.imm != function.global);
     if (!isDefined || inst.has(kNoInlineCall)) continue;
     const Function& callee = module.functionOf(target.imm);
-    const bool isLocal = module.globals[target.imm].isLocal();
     // LLVM changes a convention only when it has all the callers.
-    isOptimised = isOptimised || (isLocal && callee.callConv == CallConv::Fast && hasPassedLlvm(module, callee));
+    const bool isWeighed = module.globals[target.imm].isLocal() && callee.callConv == CallConv::Fast;
+    isOptimised = isOptimised || (isWeighed && hasPassedLlvm(module, callee));
     if (callee.attrs.has(Attr::NoInline)) continue;
     callsDefinitions = true;
     if (callee.hasBody() && callee.order.size() <= kSmallCallee && !callee.attrs.has(Attr::Noreturn) &&
         !callee.attrs.has(Attr::Cold) && !callee.variadic)
-      ++(isLocal ? smallLocalCalls : smallCalls);
+      ++(isWeighed ? weighedCalls : smallCalls);
   }
-  // LLVM has weighed each call of a local function.
-  if (!isOptimised) smallCalls += smallLocalCalls;
+  if (!isOptimised) smallCalls += weighedCalls;
   if (smallCalls * kSizeForSmallCall >= function.order.size() || (hasAllocas && hasScalarVariable(function)))
     return true;
-  return !hasTailCalls && !isOptimised &&
-         (callsDefinitions || hasLoopsOrRedundancy(function));
+  return !hasTailCalls && !isOptimised && (callsDefinitions || hasLoopsOrRedundancy(function));
 }
 
 }  // namespace lockstep::opt
