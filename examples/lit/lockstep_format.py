@@ -2,8 +2,8 @@
 import subprocess
 from typing import Any
 
-import lit.formats  # type: ignore[import-not-found]
-import lit.Test  # type: ignore[import-not-found]
+import lit.formats  # type: ignore[import]
+import lit.Test  # type: ignore[import]
 
 RESULTS = {0: lit.Test.PASS, 1: lit.Test.FAIL, 3: lit.Test.UNSUPPORTED}
 

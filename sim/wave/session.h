@@ -53,7 +53,8 @@ class Session {
   /// These two need the checks. Where the code has last declared the variable of the descriptor at this
   /// address, with so many real calls open.
   std::optional<VariablePlace> placeOf(u64 descriptor, u32 wave, u32 lane, u32 depth) const;
-  /// Whether the private variables so far lie in one piece for each lane, where they could take turns by words.
+  /// Whether the private variables so far lie in one piece for each lane, where they could take turns by
+  /// words.
   bool hasContiguousFrames() const;
   bool isUnset(Memory& memory, u64 address) const;
   /// Grows whenever `findings()` may have changed in more than its counts.

@@ -49,7 +49,8 @@ u64 View::locate(Space space, u64 address) const {
   const sim::wave::Family& family = *subject.gpu().family;
   const u64 size = replay.privateBytes();
   const u64 start = replay.group().position(wave).wavePrivate;
-  // A pointer into such a frame has the lane's place in it: on GCN within the wave's part, on R600 within all.
+  // A pointer into such a frame has the lane's place in it: on GCN within the wave's part, on R600 within
+  // all.
   if (const u64 offset = family.separatesPrivate ? address : address - start;
       replay.session().hasContiguousFrames() && offset < size * subject.info().waveLanes)
     return start + offset;

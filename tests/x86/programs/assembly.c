@@ -17,19 +17,25 @@ APART void atomics(int* place) {
   asm volatile("lock; xchgb %0, %1" : "+q"(was), "+m"(lock) : : "memory");
   asm volatile("rep; nop");
   int added = 3;
-  asm volatile("lock\n\txaddl %0, %1" : "=q"(added), "=m"(counter) : "0"(added), "m"(counter) : "memory", "cc");
+  asm volatile("lock\n\txaddl %0, %1"
+               : "=q"(added), "=m"(counter)
+               : "0"(added), "m"(counter)
+               : "memory", "cc");
   int expected = 8;
   _Bool swapped;
   asm volatile("lock cmpxchgl %3, %1" : "=@ccz"(swapped), "+m"(counter), "+a"(expected) : "r"(place[1]));
   char again;
-  asm volatile("lock cmpxchgl %k3, %1; setz %0" : "=q"(again), "+m"(place[place[0]]), "+a"(expected) : "r"(7L));
+  asm volatile("lock cmpxchgl %k3, %1; setz %0"
+               : "=q"(again), "+m"(place[place[0]]), "+a"(expected)
+               : "r"(7L));
   long low = 1;
   long high = 2;
   asm volatile("lock cmpxchg16b %0" : "+m"(pair), "+a"(low), "+d"(high) : "b"(3L), "c"(4L));
   asm volatile("lock; addl $0, 0(%%rsp); mfence; incq %H0; incq 8+%0" : "+m"(pair));
   int isSet;
   asm("btsl %2, %1" : "=@ccc"(isSet), "+m"(counter) : "Ir"(4));
-  printf("%d %d %d %d %d %d %d %ld %ld %d\n", lock, was, added, swapped, again, expected, counter, pair[0], pair[1], isSet);
+  printf("%d %d %d %d %d %d %d %ld %ld %d\n", lock, was, added, swapped, again, expected, counter, pair[0],
+         pair[1], isSet);
 }
 
 APART void arithmetic(Word a, Word b) {
@@ -48,12 +54,14 @@ APART void arithmetic(Word a, Word b) {
   asm("cmpq %3, %2" : "=@ccb"(below), "=@ccz"(zero) : "r"(a), "g"(b));
   long stored;
   asm("movq %1, %0; addq $%c2, %0; subq $%n2, %0" : "=g"(stored) : "r"(a), "i"(21));
-  printf("%lx %lx %lx %lx %lx %lx %lx %x %d %d %lx\n", low, high, quotient, rest, early, same, other, swapped, below, zero, stored);
+  printf("%lx %lx %lx %lx %lx %lx %lx %x %d %d %lx\n", low, high, quotient, rest, early, same, other, swapped,
+         below, zero, stored);
 }
 
 APART void labels(long count) {
   long sum = 0;
-  asm("jmp 2f\n1: addq %1, %0 # a comment; with more\n decq %1\n2: testq %1, %1; jnz 1b" : "+r"(sum), "+r"(count));
+  asm("jmp 2f\n1: addq %1, %0 # a comment; with more\n decq %1\n2: testq %1, %1; jnz 1b"
+      : "+r"(sum), "+r"(count));
   asm("jmp over%=; .rept 200; incq %0; .endr\nover%=: .rept 3; incq %0; .endr /* so long */" : "+r"(sum));
   long found;
   asm(".pushsection .rodata; .balign 8; 1: .quad 10, 20; .popsection; movq 1b+8(%%rip), %0" : "=r"(found));
@@ -64,7 +72,11 @@ APART void labels(long count) {
 
 APART int jumps(int x) {
   int doubled;
-  asm goto("leal (%1,%1), %0; cmpl $1, %1; jb %l[none]; je %l[one]" : "=&r"(doubled) : "r"(x) : "cc" : none, one);
+  asm goto("leal (%1,%1), %0; cmpl $1, %1; jb %l[none]; je %l[one]"
+           : "=&r"(doubled)
+           : "r"(x)
+           : "cc"
+           : none, one);
   asm goto("" : : : : none);
   asm goto("btl $0, %0; jc %l1" : : "r"(x) : : odd);
   return doubled;
@@ -80,7 +92,10 @@ APART void kernel(void) {
   fflush(stdout);
   long written;
   register long unused asm("r10") = 4;
-  asm volatile("syscall" : "=a"(written) : "a"(1L), "D"(1), "S"("write\n"), "d"(6), "r"(unused) : "rcx", "r11", "memory");
+  asm volatile("syscall"
+               : "=a"(written)
+               : "a"(1L), "D"(1), "S"("write\n"), "d"(6), "r"(unused)
+               : "rcx", "r11", "memory");
   unsigned name[4] = {0};
   unsigned most;
   asm("cpuid" : "=a"(most), "=b"(name[0]), "=d"(name[1]), "=c"(name[2]) : "a"(0));
@@ -100,7 +115,10 @@ APART void symbols(long x) {
   int* named;
   asm("movq counter@GOTPCREL(%%rip), %0" : "=r"(named));
   long doubled;
-  asm volatile("call %P2" : "=a"(doubled), "+D"(x) : "X"(twice) : "rsi", "rdx", "rcx", "r8", "r9", "r10", "r11", "memory");
+  asm volatile("call %P2"
+               : "=a"(doubled), "+D"(x)
+               : "X"(twice)
+               : "rsi", "rdx", "rcx", "r8", "r9", "r10", "r11", "memory");
   printf("%d %d %ld\n", address == &pair[1], named == &counter, doubled);
 }
 
@@ -130,7 +148,8 @@ APART void floats(double x, long double live) {
   asm("fistpl %0" : "=m"(rounded) : "t"(x) : "st");
   unsigned short control;
   asm volatile("fnstcw %0" : "=m"(control));
-  printf("%a %d %lx %La %La %La %La %d %x\n", root, lanes[0], bits, angle, cosine, rest, live * 2, rounded, control);
+  printf("%a %d %lx %La %La %La %La %d %x\n", root, lanes[0], bits, angle, cosine, rest, live * 2, rounded,
+         control);
 }
 
 __attribute__((target("avx"), noinline)) static void wide(float x) {

@@ -49,7 +49,8 @@ __attribute__((target("avx2"))) static int lookUp(const int* table) {
 
 __attribute__((target("avx512bw"))) static long distances(const int* table) {
   const __m512i bytes = _mm512_shuffle_epi8(_mm512_loadu_si512(table), _mm512_set1_epi32(0x04080c00));
-  return _mm512_reduce_add_epi64(_mm512_sad_epu8(_mm512_ternarylogic_epi32(bytes, bytes, bytes, 0x0f), bytes));
+  return _mm512_reduce_add_epi64(
+      _mm512_sad_epu8(_mm512_ternarylogic_epi32(bytes, bytes, bytes, 0x0f), bytes));
 }
 
 int main(void) {

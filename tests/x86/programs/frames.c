@@ -11,7 +11,9 @@ APART int returnsAlike(void* callersFrame, void* callersReturn) {
   return frame[1] == __builtin_return_address(0) && __builtin_frame_address(1) == callersFrame &&
          __builtin_return_address(1) == callersReturn;
 }
-APART int frames(void) { return returnsAlike(__builtin_frame_address(0), __builtin_return_address(0)) + depth; }
+APART int frames(void) {
+  return returnsAlike(__builtin_frame_address(0), __builtin_return_address(0)) + depth;
+}
 APART void* site(void) { return (char*)__builtin_return_address(0) + depth; }
 
 APART void descend(void** buffer, int levels) {
@@ -59,5 +61,6 @@ int main(int count, char** words) {
   for (int i = 0; i < 3; ++i) pthread_create(&threads[i], 0, work, &results[i]);
   for (int i = 0; i < 3; ++i) pthread_join(threads[i], 0);
   const __int128 last = __sync_lock_test_and_set(&shared, 5);
-  printf("%lx %lx %ld %g %g %ld\n", (long)(last >> 64), (long)last, (long)shared, results[0], results[2], own);
+  printf("%lx %lx %ld %g %g %ld\n", (long)(last >> 64), (long)last, (long)shared, results[0], results[2],
+         own);
 }

@@ -5,10 +5,10 @@
 
 #define VECTOR(lane, bytes) lane __attribute__((vector_size(bytes)))
 #define INPUT(type, position) (*(type*)inputs[position])
-#define NOTE(call, floatBits)                 \
-  {                                           \
-    __auto_type result = call;                \
-    note(&result, sizeof result, floatBits);  \
+#define NOTE(call, floatBits)                \
+  {                                          \
+    __auto_type result = call;               \
+    note(&result, sizeof result, floatBits); \
   }
 
 static _Alignas(64) unsigned char inputs[5][64];

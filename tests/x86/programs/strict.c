@@ -6,11 +6,11 @@
 
 #pragma STDC FENV_ACCESS ON
 
-#define SHOW(expression)                                                        \
-  do {                                                                          \
-    feclearexcept(FE_ALL_EXCEPT);                                               \
-    const long double value = expression;                                       \
-    printf("%s %La %x\n", #expression, value, fetestexcept(FE_ALL_EXCEPT));     \
+#define SHOW(expression)                                                    \
+  do {                                                                      \
+    feclearexcept(FE_ALL_EXCEPT);                                           \
+    const long double value = expression;                                   \
+    printf("%s %La %x\n", #expression, value, fetestexcept(FE_ALL_EXCEPT)); \
   } while (0)
 
 typedef float Lanes __attribute__((vector_size(16)));
