@@ -87,9 +87,8 @@ TEST_P(OtherCpu, ShowsWrongCodeAndFaults) {
 }
 
 TEST(OtherCpus, Mips32LinksPositionIndependentCodeToo) {
-  EXPECT_EQ(
-      verdictsOf(diff("mipsel", {"--llc", "llc-19", "--llc-args=-relocation-model=pic -mattr=-noabicalls"})),
-      "divide:ok floats:ok shift:ok choose:ok ");
+  EXPECT_EQ(verdictsOf(diff("mipsel", {"--llc", "llc-19", "--llc-args=-relocation-model=pic"})),
+            "divide:ok floats:ok shift:ok choose:ok ");
 }
 
 TEST(OtherCpus, ExtensionsRunUnderQemuOrAreUnsupported) {

@@ -48,6 +48,11 @@ struct Llc {
           std::ranges::count(options.arguments, nameOfFlag(flag), nameOfFlag) == 0)
         words.push_back(flag);
     }
+    // The named MIPS targets turn off what position-independent code needs.
+    const auto isPic = [](const std::string& flag) { return flag.ends_with("relocation-model=pic"); };
+    if (target.family == targets::Family::Mips && !options.isWholeCommand &&
+        std::ranges::any_of(options.arguments, isPic))
+      words.emplace_back("-mattr=-noabicalls");
     words.insert(words.end(), options.arguments.begin(), options.arguments.end());
     // GlobalISel cannot make every call. On a GPU the thunk holds the function, so there it must.
     if (insistsOnGlobalIsel() && !target.isGpu()) {
