@@ -62,8 +62,10 @@ class PageShare::Region {
     const u64 dataBytes = alignUp(need.dataBytes, kPageSize) + usual / 2;
     const u64 size = codeBytes + dataBytes;
     auto region = std::make_unique<Region>();
-    if (codeBytes <= kMaxCodeBytes) region->index_ = UnwindIndex::reserve(size, codeBytes);
-    const Result<u64> start = region->index_ ? region->index_->start() : reserveAddresses(size);
+    const std::optional<UnwindIndex> index =
+        codeBytes <= kMaxCodeBytes ? UnwindIndex::reserve(size, codeBytes) : std::nullopt;
+    const Result<u64> start = index ? index->start() : reserveAddresses(size);
+    region->index_ = index;
     if (!start) return start.error();
     if (auto error = makeWritable(*start + codeBytes, dataBytes)) return *error;
     region->start_ = region->usedEnd_ = *start;

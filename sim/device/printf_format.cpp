@@ -17,7 +17,7 @@ constexpr std::string_view kHipPrefix = "0:0:";
 
 u64 numberIn(std::string_view bytes) {
   u64 number = 0;
-  std::copy_n(bytes.data(), std::min(bytes.size(), sizeof number), reinterpret_cast<char*>(&number));
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 
@@ -87,13 +87,13 @@ std::string convert(std::string_view& rest, PrintfArguments& arguments) {
   if (accept(rest, '.')) conversion.precision = number();
   const u32 elements = accept(rest, 'v') ? std::clamp<u64>(takeNumber(rest), 1, kMaxElements) : 1;
   conversion.length = takeAny(rest, "hlLjzt");
-  if (rest.empty()) return {start, rest.data()};
+  if (rest.empty()) return {start, std::to_address(rest.begin())};
   conversion.letter = rest[0];
   rest.remove_prefix(1);
   if (conversion.letter == '%') return "%";
   if (conversion.letter == 's') return conversion.apply("s", std::string(arguments.text()).c_str());
   if (std::string_view("diouxXcpfFeEgGaA").find(conversion.letter) == std::string_view::npos)
-    return {start, rest.data()};
+    return {start, std::to_address(rest.begin())};
   const std::string_view bytes = arguments.take(elements);
   // In a buffer, a vector of three takes the room of four.
   const std::size_t size = bytes.size() / (bytes.size() % elements == 0 ? elements : std::bit_ceil(elements));

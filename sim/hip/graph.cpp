@@ -28,7 +28,8 @@ struct UserObject : Object {
 
 void releaseUserObject(UserObject& object, u32 count) {
   require(count != 0 && count <= object.references, "the program does not hold that many references");
-  if ((object.references -= count) == 0) object.giveUp();
+  object.references -= count;
+  if (object.references == 0) object.giveUp();
 }
 
 void connect(Node& from, Node& to) {

@@ -238,7 +238,8 @@ TEST(Llc, WarnsOfWhatItDoesNotHonour) {
 }
 
 TEST(Targets, AreListed) {
-  EXPECT_EQ(std::ranges::count(lockstep({"targets"}).out, '\n'), 26);
+  EXPECT_EQ(std::ranges::count(lockstep({"targets"}).out, '\n'),
+            __builtin_cpu_supports("avx512vl") ? 37 : 36);
   EXPECT_THAT(lockstep({"targets", "--json"}).out, HasSubstr(R"({"name": "redwood", "group": "gpu")"));
 }
 

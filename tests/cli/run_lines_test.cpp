@@ -32,7 +32,7 @@ TEST(RunLines, EachGivesLlcItsOwnFlagsAndNoOthers) {
 
 TEST(RunLines, ThoseThatCannotBeFollowedAreUnsupported) {
   for (const char* line :
-       {"llc -mtriple=riscv64", "llc -mtriple=x86_64-apple-ios", "llc -mtriple=mips -mcpu=mips32r6",
+       {"llc -mtriple=powerpc64", "llc -mtriple=x86_64-apple-ios", "llc -mtriple=mips -mattr=+micromips",
         "llc -mtriple=mips -target-abi n32", "llc -mtriple=amdgcn -mcpu=gfx950", "llc -mtriple=r600",
         "llc -mcpu=no-such-processor", "llc -mattr=+no-such-feature", "llc -no-such-flag",
         "llc -stop-after=finalize-isel", "llc -load=plugin.so", "llc -pass-remarks-output=x", "llc @flags",
