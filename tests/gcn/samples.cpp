@@ -106,8 +106,8 @@ class Samples {
   }
 
   bool hasVop3() const {
-    return !row_.has(kOneEncoding) && !(opcode_ == v_dot2c_f32_f16 && isa_.hasNarrowWaves) &&
-           !(opcode_ == v_dot4c_i32_i8 && isa_.hasNarrowWaves);
+    const bool isShortDot = opcode_ == v_dot2c_f32_f16 || opcode_ == v_dot4c_i32_i8;
+    return !row_.has(kOneEncoding) && (!isShortDot || !isa_.hasNarrowWaves);
   }
 
   void vector() {
@@ -133,7 +133,7 @@ class Samples {
   void halves(Encoding wide) {
     if (row_.result == 'y') add({.opSel = 4}), add({.opSel = 12});
     if (row_.group == Group::Uniform ||
-        !(isa_.hasHalfRegisters || (isa_.hasOpSel && format_ == Format::Vop3)))
+        (!isa_.hasHalfRegisters && (!isa_.hasOpSel || format_ != Format::Vop3)))
       return;
     if (row_.sources[0] == 'y') add({.encoding = wide, .opSel = 1});
     if (!isa_.hasHalfRegisters &&

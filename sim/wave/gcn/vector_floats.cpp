@@ -151,7 +151,9 @@ float onCube(float x, float y, float z) {
 #define NARROW(name, ...) \
   case v_##name##_f16: { using F = Half; return laneByLane<__VA_ARGS__>(); } \
   case v_##name##_f32: { using F = float; return vectorised<__VA_ARGS__>(); }
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are templates and theirs.
 #define TWICE(name, function, first, second) NARROW(name, chooseTwice<F, function<F, first>, function<F, second>>)
+// NOLINTEND(bugprone-macro-parentheses)
 #define ROUNDING(name, function) \
   TYPED(name, vectorised<[](F a) { return static_cast<F>(function(static_cast<Format<F>::Host>(a))); }>())
 // clang-format on
