@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 COPY = ROOT / "build/planted"
@@ -54,12 +55,19 @@ def build(jobs: int) -> None:
 
 
 def round_fails(checkout: pathlib.Path, targets: str, seed: int, jobs: int) -> bool:
+    """A finding is saved before it is reduced, which can take minutes, so the first one ends the round."""
     with tempfile.TemporaryDirectory() as findings:
-        done = subprocess.run([str(checkout / "build/lockstep"), "fuzz", "-t", targets, f"--seed={seed}",
-                               f"--count={ROUND}", f"-j{jobs}", "-o", findings], capture_output=True)
-    if done.returncode != 1:
-        done.check_returncode()
-    return done.returncode == 1
+        command = [str(checkout / "build/lockstep"), "fuzz", "-t", targets, f"--seed={seed}",
+                   f"--count={ROUND}", f"-j{jobs}", "-o", findings]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as fuzzer:
+            while fuzzer.poll() is None:
+                if any(pathlib.Path(findings).glob("*.ll")):
+                    fuzzer.kill()
+                    return True
+                time.sleep(0.05)
+    if fuzzer.returncode > 1 or fuzzer.returncode < 0:
+        raise subprocess.CalledProcessError(fuzzer.returncode, command)
+    return fuzzer.returncode == 1
 
 
 def functions_needed(targets: str, jobs: int) -> int | None:

@@ -2,19 +2,30 @@
 
 #include <algorithm>
 
+#include "jit/support/bytes.h"
 #include "sim/cpu/qemu/qemu.h"
 #include "sim/cpu/unicorn/unicorn.h"
 
 namespace lockstep::sim {
 namespace {
 
+/// Unicorn compares all 64 bits for RISC-V's atomic minimum and maximum of words.
+bool hasAtomicBound(const std::vector<u8>& code) {
+  for (std::size_t at = 0; at + 4 <= code.size(); at += 2) {
+    if ((loadNumber(&code[at], 4, false) & 0x9800'707f) == 0x8000'202f) return true;
+  }
+  return false;
+}
+
 class ForeignMachine final : public Machine {
  public:
   explicit ForeignMachine(const targets::TargetSpec& target) : target_(target) {}
 
   std::optional<Error> load(const isel::Image& image) override {
-    const bool needsQemu = target_.family == targets::Family::Mips ||
-                           std::ranges::count(image.symbols, kExtensionsSymbol, &isel::Symbol::name) != 0;
+    const bool needsQemu =
+        target_.family == targets::Family::Mips ||
+        (target_.family == targets::Family::RiscV && hasAtomicBound(image[isel::SectionId::Text].bytes)) ||
+        std::ranges::count(image.symbols, kExtensionsSymbol, &isel::Symbol::name) != 0;
     if (!engine_ || needsQemu != isQemu_) {
       Result<std::unique_ptr<Machine>> opened =
           needsQemu ? qemu::openMachine(target_) : unicorn::openMachine(target_);

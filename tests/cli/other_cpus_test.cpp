@@ -117,6 +117,14 @@ define float @f(float %a, float %b) {
               HasSubstr("without SSE2"));
 }
 
+TEST(OtherCpus, AtomicBoundsOfWordsAreRightOnRiscV) {
+  std::string text;
+  for (const char* bound : {"min", "max", "umin", "umax"})
+    append(text, "define i32 @", bound, "(ptr %p, i32 %x) {\n%r = atomicrmw ", bound,
+           " ptr %p, i32 %x seq_cst\nret i32 %r\n}\n");
+  EXPECT_EQ(verdictsOf(diff("riscv64", {"--llc", "llc-19"}, text)), "min:ok max:ok umin:ok umax:ok ");
+}
+
 TEST(OtherCpus, NeedAnotherCompiler) {
   EXPECT_THAT(diff("aarch64", {}, kIncrement).out, HasSubstr("no back end for aarch64"));
 }
