@@ -155,7 +155,12 @@ class FrontEnd {
       const char* op = out_.pick({"add nsw", "sub nsw", "add"});
       position = out_.binary(op, {position, Writer::number(position.type, 1 + out_.below(2))});
     }
-    return at(array, array.type, out_.cast("sext", position, ir::kI64));
+    position = out_.cast("sext", position, ir::kI64);
+    if (out_.oneIn(5)) {
+      const Named skew = out_.binary("and", {out_.resize(load(shift_), 64), Writer::number(ir::kI64, 3)});
+      position = out_.binary("add nsw", {position, skew});
+    }
+    return at(array, array.type, position);
   }
 
   Named leaf(Type type) {
@@ -173,8 +178,23 @@ class FrontEnd {
   const char* relation() {
     return out_.pick({"eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"});
   }
-  /// It often comes back to one variable, so that one test says something of another.
   Named condition() {
+    const u64 form = out_.below(8);
+    if (form > 1) return comparison();
+    if (form == 0) {
+      const char* op = out_.pick({"and", "or"});
+      return out_.binary(op, {comparison(), comparison()});
+    }
+    const Named value = below(anyType(), 8);
+    const u64 low = out_.below(3);
+    const auto [above, under] =
+        out_.pick({std::pair{"sge", "slt"}, {"sgt", "sle"}, {"uge", "ule"}, {"ugt", "ult"}});
+    return out_.binary("and",
+                       {out_.compare(above, {value, Writer::number(value.type, low)}),
+                        out_.compare(under, {value, Writer::number(value.type, low + 2 + out_.below(3))})});
+  }
+  /// It often comes back to one variable, so that one test says something of another.
+  Named comparison() {
     const char* kind = relation();
     if (out_.oneIn(2))
       return out_.compare(kind,
