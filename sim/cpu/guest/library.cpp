@@ -8,6 +8,7 @@
 #include "jit/support/strings.h"
 #include "jit/text/reader.h"
 #include "sim/cpu/guest/request.h"
+#include "sim/objects/append.h"
 #include "targets/backends.h"
 
 namespace lockstep::sim::guest {
@@ -116,30 +117,6 @@ std::string libraryText(const opt::Legality& legality) {
   return sized += rest;
 }
 
-void appendImage(isel::Image& image, const isel::Image& other) {
-  const u32 firstSymbol = image.symbols.size();
-  std::array<u64, isel::kSectionCount> starts{};
-  for (std::size_t i = 0; i < starts.size(); ++i) {
-    isel::Section& section = image.sections[i];
-    const isel::Section& more = other.sections[i];
-    starts[i] = alignUp(section.size, more.alignment);
-    if (!more.bytes.empty()) section.bytes.resize(starts[i]);
-    section.bytes.insert(section.bytes.end(), more.bytes.begin(), more.bytes.end());
-    section.size = starts[i] + more.size;
-    section.alignment = std::max(section.alignment, more.alignment);
-    for (isel::Relocation relocation : more.relocations) {
-      relocation.offset += starts[i];
-      relocation.symbol += firstSymbol;
-      section.relocations.push_back(relocation);
-    }
-  }
-  for (isel::Symbol symbol : other.symbols) {
-    if (symbol.section != isel::SectionId::Undefined)
-      symbol.offset += starts[static_cast<u8>(symbol.section)];
-    image.symbols.push_back(std::move(symbol));
-  }
-}
-
 }  // namespace
 
 Library::Library(const targets::TargetSpec& target) : target_(orThrow(targets::createBackend(target))) {
@@ -187,7 +164,7 @@ void Library::complete(isel::Image& image) const {
   const isel::Image routines = isel::compile(module_, *target_, options);
   if (!routines.refusals.empty()) internalError(routines.refusals[0].describe().cause);
   const std::size_t first = image.symbols.size();
-  appendImage(image, routines);
+  objects::appendImage(image, routines);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const isel::Symbol& definition = *std::ranges::find(
         std::span(image.symbols).subspan(first), module_.globals[options.roots[i]].name, &isel::Symbol::name);

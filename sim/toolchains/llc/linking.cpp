@@ -13,6 +13,7 @@
 #include "jit/text/reader.h"
 #include "sim/compare/plans.h"
 #include "sim/objects/amdgpu.h"
+#include "sim/objects/append.h"
 #include "sim/objects/offset_table.h"
 #include "targets/backends.h"
 
@@ -49,20 +50,8 @@ void restoreOwnNames(isel::Image& image) {
 /// Appends an image, whose helpers define what was undefined. With `resolvesAdded`, the reverse holds too.
 void merge(isel::Image& image, const isel::Image& added, bool resolvesAdded) {
   const u32 firstSymbol = image.symbols.size();
-  std::array<u64, isel::kSectionCount + 1> starts{};
-  for (std::size_t i = 0; i < isel::kSectionCount; ++i) {
-    isel::Section& section = image.sections[i];
-    const isel::Section& more = added.sections[i];
-    starts[i] = alignUp(section.size, more.alignment);
-    section.size = starts[i] + more.size;
-    section.alignment = std::max(section.alignment, more.alignment);
-    if (SectionId{static_cast<u8>(i)} != SectionId::Zeroed) section.bytes.resize(starts[i]);
-    section.bytes.insert(section.bytes.end(), more.bytes.begin(), more.bytes.end());
-    for (const auto& [offset, type, symbol, addend] : more.relocations)
-      section.relocations.push_back({starts[i] + offset, type, firstSymbol + symbol, addend});
-  }
-  for (Symbol symbol : added.symbols) {
-    symbol.offset += starts[static_cast<u8>(symbol.section)];
+  sim::objects::appendImage(image, added);
+  for (Symbol& symbol : std::span(image.symbols).subspan(firstSymbol)) {
     for (Symbol& wanted : std::span(image.symbols).first(firstSymbol)) {
       if (wanted.section == SectionId::Undefined && symbol.name == cat(kHelperPrefix, wanted.name)) {
         std::tie(wanted.section, wanted.offset) = std::tie(symbol.section, symbol.offset);
@@ -70,7 +59,6 @@ void merge(isel::Image& image, const isel::Image& added, bool resolvesAdded) {
         std::tie(symbol.section, symbol.offset) = std::tie(wanted.section, wanted.offset);
       }
     }
-    image.symbols.push_back(std::move(symbol));
   }
 }
 
