@@ -36,7 +36,9 @@ std::string Module::State::answerAbout(const std::string& name, bool resolves) {
 Result<Module> Module::State::loadCached(std::string_view input, const Options& options) {
   const std::shared_ptr<State> state(new State{*options.state_});
   const Options::State& settings = state->settings;
-  const std::string flags = cat(targets::host().features, ' ', int{settings.optimises()},
+  // No target's features have AVX-512, yet it decides how the widest vectors travel.
+  const bool hasZmm = __builtin_cpu_supports("avx512f");
+  const std::string flags = cat(targets::host().features, ' ', int{hasZmm}, int{settings.optimises()},
                                 int{settings.observers.debugger}, int{settings.useProcessSymbols});
   std::vector<std::string_view> key{kVersion, flags, settings.target, settings.fileName, input};
   key.insert(key.end(), settings.replaceable.begin(), settings.replaceable.end());
